@@ -1,0 +1,32 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: sweep test lint install reference lock
+
+sweep: install  ## The main job. Pass options as ARGS="--corpus my.txt".
+	@$(BIN)/toksweep run $(ARGS)
+
+test: install
+	$(BIN)/pytest -n 2 --dist loadgroup $(ARGS)
+
+lint: install
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+install: .venv/.installed
+
+.venv/.installed: requirements.lock pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --requirement requirements.lock
+	$(BIN)/pip install --quiet --no-deps --editable .
+	@touch $@
+
+reference: install  ## Record the default sweep as the one that CI reproduces.
+	$(BIN)/toksweep run
+	mkdir -p results/reference
+	cp results/instructions/manifest.json results/instructions/leaderboard.csv results/reference/
+
+lock:  ## Pin the newest versions. Needs uv.
+	uv pip compile pyproject.toml --extra dev --universal --python-version 3.11 --upgrade \
+		--no-header --no-annotate --quiet --output-file requirements.lock
