@@ -1,0 +1,1 @@
+"""A sweep's settings: their shape (`schema`), and how they are read and checked (`load`)."""

@@ -1,0 +1,129 @@
+"""What the types cannot say: settings that contradict each other or cannot work."""
+
+import re
+from collections import Counter
+from importlib.util import find_spec
+
+from toksweep import limits
+from toksweep.config.schema import Config, Corpus, ReplaceStep, Select
+from toksweep.errors import InputError, excerpt
+from toksweep.metrics import LM_BITS
+from toksweep.strategies import STRATEGIES
+from toksweep.strategies.notation import ESCAPE, RESERVED
+from toksweep.units.components import normalizer, replace_regex
+from toksweep.units.preprocess import collapse_whitespace
+
+
+def check(config: Config) -> None:
+    name = config.name
+    if (
+        not re.fullmatch(r"[^./\\][^/\\]*", name)
+        or not name.isprintable()
+        or len(name.encode()) > 200
+    ):
+        raise InputError(f"name: {excerpt(name)} cannot name a folder. Try --set name=my-sweep")
+    _check_corpus(config.corpus)
+    _check_units(config)
+    _check_patterns(config)
+    _check_special_tokens(config.special_tokens)
+    _check_grid(config)
+    check_select(config.select, confirmed=config.confirm.enabled)
+    if config.confirm.width % 8:
+        raise InputError("confirm.width: it must be a multiple of 8.")
+
+
+def check_select(select: Select, *, confirmed: bool) -> None:
+    for metric, bounds in select.require.items():
+        if bounds and bounds.min is not None and bounds.max is not None and bounds.min > bounds.max:
+            raise InputError(f"select.require.{metric}: min is above max. Swap them.")
+    if LM_BITS in (select.objective, *select.require) and not confirmed:
+        raise InputError(
+            f"select: {LM_BITS} comes from a trained model. Run with --set confirm.enabled=true"
+        )
+
+
+def check_extras(config: Config) -> None:
+    if config.confirm.enabled and find_spec("torch") is None:
+        raise InputError(
+            "confirm.enabled needs PyTorch. Install the lm extra: "
+            "pip install '.[lm]' in a clone of toksweep, or pip install torch"
+        )
+
+
+def _check_corpus(corpus: Corpus) -> None:
+    if corpus.path and corpus.generator:
+        raise InputError("corpus: it has both a path and a generator. Remove one.")
+    if corpus.separator is not None and (len(corpus.separator) != 1 or corpus.separator in '"\r\n'):
+        raise InputError('corpus.separator: give one character, such as ";" or "\\t".')
+    try:
+        b"a".decode(corpus.encoding or "utf-8", "ignore")
+    except (LookupError, ValueError):
+        raise InputError(
+            f"corpus.encoding: {excerpt(corpus.encoding)} is unknown. "
+            "Use a Python codec name such as utf-8, cp1252 or shift_jis."
+        ) from None
+
+
+def _check_units(config: Config) -> None:
+    units = config.units
+    for setting, kind in (("delimiter", "delimited"), ("pattern", "pattern")):
+        if getattr(units, setting) is not None and units.kind != kind:
+            raise InputError(
+                f"units.{setting} has no effect on kind {units.kind}. "
+                f"Remove it, or use --set units.kind={kind}"
+            )
+    if units.kind == "pattern" and not units.pattern:
+        raise InputError("units.kind is pattern, but units.pattern is empty. Give the pattern.")
+    if units.delimiter == "":
+        raise InputError("units.delimiter is empty. For single characters use kind graphemes.")
+    padded = f"x{config.language.delimiter}x"
+    if ESCAPE in padded or collapse_whitespace(padded) != padded:
+        raise InputError(
+            f"units.delimiter: {excerpt(units.delimiter)} cannot work. It may hold single spaces "
+            f"but no other whitespace, and no {ESCAPE}."
+        )
+
+
+def _check_patterns(config: Config) -> None:
+    replaced = [step.replace for step in config.preprocess if isinstance(step, ReplaceStep)]
+    patterns = [("preprocess.replace.pattern", replace.pattern) for replace in replaced]
+    if config.units.pattern:
+        patterns.append(("units.pattern", config.units.pattern))
+    for key, pattern in patterns:
+        if not 0 < len(pattern) <= limits.PATTERN_CHARACTERS:
+            raise InputError(f"{key}: it must have 1 to {limits.PATTERN_CHARACTERS:,} characters.")
+        try:
+            normalizer([replace_regex(pattern, ""), replace_regex(f"(?:{pattern})", "")])
+        except Exception as error:  # tokenizers raises nothing narrower
+            cause = re.sub(r" at line \d+ column \d+", "", str(error))
+            raise InputError(
+                f"{key}: {excerpt(pattern)} is not a valid pattern ({cause}). "
+                "The syntax is Oniguruma's, as in Ruby."
+            ) from None
+
+
+def _check_special_tokens(tokens: list[str]) -> None:
+    for token, count in Counter(tokens).items():
+        if count > 1:
+            raise InputError(f"special_tokens: {excerpt(token)} is listed twice. Keep one.")
+        if not token or re.search(rf"[\s{RESERVED}]|<0x", token):
+            raise InputError(
+                f"special_tokens: {excerpt(token)} is empty, or holds whitespace, <0x or one of "
+                f"{RESERVED}. Rename it."
+            )
+
+
+def _check_grid(config: Config) -> None:
+    grid = config.sweep
+    variants = 1
+    for axis in ("strategies", "algorithms", "libraries", "vocab_sizes"):
+        values = getattr(grid, axis)
+        if not values:
+            raise InputError(f"sweep.{axis} is empty. List at least one.")
+        variants *= 4 if values == "auto" else len(set(values))
+    if variants > limits.VARIANTS:
+        raise InputError(
+            f"sweep: {variants:,} variants, and the limit is {limits.VARIANTS:,}. List fewer sizes."
+        )
+    if not any(a in STRATEGIES[s].algorithms for s in grid.strategies for a in grid.algorithms):
+        raise InputError("sweep: none of these strategies has these algorithms. Add bpe.")

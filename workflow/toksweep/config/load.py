@@ -1,0 +1,147 @@
+"""Layer the defaults, config files and command-line settings into one checked Config."""
+
+import glob
+from collections.abc import Mapping, Sequence
+from copy import deepcopy
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from toksweep.config.checks import check
+from toksweep.config.convert import convert, plain
+from toksweep.config.schema import Config, Generator
+from toksweep.config.yaml_text import parse_yaml
+from toksweep.corpus.decoding import decoded_lines
+from toksweep.errors import InputError, excerpt
+from toksweep.tracking.uri import anchored_uri, redacted
+
+Settings = Mapping[str, Any]  # dotted key to value
+
+# YAML would misread their usual values: `|`, `#`, `[a-z]+`, `*.txt`.
+_LITERAL_KEYS = ("name", "units.delimiter", "units.pattern", "corpus.separator", "corpus.column")
+
+
+def load_config(
+    files: Sequence[Path] = (), corpus: Sequence[str] = (), settings: Settings | None = None
+) -> Config:
+    data: dict[str, Any] = {}
+    for file in files:
+        data = _merged(data, {"name": file.stem, **_read(file)})
+    settings = dict(settings or {})
+    if corpus:
+        settings["corpus.path"] = list(corpus)
+    config = with_settings(convert(Config, data), settings)
+    if not files and "name" not in settings and config.corpus.path:
+        config = replace(config, name=_stem(config.corpus.path[0]))
+    if not config.corpus.path and not config.corpus.generator:
+        config = replace(config, corpus=replace(config.corpus, generator=Generator()))
+    check(config)
+    return config
+
+
+def with_settings(config: Config, settings: Settings) -> Config:
+    """Paths among the settings are relative to the current folder."""
+    data = plain(config)
+    for key, value in settings.items():
+        *parents, last = key.split(".")
+        layer = {last: value}
+        for parent in reversed(parents):
+            layer = {parent: layer}
+        section, layer = data, _anchored(layer, Path.cwd())
+        for parent in parents:
+            if not isinstance(section.get(parent), dict):
+                section[parent] = {}
+            section, layer = section[parent], layer[parent]
+        section[last] = layer[last]
+        if key == "corpus.path" and isinstance(data["corpus"], dict):
+            data["corpus"]["generator"] = None
+    updated: Config = convert(Config, data)
+    return updated
+
+
+def parse_settings(assignments: Sequence[str]) -> dict[str, Any]:
+    """`--set` arguments: a dotted key and a YAML value."""
+    settings = {}
+    for assignment in assignments:
+        key, equals, text = assignment.partition("=")
+        key = key.strip()
+        if not key or not equals:
+            raise InputError(f"--set {excerpt(redacted(assignment))}: write it as KEY=VALUE.")
+        quoted = len(text) > 1 and text[0] == text[-1] and text[0] in "'\""
+        literal = key in _LITERAL_KEYS or (key == "corpus.path" and not text.startswith("["))
+        as_is = literal and not quoted and text != "null"
+        settings[key] = text if as_is else parse_yaml(text, f"--set {key}")
+    return settings
+
+
+def storable(config: Config) -> dict[str, Any]:
+    """The config as plain data, without credentials."""
+    data: dict[str, Any] = plain(config)
+    data["tracking"]["uri"] = config.tracking.uri and redacted(config.tracking.uri)
+    return data
+
+
+def _read(file: Path) -> dict[str, Any]:
+    if not file.is_file():
+        raise InputError(f"{file}: no such config file. Check the path.")
+    if file.suffix.lower() in (".txt", ".csv", ".tsv", ".jsonl", ".parquet", ".gz"):
+        raise InputError(f"{file} looks like a corpus, not a config. Use: --corpus {file}")
+    text = "\n".join(decoded_lines(file, advice="Save it as UTF-8."))
+    data = parse_yaml(text, str(file)) or {}
+    try:
+        data = _anchored(data, file.absolute().parent) if isinstance(data, dict) else data
+        convert(Config, data)
+    except InputError as error:
+        raise InputError(f"{file}: {error}") from None
+    return dict(data)
+
+
+def _merged(base: dict[str, Any], layer: dict[str, Any]) -> dict[str, Any]:
+    both = {k for k, v in layer.items() if isinstance(v, dict) and isinstance(base.get(k), dict)}
+    return base | layer | {key: _merged(base[key], layer[key]) for key in both}
+
+
+def _anchored(layer: dict[str, Any], folder: Path) -> dict[str, Any]:
+    """The layer with its relative paths made absolute."""
+
+    def absolute(value: Any) -> Any:
+        if isinstance(value, list | tuple):
+            return [absolute(item) for item in value]
+        if not isinstance(value, str | Path):
+            return value
+        if not str(value).strip():
+            raise InputError("a path is empty. Name a file.")
+        path = Path(value).expanduser()
+        is_glob = glob.has_magic(str(path)) and not (folder / path).exists()
+        return str((Path(glob.escape(str(folder))) if is_glob else folder) / path)
+
+    def baseline(value: Any) -> Any:
+        if isinstance(value, list | tuple):
+            return [baseline(item) for item in value]
+        text = str(value)
+        is_file = text.endswith((".json", ".model")) or text.startswith((".", "~"))
+        return absolute(value) if is_file or (folder / text).exists() else value
+
+    layer = deepcopy(layer)
+    if isinstance(layer.get("corpus"), str | list):
+        layer["corpus"] = {"path": layer["corpus"]}
+    if isinstance(corpus := layer.get("corpus"), dict):
+        corpus |= {k: absolute(corpus[k]) for k in ("path", "validation", "test") if k in corpus}
+    if isinstance(units := layer.get("units"), dict) and isinstance(
+        units.get("inventory"), str | Path
+    ):
+        units["inventory"] = absolute(units["inventory"])
+    if isinstance(tracking := layer.get("tracking"), dict) and isinstance(tracking.get("uri"), str):
+        tracking["uri"] = anchored_uri(tracking["uri"], folder)
+    if layer.get("baselines"):
+        layer["baselines"] = baseline(layer["baselines"])
+    return layer
+
+
+def _stem(path: str) -> str:
+    """The name that a corpus gives its sweep; for a glob, that of the folder it starts in."""
+    place = Path(path)
+    while glob.has_magic(place.name) and not place.exists():
+        place = place.parent
+    name = place.resolve().name if place.is_dir() else Path(place.name.removesuffix(".gz")).stem
+    return name.lstrip(".") or "corpus"

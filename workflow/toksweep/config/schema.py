@@ -1,0 +1,152 @@
+"""Every setting, with its type and default. docs/config.md explains them."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Annotated, Literal
+
+from toksweep import limits
+from toksweep.config.convert import OneOf, Within
+from toksweep.metrics import OBJECTIVES
+from toksweep.strategies import STRATEGIES
+from toksweep.trainers import ALGORITHMS, LIBRARIES
+from toksweep.units import Language
+from toksweep.units.components import Component
+from toksweep.units.kinds import KINDS
+from toksweep.units.preprocess import NAMED_STEPS, replace_step
+from toksweep.units.roles import roles
+
+Count = Annotated[int, Within(1)]
+Objective = Annotated[str, OneOf(OBJECTIVES)]
+
+
+@dataclass(frozen=True)
+class Generator:
+    kind: Annotated[str, OneOf(("motifs", "uniform", "bytecode"))] = "motifs"
+    lines: Count = 4000
+    units_per_line: Annotated[int, Within(1, 1_000_000)] = 32
+    motifs: Annotated[int, Within(1, 1_000_000)] = 300
+
+
+@dataclass(frozen=True)
+class Corpus:
+    path: list[str] = field(default_factory=list)
+    validation: list[str] = field(default_factory=list)
+    test: list[str] = field(default_factory=list)
+    column: str | None = None
+    encoding: str | None = None
+    format: Annotated[str, OneOf(("text", "table", "jsonl", "parquet"))] | None = None
+    separator: str | None = None
+    header: bool = True
+    generator: Generator | None = None
+
+
+@dataclass(frozen=True)
+class Units:
+    kind: Annotated[str, OneOf(KINDS)] = "delimited"
+    delimiter: str | None = None
+    pattern: str | None = None
+    inventory: str | list[str] | None = None
+    min_count: Count = 1
+
+
+@dataclass(frozen=True)
+class Replacement:
+    pattern: str
+    with_: str
+
+
+@dataclass(frozen=True)
+class ReplaceStep:
+    replace: Replacement
+
+
+@dataclass(frozen=True)
+class Grid:
+    strategies: list[Annotated[str, OneOf(STRATEGIES)]] = field(
+        default_factory=lambda: ["whitespace", "delimiter", "atomic"]
+    )
+    algorithms: list[Annotated[str, OneOf(ALGORITHMS)]] = field(
+        default_factory=lambda: list(ALGORITHMS)
+    )
+    libraries: list[Annotated[str, OneOf(LIBRARIES)]] = field(
+        default_factory=lambda: list(LIBRARIES)
+    )
+    vocab_sizes: Literal["auto"] | list[Annotated[int, Within(1, limits.VOCAB_SIZE)]] = "auto"
+    max_token_units: Annotated[int, Within(1, 512)] = 8
+
+
+@dataclass(frozen=True)
+class Training:
+    effort: Annotated[str, OneOf(("fast", "full"))] = "fast"
+    sample_mb: Annotated[float, Within(0.001)] = 10.0
+    time_limit_s: Annotated[float, Within(0.001)] | None = None
+    memory_limit_mb: Annotated[float, Within(1)] | None = None
+
+
+@dataclass(frozen=True)
+class Bounds:
+    min: float | None = None
+    max: float | None = None
+
+
+@dataclass(frozen=True)
+class Select:
+    objective: Objective = "bits_per_unit"
+    tolerance: Annotated[float, Within(0)] = 0.01
+    require: dict[Objective, Bounds | None] = field(
+        default_factory=lambda: {"known_split_rate": Bounds(max=0.0), "roundtrip": Bounds(min=1.0)}
+    )
+
+
+@dataclass(frozen=True)
+class Confirm:
+    enabled: bool = False
+    top: Count = 3
+    seeds: Annotated[int, Within(2, 100)] = 3
+    epochs: Count = 6
+    train_units: Annotated[int, Within(100)] = 100_000
+    context_units: Annotated[int, Within(2, 4096)] = 32
+    width: Annotated[int, Within(8, 4096)] = 64
+    layers: Annotated[int, Within(1, 48)] = 2
+
+
+@dataclass(frozen=True)
+class Tracking:
+    enabled: bool = True
+    uri: str | None = None
+
+
+@dataclass(frozen=True)
+class Config:
+    name: str = "instructions"
+    seed: Annotated[int, Within(0, 2**32 - 1)] = 0
+    corpus: Corpus = field(default_factory=Corpus)
+    units: Units = field(default_factory=Units)
+    preprocess: list[Annotated[str, OneOf(NAMED_STEPS)] | ReplaceStep] = field(default_factory=list)
+    special_tokens: list[str] = field(default_factory=lambda: ["<pad>", "<unk>", "<s>", "</s>"])
+    byte_fallback: bool = True
+    sweep: Grid = field(default_factory=Grid)
+    training: Training = field(default_factory=Training)
+    baselines: list[str] = field(default_factory=list)
+    select: Select = field(default_factory=Select)
+    confirm: Confirm = field(default_factory=Confirm)
+    tracking: Tracking = field(default_factory=Tracking)
+
+    @cached_property
+    def language(self) -> Language:
+        delimiter = self.units.delimiter or ""
+        # Unigram cannot be saved without an unknown token. Last, it moves no other id.
+        unknown = [] if "unk" in roles(self.special_tokens) else ["<unk>"]
+        return Language(
+            kind=self.units.kind,
+            delimiter=delimiter if delimiter.strip() else "",
+            pattern=self.units.pattern,
+            preprocess=[component for step in self.preprocess for component in _components(step)],
+            special_tokens=[*self.special_tokens, *unknown],
+        )
+
+
+def _components(step: str | ReplaceStep) -> list[Component]:
+    if isinstance(step, str):
+        return NAMED_STEPS[step]
+    return [replace_step(step.replace.pattern, step.replace.with_)]

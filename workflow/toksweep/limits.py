@@ -1,0 +1,12 @@
+"""Sizes past which input is refused. docs/corpora.md lists them for users."""
+
+LINE_CHARACTERS = 16_000_000
+UNIT_CHARACTERS = 10_000
+DISTINCT_UNITS = 2_000_000
+KNOWN_UNITS = 250_000
+VARIANTS = 2_000
+VOCAB_SIZE = 4_000_000
+CONFIG_DEPTH = 20
+CONFIG_VALUES = 300_000
+PATTERN_CHARACTERS = 10_000
+PATTERN_SECONDS = 5  # of CPU, for each started 100,000 characters

@@ -1,0 +1,18 @@
+"""Split at whitespace, as most tokenizers do: no token spans a space."""
+
+from collections.abc import Sequence
+
+from toksweep.strategies.base import Strategy
+from toksweep.strategies.notation import SPACE, Notation, spaces_as
+from toksweep.trainers.vocabulary import View
+from toksweep.units.components import split_at
+
+
+class Whitespace(Strategy):
+    pre_tokenizer = split_at(SPACE, "MergedWithNext")
+
+    def make_notation(self) -> Notation:
+        return spaces_as(SPACE, self.language, self.inventory.alphabet)
+
+    def view(self, stretches: Sequence[str]) -> View:
+        return View(self.notation.write(stretches), word_marker=SPACE)

@@ -1,0 +1,23 @@
+"""The role of a special token, told by its name."""
+
+from collections.abc import Sequence
+
+_NAMES = {
+    "pad": ("pad", "padding"),
+    "unk": ("unk", "unknown"),
+    "bos": ("s", "bos", "sos", "startoftext"),
+    "eos": ("/s", "eos", "endoftext"),
+    "cls": ("cls",),
+    "sep": ("sep",),
+    "mask": ("mask",),
+}
+
+
+def roles(special_tokens: Sequence[str]) -> dict[str, str]:
+    """Role to token: `[PAD]` and `<|pad|>` are both padding. The first of a role has it."""
+    return {
+        role: token
+        for role, names in _NAMES.items()
+        for token in reversed(special_tokens)
+        if token.strip("<>[]|_").lower() in names
+    }
