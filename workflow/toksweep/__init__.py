@@ -1,0 +1,10 @@
+"""Train many tokenizers on one corpus, measure which cut your units, and pick the best.
+
+These names are the whole public API; every submodule is private.
+"""
+
+from toksweep.api import load_leaderboard, measure, run
+from toksweep.errors import InputError, SweepError
+from toksweep.version import __version__
+
+__all__ = ["InputError", "SweepError", "__version__", "load_leaderboard", "measure", "run"]

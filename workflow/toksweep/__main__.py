@@ -1,0 +1,3 @@
+from toksweep.cli import main
+
+raise SystemExit(main())

@@ -1,0 +1,126 @@
+"""The command line: arguments and exit status. `commands` does the work."""
+
+import argparse
+import io
+import os
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from toksweep.errors import SweepError, explained_os_errors, printable
+from toksweep.version import __version__
+
+_EXAMPLES = """examples:
+  toksweep run                                  a built-in corpus of instructions
+  toksweep run --corpus lines.txt               units between spaces
+  toksweep run --corpus hiv.csv --set corpus.column=smiles --set units.kind=smiles
+  toksweep best results/lines --objective fertility --set select.require.vocab_size.max=2000
+  toksweep show results/lines "A:50 B:26 C:8"
+
+exit status: 0 done, 2 bad input or config, 1 any other failure"""
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    words = list(sys.argv[1:] if argv is None else argv)
+    passed_on = []
+    if words[:1] == ["run"] and "--" in words:
+        words, passed_on = words[: words.index("--")], words[words.index("--") + 1 :]
+    arguments = _parser().parse_args(words, argparse.Namespace(snakemake=passed_on))
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    try:
+        from toksweep import commands
+
+        with explained_os_errors():
+            status: int = getattr(commands, arguments.command)(arguments)
+            sys.stdout.flush()
+    except SweepError as error:
+        print(f"error: {printable(str(error))}", file=sys.stderr)
+        return error.exit_status
+    except KeyboardInterrupt:
+        print("Interrupted. Finished work is kept; run the same command to go on.", file=sys.stderr)
+        return 130
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
+    return status
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="toksweep",
+        description="Train many tokenizers on one corpus, measure which cut your units, "
+        "and pick the best.",
+        epilog=_EXAMPLES,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    parser.add_argument("--version", action="version", version=f"toksweep {__version__}")
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+
+    def command(name: str, summary: str, *, on_sweep: bool = False) -> argparse.ArgumentParser:
+        added = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
+        if on_sweep:
+            added.add_argument("sweep", type=Path, metavar="SWEEP", help="such as results/NAME")
+        return added
+
+    run = command("run", "run a sweep, or the part of it that is out of date")
+    run.epilog = "Arguments after -- go to Snakemake: -- --dry-run, or -- --profile slurm"
+    run.add_argument("config", nargs="?", type=Path, metavar="CONFIG", help="a YAML file")
+    _add_run_options(run, corpus_help="a file, folder or glob; several are read as one")
+    run.add_argument(
+        "--out", type=Path, default=Path("results"), metavar="DIR", help="default: results"
+    )
+    _add_set(run, "units.kind=smiles")
+
+    best = command(
+        "best", "pick the winner again by other criteria, with no training", on_sweep=True
+    )
+    best.add_argument("--objective", metavar="METRIC", help="such as fertility")
+    _add_set(best, "select.require.vocab_size.max=2000")
+    best.add_argument("--json", action="store_true", help="print the verdict as JSON")
+    best.add_argument("--write", type=Path, metavar="DIR", help="export this choice to a folder")
+    best.add_argument(
+        "--refit", action="store_true", help="train the winner on all lines, into best/full"
+    )
+
+    show = command("show", "show how each strategy's best variant segments a text", on_sweep=True)
+    show.add_argument("text", metavar="TEXT", help="put -- before a text that starts with -")
+
+    reproduce = command("reproduce", "train everything again and compare", on_sweep=True)
+    _add_run_options(reproduce, corpus_help="where the corpus is now, if it moved")
+
+    ui = command("ui", "open the MLflow UI on this machine")
+    ui.add_argument(
+        "folder",
+        nargs="?",
+        type=Path,
+        default=Path("results"),
+        metavar="DIR",
+        help="default: results",
+    )
+    ui.add_argument("--port", type=int, default=5000, help="default: 5000")
+    return parser
+
+
+def _add_run_options(parser: argparse.ArgumentParser, corpus_help: str) -> None:
+    parser.add_argument("--corpus", action="append", default=[], metavar="PATH", help=corpus_help)
+    parser.add_argument("--cores", type=_cores, metavar="N", help="default: all")
+    parser.add_argument("--verbose", action="store_true", help="show Snakemake's log")
+
+
+def _add_set(parser: argparse.ArgumentParser, example: str) -> None:
+    parser.add_argument(
+        "--set",
+        action="append",
+        default=[],
+        metavar="KEY=VALUE",
+        help=f"a dotted key and a YAML value, such as {example}",
+    )
+
+
+def _cores(text: str) -> int | None:
+    if text == "all":
+        return None
+    if not text.isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError("give a whole number of at least 1, or all")
+    return int(text)

@@ -1,0 +1,1 @@
+"""Check the cheap pick with small trained language models."""

@@ -1,0 +1,56 @@
+"""A small causal transformer."""
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+_HEADS = 4
+
+
+class Block(nn.Module):
+    def __init__(self, width: int, *, causal: bool) -> None:
+        super().__init__()
+        self.causal = causal
+        self.attend = nn.Sequential(nn.LayerNorm(width), nn.Linear(width, 3 * width))
+        self.mix = nn.Linear(width, width)
+        self.feed = nn.Sequential(
+            nn.LayerNorm(width), nn.Linear(width, 4 * width), nn.GELU(), nn.Linear(4 * width, width)
+        )
+
+    def forward(self, states: Tensor, rotation: Tensor) -> Tensor:
+        batch, length, width = states.shape
+        query, key, value = self.attend(states).view(batch, length, 3, _HEADS, -1).unbind(2)
+        query, key = (_rotated(part, rotation) for part in (query, key))
+        query, key, value = (part.transpose(1, 2) for part in (query, key, value))
+        attended = functional.scaled_dot_product_attention(query, key, value, is_causal=self.causal)
+        states = states + self.mix(attended.transpose(1, 2).reshape(batch, length, width))
+        fed: Tensor = self.feed(states)
+        return states + fed
+
+
+class Transformer(nn.Module):
+    """Rotary positions, so that only the embeddings differ from one tokenizer to another."""
+
+    def __init__(self, symbols: int, width: int, layers: int, *, causal: bool = True) -> None:
+        super().__init__()
+        self.embedding = nn.Embedding(symbols, width)
+        self.blocks = nn.ModuleList(Block(width, causal=causal) for _ in range(layers))
+        self.output = nn.Sequential(nn.LayerNorm(width), nn.Linear(width, symbols))
+        nn.init.normal_(self.embedding.weight, std=0.1)
+
+    def forward(self, inputs: Tensor, wanted: Tensor) -> Tensor:
+        """The logits at the wanted positions only: padding would cost as much as text."""
+        states = self.embedding(inputs)
+        pairs = states.shape[-1] // _HEADS // 2
+        speeds = 1000 ** -(torch.arange(pairs, device=inputs.device) / pairs)
+        angles = torch.arange(inputs.shape[1], device=inputs.device)[:, None, None] * speeds
+        rotation = torch.polar(torch.ones_like(angles), angles)
+        for block in self.blocks:
+            states = block(states, rotation)
+        logits: Tensor = self.output(states[wanted])
+        return logits
+
+
+def _rotated(heads: Tensor, rotation: Tensor) -> Tensor:
+    pairs = torch.view_as_complex(heads.unflatten(-1, (-1, 2)))
+    return torch.view_as_real(pairs * rotation).flatten(-2)

@@ -1,0 +1,1 @@
+"""Hand a winner over as a folder that loads without toksweep."""

@@ -1,0 +1,1 @@
+"""Show a sweep's results, as a page and in the terminal."""

@@ -1,0 +1,1 @@
+"""Choose a winner from a leaderboard, and say how far the choice can be trusted."""

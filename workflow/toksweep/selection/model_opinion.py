@@ -1,0 +1,49 @@
+"""Whether the trained language models agree with the pick of the cheap metrics."""
+
+import math
+from collections.abc import Sequence
+
+from toksweep.config.schema import Select
+from toksweep.leaderboard import Row
+from toksweep.metrics import LM_BITS
+from toksweep.selection.choose import choose, figure, without_model
+
+# Student's t at 97.5%, by the number of seeds on each side.
+_T = {2: 4.30, 3: 2.78, 4: 2.45, 5: 2.31}
+
+
+def model_opinion(rows: Sequence[Row], select: Select, seeds: int) -> str | None:
+    cheap = choose(rows, without_model(select))
+    pick = cheap.winner
+    if not pick or not pick.has(LM_BITS):
+        return None
+    rivals = sorted((r for r in rows if r.has(LM_BITS) and r != pick), key=lambda r: r[LM_BITS])
+    about = f"the pick by {cheap.select.objective}, {pick.variant} ({_bits(pick)})"
+    if not rivals:
+        return f"The language model cannot tell: it has no other finalist to compare with {about}."
+
+    def noise(rival: Row) -> float:
+        spread = math.hypot(pick[f"{LM_BITS}_sd"], rival[f"{LM_BITS}_sd"]) / math.sqrt(seeds)
+        return _T.get(seeds, 2.23) * spread
+
+    tolerated = select.tolerance * pick[LM_BITS]
+    better = [r for r in rivals if pick[LM_BITS] - r[LM_BITS] > max(noise(r), tolerated)]
+    if better:
+        rival = next((r for r in better if r in cheap.qualified), better[0])
+        but = "" if rival in cheap.qualified else ", though the constraints rule it out"
+        return (
+            f"The language model disagrees with {about}: "
+            f"{rival.variant} is better ({_bits(rival)}){but}."
+        )
+    unsure = [r for r in rivals if pick[LM_BITS] - r[LM_BITS] + noise(r) > tolerated]
+    if unsure:
+        return (
+            f"The language model cannot tell {about}, from {unsure[0].variant} "
+            f"({_bits(unsure[0])}). More confirm.seeds would narrow it."
+        )
+    margin = f"{figure(100 * select.tolerance)}%"
+    return f"The language model agrees with {about}: no finalist is more than {margin} better."
+
+
+def _bits(row: Row) -> str:
+    return f"{figure(row[LM_BITS])} ± {row[f'{LM_BITS}_sd']:.2g} bits"

@@ -1,0 +1,160 @@
+"""The choice in words and figures: who won, why, by how much, and what to doubt."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+
+from toksweep.config.schema import Config
+from toksweep.layout import Layout
+from toksweep.leaderboard import Row, ranked
+from toksweep.selection.choose import Choice, choose, figure
+from toksweep.selection.differences import Comparer, Difference
+from toksweep.selection.model_opinion import model_opinion
+
+_ENOUGH_LINES = 100
+
+
+@dataclass(frozen=True)
+class Verdict:
+    variant: str | None
+    objective: str
+    why: str
+    findings: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+    nearest: str | None = None
+    runner_up: Difference | None = None
+    unconstrained: Difference | None = None
+    best_by_size: dict[str, str] = field(default_factory=dict)
+    ruled_out: dict[str, str] = field(default_factory=dict)  # those that scored better
+    unknown_unit_types: int | None = None
+
+
+def judge(rows: Sequence[Row], config: Config, layout: Layout) -> Verdict:
+    choice = choose(rows, config.select)
+    winner, objective = choice.winner, config.select.objective
+    if not winner:
+        nearest = choice.nearest
+        return Verdict(
+            None, objective, _why_none(choice, rows), nearest=nearest.variant if nearest else None
+        )
+
+    comparer = Comparer(layout, winner, objective, config.seed)
+    others = [row for row in choice.qualified if row != winner]
+    runner_up = comparer.against(others[0]) if others else None
+    rival = next((row for row in choice.candidates if row.strategy != winner.strategy), None)
+    best = choice.candidates[0]
+    costly = best.loss(objective) < choice.qualified[0].loss(objective)
+    unconstrained = comparer.against(best) if costly else None
+
+    findings = (
+        [f"Against the runner-up, {_compared(runner_up, winner, objective)}."] if runner_up else []
+    )
+    if rival and rival not in others[:1] and not (costly and rival == best):
+        compared = _compared(comparer.against(rival), winner, objective)
+        findings.append(f"Against the best other strategy, {compared}.")
+    if unconstrained:
+        findings.append(
+            f"The constraints have a cost. Against the best without them, "
+            f"{_compared(unconstrained, winner, objective)}."
+        )
+    else:
+        findings.append("The constraints cost nothing: no variant that breaks them scores better.")
+    unknown_types = None
+    if layout.corpus.summary_file.exists():
+        summary = layout.corpus.summary
+        unknown_types = summary.unknown_types
+        findings.append(_unknown_types(unknown_types, summary.distinct_units))
+    if opinion := model_opinion(rows, config.select, config.confirm.seeds):
+        findings.append(opinion)
+
+    scored = [row for row in ranked(rows, objective) if row.has(objective)]
+    better = [row for row in scored if row.loss(objective) < winner.loss(objective)]
+    return Verdict(
+        variant=winner.variant,
+        objective=objective,
+        why=_why(choice, winner),
+        findings=findings,
+        warnings=list(_warnings(choice, comparer, runner_up, rows)),
+        runner_up=runner_up,
+        unconstrained=unconstrained,
+        best_by_size=_best_by_size(choice),
+        ruled_out={row.variant: choice.objection(row) for row in better},
+        unknown_unit_types=unknown_types,
+    )
+
+
+def _why(choice: Choice, winner: Row) -> str:
+    objective, qualified = choice.select.objective, len(choice.qualified)
+    score, best = figure(winner[objective]), choice.qualified[0]
+    if qualified == 1:
+        return f"It is the only variant that meets the constraints; its {objective} is {score}."
+    among = f"the {qualified} variants that meet the constraints"
+    if winner.loss(objective) == best.loss(objective):
+        return f"It has the best {objective} ({score}) of {among}."
+    return (
+        f"Of {among}, it is the smallest ({winner.vocab_size:,} entries) whose {objective} "
+        f"({score}) is within {figure(100 * choice.select.tolerance)}% of the best "
+        f"({figure(best[objective])})."
+    )
+
+
+def _why_none(choice: Choice, rows: Sequence[Row]) -> str:
+    if nearest := choice.nearest:
+        return (
+            f"No variant meets the constraints. The nearest is {nearest.variant}: "
+            f"{choice.objection(nearest)}. Relax select.require, or widen the sweep."
+        )
+    unbuilt = [row for row in rows if row.status != "ok" and not row.is_baseline]
+    if not unbuilt:
+        return f"No variant has a {choice.select.objective}."
+    nearest = max(unbuilt, key=lambda row: row.requested_size or 0)
+    return f"No variant could be built. {nearest.variant} {nearest.status}: {nearest.reason}"
+
+
+def _compared(difference: Difference, winner: Row, objective: str) -> str:
+    lead, low, high = difference.lead, difference.low, difference.high
+    if lead == 0:
+        return f"{difference.other}, it scores the same"
+    share = f", or {100 * abs(lead / winner[objective]):.2f}%" if winner[objective] else ""
+    text = f"{difference.other}, it {'leads' if lead > 0 else 'trails'} by {abs(lead):.3g}{share}"
+    if low is None or high is None:
+        return text
+    low, high = (low, high) if lead > 0 else (-high, -low)
+    reality = "a real gap" if difference.is_real else "within the noise"
+    return f"{text}: {reality} (95% interval {low:.3g} to {high:.3g})"
+
+
+def _unknown_types(unknown: int, distinct: int) -> str:
+    if not unknown:
+        return f"It knows all {distinct:,} unit types of the corpus."
+    return (
+        f"It does not know {unknown:,} of the corpus's {distinct:,} unit types, which are too rare "
+        "in the training split. `toksweep best --refit` trains it on all lines."
+    )
+
+
+def _best_by_size(choice: Choice) -> dict[str, str]:
+    """The best that meets the constraints at each requested size."""
+    best = {row.requested_size or 0: row.variant for row in reversed(choice.qualified)}
+    return {str(size): best[size] for size in sorted(best)}
+
+
+def _warnings(
+    choice: Choice, comparer: Comparer, runner_up: Difference | None, rows: Sequence[Row]
+) -> Iterator[str]:
+    winner, select = comparer.winner, choice.select
+    if comparer.groups is not None:
+        tolerated = max(select.tolerance, 0.01) * abs(winner[select.objective])
+        undecided = runner_up and runner_up.is_real is False and (runner_up.low or 0) < -tolerated
+        if len(comparer.groups) < _ENOUGH_LINES or undecided:
+            yield (
+                f"the held-out split is too small to decide (about {len(comparer.groups):,} "
+                "distinct lines): other lines might give another winner. Add text."
+            )
+    largest = max(row.requested_size or 0 for row in rows)
+    cap = select.require.get("vocab_size")
+    capped = select.objective == "vocab_size" or (cap and cap.max and cap.max <= largest)
+    if winner.requested_size == largest and winner["vocab_size"] > 0.9 * largest and not capped:
+        yield (
+            f"the winner is at the edge of the grid, and a larger size may do better. "
+            f"Add {2 * largest} to sweep.vocab_sizes."
+        )
