@@ -27,7 +27,7 @@ from toksweep.corpus.sources import (
 from toksweep.corpus.splitting import Splitter, line_hash
 from toksweep.corpus.summary import Summary, unit_warnings
 from toksweep.errors import InputError
-from toksweep.files import read_lines, write_record, writing
+from toksweep.files import read_lines, read_record, write_record, writing
 from toksweep.units import units_of
 from toksweep.units.kinds import GAP, SPECIAL
 
@@ -175,13 +175,14 @@ def _sample(config: Config, prepared: Prepared) -> None:
     size = prepared.raw_file("train").stat().st_size
     if size <= config.training.sample_mb * 1e6:
         return
-    lines = prepared.summary.split_lines["train"]
+    summary = read_record(prepared.summary_file)
+    lines = summary["split_lines"]["train"]
     wanted = max(1, round(lines * config.training.sample_mb * 1e6 / size))
     chosen = set(random.Random(config.seed).sample(range(lines), wanted))
     with writing(prepared.sample_file) as file:
         marked = enumerate(read_lines(prepared.marked_file("train")))
         file.writelines(line + "\n" for n, line in marked if n in chosen)
-    write_record(prepared.summary_file, plain(prepared.summary) | {"sampled_lines": wanted})
+    write_record(prepared.summary_file, summary | {"sampled_lines": wanted})
 
 
 def _header_warning(config: Config) -> list[str]:

@@ -96,7 +96,7 @@ def _layout(head: list[str], separators: str, corpus: Corpus) -> tuple[str, Row]
         ]
         if naming:
             # A title may be the column's name too, but then it does not fit the rows below.
-            return min(naming, key=lambda n: (len(n[1][1]) != _usual_width(parsed[n[0]]), n[1][0]))
+            return min(naming, key=lambda found: _misfit(found[1], parsed[found[0]]))
     for separator, rows in parsed.items():
         width = _usual_width(rows)
         if width > 1:
@@ -104,6 +104,11 @@ def _layout(head: list[str], separators: str, corpus: Corpus) -> tuple[str, Row]
             # Spreadsheets pad a title with empty cells.
             return separator, next((r for r in full if sum(map(bool, r[1])) > 1), full[0])
     return separators[0], next(iter(parsed[separators[0]]), (0, []))
+
+
+def _misfit(header: Row, rows: list[Row]) -> tuple[bool, bool, int]:
+    line, cells = header
+    return len(cells) != _usual_width(rows), len(cells) == 1, line
 
 
 def _usual_width(rows: list[Row]) -> int:

@@ -6,7 +6,7 @@ from typing import ClassVar
 from tokenizers.pre_tokenizers import ByteLevel as StockByteLevel
 
 from toksweep.strategies.base import Strategy
-from toksweep.strategies.notation import TIDY_SPACES, Notation
+from toksweep.strategies.notation import TIDY_SPACES, Notation, respell_special_tokens
 from toksweep.trainers.vocabulary import BARRIER, View
 from toksweep.units.components import Component, literal, replace_regex
 
@@ -26,10 +26,7 @@ class ByteLevel(Strategy):
 
     def make_notation(self) -> Notation:
         as_bytes = StockByteLevel(add_prefix_space=False, use_regex=False).pre_tokenize_str
-        spaced = [
-            replace_regex(rf"\A{literal(token)}\z", as_bytes(f" {token} ")[0][0])
-            for token in self.language.special_tokens
-        ]
+        spaced = respell_special_tokens(self.language, lambda token: as_bytes(f" {token} ")[0][0])
         return Notation(self.language, False, (), "", "", [*spaced, _BYTE_LEVEL, *TIDY_SPACES])
 
     def view(self, stretches: Sequence[str]) -> View:

@@ -3,7 +3,7 @@
 One list of replacements serves both the training view and the file's normalizer.
 """
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 
 from toksweep.units import Language
@@ -60,7 +60,7 @@ def spaces_as(
     """
     escapes, unescapes = _escapes(marker, language, alphabet)
     decoder = [
-        _before_special_tokens(language, marker),
+        *respell_special_tokens(language, lambda token: marker + token),
         *_BYTES_TO_TEXT,
         _strip_first(marker),
         replace_text(marker, " "),
@@ -78,10 +78,8 @@ def units_as(marker: str, language: Language, alphabet: Collection[str]) -> Nota
     """
     inner = INNER_SPACE if language.units_may_hold_spaces else ""
     escapes, unescapes = _escapes(marker + inner, language, alphabet)
-    alternatives = "|".join(rf"\A{literal(token)}" for token in language.special_tokens)
     decoder = [
-        _before_special_tokens(language, SPACE),
-        replace_regex(rf"\z(?<={alternatives})", SPACE),
+        *respell_special_tokens(language, lambda token: SPACE + token + SPACE),
         *_BYTES_TO_TEXT,
         _strip_first(marker),
         replace_text(SPACE + marker, SPACE),
@@ -110,9 +108,9 @@ def _escapes(
     return [*characters, *broken], [replace_text(old, new) for old, new in back]
 
 
-def _before_special_tokens(language: Language, marker: str) -> Component:
-    alternatives = "|".join(map(literal, language.special_tokens))
-    return replace_regex(rf"\A(?=(?:{alternatives})\z)", marker)
+def respell_special_tokens(language: Language, spell: Callable[[str], str]) -> list[Component]:
+    """Decoder steps that put back the spaces which the normalizer strips beside special tokens."""
+    return [replace_regex(rf"\A{literal(t)}\z", spell(t)) for t in language.special_tokens]
 
 
 def _strip_first(marker: str) -> Component:

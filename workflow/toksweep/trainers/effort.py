@@ -1,18 +1,10 @@
-"""How hard a Unigram trainer works. Both libraries take the same three settings."""
-
-from dataclasses import dataclass
-
-from toksweep.trainers.vocabulary import Budget, View
-
-
-@dataclass(frozen=True)
-class Effort:
-    seed_pieces: int = 1_000_000
-    shrinking_factor: float = 0.75
-    em_iterations: int = 2
-
-
 def unigram_effort(view: View, budget: Budget) -> Effort:
-    if not budget.fast:
+    """The libraries' defaults, or for `fast` fewer seeds and half the EM steps.
+
+    Too few seeds cost up to 15% in bits, and a lower shrinking factor 3%; see docs/performance.md.
+    """
+    symbols = sum(map(len, view.chunks))
+    if not budget.fast or symbols * budget.longest < _CHEAP:
         return Effort()
-    return Effort(seed_pieces=min(1_000_000, max(20 * budget.pieces, view.length // 10)))
+    seeds = max(20_000, 20 * budget.pieces, symbols // 25)
+    return Effort(seed_pieces=min(seeds, Effort.seed_pieces), em_iterations=1)

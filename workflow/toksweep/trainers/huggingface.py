@@ -1,6 +1,7 @@
 """The trainers of the `tokenizers` library."""
 
 import json
+from dataclasses import replace
 from typing import Any
 
 from tokenizers import Tokenizer, models, pre_tokenizers, trainers
@@ -31,7 +32,10 @@ def unigram(view: View, budget: Budget) -> Scores:
         n_sub_iterations=effort.em_iterations,
         show_progress=False,
     )
-    scores = dict(_fit(models.Unigram(), trainer, view)["vocab"])
+    # It takes NUL for the end of a line, and no view holds a line feed.
+    renamed = replace(view, lines=[line.replace("\0", "\n") for line in view.lines])
+    learned = _fit(models.Unigram(), trainer, renamed)["vocab"]
+    scores = {piece.replace("\n", "\0"): score for piece, score in learned}
     lowest = min(scores.values())
     put_back = lowest + _PUT_BACK_STEP * len(view.symbols)
     return Scores({p: lowest if len(p) == 1 and s <= put_back else s for p, s in scores.items()})

@@ -31,19 +31,22 @@ _TAIL = _points("11A8-11FF D7CB-D7FB")
 _SYLLABLE = _points("AC00-D7A3")
 _OPEN_SYLLABLE = "".join(map(chr, range(0xAC00, 0xD7A4, 28)))
 
-# Devanagari, Bengali, Gujarati, Oriya, Telugu, Malayalam, Myanmar and Khmer.
+# The scripts in which a virama joins the next consonant, from Devanagari to Meetei Mayek.
 _CONSONANT = _points(
     "915-939 958-95F 978-97F 995-9A8 9AA-9B0 9B2 9B6-9B9 9DC 9DD 9DF 9F0 9F1",
     "A95-AA8 AAA-AB0 AB2 AB3 AB5-AB9 AF9 B15-B28 B2A-B30 B32 B33 B35-B39 B5C B5D B5F B71",
     "C15-C28 C2A-C39 C58-C5A D15-D3A",
     "1000-102A 103F 1050-1055 105A-105D 1061 1065 1066 106E-1070 1075-1081 108E 1780-17B3",
+    "1A20-1A54 1B0B 1B0C 1B13-1B33 1B45-1B4C 1B83-1BA0 1BAE 1BAF 1BBB-1BBD A989-A98B A98F-A9B2",
+    "A9E0-A9E4 A9E7-A9EF A9FA-A9FE AA60-AA6F AA71-AA73 AA7A AA7E AA7F AAE0-AAEA ABC0-ABDA",
 )
-_VIRAMA = _points("94D 9CD ACD B4D C4D D4D 1039 17D2")
-_WITHIN_CONJUNCT = rf"[\p{{Mn}}{_ZWJ}]{{0,{LONGEST_MARK_RUN}}}"
+_VIRAMA = _points("94D 9CD ACD B4D C4D D4D 1039 17D2 1A60 1B44 1BAB A9C0 AAF6")
+_WITHIN_CONJUNCT = rf"[\p{{Grapheme_Extend}}{_ZWJ}&&[^{_points('200C')}]]{{0,{LONGEST_MARK_RUN}}}"
 _SINHALA_CONSONANT = _points("D9A-DC6")
 _SINHALA_VIRAMA = _points("DCA")
 
 _PICTURE = r"\p{Extended_Pictographic}"
+_WITHIN_EMOJI = rf"[\p{{Grapheme_Extend}}{_points('1F3FB-1F3FF')}]{{0,{LONGEST_MARK_RUN}}}"
 _FLAG_HALF = f"[{_points('1F1E6-1F1FF')}]"
 # Look-behind cannot count, so each odd length of a run of flag halves is spelled out.
 _ODD_FLAG_RUN = "|".join(
@@ -58,9 +61,9 @@ _NO_BREAK = (
     rf"(?=[{_LEAD}{_VOWEL}{_SYLLABLE}])(?<=[{_LEAD}])",
     rf"(?=[{_VOWEL}])(?<=[{_VOWEL}{_OPEN_SYLLABLE}])",
     rf"(?=[{_TAIL}])(?<=[{_VOWEL}{_TAIL}{_SYLLABLE}])",
-    rf"(?=[{_CONSONANT}])(?<=[{_CONSONANT}]{_WITHIN_CONJUNCT}[{_VIRAMA}]{_WITHIN_CONJUNCT})",
+    rf"(?=[{_CONSONANT}])(?<=[{_VIRAMA}]{_WITHIN_CONJUNCT})",
     rf"(?=[{_SINHALA_CONSONANT}])(?<={_SINHALA_VIRAMA}{_ZWJ}|{_ZWJ}{_SINHALA_VIRAMA})",
-    rf"(?={_PICTURE})(?<={_PICTURE}{_MARK}{{0,{LONGEST_MARK_RUN}}}{_ZWJ})",
+    rf"(?={_PICTURE})(?<={_PICTURE}{_WITHIN_EMOJI}{_ZWJ})",
     rf"(?={_FLAG_HALF})(?:{_ODD_FLAG_RUN})",
 )
 

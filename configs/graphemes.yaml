@@ -1,0 +1,9 @@
+# Text in any script. A unit is what a reader sees as one character, such as क्षा.
+corpus:
+  path: samples/hindi.txt   # made up from a few sentence patterns
+units:
+  kind: graphemes
+preprocess: [nfc]   # saved in the tokenizer, which then takes either Unicode form
+sweep:
+  strategies: [whitespace, atomic, bytelevel]
+  vocab_sizes: [512, 768]

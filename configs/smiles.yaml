@@ -1,0 +1,8 @@
+# Molecules. A unit is an atom, bond or ring number: `[nH]`, `Cl`, `=`, `%12`.
+corpus:
+  path: samples/molecules.csv   # made up from common rings and side groups
+  column: smiles
+units:
+  kind: smiles
+sweep:
+  vocab_sizes: [384, 512]

@@ -1,0 +1,31 @@
+import os
+
+import pytest
+from driving import SMALL, sweep, write_corpus
+from hypothesis import HealthCheck, settings
+
+os.environ.update(MLFLOW_DISABLE_TELEMETRY="true", TOKENIZERS_PARALLELISM="false")
+os.environ.pop("MLFLOW_TRACKING_URI", None)
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=60,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture
+def corpus(tmp_path):
+    return write_corpus(tmp_path / "corpus.txt")
+
+
+@pytest.fixture(scope="session")
+def finished(tmp_path_factory):
+    """Twelve variants, run through Snakemake into MLflow. Tests that change it must copy it."""
+    folder = tmp_path_factory.mktemp("finished")
+    write_corpus(folder / "corpus.txt")
+    return sweep(folder, "--cores", "2", **SMALL)

@@ -1,0 +1,137 @@
+"""Ways for tests to drive the product: as a command, or one stage at a time."""
+
+import csv
+import json
+import subprocess
+import sys
+from collections import Counter
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+from tokenizers import Tokenizer
+
+from toksweep.build import Variant, build
+from toksweep.config.load import load_config
+from toksweep.config.schema import Generator
+from toksweep.corpus.declared import declared_units
+from toksweep.corpus.generators import generate
+from toksweep.corpus.inventory import Inventory
+from toksweep.corpus.prepare import prepare
+from toksweep.layout import Layout
+from toksweep.leaderboard import gather
+from toksweep.plan import make_plan
+from toksweep.strategies import STRATEGIES
+from toksweep.units import units_of
+from toksweep.variant import run_variant
+
+ROOT = Path(__file__).parents[1]
+TOKSWEEP = [sys.executable, "-m", "toksweep"]
+LIBRARIES = ["tokenizers", "sentencepiece"]
+TRAINERS = [f"{algorithm}-{library}" for algorithm in ("bpe", "unigram") for library in LIBRARIES]
+FAMILIES = [
+    f"{name}-{trainer}"
+    for name, strategy in STRATEGIES.items()
+    for trainer in TRAINERS
+    if trainer.split("-")[0] in strategy.algorithms
+]
+
+SMALL = {"sweep.vocab_sizes": [600]}
+# Two variants and no MLflow: the quickest real run.
+TINY = {
+    **SMALL,
+    "sweep.strategies": ["whitespace", "atomic"],
+    "sweep.algorithms": ["bpe"],
+    "sweep.libraries": ["tokenizers"],
+    "tracking.enabled": False,
+}
+TRACKED = {**TINY, "tracking.enabled": True}
+
+
+def motif_lines(lines=300, seed=0, motifs=25):
+    return list(generate(Generator(lines=lines, units_per_line=12, motifs=motifs), seed))
+
+
+def write_corpus(path, lines=None):
+    path.write_text("\n".join(lines or motif_lines()) + "\n", encoding="utf-8")
+    return path
+
+
+def real_corpus(name):
+    path = ROOT.parent / "shared" / "corpora" / name
+    if not path.exists():
+        pytest.skip(f"{name} is not beside the checkout")
+    return path
+
+
+def flags(settings):
+    return [word for key, value in settings.items() for word in ("--set", f"{key}={json.dumps(value)}")]
+
+
+def toksweep(*arguments, cwd, status=0, env=None):
+    done = subprocess.run(
+        [*TOKSWEEP, *map(str, arguments)], cwd=cwd, env=env, capture_output=True, text=True
+    )
+    assert done.returncode == status, done.stdout + done.stderr
+    assert "Traceback" not in done.stdout + done.stderr
+    return done
+
+
+@dataclass
+class Run:
+    folder: Path
+    stdout: str
+    stderr: str
+
+    @property
+    def rows(self):
+        with (self.folder / "leaderboard.csv").open(encoding="utf-8") as file:
+            return {row["variant"]: row for row in csv.DictReader(file)}
+
+    @property
+    def choice(self):
+        return json.loads((self.folder / "best" / "choice.json").read_text())
+
+
+def sweep(cwd, *arguments, status=0, **settings):
+    """`toksweep run` on the corpus.txt in a folder."""
+    done = toksweep("run", "--corpus", "corpus.txt", *flags(settings), *arguments, cwd=cwd, status=status)
+    return Run(cwd / "results" / settings.get("name", "corpus"), done.stdout, done.stderr)
+
+
+def results_of(folder):
+    """The bytes of every result that must not depend on how a sweep was run."""
+    patterns = ("variants/*/tokenizer.json", "variants/*/metrics.json", "leaderboard.csv", "best/token*")
+    return {str(f.relative_to(folder)): f.read_bytes() for p in patterns for f in folder.glob(p)}
+
+
+def trained_json(variant, lines, **settings):
+    """Train a variant on all these lines, without a sweep around it."""
+    config = load_config(settings=settings)
+    marked = [line for line in map(config.language.mark, lines) if line]
+    counts = Counter(unit for line in marked for unit in units_of(line))
+    inventory = Inventory.of(counts, declared_units(config), config.units.min_count)
+    return build(Variant.named(variant), config, inventory, marked).json
+
+
+def trained(variant, lines, **settings):
+    return Tokenizer.from_str(trained_json(variant, lines, **settings))
+
+
+def round_trip(tokenizer, text):
+    return tokenizer.decode(tokenizer.encode(text).ids, skip_special_tokens=False)
+
+
+def prepared(folder, corpus=(), files=(), **settings):
+    config = load_config(files, [str(corpus)] if corpus else [], settings)
+    layout = Layout(folder / "sweep")
+    prepare(config, layout.corpus)
+    return config, layout
+
+
+def measured(config, layout):
+    """Every planned variant's row, from the stages alone."""
+    names = make_plan(config, layout.corpus).variants
+    for name in names:
+        run_variant(name, config, layout)
+    return gather(layout, names, config.seed)

@@ -1,0 +1,96 @@
+"""A slow, plain second implementation of the units and the metrics. It shares no product code."""
+
+import json
+import math
+from collections import Counter
+from itertools import pairwise
+
+import regex
+
+UNIT_PATTERNS = {
+    "delimited": r"[^ ]+",
+    "smiles": r"\[[^\[\] ]{0,30}\]|Br|Cl|%\d\d|[^ ]",
+    "alphanumeric": r"\d+|[\p{L}\p{M}]+|[^ ]",
+    "graphemes": r"(?! )\X",
+}
+
+
+def spelled(entry, marker):
+    """The bytes of a line that an entry stands for, in text that needs no escapes."""
+    if byte := regex.fullmatch(r"<0x(..)>", entry):
+        return bytes.fromhex(byte[1])
+    return entry.replace("‸", "").replace(marker, " ").encode()
+
+
+def token_ranges(tokenizer, line):
+    """The set of byte positions that each token holds."""
+    prefix = json.loads(tokenizer.to_str())["normalizer"]["normalizers"][-1]["prepend"]
+    marker = "▁" if prefix == "‸" else prefix
+    position, ranges = 0 if prefix == "‸" else -1, []
+    for token_id in tokenizer.encode(line).ids:
+        width = len(spelled(tokenizer.id_to_token(token_id), marker))
+        ranges.append(set(range(position, position + width)))
+        position += width
+    assert position == len(line.encode())
+    return ranges, marker
+
+
+def unit_ranges(line, kind):
+    for match in regex.finditer(UNIT_PATTERNS[kind], line):
+        start = len(line[: match.start()].encode())
+        yield match[0], set(range(start, start + len(match[0].encode())))
+
+
+def metrics(tokenizer, train, held_out, kind):
+    size = tokenizer.get_vocab_size()
+    known = {unit for line in train for unit, _ in unit_ranges(line, kind)}
+    streams = [["end", *tokenizer.encode(line).ids, "end"] for line in train]
+    pairs = Counter(pair for stream in streams for pair in pairwise(stream))
+    counts = Counter(symbol for stream in streams for symbol in stream[1:])
+    followers, preceders = Counter(a for a, _ in pairs), Counter(b for _, b in pairs)
+
+    def bigram(before, after):
+        backoff = (preceders[after] + 0.5) / (len(pairs) + (size + 1) / 2)
+        if not counts[before]:
+            return backoff
+        return (max(pairs[before, after] - 0.75, 0) + 0.75 * followers[before] * backoff) / counts[before]
+
+    n, used = Counter(), Counter()
+    for line in held_out:
+        ids = tokenizer.encode(line).ids
+        tokens, marker = token_ranges(tokenizer, line)
+        units = list(unit_ranges(line, kind))
+        used.update(ids)
+        for unit, positions in units:
+            touching = [i for i, token in zip(ids, tokens, strict=True) if token & positions]
+            n["units"] += 1
+            n["cut"] += len(touching) > 1
+            n["known"] += unit in known
+            n["known_cut"] += unit in known and len(touching) > 1
+            n["covered"] += not any(tokenizer.id_to_token(i).startswith("<0x") for i in touching)
+        for token in tokens:
+            touched = [positions for _, positions in units if positions & token]
+            n["straddling"] += len(touched) > 1 and any(positions - token for positions in touched)
+        for before, after in pairwise(["end", *ids, "end"]):
+            n["bits"] -= math.log2((counts[after] + 0.5) / (counts.total() + (size + 1) / 2))
+            n["bigram_bits"] -= math.log2(bigram(before, after))
+        n["restored"] += tokenizer.decode(ids) == line
+
+    entries = [entry for entry in tokenizer.get_vocab() if not entry.startswith("<0x")]
+    spellings = {spelled(entry, marker).decode().strip() for entry in entries}
+    renyi = math.log2(sum((count / used.total()) ** 2.5 for count in used.values())) / -1.5
+    return {
+        "fertility": used.total() / n["units"],
+        "tokens_per_word": used.total() / sum(len(line.split()) for line in held_out),
+        "bytes_per_token": sum(len(line.encode()) for line in held_out) / used.total(),
+        "coverage": n["covered"] / n["units"],
+        "inventory_coverage": len(known & spellings) / len(known),
+        "split_rate": n["cut"] / n["units"],
+        "known_split_rate": n["known_cut"] / n["known"],
+        "straddle_rate": n["straddling"] / used.total(),
+        "roundtrip": n["restored"] / len(held_out),
+        "vocab_utilisation": len(used) / size,
+        "renyi_efficiency": renyi / math.log2(size),
+        "bits_per_unit": n["bits"] / n["units"],
+        "bigram_bits_per_unit": n["bigram_bits"] / n["units"],
+    }

@@ -1,0 +1,154 @@
+import io
+import random
+from math import log2
+
+import oracle
+import pytest
+import sentencepiece
+from driving import FAMILIES, ROOT, motif_lines, trained
+from tokenizers import Tokenizer, decoders, models, normalizers, pre_tokenizers
+
+import toksweep
+from toksweep.metrics import renyi_efficiency
+
+
+def by_hand(*entries, unknown=False, byte_fallback=False):
+    """A tokenizer that writes `;` for a space, and prefers its entries to single bytes."""
+    bytes_ = [(f"<0x{b:02X}>", 0.0) for b in range(256)] if byte_fallback else []
+    vocabulary = [("<unk>", 0.0)] * (unknown or byte_fallback) + [(e, -1.0) for e in entries] + bytes_
+    tokenizer = Tokenizer(models.Unigram(vocabulary, 0, byte_fallback))
+    tokenizer.normalizer = normalizers.Sequence([normalizers.Replace(" ", ";"), normalizers.Prepend(";")])
+    tokenizer.decoder = decoders.Sequence(
+        [decoders.ByteFallback(), decoders.Fuse(), decoders.Strip(";", 1), decoders.Replace(";", " ")]
+    )
+    return tokenizer
+
+
+def test_every_metric_on_the_worked_case():
+    tokenizer = by_hand(";A:50", ";B:2", "6;C:8", ";unused")
+    found = toksweep.measure(tokenizer, ["A:50 B:26 C:8"])
+    # Three tokens and the end of the line were each seen once, among five symbols.
+    unigram = 1.5 / (4 + 2.5)
+    assert found == pytest.approx(
+        {
+            "fertility": 1,
+            "tokens_per_word": 1,
+            "bytes_per_token": 13 / 3,
+            "coverage": 1,
+            "inventory_coverage": 1 / 3,
+            "split_rate": 1 / 3,
+            "known_split_rate": 1 / 3,
+            "straddle_rate": 1 / 3,
+            "roundtrip": 1,
+            "vocab_utilisation": 3 / 4,
+            "renyi_efficiency": log2(3) / 2,
+            "bits_per_unit": -4 * log2(unigram) / 3,
+            "bigram_bits_per_unit": -4 * log2(0.25 + 0.75 * unigram) / 3,
+        }
+    )
+
+
+def test_renyi_efficiency_matches_tokenization_scorer():
+    assert renyi_efficiency([5, 3, 2, 1]) == pytest.approx(0.7868200863552945)
+    assert renyi_efficiency([5, 3, 2, 1, 0, 0, 0, 0]) == pytest.approx(0.524546724236863)
+
+
+def test_a_boundary_on_either_side_of_a_separator_cuts_nothing():
+    found = toksweep.measure(by_hand(";", "ab;", "cd", ";ef"), ["ab cd ef"])
+    assert (found["fertility"], found["split_rate"]) == (pytest.approx(4 / 3), 0)
+
+
+def test_ratios_are_of_totals():
+    found = toksweep.measure(by_hand(";a", ";b", "c", unknown=True), ["a a a", "bc"])
+    assert found["fertility"] == 5 / 4  # the mean over lines would be 1.5
+
+
+def test_only_known_units_count_in_known_split_rate():
+    found = toksweep.measure(by_hand(";a", "b", "c"), ["a ab ac"], train=["a ab"])
+    assert (found["split_rate"], found["known_split_rate"]) == (pytest.approx(2 / 3), 1 / 2)
+
+
+def test_a_boundary_inside_a_character_cuts_its_unit():
+    found = toksweep.measure(by_hand(";", ";a", byte_fallback=True), ["a é"])
+    assert (found["fertility"], found["split_rate"], found["coverage"]) == (2, 0.5, 0.5)
+
+
+def test_text_hidden_in_the_unknown_token_costs_eight_bits_a_byte():
+    found = toksweep.measure(by_hand(";", ";a", unknown=True), ["a éé"], train=["a"])
+    seen, unseen = 1.5 / (2 + 2), 0.5 / (2 + 2)
+    assert found["bits_per_unit"] == pytest.approx((-2 * log2(seen) - 2 * log2(unseen) + 32) / 2)
+    assert (found["coverage"], found["roundtrip"], found["split_rate"]) == (0.5, 0, 0)
+
+
+def test_dropped_text_shows_in_coverage_and_bits():
+    tokenizer = Tokenizer(models.BPE({"C": 0, "CC": 1}, [("C", "C")]))
+    found = toksweep.measure(tokenizer, ["CCBr"], units="smiles")
+    assert (found["coverage"], found["roundtrip"]) == (pytest.approx(2 / 3), 0)
+    assert found["bits_per_unit"] == pytest.approx((-2 * log2(1.5 / 3.5) + 16) / 3)
+
+
+def test_a_lossy_tokenizer_is_placed_by_its_offsets():
+    tokenizer = Tokenizer(models.WordPiece({"[UNK]": 0, "ab": 1, "##c": 2}, unk_token="[UNK]"))
+    tokenizer.normalizer, tokenizer.pre_tokenizer = normalizers.Lowercase(), pre_tokenizers.Whitespace()
+    tokenizer.decoder = decoders.WordPiece()
+    found = toksweep.measure(tokenizer, ["AB ABC xyz ab"])
+    assert [found[m] for m in ("split_rate", "coverage", "roundtrip")] == [1 / 4, 3 / 4, 0]
+
+
+def test_a_sentencepiece_model_is_measured_by_its_pieces():
+    model = io.BytesIO()
+    sentencepiece.SentencePieceTrainer.train(
+        sentence_iterator=iter(["ab"]), model_writer=model, model_type="char", minloglevel=2
+    )
+    processor = sentencepiece.SentencePieceProcessor(model_proto=model.getvalue())
+    found = toksweep.measure(processor, ["ab a", "é"])  # ▁ a b ▁ a, and ▁ <unk>
+    expected = [7 / 3, 1 / 3, 2 / 3, 1 / 2]
+    assert [found[m] for m in ("fertility", "split_rate", "coverage", "roundtrip")] == pytest.approx(expected)
+
+
+def test_a_delimiter_is_not_a_unit_and_a_boundary_within_it_cuts_nothing():
+    units = {"delimiter": "::"}
+    found = toksweep.measure(by_hand(";a:", ":b", ";c"), ["a::b c"], units=units)
+    assert (found["fertility"], found["split_rate"], found["straddle_rate"]) == (1.5, 0.5, 0)
+
+
+def test_an_escape_counts_as_the_character_that_it_stands_for():
+    tokenizer = trained("atomic-bpe-tokenizers-300", ["a b"])
+    found = toksweep.measure(tokenizer, ["▁ a b"], train=["a b"])
+    assert [found[m] for m in ("split_rate", "known_split_rate", "roundtrip")] == [pytest.approx(1 / 3), 0, 1]
+
+
+def sample(name):
+    return (ROOT / "configs" / "samples" / name).read_text(encoding="utf-8").splitlines()
+
+
+CORPORA = {
+    "delimited": lambda: [*motif_lines(120), "A:1 Z:é B:200"],
+    "smiles": lambda: [line.split(",")[1] for line in sample("molecules.csv")[1:150]] + ["C[Xe]%12"],
+    "alphanumeric": lambda: [*sample("medicines.txt")[:150], "Ünheard 77µg"],
+    "graphemes": lambda: [*sample("hindi.txt")[:80], "ভাষা 👍🏽"],
+}
+
+
+@pytest.mark.parametrize("kind", CORPORA)
+@pytest.mark.parametrize("family", [f for f in FAMILIES if not f.startswith("bytelevel")])
+def test_metrics_agree_with_the_slow_implementation(family, kind):
+    lines = CORPORA[kind]()
+    train, held_out = lines[:-25], lines[-25:] + random.Random(0).sample(lines, 3)
+    tokenizer = trained(f"{family}-600", train, **{"units.kind": kind})
+    found = toksweep.measure(tokenizer, held_out, units=kind, train=train)
+    assert found == pytest.approx(oracle.metrics(tokenizer, train, held_out, kind))
+
+
+def test_batches_do_not_change_the_result(monkeypatch):
+    lines = motif_lines(200)
+    tokenizer = trained("delimiter-bpe-tokenizers-400", lines[:150])
+    whole = toksweep.measure(tokenizer, lines[150:], train=lines[:150] * 2)
+    monkeypatch.setattr("toksweep.corpus.prepared._BATCH_CHARACTERS", 300)
+    assert toksweep.measure(tokenizer, lines[150:], train=lines[:150] * 2) == pytest.approx(whole)
+
+
+def test_byte_level_tokens_cut_a_character_that_they_do_not_hold_whole():
+    tokenizer = trained("bytelevel-bpe-tokenizers-300", ["ab ab"])
+    found = toksweep.measure(tokenizer, ["ab é"])  # ab, the space, and two bytes
+    assert [found[m] for m in ("fertility", "split_rate", "coverage", "roundtrip")] == [2, 0.5, 1, 1]

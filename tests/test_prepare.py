@@ -1,0 +1,141 @@
+import random
+
+import pytest
+from driving import motif_lines, prepared, write_corpus
+
+from toksweep import limits
+from toksweep.corpus.prepared import SPLITS
+from toksweep.errors import InputError
+from toksweep.files import read_lines
+from toksweep.plan import auto_sizes, make_plan
+
+
+def splits(folder, lines, **settings):
+    _, layout = prepared(folder, write_corpus(folder / "c.txt", lines), **settings)
+    return {s: list(read_lines(layout.corpus.raw_file(s))) for s in SPLITS}, layout.corpus
+
+
+def test_splits_are_80_10_10_and_repeats_fall_on_one_side(tmp_path):
+    lines = [f"a {n}" for n in range(5000)]
+    found, corpus = splits(tmp_path, lines + [f" A\t{n}" for n in range(5000)], preprocess=["lowercase"])
+    assert [len(found[split]) / 10_000 for split in SPLITS] == pytest.approx([0.8, 0.1, 0.1], abs=0.02)
+    numbers = [{line.split()[1] for line in found[split]} for split in SPLITS]
+    assert sum(map(len, numbers)) == 5000
+    assert any(line.startswith(" A\t") for line in found["test"])  # stored raw
+    summary = corpus.summary
+    assert (summary.lines, summary.repeats, summary.units, summary.distinct_units) == (10_000, 5000, 20_000, 5001)
+    assert summary.unknown_share == 0.5
+
+
+def test_the_seed_decides_the_splits(tmp_path):
+    first, again, other = (splits(tmp_path, motif_lines(), seed=seed)[0] for seed in (1, 1, 2))
+    assert first == again != other
+
+
+@pytest.mark.parametrize(
+    ("separator", "units"), [(" ", {}), ("", {"kind": "smiles"}), (",", {"delimiter": ","})]
+)
+@pytest.mark.parametrize("length", [300, 200_000])
+def test_one_line_is_cut_at_unit_boundaries_and_loses_nothing(tmp_path, separator, units, length):
+    atoms = random.Random(0).choices(["[nH]", "Cl", "[O-]", "Br"], k=length)
+    found, corpus = splits(tmp_path, [separator.join(atoms)], units=units)
+    pieces = [piece for split in SPLITS for piece in found[split]]
+    assert all(found.values())
+    assert max(map(len, pieces)) < 2000
+    assert [sum(piece.count(atom) for piece in pieces) for atom in set(atoms)] == [atoms.count(a) for a in set(atoms)]
+    assert (corpus.summary.units, corpus.summary.distinct_units, corpus.summary.lines_cut) == (length, 4, 1)
+
+
+def test_preprocessing_runs_once_on_a_line_that_is_cut(tmp_path):
+    line = " ".join(f"a{n % 50}" for n in random.Random(0).sample(range(5000), 3000))
+    _, corpus = splits(tmp_path, [line], preprocess=[{"replace": {"pattern": "a", "with": "aa"}}])
+    assert set(corpus.inventory.known) == {f"aa{n}" for n in range(50)}
+
+
+def test_three_lines_fill_three_splits(tmp_path):
+    found, _ = splits(tmp_path, ["a", "b", "c"])
+    assert sorted(map(len, found.values())) == [1, 1, 1]
+
+
+def test_the_users_own_held_out_files_are_used_as_they_are(tmp_path):
+    own = {f"corpus.{s}": str(write_corpus(tmp_path / f"{s}.txt", [f"{s} 1"])) for s in SPLITS[1:]}
+    found, _ = splits(tmp_path, motif_lines(), **own)
+    assert found == {"train": motif_lines(), "validation": ["validation 1"], "test": ["test 1"]}
+
+
+def test_known_units_are_declared_or_frequent(tmp_path):
+    inventory = write_corpus(tmp_path / "units.txt", ["\ufeffX\r", "", "y Z"])
+    lines = [f"a b {n}" for n in range(100)]
+    settings = {"units.inventory": str(inventory), "units.min_count": 2, "preprocess": ["lowercase"]}
+    assert list(splits(tmp_path, lines, **settings)[1].inventory.known) == ["a", "b", "x", "y", "z"]
+
+
+def test_above_the_cap_training_uses_a_seeded_sample_and_says_so(tmp_path):
+    first, again = (splits(tmp_path, motif_lines(2000), **{"training.sample_mb": 0.01})[1].training_lines() for _ in "12")
+    assert first == again
+    assert sum(map(len, first)) == pytest.approx(10_000, rel=0.1)
+    _, corpus = splits(tmp_path, motif_lines(2000), **{"training.sample_mb": 0.01})
+    assert f"seeded sample of {len(first)} lines" in corpus.summary.describe()[-1]
+
+
+@pytest.mark.parametrize(
+    ("line", "advice"),
+    [
+        (lambda n: f"CC(=O){'N' * n}", "units.kind=smiles"),
+        (lambda n: f"Tab {n}mg", "units.kind=alphanumeric"),
+        (lambda n: f"the w{'o' * n}rd", "units.kind=graphemes"),
+        (lambda n: f"a,b,{n}", "units.delimiter=,"),
+    ],
+)
+def test_units_that_look_wrong_get_a_suggestion(tmp_path, line, advice):
+    assert advice in splits(tmp_path, [line(n) for n in range(200)])[1].summary.warnings[0]
+
+
+def test_units_that_look_right_get_none(tmp_path):
+    assert splits(tmp_path, motif_lines())[1].summary.warnings == []
+
+
+@pytest.mark.parametrize(
+    ("lines", "settings", "message"),
+    [
+        ([" ", "\t"], {}, "no text in it"),
+        (["a b"] * 100, {}, "at least 3 distinct lines"),
+        (["a", "b", "c" * 10_001], {}, "line 3: a unit of 10,001 characters"),
+        (["a", "b", "c"], {"units.min_count": 5}, "Lower units.min_count"),
+        (["a", "b", "c"], {"units": {"kind": "pattern", "pattern": r"\d*"}}, "matches nothing"),
+        (["a", "b", "a" * 60], {"units": {"kind": "pattern", "pattern": r"(a+)+\1[bc]"}}, "line 3: units.pattern backtracks"),
+        (["a", "b", "c"], {"units": {"kind": "graphemes", "inventory": ["Cl"]}}, "'Cl' is 2 units"),
+    ],
+)
+def test_a_corpus_that_cannot_work_is_refused_and_the_old_splits_stay(tmp_path, lines, settings, message):
+    before, corpus = splits(tmp_path, motif_lines())
+    with pytest.raises(InputError, match=message):
+        splits(tmp_path, lines, **settings)
+    assert list(read_lines(corpus.raw_file("train"))) == before["train"]
+
+
+@pytest.mark.parametrize(
+    ("limit", "message"),
+    [("LINE_CHARACTERS", "line 1: over 20 char"), ("DISTINCT_UNITS", "over 20 distinct"), ("KNOWN_UNITS", "limit is 20")],
+)
+def test_limits(tmp_path, monkeypatch, limit, message):
+    monkeypatch.setattr(limits, limit, 20)
+    with pytest.raises(InputError, match=message):
+        splits(tmp_path, motif_lines())
+
+
+def test_auto_sizes():
+    assert auto_sizes(unigram=676, bpe=700) == [1024, 2048, 4096]
+    assert auto_sizes(unigram=820, bpe=900) == [2048, 4096, 8192]  # 1.25 times 820 is 1,025
+    assert auto_sizes(unigram=400, bpe=5000) == [512, 1024, 2048, 8192]
+
+
+def test_the_plan_leaves_out_what_cannot_exist_or_is_the_same(tmp_path):
+    corpus = write_corpus(tmp_path / "c.txt", [f"C{'N' * n}" for n in range(60)])
+    grid = {"strategies": ["delimiter", "whitespace", "bytelevel"], "libraries": "tokenizers", "vocab_sizes": 300}
+    config, layout = prepared(tmp_path, corpus, sweep=grid, units={"kind": "smiles"})
+    plan = make_plan(config, layout.corpus)
+    families = ["whitespace-bpe", "whitespace-unigram", "bytelevel-bpe"]
+    assert plan.variants == [f"{family}-tokenizers-300" for family in families]
+    assert "Left out delimiter: on this corpus it is the same as whitespace." in plan.notes
+    assert any("bytelevel with unigram" in note for note in plan.notes)

@@ -1,0 +1,133 @@
+import pytest
+import regex
+from driving import real_corpus
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from oracle import UNIT_PATTERNS
+
+from toksweep.units import Language, units_of
+from toksweep.units.components import normalizer
+from toksweep.units.preprocess import COLLAPSE_WHITESPACE, collapse_whitespace
+
+
+def units(text, kind="delimited", **others):
+    return units_of(Language(kind, **others).mark(text))
+
+
+GRAPHEMES = Language("graphemes")
+
+
+def graphemes(text):
+    return units_of(GRAPHEMES.mark(text))
+
+
+@pytest.mark.parametrize(
+    ("kind", "text", "expected"),
+    [
+        ("delimited", " A:50\t B:2\u00a0C ", "A:50/B:2/C"),
+        ("smiles", "Clc1[nH]c%12Br=O", "Cl/c/1/[nH]/c/%12/Br/=/O"),
+        ("smiles", "[C@@H]([O-])Sc", "[C@@H]/(/[O-]/)/S/c"),
+        ("alphanumeric", "Tab_1000mg 2.5ml", "Tab/_/1000/mg/2/./5/ml"),
+        ("graphemes", "ශ්\u200dරී ලංකා", "ශ්\u200dරී/ලං/කා"),
+        ("graphemes", "क्षत्रिय", "क्ष/त्रि/य"),
+        ("graphemes", "น้ำใจ", "น้ำ/ใ/จ"),
+        ("graphemes", "\u1112\u1161\u11ab\u1100\u1173글", "\u1112\u1161\u11ab/\u1100\u1173/글"),
+        ("graphemes", "👩🏽\u200d🔬🇱🇰🇮🇳1\ufe0f\u20e3", "👩🏽\u200d🔬/🇱🇰/🇮🇳/1\ufe0f\u20e3"),
+    ],
+)
+def test_built_in_kinds(kind, text, expected):
+    assert units(text, kind) == expected.split("/")
+
+
+def test_a_delimiter_and_the_spaces_beside_it_are_no_part_of_a_unit():
+    assert units("New York, Paris ,,Rome,", delimiter=",") == ["New York", "Paris", "Rome"]
+
+
+def test_a_character_that_a_pattern_does_not_match_is_a_unit():
+    assert units("A:5-+B:26 10 mg", "pattern", pattern=r"[A-Z]:\d+|\d+ mg") == ["A:5", "-", "+", "B:26", "10 mg"]
+
+
+def test_a_pattern_sees_the_text_and_not_the_markers():
+    assert units("<0x41>▁‸", "pattern", pattern="<[^>]+>|▁‸") == ["<0x41>", "▁‸"]
+
+
+SMILES_PARTS = [*"CcNOBSl=#()12@. ", "Cl", "Br", "[nH]", "[C@@H]", "[13CH3+]", "%12", "[Cl-]"]
+
+
+@given(st.lists(st.sampled_from(SMILES_PARTS), max_size=30).map("".join))
+def test_smiles_matches_the_usual_pattern(text):
+    assert units(text, "smiles") == regex.findall(UNIT_PATTERNS["smiles"], text)
+
+
+@given(st.text("aZé\u0301語09٣ ._/%▁", max_size=30))
+def test_alphanumeric_matches_the_usual_pattern(text):
+    assert units(text, "alphanumeric") == regex.findall(UNIT_PATTERNS["alphanumeric"], text)
+
+
+@given(st.sampled_from(["ab|a", "a*", r"\d{3}", "(?<=a)b+", r"(.)\1"]), st.text("ab12", max_size=20))
+def test_a_pattern_matches_as_in_python(pattern, text):
+    expected = [m[0] for m in regex.finditer(rf"(?>{pattern})(?!\G)|.", text)]
+    assert units(text, "pattern", pattern=pattern) == expected
+
+
+def letters(first, last):
+    return regex.findall(r"\P{Cn}", "".join(map(chr, range(first, last + 1))))
+
+
+def indic(start):
+    return letters(start, start + 0x4F) + [chr(start + 0x4D)] * 20 + ["\u200d", "\u200c"] * 3
+
+
+SCRIPTS = {
+    "devanagari": indic(0x900),
+    "bengali": indic(0x980),
+    "gurmukhi": indic(0xA00),
+    "gujarati": indic(0xA80),
+    "oriya": indic(0xB00),
+    "tamil": indic(0xB80),
+    "telugu": indic(0xC00),
+    "kannada": indic(0xC80),
+    "malayalam": indic(0xD00),
+    "sinhala without joiners": letters(0xD81, 0xDDF),
+    "thai and lao": letters(0xE01, 0xECD),
+    "myanmar": letters(0x1000, 0x103F) + ["\u1039"] * 10,
+    "khmer": letters(0x1780, 0x17D3) + ["\u17d2"] * 10,
+    "korean": list("\u1100\u1112\u1161\u1175\u11a8\u11ab가각힣a"),
+    "emoji": list("👩👨🔬❤🏳🌈\u200d\u200d\ufe0f🏽🇱🇰🇮1\u20e3\U000e0067a"),
+    "controls": list("a\u0301\u200b\u00ad\0\u0600\u200d"),
+}
+
+
+@pytest.mark.parametrize("script", SCRIPTS)
+@settings(max_examples=150)
+@given(st.randoms(use_true_random=False))
+def test_graphemes_match_the_regex_package(script, rng):
+    text = "".join(rng.choices(SCRIPTS[script], k=12))
+    assert graphemes(text) == regex.findall(r"\X", text)
+
+
+def test_on_real_sinhala_the_only_difference_is_that_conjuncts_stay_whole():
+    conjunct = regex.compile(r"(?:\X(?<=\u0dca\u200d|\u200d\u0dca)(?=[\u0d9a-\u0dc6]))*\X")
+    for line in real_corpus("sinhala_flores.txt").read_text(encoding="utf-8").splitlines()[:1500]:
+        assert graphemes(line) == [unit for word in line.split() for unit in conjunct.findall(word)]
+
+
+LANGUAGES = [
+    Language(),
+    GRAPHEMES,
+    Language("smiles"),
+    Language("alphanumeric"),
+    Language(delimiter="::"),
+    Language(delimiter=", "),
+    Language("pattern", pattern=r" ?a+ ?|: :"),
+]
+
+
+@given(st.sampled_from(LANGUAGES), st.text(st.sampled_from("a :,\t\x1c\x85") | st.characters(codec="utf-8")))
+def test_marking_loses_nothing_but_extra_whitespace(language, text):
+    assert language.unmark(language.mark(text)) == collapse_whitespace(text)
+
+
+def test_python_and_the_saved_file_agree_on_what_whitespace_is():
+    text = " " + "x".join(chr(point) * 2 + "x" + chr(point) for point in range(0x3100)) + "\n"
+    assert collapse_whitespace(text) == normalizer(COLLAPSE_WHITESPACE)(text)
