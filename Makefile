@@ -20,6 +20,7 @@ install: .venv/.installed
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --requirement requirements.lock
 	$(BIN)/pip install --quiet --no-deps --editable .
+	@$(BIN)/python -m compileall -q workflow/toksweep
 	@touch $@
 
 reference: install  ## Record the default sweep as the one that CI reproduces.

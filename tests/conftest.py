@@ -1,8 +1,9 @@
 import os
 
 import pytest
-from driving import SMALL, sweep, write_corpus
 from hypothesis import HealthCheck, settings
+
+from driving import SMALL, sweep, write_corpus
 
 os.environ.update(MLFLOW_DISABLE_TELEMETRY="true", TOKENIZERS_PARALLELISM="false")
 os.environ.pop("MLFLOW_TRACKING_URI", None)

@@ -65,7 +65,9 @@ def real_corpus(name):
 
 
 def flags(settings):
-    return [word for key, value in settings.items() for word in ("--set", f"{key}={json.dumps(value)}")]
+    return [
+        word for key, value in settings.items() for word in ("--set", f"{key}={json.dumps(value)}")
+    ]
 
 
 def toksweep(*arguments, cwd, status=0, env=None):
@@ -95,13 +97,20 @@ class Run:
 
 def sweep(cwd, *arguments, status=0, **settings):
     """`toksweep run` on the corpus.txt in a folder."""
-    done = toksweep("run", "--corpus", "corpus.txt", *flags(settings), *arguments, cwd=cwd, status=status)
+    done = toksweep(
+        "run", "--corpus", "corpus.txt", *flags(settings), *arguments, cwd=cwd, status=status
+    )
     return Run(cwd / "results" / settings.get("name", "corpus"), done.stdout, done.stderr)
 
 
 def results_of(folder):
     """The bytes of every result that must not depend on how a sweep was run."""
-    patterns = ("variants/*/tokenizer.json", "variants/*/metrics.json", "leaderboard.csv", "best/token*")
+    patterns = (
+        "variants/*/tokenizer.json",
+        "variants/*/metrics.json",
+        "leaderboard.csv",
+        "best/token*",
+    )
     return {str(f.relative_to(folder)): f.read_bytes() for p in patterns for f in folder.glob(p)}
 
 

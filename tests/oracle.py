@@ -53,7 +53,9 @@ def metrics(tokenizer, train, held_out, kind):
         backoff = (preceders[after] + 0.5) / (len(pairs) + (size + 1) / 2)
         if not counts[before]:
             return backoff
-        return (max(pairs[before, after] - 0.75, 0) + 0.75 * followers[before] * backoff) / counts[before]
+        return (max(pairs[before, after] - 0.75, 0) + 0.75 * followers[before] * backoff) / counts[
+            before
+        ]
 
     n, used = Counter(), Counter()
     for line in held_out:

@@ -5,12 +5,12 @@ from collections import Counter
 from itertools import accumulate
 
 import pytest
-from driving import TRAINERS, motif_lines, round_trip, trained
 from hypothesis import given
 from hypothesis import strategies as st
 from tokenizers import Tokenizer, models
 
 import toksweep
+from driving import TRAINERS, motif_lines, round_trip, trained
 from toksweep.corpus.inventory import Inventory
 from toksweep.strategies.atomic import Atomic
 from toksweep.strategies.tokenizer_file import fixed_entries, tokenizer_json
@@ -26,7 +26,9 @@ AWKWARD = "▁‸␣␛▅\0<0x>1\ue000"
 def corpora(draw, alphabet, separator=" "):
     """An inventory in which many units start others, training lines, and other lines."""
     words = draw(st.lists(st.text(alphabet, min_size=1, max_size=5), min_size=2, max_size=8))
-    units = sorted({word[:n].strip() for word in words for n in (1, len(word) - 1, len(word))} - {""})
+    units = sorted(
+        {word[:n].strip() for word in words for n in (1, len(word) - 1, len(word))} - {""}
+    )
     units = units or ["a"]
     rng = random.Random(draw(st.integers(0, 1000)))
     motifs = [rng.choices(units, k=rng.randint(1, 4)) for _ in range(5)]
@@ -65,21 +67,32 @@ def test_the_compiled_file_matches_the_stand_in_tokenizer(trainer, corpus):
     lines = training + [" ".join(rng.choices(atomic.inventory.known, k=12)) for _ in range(5)]
     algorithm, library = trainer.split("-")
     view = atomic.view([language.mark(line) for line in training])
-    learned, required = train(library, algorithm, view, Budget(30, 8)), atomic.required(algorithm, view)
+    learned, required = (
+        train(library, algorithm, view, Budget(30, 8)),
+        atomic.required(algorithm, view),
+    )
     vocabulary = atomic.compile(learned, required, 8)
-    compiled = Tokenizer.from_str(tokenizer_json(atomic, fixed_entries(atomic, True), required, vocabulary))
+    compiled = Tokenizer.from_str(
+        tokenizer_json(atomic, fixed_entries(atomic, True), required, vocabulary)
+    )
     if isinstance(learned, Merges):
         entries = {entry: n for n, entry in enumerate([*view.symbols, *learned.pieces])}
         stand_in = Tokenizer(models.BPE(entries, list(learned.pairs)))
     else:
         stand_in = Tokenizer(models.Unigram([("<unk>", 0.0), *learned.of.items()], 0))
-    for line, symbols in zip(lines, atomic.view(list(map(language.mark, lines))).lines, strict=True):
+    for line, symbols in zip(
+        lines, atomic.view(list(map(language.mark, lines))).lines, strict=True
+    ):
         ours = accumulate(token.count("▁") for token in compiled.encode(line).tokens)
         assert list(ours) == list(accumulate(map(len, stand_in.encode(symbols).tokens)))
 
 
 @pytest.mark.parametrize("trainer", TRAINERS)
-@given(st.sampled_from([",", "::", ", ", "▁", " | "]).flatmap(lambda d: st.tuples(st.just(d), corpora("ab é‸␣", d))))
+@given(
+    st.sampled_from([",", "::", ", ", "▁", " | "]).flatmap(
+        lambda d: st.tuples(st.just(d), corpora("ab é‸␣", d))
+    )
+)
 def test_units_between_any_delimiter_stay_whole(trainer, case):
     delimiter, (units, training, others) = case
     settings = {"units.delimiter": delimiter, "units.inventory": units}

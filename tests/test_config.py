@@ -2,8 +2,8 @@ import re
 from dataclasses import replace
 
 import pytest
-from driving import ROOT
 
+from driving import ROOT
 from toksweep.config.convert import convert, plain
 from toksweep.config.load import load_config, parse_settings
 from toksweep.config.schema import Bounds, Config
@@ -44,7 +44,9 @@ def test_set_takes_a_delimiter_or_pattern_as_typed(value):
 
 
 def test_set_adds_to_the_constraints_and_null_removes_one(tmp_path):
-    config = from_text(tmp_path, "", "select.require.vocab_size.max=2000", "select.require.roundtrip=null")
+    config = from_text(
+        tmp_path, "", "select.require.vocab_size.max=2000", "select.require.roundtrip=null"
+    )
     assert config.select.require == {
         "known_split_rate": Bounds(max=0),
         "roundtrip": None,
@@ -70,7 +72,10 @@ def test_a_config_survives_being_stored():
     [
         ("sweeep: {}", "unknown key 'sweeep'. Did you mean sweep?"),
         ("sweep: {vocab_size: [1]}", "'sweep.vocab_size'. Did you mean vocab_sizes?"),
-        ("sweep: {strategies: [atomik]}", "sweep.strategies: 'atomik' is unknown. Did you mean atomic?"),
+        (
+            "sweep: {strategies: [atomik]}",
+            "sweep.strategies: 'atomik' is unknown. Did you mean atomic?",
+        ),
         ("preprocess: [lowercse]", "Did you mean lowercase?"),
         ("preprocess: [{replace: {pattern: a}}]", "preprocess.replace.with is missing"),
         ("select: {require: {rountrip: {min: 1}}}", "Did you mean roundtrip?"),
@@ -80,7 +85,10 @@ def test_a_config_survives_being_stored():
         ("sweep: {vocab_sizes: '512,1024'}", "[512, 1024]"),
         ("sweep: {libraries: []}", "sweep.libraries is empty"),
         ("sweep: {strategies: bytelevel, algorithms: unigram}", "Add bpe"),
-        (f"sweep: {{vocab_sizes: {list(range(1000, 1200))}}}", "2,400 variants, and the limit is 2,000"),
+        (
+            f"sweep: {{vocab_sizes: {list(range(1000, 1200))}}}",
+            "2,400 variants, and the limit is 2,000",
+        ),
         ("byte_fallback: maybe", "expected true or false"),
         ("special_tokens: [[CLS]]", "Put it in quotes"),
         ("special_tokens: [<s>, <s>]", "listed twice"),
@@ -97,7 +105,10 @@ def test_a_config_survives_being_stored():
         ("- a", "expected settings"),
         ("a: " + "[" * 5000 + "]" * 5000, "nested more than 20 deep"),
         ("a: &a [*a]", "nested more than 20 deep"),
-        ("k0: &k0 [x]\n" + "".join(f"k{n + 1}: &k{n + 1} [{f'*k{n},' * 9}]\n" for n in range(9)), "more than 300,000 values"),
+        (
+            "k0: &k0 [x]\n" + "".join(f"k{n + 1}: &k{n + 1} [{f'*k{n},' * 9}]\n" for n in range(9)),
+            "more than 300,000 values",
+        ),
     ],
     ids=lambda value: value[:30],
 )

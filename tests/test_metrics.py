@@ -2,24 +2,33 @@ import io
 import random
 from math import log2
 
-import oracle
 import pytest
 import sentencepiece
-from driving import FAMILIES, ROOT, motif_lines, trained
 from tokenizers import Tokenizer, decoders, models, normalizers, pre_tokenizers
 
+import oracle
 import toksweep
+from driving import FAMILIES, ROOT, motif_lines, trained
 from toksweep.metrics import renyi_efficiency
 
 
 def by_hand(*entries, unknown=False, byte_fallback=False):
     """A tokenizer that writes `;` for a space, and prefers its entries to single bytes."""
     bytes_ = [(f"<0x{b:02X}>", 0.0) for b in range(256)] if byte_fallback else []
-    vocabulary = [("<unk>", 0.0)] * (unknown or byte_fallback) + [(e, -1.0) for e in entries] + bytes_
+    vocabulary = (
+        [("<unk>", 0.0)] * (unknown or byte_fallback) + [(e, -1.0) for e in entries] + bytes_
+    )
     tokenizer = Tokenizer(models.Unigram(vocabulary, 0, byte_fallback))
-    tokenizer.normalizer = normalizers.Sequence([normalizers.Replace(" ", ";"), normalizers.Prepend(";")])
+    tokenizer.normalizer = normalizers.Sequence(
+        [normalizers.Replace(" ", ";"), normalizers.Prepend(";")]
+    )
     tokenizer.decoder = decoders.Sequence(
-        [decoders.ByteFallback(), decoders.Fuse(), decoders.Strip(";", 1), decoders.Replace(";", " ")]
+        [
+            decoders.ByteFallback(),
+            decoders.Fuse(),
+            decoders.Strip(";", 1),
+            decoders.Replace(";", " "),
+        ]
     )
     return tokenizer
 
@@ -89,7 +98,10 @@ def test_dropped_text_shows_in_coverage_and_bits():
 
 def test_a_lossy_tokenizer_is_placed_by_its_offsets():
     tokenizer = Tokenizer(models.WordPiece({"[UNK]": 0, "ab": 1, "##c": 2}, unk_token="[UNK]"))
-    tokenizer.normalizer, tokenizer.pre_tokenizer = normalizers.Lowercase(), pre_tokenizers.Whitespace()
+    tokenizer.normalizer, tokenizer.pre_tokenizer = (
+        normalizers.Lowercase(),
+        pre_tokenizers.Whitespace(),
+    )
     tokenizer.decoder = decoders.WordPiece()
     found = toksweep.measure(tokenizer, ["AB ABC xyz ab"])
     assert [found[m] for m in ("split_rate", "coverage", "roundtrip")] == [1 / 4, 3 / 4, 0]
@@ -103,7 +115,9 @@ def test_a_sentencepiece_model_is_measured_by_its_pieces():
     processor = sentencepiece.SentencePieceProcessor(model_proto=model.getvalue())
     found = toksweep.measure(processor, ["ab a", "é"])  # ▁ a b ▁ a, and ▁ <unk>
     expected = [7 / 3, 1 / 3, 2 / 3, 1 / 2]
-    assert [found[m] for m in ("fertility", "split_rate", "coverage", "roundtrip")] == pytest.approx(expected)
+    assert [
+        found[m] for m in ("fertility", "split_rate", "coverage", "roundtrip")
+    ] == pytest.approx(expected)
 
 
 def test_a_delimiter_is_not_a_unit_and_a_boundary_within_it_cuts_nothing():
@@ -115,7 +129,11 @@ def test_a_delimiter_is_not_a_unit_and_a_boundary_within_it_cuts_nothing():
 def test_an_escape_counts_as_the_character_that_it_stands_for():
     tokenizer = trained("atomic-bpe-tokenizers-300", ["a b"])
     found = toksweep.measure(tokenizer, ["▁ a b"], train=["a b"])
-    assert [found[m] for m in ("split_rate", "known_split_rate", "roundtrip")] == [pytest.approx(1 / 3), 0, 1]
+    assert [found[m] for m in ("split_rate", "known_split_rate", "roundtrip")] == [
+        pytest.approx(1 / 3),
+        0,
+        1,
+    ]
 
 
 def sample(name):
@@ -124,7 +142,9 @@ def sample(name):
 
 CORPORA = {
     "delimited": lambda: [*motif_lines(120), "A:1 Z:é B:200"],
-    "smiles": lambda: [line.split(",")[1] for line in sample("molecules.csv")[1:150]] + ["C[Xe]%12"],
+    "smiles": lambda: (
+        [line.split(",")[1] for line in sample("molecules.csv")[1:150]] + ["C[Xe]%12"]
+    ),
     "alphanumeric": lambda: [*sample("medicines.txt")[:150], "Ünheard 77µg"],
     "graphemes": lambda: [*sample("hindi.txt")[:80], "ভাষা 👍🏽"],
 }
@@ -151,4 +171,9 @@ def test_batches_do_not_change_the_result(monkeypatch):
 def test_byte_level_tokens_cut_a_character_that_they_do_not_hold_whole():
     tokenizer = trained("bytelevel-bpe-tokenizers-300", ["ab ab"])
     found = toksweep.measure(tokenizer, ["ab é"])  # ab, the space, and two bytes
-    assert [found[m] for m in ("fertility", "split_rate", "coverage", "roundtrip")] == [2, 0.5, 1, 1]
+    assert [found[m] for m in ("fertility", "split_rate", "coverage", "roundtrip")] == [
+        2,
+        0.5,
+        1,
+        1,
+    ]

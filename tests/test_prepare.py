@@ -1,8 +1,8 @@
 import random
 
 import pytest
-from driving import motif_lines, prepared, write_corpus
 
+from driving import motif_lines, prepared, write_corpus
 from toksweep import limits
 from toksweep.corpus.prepared import SPLITS
 from toksweep.errors import InputError
@@ -17,13 +17,22 @@ def splits(folder, lines, **settings):
 
 def test_splits_are_80_10_10_and_repeats_fall_on_one_side(tmp_path):
     lines = [f"a {n}" for n in range(5000)]
-    found, corpus = splits(tmp_path, lines + [f" A\t{n}" for n in range(5000)], preprocess=["lowercase"])
-    assert [len(found[split]) / 10_000 for split in SPLITS] == pytest.approx([0.8, 0.1, 0.1], abs=0.02)
+    found, corpus = splits(
+        tmp_path, lines + [f" A\t{n}" for n in range(5000)], preprocess=["lowercase"]
+    )
+    assert [len(found[split]) / 10_000 for split in SPLITS] == pytest.approx(
+        [0.8, 0.1, 0.1], abs=0.02
+    )
     numbers = [{line.split()[1] for line in found[split]} for split in SPLITS]
     assert sum(map(len, numbers)) == 5000
     assert any(line.startswith(" A\t") for line in found["test"])  # stored raw
     summary = corpus.summary
-    assert (summary.lines, summary.repeats, summary.units, summary.distinct_units) == (10_000, 5000, 20_000, 5001)
+    assert (summary.lines, summary.repeats, summary.units, summary.distinct_units) == (
+        10_000,
+        5000,
+        20_000,
+        5001,
+    )
     assert summary.unknown_share == 0.5
 
 
@@ -42,8 +51,14 @@ def test_one_line_is_cut_at_unit_boundaries_and_loses_nothing(tmp_path, separato
     pieces = [piece for split in SPLITS for piece in found[split]]
     assert all(found.values())
     assert max(map(len, pieces)) < 2000
-    assert [sum(piece.count(atom) for piece in pieces) for atom in set(atoms)] == [atoms.count(a) for a in set(atoms)]
-    assert (corpus.summary.units, corpus.summary.distinct_units, corpus.summary.lines_cut) == (length, 4, 1)
+    assert [sum(piece.count(atom) for piece in pieces) for atom in set(atoms)] == [
+        atoms.count(a) for a in set(atoms)
+    ]
+    assert (corpus.summary.units, corpus.summary.distinct_units, corpus.summary.lines_cut) == (
+        length,
+        4,
+        1,
+    )
 
 
 def test_preprocessing_runs_once_on_a_line_that_is_cut(tmp_path):
@@ -66,12 +81,19 @@ def test_the_users_own_held_out_files_are_used_as_they_are(tmp_path):
 def test_known_units_are_declared_or_frequent(tmp_path):
     inventory = write_corpus(tmp_path / "units.txt", ["\ufeffX\r", "", "y Z"])
     lines = [f"a b {n}" for n in range(100)]
-    settings = {"units.inventory": str(inventory), "units.min_count": 2, "preprocess": ["lowercase"]}
+    settings = {
+        "units.inventory": str(inventory),
+        "units.min_count": 2,
+        "preprocess": ["lowercase"],
+    }
     assert list(splits(tmp_path, lines, **settings)[1].inventory.known) == ["a", "b", "x", "y", "z"]
 
 
 def test_above_the_cap_training_uses_a_seeded_sample_and_says_so(tmp_path):
-    first, again = (splits(tmp_path, motif_lines(2000), **{"training.sample_mb": 0.01})[1].training_lines() for _ in "12")
+    first, again = (
+        splits(tmp_path, motif_lines(2000), **{"training.sample_mb": 0.01})[1].training_lines()
+        for _ in "12"
+    )
     assert first == again
     assert sum(map(len, first)) == pytest.approx(10_000, rel=0.1)
     _, corpus = splits(tmp_path, motif_lines(2000), **{"training.sample_mb": 0.01})
@@ -103,11 +125,17 @@ def test_units_that_look_right_get_none(tmp_path):
         (["a", "b", "c" * 10_001], {}, "line 3: a unit of 10,001 characters"),
         (["a", "b", "c"], {"units.min_count": 5}, "Lower units.min_count"),
         (["a", "b", "c"], {"units": {"kind": "pattern", "pattern": r"\d*"}}, "matches nothing"),
-        (["a", "b", "a" * 60], {"units": {"kind": "pattern", "pattern": r"(a+)+\1[bc]"}}, "line 3: units.pattern backtracks"),
+        (
+            ["a", "b", "a" * 60],
+            {"units": {"kind": "pattern", "pattern": r"(a+)+\1[bc]"}},
+            "line 3: units.pattern backtracks",
+        ),
         (["a", "b", "c"], {"units": {"kind": "graphemes", "inventory": ["Cl"]}}, "'Cl' is 2 units"),
     ],
 )
-def test_a_corpus_that_cannot_work_is_refused_and_the_old_splits_stay(tmp_path, lines, settings, message):
+def test_a_corpus_that_cannot_work_is_refused_and_the_old_splits_stay(
+    tmp_path, lines, settings, message
+):
     before, corpus = splits(tmp_path, motif_lines())
     with pytest.raises(InputError, match=message):
         splits(tmp_path, lines, **settings)
@@ -116,7 +144,11 @@ def test_a_corpus_that_cannot_work_is_refused_and_the_old_splits_stay(tmp_path, 
 
 @pytest.mark.parametrize(
     ("limit", "message"),
-    [("LINE_CHARACTERS", "line 1: over 20 char"), ("DISTINCT_UNITS", "over 20 distinct"), ("KNOWN_UNITS", "limit is 20")],
+    [
+        ("LINE_CHARACTERS", "line 1: over 20 char"),
+        ("DISTINCT_UNITS", "over 20 distinct"),
+        ("KNOWN_UNITS", "limit is 20"),
+    ],
 )
 def test_limits(tmp_path, monkeypatch, limit, message):
     monkeypatch.setattr(limits, limit, 20)
@@ -132,7 +164,11 @@ def test_auto_sizes():
 
 def test_the_plan_leaves_out_what_cannot_exist_or_is_the_same(tmp_path):
     corpus = write_corpus(tmp_path / "c.txt", [f"C{'N' * n}" for n in range(60)])
-    grid = {"strategies": ["delimiter", "whitespace", "bytelevel"], "libraries": "tokenizers", "vocab_sizes": 300}
+    grid = {
+        "strategies": ["delimiter", "whitespace", "bytelevel"],
+        "libraries": "tokenizers",
+        "vocab_sizes": 300,
+    }
     config, layout = prepared(tmp_path, corpus, sweep=grid, units={"kind": "smiles"})
     plan = make_plan(config, layout.corpus)
     families = ["whitespace-bpe", "whitespace-unigram", "bytelevel-bpe"]

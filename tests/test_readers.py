@@ -52,7 +52,10 @@ FORMATS = {
     "a.txt": (TEXT, {}),
     "a.csv": (table(lineterminator="\n"), {"column": "text"}),
     "a.tsv": (table("\t", lineterminator="\n"), {"column": "text"}),
-    "a.jsonl": ("".join(json.dumps({"id": 1, "text": t}) + "\n" for t in LINES), {"column": "text"}),
+    "a.jsonl": (
+        "".join(json.dumps({"id": 1, "text": t}) + "\n" for t in LINES),
+        {"column": "text"},
+    ),
 }
 
 
@@ -161,7 +164,10 @@ def test_folders_and_globs(tmp_path):
 
 
 CELLS = st.lists(
-    st.text(st.sampled_from('a,;"\t\n|\\ ') | st.characters(min_codepoint=32, codec="utf-8", exclude_characters="\ufeff")),
+    st.text(
+        st.sampled_from('a,;"\t\n|\\ ')
+        | st.characters(min_codepoint=32, codec="utf-8", exclude_characters="\ufeff")
+    ),
     min_size=1,
     max_size=8,
 )
@@ -170,7 +176,9 @@ CELLS = st.lists(
 @given(CELLS, st.sampled_from(",;|"), st.sampled_from(["utf-8", "utf-8-sig", "utf-16"]))
 def test_any_cells_survive_csv(tmp_path, cells, separator, encoding):
     content = table(separator, rows=list(enumerate(cells))).encode(encoding)
-    assert read(tmp_path, "a.csv", content, column="text") == list(filter(None, map(collapse_whitespace, cells)))
+    assert read(tmp_path, "a.csv", content, column="text") == list(
+        filter(None, map(collapse_whitespace, cells))
+    )
 
 
 @given(CELLS, st.booleans(), st.sampled_from(["\n", "\r\n", "\r"]))

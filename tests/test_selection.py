@@ -3,8 +3,8 @@ import json
 
 import numpy as np
 import pytest
-from driving import ROOT, measured, prepared, write_corpus
 
+from driving import ROOT, measured, prepared, write_corpus
 from toksweep.config.load import load_config
 from toksweep.config.schema import Bounds, Select
 from toksweep.layout import Layout
@@ -36,22 +36,37 @@ def test_within_tolerance_the_smallest_wins_then_the_objective_then_the_name():
 
 
 def test_constraints_bind_and_baselines_never_win():
-    rows = [row("cuts", 10, 1, known_split_rate=0.001), row("gpt", 10, 1, "baseline"), row("ok", 99, 9)]
+    rows = [
+        row("cuts", 10, 1, known_split_rate=0.001),
+        row("gpt", 10, 1, "baseline"),
+        row("ok", 99, 9),
+    ]
     assert winner(*rows) == "ok"
-    assert winner(*rows, select=Select("bits_per_unit", require={"vocab_size": Bounds(max=50)})) == "cuts"
+    assert (
+        winner(*rows, select=Select("bits_per_unit", require={"vocab_size": Bounds(max=50)}))
+        == "cuts"
+    )
 
 
 def test_an_objective_where_higher_is_better():
-    rows = [row("a", 10, 1, coverage=0.9), row("b", 20, 1, coverage=0.995), row("c", 30, 1, coverage=1)]
+    rows = [
+        row("a", 10, 1, coverage=0.9),
+        row("b", 20, 1, coverage=0.995),
+        row("c", 30, 1, coverage=1),
+    ]
     assert winner(*rows, select=Select("coverage")) == "b"
 
 
 def verdict_of(tmp_path, *rows):
-    return judge(rows, load_config(settings={"select.objective": "bits_per_unit"}), Layout(tmp_path))
+    return judge(
+        rows, load_config(settings={"select.objective": "bits_per_unit"}), Layout(tmp_path)
+    )
 
 
 def test_with_no_qualifier_the_nearest_is_named(tmp_path):
-    verdict = verdict_of(tmp_path, row("a", 9, 1, known_split_rate=0.5), row("b", 9, 2, roundtrip=0.99))
+    verdict = verdict_of(
+        tmp_path, row("a", 9, 1, known_split_rate=0.5), row("b", 9, 2, roundtrip=0.99)
+    )
     assert (verdict.variant, verdict.nearest) == (None, "b")
     assert "roundtrip is 0.99, below 1" in verdict.why
 
@@ -74,7 +89,12 @@ def test_a_winner_at_the_edge_of_the_grid_gets_a_warning(tmp_path):
 
 def test_pareto_front():
     rows = [row("small", 1, 3), row("good", 2, 2), row("twin", 2, 2), row("worse", 3, 2)]
-    assert pareto_front([*rows, row("short", 4, 9, fertility=0.5)]) == {"small", "good", "twin", "short"}
+    assert pareto_front([*rows, row("short", 4, 9, fertility=0.5)]) == {
+        "small",
+        "good",
+        "twin",
+        "short",
+    }
 
 
 def test_the_leaderboard_survives_csv_and_runs_no_formula(tmp_path):
@@ -82,7 +102,7 @@ def test_the_leaderboard_survives_csv_and_runs_no_formula(tmp_path):
     write_leaderboard(tmp_path / "l.csv", rows)
     assert read_leaderboard(tmp_path / "l.csv")[0] == rows[0]
     with (tmp_path / "l.csv").open() as file:
-        assert list(csv.DictReader(file))[1]["reason"] == "'=O, \"<s>\""
+        assert list(csv.DictReader(file))[1]["reason"] == '\'=O, "<s>"'
 
 
 def test_intervals_cover_about_95_percent():
@@ -95,9 +115,13 @@ def test_intervals_cover_about_95_percent():
         resampled = []
         for counts in (tokens, tokens + rng.binomial(units, 0.02)):
             columns = [repeats * (counts if name == "tokens" else units) for name in GROUP_COLUMNS]
-            resampled.append(bootstrap.resampled(np.column_stack(columns).astype(float))["fertility"])
+            resampled.append(
+                bootstrap.resampled(np.column_stack(columns).astype(float))["fertility"]
+            )
         bounds = interval(resampled[0]), interval(resampled[1] - resampled[0])
-        covered += [low <= truth <= high for (low, high), truth in zip(bounds, (0.4, 0.02), strict=True)]
+        covered += [
+            low <= truth <= high for (low, high), truth in zip(bounds, (0.4, 0.02), strict=True)
+        ]
     print("coverage of a metric and of a paired difference:", covered / trials)
     assert covered / trials == pytest.approx([0.95, 0.95], abs=0.025)
 
@@ -106,7 +130,11 @@ def test_repeating_every_held_out_line_does_not_narrow_the_intervals(tmp_path, c
     lines, widths = corpus.read_text().splitlines(), []
     for repeats in (1, 20):
         held_out = write_corpus(tmp_path / "held.txt", lines[:40] * repeats)
-        grid = {"sweep.strategies": "atomic", "sweep.vocab_sizes": 500, "corpus.validation": str(held_out)}
+        grid = {
+            "sweep.strategies": "atomic",
+            "sweep.vocab_sizes": 500,
+            "corpus.validation": str(held_out),
+        }
         (found,) = measured(*prepared(tmp_path, corpus, **BPE, **grid))
         widths.append(found["fertility_high"] - found["fertility_low"])
     assert widths[0] == pytest.approx(widths[1])
@@ -129,7 +157,9 @@ def test_on_motifs_it_recommends_atomic_short_of_the_largest_size(tmp_path):
 
 
 def test_the_classic_case(tmp_path):
-    config, layout = prepared(tmp_path, files=[ROOT / "configs" / "classic.yaml"], **{"sweep.algorithms": "bpe"})
+    config, layout = prepared(
+        tmp_path, files=[ROOT / "configs" / "classic.yaml"], **{"sweep.algorithms": "bpe"}
+    )
     for found in measured(config, layout):
         entries = json.loads(layout.variant(found.variant).tokenizer.read_text())["model"]["vocab"]
         spans = any(entry.count("▁") > 1 for entry in entries)
@@ -146,7 +176,12 @@ def test_the_classic_case(tmp_path):
 
 @pytest.mark.parametrize(
     ("rival_bits", "spread", "opinion"),
-    [(3.3, 0.01, "agrees"), (3.0, 0.001, "agrees"), (2.7, 0.01, "disagrees"), (2.9, 0.2, "cannot tell")],
+    [
+        (3.3, 0.01, "agrees"),
+        (3.0, 0.001, "agrees"),
+        (2.7, 0.01, "disagrees"),
+        (2.9, 0.2, "cannot tell"),
+    ],
 )
 def test_the_models_opinion(rival_bits, spread, opinion):
     pick = row("pick", 10, 3, lm_bits_per_unit=3.0, lm_bits_per_unit_sd=spread)

@@ -1,7 +1,7 @@
 import pytest
-from driving import FAMILIES, round_trip, trained
 
 import toksweep
+from driving import FAMILIES, round_trip, trained
 
 LINES = [f"<s> A:{n % 5} B:{n % 3} C:{n}</s>" for n in range(60)]
 UNITS = [{"kind": "delimited"}, {"kind": "alphanumeric"}, {"delimiter": ":"}]
@@ -11,7 +11,12 @@ UNITS = [{"kind": "delimited"}, {"kind": "alphanumeric"}, {"delimiter": ":"}]
 @pytest.mark.parametrize("family", FAMILIES)
 def test_special_tokens(family, units):
     tokenizer = trained(f"{family}-450", LINES, units=units)
-    assert [tokenizer.encode(token).ids for token in ("<pad>", "<unk>", "<s>", "</s>")] == [[0], [1], [2], [3]]
+    assert [tokenizer.encode(token).ids for token in ("<pad>", "<unk>", "<s>", "</s>")] == [
+        [0],
+        [1],
+        [2],
+        [3],
+    ]
     for text in ("<s> A:1 B:2 </s>", "<s>A:1 B:2</s>", "  <s>\tA:1  B:2 </s> "):
         assert tokenizer.encode(text).ids == [2, *tokenizer.encode("A:1 B:2").ids, 3]
         assert round_trip(tokenizer, text) == "<s> A:1 B:2 </s>"

@@ -4,10 +4,10 @@ import json
 import random
 
 import pytest
-from driving import FAMILIES, LIBRARIES, TRAINERS, motif_lines, round_trip, trained, trained_json
 from tokenizers import Tokenizer, models, pre_tokenizers
 
 import toksweep
+from driving import FAMILIES, LIBRARIES, TRAINERS, motif_lines, round_trip, trained, trained_json
 from toksweep.build import DoesNotFitError
 from toksweep.trainers import sentencepiece, train
 from toksweep.trainers.vocabulary import Budget, Merges, View
@@ -43,7 +43,9 @@ def test_a_sentencepiece_variant_segments_as_sentencepiece_does(algorithm, word_
 def test_sentencepiece_unigram_learns_from_symbols_that_share_a_first_byte():
     lines = motif_lines(1500, motifs=300)
     fertility = {
-        library: toksweep.measure(trained(f"atomic-unigram-{library}-1500", lines), lines)["fertility"]
+        library: toksweep.measure(trained(f"atomic-unigram-{library}-1500", lines), lines)[
+            "fertility"
+        ]
         for library in LIBRARIES
     }
     assert fertility["sentencepiece"] == pytest.approx(fertility["tokenizers"], rel=0.15)
@@ -53,12 +55,20 @@ def test_sentencepiece_unigram_learns_from_symbols_that_share_a_first_byte():
 @pytest.mark.parametrize("trainer", TRAINERS)
 def test_pieces_cross_changes_of_script_and_digits(trainer):
     lines = [f"{a} 1000mg {b}" for a in "abcdefg" for b in "hijklmn"] + ["x 1000mg", "y 1000mg!"]
-    assert any("1000mg" in token for token in trained(f"whitespace-{trainer}-300", lines).encode("1000mg").tokens)
+    assert any(
+        "1000mg" in token
+        for token in trained(f"whitespace-{trainer}-300", lines).encode("1000mg").tokens
+    )
 
 
 @pytest.mark.parametrize("family", FAMILIES)
 def test_nothing_rewrites_or_drops_text(family):
-    odd = ["ﬁ ① ｶ e\u0301", "ශ්\u200dරී \u200c\u200b", "▁ ▅ \0 ; _ ‸ ␣ ␛0 ␛9", "<0x41> \ue000\U000f0000 語"]
+    odd = [
+        "ﬁ ① ｶ e\u0301",
+        "ශ්\u200dරී \u200c\u200b",
+        "▁ ▅ \0 ; _ ‸ ␣ ␛0 ␛9",
+        "<0x41> \ue000\U000f0000 語",
+    ]
     tokenizer = trained(f"{family}-700", LINES + odd * 3)
     for line in [*odd, "CCBr never-seen 🙂 | ~ <0x0A>", "\x1c\x7f\ufeff"]:
         assert round_trip(tokenizer, line) == line
@@ -85,7 +95,9 @@ def test_the_longest_piece_is_the_same_number_of_units_for_all(trainer):
     atomic = trained(f"atomic-{trainer}-900", lines, **settings).get_vocab()
     assert max(entry.count("▁") for entry in atomic) == 3
     width = sum(len(line) + 1 for line in lines) / sum(len(line.split()) for line in lines)
-    delimited = trained(f"delimiter-{trainer}-900", lines, **{"sweep.max_token_units": 5}).get_vocab()
+    delimited = trained(
+        f"delimiter-{trainer}-900", lines, **{"sweep.max_token_units": 5}
+    ).get_vocab()
     assert 16 < max(map(len, delimited)) <= round(5 * width)
 
 
@@ -121,7 +133,9 @@ def test_whitespace_unigram_of_tokenizers_cuts_units_though_there_is_room():
 
 @pytest.mark.parametrize("family", FAMILIES)
 def test_without_byte_fallback_unseen_text_is_the_unknown_token(family):
-    tokenizer = trained(f"{family}-400", ["CCO"] * 3, byte_fallback=False, **{"units.kind": "smiles"})
+    tokenizer = trained(
+        f"{family}-400", ["CCO"] * 3, byte_fallback=False, **{"units.kind": "smiles"}
+    )
     found = toksweep.measure(tokenizer, ["CCBrO"], units="smiles", train=["CCO"])
     has_all_bytes = family.startswith("bytelevel")
     assert (1 in tokenizer.encode("CCBrO").ids) != has_all_bytes

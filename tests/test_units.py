@@ -1,10 +1,10 @@
 import pytest
 import regex
-from driving import real_corpus
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from oracle import UNIT_PATTERNS
 
+from driving import real_corpus
+from oracle import UNIT_PATTERNS
 from toksweep.units import Language, units_of
 from toksweep.units.components import normalizer
 from toksweep.units.preprocess import COLLAPSE_WHITESPACE, collapse_whitespace
@@ -44,7 +44,13 @@ def test_a_delimiter_and_the_spaces_beside_it_are_no_part_of_a_unit():
 
 
 def test_a_character_that_a_pattern_does_not_match_is_a_unit():
-    assert units("A:5-+B:26 10 mg", "pattern", pattern=r"[A-Z]:\d+|\d+ mg") == ["A:5", "-", "+", "B:26", "10 mg"]
+    assert units("A:5-+B:26 10 mg", "pattern", pattern=r"[A-Z]:\d+|\d+ mg") == [
+        "A:5",
+        "-",
+        "+",
+        "B:26",
+        "10 mg",
+    ]
 
 
 def test_a_pattern_sees_the_text_and_not_the_markers():
@@ -64,7 +70,9 @@ def test_alphanumeric_matches_the_usual_pattern(text):
     assert units(text, "alphanumeric") == regex.findall(UNIT_PATTERNS["alphanumeric"], text)
 
 
-@given(st.sampled_from(["ab|a", "a*", r"\d{3}", "(?<=a)b+", r"(.)\1"]), st.text("ab12", max_size=20))
+@given(
+    st.sampled_from(["ab|a", "a*", r"\d{3}", "(?<=a)b+", r"(.)\1"]), st.text("ab12", max_size=20)
+)
 def test_a_pattern_matches_as_in_python(pattern, text):
     expected = [m[0] for m in regex.finditer(rf"(?>{pattern})(?!\G)|.", text)]
     assert units(text, "pattern", pattern=pattern) == expected
@@ -123,7 +131,10 @@ LANGUAGES = [
 ]
 
 
-@given(st.sampled_from(LANGUAGES), st.text(st.sampled_from("a :,\t\x1c\x85") | st.characters(codec="utf-8")))
+@given(
+    st.sampled_from(LANGUAGES),
+    st.text(st.sampled_from("a :,\t\x1c\x85") | st.characters(codec="utf-8")),
+)
 def test_marking_loses_nothing_but_extra_whitespace(language, text):
     assert language.unmark(language.mark(text)) == collapse_whitespace(text)
 

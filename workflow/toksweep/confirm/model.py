@@ -24,8 +24,7 @@ class Block(nn.Module):
         query, key, value = (part.transpose(1, 2) for part in (query, key, value))
         attended = functional.scaled_dot_product_attention(query, key, value, is_causal=self.causal)
         states = states + self.mix(attended.transpose(1, 2).reshape(batch, length, width))
-        states = states + self.feed(states)
-        return states
+        return torch.add(states, self.feed(states))
 
 
 class Transformer(nn.Module):

@@ -19,6 +19,7 @@ from toksweep.execution.steps import ERROR_PREFIXES
 _PACKAGE = Path(__file__).parents[1]
 # A wheel carries the workflow within the package; a checkout has it at its root.
 ROOT = _PACKAGE / "bundled" if (_PACKAGE / "bundled").is_dir() else _PACKAGE.parents[1]
+_SNAKEMAKE = "import gc; gc.set_threshold(200_000); from snakemake.cli import main; main()"
 LOG = Path("logs", "snakemake.log")
 
 
@@ -36,7 +37,7 @@ def launch(
 ) -> list[str]:
     """Returns what Snakemake printed."""
     folder = session.request.layout.folder
-    command = [sys.executable, "-P", "-m", "snakemake", "--snakefile", str(ROOT / "Snakefile")]
+    command = [sys.executable, "-P", "-c", _SNAKEMAKE, "--snakefile", str(ROOT / "Snakefile")]
     command += ["--directory", str(folder), "--cores", str(cores or available_cores())]
     command += [
         "--scheduler",
@@ -118,8 +119,8 @@ def _explained(output: list[str], folder: Path, status: int) -> SweepError:
         for kind in (InputError, SweepError):
             if line.startswith(prefix := ERROR_PREFIXES[kind.exit_status]):
                 return kind(line.removeprefix(prefix))
-        if line.startswith("snakemake: error: "):
-            return InputError(f"{line}. Check the arguments after --.")
+        if usage := re.match(r"\S+: error: (.*)", line):
+            return InputError(f"Snakemake says: {usage[1]}. Check the arguments after --.")
     if any("No space left" in line for line in output) or shutil.disk_usage(folder).free < 100_000:
         return no_room(folder)
     failed = re.search(r"Error in rule (\w+)", "\n".join(output))

@@ -4,6 +4,7 @@ It runs in the sweep's folder. Each step imports only what it needs, because doz
 sweep. Messages for the user go to standard output; standard error is the job's log.
 """
 
+import gc
 import os
 import sys
 from collections.abc import Callable, Iterable
@@ -180,6 +181,7 @@ def main(step: str, name: str = "") -> int:
 
 
 if __name__ == "__main__":
+    gc.set_threshold(200_000)  # collecting during imports takes a quarter of their time
     status = main(*sys.argv[1:])
     sys.stdout.flush()
     os._exit(status)  # unloading MLflow or PyTorch takes longer than most jobs

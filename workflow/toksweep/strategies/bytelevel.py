@@ -8,7 +8,7 @@ from tokenizers.pre_tokenizers import ByteLevel as StockByteLevel
 from toksweep.strategies.base import Strategy
 from toksweep.strategies.notation import TIDY_SPACES, Notation, respell_special_tokens
 from toksweep.trainers.vocabulary import BARRIER, View
-from toksweep.units.components import Component, literal, replace_regex
+from toksweep.units.components import Component
 
 # No prefix space: tokenizers 1.0 would ignore the decoder step that takes it off again.
 _BYTE_LEVEL = {

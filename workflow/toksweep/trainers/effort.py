@@ -1,3 +1,19 @@
+"""How hard a Unigram trainer works. Both libraries take the same settings."""
+
+from dataclasses import dataclass
+
+from toksweep.trainers.vocabulary import Budget, View
+
+# Symbols of distinct text times the longest piece. Below this a full run takes about a second.
+_CHEAP = 2_000_000
+
+
+@dataclass(frozen=True)
+class Effort:
+    seed_pieces: int = 1_000_000
+    em_iterations: int = 2
+
+
 def unigram_effort(view: View, budget: Budget) -> Effort:
     """The libraries' defaults, or for `fast` fewer seeds and half the EM steps.
 

@@ -28,7 +28,6 @@ def unigram(view: View, budget: Budget) -> Scores:
         vocab_size=len(view.symbols) + budget.pieces,
         max_piece_length=budget.longest,
         seed_size=effort.seed_pieces,
-        shrinking_factor=effort.shrinking_factor,
         n_sub_iterations=effort.em_iterations,
         show_progress=False,
     )

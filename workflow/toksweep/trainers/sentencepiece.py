@@ -41,7 +41,6 @@ def fit(view: View, budget: Budget, algorithm: str) -> tuple[Any, dict[int, str]
         eos_id=-1,
         max_sentencepiece_length=budget.longest,
         seed_sentencepiece_size=effort.seed_pieces,
-        shrinking_factor=effort.shrinking_factor,
         num_sub_iterations=effort.em_iterations,
         # The defaults of all these would rewrite, drop or cut the text.
         normalization_rule_name="identity",

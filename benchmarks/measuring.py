@@ -1,0 +1,76 @@
+"""What the benchmarks share: running a sweep, timing a command, and printing a table."""
+
+import compileall
+import json
+import os
+import platform
+import random
+import resource
+import subprocess
+import sys
+import time
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import psutil
+
+import toksweep
+
+# Not part of the repository; docs/performance.md says where each corpus comes from.
+SHARED = Path(__file__).resolve().parents[2] / "shared"
+
+
+@dataclass(frozen=True)
+class Cost:
+    seconds: float
+    cpu_seconds: float
+    peak_mb: float  # of all its processes together; 0 unless memory was capped
+
+
+def timed(command: Sequence[object], cap_mb: float | None = None) -> Cost:
+    """With a cap, the command's processes are sampled, and killed if together they pass it."""
+    cpu_before, started, peak = _children_cpu(), time.perf_counter(), 0.0
+    process = psutil.Popen(list(map(str, command)), stdout=subprocess.DEVNULL)
+    while cap_mb and process.poll() is None:
+        with suppress(psutil.NoSuchProcess):
+            tree = [process, *process.children(recursive=True)]
+            peak = max(peak, sum(member.memory_info().rss for member in tree) / 1e6)
+        if peak > cap_mb:
+            process.kill()
+        time.sleep(0.1)
+    if process.wait():
+        raise SystemExit(f"failed, at a peak of {peak:.0f} MB: {command}")
+    return Cost(time.perf_counter() - started, _children_cpu() - cpu_before, peak)
+
+
+def sweep_command(out: Path, settings: Mapping[str, object]) -> list[object]:
+    flags = [
+        word for key, value in settings.items() for word in ("--set", f"{key}={json.dumps(value)}")
+    ]
+    return [sys.executable, "-m", "toksweep", "run", "--out", out, *flags]
+
+
+def sampled(source: Path, target: Path, lines: int, *, header: bool = False) -> Path:
+    kept = source.read_text(encoding="utf-8").splitlines()
+    chosen = random.Random(0).sample(kept[header:], lines)
+    target.write_text("\n".join([*kept[:header], *chosen]) + "\n", encoding="utf-8")
+    return target
+
+
+def start() -> None:
+    """Say what is being measured, with bytecode compiled as an installed package's is."""
+    compileall.compile_dir(Path(toksweep.__file__).parent, quiet=1)
+    print(f"{os.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}\n")
+
+
+def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    for cells in (headings, ["---"] * len(headings), *rows):
+        print("| " + " | ".join(map(str, cells)) + " |")
+    print(flush=True)
+
+
+def _children_cpu() -> float:
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
