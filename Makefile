@@ -1,7 +1,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: sweep test lint install reference lock
+READERS := 0.13.3 0.19.1 1.0.0
+
+.PHONY: sweep test lint install readers reference lock
 
 sweep: install  ## The main job. Pass options as ARGS="--corpus my.txt".
 	@$(BIN)/toksweep run $(ARGS)
@@ -22,6 +24,11 @@ install: .venv/.installed
 	$(BIN)/pip install --quiet --no-deps --editable .
 	@$(BIN)/python -m compileall -q workflow/toksweep
 	@touch $@
+
+readers: $(READERS:%=.venv/readers/%)  ## Other versions of tokenizers, for the tests to load files in.
+
+.venv/readers/%: | install
+	$(BIN)/pip install --quiet --no-deps --only-binary :all: --target $@ tokenizers==$*
 
 reference: install  ## Record the default sweep as the one that CI reproduces.
 	$(BIN)/toksweep run

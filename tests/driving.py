@@ -2,8 +2,11 @@
 
 import csv
 import json
+import os
+import socket
 import subprocess
 import sys
+import time
 from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
@@ -144,3 +147,27 @@ def measured(config, layout):
     for name in names:
         run_variant(name, config, layout)
     return gather(layout, names, config.seed)
+
+
+def require(present, what):
+    """Skip a test that needs something optional; in CI, which installs it all, fail."""
+    if not present:
+        (pytest.fail if os.environ.get("TOKSWEEP_FULL_TESTS") else pytest.skip)(f"needs {what}")
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        return server.getsockname()[1]
+
+
+def wait_for(condition, seconds=90):
+    deadline = time.monotonic() + seconds
+    while not (found := condition()):
+        assert time.monotonic() < deadline, "waited in vain"
+        time.sleep(0.01)
+    return found
+
+
+def stamps(folder):
+    """When each variant was last trained."""
+    return {f.parent.name: f.stat().st_mtime_ns for f in folder.glob("variants/*/metrics.json")}

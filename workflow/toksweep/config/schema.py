@@ -103,7 +103,7 @@ class Confirm:
     enabled: bool = False
     top: Count = 3
     seeds: Annotated[int, Within(2, 100)] = 3
-    epochs: Count = 6
+    epochs: Count = 4
     train_units: Annotated[int, Within(100)] = 100_000
     context_units: Annotated[int, Within(2, 4096)] = 32
     width: Annotated[int, Within(8, 4096)] = 64

@@ -8,9 +8,8 @@ _HEADS = 4
 
 
 class Block(nn.Module):
-    def __init__(self, width: int, *, causal: bool) -> None:
+    def __init__(self, width: int) -> None:
         super().__init__()
-        self.causal = causal
         self.attend = nn.Sequential(nn.LayerNorm(width), nn.Linear(width, 3 * width))
         self.mix = nn.Linear(width, width)
         self.feed = nn.Sequential(
@@ -22,7 +21,7 @@ class Block(nn.Module):
         query, key, value = self.attend(states).view(batch, length, 3, _HEADS, -1).unbind(2)
         query, key = (_rotated(part, rotation) for part in (query, key))
         query, key, value = (part.transpose(1, 2) for part in (query, key, value))
-        attended = functional.scaled_dot_product_attention(query, key, value, is_causal=self.causal)
+        attended = functional.scaled_dot_product_attention(query, key, value, is_causal=True)
         states = states + self.mix(attended.transpose(1, 2).reshape(batch, length, width))
         return torch.add(states, self.feed(states))
 
@@ -30,10 +29,10 @@ class Block(nn.Module):
 class Transformer(nn.Module):
     """Rotary positions, so that only the embeddings differ from one tokenizer to another."""
 
-    def __init__(self, symbols: int, width: int, layers: int, *, causal: bool = True) -> None:
+    def __init__(self, symbols: int, width: int, layers: int) -> None:
         super().__init__()
         self.embedding = nn.Embedding(symbols, width)
-        self.blocks = nn.ModuleList(Block(width, causal=causal) for _ in range(layers))
+        self.blocks = nn.ModuleList(Block(width) for _ in range(layers))
         self.output = nn.Sequential(nn.LayerNorm(width), nn.Linear(width, symbols))
         nn.init.normal_(self.embedding.weight, std=0.1)
 

@@ -1,0 +1,74 @@
+#!/usr/bin/env bash
+# Runs a sweep on a real one-node Slurm, and checks that it equals the local result.
+# For a throwaway Debian machine, as root: it installs Slurm and writes /etc/slurm/slurm.conf,
+# because jobs look for it there whatever SLURM_CONF says.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+
+conf=/etc/slurm/slurm.conf
+if [ -e "$conf" ]; then
+  echo "error: $conf exists. On a real cluster, use: toksweep run -- --profile slurm" >&2
+  exit 2
+fi
+command -v slurmctld >/dev/null || { apt-get update && apt-get install -y slurm-wlm munge; }
+
+work=$(mktemp -d)
+chmod 755 "$work"
+daemons=()
+stop() {
+  kill "${daemons[@]}" 2>/dev/null || true
+  wait
+  rm -rf "$conf" "$work"
+}
+trap stop EXIT
+
+make --silent install
+.venv/bin/pip install --quiet --constraint requirements.lock --editable '.[slurm]'
+PATH=$PWD/.venv/bin:$PATH
+
+mkdir "$work/state" "$work/spool"
+host=$(hostname -s)
+cat >"$conf" <<CONF
+ClusterName=toksweep
+SlurmctldHost=$host(127.0.0.1)
+SlurmUser=root
+AuthInfo=socket=$work/munge.socket
+CommunicationParameters=NoInAddrAny,NoCtldInAddrAny
+StateSaveLocation=$work/state
+SlurmdSpoolDir=$work/spool
+SlurmctldPidFile=$work/slurmctld.pid
+SlurmdPidFile=$work/slurmd.pid
+ProctrackType=proctrack/linuxproc
+TaskPlugin=task/none
+MpiDefault=none
+SlurmdParameters=config_overrides
+SelectType=select/cons_tres
+SelectTypeParameters=CR_CPU_Memory
+MinJobAge=43200
+NodeName=$host NodeAddr=127.0.0.1 CPUs=$(nproc) RealMemory=8000
+PartitionName=main Nodes=ALL Default=YES State=UP
+CONF
+
+head -c 1024 /dev/urandom >"$work/munge.key"
+chmod 600 "$work/munge.key"
+munged --foreground --force --key-file "$work/munge.key" --socket "$work/munge.socket" \
+  --pid-file "$work/munge.pid" --seed-file "$work/munge.seed" 2>"$work/munge.log" &
+daemons+=($!)
+sleep 1
+slurmctld -D 2>"$work/slurmctld.log" &
+daemons+=($!)
+slurmd -D 2>"$work/slurmd.log" &
+daemons+=($!)
+timeout 60 sh -c 'until sinfo --noheader 2>/dev/null | grep -q idle; do sleep 1; done'
+
+sweep=(toksweep run --set corpus.generator.lines=500 --set 'sweep.vocab_sizes=[1024]')
+"${sweep[@]}" --out "$work/local" >/dev/null
+"${sweep[@]}" --out "$work/slurm" -- --profile slurm || {
+  tail -n 60 "$work"/slurm/instructions/logs/snakemake.log
+  exit 1
+}
+
+diff --recursive --exclude resources.json "$work"/{local,slurm}/instructions/variants
+diff --recursive "$work"/{local,slurm}/instructions/best
+diff "$work"/{local,slurm}/instructions/leaderboard.csv
+echo "$(squeue --noheader --states COMPLETED | wc -l) Slurm jobs gave the local result, byte for byte."

@@ -1,0 +1,193 @@
+"""Kills, crashes, limits and a full disk, each done for real."""
+
+import os
+import signal
+import subprocess
+from contextlib import suppress
+
+import psutil
+import pytest
+from mlflow import MlflowClient
+
+from driving import (
+    TINY,
+    TOKSWEEP,
+    TRACKED,
+    flags,
+    motif_lines,
+    require,
+    results_of,
+    stamps,
+    sweep,
+    wait_for,
+    write_corpus,
+)
+
+# One variant that takes seconds, so that there is time to hit it.
+SLOW = TINY | {
+    "sweep.strategies": ["delimiter", "atomic"],
+    "sweep.algorithms": ["unigram"],
+    "sweep.vocab_sizes": [1000],
+}
+SLOW_NAME, QUICK_NAME = "delimiter-unigram-tokenizers-1000", "atomic-unigram-tokenizers-1000"
+
+
+@pytest.fixture
+def start(tmp_path):
+    started = []
+
+    def run(settings):
+        command = [*TOKSWEEP, "run", "--corpus", "corpus.txt", *flags(settings)]
+        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
+        # A test runner in the background may ignore SIGINT, and children would inherit that.
+        previous = signal.signal(signal.SIGINT, signal.default_int_handler)
+        started.append(
+            psutil.Popen(command, cwd=tmp_path, text=True, start_new_session=True, **pipes)
+        )
+        signal.signal(signal.SIGINT, previous)
+        return started[-1]
+
+    yield run
+    for process in started:
+        with suppress(ProcessLookupError):
+            os.killpg(process.pid, signal.SIGKILL)
+        process.communicate()
+
+
+def job(process, *words):
+    """The processes of a running job: the step, then its worker."""
+    with suppress(psutil.Error):
+        return [
+            p for p in process.children(recursive=True) if p.cmdline()[-len(words) :] == list(words)
+        ]
+    return []
+
+
+def alive(processes):
+    def running(process):
+        with suppress(psutil.NoSuchProcess):
+            return process.status() != psutil.STATUS_ZOMBIE
+        return False
+
+    return list(filter(running, processes))
+
+
+@pytest.fixture(scope="module")
+def unbroken(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("unbroken")
+    write_corpus(folder / "corpus.txt")
+    return results_of(sweep(folder, **TINY).folder)
+
+
+@pytest.mark.xdist_group("unbroken")
+@pytest.mark.parametrize("how", ["ctrl-c", "kill the command", "kill the group"])
+def test_stopped_at_each_stage_in_turn_it_resumes_to_the_same_result(
+    tmp_path, corpus, start, unbroken, how
+):
+    results = tmp_path / "results"
+    stages = [
+        lambda process: job(process, "prepare"),
+        lambda process: job(process, "variant", "atomic-bpe-tokenizers-600"),
+        lambda process: job(process, "export"),
+        lambda process: (results / ".mlflow.db.part").exists(),  # during MLflow's migrations
+        lambda process: (results / "mlartifacts").exists(),  # while it logs runs
+    ]
+    for reached in stages:
+        process = start(TRACKED)
+        wait_for(lambda: reached(process))  # noqa: B023
+        descendants = process.children(recursive=True)
+        if how == "kill the command":
+            process.kill()
+        else:
+            os.killpg(process.pid, signal.SIGINT if how == "ctrl-c" else signal.SIGKILL)
+        said, _ = process.communicate()
+        if how == "ctrl-c":
+            assert process.returncode == 130
+            assert "run the same command" in said
+            assert "Traceback" not in said
+        wait_for(lambda: not alive(descendants), seconds=10)  # noqa: B023
+    assert results_of(sweep(tmp_path, **TRACKED).folder) == unbroken
+    client = MlflowClient(f"sqlite:///{results / 'mlflow.db'}")
+    runs = client.search_runs([client.get_experiment_by_name("corpus").experiment_id])
+    assert [run.info.status for run in runs] == ["FINISHED"] * 3
+
+
+@pytest.mark.parametrize("library", ["tokenizers", "sentencepiece"])
+def test_a_busy_trainer_does_not_outlive_a_killed_run(tmp_path, start, library):
+    write_corpus(tmp_path / "corpus.txt", motif_lines(60_000, motifs=300))
+    process = start(SLOW | {"sweep.strategies": ["delimiter"], "sweep.libraries": [library]})
+    name = f"delimiter-unigram-{library}-1000"
+    (worker,) = wait_for(lambda: job(process, "variant", name)[1:])
+    wait_for(lambda: worker.cpu_times().user > 1.5)
+    descendants = process.children(recursive=True)
+    process.kill()
+    wait_for(lambda: not alive(descendants), seconds=10)
+    assert not (tmp_path / "results" / "corpus" / "variants" / name / "tokenizer.json").exists()
+
+
+def test_a_segfault_fails_one_variant_which_is_tried_again(tmp_path, start):
+    write_corpus(tmp_path / "corpus.txt", motif_lines(1000))
+    process = start(SLOW)
+    (worker,) = wait_for(lambda: job(process, "variant", SLOW_NAME)[1:])
+    worker.send_signal(signal.SIGSEGV)
+    said, _ = process.communicate()
+    assert process.returncode == 0
+    assert f"{SLOW_NAME} failed: killed by SIGSEGV" in said
+    assert f"Winner: {QUICK_NAME}" in said
+    before = stamps(tmp_path / "results" / "corpus")
+    again = sweep(tmp_path, **SLOW)
+    assert again.rows[SLOW_NAME]["status"] == "ok"
+    assert stamps(again.folder)[QUICK_NAME] == before[QUICK_NAME]
+
+
+def test_limits_fail_a_variant_until_they_are_lifted(tmp_path, corpus):
+    for key, limit in (("training.time_limit_s", 0.001), ("training.memory_limit_mb", 5)):
+        rows = sweep(tmp_path, status=1, **TINY, **{key: limit}).rows.values()
+        assert all(row["status"] == "failed" and key in row["reason"] for row in rows)
+        assert not list(tmp_path.rglob("tokenizer.json"))
+    assert {row["status"] for row in sweep(tmp_path, **TINY).rows.values()} == {"ok"}
+
+
+def test_a_second_run_of_a_sweep_is_refused_and_another_sweep_shares_the_store(
+    tmp_path, corpus, start
+):
+    first = start(TRACKED)
+    wait_for(lambda: job(first, "prepare"))
+    os.killpg(first.pid, signal.SIGSTOP)
+    assert "already running" in sweep(tmp_path, status=1, **TRACKED).stderr
+    other = start(TRACKED | {"name": "other"})
+    os.killpg(first.pid, signal.SIGCONT)
+    assert [first.wait(), other.wait()] == [0, 0]
+    client = MlflowClient(f"sqlite:///{tmp_path / 'results' / 'mlflow.db'}")
+    for name in ("corpus", "other"):
+        assert len(client.search_runs([client.get_experiment_by_name(name).experiment_id])) == 3
+
+
+@pytest.mark.xdist_group("unbroken")
+@pytest.mark.parametrize("file", ["corpus/train.txt", "report.html"])
+def test_a_write_that_finds_the_disk_full_leaves_no_file(tmp_path, corpus, unbroken, file):
+    require(os.path.exists("/dev/full"), "/dev/full")  # noqa: PTH110
+    target = tmp_path / "results" / "corpus" / file
+    (tmp_path / "results" / "corpus" / ".state").mkdir(parents=True)
+    target.parent.mkdir(exist_ok=True)
+    target.with_name(f".{target.name}.part").symlink_to("/dev/full")
+    assert "no space left" in sweep(tmp_path, status=1, **TINY).stderr
+    assert not target.exists()
+    assert results_of(sweep(tmp_path, **TINY).folder) == unbroken
+
+
+@pytest.mark.xdist_group("unbroken")
+def test_a_disk_that_fills_up_at_any_stage(tmp_path, corpus, unbroken):
+    disk = tmp_path / "results"
+    disk.mkdir()
+    if subprocess.run(["mount", "-t", "tmpfs", "tmpfs", disk], capture_output=True).returncode:
+        pytest.skip("needs the right to mount a small disk")
+    try:
+        for size, status in (("40k", 1), ("160k", 1), ("800k", 1), ("20m", 0)):
+            subprocess.run(["mount", "-o", f"remount,size={size}", disk], check=True)
+            run = sweep(tmp_path, status=status, **TRACKED)
+            assert ("no space left" in run.stderr) == bool(status)
+            assert results_of(run.folder).items() <= unbroken.items()
+        assert results_of(run.folder) == unbroken
+    finally:
+        subprocess.run(["umount", "--lazy", disk], check=True)
