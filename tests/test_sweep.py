@@ -132,7 +132,8 @@ def test_new_code_changes_every_key(tmp_path, monkeypatch):
 def test_plain_snakemake_runs_the_same_workflow(tmp_path, corpus):
     (tmp_path / "corpus.yaml").write_text(
         "corpus: {path: corpus.txt}\ntracking: {enabled: no}\n"
-        "sweep: {strategies: [whitespace, atomic], algorithms: [bpe], libraries: [tokenizers], vocab_sizes: [600]}"
+        "sweep: {strategies: [whitespace, atomic], algorithms: [bpe],"
+        " libraries: [tokenizers], vocab_sizes: [600]}"
     )
     command = [
         sys.executable,

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 from toksweep.trainers.vocabulary import Budget, View
 
-# Symbols of distinct text times the longest piece. Below this a full run takes about a second.
-_CHEAP = 2_000_000
+# Symbols of distinct text times the longest piece. Below this, full effort costs little.
+_CHEAP = 500_000
 
 
 @dataclass(frozen=True)
@@ -20,7 +20,8 @@ def unigram_effort(view: View, budget: Budget) -> Effort:
     Too few seeds cost up to 15% in bits, and a lower shrinking factor 3%; see docs/performance.md.
     """
     symbols = sum(map(len, view.chunks))
-    if not budget.fast or symbols * budget.longest < _CHEAP:
+    # Words repeat, so a view that is split into them is cheap at any length.
+    if not budget.fast or view.word_marker or symbols * budget.longest < _CHEAP:
         return Effort()
     seeds = max(20_000, 20 * budget.pieces, symbols // 25)
     return Effort(seed_pieces=min(seeds, Effort.seed_pieces), em_iterations=1)
