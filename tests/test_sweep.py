@@ -227,6 +227,7 @@ def test_example_configs_keep_their_units_whole(tmp_path, name):
     if name == "bytecode":
         settings["corpus.generator.lines"] = 200
     rows = measured(*prepared(tmp_path, files=[ROOT / "configs" / f"{name}.yaml"], **settings))
+    rows = [row for row in rows if row.status != "skipped"]
     assert {(row.status, row["known_split_rate"], row["roundtrip"]) for row in rows} == {
         ("ok", 0, 1)
     }

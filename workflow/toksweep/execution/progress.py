@@ -53,7 +53,7 @@ class SweepProgress:
         if not self._plan and request.is_done("prepare") and request.is_done("plan"):
             self._announce()
         stage, done, total = self._position()
-        if stage != self._stage and stage and not self._live:
+        if self._plan and stage not in ("", self._stage) and not self._live:
             print(f"{stage}...", file=sys.stderr, flush=True)
         self._stage = stage
         self._bar.update(self._task, description=stage, completed=done, total=total)

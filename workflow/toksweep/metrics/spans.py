@@ -7,7 +7,7 @@ A boundary inside an escaped character lies at a half.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import accumulate, chain
+from itertools import accumulate, chain, pairwise
 
 import numpy as np
 from numpy.typing import NDArray
@@ -64,7 +64,11 @@ def token_spans(
     starts = [np.concatenate([[0.0], line_ends])[:-1] for line_ends in ends]
     encoded = list(encoded)
     for n, target in enumerate(targets):
-        if spelled[n] != target:  # the tokenizer lost or changed text
+        if spelled[n] == target:
+            continue
+        if kept := _around_dropped_text(spelled[n], ends[n], target):
+            starts[n], ends[n] = kept
+        else:
             encoded[n], starts[n], ends[n], hiding[n] = _from_offsets(encoder, texts[n])
 
     counts = [len(ids) for ids in encoded]
@@ -108,6 +112,21 @@ def _replace(stream: bytes, old: bytes, new: bytes, positions: Floats) -> tuple[
     next_match = match_ends[passed] - len(old)
     within = np.where(positions > next_match, next_match + 0.5 * bool(new), positions)
     return new.join(parts), within + passed * (len(new) - len(old))
+
+
+def _around_dropped_text(
+    spelled: bytes, ends: Floats, target: bytes
+) -> tuple[Floats, Floats] | None:
+    """The tokens' places if the tokenizer only dropped text, which shifts BPE's own offsets."""
+    places, position = [], 0
+    for start, end in pairwise([0, *ends.astype(int)]):
+        found = target.find(spelled[start:end], position)
+        if found < 0:
+            return None
+        position = found + end - start
+        places.append((found, position))
+    found_starts, found_ends = np.array(places, dtype=np.float64).reshape(-1, 2).T
+    return found_starts, found_ends
 
 
 def _from_offsets(encoder: Encoder, text: str) -> tuple[Ids, Floats, Floats, set[int]]:
