@@ -1,6 +1,6 @@
 # The classic case: 1,000 random instructions on one line, and a vocabulary of 1,000.
 # Whitespace BPE stops short of the size and never spans instructions. Delimiter BPE spans them,
-# but cuts most. Atomic spans them and cuts none.
+# but cuts most (with `tokenizers`; SentencePiece cuts fewer). Atomic spans them and cuts none.
 corpus:
   generator: {kind: uniform, lines: 1, units_per_line: 1000}
 units:

@@ -160,6 +160,7 @@ def test_the_classic_case(tmp_path):
     config, layout = prepared(
         tmp_path, files=[ROOT / "configs" / "classic.yaml"], **{"sweep.algorithms": "bpe"}
     )
+    assert min(layout.corpus.summary.split_lines.values()) >= 4
     for found in measured(config, layout):
         entries = json.loads(layout.variant(found.variant).tokenizer.read_text())["model"]["vocab"]
         spans = any(entry.count("▁") > 1 for entry in entries)
@@ -167,7 +168,8 @@ def test_the_classic_case(tmp_path):
             assert found.vocab_size < 800
             assert not spans
         elif found.strategy == "delimiter":
-            assert found["split_rate"] > 0.5
+            # Most pairs here tie in count, and SentencePiece's order of ties cuts fewer.
+            assert found["split_rate"] > (0.5 if found.library == "tokenizers" else 0.1)
             assert found["straddle_rate"] > 0
         else:
             assert spans

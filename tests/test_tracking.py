@@ -33,9 +33,11 @@ def runs_in(uri):
 
 def champion(uri, folder):
     mlflow.set_tracking_uri(uri)
-    return Path(
-        mlflow.artifacts.download_artifacts("models:/corpus@champion", dst_path=str(folder))
-    )
+    try:
+        model = "models:/corpus@champion"
+        return Path(mlflow.artifacts.download_artifacts(model, dst_path=str(folder)))
+    finally:
+        mlflow.set_tracking_uri(None)  # it sets a variable, which later sweeps would inherit
 
 
 def versions(uri):

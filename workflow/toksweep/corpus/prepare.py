@@ -32,9 +32,10 @@ from toksweep.units import units_of
 from toksweep.units.kinds import GAP, SPECIAL
 
 _SMALLER_UNITS = "Choose smaller units, such as --set units.kind=graphemes"
+_FEW_LINES = 5  # in a split
 
 
-class _EmptySplitError(Exception):
+class _StarvedSplitError(Exception):
     def __init__(self, hashes: list[int]) -> None:
         self.hashes = hashes
 
@@ -47,7 +48,7 @@ def prepare(config: Config, prepared: Prepared, *, isolated: bool = False) -> No
     cutting = Cutting.suited_to(marked_lines) if held_out else Cutting()
     try:
         _Pass(config, marker, cutting, Splitter.by_tenths(held_out)).write(prepared)
-    except _EmptySplitError as error:
+    except _StarvedSplitError as error:
         if len(error.hashes) <= len(held_out):
             raise InputError(
                 f"{_source(config)}: too little text for training, validation and test. "
@@ -91,8 +92,10 @@ class _Pass:
         if not self.hashes:
             raise InputError(f"{_source(self.config)}: no text in it. Give one sequence per line.")
         self.marker.require_a_match()
-        if not all(self.counts[split] for split in self.splitter.splits):
-            raise _EmptySplitError(sorted(set(self.hashes)))
+        if (fewest := min(self.split_lines[split] for split in self.splitter.splits)) < _FEW_LINES:
+            distinct = sorted(set(self.hashes))
+            if fewest < max(1, len(distinct) // 10):
+                raise _StarvedSplitError(distinct)
         for split in SPLITS[1:]:
             files = find_files(getattr(corpus, split))
             for line, marked in self._marked(read_files(files, corpus), Cutting()):

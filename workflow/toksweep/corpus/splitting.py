@@ -26,7 +26,7 @@ class Splitter:
 
     @classmethod
     def by_rank(cls, held_out: Sequence[str], ascending: Sequence[int]) -> "Splitter":
-        """For a corpus so small that chance left a split empty."""
+        """For a corpus so small that chance left a split with next to no lines."""
         tenth = max(1, len(ascending) // 10)
         return cls([*held_out, "train"], [ascending[tenth * (n + 1)] for n in range(len(held_out))])
 

@@ -1,9 +1,11 @@
 """Reach a tracking store, or say within seconds why not."""
 
+import io
 import os
 import socket
+import sys
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager, nullcontext, redirect_stderr, redirect_stdout
 from urllib.parse import urlsplit
 
 from mlflow import MlflowClient
@@ -19,7 +21,7 @@ _DATABASE_PORTS = {"postgresql": 5432, "mysql": 3306, "mssql": 1433}
 def connected(uri: str) -> Iterator[MlflowClient]:
     file = sqlite_file(uri)
     try:
-        with opened_store(file) if file else nullcontext(uri) as usable:
+        with _redacted_output(uri), opened_store(file) if file else nullcontext(uri) as usable:
             yield _client(usable)
     except Exception as error:  # each of MLflow's back ends raises its own kinds
         if getattr(error, "errno", None) in NO_ROOM or "disk is full" in str(error):
@@ -29,6 +31,18 @@ def connected(uri: str) -> Iterator[MlflowClient]:
             f"could not log to MLflow at {redacted(uri)}: {cause}. "
             "The results are kept; the next run logs them."
         ) from None
+
+
+@contextmanager
+def _redacted_output(uri: str) -> Iterator[None]:
+    """MLflow prints links and warnings that hold the whole URI. They go to the log without it."""
+    said = io.StringIO()
+    try:
+        with redirect_stdout(said), redirect_stderr(said):
+            yield
+    finally:
+        for line in said.getvalue().splitlines():
+            print(redacted(line, uri), file=sys.stderr)
 
 
 def _client(uri: str) -> MlflowClient:

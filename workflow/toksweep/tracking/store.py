@@ -78,10 +78,11 @@ def has_runs(file: Path, run_ids: Sequence[str]) -> bool:
 
 def _create(file: Path) -> None:
     """Under another name: a kill during the migrations would leave it unusable."""
-    from mlflow import MlflowClient
+    from mlflow.store.tracking.sqlalchemy_store import SqlAlchemyStore
 
     with replacing(file) as draft:
         for leftover in (draft, draft.with_name(f"{draft.name}-journal")):
             leftover.unlink(missing_ok=True)
         with uri_of(draft) as uri:
-            MlflowClient(uri).search_experiments()
+            # MLflow pastes this location into SQL. As a URI, it holds no quote.
+            SqlAlchemyStore(uri, artifact_location(file.parent, "")).engine.dispose()
