@@ -56,7 +56,7 @@ def test_set_adds_to_the_constraints_and_null_removes_one(tmp_path):
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
 def test_a_config_as_windows_saves_it(tmp_path, encoding):
-    text = "units:\r\n\tkind: smiles \t\r\nseed: 3"
+    text = "units:\r\n\tkind: smiles \t\r\nseed:\xa03"
     config = from_text(tmp_path, text.encode(encoding))
     assert (config.units.kind, config.seed) == ("smiles", 3)
 
@@ -89,6 +89,7 @@ def test_a_config_survives_being_stored():
             f"sweep: {{vocab_sizes: {list(range(1000, 1200))}}}",
             "2,400 variants, and the limit is 2,000",
         ),
+        ("name:", "name: expected text, got nothing. Fill it in"),
         ("byte_fallback: maybe", "expected true or false"),
         ("special_tokens: [[CLS]]", "Put it in quotes"),
         ("special_tokens: [<s>, <s>]", "listed twice"),

@@ -120,8 +120,9 @@ def _scalar(kind: type, value: Any, key: str) -> Any:
                 return number
     except (ValueError, KeyError, OverflowError):
         pass
+    if value is None:
+        raise InputError(f"{key}: expected {_WANTED[kind]}, got nothing. Fill it in, or drop it.")
     advice = " Put it in quotes." if kind is str else ""
     if kind is int and "," in str(value):
         advice = " Write a list in brackets: [512, 1024]."
-    shown = "nothing" if value is None else excerpt(value)
-    raise InputError(f"{key}: expected {_WANTED[kind]}, got {shown}.{advice}")
+    raise InputError(f"{key}: expected {_WANTED[kind]}, got {excerpt(value)}.{advice}")

@@ -53,6 +53,7 @@ def parse_yaml(text: str, place: str) -> Any:
 
 
 def _as_typed(text: str) -> str:
-    """Forgive what editors and web pages add: tabs and no-break spaces at the edges of a line."""
+    """Forgive what editors and web pages add: tabs and no-break spaces around a line or a key."""
+    text = re.sub(r"(?m)^([\t\xa0 ]*\w+:)[\t\xa0]", r"\1 ", text)
     text = re.sub(r"(?m)[\t\xa0 ]+$", "", text)
     return re.sub(r"(?m)^[\t\xa0 ]+", lambda m: m[0].replace("\xa0", " ").expandtabs(2), text)
