@@ -1,7 +1,7 @@
 """How well does each cheap metric predict a trained language model's bits?
 
-Trains the confirm stage's model on every distinct variant of six corpora, and writes the figures
-to a CSV. With --from-csv it only prints the tables of an earlier run.
+Trains the confirm stage's model on every distinct variant of six corpora, and adds the figures to
+a CSV as they come, so a stopped study resumes. With --tables-only it trains nothing.
 """
 
 import argparse
@@ -77,7 +77,8 @@ def modelled(job: tuple[Path, Row]) -> dict[str, Any]:
     return identity | {"training_units": model["training_units"]} | figures
 
 
-def run_study(folder: Path) -> pandas.DataFrame:
+def run_study(folder: Path, csv: Path) -> None:
+    done = set(pandas.read_csv(csv, index_col=["corpus", "variant"]).index if csv.exists() else ())
     with tempfile.TemporaryDirectory() as work:
         jobs = []
         for name, settings in corpora(folder, Path(work)).items():
@@ -86,9 +87,12 @@ def run_study(folder: Path) -> pandas.DataFrame:
             # A vocabulary that stops short is the same file at several sizes.
             digests = results.manifest.tokenizers
             distinct = {digests[r.variant]: r for r in reversed(results.rows) if r.status == "ok"}
-            jobs += [(sweep, row) for row in distinct.values()]
+            jobs += [(sweep, row) for row in distinct.values() if (name, row.variant) not in done]
         with multiprocessing.get_context("spawn").Pool() as pool:
-            return pandas.DataFrame(pool.map(modelled, jobs, chunksize=1))
+            for figures in pool.imap(modelled, jobs):
+                pandas.DataFrame([figures]).to_csv(
+                    csv, mode="a", header=not csv.exists(), index=False, float_format="%.6g"
+                )
 
 
 def correlation(table: pandas.DataFrame, metric: str) -> float:
@@ -138,13 +142,13 @@ def print_tables(figures: pandas.DataFrame) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("csv", type=Path, help="benchmarks/study.csv holds the documented figures")
     parser.add_argument("--corpora", type=Path, default=SHARED / "corpora")
-    parser.add_argument("--csv", type=Path, default=Path(__file__).with_name("study.csv"))
-    parser.add_argument("--from-csv", action="store_true")
+    parser.add_argument("--tables-only", action="store_true")
     arguments = parser.parse_args()
-    if not arguments.from_csv:
+    if not arguments.tables_only:
         start()
-        run_study(arguments.corpora).to_csv(arguments.csv, index=False, float_format="%.6g")
+        run_study(arguments.corpora, arguments.csv)
     print_tables(pandas.read_csv(arguments.csv))
 
 
