@@ -8,7 +8,9 @@ import pytest
 from playwright.sync_api import sync_playwright
 
 from driving import TINY, require, sweep, write_corpus
+from toksweep.leaderboard import Row
 from toksweep.manifest import Results
+from toksweep.report.charts import chart
 from toksweep.report.page import render
 
 pytestmark = pytest.mark.xdist_group("report")
@@ -99,3 +101,20 @@ def test_200_variants_fit_and_strategies_differ_in_more_than_colour(run, visit, 
     assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
     shapes = [mark.get_attribute("d") for mark in page.locator(".legend path[fill]").all()]
     assert len(set(shapes)) == len(shapes) == 2
+
+
+@pytest.mark.parametrize(
+    "bits, logarithmic",
+    [((2, 3, 4), False), ((0, 5, 10), False), ((2, 4, 8), True), ((1e-3, 1, 1e3), True)],
+)
+def test_a_wide_range_is_drawn_on_a_logarithmic_scale(bits, logarithmic):
+    ends = ("bits_per_unit", "bits_per_unit_low", "bits_per_unit_high")
+    rows = [
+        Row(f"v{value}", "atomic", vocab_size=512, figures=dict.fromkeys(ends, value))
+        for value in bits
+    ]
+    drawn = chart("Bits", "bits_per_unit", rows, "bits_per_unit", None)
+    low, middle, high = (point.y for point in drawn.series[0].points)
+    assert drawn.logarithmic == logarithmic
+    assert middle == pytest.approx((low + high) / 2, abs=0.1)
+    assert drawn.y_ticks[0][0] >= low > high >= drawn.y_ticks[-1][0]

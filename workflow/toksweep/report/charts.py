@@ -1,7 +1,8 @@
 """The geometry of the report's charts: a metric against vocabulary size, by strategy."""
 
 import math
-from collections.abc import Sequence
+from bisect import bisect_left, bisect_right
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from toksweep.leaderboard import Row, ranked
@@ -50,6 +51,7 @@ class Series:
 class Chart:
     title: str
     metric: str
+    logarithmic: bool
     x_ticks: list[tuple[float, str]]
     y_ticks: list[tuple[float, str]]
     series: list[Series]
@@ -63,15 +65,18 @@ def chart(
     leaders = {(r.strategy, r.requested_size): r for r in reversed(rows) if not r.is_baseline}
     sizes = [math.log2(row["vocab_size"]) for row in rows]
     least, most = min(sizes) - 0.15, max(sizes) + 0.15
-    y_values = _round_steps(
-        min(row[f"{metric}_low"] for row in rows), max(row[f"{metric}_high"] for row in rows)
-    )
+    lowest = min(row[f"{metric}_low"] for row in rows)
+    highest = max(row[f"{metric}_high"] for row in rows)
+    # On a linear scale, the worst variants would flatten the differences among the best.
+    logarithmic = 0 < 3 * lowest < highest
+    y_values = (_round_ratios if logarithmic else _round_steps)(lowest, highest)
+    scale: Callable[[float], float] = math.log if logarithmic else float
 
     def x(size: float) -> float:
         return round(LEFT + (math.log2(size) - least) / (most - least) * (RIGHT - LEFT), 1)
 
     def y(value: float) -> float:
-        share = (value - y_values[0]) / (y_values[-1] - y_values[0])
+        share = (scale(value) - scale(y_values[0])) / (scale(y_values[-1]) - scale(y_values[0]))
         return round(BOTTOM - 6 - share * (BOTTOM - 6 - TOP), 1)
 
     def point(row: Row) -> Point:
@@ -95,7 +100,17 @@ def chart(
     powers = [2**power for power in range(math.ceil(least), math.floor(most) + 1)]
     x_values = powers[:: len(powers) // 7 + 1] or [round(2 ** ((least + most) / 2))]
     x_ticks = [(x(size), f"{size:,}") for size in x_values]
-    return Chart(title, metric, x_ticks, [(y(v), f"{v:.6g}") for v in y_values], series)
+    y_ticks = [(y(value), f"{value:.6g}") for value in y_values]
+    return Chart(title, metric, logarithmic, x_ticks, y_ticks, series)
+
+
+def _round_ratios(least: float, most: float) -> list[float]:
+    """Round values that span the range on a logarithmic scale."""
+    ratio = most / least
+    digits = (1, 1.5, 2, 3, 5, 7) if ratio < 15 else (1, 2, 5) if ratio < 500 else (1,)
+    decades = range(math.floor(math.log10(least)) - 1, math.ceil(math.log10(most)) + 2)
+    values = [digit * 10.0**decade for decade in decades for digit in digits]
+    return values[bisect_right(values, least) - 1 : bisect_left(values, most) + 1]
 
 
 def _round_steps(least: float, most: float) -> list[float]:

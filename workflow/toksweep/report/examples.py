@@ -17,6 +17,7 @@ from toksweep.strategies.notation import SPACE
 from toksweep.units import Language
 
 _SAMPLED_LINES = 2000
+_COMPARED_LINES = 40
 
 
 @dataclass(frozen=True)
@@ -64,16 +65,16 @@ def side_by_side(results: Results, lines: Sequence[str]) -> list[Example]:
     return examples
 
 
-def sample_lines(results: Results, count: int = 4) -> list[str]:
-    """Held-out lines of a readable length, spread over the split."""
+def held_out_examples(results: Results) -> list[Example]:
+    """Of a sample of readable lines, the two with the most cuts, then two that are typical."""
     lines = list(dict.fromkeys(_held_out(results)))
     readable = [line for line in lines if 25 <= len(line) <= 120]
-    lines = (
-        readable
-        if len(readable) >= count
-        else sorted(lines, key=lambda s: abs(len(s) - 70))[:count]
-    )
-    return [lines[n * len(lines) // count] for n in range(count)] if len(lines) > count else lines
+    if len(readable) < 4:
+        readable = sorted(lines, key=lambda line: abs(len(line) - 70))[:4]
+    sample = side_by_side(results, readable[:: len(readable) // _COMPARED_LINES + 1])
+    sample.sort(key=lambda example: -sum(s.cut_units for s in example.segmentations))
+    middle = max(2, len(sample) // 2)
+    return sample[:2] + sample[middle : middle + 2]
 
 
 def notable_tokens(

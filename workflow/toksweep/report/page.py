@@ -7,7 +7,7 @@ from toksweep.files import read_record
 from toksweep.manifest import Results
 from toksweep.metrics import LM_BITS
 from toksweep.report import charts
-from toksweep.report.examples import notable_tokens, representatives, sample_lines, side_by_side
+from toksweep.report.examples import held_out_examples, notable_tokens, representatives
 from toksweep.selection.choose import choose, figure, without_model
 
 _CHARTS = {
@@ -49,7 +49,7 @@ def render(results: Results) -> str:
             for metric, title in _CHARTS.items()
             if measured
         ],
-        examples=side_by_side(results, sample_lines(results)) if measured else [],
+        examples=held_out_examples(results) if measured else [],
         most_cut={
             row.variant: read_record(layout.variant(row.variant).metrics)["most_cut"]
             for row in representatives(results)
