@@ -56,12 +56,23 @@ def start(tmp_path):
 
 
 def job(process, *words):
-    """The processes of a running job: the step, then its worker."""
+    """The processes of a running job: those that write to its log."""
+    log = "/".join(("", "logs", *words)) + ".log"
+
+    def writes(member):
+        with suppress(psutil.Error):
+            return any(file.path.endswith(log) for file in member.open_files())
+        return False
+
+    return list(filter(writes, process.children(recursive=True)))
+
+
+def trainer(process, name):
+    """The child that a variant's step forks for its work."""
+    members = job(process, "variant", name)
     with suppress(psutil.Error):
-        return [
-            p for p in process.children(recursive=True) if p.cmdline()[-len(words) :] == list(words)
-        ]
-    return []
+        return next((member for member in members if member.parent() in members), None)
+    return None
 
 
 def alive(processes):
@@ -118,7 +129,7 @@ def test_a_busy_trainer_does_not_outlive_a_killed_run(tmp_path, start, library):
     write_corpus(tmp_path / "corpus.txt", motif_lines(60_000, motifs=300))
     process = start(SLOW | {"sweep.strategies": ["delimiter"], "sweep.libraries": [library]})
     name = f"delimiter-unigram-{library}-1000"
-    (worker,) = wait_for(lambda: job(process, "variant", name)[1:])
+    worker = wait_for(lambda: trainer(process, name))
     wait_for(lambda: worker.cpu_times().user > 1.5)
     descendants = process.children(recursive=True)
     process.kill()
@@ -129,8 +140,7 @@ def test_a_busy_trainer_does_not_outlive_a_killed_run(tmp_path, start, library):
 def test_a_segfault_fails_one_variant_which_is_tried_again(tmp_path, start):
     write_corpus(tmp_path / "corpus.txt", motif_lines(1000))
     process = start(SLOW)
-    (worker,) = wait_for(lambda: job(process, "variant", SLOW_NAME)[1:])
-    worker.send_signal(signal.SIGSEGV)
+    wait_for(lambda: trainer(process, SLOW_NAME)).send_signal(signal.SIGSEGV)
     said, _ = process.communicate()
     assert process.returncode == 0
     assert f"{SLOW_NAME} failed: killed by SIGSEGV" in said
@@ -139,6 +149,16 @@ def test_a_segfault_fails_one_variant_which_is_tried_again(tmp_path, start):
     again = sweep(tmp_path, **SLOW)
     assert again.rows[SLOW_NAME]["status"] == "ok"
     assert stamps(again.folder)[QUICK_NAME] == before[QUICK_NAME]
+
+
+@pytest.mark.xdist_group("unbroken")
+def test_jobs_run_by_themselves_if_no_fork_server_can_start(
+    tmp_path, corpus, unbroken, monkeypatch
+):
+    too_long_for_a_socket = tmp_path / ("t" * 120)
+    too_long_for_a_socket.mkdir()
+    monkeypatch.setenv("TMPDIR", str(too_long_for_a_socket))
+    assert results_of(sweep(tmp_path, **TINY).folder) == unbroken
 
 
 def test_limits_fail_a_variant_until_they_are_lifted(tmp_path, corpus):

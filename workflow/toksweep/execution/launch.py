@@ -8,10 +8,11 @@ import subprocess
 import sys
 import threading
 from collections.abc import Callable, Sequence
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
 from toksweep.errors import InputError, SweepError, no_room, printable
+from toksweep.execution.fork_server import fork_servers
 from toksweep.execution.isolation import PARENT_VARIABLE
 from toksweep.execution.session import Session
 from toksweep.execution.steps import ERROR_PREFIXES
@@ -36,21 +37,18 @@ def launch(
     on_tick: Callable[[], None] = lambda: None,
 ) -> list[str]:
     """Returns what Snakemake printed."""
-    folder = session.request.layout.folder
+    folder, cores = session.request.layout.folder, cores or available_cores()
     command = [sys.executable, "-P", "-c", _SNAKEMAKE, "--snakefile", str(ROOT / "Snakefile")]
-    command += ["--directory", str(folder), "--cores", str(cores or available_cores())]
-    command += [
-        "--scheduler",
-        "greedy",
-        "--workflow-profile",
-        "none",
-        *_with_our_profiles(arguments),
-    ]
+    command += ["--directory", str(folder), "--cores", str(cores)]
+    command += ["--scheduler", "greedy", "--workflow-profile", "none"]
+    environment = os.environ | session.environment
+    environment |= {PARENT_VARIABLE: str(os.getpid()), "PYTHONUTF8": "1"}
+    servers = ExitStack()
+    if not arguments:  # they may send the jobs elsewhere
+        environment |= servers.enter_context(fork_servers(session.request, environment, cores))
     process = subprocess.Popen(
-        command,
-        env=os.environ
-        | session.environment
-        | {PARENT_VARIABLE: str(os.getpid()), "PYTHONUTF8": "1"},
+        [*command, *_with_our_profiles(arguments)],
+        env=environment,
         stdin=subprocess.DEVNULL,
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
@@ -75,9 +73,10 @@ def launch(
             on_tick()
     except BaseException:
         _stop(process, on_cluster=bool(arguments))
-        reader.join(5)
         raise
     finally:
+        servers.close()
+        reader.join(5)
         with suppress(OSError):
             (folder / LOG).parent.mkdir(exist_ok=True)
             (folder / LOG).write_text("\n".join(output) + "\n", encoding="utf-8")

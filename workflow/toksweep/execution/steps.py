@@ -1,10 +1,9 @@
-"""The entry point of every job: `python -m toksweep.execution.steps STEP [NAME]`.
+"""What each rule's job does.
 
-It runs in the sweep's folder. Each step imports only what it needs, because dozens start in a
+A step runs in the sweep's folder, and imports only what it needs, because dozens start in a
 sweep. Messages for the user go to standard output; standard error is the job's log.
 """
 
-import gc
 import os
 import sys
 from collections.abc import Callable, Iterable
@@ -14,7 +13,7 @@ from pathlib import Path
 from toksweep.config.convert import plain
 from toksweep.errors import InputError, SweepError, explained_os_errors, printable
 from toksweep.execution import receipts
-from toksweep.execution.isolation import CrashError, follow_parent, isolated
+from toksweep.execution.isolation import CrashError, isolated
 from toksweep.execution.request import Request
 from toksweep.files import file_digest, read_record, write_record, write_text
 
@@ -161,8 +160,8 @@ _STEPS: tuple[Callable[..., Done], ...] = (
 )
 
 
-def main(step: str, name: str = "") -> int:
-    follow_parent()
+def run_step(step: str, name: str) -> int:
+    """Returns the exit status."""
     # One thread a job: Snakemake fills the cores, and results do not depend on their number.
     os.environ.update(TOKENIZERS_PARALLELISM="false", RAYON_NUM_THREADS="1")
     try:
@@ -177,11 +176,6 @@ def main(step: str, name: str = "") -> int:
         return error.exit_status
     except KeyboardInterrupt:
         return 130
+    finally:
+        sys.stdout.flush()
     return 0
-
-
-if __name__ == "__main__":
-    gc.set_threshold(200_000)  # collecting during imports takes a quarter of their time
-    status = main(*sys.argv[1:])
-    sys.stdout.flush()
-    os._exit(status)  # unloading MLflow or PyTorch takes longer than most jobs

@@ -30,7 +30,7 @@ class Wiring:
     def command(self) -> str:
         """`exec` leaves no shell between Snakemake and the job that watches it."""
         python = shlex.quote(sys.executable)
-        return f"{PARENT_VARIABLE}=$PPID exec {python} -P -m toksweep.execution.steps"
+        return f"{PARENT_VARIABLE}=$PPID exec {python} -P -m toksweep.execution.job"
 
     def receipt(self, step: str, name: str = "") -> str:
         return self.request.receipt(step, name)

@@ -45,12 +45,17 @@ def _compared(found: Sequence[object], expected: Sequence[object]) -> Outcome:
     return {"loads": True, "lines": len(expected), "mismatches": mismatches}
 
 
-def _by_transformers(folder: Path, lines: list[str]) -> list[tuple[list[int], str]]:
+def auto_tokenizer() -> Any:
+    """Call it only in a process of its own, which can then no longer import PyTorch."""
     os.environ["TRANSFORMERS_VERBOSITY"] = "error"
     # It would import PyTorch if it found it, which takes seconds and is of no use here.
     sys.modules.setdefault("torch", None)  # type: ignore[arg-type]
     from transformers import AutoTokenizer
 
-    tokenizer = AutoTokenizer.from_pretrained(folder)
+    return AutoTokenizer
+
+
+def _by_transformers(folder: Path, lines: list[str]) -> list[tuple[list[int], str]]:
+    tokenizer = auto_tokenizer().from_pretrained(folder)
     ids = tokenizer(lines)["input_ids"]
     return list(zip(ids, tokenizer.batch_decode(ids), strict=True))
