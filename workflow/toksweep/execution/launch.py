@@ -20,7 +20,7 @@ from toksweep.execution.steps import ERROR_PREFIXES
 _PACKAGE = Path(__file__).parents[1]
 # A wheel carries the workflow within the package; a checkout has it at its root.
 ROOT = _PACKAGE / "bundled" if (_PACKAGE / "bundled").is_dir() else _PACKAGE.parents[1]
-_SNAKEMAKE = "import gc; gc.set_threshold(200_000); from snakemake.cli import main; main()"
+_SNAKEMAKE = "toksweep.execution.quick_snakemake"
 LOG = Path("logs", "snakemake.log")
 
 
@@ -38,7 +38,7 @@ def launch(
 ) -> list[str]:
     """Returns what Snakemake printed."""
     folder, cores = session.request.layout.folder, cores or available_cores()
-    command = [sys.executable, "-P", "-c", _SNAKEMAKE, "--snakefile", str(ROOT / "Snakefile")]
+    command = [sys.executable, "-P", "-m", _SNAKEMAKE, "--snakefile", str(ROOT / "Snakefile")]
     command += ["--directory", str(folder), "--cores", str(cores)]
     command += ["--scheduler", "greedy", "--workflow-profile", "none"]
     environment = os.environ | session.environment
