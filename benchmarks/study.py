@@ -23,6 +23,8 @@ from toksweep.selection.choose import choose
 
 # The split of corpora was fixed before any figure was seen.
 DECIDE, CHECK = ("motifs", "chess", "drugs"), ("phonemes", "smiles", "sinhala")
+# Few variants of one corpus at ten times the text, to see whether the ranking holds.
+MORE_TEXT = "phonemes-whole"
 CANDIDATES = (
     "bits_per_unit",
     "bigram_bits_per_unit",
@@ -37,7 +39,7 @@ SHARED_SETTINGS = {
     "tracking.enabled": False,
     "confirm.seeds": 2,
     # More than any corpus here has, so the model sees the text that the cheap metrics see.
-    "confirm.train_units": 200_000,
+    "confirm.train_units": 1_000_000,
 }
 
 
@@ -60,6 +62,9 @@ def corpora(folder: Path, work: Path) -> dict[str, dict[str, Any]]:
         | sizes(512, 2048),
         "sinhala": {"corpus.path": sample("sinhala_flores.txt", 1800), "units.kind": "graphemes"}
         | sizes(1280, 3072),
+        MORE_TEXT: {"corpus.path": str(folder / "phonemes_cmudict.txt")}
+        | {"sweep.strategies": ["atomic"], "sweep.algorithms": ["bpe"]}
+        | sizes(400, 1024, 3072, 8192),
     }
 
 
@@ -138,6 +143,16 @@ def print_tables(figures: pandas.DataFrame) -> None:
         cells += [f"{best[s]:.3f}" if s in best else "" for s in strategies]
         rows.append([*cells, f"{(table.sd / table[LM_BITS]).median():.1%}"])
     print_table(["Best model bits", "variants", "training units", *strategies, "seed spread"], rows)
+
+    more = figures[figures.corpus == MORE_TEXT]
+    compared = figures[
+        figures.corpus.isin(["phonemes", MORE_TEXT]) & figures.variant.isin(more.variant)
+    ]
+    bits = compared.pivot_table(LM_BITS, "training_units", "vocab_size").map("{:.3f}".format)
+    print_table(
+        ["Training units", *(f"{size:,}" for size in bits.columns)],
+        [[f"{units:,}", *row.replace("nan", "")] for units, row in bits.iterrows()],
+    )
 
 
 def main() -> None:

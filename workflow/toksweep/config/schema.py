@@ -105,7 +105,7 @@ class Confirm:
     seeds: Annotated[int, Within(2, 100)] = 3
     epochs: Count = 4
     train_units: Annotated[int, Within(100)] = 100_000
-    context_units: Annotated[int, Within(2, 4096)] = 32
+    context_units: Annotated[int, Within(2, 4096)] = 128
     width: Annotated[int, Within(8, 4096)] = 64
     layers: Annotated[int, Within(1, 48)] = 2
 

@@ -36,6 +36,12 @@ class Transformer(nn.Module):
         self.output = nn.Sequential(nn.LayerNorm(width), nn.Linear(width, symbols))
         nn.init.normal_(self.embedding.weight, std=0.1)
 
+    def start_from_frequencies(self, symbols: Tensor) -> None:
+        """Or a large vocabulary would spend its few steps on learning which entries are rare."""
+        counts = torch.bincount(symbols, minlength=self.embedding.num_embeddings) + 0.5
+        with torch.no_grad():
+            self.output.get_parameter("1.bias").copy_((counts / counts.sum()).log())
+
     def forward(self, inputs: Tensor, wanted: Tensor) -> Tensor:
         """The logits at the wanted positions only: padding would cost as much as text."""
         states = self.embedding(inputs)

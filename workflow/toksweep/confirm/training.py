@@ -45,6 +45,7 @@ def train_and_score(
     seed: int,
 ) -> Trained:
     """Every model sees all epochs; the weights that did best on `stopping` are scored."""
+    model.start_from_frequencies(torch.cat([sample.symbols[1:] for sample in training]))
     rng = random.Random(seed)
     schedule = [_batches(training, rng) for _ in range(epochs)]
     steps = sum(map(len, schedule))
