@@ -10,6 +10,7 @@ import toksweep
 from driving import FAMILIES, LIBRARIES, TRAINERS, motif_lines, round_trip, trained, trained_json
 from toksweep.build import DoesNotFitError
 from toksweep.trainers import sentencepiece, train
+from toksweep.trainers.effort import Effort, unigram_effort
 from toksweep.trainers.vocabulary import Budget, Merges, View
 
 LINES = motif_lines(150)
@@ -34,8 +35,8 @@ def test_a_sentencepiece_variant_segments_as_sentencepiece_does(algorithm, word_
         return sum(processor.get_score(processor.piece_to_id(piece)) for piece in pieces)
 
     for line in lines[300:]:
-        theirs = processor.encode(line.translate(aliases), return_type=str)
-        pieces = [token.translate(aliases) for token in ours.encode(line).tokens]
+        theirs = processor.encode(aliases.rename(line), return_type=str)
+        pieces = [aliases.rename(token) for token in ours.encode(line).tokens]
         is_tie = algorithm == "unigram" and score(pieces) == pytest.approx(score(theirs), abs=0.005)
         assert pieces == theirs or is_tie
 
@@ -160,3 +161,10 @@ def test_presplit_never_spans_units(trainer):
     lines = [f"tab {n}000mg x" for n in range(9)] * 3
     tokenizer = trained(f"presplit-{trainer}-400", lines, **{"units.kind": "alphanumeric"})
     assert not any("0m" in entry or "▁" in entry[1:] for entry in tokenizer.get_vocab())
+
+
+@pytest.mark.parametrize("recurring", [True, False])
+def test_effort_is_saved_on_words_only_if_they_do_not_recur(recurring):
+    lines = [f"▁line{n}▁" + ("word" * 20 if recurring else f"{n:080}") for n in range(1000)]
+    effort = unigram_effort(View(lines, "▁"), Budget(pieces=500, longest=16, fast=True))
+    assert (effort == Effort()) == recurring

@@ -90,10 +90,11 @@ def chart(
             x(row["vocab_size"]), y(value), y(low), y(high), label, leads, row.variant == winner
         )
 
+    drawn = rows[::-1]  # the best last, so on top
     looks = {name: _LOOKS[n % len(_LOOKS)] for n, name in enumerate(STRATEGIES)}
     series = [
         Series(
-            name, *looks.get(name, _BASELINE_LOOK), [point(r) for r in rows if r.strategy == name]
+            name, *looks.get(name, _BASELINE_LOOK), [point(r) for r in drawn if r.strategy == name]
         )
         for name in sorted({row.strategy for row in rows})
     ]

@@ -20,8 +20,15 @@ def unigram_effort(view: View, budget: Budget) -> Effort:
     Too few seeds cost up to 15% in bits, and a lower shrinking factor 3%; see docs/performance.md.
     """
     symbols = sum(map(len, view.chunks))
-    # Words repeat, so a view that is split into them is cheap at any length.
-    if not budget.fast or view.word_marker or symbols * budget.longest < _CHEAP:
+    if not budget.fast or symbols * budget.longest < _CHEAP or _has_recurring_words(view, symbols):
         return Effort()
     seeds = max(20_000, 20 * budget.pieces, symbols // 25)
     return Effort(seed_pieces=min(seeds, Effort.seed_pieces), em_iterations=1)
+
+
+def _has_recurring_words(view: View, symbols: int) -> bool:
+    """Trainers visit each distinct word once, so such a view is cheap at any length."""
+    if not view.word_marker:
+        return False
+    words = {word for chunk in view.chunks for word in chunk.split(view.word_marker)}
+    return 2 * sum(map(len, words)) < symbols

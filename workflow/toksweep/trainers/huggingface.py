@@ -1,11 +1,11 @@
 """The trainers of the `tokenizers` library."""
 
 import json
-from dataclasses import replace
 from typing import Any
 
 from tokenizers import Tokenizer, models, pre_tokenizers, trainers
 
+from toksweep.trainers.aliases import WORD_MARKER, Aliases
 from toksweep.trainers.effort import unigram_effort
 from toksweep.trainers.vocabulary import Budget, Merges, Scores, View
 
@@ -31,10 +31,10 @@ def unigram(view: View, budget: Budget) -> Scores:
         n_sub_iterations=effort.em_iterations,
         show_progress=False,
     )
-    # It takes NUL for the end of a line, and no view holds a line feed.
-    renamed = replace(view, lines=[line.replace("\0", "\n") for line in view.lines])
+    aliases = Aliases(view)
+    renamed = View(list(map(aliases.rename, view.lines)), view.word_marker and WORD_MARKER)
     learned = _fit(models.Unigram(), trainer, renamed)["vocab"]
-    scores = {piece.replace("\n", "\0"): score for piece, score in learned}
+    scores = {aliases.restore(piece): score for piece, score in learned}
     lowest = min(scores.values())
     put_back = lowest + _PUT_BACK_STEP * len(view.symbols)
     return Scores({p: lowest if len(p) == 1 and s <= put_back else s for p, s in scores.items()})
