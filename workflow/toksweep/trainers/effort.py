@@ -15,10 +15,7 @@ class Effort:
 
 
 def unigram_effort(view: View, budget: Budget) -> Effort:
-    """The libraries' defaults, or for `fast` fewer seeds and half the EM steps.
-
-    Too few seeds cost up to 15% in bits, and a lower shrinking factor 3%; see docs/performance.md.
-    """
+    """The libraries' defaults, or fewer seeds and half the EM steps; see docs/performance.md."""
     symbols = sum(map(len, view.chunks))
     if not budget.fast or symbols * budget.longest < _CHEAP or _has_recurring_words(view, symbols):
         return Effort()
