@@ -7,6 +7,7 @@ import pytest
 from driving import ROOT, measured, prepared, write_corpus
 from toksweep.config.load import load_config
 from toksweep.config.schema import Bounds, Select
+from toksweep.confirm.finalists import pick_finalists
 from toksweep.layout import Layout
 from toksweep.leaderboard import Row, pareto_front, read_leaderboard, write_leaderboard
 from toksweep.metrics.bootstrap import Bootstrap, interval
@@ -81,6 +82,32 @@ def test_the_verdict_explains_what_was_passed_over(tmp_path):
     assert (verdict.unconstrained.other, verdict.unconstrained.lead) == ("cuts", -0.5)
     assert verdict.best_by_size == {"1000": "small", "2000": "big"}
     assert verdict.warnings == []
+
+
+@pytest.mark.parametrize(("bigram_bits", "is_named"), [(2.0, True), (2.99, False), (3.5, False)])
+def test_the_verdict_names_the_bigram_pick_if_it_is_clearly_another(
+    tmp_path, bigram_bits, is_named
+):
+    large = row("large", 2000, 3, bigram_bits_per_unit=3.0)
+    small = row("small", 1000, 4, bigram_bits_per_unit=bigram_bits)
+    findings = " ".join(verdict_of(tmp_path, large, small).findings)
+    assert ("By bigram_bits_per_unit, small wins" in findings) == is_named
+
+
+def test_finalists_include_the_picks_that_small_models_prefer():
+    rows = [
+        row(name, size, bits, strategy, bigram_bits_per_unit=bigram_bits, split_rate=0.0)
+        for name, size, bits, bigram_bits, strategy in [
+            ("pick", 8000, 3, 3, "atomic"),
+            ("second", 9000, 4, 3, "atomic"),
+            ("third", 7000, 5, 3, "atomic"),
+            ("bigram", 2000, 6, 2, "atomic"),
+            ("smallest", 500, 7, 4, "atomic"),
+            ("other strategy", 600, 8, 4, "whitespace"),
+        ]
+    ]
+    finalists = pick_finalists(rows, load_config(settings={"confirm.top": 2}))
+    assert set(finalists) == {row.variant for row in rows} - {"third"}
 
 
 def test_a_winner_at_the_edge_of_the_grid_gets_a_warning(tmp_path):

@@ -1,15 +1,21 @@
 """The variants that are worth a language model."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from toksweep.config.schema import Config
 from toksweep.leaderboard import Row
 from toksweep.selection.choose import best_of_each_strategy, choose, without_model
 
+# Small models often prefer what these pick; see docs/choosing.md.
+_OTHER_OBJECTIVES = ("bigram_bits_per_unit", "split_rate")
+
 
 def pick_finalists(rows: Sequence[Row], config: Config) -> list[str]:
-    """The cheap pick, the best of each other strategy, and the top few that qualify."""
+    """The cheap pick, the best of each other strategy, the top few, and two other rules' picks."""
     select = without_model(config.select)
     choice = choose(rows, select)
     top = (choice.qualified or choice.candidates)[: config.confirm.top]
-    return list(dict.fromkeys(row.variant for row in (*best_of_each_strategy(rows, select), *top)))
+    others = [choose(rows, replace(select, objective=other)).winner for other in _OTHER_OBJECTIVES]
+    finalists = (*best_of_each_strategy(rows, select), *top, *others)
+    return list(dict.fromkeys(row.variant for row in finalists if row))

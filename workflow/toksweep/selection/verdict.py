@@ -1,7 +1,7 @@
 """The choice in words and figures: who won, why, by how much, and what to doubt."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from toksweep.config.schema import Config
 from toksweep.layout import Layout
@@ -58,6 +58,7 @@ def judge(rows: Sequence[Row], config: Config, layout: Layout) -> Verdict:
         )
     else:
         findings.append("The constraints cost nothing: no variant that breaks them scores better.")
+    findings += _second_opinion(choice, rows)
     unknown_types = None
     if layout.corpus.summary_file.exists():
         summary = layout.corpus.summary
@@ -121,6 +122,17 @@ def _compared(difference: Difference, winner: Row, objective: str) -> str:
     low, high = (low, high) if lead > 0 else (-high, -low)
     reality = "a real gap" if difference.is_real else "within the noise"
     return f"{text}: {reality} (95% interval {low:.3g} to {high:.3g})"
+
+
+def _second_opinion(choice: Choice, rows: Sequence[Row]) -> Iterator[str]:
+    """Bigram bits follow a small language model more closely; see docs/choosing.md."""
+    if choice.select.objective == "bits_per_unit":
+        other = choose(rows, replace(choice.select, objective="bigram_bits_per_unit"))
+        if other.winner and choice.winner not in other.tied:
+            yield (
+                f"By bigram_bits_per_unit, {other.winner.variant} wins, and may suit a small "
+                "model better. Setting confirm.enabled tests that."
+            )
 
 
 def _unknown_types(unknown: int, distinct: int) -> str:
