@@ -114,7 +114,7 @@ def test_a_wide_range_is_drawn_on_a_logarithmic_scale(bits, logarithmic):
         for value in bits
     ]
     drawn = chart("Bits", "bits_per_unit", rows, "bits_per_unit", None)
-    low, middle, high = (point.y for point in drawn.series[0].points)
+    high, middle, low = (point.y for point in drawn.series[0].points)
     assert drawn.logarithmic == logarithmic
     assert middle == pytest.approx((low + high) / 2, abs=0.1)
     assert drawn.y_ticks[0][0] >= low > high >= drawn.y_ticks[-1][0]

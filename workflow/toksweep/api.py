@@ -49,7 +49,7 @@ def load_leaderboard(sweep: AnyPath) -> pandas.DataFrame:
     file = Results.open(Path(sweep)).layout.leaderboard
     sizes = dict.fromkeys(("requested_size", "vocab_size"), "Int64")
     texts = dict.fromkeys(("algorithm", "library", "reason"), str)
-    return pandas.read_csv(file, dtype=sizes, converters=texts, float_precision="round_trip")
+    return pandas.read_csv(file, dtype=sizes, converters=texts)
 
 
 def measure(
