@@ -4,17 +4,34 @@ import argparse
 import json
 import sys
 import tempfile
+from dataclasses import dataclass
 from pathlib import Path
 
-from measuring import SHARED, print_table, sampled, start, sweep_command, timed
+import pandas
+
+from measuring import SHARED, Cost, print_table, sampled, start, sweep_command, timed
 from toksweep import load_leaderboard
 
+ROUNDS = 3
 
-def compare(name: str, corpus: list[str], plain_sweep: Path, work: Path) -> list[object]:
-    settings: dict[str, object] = {"name": name, "corpus.path": corpus}
-    command, sweep = sweep_command(work / name, settings), work / name / name
-    ours = timed(command)
-    idle = timed(command)
+
+@dataclass(frozen=True)
+class Round:
+    ours: Cost
+    plain: Cost
+    idle: Cost
+    training: float  # CPU seconds, as is encoding
+    encoding: float
+    bits: pandas.Series
+
+    @property
+    def ratio(self) -> float:
+        return self.plain.seconds / self.ours.seconds
+
+
+def race(settings: dict[str, object], plain_sweep: Path, out: Path) -> Round:
+    command, sweep = sweep_command(out, settings), out / str(settings["name"])
+    ours, idle = timed(command), timed(command)
     board = load_leaderboard(sweep).set_index("variant")
     spent = [json.loads(file.read_text()) for file in sweep.glob("variants/*/resources.json")]
     training = sum(variant["train_cpu_seconds"] for variant in spent)
@@ -22,20 +39,29 @@ def compare(name: str, corpus: list[str], plain_sweep: Path, work: Path) -> list
 
     sizes = ",".join(map(str, sorted(set(board.requested_size))))
     splits = [sweep / "corpus" / f"{split}.txt" for split in ("train", "validation")]
-    plain = timed([sys.executable, plain_sweep, *splits, work / f"{name}-plain", sizes])
+    plain = timed([sys.executable, plain_sweep, *splits, out / "plain", sizes])
+    return Round(ours, plain, idle, training, encoding, board.bits_per_unit)
 
-    full = timed(sweep_command(work / "full", settings | {"training.effort": "full"}))
+
+def compare(name: str, corpus: list[str], plain_sweep: Path, work: Path) -> list[object]:
+    """The figures of the round with the median ratio."""
+    settings: dict[str, object] = {"name": name, "corpus.path": corpus}
+    rounds = [race(settings, plain_sweep, work / f"{name}-{n}") for n in range(ROUNDS)]
+    rounds.sort(key=lambda each: each.ratio)
+    median = rounds[ROUNDS // 2]
+    rest = median.ours.cpu_seconds - median.training - median.encoding
+
+    timed(sweep_command(work / "full", settings | {"training.effort": "full"}))
     full_bits = load_leaderboard(work / "full" / name).set_index("variant").bits_per_unit
     return [
         name,
-        f"{plain.seconds:.1f}",
-        f"{ours.seconds:.1f}",
-        f"{plain.seconds / ours.seconds:.2f}",
-        f"{full.seconds:.1f}",
-        f"{(board.bits_per_unit / full_bits).max() - 1:+.2%}",
-        f"{training:.1f} / {encoding:.1f} / {ours.cpu_seconds - training - encoding:.1f}",
-        f"{1 - (training + encoding) / ours.cpu_seconds:.0%}",
-        f"{idle.seconds:.1f}",
+        f"{median.plain.seconds:.1f}",
+        f"{median.ours.seconds:.1f}",
+        f"{median.ratio:.2f} ({rounds[0].ratio:.2f} to {rounds[-1].ratio:.2f})",
+        f"{(median.bits / full_bits).max() - 1:+.2%}",
+        f"{median.training:.1f} / {median.encoding:.1f} / {rest:.1f}",
+        f"{rest / median.ours.cpu_seconds:.0%}",
+        f"{median.idle.seconds:.1f}",
     ]
 
 
@@ -56,8 +82,13 @@ def main() -> None:
         rows = [
             compare(name, files, arguments.plain_sweep, work) for name, files in corpora.items()
         ]
-    headings = ["Corpus", "Plain loop, s", "toksweep, s", "Times faster", "Full effort, s"]
-    headings += ["Worst bits against full", "CPU s: trainers / encoders / rest", "Rest", "No-op, s"]
+    headings = ["Corpus", "Plain loop, s", "toksweep, s", "Times faster"]
+    headings += [
+        "Worst bits against full effort",
+        "CPU s: trainers / encoders / rest",
+        "Rest",
+        "No-op, s",
+    ]
     print_table(headings, rows)
     print(f"--help: {timed([sys.executable, '-m', 'toksweep', '--help']).seconds:.2f} s")
 
