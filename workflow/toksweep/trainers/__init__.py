@@ -7,7 +7,7 @@ from importlib import import_module
 from toksweep.trainers.vocabulary import Budget, Merges, Scores, View, Vocabulary
 
 ALGORITHMS = ("bpe", "unigram")
-# Each module has one function per algorithm, and is imported only where it trains.
+# Each module has one function per algorithm. They are named here so that they load on demand.
 LIBRARIES = {
     "tokenizers": "toksweep.trainers.huggingface",
     "sentencepiece": "toksweep.trainers.sentencepiece",

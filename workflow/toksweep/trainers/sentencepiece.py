@@ -6,7 +6,7 @@ from typing import Any
 import sentencepiece
 
 from toksweep.trainers.aliases import Aliases
-from toksweep.trainers.effort import unigram_effort
+from toksweep.trainers.effort import Effort, unigram_effort
 from toksweep.trainers.vocabulary import Budget, Merges, Scores, View
 
 
@@ -24,7 +24,7 @@ def unigram(view: View, budget: Budget) -> Scores:
 def fit(view: View, budget: Budget, algorithm: str) -> tuple[Any, Aliases]:
     """The trained processor, and the names under which it knows the symbols."""
     aliases = Aliases(view)
-    effort = unigram_effort(view, budget)
+    effort = unigram_effort(view, budget) if algorithm == "unigram" else Effort()
     model = io.BytesIO()
     sentencepiece.SentencePieceTrainer.train(
         sentence_iterator=(f"{aliases.rename(c)}\t{n}" for c, n in view.chunks.items()),
