@@ -4,7 +4,7 @@ The rules only wire files. Each job ends by writing a receipt, whose name is a d
 the job depends on; see docs/architecture.md.
 """
 
-from toksweep.execution.wiring import wire
+from toksweep.run.wiring import wire
 
 sweep = wire(workflow)
 

@@ -15,11 +15,11 @@ import pandas
 
 import toksweep
 from measuring import SHARED, print_table, sampled, start
+from toksweep.config.objectives import LM_BITS, OBJECTIVES
 from toksweep.config.schema import Select
-from toksweep.leaderboard import Row
-from toksweep.manifest import Results
-from toksweep.metrics import LM_BITS, OBJECTIVES
 from toksweep.selection.choose import choose
+from toksweep.store.leaderboard import Row
+from toksweep.store.manifest import Results
 
 # The split of corpora was fixed before any figure was seen.
 DECIDE, CHECK = ("motifs", "chess", "drugs"), ("phonemes", "smiles", "sinhala")

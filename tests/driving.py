@@ -14,19 +14,19 @@ from pathlib import Path
 import pytest
 from tokenizers import Tokenizer
 
-from toksweep.build import Variant, build
 from toksweep.config.load import load_config
 from toksweep.config.schema import Generator
 from toksweep.corpus.declared import declared_units
 from toksweep.corpus.generators import generate
-from toksweep.corpus.inventory import Inventory
 from toksweep.corpus.prepare import prepare
-from toksweep.layout import Layout
-from toksweep.leaderboard import gather
-from toksweep.plan import make_plan
-from toksweep.strategies import STRATEGIES
+from toksweep.run.variants import run_variant
+from toksweep.selection.leaderboard import gather
+from toksweep.store.inventory import Inventory
+from toksweep.store.layout import Layout
+from toksweep.train.family import Variant, build
+from toksweep.train.plan import make_plan
+from toksweep.train.strategies import STRATEGIES
 from toksweep.units import units_of
-from toksweep.variant import run_variant
 
 ROOT = Path(__file__).parents[1]
 TOKSWEEP = [sys.executable, "-m", "toksweep"]

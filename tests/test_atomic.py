@@ -11,11 +11,11 @@ from tokenizers import Tokenizer, models
 
 import toksweep
 from driving import TRAINERS, motif_lines, round_trip, trained
-from toksweep.corpus.inventory import Inventory
-from toksweep.strategies.atomic import Atomic
-from toksweep.strategies.tokenizer_file import fixed_entries, tokenizer_json
-from toksweep.trainers import train
-from toksweep.trainers.vocabulary import Budget, Merges
+from toksweep.store.inventory import Inventory
+from toksweep.train.libraries import train
+from toksweep.train.strategies.atomic import Atomic
+from toksweep.train.strategies.tokenizer_file import fixed_entries, tokenizer_json
+from toksweep.train.vocabulary import Budget, Merges
 from toksweep.units import Language
 
 ORDINARY = "ab5:;.é語😀"

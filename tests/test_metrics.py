@@ -9,7 +9,7 @@ from tokenizers import Tokenizer, decoders, models, normalizers, pre_tokenizers
 import oracle
 import toksweep
 from driving import FAMILIES, ROOT, motif_lines, trained
-from toksweep.metrics import renyi_efficiency
+from toksweep.measure.metrics import renyi_efficiency
 
 
 def by_hand(*entries, unknown=False, byte_fallback=False):
@@ -164,7 +164,7 @@ def test_batches_do_not_change_the_result(monkeypatch):
     lines = motif_lines(200)
     tokenizer = trained("delimiter-bpe-tokenizers-400", lines[:150])
     whole = toksweep.measure(tokenizer, lines[150:], train=lines[:150] * 2)
-    monkeypatch.setattr("toksweep.corpus.prepared._BATCH_CHARACTERS", 300)
+    monkeypatch.setattr("toksweep.store.corpus._BATCH_CHARACTERS", 300)
     assert toksweep.measure(tokenizer, lines[150:], train=lines[:150] * 2) == pytest.approx(whole)
 
 

@@ -3,11 +3,11 @@ import random
 import pytest
 
 from driving import motif_lines, prepared, write_corpus
-from toksweep import limits
-from toksweep.corpus.prepared import SPLITS
+from toksweep.config import limits
 from toksweep.errors import InputError
-from toksweep.files import read_lines
-from toksweep.plan import auto_sizes, make_plan
+from toksweep.store.corpus import SPLITS
+from toksweep.store.files import read_lines
+from toksweep.train.plan import auto_sizes, make_plan
 
 
 def splits(folder, lines, **settings):

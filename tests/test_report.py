@@ -8,10 +8,10 @@ import pytest
 from playwright.sync_api import sync_playwright
 
 from driving import TINY, require, sweep, write_corpus
-from toksweep.leaderboard import Row
-from toksweep.manifest import Results
 from toksweep.report.charts import chart
 from toksweep.report.page import render
+from toksweep.store.leaderboard import Row
+from toksweep.store.manifest import Results
 
 pytestmark = pytest.mark.xdist_group("report")
 MARKUP = [

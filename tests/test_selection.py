@@ -8,13 +8,14 @@ from driving import ROOT, measured, prepared, write_corpus
 from toksweep.config.load import load_config
 from toksweep.config.schema import Bounds, Select
 from toksweep.confirm.finalists import pick_finalists
-from toksweep.layout import Layout
-from toksweep.leaderboard import Row, pareto_front, read_leaderboard, write_leaderboard
-from toksweep.metrics.bootstrap import Bootstrap, interval
-from toksweep.metrics.measure import GROUP_COLUMNS
+from toksweep.measure.bootstrap import Bootstrap, interval
+from toksweep.measure.held_out import GROUP_COLUMNS
 from toksweep.selection.choose import choose
+from toksweep.selection.leaderboard import pareto_front, write_leaderboard
 from toksweep.selection.model_opinion import model_opinion
 from toksweep.selection.verdict import judge
+from toksweep.store.layout import Layout
+from toksweep.store.leaderboard import Row, read_leaderboard
 
 BITS = Select(objective="bits_per_unit")
 BPE = {"sweep.algorithms": ["bpe"], "sweep.libraries": ["tokenizers"]}

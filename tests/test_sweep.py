@@ -25,9 +25,9 @@ from driving import (
     write_corpus,
 )
 from toksweep.config.load import load_config
-from toksweep.execution import keys
-from toksweep.layout import Layout
-from toksweep.metrics import METRICS
+from toksweep.measure.metrics import METRICS
+from toksweep.run import keys
+from toksweep.store.layout import Layout
 
 shared = pytest.mark.xdist_group("finished")
 

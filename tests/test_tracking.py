@@ -16,8 +16,8 @@ from mlflow import MlflowClient
 from tokenizers import Tokenizer
 
 from driving import TOKSWEEP, TRACKED, free_port, motif_lines, stamps, sweep, wait_for, write_corpus
-from toksweep.metrics import METRICS
-from toksweep.tracking.uri import redacted
+from toksweep.config.uri import redacted
+from toksweep.measure.metrics import METRICS
 
 shared = pytest.mark.xdist_group("finished")
 

@@ -8,10 +8,10 @@ from tokenizers import Tokenizer, models, pre_tokenizers
 
 import toksweep
 from driving import FAMILIES, LIBRARIES, TRAINERS, motif_lines, round_trip, trained, trained_json
-from toksweep.build import DoesNotFitError
-from toksweep.trainers import sentencepiece, train
-from toksweep.trainers.effort import Effort, unigram_effort
-from toksweep.trainers.vocabulary import Budget, Merges, View
+from toksweep.train.family import DoesNotFitError
+from toksweep.train.libraries import sentencepiece, train
+from toksweep.train.libraries.effort import Effort, unigram_effort
+from toksweep.train.vocabulary import Budget, Merges, View
 
 LINES = motif_lines(150)
 

@@ -28,8 +28,8 @@ def run(
     `settings` maps dotted keys to values, like `--set`: `{"sweep.vocab_sizes": [512, 1024]}`.
     """
     from toksweep.config.load import load_config
-    from toksweep.execution.launch import launch
-    from toksweep.execution.session import begin
+    from toksweep.run.launch import launch
+    from toksweep.run.session import begin
 
     paths = [corpus] if isinstance(corpus, str | PathLike) else corpus
     with explained_os_errors():
@@ -44,7 +44,7 @@ def load_leaderboard(sweep: AnyPath) -> pandas.DataFrame:
     """A finished sweep's leaderboard, best first, with one row for each variant."""
     import pandas
 
-    from toksweep.manifest import Results
+    from toksweep.store.manifest import Results
 
     file = Results.open(Path(sweep)).layout.leaderboard
     sizes = dict.fromkeys(("requested_size", "vocab_size"), "Int64")
@@ -69,7 +69,7 @@ def measure(
     to the text, as in the config.
     """
     from toksweep.config.load import load_config
-    from toksweep.metrics.standalone import measure_lines
+    from toksweep.measure.standalone import measure_lines
 
     if isinstance(lines, str | PathLike) or isinstance(train, str | PathLike):
         raise InputError(

@@ -4,13 +4,12 @@ import re
 from collections import Counter
 from importlib.util import find_spec
 
-from toksweep import limits
+from toksweep.config import limits
+from toksweep.config.objectives import LM_BITS
 from toksweep.config.schema import Config, Corpus, ReplaceStep, Select
 from toksweep.errors import InputError, excerpt
-from toksweep.metrics import LM_BITS
-from toksweep.strategies import STRATEGIES
-from toksweep.strategies.notation import ESCAPE, RESERVED
 from toksweep.units.components import normalizer, replace_regex
+from toksweep.units.markers import ESCAPE, RESERVED
 from toksweep.units.preprocess import collapse_whitespace
 
 
@@ -125,5 +124,3 @@ def _check_grid(config: Config) -> None:
         raise InputError(
             f"sweep: {variants:,} variants, and the limit is {limits.VARIANTS:,}. List fewer sizes."
         )
-    if not any(a in STRATEGIES[s].algorithms for s in grid.strategies for a in grid.algorithms):
-        raise InputError("sweep: none of these strategies has these algorithms. Add bpe.")

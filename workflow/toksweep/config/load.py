@@ -7,13 +7,15 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import yaml
+
 from toksweep.config.checks import check
 from toksweep.config.convert import convert, plain
+from toksweep.config.decoding import decoded_lines
 from toksweep.config.schema import Config, Generator
+from toksweep.config.uri import anchored_uri, redacted
 from toksweep.config.yaml_text import parse_yaml
-from toksweep.corpus.decoding import decoded_lines
 from toksweep.errors import InputError, excerpt
-from toksweep.tracking.uri import anchored_uri, redacted
 
 Settings = Mapping[str, Any]  # dotted key to value
 
@@ -145,3 +147,7 @@ def _stem(path: str) -> str:
         place = place.parent
     name = place.resolve().name if place.is_dir() else Path(place.name.removesuffix(".gz")).stem
     return name.lstrip(".") or "corpus"
+
+
+def config_text(config: Config) -> str:
+    return yaml.safe_dump(storable(config), sort_keys=False, allow_unicode=True)

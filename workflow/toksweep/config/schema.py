@@ -4,11 +4,10 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Annotated, Literal
 
-from toksweep import limits
+from toksweep.config import limits
+from toksweep.config.choices import ALGORITHMS, LIBRARIES, STRATEGIES
 from toksweep.config.convert import OneOf, Within
-from toksweep.metrics import OBJECTIVES
-from toksweep.strategies import STRATEGIES
-from toksweep.trainers import ALGORITHMS, LIBRARIES
+from toksweep.config.objectives import OBJECTIVES
 from toksweep.units import Language
 from toksweep.units.components import Component
 from toksweep.units.kinds import KINDS

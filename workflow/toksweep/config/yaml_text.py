@@ -6,7 +6,7 @@ from typing import Any
 
 import yaml
 
-from toksweep import limits
+from toksweep.config import limits
 from toksweep.errors import InputError, excerpt
 
 _NULL = "tag:yaml.org,2002:null"

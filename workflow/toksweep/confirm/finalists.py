@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from toksweep.config.schema import Config
-from toksweep.leaderboard import Row
 from toksweep.selection.choose import best_of_each_strategy, choose, without_model
+from toksweep.store.leaderboard import Row
 
 # Small models often prefer what these pick; see docs/choosing.md.
 _OTHER_OBJECTIVES = ("bigram_bits_per_unit", "split_rate")

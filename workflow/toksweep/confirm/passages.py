@@ -7,10 +7,10 @@ from itertools import islice
 
 from toksweep.config.schema import Config
 from toksweep.corpus.cutting import BOUNDARY
-from toksweep.corpus.prepared import Prepared
 from toksweep.corpus.splitting import line_hash
 from toksweep.errors import InputError
-from toksweep.files import read_lines
+from toksweep.store.corpus import Prepared
+from toksweep.store.files import read_lines
 from toksweep.units import Language, units_of
 
 _STOPPING_SHARE = 10  # one training line in this many

@@ -12,9 +12,9 @@ from toksweep.config.schema import Config
 from toksweep.confirm.model import Transformer
 from toksweep.confirm.passages import Passage, make_passages
 from toksweep.confirm.training import Sample, train_and_score
-from toksweep.files import read_record
-from toksweep.layout import Layout
-from toksweep.metrics.encoders import Encoder, TokenizersEncoder
+from toksweep.measure.encoders import Encoder, TokenizersEncoder
+from toksweep.store.files import read_record
+from toksweep.store.layout import Layout
 
 # Beyond the vocabulary: the edge of a line, and the start of a passage within one.
 _EXTRA_SYMBOLS = 2

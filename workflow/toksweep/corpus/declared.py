@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
+from toksweep.config.decoding import decoded_lines
 from toksweep.config.schema import Config
-from toksweep.corpus.decoding import decoded_lines
 from toksweep.errors import InputError, excerpt
 from toksweep.units import units_of
 from toksweep.units.kinds import SPECIAL

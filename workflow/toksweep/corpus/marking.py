@@ -5,7 +5,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from toksweep import limits
+from toksweep.config import limits
 from toksweep.config.schema import Config, ReplaceStep
 from toksweep.corpus.sources import Line
 from toksweep.errors import InputError, excerpt

@@ -8,14 +8,13 @@ from contextlib import ExitStack
 
 import numpy as np
 
-from toksweep import limits
+from toksweep.config import limits
 from toksweep.config.convert import plain
 from toksweep.config.schema import Config
+from toksweep.corpus.advice import unit_warnings
 from toksweep.corpus.cutting import Cutting
 from toksweep.corpus.declared import declared_units
-from toksweep.corpus.inventory import Inventory
 from toksweep.corpus.marking import Marker
-from toksweep.corpus.prepared import SPLITS, Prepared
 from toksweep.corpus.sources import (
     Line,
     file_format,
@@ -25,9 +24,11 @@ from toksweep.corpus.sources import (
     read_files,
 )
 from toksweep.corpus.splitting import Splitter, line_hash
-from toksweep.corpus.summary import Summary, unit_warnings
 from toksweep.errors import InputError
-from toksweep.files import read_lines, read_record, write_record, writing
+from toksweep.store.corpus import SPLITS, Prepared
+from toksweep.store.files import read_lines, read_record, write_record, writing
+from toksweep.store.inventory import Inventory
+from toksweep.store.summary import Summary
 from toksweep.units import units_of
 from toksweep.units.kinds import GAP, SPECIAL
 

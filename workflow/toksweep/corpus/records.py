@@ -6,9 +6,9 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
+from toksweep.config.decoding import decoded_lines, is_unicode
 from toksweep.config.schema import Corpus
 from toksweep.corpus.columns import column_index
-from toksweep.corpus.decoding import decoded_lines, is_unicode
 from toksweep.errors import InputError, excerpt
 
 # Numbers stay as they were written.

@@ -6,13 +6,13 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from toksweep.config.decoding import decoded_lines
 from toksweep.config.schema import Config, Corpus
-from toksweep.corpus.decoding import decoded_lines
 from toksweep.corpus.generators import generate
 from toksweep.corpus.records import json_cells, parquet_cells
 from toksweep.corpus.tables import table_cells
 from toksweep.errors import InputError
-from toksweep.layout import holds_results
+from toksweep.store.layout import holds_results
 
 _FORMATS = {
     **dict.fromkeys((".txt", ".text", ".smi"), "text"),

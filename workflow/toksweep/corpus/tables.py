@@ -7,10 +7,10 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 from pathlib import Path
 
-from toksweep import limits
+from toksweep.config import limits
+from toksweep.config.decoding import decoded_lines
 from toksweep.config.schema import Corpus
 from toksweep.corpus.columns import column_index, same_name
-from toksweep.corpus.decoding import decoded_lines
 from toksweep.errors import InputError
 
 _SEPARATORS = ",;\t|"

@@ -9,7 +9,7 @@ from typing import Any
 import sentencepiece
 from tokenizers import Tokenizer
 
-from toksweep.execution.isolation import CrashError, isolated
+from toksweep.train.isolation import CrashError, isolated
 from toksweep.units import Language
 from toksweep.units.kinds import SPECIAL
 

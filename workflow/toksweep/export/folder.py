@@ -6,27 +6,23 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-import yaml
-
-from toksweep.build import Variant
 from toksweep.config.convert import plain
-from toksweep.config.load import storable
+from toksweep.config.load import config_text
 from toksweep.config.schema import Config, Confirm, Tracking
 from toksweep.export.checks import check_export
 from toksweep.export.sentencepiece_model import NotExpressibleError, sentencepiece_model
-from toksweep.files import file_digest, read_record, write_bytes, write_record, write_text
-from toksweep.layout import Layout
-from toksweep.metrics.encoders import TokenizersEncoder
+from toksweep.measure.encoders import TokenizersEncoder
+from toksweep.measure.variant import measure_split
 from toksweep.selection.choose import without_model
 from toksweep.selection.verdict import Verdict
+from toksweep.store.choice import CHOICE, EXPORTED, REFIT
+from toksweep.store.files import file_digest, read_record, write_bytes, write_record, write_text
+from toksweep.store.layout import Layout
+from toksweep.train.family import Variant
 from toksweep.units import Language
 from toksweep.units.components import ONLY_IN_ONIGURUMA
 from toksweep.units.roles import roles
-from toksweep.variant import measure_split
 
-CHOICE = "choice.json"
-EXPORTED = ("tokenizer.json", "tokenizer_config.json", "tokenizer.model", "config.yaml", CHOICE)
-REFIT = "full"
 _CHECKED_LINES = 20_000
 
 
@@ -77,10 +73,6 @@ def export_tokenizer(
 def clear_export(folder: Path) -> None:
     for name in reversed(EXPORTED):
         (folder / name).unlink(missing_ok=True)
-
-
-def config_text(config: Config) -> str:
-    return yaml.safe_dump(storable(config), sort_keys=False, allow_unicode=True)
 
 
 def _only(variant: Variant, config: Config) -> Config:

@@ -5,15 +5,16 @@ from collections import Counter
 from dataclasses import replace
 from pathlib import Path
 
-from toksweep.build import DoesNotFitError, Variant, build
 from toksweep.config.schema import Config
-from toksweep.corpus.inventory import Inventory
-from toksweep.corpus.prepared import SPLITS
 from toksweep.errors import SweepError
-from toksweep.execution.isolation import CrashError, isolated
-from toksweep.export.folder import CHOICE, clear_export, export_tokenizer
-from toksweep.files import file_digest, write_record
-from toksweep.layout import Layout
+from toksweep.export.folder import clear_export, export_tokenizer
+from toksweep.store.choice import CHOICE
+from toksweep.store.corpus import SPLITS
+from toksweep.store.files import file_digest, write_record
+from toksweep.store.inventory import Inventory
+from toksweep.store.layout import Layout
+from toksweep.train.family import DoesNotFitError, Variant, build
+from toksweep.train.isolation import CrashError, isolated
 from toksweep.units import units_of
 
 

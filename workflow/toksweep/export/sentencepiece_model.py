@@ -6,9 +6,9 @@ from typing import Any
 import sentencepiece
 from sentencepiece.sentencepiece_model_pb2 import ModelProto, TrainerSpec
 
-from toksweep.strategies.notation import ESCAPE, SPACE
-from toksweep.strategies.tokenizer_file import BYTE_ENTRIES
+from toksweep.train.strategies.tokenizer_file import BYTE_ENTRIES
 from toksweep.units import Language
+from toksweep.units.markers import ESCAPE, SPACE
 from toksweep.units.preprocess import COLLAPSE_WHITESPACE, collapse_whitespace
 from toksweep.units.roles import roles
 

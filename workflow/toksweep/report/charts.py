@@ -5,9 +5,10 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from toksweep.leaderboard import Row, ranked
 from toksweep.selection.choose import figure
-from toksweep.strategies import STRATEGIES
+from toksweep.selection.leaderboard import ranked
+from toksweep.store.leaderboard import Row
+from toksweep.train.strategies import STRATEGIES
 
 WIDTH, HEIGHT = 380, 290
 LEFT, RIGHT, TOP, BOTTOM = 48, 364, 12, 246

@@ -8,13 +8,13 @@ from itertools import chain, islice
 
 import numpy as np
 
-from toksweep.leaderboard import Row
-from toksweep.manifest import Results
-from toksweep.metrics.encoders import Encoder, load_encoder
-from toksweep.metrics.tally import Segmented
+from toksweep.measure.encoders import Encoder, load_encoder
+from toksweep.measure.tally import Segmented
 from toksweep.selection.choose import best_of_each_strategy
-from toksweep.strategies.notation import SPACE
+from toksweep.store.leaderboard import Row
+from toksweep.store.manifest import Results
 from toksweep.units import Language
+from toksweep.units.markers import SPACE
 
 _SAMPLED_LINES = 2000
 _COMPARED_LINES = 40

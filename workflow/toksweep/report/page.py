@@ -2,13 +2,13 @@
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from toksweep.config.objectives import LM_BITS
 from toksweep.errors import printable
-from toksweep.files import read_record
-from toksweep.manifest import Results
-from toksweep.metrics import LM_BITS
 from toksweep.report import charts
 from toksweep.report.examples import held_out_examples, notable_tokens, representatives
 from toksweep.selection.choose import choose, figure, without_model
+from toksweep.store.files import read_record
+from toksweep.store.manifest import Results
 
 _CHARTS = {
     "fertility": "Tokens per unit",

@@ -9,14 +9,15 @@ from rich.table import Table
 from rich.text import Text
 
 from toksweep.config.schema import Select
+from toksweep.config.uri import redacted, sqlite_file
 from toksweep.errors import printable
-from toksweep.files import read_record
-from toksweep.leaderboard import Row, ranked
-from toksweep.manifest import Results
 from toksweep.report.examples import Example
 from toksweep.selection.choose import choose, figure
+from toksweep.selection.leaderboard import ranked
 from toksweep.selection.verdict import Verdict, judge
-from toksweep.tracking.uri import redacted, sqlite_file
+from toksweep.store.files import read_record
+from toksweep.store.leaderboard import Row
+from toksweep.store.manifest import Results
 
 _TOP = 8
 _LISTED = 10

@@ -3,9 +3,10 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
+from toksweep.config.objectives import LM_BITS
 from toksweep.config.schema import Select
-from toksweep.leaderboard import Row, ranked
-from toksweep.metrics import LM_BITS
+from toksweep.selection.leaderboard import ranked
+from toksweep.store.leaderboard import Row
 
 
 def figure(value: float) -> str:

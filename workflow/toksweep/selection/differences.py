@@ -5,11 +5,12 @@ from functools import cached_property
 
 import numpy as np
 
-from toksweep.layout import Layout
-from toksweep.leaderboard import Row
-from toksweep.metrics import INTERVALS, OBJECTIVES
-from toksweep.metrics.bootstrap import Bootstrap, interval
-from toksweep.metrics.spans import Floats
+from toksweep.config.objectives import OBJECTIVES
+from toksweep.measure.bootstrap import Bootstrap, interval
+from toksweep.measure.metrics import INTERVALS
+from toksweep.measure.spans import Floats
+from toksweep.store.layout import Layout
+from toksweep.store.leaderboard import Row
 
 
 @dataclass(frozen=True)

@@ -3,10 +3,10 @@
 import math
 from collections.abc import Sequence
 
+from toksweep.config.objectives import LM_BITS
 from toksweep.config.schema import Select
-from toksweep.leaderboard import Row
-from toksweep.metrics import LM_BITS
 from toksweep.selection.choose import choose, figure, without_model
+from toksweep.store.leaderboard import Row
 
 # Student's t at 97.5%, by the number of seeds on each side.
 _T = {2: 4.30, 3: 2.78, 4: 2.45, 5: 2.31}

@@ -4,11 +4,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 from toksweep.config.schema import Config
-from toksweep.layout import Layout
-from toksweep.leaderboard import Row, ranked
 from toksweep.selection.choose import Choice, choose, figure
 from toksweep.selection.differences import Comparer, Difference
+from toksweep.selection.leaderboard import ranked
 from toksweep.selection.model_opinion import model_opinion
+from toksweep.store.layout import Layout
+from toksweep.store.leaderboard import Row
 
 _ENOUGH_LINES = 100
 

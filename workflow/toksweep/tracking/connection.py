@@ -10,9 +10,9 @@ from urllib.parse import urlsplit
 
 from mlflow import MlflowClient
 
+from toksweep.config.uri import redacted, sqlite_file
 from toksweep.errors import NO_ROOM, SweepError, no_room
 from toksweep.tracking.store import opened_store
-from toksweep.tracking.uri import redacted, sqlite_file
 
 _DATABASE_PORTS = {"postgresql": 5432, "mysql": 3306, "mssql": 1433}
 

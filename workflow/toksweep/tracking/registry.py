@@ -6,7 +6,7 @@ from mlflow import MlflowClient
 from mlflow.entities import Run
 from mlflow.exceptions import MlflowException
 
-from toksweep.export.folder import EXPORTED
+from toksweep.store.choice import EXPORTED
 
 ALIAS = "champion"
 _DIGEST = "toksweep.tokenizer_sha256"

@@ -12,14 +12,15 @@ from typing import Any
 from mlflow import MlflowClient
 from mlflow.entities import Dataset, DatasetInput, InputTag, Metric, Param, Run, RunTag
 
-from toksweep.export.folder import CHOICE, config_text
-from toksweep.files import digest, read_record
-from toksweep.leaderboard import Row
-from toksweep.manifest import Results
-from toksweep.metrics import LM_BITS
+from toksweep.config.load import config_text
+from toksweep.config.objectives import LM_BITS
+from toksweep.config.uri import sqlite_file
+from toksweep.store.choice import CHOICE
+from toksweep.store.files import digest, read_record
+from toksweep.store.leaderboard import Row
+from toksweep.store.manifest import Results
 from toksweep.tracking.registry import crown
 from toksweep.tracking.store import artifact_location
-from toksweep.tracking.uri import sqlite_file
 from toksweep.version import FORMAT_VERSION
 
 _SWEEP, _VARIANT, _CURRENT = "toksweep.sweep", "toksweep.variant", "toksweep.current"

@@ -7,8 +7,8 @@ from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
 
-from toksweep.files import digest, replacing
-from toksweep.layout import ARTIFACTS
+from toksweep.store.files import digest, replacing
+from toksweep.store.layout import ARTIFACTS
 
 _PREFIX = "toksweep-"
 _STORED_LOCATIONS = (

@@ -1,0 +1,21 @@
+"""The names under which baselines stand among the variants."""
+
+import re
+from pathlib import Path
+
+from toksweep.config.schema import Config
+
+BASELINE = "baseline"
+
+
+def baseline_sources(config: Config) -> dict[str, str]:
+    """Each baseline's variant name, and its absolute path or hub name."""
+    sources: dict[str, str] = {}
+    for source in dict.fromkeys(config.baselines):
+        path = Path(source)
+        label = path.parent.name if path.stem == "tokenizer" else path.name
+        name = f"{BASELINE}-{re.sub(r'[^A-Za-z0-9_.]+', '-', label)[:80]}"
+        while name in sources:
+            name += f"-{len(sources) + 1}"
+        sources[name] = source
+    return sources

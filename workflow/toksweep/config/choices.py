@@ -1,0 +1,5 @@
+"""The names that a config can use. The packages that implement them look them up by name."""
+
+STRATEGIES = ("whitespace", "delimiter", "atomic", "presplit", "bytelevel")
+ALGORITHMS = ("bpe", "unigram")
+LIBRARIES = ("tokenizers", "sentencepiece")

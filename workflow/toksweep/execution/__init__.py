@@ -1,1 +1,0 @@
-"""Run the stages as Snakemake jobs: what is due, who may run it, and what if it dies."""

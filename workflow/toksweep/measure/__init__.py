@@ -1,0 +1,1 @@
+"""Measure a saved tokenizer on held-out lines."""

@@ -1,0 +1,56 @@
+"""Measure a tokenizer outside a sweep."""
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import replace
+from os import PathLike, fspath
+from typing import Any
+
+from toksweep.config.schema import Config
+from toksweep.corpus.declared import declared_units
+from toksweep.errors import InputError
+from toksweep.measure.baselines import fetch
+from toksweep.measure.encoders import (
+    Encoder,
+    SentencePieceEncoder,
+    TokenizersEncoder,
+    parse_encoder,
+)
+from toksweep.measure.held_out import measure, preprocessed
+from toksweep.store.inventory import Inventory
+from toksweep.units import units_of
+
+
+def measure_lines(
+    tokenizer: Any, config: Config, lines: Iterable[str], train: Iterable[str] | None
+) -> dict[str, float]:
+    encoder = _encoder(tokenizer)
+    usable = [token for token in encoder.special_tokens if len(token.split()) == 1]
+    language = replace(config.language, special_tokens=usable)
+
+    def marked(texts: Iterable[str]) -> list[tuple[str, str]]:
+        pairs = [(raw, mark) for raw in texts if (mark := language.mark(raw)).strip()]
+        if not pairs:
+            raise InputError("measure got no text. Pass at least one line that is not blank.")
+        # Preprocessing must run once: in the tokenizer, if it is said to have any.
+        return pairs if config.preprocess else list(preprocessed(pairs, language))
+
+    held_out = marked(lines)
+    training = held_out if train is None else marked(train)
+    counts = Counter(unit for _, line in training for unit in units_of(line))
+    inventory = Inventory.of(counts, declared_units(config), config.units.min_count)
+    return measure(encoder, language, inventory, training, held_out).metrics
+
+
+def _encoder(tokenizer: Any) -> Encoder:
+    tokenizer = getattr(tokenizer, "backend_tokenizer", tokenizer)
+    if isinstance(tokenizer, str | PathLike):
+        return parse_encoder(*fetch(fspath(tokenizer)))
+    if hasattr(tokenizer, "to_str"):
+        return TokenizersEncoder(tokenizer.to_str())
+    if hasattr(tokenizer, "serialized_model_proto"):
+        return SentencePieceEncoder(tokenizer.serialized_model_proto())
+    raise InputError(
+        f"measure cannot use a {type(tokenizer).__name__}. Pass a path, a hub name, or a tokenizer "
+        "of tokenizers, transformers or sentencepiece."
+    )

@@ -1,0 +1,1 @@
+"""Snakemake's side: launch a sweep, do each rule's step, show progress, and reproduce."""

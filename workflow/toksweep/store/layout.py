@@ -1,0 +1,89 @@
+"""Where each file of a sweep lies. docs/files.md describes them."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from toksweep.store.corpus import Prepared
+
+ARTIFACTS = "mlartifacts"
+
+
+@dataclass(frozen=True)
+class VariantFiles:
+    folder: Path
+
+    @property
+    def tokenizer(self) -> Path:
+        """A baseline from SentencePiece keeps its own format."""
+        model = self.folder / "tokenizer.model"
+        return model if model.exists() else self.folder / "tokenizer.json"
+
+    @property
+    def metrics(self) -> Path:
+        return self.folder / "metrics.json"
+
+    @property
+    def resources(self) -> Path:
+        return self.folder / "resources.json"
+
+    @property
+    def groups(self) -> Path:
+        return self.folder / "groups.npy"
+
+    @property
+    def language_model(self) -> Path:
+        return self.folder / "language_model.json"
+
+
+@dataclass(frozen=True)
+class Layout:
+    folder: Path
+
+    @cached_property
+    def corpus(self) -> Prepared:
+        return Prepared(self.folder / "corpus")
+
+    def variant(self, name: str) -> VariantFiles:
+        return VariantFiles(self.folder / "variants" / name)
+
+    @property
+    def leaderboard(self) -> Path:
+        return self.folder / "leaderboard.csv"
+
+    @property
+    def best(self) -> Path:
+        return self.folder / "best"
+
+    @property
+    def report(self) -> Path:
+        return self.folder / "report.html"
+
+    @property
+    def manifest(self) -> Path:
+        return self.folder / "manifest.json"
+
+    @property
+    def plan(self) -> Path:
+        return self.folder / "plan.json"
+
+    @property
+    def state(self) -> Path:
+        """The workflow's bookkeeping, which no result depends on."""
+        return self.folder / ".state"
+
+    @property
+    def request(self) -> Path:
+        return self.state / "request.json"
+
+    @property
+    def finalists(self) -> Path:
+        return self.state / "finalists.json"
+
+    @property
+    def logged_runs(self) -> Path:
+        return self.state / "mlflow.json"
+
+
+def holds_results(folder: Path) -> bool:
+    return folder.name == ARTIFACTS or Layout(folder).request.exists()

@@ -1,0 +1,74 @@
+"""manifest.json: what went into a sweep and what came out, enough to run it again."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from toksweep.config.convert import convert
+from toksweep.config.schema import Config
+from toksweep.errors import InputError
+from toksweep.store.files import file_digest, read_record
+from toksweep.store.layout import Layout
+from toksweep.store.leaderboard import Row, read_leaderboard
+
+
+@dataclass(frozen=True)
+class Manifest:
+    config: dict[str, Any]
+    seed: int
+    versions: dict[str, str]
+    inputs: dict[str, str]  # each file that was read, and its SHA-256
+    relative_paths: dict[str, str]  # the config's paths as seen from the sweep folder
+    splits: dict[str, str]
+    tokenizers: dict[str, str]
+    winner: str | None
+
+
+def tokenizer_digests(layout: Layout, rows: Sequence[Row]) -> dict[str, str]:
+    files = {row.variant: layout.variant(row.variant).tokenizer for row in rows}
+    return {name: file_digest(file) for name, file in sorted(files.items()) if file.exists()}
+
+
+def relative_paths(config: Config, folder: Path) -> dict[str, str]:
+    corpus, inventory = config.corpus, config.units.inventory
+    paths = [*corpus.path, *corpus.validation, *corpus.test, *config.baselines]
+    paths += [inventory] if isinstance(inventory, str) else []
+    return {path: os.path.relpath(path, folder) for path in paths if Path(path).is_absolute()}
+
+
+@dataclass(frozen=True)
+class Results:
+    """A finished sweep."""
+
+    layout: Layout
+    manifest: Manifest
+    config: Config
+    rows: list[Row]
+
+    @classmethod
+    def open(cls, folder: Path) -> "Results":
+        layout = Layout(folder)
+        if not layout.manifest.exists():
+            raise InputError(f"{folder}: no finished sweep here. {_where_to_look(layout)}")
+        try:
+            manifest = Manifest(**read_record(layout.manifest))
+            config = convert(Config, manifest.config)
+        except TypeError:
+            raise InputError(f"{layout.manifest} is damaged. Run the sweep again.") from None
+        return cls(layout, manifest, config, read_leaderboard(layout.leaderboard))
+
+    def require_files(self) -> None:
+        if not self.layout.corpus.summary_file.exists():
+            raise InputError(
+                f"{self.layout.folder} holds a sweep's figures but not its corpus and tokenizers. "
+                "Run the sweep to get them."
+            )
+
+
+def _where_to_look(layout: Layout) -> str:
+    if layout.request.exists():
+        return "Its last run did not end; run the same command again."
+    inside = sorted(str(manifest.parent) for manifest in layout.folder.glob("*/manifest.json"))
+    return f"Name one of: {', '.join(inside)}" if inside else "Name a folder such as results/NAME."

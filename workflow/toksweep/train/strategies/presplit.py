@@ -1,0 +1,21 @@
+"""Split at every unit boundary: no token spans units, though one may cut a unit."""
+
+from toksweep.train.strategies.base import Strategy
+from toksweep.train.strategies.notation import Notation, spaces_as
+from toksweep.train.vocabulary import BARRIER
+from toksweep.units.components import split_at
+from toksweep.units.kinds import GAP, JOINT
+from toksweep.units.markers import SPACE
+
+
+class Presplit(Strategy):
+    pre_tokenizer = split_at(BARRIER, "Removed")
+
+    def make_notation(self) -> Notation:
+        # A separator goes with the unit after it.
+        marks = [(JOINT, BARRIER + self.language.delimiter), (GAP, BARRIER + " ")]
+        changes = [(old, new) for old, new in marks if old != new]
+        return spaces_as(SPACE, self.language, self.inventory.alphabet, changes)
+
+    def same_as(self, *, has_spaces: bool) -> str | None:
+        return "whitespace" if self.language.spaced else None
