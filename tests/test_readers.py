@@ -46,7 +46,7 @@ SAVED = {
     "blank lines": lambda text: "\n \n" + text.replace("\n", "\n\n"),
     "no last newline": lambda text: text.rstrip("\n"),
     "ctrl-z": lambda text: text + "\x1a",
-    "gzip": lambda text: gzip.compress(text.encode("utf-16")),
+    "gzip": lambda text: gzip.compress(text.encode("utf-16"), mtime=0),
 }
 FORMATS = {
     "a.txt": (TEXT, {}),
@@ -135,7 +135,7 @@ def test_nul_and_unusual_line_breaks_are_text(tmp_path):
         ("a.txt", b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR\xff\xfe", {}, "binary data"),
         ("a.txt", bytes(500), {}, "binary data"),
         ("a.xlsx", b"PK\x03\x04....", {}, "spreadsheet"),
-        ("a.txt.gz", gzip.compress(TEXT.encode() * 50)[:-20], {}, "cut short"),
+        ("a.txt.gz", gzip.compress(TEXT.encode() * 50, mtime=0)[:-20], {}, "cut short"),
         ("a.jsonl", '{"t": "a"}\n{"t": \n', {}, "line 2: not valid JSON"),
         ("a.jsonl", '{"t": "a", "u": "b"}\n', {}, "line 1 has 2 columns"),
         ("a.jsonl", '{"t": "a"}\n{"u": "b"}\n', {"column": "t"}, "line 2 has no column 't'"),

@@ -3,3 +3,4 @@
 STRATEGIES = ("whitespace", "delimiter", "atomic", "presplit", "bytelevel")
 ALGORITHMS = ("bpe", "unigram")
 LIBRARIES = ("tokenizers", "sentencepiece")
+FORMATS = ("text", "table", "jsonl", "parquet", "fasta", "fastq", "smi", "xlsx")

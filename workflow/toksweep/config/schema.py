@@ -5,14 +5,14 @@ from functools import cached_property
 from typing import Annotated, Literal
 
 from toksweep.config import limits
-from toksweep.config.choices import ALGORITHMS, LIBRARIES, STRATEGIES
+from toksweep.config.choices import ALGORITHMS, FORMATS, LIBRARIES, STRATEGIES
 from toksweep.config.convert import OneOf, Within
 from toksweep.config.objectives import OBJECTIVES
 from toksweep.units import Language
 from toksweep.units.components import Component
-from toksweep.units.kinds import KINDS
+from toksweep.units.kinds import KINDS, effective_delimiter
 from toksweep.units.preprocess import NAMED_STEPS, replace_step
-from toksweep.units.roles import roles
+from toksweep.units.roles import with_required
 
 Count = Annotated[int, Within(1)]
 Objective = Annotated[str, OneOf(OBJECTIVES)]
@@ -33,15 +33,18 @@ class Corpus:
     test: list[str] = field(default_factory=list)
     column: str | None = None
     encoding: str | None = None
-    format: Annotated[str, OneOf(("text", "table", "jsonl", "parquet"))] | None = None
+    format: Annotated[str, OneOf(FORMATS)] | None = None
     separator: str | None = None
     header: bool = True
+    group: str | None = None
+    keep_together: str | None = None
+    balance: list[Annotated[float, Within(0, 1)]] = field(default_factory=list)
     generator: Generator | None = None
 
 
 @dataclass(frozen=True)
 class Units:
-    kind: Annotated[str, OneOf(KINDS)] = "delimited"
+    kind: Annotated[str, OneOf(KINDS)] | None = None  # the corpus's format decides
     delimiter: str | None = None
     pattern: str | None = None
     inventory: str | list[str] | None = None
@@ -65,21 +68,35 @@ class Grid:
         default_factory=lambda: ["whitespace", "delimiter", "atomic"]
     )
     algorithms: list[Annotated[str, OneOf(ALGORITHMS)]] = field(
-        default_factory=lambda: list(ALGORITHMS)
+        default_factory=lambda: ["bpe", "unigram"]
     )
     libraries: list[Annotated[str, OneOf(LIBRARIES)]] = field(
         default_factory=lambda: list(LIBRARIES)
     )
-    vocab_sizes: Literal["auto"] | list[Annotated[int, Within(1, limits.VOCAB_SIZE)]] = "auto"
+    vocab_sizes: Literal["auto", "grid"] | list[Annotated[int, Within(1, limits.VOCAB_SIZE)]] = (
+        "auto"
+    )
     max_token_units: Annotated[int, Within(1, 512)] = 8
+    kmers: list[Annotated[int, Within(1, 32)]] | None = None  # the corpus's format decides
+    quick: bool = False
 
 
 @dataclass(frozen=True)
 class Training:
-    effort: Annotated[str, OneOf(("fast", "full"))] = "fast"
+    effort: Annotated[str, OneOf(("derived", "fast", "full"))] = "fast"
+    markers: Annotated[str, OneOf(("after", "before"))] = "after"
+    unknown_units: Annotated[str, OneOf(("pieces", "characters"))] = "pieces"
     sample_mb: Annotated[float, Within(0.001)] = 10.0
     time_limit_s: Annotated[float, Within(0.001)] | None = None
     memory_limit_mb: Annotated[float, Within(1)] | None = None
+
+
+@dataclass(frozen=True)
+class Model:
+    train_tokens: Count | None = None
+    context: Count | None = None
+    parameters: Count | None = None
+    task: Annotated[str, OneOf(("causal", "masked", "seq2seq"))] | None = None
 
 
 @dataclass(frozen=True)
@@ -95,11 +112,13 @@ class Select:
     require: dict[Objective, Bounds | None] = field(
         default_factory=lambda: {"known_split_rate": Bounds(max=0.0), "roundtrip": Bounds(min=1.0)}
     )
+    follow_model: bool | None = None  # unless set, true if the user names no objective
 
 
 @dataclass(frozen=True)
 class Confirm:
     enabled: bool = False
+    match: Annotated[str, OneOf(("positions", "text"))] = "positions"
     top: Count = 3
     seeds: Annotated[int, Within(2, 100)] = 3
     epochs: Count = 4
@@ -127,21 +146,19 @@ class Config:
     sweep: Grid = field(default_factory=Grid)
     training: Training = field(default_factory=Training)
     baselines: list[str] = field(default_factory=list)
+    model: Model = field(default_factory=Model)
     select: Select = field(default_factory=Select)
     confirm: Confirm = field(default_factory=Confirm)
     tracking: Tracking = field(default_factory=Tracking)
 
     @cached_property
     def language(self) -> Language:
-        delimiter = self.units.delimiter or ""
-        # Unigram cannot be saved without an unknown token. Last, it moves no other id.
-        unknown = [] if "unk" in roles(self.special_tokens) else ["<unk>"]
         return Language(
-            kind=self.units.kind,
-            delimiter=delimiter if delimiter.strip() else "",
+            kind=self.units.kind or "delimited",
+            delimiter=effective_delimiter(self.units.delimiter),
             pattern=self.units.pattern,
             preprocess=[component for step in self.preprocess for component in _components(step)],
-            special_tokens=[*self.special_tokens, *unknown],
+            special_tokens=with_required(self.special_tokens, self.model.task),
         )
 
 

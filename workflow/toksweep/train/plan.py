@@ -44,7 +44,7 @@ def make_plan(config: Config, corpus: Prepared) -> Plan:
     needs = {algorithm: _atomic_needs(config, corpus, algorithm) for algorithm in ALGORITHMS}
     sizes = (
         auto_sizes(needs["unigram"], needs["bpe"])
-        if grid.vocab_sizes == "auto"
+        if isinstance(grid.vocab_sizes, str)
         else sorted(set(grid.vocab_sizes))
     )
     for algorithm, needed in needs.items():

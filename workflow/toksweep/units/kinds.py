@@ -37,3 +37,8 @@ def marking_steps(kind: str, delimiter: str, pattern: str | None) -> list[Compon
     if kind == "delimited":
         return [replace_text(" ", GAP)]
     return [replace_regex(f"(?<=[^ ])(?=[^ ]){BOUNDARIES[kind]}", JOINT), replace_text(" ", GAP)]
+
+
+def effective_delimiter(configured: str | None) -> str:
+    """Empty if units are separated by any whitespace."""
+    return configured if configured and configured.strip() else ""

@@ -21,3 +21,8 @@ def roles(special_tokens: Sequence[str]) -> dict[str, str]:
         for token in reversed(special_tokens)
         if token.strip("<>[]|_").lower() in names
     }
+
+
+def with_required(special_tokens: Sequence[str], task: str | None) -> list[str]:
+    """Unigram cannot be saved without an unknown token. Added last, it moves no other id."""
+    return [*special_tokens, *([] if "unk" in roles(special_tokens) else ["<unk>"])]
