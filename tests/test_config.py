@@ -17,7 +17,8 @@ def from_text(folder, text, *assignments):
 
 
 def test_the_spelled_out_example_is_the_default():
-    assert load_config([ROOT / "configs" / "instructions.yaml"]) == load_config()
+    default = load_config(settings={"units.kind": "delimited"})
+    assert load_config([ROOT / "configs" / "instructions.yaml"]) == default
 
 
 def test_names_and_paths(tmp_path):
@@ -84,7 +85,8 @@ def test_a_config_survives_being_stored():
         ("sweep: {vocab_sizes: [0]}", "at least 1"),
         ("sweep: {vocab_sizes: '512,1024'}", "[512, 1024]"),
         ("sweep: {libraries: []}", "sweep.libraries is empty"),
-        ("sweep: {strategies: bytelevel, algorithms: unigram}", "Add bpe"),
+        ('name: "\\ud83d"', "name: expected text"),
+        ("select: {require: [roundtrip]}", "select.require: expected settings"),
         (
             f"sweep: {{vocab_sizes: {list(range(1000, 1200))}}}",
             "2,400 variants, and the limit is 2,000",

@@ -197,6 +197,7 @@ def test_a_dry_run_trains_nothing(tmp_path, corpus):
         ("run corpus.txt", "Use: --corpus corpus.txt"),
         ("run --set sweep.strategy=atomic", "Did you mean strategies?"),
         ("run --set seed", "KEY=VALUE"),
+        ("run --set sweep.strategies=bytelevel --set sweep.algorithms=unigram", "Add bpe"),
         ("run --set baselines=[gone.json]", "no tokenizer there"),
         ("run --set tracking.uri=./mlruns", "sqlite:///"),
         ("run --out . --set name=mine", "not a sweep's"),

@@ -2,11 +2,13 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Annotated, Literal
+from typing import Annotated
+
+from pydantic import BeforeValidator, Field
 
 from toksweep.config import limits
 from toksweep.config.choices import ALGORITHMS, FORMATS, LIBRARIES, STRATEGIES
-from toksweep.config.convert import OneOf, Within
+from toksweep.config.convert import ListOf, Other, Section, Word, one_of, word_or_other
 from toksweep.config.objectives import OBJECTIVES
 from toksweep.units import Language
 from toksweep.units.components import Component
@@ -14,138 +16,144 @@ from toksweep.units.kinds import KINDS, effective_delimiter
 from toksweep.units.preprocess import NAMED_STEPS, replace_step
 from toksweep.units.roles import with_required
 
-Count = Annotated[int, Within(1)]
-Objective = Annotated[str, OneOf(OBJECTIVES)]
+Count = Annotated[int, Field(ge=1)]
+Objective = Annotated[str, one_of(OBJECTIVES)]
 
 
 @dataclass(frozen=True)
-class Generator:
-    kind: Annotated[str, OneOf(("motifs", "uniform", "bytecode"))] = "motifs"
+class Generator(Section):
+    kind: Annotated[str, one_of(("motifs", "uniform", "bytecode"))] = "motifs"
     lines: Count = 4000
-    units_per_line: Annotated[int, Within(1, 1_000_000)] = 32
-    motifs: Annotated[int, Within(1, 1_000_000)] = 300
+    units_per_line: Annotated[int, Field(ge=1, le=1_000_000)] = 32
+    motifs: Annotated[int, Field(ge=1, le=1_000_000)] = 300
 
 
 @dataclass(frozen=True)
-class Corpus:
-    path: list[str] = field(default_factory=list)
-    validation: list[str] = field(default_factory=list)
-    test: list[str] = field(default_factory=list)
+class Corpus(Section):
+    path: ListOf[str] = field(default_factory=list)
+    validation: ListOf[str] = field(default_factory=list)
+    test: ListOf[str] = field(default_factory=list)
     column: str | None = None
     encoding: str | None = None
-    format: Annotated[str, OneOf(FORMATS)] | None = None
+    format: Annotated[str, one_of(FORMATS)] | None = None
     separator: str | None = None
     header: bool = True
     group: str | None = None
     keep_together: str | None = None
-    balance: list[Annotated[float, Within(0, 1)]] = field(default_factory=list)
+    balance: ListOf[Annotated[float, Field(ge=0, le=1)]] = field(default_factory=list)
     generator: Generator | None = None
 
 
 @dataclass(frozen=True)
-class Units:
-    kind: Annotated[str, OneOf(KINDS)] | None = None  # the corpus's format decides
+class Units(Section):
+    kind: Annotated[str, one_of(KINDS)] | None = None  # the corpus's format decides
     delimiter: str | None = None
     pattern: str | None = None
-    inventory: str | list[str] | None = None
+    inventory: Annotated[Word[str] | Other[ListOf[str]], word_or_other()] | None = None
     min_count: Count = 1
 
 
 @dataclass(frozen=True)
-class Replacement:
+class Replacement(Section):
     pattern: str
     with_: str
 
 
 @dataclass(frozen=True)
-class ReplaceStep:
+class ReplaceStep(Section):
     replace: Replacement
 
 
+Step = Annotated[Word[Annotated[str, one_of(NAMED_STEPS)]] | Other[ReplaceStep], word_or_other()]
+Size = Annotated[int, Field(ge=1, le=limits.VOCAB_SIZE)]
+Sizes = Annotated[Word[str] | Other[ListOf[Size]], word_or_other(("auto", "grid"))]
+
+
 @dataclass(frozen=True)
-class Grid:
-    strategies: list[Annotated[str, OneOf(STRATEGIES)]] = field(
+class Grid(Section):
+    strategies: ListOf[Annotated[str, one_of(STRATEGIES)]] = field(
         default_factory=lambda: ["whitespace", "delimiter", "atomic"]
     )
-    algorithms: list[Annotated[str, OneOf(ALGORITHMS)]] = field(
+    algorithms: ListOf[Annotated[str, one_of(ALGORITHMS)]] = field(
         default_factory=lambda: ["bpe", "unigram"]
     )
-    libraries: list[Annotated[str, OneOf(LIBRARIES)]] = field(
+    libraries: ListOf[Annotated[str, one_of(LIBRARIES)]] = field(
         default_factory=lambda: list(LIBRARIES)
     )
-    vocab_sizes: Literal["auto", "grid"] | list[Annotated[int, Within(1, limits.VOCAB_SIZE)]] = (
-        "auto"
-    )
-    max_token_units: Annotated[int, Within(1, 512)] = 8
-    kmers: list[Annotated[int, Within(1, 32)]] | None = None  # the corpus's format decides
+    vocab_sizes: Sizes = "auto"
+    max_token_units: Annotated[int, Field(ge=1, le=512)] = 8
+    kmers: ListOf[Annotated[int, Field(ge=1, le=32)]] | None = None  # the corpus's format decides
     quick: bool = False
 
 
 @dataclass(frozen=True)
-class Training:
-    effort: Annotated[str, OneOf(("derived", "fast", "full"))] = "fast"
-    markers: Annotated[str, OneOf(("after", "before"))] = "after"
-    unknown_units: Annotated[str, OneOf(("pieces", "characters"))] = "pieces"
-    sample_mb: Annotated[float, Within(0.001)] = 10.0
-    time_limit_s: Annotated[float, Within(0.001)] | None = None
-    memory_limit_mb: Annotated[float, Within(1)] | None = None
+class Training(Section):
+    effort: Annotated[str, one_of(("derived", "fast", "full"))] = "fast"
+    markers: Annotated[str, one_of(("after", "before"))] = "after"
+    unknown_units: Annotated[str, one_of(("pieces", "characters"))] = "pieces"
+    sample_mb: Annotated[float, Field(ge=0.001)] = 10.0
+    time_limit_s: Annotated[float, Field(ge=0.001)] | None = None
+    memory_limit_mb: Annotated[float, Field(ge=1)] | None = None
 
 
 @dataclass(frozen=True)
-class Model:
+class Model(Section):
     train_tokens: Count | None = None
     context: Count | None = None
     parameters: Count | None = None
-    task: Annotated[str, OneOf(("causal", "masked", "seq2seq"))] | None = None
+    task: Annotated[str, one_of(("causal", "masked", "seq2seq"))] | None = None
 
 
 @dataclass(frozen=True)
-class Bounds:
+class Bounds(Section):
     min: float | None = None
     max: float | None = None
 
 
+Constraints = Annotated[dict[Objective, Bounds | None], BeforeValidator(lambda given: given or {})]
+
+
 @dataclass(frozen=True)
-class Select:
+class Select(Section):
     objective: Objective = "bits_per_unit"
-    tolerance: Annotated[float, Within(0)] = 0.01
-    require: dict[Objective, Bounds | None] = field(
+    tolerance: Annotated[float, Field(ge=0)] = 0.01
+    require: Constraints = field(
         default_factory=lambda: {"known_split_rate": Bounds(max=0.0), "roundtrip": Bounds(min=1.0)}
     )
     follow_model: bool | None = None  # unless set, true if the user names no objective
 
 
 @dataclass(frozen=True)
-class Confirm:
+class Confirm(Section):
     enabled: bool = False
-    match: Annotated[str, OneOf(("positions", "text"))] = "positions"
+    match: Annotated[str, one_of(("positions", "text"))] = "positions"
     top: Count = 3
-    seeds: Annotated[int, Within(2, 100)] = 3
+    seeds: Annotated[int, Field(ge=2, le=100)] = 3
     epochs: Count = 4
-    train_units: Annotated[int, Within(100)] = 100_000
-    context_units: Annotated[int, Within(2, 4096)] = 128
-    width: Annotated[int, Within(8, 4096)] = 64
-    layers: Annotated[int, Within(1, 48)] = 2
+    train_units: Annotated[int, Field(ge=100)] = 100_000
+    context_units: Annotated[int, Field(ge=2, le=4096)] = 128
+    width: Annotated[int, Field(ge=8, le=4096)] = 64
+    layers: Annotated[int, Field(ge=1, le=48)] = 2
 
 
 @dataclass(frozen=True)
-class Tracking:
+class Tracking(Section):
     enabled: bool = True
     uri: str | None = None
 
 
 @dataclass(frozen=True)
-class Config:
+class Config(Section):
     name: str = "instructions"
-    seed: Annotated[int, Within(0, 2**32 - 1)] = 0
+    seed: Annotated[int, Field(ge=0, le=2**32 - 1)] = 0
     corpus: Corpus = field(default_factory=Corpus)
     units: Units = field(default_factory=Units)
-    preprocess: list[Annotated[str, OneOf(NAMED_STEPS)] | ReplaceStep] = field(default_factory=list)
-    special_tokens: list[str] = field(default_factory=lambda: ["<pad>", "<unk>", "<s>", "</s>"])
+    preprocess: ListOf[Step] = field(default_factory=list)
+    special_tokens: ListOf[str] = field(default_factory=lambda: ["<pad>", "<unk>", "<s>", "</s>"])
     byte_fallback: bool = True
     sweep: Grid = field(default_factory=Grid)
     training: Training = field(default_factory=Training)
-    baselines: list[str] = field(default_factory=list)
+    baselines: ListOf[str] = field(default_factory=list)
     model: Model = field(default_factory=Model)
     select: Select = field(default_factory=Select)
     confirm: Confirm = field(default_factory=Confirm)

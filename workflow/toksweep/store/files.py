@@ -2,13 +2,17 @@
 
 import hashlib
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import is_dataclass
 from pathlib import Path
-from typing import Any, TextIO
+from typing import Any, TextIO, TypeVar, overload
 
+from toksweep.config.convert import adapter, plain
 from toksweep.errors import InputError
 from toksweep.version import FORMAT_VERSION
+
+T = TypeVar("T")
 
 
 @contextmanager
@@ -42,26 +46,35 @@ def write_bytes(path: Path, content: bytes) -> None:
         draft.write_bytes(content)
 
 
-def write_record(path: Path, record: Mapping[str, Any]) -> None:
-    versioned = {"format_version": FORMAT_VERSION, **record}
+def write_record(path: Path, record: Any) -> None:
+    """Store a dataclass as JSON, with the format version."""
+    versioned = {
+        "format_version": FORMAT_VERSION,
+        **(plain(record) if is_dataclass(record) else record),
+    }
     write_text(path, json.dumps(versioned, ensure_ascii=False, indent=1) + "\n")
 
 
-def read_record(path: Path) -> dict[str, Any]:
+@overload
+def read_record(path: Path) -> dict[str, Any]: ...
+@overload
+def read_record(path: Path, kind: type[T]) -> T: ...
+def read_record(path: Path, kind: Any = dict) -> Any:
+    """A record of this or an earlier format. Fields that a format lacks take their defaults."""
     try:
-        record: dict[str, Any] = json.loads(path.read_text(encoding="utf-8"))
-        newer = record["format_version"] > FORMAT_VERSION
-    except (FileNotFoundError, ValueError, KeyError, TypeError) as error:
-        raise InputError(
-            f"{path} is missing or damaged. Run the sweep again to restore it."
-        ) from error
-    if newer:
-        raise InputError(
-            f"{path} has format {record['format_version']}, and this toksweep reads up to "
-            f"{FORMAT_VERSION}. Upgrade toksweep."
-        )
-    del record["format_version"]
-    return record
+        data = json.loads(path.read_text(encoding="utf-8"))
+        if (version := data.pop("format_version")) > FORMAT_VERSION:
+            raise InputError(
+                f"{path} has format {version}, and this toksweep reads up to "
+                f"{FORMAT_VERSION}. Upgrade toksweep."
+            )
+        return adapter(kind).validate_python(data)
+    except (FileNotFoundError, ValueError, KeyError, TypeError, AttributeError) as error:
+        raise damaged(path) from error
+
+
+def damaged(path: Path) -> InputError:
+    return InputError(f"{path} is missing or damaged. Run the sweep again to restore it.")
 
 
 def read_lines(path: Path) -> Iterator[str]:
