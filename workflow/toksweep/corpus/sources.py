@@ -9,6 +9,7 @@ from typing import NamedTuple
 from toksweep.config.decoding import decoded_lines
 from toksweep.config.schema import Config, Corpus
 from toksweep.corpus.generators import generate
+from toksweep.corpus.reading_log import ReadingLog
 from toksweep.corpus.records import json_cells, parquet_cells
 from toksweep.corpus.tables import table_cells
 from toksweep.errors import InputError
@@ -22,22 +23,33 @@ _FORMATS = {
 }
 
 
-class Line(NamedTuple):
+class Record(NamedTuple):
+    """One item of the corpus, whole: `text` is the cell exactly, line breaks and tabs included."""
+
     text: str
     source: str
     number: int
+    group: str = ""
+    together: str = ""
 
     @property
     def place(self) -> str:
         return f"{self.source}, line {self.number}"
 
 
-def main_lines(config: Config) -> Iterator[Line]:
-    """The lines of the corpus, without the user's own validation and test files."""
+Line = Record
+
+
+def main_lines(config: Config) -> Iterator[Record]:
+    return map(_on_one_line, main_records(config))
+
+
+def main_records(config: Config, log: ReadingLog | None = None) -> Iterator[Record]:
+    """The records of the corpus, without the user's own validation and test files."""
     if generator := config.corpus.generator:
         lines = enumerate(generate(generator, config.seed), 1)
-        return (Line(text, f"the {generator.kind} generator", number) for number, text in lines)
-    return read_files(main_files(config.corpus), config.corpus)
+        return (Record(text, f"the {generator.kind} generator", number) for number, text in lines)
+    return read_files(main_files(config.corpus), config.corpus, log or ReadingLog())
 
 
 def main_files(corpus: Corpus) -> list[Path]:
@@ -45,7 +57,9 @@ def main_files(corpus: Corpus) -> list[Path]:
     return [file for file in find_files(corpus.path) if file not in held_out]
 
 
-def read_files(files: Sequence[Path], corpus: Corpus) -> Iterator[Line]:
+def read_files(
+    files: Sequence[Path], corpus: Corpus, log: ReadingLog | None = None
+) -> Iterator[Record]:
     readers = {
         "text": _text_lines,
         "table": table_cells,
@@ -53,10 +67,20 @@ def read_files(files: Sequence[Path], corpus: Corpus) -> Iterator[Line]:
         "parquet": parquet_cells,
     }
     for file in files:
-        source = str(file)
-        for number, text in readers[file_format(file, corpus)](file, corpus):
-            # A cell may hold line breaks; to the tokenizer they are spaces.
-            yield Line(text.replace("\n", " ").replace("\r", " "), source, number)
+        source, form = str(file), file_format(file, corpus)
+        group = file.stem if corpus.group == "file" else ""
+        if log:
+            log.took(file.name, form)
+        for number, text in readers[form](file, corpus):
+            together = str(number) if corpus.keep_together == "line" else ""
+            record = Record(text, source, number, group, together)
+            if log and not log.first_sequence and text.strip():
+                log.first_sequence = text
+            yield record if log else _on_one_line(record)
+
+
+def _on_one_line(record: Record) -> Record:
+    return record._replace(text=record.text.replace("\n", " ").replace("\r", " "))
 
 
 def file_format(file: Path, corpus: Corpus) -> str:
