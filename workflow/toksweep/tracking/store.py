@@ -1,22 +1,19 @@
 """The embedded SQLite store: created safely, shared safely, and followed when its folder moves."""
 
-import fcntl
 import sqlite3
 import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
 
+from filelock import FileLock
+
+from toksweep.config.uri import sqlite_file
 from toksweep.store.files import digest, replacing
 from toksweep.store.layout import ARTIFACTS
+from toksweep.tracking.tables import active_runs, relocate
 
 _PREFIX = "toksweep-"
-_STORED_LOCATIONS = (
-    ("experiments", "artifact_location"),
-    ("runs", "artifact_uri"),
-    ("model_versions", "source"),
-    ("model_versions", "storage_location"),
-)
 
 
 def artifact_location(root: Path, experiment: str) -> str:
@@ -27,8 +24,7 @@ def artifact_location(root: Path, experiment: str) -> str:
 def opened_store(file: Path) -> Iterator[str]:
     """The store's URI, for one writer at a time: two on a fresh database would crash."""
     file.parent.mkdir(parents=True, exist_ok=True)
-    with file.with_name(f".{file.name}.lock").open("w") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
+    with FileLock(file.with_name(f".{file.name}.lock")):
         if not file.exists():
             _create(file)
         follow_move(file)
@@ -58,22 +54,24 @@ def follow_move(file: Path) -> None:
             new = (file.parent / ARTIFACTS / f"{_PREFIX}{name}").as_uri()
             if not ours or not old.startswith("file:") or new == old:
                 continue
-            for table, column in _STORED_LOCATIONS:
-                database.execute(
-                    f"UPDATE {table} SET {column} = :new || substr({column}, :length + 1) "
-                    f"WHERE substr({column}, 1, :length) = :old",
-                    {"old": old, "new": new, "length": len(old)},
-                )
+            relocate(file, old, new)
+
+
+def create_store(uri: str) -> None:
+    """Create the embedded store if the URI names one that does not exist yet."""
+    if (file := sqlite_file(uri)) and not file.exists():
+        with opened_store(file):
+            pass
+
+
+def is_logged(uri: str, run_ids: Sequence[str]) -> bool:
+    """Whether the runs are all still there. A server cannot be asked quickly, so it gets False."""
+    file = sqlite_file(uri)
+    return file is not None and bool(run_ids) and has_runs(file, run_ids)
 
 
 def has_runs(file: Path, run_ids: Sequence[str]) -> bool:
-    """Whether none of the runs was deleted. Asking through MLflow would take seconds."""
-    try:
-        with closing(sqlite3.connect(f"{file.as_uri()}?mode=ro", uri=True)) as database:
-            active = database.execute("SELECT run_uuid FROM runs WHERE lifecycle_stage = 'active'")
-            return set(run_ids) <= {run_id for (run_id,) in active}
-    except sqlite3.Error:
-        return False
+    return set(run_ids) <= active_runs(file)
 
 
 def _create(file: Path) -> None:

@@ -16,6 +16,14 @@ from toksweep.tracking.store import follow_move, uri_of
 HOST = "127.0.0.1"
 
 
+def run_ui(folder: Path, port: int) -> int:
+    """Serve the folder's store until the user stops it. Returns the exit status."""
+    store = find_store(folder)
+    require_free(port)
+    print(f"Starting MLflow at http://{HOST}:{port} (Ctrl-C stops it)", flush=True)
+    return serve(store, port)
+
+
 def find_store(folder: Path) -> Path:
     """`folder` is a results folder, or a sweep within one."""
     for candidate in (
