@@ -14,10 +14,11 @@ from toksweep.errors import printable
 from toksweep.report.examples import Example
 from toksweep.selection.choose import choose, figure
 from toksweep.selection.leaderboard import ranked
-from toksweep.selection.verdict import Verdict, judge
+from toksweep.selection.verdict import judge
 from toksweep.store.files import read_record
 from toksweep.store.leaderboard import Row
 from toksweep.store.manifest import Results
+from toksweep.store.verdict import Verdict
 
 _TOP = 8
 _LISTED = 10

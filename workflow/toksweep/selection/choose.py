@@ -47,7 +47,7 @@ def breaches(row: Row, select: Select) -> Iterator[Breach]:
 
 
 @dataclass(frozen=True)
-class Choice:
+class Ranking:
     """Each list is in order of the objective. Baselines are there to compare, and never win."""
 
     select: Select
@@ -83,7 +83,7 @@ class Choice:
         return ""
 
 
-def choose(rows: Sequence[Row], select: Select) -> Choice:
+def choose(rows: Sequence[Row], select: Select) -> Ranking:
     objective = select.objective
     candidates = [
         row for row in ranked(rows, objective) if row.has(objective) and not row.is_baseline
@@ -91,7 +91,7 @@ def choose(rows: Sequence[Row], select: Select) -> Choice:
     qualified = [row for row in candidates if not any(breaches(row, select))]
     best = qualified[0].loss(objective) if qualified else 0.0
     limit = best + abs(best) * select.tolerance + 1e-12
-    return Choice(
+    return Ranking(
         select, candidates, qualified, [r for r in qualified if r.loss(objective) <= limit]
     )
 

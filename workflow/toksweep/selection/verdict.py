@@ -1,49 +1,35 @@
 """The choice in words and figures: who won, why, by how much, and what to doubt."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 
 from toksweep.config.schema import Config
-from toksweep.selection.choose import Choice, choose, figure
-from toksweep.selection.differences import Comparer, Difference
+from toksweep.selection.choose import Ranking, choose, figure
+from toksweep.selection.differences import Comparer
 from toksweep.selection.leaderboard import ranked
 from toksweep.selection.model_opinion import model_opinion
 from toksweep.store.layout import Layout
 from toksweep.store.leaderboard import Row
+from toksweep.store.verdict import Difference, Verdict
 
 _ENOUGH_LINES = 100
 
 
-@dataclass(frozen=True)
-class Verdict:
-    variant: str | None
-    objective: str
-    why: str
-    findings: list[str] = field(default_factory=list)
-    warnings: list[str] = field(default_factory=list)
-    nearest: str | None = None
-    runner_up: Difference | None = None
-    unconstrained: Difference | None = None
-    best_by_size: dict[str, str] = field(default_factory=dict)
-    ruled_out: dict[str, str] = field(default_factory=dict)  # those that scored better
-    unknown_unit_types: int | None = None
-
-
 def judge(rows: Sequence[Row], config: Config, layout: Layout) -> Verdict:
-    choice = choose(rows, config.select)
-    winner, objective = choice.winner, config.select.objective
+    ranking = choose(rows, config.select)
+    winner, objective = ranking.winner, config.select.objective
     if not winner:
-        nearest = choice.nearest
+        nearest = ranking.nearest
         return Verdict(
-            None, objective, _why_none(choice, rows), nearest=nearest.variant if nearest else None
+            None, objective, _why_none(ranking, rows), nearest=nearest.variant if nearest else None
         )
 
     comparer = Comparer(layout, winner, objective, config.seed)
-    others = [row for row in choice.qualified if row != winner]
+    others = [row for row in ranking.qualified if row != winner]
     runner_up = comparer.against(others[0]) if others else None
-    rival = next((row for row in choice.candidates if row.strategy != winner.strategy), None)
-    best = choice.candidates[0]
-    costly = best.loss(objective) < choice.qualified[0].loss(objective)
+    rival = next((row for row in ranking.candidates if row.strategy != winner.strategy), None)
+    best = ranking.candidates[0]
+    costly = best.loss(objective) < ranking.qualified[0].loss(objective)
     unconstrained = comparer.against(best) if costly else None
 
     findings = (
@@ -59,7 +45,7 @@ def judge(rows: Sequence[Row], config: Config, layout: Layout) -> Verdict:
         )
     else:
         findings.append("The constraints cost nothing: no variant that breaks them scores better.")
-    findings += _second_opinion(choice, rows)
+    findings += _second_opinion(ranking, rows)
     unknown_types = None
     if layout.corpus.summary_file.exists():
         summary = layout.corpus.summary
@@ -73,20 +59,20 @@ def judge(rows: Sequence[Row], config: Config, layout: Layout) -> Verdict:
     return Verdict(
         variant=winner.variant,
         objective=objective,
-        why=_why(choice, winner),
+        why=_why(ranking, winner),
         findings=findings,
-        warnings=list(_warnings(choice, comparer, runner_up, rows)),
+        warnings=list(_warnings(ranking, comparer, runner_up, rows)),
         runner_up=runner_up,
         unconstrained=unconstrained,
-        best_by_size=_best_by_size(choice),
-        ruled_out={row.variant: choice.objection(row) for row in better},
+        best_by_size=_best_by_size(ranking),
+        ruled_out={row.variant: ranking.objection(row) for row in better},
         unknown_unit_types=unknown_types,
     )
 
 
-def _why(choice: Choice, winner: Row) -> str:
-    objective, qualified = choice.select.objective, len(choice.qualified)
-    score, best = figure(winner[objective]), choice.qualified[0]
+def _why(ranking: Ranking, winner: Row) -> str:
+    objective, qualified = ranking.select.objective, len(ranking.qualified)
+    score, best = figure(winner[objective]), ranking.qualified[0]
     if qualified == 1:
         return f"It is the only variant that meets the constraints; its {objective} is {score}."
     among = f"the {qualified} variants that meet the constraints"
@@ -94,20 +80,20 @@ def _why(choice: Choice, winner: Row) -> str:
         return f"It has the best {objective} ({score}) of {among}."
     return (
         f"Of {among}, it is the smallest ({winner.vocab_size:,} entries) whose {objective} "
-        f"({score}) is within {figure(100 * choice.select.tolerance)}% of the best "
+        f"({score}) is within {figure(100 * ranking.select.tolerance)}% of the best "
         f"({figure(best[objective])})."
     )
 
 
-def _why_none(choice: Choice, rows: Sequence[Row]) -> str:
-    if nearest := choice.nearest:
+def _why_none(ranking: Ranking, rows: Sequence[Row]) -> str:
+    if nearest := ranking.nearest:
         return (
             f"No variant meets the constraints. The nearest is {nearest.variant}: "
-            f"{choice.objection(nearest)}. Relax select.require, or widen the sweep."
+            f"{ranking.objection(nearest)}. Relax select.require, or widen the sweep."
         )
     unbuilt = [row for row in rows if row.status != "ok" and not row.is_baseline]
     if not unbuilt:
-        return f"No variant has a {choice.select.objective}."
+        return f"No variant has a {ranking.select.objective}."
     nearest = max(unbuilt, key=lambda row: row.requested_size or 0)
     return f"No variant could be built. {nearest.variant} {nearest.status}: {nearest.reason}"
 
@@ -125,11 +111,11 @@ def _compared(difference: Difference, winner: Row, objective: str) -> str:
     return f"{text}: {reality} (95% interval {low:.3g} to {high:.3g})"
 
 
-def _second_opinion(choice: Choice, rows: Sequence[Row]) -> Iterator[str]:
+def _second_opinion(ranking: Ranking, rows: Sequence[Row]) -> Iterator[str]:
     """Bigram bits follow a small language model more closely; see docs/choosing.md."""
-    if choice.select.objective == "bits_per_unit":
-        other = choose(rows, replace(choice.select, objective="bigram_bits_per_unit"))
-        if other.winner and choice.winner not in other.tied:
+    if ranking.select.objective == "bits_per_unit":
+        other = choose(rows, replace(ranking.select, objective="bigram_bits_per_unit"))
+        if other.winner and ranking.winner not in other.tied:
             yield (
                 f"By bigram_bits_per_unit, {other.winner.variant} wins, and may suit a small "
                 "model better. Setting confirm.enabled tests that."
@@ -145,16 +131,16 @@ def _unknown_types(unknown: int, distinct: int) -> str:
     )
 
 
-def _best_by_size(choice: Choice) -> dict[str, str]:
+def _best_by_size(ranking: Ranking) -> dict[str, str]:
     """The best that meets the constraints at each requested size."""
-    best = {row.requested_size or 0: row.variant for row in reversed(choice.qualified)}
+    best = {row.requested_size or 0: row.variant for row in reversed(ranking.qualified)}
     return {str(size): best[size] for size in sorted(best)}
 
 
 def _warnings(
-    choice: Choice, comparer: Comparer, runner_up: Difference | None, rows: Sequence[Row]
+    ranking: Ranking, comparer: Comparer, runner_up: Difference | None, rows: Sequence[Row]
 ) -> Iterator[str]:
-    winner, select = comparer.winner, choice.select
+    winner, select = comparer.winner, ranking.select
     if comparer.groups is not None:
         tolerated = max(select.tolerance, 0.01) * abs(winner[select.objective])
         undecided = runner_up and runner_up.is_real is False and (runner_up.low or 0) < -tolerated
