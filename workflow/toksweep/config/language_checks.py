@@ -28,7 +28,7 @@ def _check_units(config: Config) -> None:
     if units.kind == "pattern" and not units.pattern:
         raise InputError("units.kind is pattern, but units.pattern is empty. Give the pattern.")
     if units.delimiter == "":
-        raise InputError("units.delimiter is empty. For single characters use kind graphemes.")
+        raise InputError("units.delimiter is empty. For single characters use kind characters.")
     padded = f"x{config.language.delimiter}x"
     if ESCAPE in padded or collapse_whitespace(padded) != padded:
         raise InputError(

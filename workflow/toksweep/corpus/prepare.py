@@ -171,6 +171,8 @@ class _Pass:
             split_lines=self.split_lines,
             sampled_lines=None,
             warnings=warnings + _header_warning(self.config),
+            training_units=self.counts["train"].total(),
+            model_units=self.counts["train"].total(),
         )
 
 

@@ -1,6 +1,6 @@
 """What a sweep read, and what the user should know about it before training."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 
 @dataclass(frozen=True)
@@ -18,6 +18,9 @@ class Summary:
     split_lines: dict[str, int]
     sampled_lines: int | None  # None when training uses every line
     warnings: list[str]
+    groups: list[str] = field(default_factory=list)
+    training_units: int = 0  # Format 1 recorded neither of these two.
+    model_units: int = 0
 
     def describe(self) -> list[str]:
         sizes = ", ".join(f"{n:,} {split}" for split, n in self.split_lines.items())

@@ -15,6 +15,7 @@ _LETTER = r"\p{L}\p{M}"
 BOUNDARIES = {
     # Not within brackets, Cl, Br or a ring number such as %12. The bound keeps the search linear.
     "smiles": r"(?![^\[\] ]{0,30}\])(?!(?<=C)l|(?<=B)r|(?<=%)\d\d|(?<=%\d)\d)",
+    "characters": "",
     "graphemes": GRAPHEME_BOUNDARY,
     "alphanumeric": rf"(?!(?<=\d)\d|(?<=[{_LETTER}])[{_LETTER}])",
 }
