@@ -18,9 +18,10 @@ from toksweep.store.inventory import Inventory
 from toksweep.units import Language
 from toksweep.units.kinds import SPECIAL
 
-# The bootstrap resamples groups of lines, by hash: repeats stay together, and memory is bounded.
-GROUPS = 4096
-GROUP_COLUMNS = ("units", *(ratio.above for ratio in INTERVALS.values()))
+# The bootstrap resamples buckets of lines, so repeats stay together and memory is bounded.
+BUCKETS = 4096
+BUCKET_COLUMNS = ("units", *(ratio.above for ratio in INTERVALS.values()))
+GROUP_COLUMNS = BUCKET_COLUMNS
 
 Lines = Iterable[tuple[str, str]]  # as the encoder gets them, and marked
 
@@ -28,7 +29,7 @@ Lines = Iterable[tuple[str, str]]  # as the encoder gets them, and marked
 @dataclass(frozen=True)
 class Measurement:
     metrics: dict[str, float]
-    groups: Floats  # a row for each group that has lines, and the GROUP_COLUMNS
+    buckets: Floats  # a row for each bucket that has lines, and the BUCKET_COLUMNS
     most_cut: list[tuple[str, int]]
     lost_bits_per_unit: float
 
@@ -43,14 +44,14 @@ def measure(
     cut: Counter[str] = Counter()
     for lines, marked in batches(held_out):
         batch = Segmented(encoder, language, lines, marked)
-        group = np.array([zlib.crc32(line.encode()) % GROUPS for line in marked])
+        bucket = np.array([zlib.crc32(line.encode()) % BUCKETS for line in marked])
         for name, counts in batch.line_counts(model, known).items():
-            sums[name] = sums.get(name, np.zeros(GROUPS)) + np.bincount(group, counts, GROUPS)
+            sums[name] = sums.get(name, np.zeros(BUCKETS)) + np.bincount(bucket, counts, BUCKETS)
         token_counts += np.bincount(batch.tokens.ids, minlength=len(token_counts))
         cut.update(compress(batch.unit_texts, batch.cut))
 
     totals = Totals(
-        sums={name: float(by_group.sum()) for name, by_group in sums.items()},
+        sums={name: float(by_bucket.sum()) for name, by_bucket in sums.items()},
         token_counts=token_counts.tolist(),
         known_types=len(known),
         spelled_types=len(known.intersection(_spelled(encoder, language))),
@@ -58,7 +59,7 @@ def measure(
     return Measurement(
         # Rounded, because the last digits of a logarithm differ between processors.
         metrics={name: round(metric.value(totals), 12) for name, metric in METRICS.items()},
-        groups=np.column_stack([sums[name] for name in GROUP_COLUMNS])[sums["lines"] > 0],
+        buckets=np.column_stack([sums[name] for name in BUCKET_COLUMNS])[sums["lines"] > 0],
         most_cut=[(unit.removeprefix(SPECIAL), n) for unit, n in cut.most_common(12)],
         lost_bits_per_unit=totals.sums["lost_bits"] / max(totals.sums["units"], 1),
     )

@@ -10,11 +10,13 @@ from typing import Any
 import numpy as np
 
 from toksweep.config.objectives import LM_BITS
+from toksweep.config.schema import Config
 from toksweep.measure.bootstrap import Bootstrap, interval
 from toksweep.measure.metrics import INTERVALS, METRICS
 from toksweep.store.files import read_record, writing
 from toksweep.store.layout import Layout
 from toksweep.store.leaderboard import IDENTITY_COLUMNS, Row
+from toksweep.store.variant import read_result
 
 INTERVAL_COLUMNS = [f"{name}_{end}" for name in INTERVALS for end in ("low", "high")]
 LM_COLUMNS = [LM_BITS, f"{LM_BITS}_sd", "lm_parameters", "lm_seconds"]
@@ -22,21 +24,22 @@ _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
 def gather(
-    layout: Layout, names: Sequence[str], seed: int, finalists: Sequence[str] = ()
+    layout: Layout, names: Sequence[str], config: Config | int, finalists: Sequence[str] = ()
 ) -> list[Row]:
     rows, bootstrap = [], None
+    seed = config if isinstance(config, int) else config.seed
     for name in names:
         files = layout.variant(name)
-        record = read_record(files.metrics)
-        figures = {metric: record[metric] for metric in METRICS if metric in record}
+        result = read_result(files.metrics)
+        figures = dict(result.measured.figures) if result.measured else {}
         if figures:
-            groups = np.load(files.groups)
-            bootstrap = bootstrap or Bootstrap(len(groups), seed)
-            for metric, values in bootstrap.resampled(groups).items():
+            buckets = np.load(files.groups)
+            bootstrap = bootstrap or Bootstrap(len(buckets), seed)
+            for metric, values in bootstrap.resampled(buckets).items():
                 figures[f"{metric}_low"], figures[f"{metric}_high"] = interval(values)
         if name in finalists:
             figures |= _lm_figures(read_record(files.language_model))
-        rows.append(Row(**{c: record[c] for c in IDENTITY_COLUMNS if c in record}, figures=figures))
+        rows.append(Row.of(result, figures))
     front = pareto_front(rows)
     return [replace(row, pareto=row.variant in front) for row in rows]
 

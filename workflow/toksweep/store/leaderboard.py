@@ -2,13 +2,14 @@
 
 import csv
 from collections.abc import Mapping
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from toksweep.config.baselines import BASELINE
 from toksweep.config.objectives import OBJECTIVES
 from toksweep.errors import InputError
+from toksweep.store.variant import VariantResult
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,14 @@ class Row:
     reason: str = ""
     figures: Mapping[str, float] = field(default_factory=dict)
     pareto: bool = False
+    derived: bool = False
+    balance: float | None = None
+
+    @classmethod
+    def of(cls, result: VariantResult, figures: Mapping[str, float]) -> "Row":
+        identity = {name: value for name, value in vars(result).items() if name != "measured"}
+        size = result.measured.vocab_size if result.measured else None
+        return cls(**identity, vocab_size=size, figures=figures)
 
     def __getitem__(self, column: str) -> float:
         return (self.vocab_size or 0) if column == "vocab_size" else self.figures[column]
@@ -43,7 +52,28 @@ class Row:
         return self.has("roundtrip") and self["roundtrip"] < 1
 
 
-IDENTITY_COLUMNS = [f.name for f in fields(Row) if f.name not in ("figures", "pareto")]
+IDENTITY_COLUMNS = [
+    *("variant", "strategy", "algorithm", "library"),
+    *("requested_size", "vocab_size", "status", "reason"),
+]
+
+
+@dataclass(frozen=True)
+class GroupRow:
+    variant: str
+    group: str
+    figures: Mapping[str, float]
+
+
+def read_groups(path: Path) -> list[GroupRow]:
+    """The rows of groups.csv. A sweep without groups has no such file."""
+    if not path.exists():
+        return []
+    with path.open(encoding="utf-8-sig", newline="") as file:
+        return [
+            GroupRow(c.pop("variant"), c.pop("group"), {k: float(v) for k, v in c.items() if v})
+            for c in csv.DictReader(file)
+        ]
 
 
 def read_leaderboard(path: Path) -> list[Row]:
