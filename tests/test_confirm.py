@@ -44,7 +44,7 @@ def model_bits(folder, size):
     config, layout = prepared(folder, corpus, **TINY | settings, confirm={"seeds": 2, "width": 32})
     (row,) = measured(config, layout)
     return statistics.mean(
-        r["bits_per_unit"] for r in confirm_variant(row.variant, config, layout)["runs"]
+        r.bits_per_unit for r in confirm_variant(row.variant, config, layout).runs
     )
 
 

@@ -3,8 +3,6 @@
 import json
 import time
 from collections.abc import Sequence
-from dataclasses import asdict, replace
-from typing import Any
 
 import torch
 
@@ -15,12 +13,13 @@ from toksweep.confirm.training import Sample, train_and_score
 from toksweep.measure.encoders import Encoder, TokenizersEncoder
 from toksweep.store.files import read_record
 from toksweep.store.layout import Layout
+from toksweep.store.models import LanguageModels, Run
 
 # Beyond the vocabulary: the edge of a line, and the start of a passage within one.
 _EXTRA_SYMBOLS = 2
 
 
-def confirm_variant(name: str, config: Config, layout: Layout) -> dict[str, Any]:
+def confirm_variant(name: str, config: Config, layout: Layout) -> LanguageModels:
     started, settings, files = time.perf_counter(), config.confirm, layout.variant(name)
     torch.set_num_threads(1)
     device = "cuda" if torch.cuda.is_available() else "cpu"
@@ -38,14 +37,14 @@ def confirm_variant(name: str, config: Config, layout: Layout) -> dict[str, Any]
         torch.manual_seed(seed)
         model = Transformer(len(encoder.entries) + _EXTRA_SYMBOLS, settings.width, settings.layers)
         trained = train_and_score(model.to(device), *data, epochs=settings.epochs, seed=seed)
-        runs.append(asdict(replace(trained, bits_per_unit=trained.bits_per_unit + lost_bits)))
-    return {
-        "parameters": sum(weights.numel() for weights in model.parameters()),
-        "seconds": round(time.perf_counter() - started, 1),
-        "device": device,
-        "training_units": sum(passage.units for passage in passages.training),
-        "runs": runs,
-    }
+        runs.append(Run(trained.bits_per_unit + lost_bits, trained.best_epoch, trained.curves))
+    return LanguageModels(
+        parameters=sum(weights.numel() for weights in model.parameters()),
+        seconds=round(time.perf_counter() - started, 1),
+        device=device,
+        training_units=sum(passage.units for passage in passages.training),
+        runs=runs,
+    )
 
 
 def samples(encoder: Encoder, passages: Sequence[Passage]) -> list[Sample]:

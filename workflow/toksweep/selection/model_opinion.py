@@ -2,17 +2,35 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, overload
 
 from toksweep.config.objectives import LM_BITS
-from toksweep.config.schema import Select
+from toksweep.config.schema import Config, Select
 from toksweep.selection.choose import choose, figure, without_model
+from toksweep.store.layout import Layout
 from toksweep.store.leaderboard import Row
 
-# Student's t at 97.5%, by the number of seeds on each side.
-_T = {2: 4.30, 3: 2.78, 4: 2.45, 5: 2.31}
+
+@dataclass(frozen=True)
+class Opinion:
+    sentence: str
+    preferred: str | None = None  # A qualifying finalist that is clearly better than the pick.
 
 
-def model_opinion(rows: Sequence[Row], select: Select, seeds: int) -> str | None:
+@overload
+def model_opinion(rows: Sequence[Row], config: Config, layout: Layout) -> Opinion | None: ...
+@overload
+def model_opinion(rows: Sequence[Row], config: Select, layout: int) -> str | None: ...
+def model_opinion(rows: Sequence[Row], config: Any, layout: Any) -> Opinion | str | None:
+    """The second form stays only until the verdict calls the first."""
+    if isinstance(config, Select):
+        return _sentence(rows, config, layout)
+    sentence = _sentence(rows, config.select, config.confirm.seeds)
+    return Opinion(sentence) if sentence else None
+
+
+def _sentence(rows: Sequence[Row], select: Select, seeds: int) -> str | None:
     cheap = choose(rows, without_model(select))
     pick = cheap.winner
     if not pick or not pick.has(LM_BITS):
@@ -22,9 +40,11 @@ def model_opinion(rows: Sequence[Row], select: Select, seeds: int) -> str | None
     if not rivals:
         return f"The language model cannot tell: it has no other finalist to compare with {about}."
 
+    from scipy.special import stdtrit
+
     def noise(rival: Row) -> float:
         spread = math.hypot(pick[f"{LM_BITS}_sd"], rival[f"{LM_BITS}_sd"]) / math.sqrt(seeds)
-        return _T.get(seeds, 2.23) * spread
+        return float(stdtrit(2 * seeds - 2, 0.975)) * spread
 
     tolerated = select.tolerance * pick[LM_BITS]
     better = [r for r in rivals if pick[LM_BITS] - r[LM_BITS] > max(noise(r), tolerated)]
