@@ -1,5 +1,77 @@
-"""The files of an export, such as best/."""
+"""The files of an export, such as best/, and the choice.json that describes them."""
 
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from toksweep.config.convert import plain
+from toksweep.store.files import digest, file_digest, read_record, write_record
+from toksweep.store.verdict import Verdict
+
+TOKENIZER = "tokenizer.json"
+TOKENIZER_CONFIG = "tokenizer_config.json"
+SENTENCEPIECE = "tokenizer.model"
+CONFIG = "config.yaml"
 CHOICE = "choice.json"
-EXPORTED = ("tokenizer.json", "tokenizer_config.json", "tokenizer.model", "config.yaml", CHOICE)
+LOADED = (TOKENIZER, TOKENIZER_CONFIG, SENTENCEPIECE)
+EXPORTED = (*LOADED, CONFIG, CHOICE)
 REFIT = "full"
+
+
+@dataclass(frozen=True)
+class Check:
+    """How one library did on the export: the lines that differ, or why it cannot load it."""
+
+    loads: bool
+    lines: int = 0
+    mismatches: int = 0
+    reason: str = ""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Contents:
+    """What a choice.json says about the files beside it."""
+
+    # The model's settings that shaped the files.
+    task: str | None = None
+    context: int | None = None
+    checks: dict[str, Check] = field(default_factory=dict)  # By library.
+    exceptions: list[str] = field(default_factory=list)
+    files: dict[str, str] | None = None  # Each file's SHA-256. Format 1 has none.
+
+
+@dataclass(frozen=True, kw_only=True)
+class Choice(Contents, Verdict):
+    """The verdict, with the rule that gave it and the winner's figures on the test split."""
+
+    select: dict[str, Any]
+    tokenizer_sha256: str | None = None  # Of the variant's file, which has no template yet.
+    test: dict[str, float] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Refit(Contents):
+    """The choice.json in full/, where the winner is trained again on all splits."""
+
+    variant: str
+    refit_of: str  # The `tokenizer_sha256` of the winner.
+    held_out_figures: bool = False
+    why: str
+
+
+def read_choice(folder: Path) -> Choice:
+    return read_record(folder / CHOICE, Choice)
+
+
+def write_choice(folder: Path, record: Choice | Refit) -> None:
+    """A check is stored with either its counts or its reason, never both."""
+    data = plain(record)
+    for check in data["checks"].values():
+        for unused in ("reason",) if check["loads"] else ("lines", "mismatches"):
+            del check[unused]
+    write_record(folder / CHOICE, data)
+
+
+def export_digest(folder: Path) -> str:
+    """A digest of the files that users load, which changes with the template or the context."""
+    return digest({name: file_digest(folder / name) for name in LOADED if (folder / name).exists()})

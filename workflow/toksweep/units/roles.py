@@ -1,28 +1,68 @@
-"""The role of a special token, told by its name."""
+"""The role of a special token, told by its name, and the roles that a training task needs."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
+# The first name of each role is the one under which a missing token is added.
 _NAMES = {
     "pad": ("pad", "padding"),
     "unk": ("unk", "unknown"),
-    "bos": ("s", "bos", "sos", "startoftext"),
-    "eos": ("/s", "eos", "endoftext"),
+    "bos": ("s", "bos", "sos", "startoftext", "begin_of_text"),
+    "eos": ("/s", "eos", "endoftext", "end_of_text"),
     "cls": ("cls",),
     "sep": ("sep",),
     "mask": ("mask",),
 }
+# As in RoBERTa, `<s>` and `</s>` can do the work of BERT's `[CLS]` and `[SEP]`.
+_STAND_INS = {"cls": "bos", "sep": "eos"}
 
 
-def roles(special_tokens: Sequence[str]) -> dict[str, str]:
-    """Role to token: `[PAD]` and `<|pad|>` are both padding. The first of a role has it."""
-    return {
+@dataclass(frozen=True)
+class Task:
+    """The roles of the tokens that a task puts before and after a sequence, and of its others."""
+
+    before: Sequence[str] = ()
+    after: Sequence[str] = ()
+    others: Sequence[str] = ()
+
+    @property
+    def roles(self) -> list[str]:
+        return [*self.before, *self.after, *self.others]
+
+
+TASKS: dict[str | None, Task] = {
+    None: Task(),
+    "causal": Task(before=["bos"], after=["eos"], others=["pad"]),
+    "masked": Task(before=["cls"], after=["sep"], others=["pad", "mask"]),
+    # The model, not the tokenizer, puts `bos` at the start of the decoder's input.
+    "seq2seq": Task(after=["eos"], others=["pad", "bos"]),
+}
+
+
+def roles(special_tokens: Sequence[str], task: str | None = None) -> dict[str, str]:
+    """Each role's token: `[PAD]` and `<|pad|>` are both padding. If two fit, the first has it."""
+    found = {
         role: token
         for role, names in _NAMES.items()
         for token in reversed(special_tokens)
         if token.strip("<>[]|_").lower() in names
     }
+    for role in TASKS[task].roles:
+        if _STAND_INS.get(role) in found:
+            found.setdefault(role, found[_STAND_INS[role]])
+    return found
 
 
 def with_required(special_tokens: Sequence[str], task: str | None) -> list[str]:
-    """Unigram cannot be saved without an unknown token. Added last, it moves no other id."""
-    return [*special_tokens, *([] if "unk" in roles(special_tokens) else ["<unk>"])]
+    """The user's special tokens, followed by those that are missing.
+
+    The unknown token is always required, because Unigram cannot be saved without one.
+    """
+    present = roles(special_tokens, task)
+    missing = [role for role in ("unk", *TASKS[task].roles) if role not in present]
+    return [*special_tokens, *(f"<{_NAMES[_STAND_INS.get(role, role)][0]}>" for role in missing)]
+
+
+def added_length(task: str | None) -> int:
+    """The number of special tokens that a task's template adds to one sequence."""
+    return len(TASKS[task].before) + len(TASKS[task].after)
