@@ -11,11 +11,13 @@ from tokenizers import Tokenizer, models
 
 import toksweep
 from driving import TRAINERS, motif_lines, round_trip, trained
+from toksweep.config.schema import Config
 from toksweep.store.inventory import Inventory
-from toksweep.train.libraries import train
+from toksweep.train.algorithms import algorithm_named
+from toksweep.train.algorithms.bpe import Merges
 from toksweep.train.strategies.atomic import Atomic
-from toksweep.train.strategies.tokenizer_file import fixed_entries, tokenizer_json
-from toksweep.train.vocabulary import Budget, Merges
+from toksweep.train.tokenizer_file import tokenizer_json
+from toksweep.train.view import Budget
 from toksweep.units import Language
 
 ORDINARY = "ab5:;.é語😀"
@@ -61,20 +63,15 @@ def test_any_text_round_trips(trainer, corpus, unseen):
 @given(corpora(ORDINARY))
 def test_the_compiled_file_matches_the_stand_in_tokenizer(trainer, corpus):
     _, training, _ = corpus
-    language = Language(special_tokens=["<unk>"])
-    atomic = Atomic(language, Inventory.of(Counter(" ".join(training).split(" "))))
-    rng = random.Random(0)
-    lines = training + [" ".join(rng.choices(atomic.inventory.known, k=12)) for _ in range(5)]
     algorithm, library = trainer.split("-")
+    config, inventory = Config(), Inventory.of(Counter(" ".join(training).split(" ")))
+    language, atomic = config.language, Atomic(config, inventory, algorithm_named(algorithm))
+    rng = random.Random(0)
+    lines = training + [" ".join(rng.choices(inventory.known, k=12)) for _ in range(5)]
     view = atomic.view([language.mark(line) for line in training])
-    learned, required = (
-        train(library, algorithm, view, Budget(30, 8)),
-        atomic.required(algorithm, view),
-    )
-    vocabulary = atomic.compile(learned, required, 8)
-    compiled = Tokenizer.from_str(
-        tokenizer_json(atomic, fixed_entries(atomic, True), required, vocabulary)
-    )
+    learned = atomic.algorithm.learn(library, view, Budget(30, 8))
+    saved = tokenizer_json(atomic, atomic.required(view), atomic.compile(learned))
+    compiled = Tokenizer.from_str(saved)
     if isinstance(learned, Merges):
         entries = {entry: n for n, entry in enumerate([*view.symbols, *learned.pieces])}
         stand_in = Tokenizer(models.BPE(entries, list(learned.pairs)))

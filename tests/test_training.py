@@ -8,10 +8,12 @@ from tokenizers import Tokenizer, models, pre_tokenizers
 
 import toksweep
 from driving import FAMILIES, LIBRARIES, TRAINERS, motif_lines, round_trip, trained, trained_json
+from toksweep.train.algorithms import algorithm_named
+from toksweep.train.algorithms.bpe import Merges
+from toksweep.train.algorithms.unigram import Effort, unigram_effort
 from toksweep.train.family import DoesNotFitError
-from toksweep.train.libraries import sentencepiece, train
-from toksweep.train.libraries.effort import Effort, unigram_effort
-from toksweep.train.vocabulary import Budget, Merges, View
+from toksweep.train.libraries import sentencepiece
+from toksweep.train.view import Budget, View
 
 LINES = motif_lines(150)
 
@@ -21,8 +23,8 @@ LINES = motif_lines(150)
 def test_a_sentencepiece_variant_segments_as_sentencepiece_does(algorithm, word_marker):
     lines = [";" + line.replace(" ", ";") for line in motif_lines(400)]
     view, budget = View(lines[:300], word_marker), Budget(200, 24)
-    processor, aliases = sentencepiece.fit(view, budget, algorithm)
-    learned = train("sentencepiece", algorithm, view, budget)
+    processor, aliases = sentencepiece.fit(view, budget, model_type=algorithm)
+    learned = algorithm_named(algorithm).learn("sentencepiece", view, budget)
     if isinstance(learned, Merges):
         entries = {entry: n for n, entry in enumerate([*view.symbols, *learned.pieces])}
         ours = Tokenizer(models.BPE(entries, list(learned.pairs)))
@@ -86,7 +88,10 @@ def test_reserved_characters_are_learned_like_any_other(trainer):
 @pytest.mark.parametrize("algorithm", ["bpe", "unigram"])
 def test_sentencepiece_trains_on_a_line_of_over_4192_bytes(algorithm):
     line = "".join(random.Random(0).choices(["語彙", "分割", "文字"], k=1000))
-    assert len(train("sentencepiece", algorithm, View([line]), Budget(10, 4)).pieces) >= 10
+    assert (
+        len(algorithm_named(algorithm).learn("sentencepiece", View([line]), Budget(10, 4)).pieces)
+        >= 10
+    )
 
 
 @pytest.mark.parametrize("trainer", TRAINERS)
@@ -166,5 +171,5 @@ def test_presplit_never_spans_units(trainer):
 @pytest.mark.parametrize("recurring", [True, False])
 def test_effort_is_saved_on_words_only_if_they_do_not_recur(recurring):
     lines = [f"▁line{n}▁" + ("word" * 20 if recurring else f"{n:080}") for n in range(1000)]
-    effort = unigram_effort(View(lines, "▁"), Budget(pieces=500, longest=16, fast=True))
+    effort = unigram_effort(View(lines, "▁"), Budget(pieces=500, longest=16, effort="fast"))
     assert (effort == Effort()) == recurring

@@ -8,11 +8,11 @@ from toksweep.config.schema import Config
 from toksweep.errors import InputError, printable
 from toksweep.store.corpus import Prepared
 from toksweep.store.summary import Summary
-from toksweep.train.family import Variant
-from toksweep.train.libraries import ALGORITHMS
+from toksweep.train.algorithms import algorithm_named
+from toksweep.train.family import Family
 from toksweep.train.strategies import STRATEGIES
-from toksweep.train.strategies.tokenizer_file import fixed_entries
-from toksweep.train.vocabulary import View
+from toksweep.train.tokenizer_file import fixed_entries
+from toksweep.train.view import View
 
 _HEADROOM = 1.25
 
@@ -26,10 +26,13 @@ class Plan:
 
 def make_plan(config: Config, corpus: Prepared) -> Plan:
     grid = config.sweep
-    strategies = {s: STRATEGIES[s](config.language, corpus.inventory) for s in grid.strategies}
+    strategies = {s: STRATEGIES[s] for s in grid.strategies}
     notes, families = [], []
     seen_views: dict[str, str] = {}
-    twins = {s: strategies[s].same_as(has_spaces=corpus.summary.has_spaces) for s in strategies}
+    twins = {
+        s: strategies[s].same_as(config.language, has_spaces=corpus.summary.has_spaces)
+        for s in strategies
+    }
     for name in sorted(strategies, key=lambda s: twins[s] is not None):
         first = seen_views.setdefault(twins[name] or name, name)
         if first != name:
@@ -41,7 +44,9 @@ def make_plan(config: Config, corpus: Prepared) -> Plan:
             else:
                 notes.append(f"Left out {name} with {algorithm}: there is no such tokenizer.")
 
-    needs = {algorithm: _atomic_needs(config, corpus, algorithm) for algorithm in ALGORITHMS}
+    needs = {
+        algorithm: _atomic_needs(config, corpus, algorithm) for algorithm in ("bpe", "unigram")
+    }
     sizes = (
         auto_sizes(needs["unigram"], needs["bpe"])
         if isinstance(grid.vocab_sizes, str)
@@ -55,7 +60,7 @@ def make_plan(config: Config, corpus: Prepared) -> Plan:
                 "A higher units.min_count needs less."
             )
     variants = [
-        Variant(strategy, algorithm, library, size).name
+        Family(strategy, algorithm, library).variant(size).name
         for (strategy, algorithm), library, size in product(
             families, dict.fromkeys(grid.libraries), sizes
         )
@@ -77,10 +82,8 @@ def auto_sizes(unigram: int, bpe: int) -> list[int]:
 
 
 def _atomic_needs(config: Config, corpus: Prepared, algorithm: str) -> int:
-    atomic = STRATEGIES["atomic"](config.language, corpus.inventory)
-    return len(
-        {*fixed_entries(atomic, config.byte_fallback), *atomic.required(algorithm, View([]))}
-    )
+    atomic = STRATEGIES["atomic"](config, corpus.inventory, algorithm_named(algorithm))
+    return len({*fixed_entries(atomic), *atomic.required(View([]))})
 
 
 def check_grid(config: Config) -> None:

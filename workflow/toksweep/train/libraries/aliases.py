@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 from itertools import chain, zip_longest
 
-from toksweep.train.vocabulary import View
+from toksweep.train.view import View
 
 WORD_MARKER = "▁"
 

@@ -7,7 +7,7 @@ from tokenizers.pre_tokenizers import ByteLevel as StockByteLevel
 
 from toksweep.train.strategies.base import Strategy
 from toksweep.train.strategies.notation import TIDY_SPACES, Notation, respell_special_tokens
-from toksweep.train.vocabulary import BARRIER, View
+from toksweep.train.view import BARRIER, View
 from toksweep.units.components import Component
 
 # No prefix space: tokenizers 1.0 would ignore the decoder step that takes it off again.
@@ -20,7 +20,6 @@ _BYTE_LEVEL = {
 
 
 class ByteLevel(Strategy):
-    algorithms = ("bpe",)
     spells_all_bytes = True
     pre_tokenizer: ClassVar[Component | None] = _BYTE_LEVEL
 

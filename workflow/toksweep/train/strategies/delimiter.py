@@ -2,6 +2,7 @@
 
 from toksweep.train.strategies.base import Strategy
 from toksweep.train.strategies.notation import Notation, spaces_as, units_as
+from toksweep.units import Language
 from toksweep.units.markers import UNIT
 
 _CANDIDATES = ";|~¦§"
@@ -14,5 +15,6 @@ class Delimiter(Strategy):
         marker = next((c for c in _CANDIDATES if c not in taken), UNIT)
         return (units_as if language.delimiter else spaces_as)(marker, language, alphabet)
 
-    def same_as(self, *, has_spaces: bool) -> str | None:
-        return None if has_spaces or self.language.delimiter else "whitespace"
+    @staticmethod
+    def same_as(language: Language, *, has_spaces: bool) -> str | None:
+        return None if has_spaces or language.delimiter else "whitespace"

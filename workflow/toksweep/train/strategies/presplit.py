@@ -2,7 +2,8 @@
 
 from toksweep.train.strategies.base import Strategy
 from toksweep.train.strategies.notation import Notation, spaces_as
-from toksweep.train.vocabulary import BARRIER
+from toksweep.train.view import BARRIER
+from toksweep.units import Language
 from toksweep.units.components import split_at
 from toksweep.units.kinds import GAP, JOINT
 from toksweep.units.markers import SPACE
@@ -17,5 +18,6 @@ class Presplit(Strategy):
         changes = [(old, new) for old, new in marks if old != new]
         return spaces_as(SPACE, self.language, self.inventory.alphabet, changes)
 
-    def same_as(self, *, has_spaces: bool) -> str | None:
-        return "whitespace" if self.language.spaced else None
+    @staticmethod
+    def same_as(language: Language, *, has_spaces: bool) -> str | None:
+        return "whitespace" if language.spaced else None

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from toksweep.train.strategies.base import Strategy
 from toksweep.train.strategies.notation import Notation, spaces_as
-from toksweep.train.vocabulary import View
+from toksweep.train.view import View
 from toksweep.units.components import split_at
 from toksweep.units.markers import SPACE
 

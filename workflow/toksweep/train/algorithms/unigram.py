@@ -1,0 +1,149 @@
+"""Unigram: start from many pieces, and prune those that add least to the text's likelihood."""
+
+import math
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Self
+
+from tokenizers import models, trainers
+
+from toksweep.train.algorithms import Vocabulary
+from toksweep.train.libraries import huggingface, sentencepiece
+from toksweep.train.libraries.aliases import WORD_MARKER, Aliases
+from toksweep.train.view import Budget, View
+from toksweep.units.components import Component
+
+# Symbols of distinct text times the longest piece. Below this, full effort costs little.
+_CHEAP = 500_000
+# `tokenizers` puts a pruned symbol back at the lowest score plus this step times a random rank.
+_PUT_BACK_STEP = 1e-4
+
+
+@dataclass(frozen=True)
+class Scores(Vocabulary):
+    of: dict[str, float]  # log probabilities, single symbols included
+    floor: float | None = None  # the score of any other entry, if it is not the lowest of these
+
+    libraries = ("tokenizers", "sentencepiece")
+    sentencepiece_type = "UNIGRAM"
+    works_on_bytes = False
+
+    @classmethod
+    def train(cls, library: str, view: View, budget: Budget) -> Self:
+        train = _with_sentencepiece if library == "sentencepiece" else _with_tokenizers
+        return cls._rounded(train(view, budget, unigram_effort(view, budget)))
+
+    @classmethod
+    def untrained(cls, view: View) -> Self:
+        counts = Counter("".join(view.chunks.elements()))
+        return cls._rounded({symbol: math.log(n / view.length) for symbol, n in counts.items()})
+
+    @classmethod
+    def _rounded(cls, scores: dict[str, float]) -> Self:
+        """Drop the last digits, which differ from run to run."""
+        return cls({piece: round(score, 3) for piece, score in scores.items()})
+
+    @property
+    def pieces(self) -> list[str]:
+        return sorted(self.of, key=lambda piece: (-self.of[piece], piece))
+
+    @property
+    def lowest(self) -> float:
+        return min([-1.0, *self.of.values()])
+
+    def keeping(self, wanted: Callable[[str], bool]) -> Self:
+        return type(self)({piece: score for piece, score in self.of.items() if wanted(piece)})
+
+    def model(
+        self, fixed: Sequence[str], required: Sequence[str], unknown: str, byte_fallback: bool
+    ) -> Component:
+        entries = list(dict.fromkeys([*fixed, *required, *self.pieces]))
+        scores = dict.fromkeys(required, self.floor or self.lowest) | self.of
+        return {
+            "type": "Unigram",
+            "unk_id": entries.index(unknown),
+            "vocab": [[entry, scores.get(entry, 0.0)] for entry in entries],
+            "byte_fallback": byte_fallback,
+        }
+
+    @staticmethod
+    def exceptions(model: Component) -> list[str]:
+        bytes_differ = (
+            "tokenizers 0.13.3 gives the unknown token for a character that the vocabulary lacks, "
+            "where later versions give its bytes."
+        )
+        ties = "Where two segmentations have the same score, another library may take the other."
+        return [bytes_differ, ties] if model["byte_fallback"] else [ties]
+
+    @staticmethod
+    def scored_entries(model: Component) -> list[tuple[str, float]]:
+        return [(entry, score) for entry, score in model["vocab"]]
+
+    @classmethod
+    def holding(cls, units: Sequence[str]) -> Self:
+        return cls({unit: -rank for rank, unit in enumerate(units)})
+
+    def spelled_out(self, atoms: Mapping[str, str], units: Self) -> Self:
+        # A path that cuts a known unit pays for a character. That must cost more than the
+        # longest piece could save over its atoms one by one.
+        floor = round(self.lowest * (max(map(len, self.of), default=1) + 2), 3)
+        spelling = str.maketrans(dict(atoms))
+        learned = {piece.translate(spelling): score for piece, score in self.of.items()}
+        return type(self)(dict.fromkeys(atoms.values(), self.lowest) | learned, floor)
+
+
+@dataclass(frozen=True)
+class Effort:
+    """How hard a trainer works. Both libraries take these settings, and have these defaults."""
+
+    seed_pieces: int = 1_000_000
+    em_iterations: int = 2
+
+
+def unigram_effort(view: View, budget: Budget) -> Effort:
+    """Use fewer seeds and half the EM steps where that saves time; see docs/strategies.md."""
+    symbols = sum(map(len, view.chunks))
+    is_cheap = symbols * budget.longest < _CHEAP
+    if budget.effort == "full" or is_cheap or _has_recurring_words(view, symbols):
+        return Effort()
+    seeds = max(20_000, 20 * budget.pieces, symbols // 25)
+    return Effort(seed_pieces=min(seeds, Effort.seed_pieces), em_iterations=1)
+
+
+def _has_recurring_words(view: View, symbols: int) -> bool:
+    """Trainers visit each distinct word once, so such a view is cheap at any length."""
+    if not view.word_marker:
+        return False
+    words = {word for chunk in view.chunks for word in chunk.split(view.word_marker)}
+    return 2 * sum(map(len, words)) < symbols
+
+
+def _with_sentencepiece(view: View, budget: Budget, effort: Effort) -> dict[str, float]:
+    return sentencepiece.scores(
+        view,
+        budget,
+        model_type="unigram",
+        seed_sentencepiece_size=effort.seed_pieces,
+        num_sub_iterations=effort.em_iterations,
+    )
+
+
+def _with_tokenizers(view: View, budget: Budget, effort: Effort) -> dict[str, float]:
+    trainer = trainers.UnigramTrainer(
+        vocab_size=len(view.symbols) + budget.pieces,
+        max_piece_length=budget.longest,
+        seed_size=effort.seed_pieces,
+        n_sub_iterations=effort.em_iterations,
+        show_progress=False,
+    )
+    aliases = Aliases(view)
+    renamed = View(list(map(aliases.rename, view.lines)), view.word_marker and WORD_MARKER)
+    learned = huggingface.fit(models.Unigram(), trainer, renamed)["vocab"]
+    scores = {aliases.restore(piece): score for piece, score in learned}
+    lowest = min(scores.values())
+    put_back = lowest + _PUT_BACK_STEP * len(view.symbols)
+    return {p: lowest if len(p) == 1 and s <= put_back else s for p, s in scores.items()}
+
+
+ALGORITHM = Scores
