@@ -8,13 +8,15 @@ import re
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 
 from tokenizers import Tokenizer
 
 from toksweep.errors import InputError, excerpt
-from toksweep.units import split_special_tokens
+from toksweep.store.corpus import Line
+from toksweep.units import Language, split_special_tokens
 
 Ids = list[int]
 _BYTE_ENTRY = re.compile(r"<0x([0-9A-Fa-f]{2})>")
@@ -34,6 +36,21 @@ class Encoder(ABC):
         encoded = self._encode(list(lines))
         self.cpu_seconds += time.process_time() - started
         return encoded
+
+    def encode_lines(self, lines: Sequence[Line], language: Language) -> list[Ids]:
+        """Encode lines of a split with one of the sweep's own files."""
+        encoded: list[Ids] = []
+        for encoder, alike in groupby(lines, lambda line: self.for_line(line, language)):
+            encoded += encoder.encode([line.text for line in alike])
+        return encoded
+
+    def for_line(self, line: Line, language: Language) -> "Encoder":
+        """The encoder for a line, which must not go through the preprocess steps twice."""
+        return self.without_steps(len(language.preprocess)) if line.preprocessed else self
+
+    def without_steps(self, count: int) -> "Encoder":
+        """This tokenizer without the first steps of its normalizer. Only our files have any."""
+        return self
 
     def decode(self, encoded: list[Ids]) -> list[str]:
         started = time.process_time()
@@ -81,6 +98,8 @@ def parse_encoder(name: str, content: bytes) -> Encoder:
 
 class TokenizersEncoder(Encoder):
     def __init__(self, saved: str) -> None:
+        self._saved = saved
+        self._without_steps: dict[int, Encoder] = {0: self}
         self._tokenizer = tokenizer = Tokenizer.from_str(saved)
         tokenizer.no_padding()
         tokenizer.no_truncation()
@@ -99,6 +118,13 @@ class TokenizersEncoder(Encoder):
         decoder = file.get("decoder") or {}
         for step in decoder.get("decoders", [decoder]):
             self._follow(step)
+
+    def without_steps(self, count: int) -> Encoder:
+        if count not in self._without_steps:
+            file = json.loads(self._saved)
+            del file["normalizer"]["normalizers"][:count]
+            self._without_steps[count] = TokenizersEncoder(json.dumps(file))
+        return self._without_steps[count]
 
     def _follow(self, step: dict[str, Any]) -> None:
         """Do to the spellings what a decoder step does, unless it only tidies spaces."""

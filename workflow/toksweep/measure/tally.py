@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from toksweep.measure.code_length import TokenModel
 from toksweep.measure.encoders import Encoder
 from toksweep.measure.spans import Flags, Floats, Ints, token_spans, unit_spans
+from toksweep.store.corpus import Line
 from toksweep.units import Language, units_of
 from toksweep.units.kinds import GAP, SPECIAL
 
@@ -23,6 +24,10 @@ class Segmented:
     language: Language
     lines: Sequence[str]  # as the encoder gets them
     marked: Sequence[str]
+
+    @classmethod
+    def of(cls, encoder: Encoder, language: Language, line: Line) -> "Segmented":
+        return cls(encoder.for_line(line, language), language, [line.text], [line.marked])
 
     def __post_init__(self) -> None:
         self.texts = [self.language.unmark(line) for line in self.marked]
