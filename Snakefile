@@ -1,20 +1,28 @@
 """toksweep: snakemake --cores N [--configfile CONFIG] [--config out=DIR]
 
-The rules only wire files. Each job ends by writing a receipt, whose name is a digest of all that
-the job depends on; see docs/architecture.md.
+Jobs run in the sweep's folder, DIR/<name>, and every path here is relative to it. A job's params
+are digests of its stage's settings and code, so that Snakemake reruns it when either changes.
+docs/architecture.md shows the rule graph.
 """
 
-from toksweep.run.wiring import wire
+from toksweep.run import resources
+from toksweep.run.dependencies import code_digest, settings_digest
+from toksweep.run.snakefile import STEP, enter_sweep, families_in, family_of, names_in, print_results
 
-sweep = wire(workflow)
+sweep = enter_sweep(config, workflow.configfiles)
+
+# Rules read the large files, but are rerun by the small record of their digests.
+SPLITS = expand("corpus/{split}.{form}", split=["train", "validation", "test"], form=["txt", "marked"])
+CORPUS = [*SPLITS, "corpus/inventory.json"]
 
 
 wildcard_constraints:
+    family="[^/]+",
     name="[^/]+",
 
 
 include: "workflow/rules/corpus.smk"
-include: "workflow/rules/variants.smk"
+include: "workflow/rules/train.smk"
 include: "workflow/rules/confirm.smk"
 include: "workflow/rules/results.smk"
 
@@ -23,11 +31,15 @@ rule all:
     default_target: True
     localrule: True
     input:
-        sweep.receipt("prepare"),
-        lambda _: sweep.planned(checkpoints.plan),
-        lambda _: sweep.confirmed(checkpoints.finalists),
-        sweep.last(),
+        rules.prepare.output,
+        rules.plan.output,
+        measured_variants,
+        language_models,
+        rules.leaderboard.output,
+        rules.export.output,
+        rules.report.output,
+        branch(sweep.config.tracking.enabled, rules.track.output),
 
 
 onsuccess:
-    sweep.announce()
+    print_results(sweep)

@@ -19,8 +19,9 @@ from toksweep.config.schema import Generator
 from toksweep.corpus.declared import declared_units
 from toksweep.corpus.generators import generate
 from toksweep.corpus.prepare import prepare
-from toksweep.run.variants import run_variant
+from toksweep.run.training import train_family
 from toksweep.selection.leaderboard import gather
+from toksweep.store.files import write_record
 from toksweep.store.inventory import Inventory
 from toksweep.store.layout import Layout
 from toksweep.train.family import Variant, build
@@ -143,10 +144,11 @@ def prepared(folder, corpus=(), files=(), **settings):
 
 def measured(config, layout):
     """Every planned variant's row, from the stages alone."""
-    names = make_plan(config, layout.corpus).variants
-    for name in names:
-        run_variant(name, config, layout)
-    return gather(layout, names, config.seed)
+    plan = make_plan(config, layout.corpus)
+    write_record(layout.plan, plan)
+    for family in {Variant.named(name).family for name in plan.variants}:
+        train_family(family.name, config, layout)
+    return gather(layout, plan.variants, config)
 
 
 def require(present, what):

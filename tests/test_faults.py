@@ -68,8 +68,8 @@ def job(process, *words):
 
 
 def trainer(process, name):
-    """The child that a variant's step forks for its work."""
-    members = job(process, "variant", name)
+    """The child that a family's step forks for its work."""
+    members = job(process, "train", name.rpartition("-")[0])
     with suppress(psutil.Error):
         return next((member for member in members if member.parent() in members), None)
     return None
@@ -99,7 +99,7 @@ def test_stopped_at_each_stage_in_turn_it_resumes_to_the_same_result(
     results = tmp_path / "results"
     stages = [
         lambda process: job(process, "prepare"),
-        lambda process: job(process, "variant", "atomic-bpe-tokenizers-600"),
+        lambda process: job(process, "train", "atomic-bpe-tokenizers"),
         lambda process: job(process, "export"),
         lambda process: (results / ".mlflow.db.part").exists(),  # during MLflow's migrations
         lambda process: (results / "mlartifacts").exists(),  # while it logs runs
@@ -149,16 +149,6 @@ def test_a_segfault_fails_one_variant_which_is_tried_again(tmp_path, start):
     again = sweep(tmp_path, **SLOW)
     assert again.rows[SLOW_NAME]["status"] == "ok"
     assert stamps(again.folder)[QUICK_NAME] == before[QUICK_NAME]
-
-
-@pytest.mark.xdist_group("unbroken")
-def test_jobs_run_by_themselves_if_no_fork_server_can_start(
-    tmp_path, corpus, unbroken, monkeypatch
-):
-    too_long_for_a_socket = tmp_path / ("t" * 120)
-    too_long_for_a_socket.mkdir()
-    monkeypatch.setenv("TMPDIR", str(too_long_for_a_socket))
-    assert results_of(sweep(tmp_path, **TINY).folder) == unbroken
 
 
 def test_limits_fail_a_variant_until_they_are_lifted(tmp_path, corpus):

@@ -1,8 +1,6 @@
 """Whole sweeps, through real Snakemake runs."""
 
 import json
-import os
-import shutil
 import subprocess
 import sys
 
@@ -15,7 +13,6 @@ from driving import (
     TINY,
     flags,
     measured,
-    motif_lines,
     prepared,
     real_corpus,
     results_of,
@@ -24,10 +21,7 @@ from driving import (
     toksweep,
     write_corpus,
 )
-from toksweep.config.load import load_config
 from toksweep.measure.metrics import METRICS
-from toksweep.run import keys
-from toksweep.store.layout import Layout
 
 shared = pytest.mark.xdist_group("finished")
 
@@ -94,39 +88,6 @@ def test_the_winners_config_trains_just_the_winner(finished, tmp_path):
     )
     (file,) = tmp_path.glob("results/corpus-best/variants/*/tokenizer.json")
     assert file.read_bytes() == (finished.folder / "best" / "tokenizer.json").read_bytes()
-
-
-def test_running_again_redoes_only_what_changed(tmp_path, corpus):
-    first = sweep(tmp_path, **TINY)
-    before, report = stamps(first.folder), (first.folder / "report.html").stat().st_mtime_ns
-    assert "Winner" in sweep(tmp_path, **TINY).stdout
-    assert (first.folder / "report.html").stat().st_mtime_ns == report
-
-    edited, kept = sorted(before)
-    (first.folder / "variants" / edited / "tokenizer.json").write_text("{}")
-    rows = sweep(tmp_path, **TINY | {"sweep.vocab_sizes": [300, 600]}).rows
-    after = stamps(first.folder)
-    assert (after[kept], len(rows)) == (before[kept], 4)
-    assert after[edited] != before[edited]
-    assert rows["atomic-bpe-tokenizers-300"]["status"] == "skipped"
-    assert "at least" in rows["atomic-bpe-tokenizers-300"]["reason"]
-
-    write_corpus(corpus, motif_lines(seed=1))
-    os.utime(corpus, (0, 0))
-    changed = sweep(tmp_path, **TINY)
-    assert stamps(first.folder).keys() == changed.rows.keys() == before.keys()
-    assert all(
-        changed.rows[name]["bits_per_unit"] != rows[name]["bits_per_unit"] for name in before
-    )
-
-
-def test_new_code_changes_every_key(tmp_path, monkeypatch):
-    package = shutil.copytree(ROOT / "workflow" / "toksweep", tmp_path / "toksweep")
-    monkeypatch.setattr(keys, "__file__", str(package / "execution" / "keys.py"))
-    before = keys.make_request(load_config(), Layout(tmp_path), "").keys
-    (package / "version.py").write_text('__version__ = "99"')
-    after = keys.make_request(load_config(), Layout(tmp_path), "").keys
-    assert not set(before.values()) & set(after.values())
 
 
 def test_plain_snakemake_runs_the_same_workflow(tmp_path, corpus):

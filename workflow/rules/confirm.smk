@@ -1,32 +1,41 @@
+def language_models(_):
+    if not sweep.config.confirm.enabled:
+        return []
+    finalists = names_in(checkpoints.finalists.get().output[0], "variants")
+    return expand("variants/{name}/language_model.json", name=finalists)
+
+
 checkpoint finalists:
     """Pick the variants that are worth a language model."""
     localrule: True
     input:
-        lambda _: sweep.planned(checkpoints.plan),
+        measured_variants,
     output:
-        sweep.receipt("finalists"),
+        "finalists.json",
     log:
         "logs/finalists.log",
     params:
-        step=sweep.command,
+        settings=settings_digest(sweep, "finalists"),
+        code=code_digest(sweep, "finalists"),
     shell:
-        "{params.step} finalists 2> {log:q}"
+        "{STEP} finalists 2> {log:q}"
 
 
 rule language_model:
     """Train the same small transformer on one finalist, once for each seed."""
     input:
-        sweep.receipt("variant", "{name}"),
+        tokenizer="variants/{name}/tokenizer.json",
+        digests=rules.prepare.output.digests,
+        lines=ancient(CORPUS),
     output:
         "variants/{name}/language_model.json",
-        sweep.receipt("language_model", "{name}"),
     log:
         "logs/language_model/{name}.log",
     params:
-        step=sweep.command,
-    threads: 1
+        settings=settings_digest(sweep, "language_model"),
+        code=code_digest(sweep, "language_model"),
     resources:
-        mem_mb=sweep.reading_mb,
-        runtime=sweep.model_minutes,
+        mem_mb=resources.reading_mb(sweep),
+        runtime=resources.model_minutes(sweep),
     shell:
-        "{params.step} language_model {wildcards.name:q} 2> {log:q}"
+        "{STEP} language_model {wildcards.name:q} 2> {log:q}"

@@ -1,29 +1,35 @@
 rule prepare:
-    """Read the corpus and split it. Only the receipt is declared, so bad input erases nothing."""
+    """Read the corpus and split it. `update` keeps the earlier splits if the new text is bad."""
+    input:
+        lambda _: map(ancient, sweep.corpus_files),
     output:
-        sweep.receipt("prepare"),
+        digests="corpus/digests.json",
+        lines=[update(file) for file in CORPUS],
+        summary=update("corpus/summary.json"),
     log:
         "logs/prepare.log",
     params:
-        step=sweep.command,
-    threads: 1
+        settings=settings_digest(sweep, "prepare"),
+        code=code_digest(sweep, "prepare"),
     resources:
-        mem_mb=sweep.reading_mb,
-        runtime=sweep.reading_minutes,
+        mem_mb=resources.reading_mb(sweep),
+        runtime=resources.reading_minutes(sweep),
     shell:
-        "{params.step} prepare 2> {log:q}"
+        "{STEP} prepare 2> {log:q}"
 
 
 checkpoint plan:
-    """List the variants; `auto` sizes depend on the corpus."""
+    """List the variants, whose sizes can depend on the corpus."""
     localrule: True
     input:
-        sweep.receipt("prepare"),
+        rules.prepare.output.digests,
+        rules.prepare.output.summary,
     output:
-        sweep.receipt("plan"),
+        "plan.json",
     log:
         "logs/plan.log",
     params:
-        step=sweep.command,
+        settings=settings_digest(sweep, "plan"),
+        code=code_digest(sweep, "plan"),
     shell:
-        "{params.step} plan 2> {log:q}"
+        "{STEP} plan 2> {log:q}"

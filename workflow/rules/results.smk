@@ -2,65 +2,83 @@ rule leaderboard:
     """Gather every variant's figures, with intervals."""
     localrule: True
     input:
-        lambda _: sweep.planned(checkpoints.plan),
-        lambda _: sweep.confirmed(checkpoints.finalists),
+        rules.plan.output,
+        measured_variants,
+        language_models,
     output:
         "leaderboard.csv",
-        sweep.receipt("leaderboard"),
     log:
         "logs/leaderboard.log",
     params:
-        step=sweep.command,
+        settings=settings_digest(sweep, "leaderboard"),
+        code=code_digest(sweep, "leaderboard"),
     shell:
-        "{params.step} leaderboard 2> {log:q}"
+        "{STEP} leaderboard 2> {log:q}"
 
 
 rule export:
-    """Choose the winner, measure it on the test split and write best/."""
+    """Choose the winner and write best/, whose other files choice.json lists."""
     input:
-        sweep.receipt("leaderboard"),
+        rules.leaderboard.output,
+        rules.prepare.output.digests,
     output:
         "best/choice.json",
-        sweep.receipt("export"),
     log:
         "logs/export.log",
     params:
-        step=sweep.command,
-    threads: 1
+        settings=settings_digest(sweep, "export"),
+        code=code_digest(sweep, "export"),
     resources:
-        mem_mb=sweep.reading_mb,
-        runtime=sweep.reading_minutes,
+        mem_mb=resources.reading_mb(sweep),
+        runtime=resources.reading_minutes(sweep),
     shell:
-        "{params.step} export 2> {log:q}"
+        "{STEP} export 2> {log:q}"
 
 
 rule report:
     """Write the report and, last of all, the manifest."""
     localrule: True
     input:
-        sweep.receipt("export"),
+        rules.leaderboard.output,
+        rules.export.output,
     output:
         "report.html",
         "manifest.json",
-        sweep.receipt("report"),
     log:
         "logs/report.log",
     params:
-        step=sweep.command,
+        settings=settings_digest(sweep, "report"),
+        code=code_digest(sweep, "report"),
     shell:
-        "{params.step} report 2> {log:q}"
+        "{STEP} report 2> {log:q}"
+
+
+rule create_store:
+    """Create MLflow's database, which takes seconds, while the tokenizers train."""
+    localrule: True
+    input:
+        ancient("plan.json"),
+    output:
+        touch(".state/store"),
+    log:
+        "logs/create_store.log",
+    priority: 1000
+    shell:
+        "{STEP} create_store 2> {log:q}"
 
 
 rule track:
-    """Fill MLflow from the files, in one process."""
+    """Fill MLflow from the files. The output lists the sweep's runs."""
     localrule: True
     input:
-        sweep.receipt("report"),
+        rules.report.output,
+        rules.create_store.output,
     output:
-        sweep.receipt("track"),
+        "mlflow.json",
     log:
         "logs/track.log",
     params:
-        step=sweep.command,
+        settings=settings_digest(sweep, "track"),
+        code=code_digest(sweep, "track"),
     shell:
-        "{params.step} track 2> {log:q}"
+        "{STEP} track 2> {log:q}"

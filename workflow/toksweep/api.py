@@ -29,15 +29,15 @@ def run(
     """
     from toksweep.config.load import load_config
     from toksweep.run.launch import launch
-    from toksweep.run.session import begin
+    from toksweep.run.start import started
 
     paths = [corpus] if isinstance(corpus, str | PathLike) else corpus
     with explained_os_errors():
         loaded = load_config([Path(config)] if config else [], [fspath(p) for p in paths], settings)
-        session = begin(loaded, Path(out))
-        with session.lock:
-            launch(session, cores=cores)
-    return session.request.layout.folder
+        with started(loaded, Path(out)) as request:
+            if error := launch(request, cores=cores).error:
+                raise error
+    return request.layout.folder
 
 
 def load_leaderboard(sweep: AnyPath) -> pandas.DataFrame:

@@ -4,6 +4,4 @@
 executor: slurm
 jobs: 100
 latency-wait: 60
-# squeue works without Slurm's accounting database.
-slurm-status-command: squeue
 slurm-init-seconds-before-status-checks: 10

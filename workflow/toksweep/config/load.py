@@ -20,7 +20,10 @@ from toksweep.errors import InputError, excerpt
 Settings = Mapping[str, Any]  # dotted key to value
 
 # YAML would misread their usual values: `|`, `#`, `[a-z]+`, `*.txt`.
-_LITERAL_KEYS = ("name", "units.delimiter", "units.pattern", "corpus.separator", "corpus.column")
+_LITERAL_KEYS = (
+    *("name", "units.delimiter", "units.pattern", "corpus.separator", "corpus.column"),
+    *("corpus.sheet", "corpus.group", "corpus.keep_together"),
+)
 
 
 def load_config(

@@ -38,6 +38,8 @@ class Corpus(Section):
     format: Annotated[str, one_of(FORMATS)] | None = None
     separator: str | None = None
     header: bool = True
+    quoted: bool | None = None
+    sheet: str | None = None
     group: str | None = None
     keep_together: str | None = None
     balance: ListOf[Annotated[float, Field(ge=0, le=1)]] = field(default_factory=list)
@@ -92,6 +94,7 @@ class Training(Section):
     markers: Annotated[str, one_of(("after", "before"))] = "after"
     unknown_units: Annotated[str, one_of(("pieces", "characters"))] = "pieces"
     sample_mb: Annotated[float, Field(ge=0.001)] = 10.0
+    measure_mb: Annotated[float, Field(ge=0.001)] | None = 5.0
     time_limit_s: Annotated[float, Field(ge=0.001)] | None = None
     memory_limit_mb: Annotated[float, Field(ge=1)] | None = None
 

@@ -13,34 +13,30 @@ from toksweep.config.objectives import LM_BITS
 from toksweep.config.schema import Config
 from toksweep.errors import InputError, SweepError, printable
 from toksweep.report import terminal
-from toksweep.run.launch import launch
-from toksweep.run.lock import lock
+from toksweep.run.launch import Ending, launch
 from toksweep.run.progress import SweepProgress
-from toksweep.run.session import Session, begin
-from toksweep.selection.verdict import Verdict, judge
+from toksweep.run.request import Request
+from toksweep.run.start import locked, started
+from toksweep.selection.verdict import judge
 from toksweep.store.manifest import Results
+from toksweep.store.verdict import Verdict
 
 
 def run(arguments: Namespace) -> int:
     files = [arguments.config] if arguments.config else []
-    session = begin(
-        load_config(files, arguments.corpus, parse_settings(arguments.set)), arguments.out
-    )
-    request, failure = session.request, None
-    try:
-        output = _launch(session, arguments)
-    except SweepError as error:
-        if not request.is_done("report") or not request.layout.manifest.exists():
-            raise
-        output, failure = [], error  # only MLflow failed, so there are results to show
-    if not failure and not all(map(request.is_done, request.last_steps)):
-        # Snakemake was asked for less than the whole sweep, such as a dry run.
-        print(*(printable(line.expandtabs()) for line in output if not arguments.verbose), sep="\n")
+    config = load_config(files, arguments.corpus, parse_settings(arguments.set))
+    with started(config, arguments.out) as request:
+        ending = _launch(request, arguments)
+    if not ending.has_results or not request.layout.manifest.exists():
+        if ending.error:
+            raise ending.error
+        # Snakemake was asked for something else, such as a dry run.
+        print(*(printable(line.expandtabs()) for line in ending.printed.split("\n")), sep="\n")
         return 0
     results = Results.open(request.layout.folder)
-    terminal.print_results(results, "" if failure else session.uri)
-    if failure:
-        raise failure
+    terminal.print_results(results, "" if ending.error else request.tracking_uri)
+    if ending.error:
+        raise ending.error
     if all(row.status == "failed" for row in results.rows if not row.is_baseline):
         raise SweepError(f"every variant failed. The reasons are in {request.layout.leaderboard}.")
     return 0
@@ -94,11 +90,12 @@ def reproduce(arguments: Namespace) -> int:
     stored = Results.open(arguments.sweep)
     with tempfile.TemporaryDirectory(prefix="toksweep-") as out:
         try:
-            session = begin(config_to_repeat(stored, arguments.corpus), Path(out))
+            with started(config_to_repeat(stored, arguments.corpus), Path(out)) as request:
+                if error := _launch(request, arguments).error:
+                    raise error
         except InputError as error:
             raise InputError(f"{error} If the corpus moved, give --corpus PATH.") from None
-        _launch(session, arguments)
-        fresh = Results.open(session.request.layout.folder)
+        fresh = Results.open(request.layout.folder)
     if found := list(differences(stored, fresh)):
         terminal.print_differences(found, likely_causes(stored, fresh))
         return 1
@@ -110,23 +107,22 @@ def reproduce(arguments: Namespace) -> int:
 
 
 def ui(arguments: Namespace) -> int:
-    from toksweep.tracking.ui import HOST, find_store, require_free, serve
+    from toksweep.tracking.ui import run_ui
 
-    store = find_store(arguments.folder)
-    require_free(arguments.port)
-    print(f"Starting MLflow at http://{HOST}:{arguments.port} (Ctrl-C stops it)", flush=True)
-    return serve(store, arguments.port)
+    return run_ui(arguments.folder, arguments.port)
 
 
-def _launch(session: Session, arguments: Namespace) -> list[str]:
-    with session.lock, SweepProgress(session.request, bar=not arguments.verbose) as progress:
-        return launch(
-            session,
+def _launch(request: Request, arguments: Namespace) -> Ending:
+    with SweepProgress(request, verbose=arguments.verbose) as progress:
+        ending = launch(
+            request,
             cores=arguments.cores,
             arguments=arguments.snakemake,
-            verbose=arguments.verbose,
-            on_tick=progress.tick,
+            on_log_line=progress.follow,
         )
+        if ending.has_results and request.layout.manifest.exists():
+            progress.announce()
+    return ending
 
 
 def _hand_over(arguments: Namespace, results: Results, config: Config, verdict: Verdict) -> None:
@@ -144,7 +140,7 @@ def _hand_over(arguments: Namespace, results: Results, config: Config, verdict: 
             f"{folder} holds a tokenizer or config that is not ours. Name a new folder."
         )
     said = sys.stderr if arguments.json else sys.stdout
-    with lock(layout):
+    with locked(layout):
         if arguments.write:
             export_choice(verdict, config, layout, folder)
             print(printable(f"Wrote {verdict.variant} to {folder}"), file=said)

@@ -1,4 +1,4 @@
-"""Start Snakemake on a sweep, keep its log out of sight, and turn its end into ours."""
+"""Start Snakemake on a sweep, keep its log out of sight, and turn its failure into one line."""
 
 import os
 import re
@@ -6,123 +6,124 @@ import shutil
 import signal
 import subprocess
 import sys
-import threading
+import tempfile
 from collections.abc import Callable, Sequence
-from contextlib import ExitStack, suppress
+from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 
-from toksweep.errors import InputError, SweepError, no_room, printable
-from toksweep.run.fork_server import fork_servers
-from toksweep.run.session import Session
+from toksweep.errors import InputError, SweepError, no_room
+from toksweep.run.request import Request
 from toksweep.run.steps import ERROR_PREFIXES
 from toksweep.train.isolation import PARENT_VARIABLE
 
 _PACKAGE = Path(__file__).parents[1]
-# A wheel carries the workflow within the package; a checkout has it at its root.
+# A wheel carries the workflow within the package, and a checkout has it at its root.
 ROOT = _PACKAGE / "bundled" if (_PACKAGE / "bundled").is_dir() else _PACKAGE.parents[1]
-_SNAKEMAKE = "toksweep.run.quick_snakemake"
 LOG = Path("logs", "snakemake.log")
+_PROFILE_VARIABLE = "SNAKEMAKE_PROFILE"
 
 
-def available_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+@dataclass(frozen=True)
+class Ending:
+    printed: str  # by the jobs, or by Snakemake in answer to a flag such as --dag
+    log: str
+    error: SweepError | None
+
+    @property
+    def has_results(self) -> bool:
+        """False after a dry run, for example. A failure of MLflow leaves the results whole."""
+        if self.error:
+            return re.findall(r"Error in rule (\w+)", self.log)[:1] == ["track"]
+        return "(100%) done" in self.log or "Nothing to be done" in self.log
 
 
 def launch(
-    session: Session,
+    request: Request,
     *,
     cores: int | None = None,
     arguments: Sequence[str] = (),
-    verbose: bool = False,
-    on_tick: Callable[[], None] = lambda: None,
-) -> list[str]:
-    """Returns what Snakemake printed."""
-    folder, cores = session.request.layout.folder, cores or available_cores()
-    command = [sys.executable, "-P", "-m", _SNAKEMAKE, "--snakefile", str(ROOT / "Snakefile")]
-    command += ["--directory", str(folder), "--cores", str(cores)]
-    command += ["--scheduler", "greedy", "--workflow-profile", "none"]
-    environment = os.environ | session.environment
+    on_log_line: Callable[[str], None] = lambda line: None,
+) -> Ending:
+    folder = request.layout.folder
+    command = [sys.executable, "-P", "-m", "snakemake", "--snakefile", str(ROOT / "Snakefile")]
+    command += ["--workflow-profile", str(ROOT / "profiles" / "default")]
+    # The last option takes one value, so that a file named in `arguments` is read as a target.
+    command += ["--directory", str(folder), "--cores", str(cores or "all")]
+    environment = os.environ | request.environment
     environment |= {PARENT_VARIABLE: str(os.getpid()), "PYTHONUTF8": "1"}
-    servers = ExitStack()
-    if not arguments:  # they may send the jobs elsewhere
-        environment |= servers.enter_context(fork_servers(session.request, environment, cores))
-    process = subprocess.Popen(
-        [*command, *_with_our_profiles(arguments)],
-        env=environment,
-        stdin=subprocess.DEVNULL,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.STDOUT,
-        encoding="utf-8",
-        errors="replace",
-        pass_fds=[session.lock.fileno()],
-    )
-    output: list[str] = []
-
-    def collect() -> None:
-        for line in process.stdout or ():
-            output.append(line.rstrip("\n"))
-            if verbose:
-                print(printable(output[-1].expandtabs()), file=sys.stderr)
-
-    # The pipe ends when Snakemake and its last job have.
-    reader = threading.Thread(target=collect, daemon=True)
-    reader.start()
-    try:
-        while reader.is_alive():
-            reader.join(0.1)
-            on_tick()
-    except BaseException:
-        _stop(process, on_cluster=bool(arguments))
-        raise
-    finally:
-        servers.close()
-        reader.join(5)
-        with suppress(OSError):
-            (folder / LOG).parent.mkdir(exist_ok=True)
-            (folder / LOG).write_text("\n".join(output) + "\n", encoding="utf-8")
-    if process.wait():
-        raise _explained(output, folder, process.returncode)
-    return output
+    if profile := os.environ.get(_PROFILE_VARIABLE):
+        environment[_PROFILE_VARIABLE] = _located(profile)
+    lines = []
+    with tempfile.TemporaryFile("w+", encoding="utf-8", errors="replace") as stdout:
+        process = subprocess.Popen(
+            [*command, *_with_profiles_located(arguments)],
+            env=environment,
+            stdin=subprocess.DEVNULL,
+            stdout=stdout,
+            stderr=subprocess.PIPE,
+            encoding="utf-8",
+            errors="replace",
+        )
+        try:
+            for line in process.stderr or ():
+                lines.append(line)
+                on_log_line(line.rstrip("\n"))
+            status = process.wait()
+        except BaseException:
+            _stop(process, may_be_remote=bool(arguments or profile))
+            raise
+        finally:
+            with suppress(OSError):
+                (folder / LOG).parent.mkdir(exist_ok=True)
+                (folder / LOG).write_text("".join(lines), encoding="utf-8")
+        stdout.seek(0)
+        printed, log = stdout.read(), "".join(lines)
+    return Ending(printed, log, _explained(printed + log, folder, status) if status else None)
 
 
-def _with_our_profiles(arguments: Sequence[str]) -> list[str]:
-    """`--profile slurm` means the one that we ship, unless there is such a folder here."""
-    profiles = {path.name: str(path) for path in (ROOT / "workflow" / "profiles").iterdir()}
-    return [
-        profiles.get(argument, argument)
-        if before == "--profile" and not Path(argument).exists()
-        else argument
-        for before, argument in zip(["", *arguments], arguments, strict=False)
+def _with_profiles_located(arguments: Sequence[str]) -> list[str]:
+    words = [
+        word
+        for argument in arguments
+        for word in (argument.split("=", 1) if argument.startswith("--profile=") else [argument])
     ]
+    pairs = zip(["", *words], words, strict=False)
+    return [_located(word) if before == "--profile" else word for before, word in pairs]
 
 
-def _stop(process: "subprocess.Popen[str]", *, on_cluster: bool) -> None:
-    """Local jobs end with Snakemake; a cluster's must be cancelled by it, which takes time."""
+def _located(profile: str) -> str:
+    """A profile of ours, such as `slurm`, unless Snakemake would find the user's of that name."""
+    from platformdirs import PlatformDirs
+
+    folders = PlatformDirs("snakemake", "snakemake")
+    theirs = (Path.cwd(), folders.user_config_path, folders.site_config_path)
+    ours = ROOT / "workflow" / "profiles" / profile
+    is_theirs = any((folder / profile).exists() for folder in theirs)
+    return str(ours) if ours.is_dir() and not is_theirs else profile
+
+
+def _stop(process: "subprocess.Popen[str]", *, may_be_remote: bool) -> None:
+    """Local jobs end with Snakemake. It must cancel those on a cluster, which takes time."""
     process.send_signal(signal.SIGINT)
     with suppress(subprocess.TimeoutExpired, KeyboardInterrupt):
-        process.wait(30 if on_cluster else 0.5)
+        process.communicate(timeout=30 if may_be_remote else 0.5)
     process.kill()
     process.wait()
 
 
-def _explained(output: list[str], folder: Path, status: int) -> SweepError:
+def _explained(said: str, folder: Path, status: int) -> SweepError:
     # On a cluster, a job's output is in a log that Snakemake names.
-    named = [Path(path) for line in output for path in re.findall(r"/\S*slurm_logs/\S+\.log", line)]
-    remote = [
-        line
-        for log in named
-        if log.is_file()
-        for line in log.read_text(errors="replace").split("\n")
-    ]
-    for line in (*output, *remote):
+    logs = filter(Path.is_file, map(Path, re.findall(r"/\S*slurm_logs/\S+\.log", said)))
+    for line in "\n".join([said, *(log.read_text(errors="replace") for log in logs)]).split("\n"):
         for kind in (InputError, SweepError):
             if line.startswith(prefix := ERROR_PREFIXES[kind.exit_status]):
                 return kind(line.removeprefix(prefix))
         if usage := re.match(r"\S+: error: (.*)", line):
             return InputError(f"Snakemake says: {usage[1]}. Check the arguments after --.")
-    if any("No space left" in line for line in output) or shutil.disk_usage(folder).free < 100_000:
+    if "No space left" in said or shutil.disk_usage(folder).free < 100_000:
         return no_room(folder)
-    failed = re.search(r"Error in rule (\w+)", "\n".join(output))
+    failed = re.search(r"Error in rule (\w+)", said)
     what = f"the {failed[1]} step failed" if failed else f"Snakemake ended with status {status}"
     return SweepError(
         f"{what}. See {folder / LOG} and the logs beside it. Finished work is kept; "

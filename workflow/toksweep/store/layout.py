@@ -47,6 +47,25 @@ class Layout:
     def variant(self, name: str) -> VariantFiles:
         return VariantFiles(self.folder / "variants" / name)
 
+    def family(self, name: str) -> Path:
+        return self.folder / "families" / f"{name}.json"
+
+    def baseline(self, name: str) -> Path:
+        return self.folder / "baselines" / f"{name}.json"
+
+    def job_records(self) -> list[Path]:
+        """The records that list the files of corpus/ and variants/."""
+        patterns = ("corpus/digests.json", "families/*.json", "baselines/*.json")
+        return [file for pattern in patterns for file in self.folder.glob(pattern)]
+
+    @property
+    def corpus_digests(self) -> Path:
+        return self.corpus.folder / "digests.json"
+
+    @property
+    def groups(self) -> Path:
+        return self.folder / "groups.csv"
+
     @property
     def leaderboard(self) -> Path:
         return self.folder / "leaderboard.csv"
@@ -78,11 +97,11 @@ class Layout:
 
     @property
     def finalists(self) -> Path:
-        return self.state / "finalists.json"
+        return self.folder / "finalists.json"
 
     @property
     def logged_runs(self) -> Path:
-        return self.state / "mlflow.json"
+        return self.folder / "mlflow.json"
 
 
 def holds_results(folder: Path) -> bool:

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -24,6 +24,7 @@ class Manifest:
     splits: dict[str, str]
     tokenizers: dict[str, str]
     winner: str | None
+    files: dict[str, str] = field(default_factory=dict)  # the other results, and their SHA-256
 
 
 def tokenizer_digests(layout: Layout, rows: Sequence[Row]) -> dict[str, str]:
@@ -52,11 +53,8 @@ class Results:
         layout = Layout(folder)
         if not layout.manifest.exists():
             raise InputError(f"{folder}: no finished sweep here. {_where_to_look(layout)}")
-        try:
-            manifest = Manifest(**read_record(layout.manifest))
-            config = convert(Config, manifest.config)
-        except TypeError:
-            raise InputError(f"{layout.manifest} is damaged. Run the sweep again.") from None
+        manifest = read_record(layout.manifest, Manifest)
+        config = convert(Config, manifest.config)
         return cls(layout, manifest, config, read_leaderboard(layout.leaderboard))
 
     def require_files(self) -> None:

@@ -10,10 +10,12 @@ import time
 import traceback
 from collections.abc import Callable
 from multiprocessing.connection import Connection
-from typing import TypeVar, cast
+from multiprocessing.process import BaseProcess
+from typing import Generic, Self, TypeVar, cast
 
 from toksweep.errors import SweepError
 
+A = TypeVar("A")
 T = TypeVar("T")
 
 PARENT_VARIABLE = "TOKSWEEP_PARENT"
@@ -27,7 +29,7 @@ class CrashError(Exception):
 
 
 def follow_parent(parent: int | None = None) -> None:
-    """Exit as soon as the parent is gone: one that gets SIGKILL cannot stop its children."""
+    """Exit as soon as the parent is gone, because after SIGKILL it cannot stop its children."""
     parent = parent or int(os.environ.pop(PARENT_VARIABLE, 0))
 
     def watch() -> None:
@@ -46,60 +48,95 @@ def peak_memory_mb() -> float:
     return round(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit / 1e6, 1)
 
 
-def isolated(
-    work: Callable[[], T], *, seconds: float | None = None, megabytes: float | None = None
-) -> T:
-    """Our own errors and the system's pass through; any other end is a CrashError."""
-    context = multiprocessing.get_context("fork")
-    reader, writer = context.Pipe(duplex=False)
-    child = context.Process(target=_serve, args=(work, writer, os.getpid()))
-    started = time.monotonic()
-    child.start()
-    writer.close()
-    try:
-        while not reader.poll(_POLL_SECONDS):
-            _enforce(
-                time.monotonic() - started,
-                seconds,
-                megabytes and _resident_mb(child.pid),
-                megabytes,
+class Worker(Generic[A, T]):
+    """A child process that does `work` on request, and keeps its state between calls.
+
+    The limits hold for each call. After a failure, the next call starts a new child.
+    """
+
+    def __init__(
+        self,
+        work: Callable[[A], T],
+        *,
+        seconds: float | None = None,
+        megabytes: float | None = None,
+    ) -> None:
+        self._work, self._seconds, self._megabytes = work, seconds, megabytes
+        self._child: tuple[BaseProcess, Connection] | None = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._stop()
+
+    def call(self, argument: A) -> T:
+        """Our own errors and the system's pass through. Any other end is a CrashError."""
+        started = time.monotonic()
+        process, pipe = self._child = self._child or self._start()
+        try:
+            pipe.send(argument)
+            while not pipe.poll(_POLL_SECONDS):
+                self._enforce_limits(started, _resident_mb(process.pid) if self._megabytes else 0)
+            outcome, peak = pipe.recv()
+            if isinstance(outcome, BaseException):
+                raise outcome
+            self._enforce_limits(started, peak)
+        except (EOFError, ConnectionError):
+            self._stop()
+            raise _crash(process.exitcode or 0) from None
+        except BaseException:
+            self._stop()
+            raise
+        return cast(T, outcome)
+
+    def _start(self) -> tuple[BaseProcess, Connection]:
+        context = multiprocessing.get_context("fork")
+        ours, theirs = context.Pipe()
+        process = context.Process(target=_serve, args=(self._work, theirs, os.getpid()))
+        process.start()
+        theirs.close()
+        return process, ours
+
+    def _stop(self) -> None:
+        if self._child:
+            process, pipe = self._child
+            process.kill()
+            process.join()
+            pipe.close()
+            self._child = None
+
+    def _enforce_limits(self, started: float, used_mb: float) -> None:
+        if self._seconds and time.monotonic() - started > self._seconds:
+            raise CrashError(
+                f"passed the time limit of {self._seconds:g} s; raise training.time_limit_s"
             )
-        outcome, peak = reader.recv()
-    except EOFError:
-        child.join()
-        raise _crash(child.exitcode or 0) from None
-    finally:
-        child.kill()
-        child.join()
-        reader.close()
-    if isinstance(outcome, BaseException):
-        raise outcome
-    _enforce(time.monotonic() - started, seconds, peak, megabytes)
-    return cast(T, outcome)
+        if self._megabytes and used_mb > self._megabytes:
+            raise CrashError(
+                f"passed the memory limit of {self._megabytes:g} MB; raise training.memory_limit_mb"
+            )
 
 
-def _serve(work: Callable[[], object], writer: Connection, parent: int) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent ends us, and records no failure
+def isolated(work: Callable[[], T]) -> T:
+    """Do one piece of work in a child process."""
+    with Worker[None, T](lambda _: work()) as worker:
+        return worker.call(None)
+
+
+def _serve(work: Callable[[object], object], pipe: Connection, parent: int) -> None:
+    # On Ctrl-C the parent ends this process, so that no failure is recorded.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
     follow_parent(parent)
-    try:
-        outcome = work()
-    except (SweepError, OSError) as error:
-        outcome = error
-    except BaseException as error:  # a Rust panic is not an Exception
-        traceback.print_exc()
-        outcome = CrashError(f"{type(error).__name__}: {' '.join(str(error).split())[:300]}")
-    writer.send((outcome, peak_memory_mb()))
-
-
-def _enforce(
-    elapsed: float, seconds: float | None, used: float | None, megabytes: float | None
-) -> None:
-    if seconds and elapsed > seconds:
-        raise CrashError(f"passed the time limit of {seconds:g} s; raise training.time_limit_s")
-    if megabytes and used and used > megabytes:
-        raise CrashError(
-            f"passed the memory limit of {megabytes:g} MB; raise training.memory_limit_mb"
-        )
+    while True:
+        argument = pipe.recv()
+        try:
+            outcome = work(argument)
+        except (SweepError, OSError) as error:
+            outcome = error
+        except BaseException as error:  # A panic in Rust is not an Exception.
+            traceback.print_exc()
+            outcome = CrashError(f"{type(error).__name__}: {' '.join(str(error).split())[:300]}")
+        pipe.send((outcome, peak_memory_mb()))
 
 
 def _resident_mb(pid: int | None) -> float:

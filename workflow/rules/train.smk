@@ -1,0 +1,59 @@
+def measured_variants(_):
+    plan = checkpoints.plan.get().output[0]
+    return [
+        *expand("families/{family}.json", family=families_in(plan)),
+        *expand("baselines/{name}.json", name=names_in(plan, "baselines")),
+    ]
+
+
+rule train:
+    """Train one family at all its sizes and measure each. The output lists its files in variants/."""
+    input:
+        digests=rules.prepare.output.digests,
+        lines=ancient(CORPUS),
+        plan=ancient("plan.json"),
+    output:
+        "families/{family}.json",
+    log:
+        "logs/train/{family}.log",
+    params:
+        settings=settings_digest(sweep, "train"),
+        code=code_digest(sweep, "train"),
+    priority: lambda wildcards: resources.priority(wildcards.family)
+    resources:
+        mem_mb=resources.training_mb(sweep),
+        runtime=resources.training_minutes(sweep),
+    shell:
+        "{STEP} train {wildcards.family:q} 2> {log:q}"
+
+
+rule tokenizer:
+    """Ask for one variant's file by name. Its family's job writes it."""
+    localrule: True
+    input:
+        lambda wildcards: f"families/{family_of(wildcards.name)}.json",
+    output:
+        update("variants/{name}/tokenizer.json"),
+    log:
+        "logs/tokenizer/{name}.log",
+    shell:
+        "touch -c {output:q} 2> {log:q}"
+
+
+rule baseline:
+    """Measure a tokenizer that the user already has."""
+    input:
+        digests=rules.prepare.output.digests,
+        lines=ancient(CORPUS),
+    output:
+        "baselines/{name}.json",
+    log:
+        "logs/baseline/{name}.log",
+    params:
+        settings=settings_digest(sweep, "baseline"),
+        code=code_digest(sweep, "baseline"),
+    resources:
+        mem_mb=resources.reading_mb(sweep),
+        runtime=resources.reading_minutes(sweep),
+    shell:
+        "{STEP} baseline {wildcards.name:q} 2> {log:q}"

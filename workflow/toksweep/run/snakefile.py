@@ -1,0 +1,84 @@
+"""What the Snakefile calls."""
+
+import atexit
+import os
+import shlex
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, chdir
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from toksweep.config.load import load_config
+from toksweep.errors import SweepError, explained_os_errors, printable
+from toksweep.run.request import FOLDER_VARIABLE, Request
+from toksweep.store.files import read_record
+from toksweep.store.manifest import Results
+from toksweep.train.isolation import PARENT_VARIABLE, follow_parent
+from toksweep.train.names import Variant
+
+# `exec` leaves no shell between Snakemake and the job, so the job notices if Snakemake is killed.
+STEP = f"{PARENT_VARIABLE}=$PPID exec {shlex.quote(sys.executable)} -P -m toksweep.run.steps"
+
+_IS_PLAIN_SNAKEMAKE = FOLDER_VARIABLE not in os.environ
+_STARTED_IN = Path.cwd()
+
+
+def enter_sweep(config: dict[str, Any], config_files: Sequence[str]) -> Request:
+    """Move into the sweep's folder, so that no character in a user's path can upset a rule."""
+    follow_parent()
+    try:
+        with explained_os_errors():
+            request = _start(config, config_files) if _IS_PLAIN_SNAKEMAKE else Request.load()
+    except SweepError as error:
+        print(f"error: {printable(str(error))}", file=sys.stderr, flush=True)
+        os._exit(error.exit_status)  # Snakemake would add a traceback to any exception.
+    os.environ.update(request.environment)
+    os.chdir(request.layout.folder)
+    return request
+
+
+def names_in(record: str, key: str) -> list[str]:
+    return list(read_record(Path(record))[key])
+
+
+def families_in(record: str) -> list[str]:
+    return list(dict.fromkeys(map(family_of, names_in(record, "variants"))))
+
+
+def family_of(variant: str) -> str:
+    return Variant.named(variant).family.name
+
+
+def print_results(request: Request) -> None:
+    """End a plain `snakemake` as `toksweep run` ends."""
+    if _IS_PLAIN_SNAKEMAKE and request.layout.manifest.exists():
+        from toksweep.report import terminal
+
+        with chdir(_STARTED_IN):
+            terminal.print_results(Results.open(request.layout.folder), request.tracking_uri)
+
+
+def _start(config: dict[str, Any], config_files: Sequence[str]) -> Request:
+    from toksweep.run.start import started
+
+    # Snakemake's reader turns `NO` into false, so we read the files again by our own rules.
+    # Whatever differs from the files was given with --config.
+    files = [Path(file) for file in config_files]
+    in_files = dict(pair for file in files for pair in _dotted(yaml.safe_load(file.read_bytes())))
+    settings = {key: value for key, value in _dotted(config) if in_files.get(key, ...) != value}
+    out = Path(str(settings.pop("out", "results")))
+    corpus = [settings.pop("corpus")] if "corpus" in settings else []
+    until_exit = ExitStack()
+    atexit.register(until_exit.close)
+    return until_exit.enter_context(started(load_config(files, corpus, settings), out))
+
+
+def _dotted(data: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    for key, value in data.items():
+        if value and isinstance(value, dict):
+            yield from _dotted(value, f"{prefix}{key}.")
+        else:
+            yield f"{prefix}{key}", value

@@ -1,0 +1,24 @@
+"""Records that list the files which one job wrote, so that a later change to them is noticed."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from toksweep.store.files import file_digest
+
+
+@dataclass(frozen=True)
+class Written:
+    files: dict[str, str]  # each path within the sweep's folder, and its SHA-256
+    has_failure: bool = False  # whether a variant failed, which the next run tries again
+
+
+def digests(folder: Path, files: Iterable[Path]) -> dict[str, str]:
+    present = sorted(filter(Path.is_file, files))
+    return {str(file.relative_to(folder)): file_digest(file) for file in present}
+
+
+def changed(folder: Path, recorded: Mapping[str, str]) -> list[str]:
+    """The files that were edited or removed since their digests were recorded."""
+    found = digests(folder, map(folder.joinpath, recorded))
+    return [name for name in recorded if found.get(name) != recorded[name]]
