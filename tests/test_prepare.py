@@ -1,11 +1,15 @@
+import hashlib
+import json
 import random
 
 import pytest
 
 from driving import motif_lines, prepared, write_corpus
 from toksweep.config import limits
+from toksweep.config.load import load_config
+from toksweep.corpus.in_memory import marked_lines
 from toksweep.errors import InputError
-from toksweep.store.corpus import SPLITS
+from toksweep.store.corpus import SPLITS, Line, Prepared
 from toksweep.store.files import read_lines
 from toksweep.train.plan import auto_sizes, make_plan
 
@@ -147,13 +151,126 @@ def test_a_corpus_that_cannot_work_is_refused_and_the_old_splits_stay(
     [
         ("LINE_CHARACTERS", "line 1: over 20 char"),
         ("DISTINCT_UNITS", "over 20 distinct"),
-        ("KNOWN_UNITS", "limit is 20"),
     ],
 )
 def test_limits(tmp_path, monkeypatch, limit, message):
     monkeypatch.setattr(limits, limit, 20)
     with pytest.raises(InputError, match=message):
         splits(tmp_path, motif_lines())
+
+
+def test_a_lines_split_follows_from_its_hash_as_in_format_1(tmp_path):
+    expected = {split: [] for split in SPLITS}
+    for line in motif_lines():
+        marked = line.replace(" ", "\v").encode()
+        digest = hashlib.blake2b(marked, digest_size=8, salt=(7).to_bytes(8)).digest()
+        tenth = int.from_bytes(digest) * 10 // 2**64
+        expected[{0: "validation", 1: "test"}.get(tenth, "train")].append(line)
+    assert splits(tmp_path, motif_lines(), seed=7)[0] == expected
+
+
+def test_a_corpus_folder_of_format_1_opens(tmp_path):
+    summary = {
+        **dict.fromkeys(("lines", "units", "distinct_units", "known_units"), 3),
+        **dict.fromkeys(("lines_cut", "repeats", "unknown_types", "unknown_share"), 0),
+        **{"format_version": 1, "source": "c.txt", "has_spaces": True, "sampled_lines": None},
+        **{"split_lines": dict.fromkeys(SPLITS, 1), "warnings": []},
+    }
+    (tmp_path / "summary.json").write_text(json.dumps(summary))
+    for split in SPLITS:
+        (tmp_path / f"{split}.txt").write_text(f"{split}  1\n")
+        (tmp_path / f"{split}.marked").write_text(f"{split}\v1\n")
+    corpus = Prepared(tmp_path)
+    assert list(corpus.lines("test")) == [Line("test  1", "test\v1")]
+    assert list(corpus.model_lines()) == [Line("train  1", "train\v1")]
+    assert corpus.training_lines() == ["train\v1"]
+    assert list(corpus.whole_records()) == ["validation  1"]
+    assert corpus.summary.describe()[0].startswith("Read c.txt: 3 lines")
+
+
+def test_the_files_are_the_ones_that_it_lists(tmp_path):
+    _, corpus = splits(tmp_path, motif_lines())
+    assert sorted(corpus.folder.iterdir()) == sorted(corpus.files())
+
+
+@pytest.mark.parametrize("name", ["test.txt", "test.marked", "test.labels"])
+@pytest.mark.parametrize(
+    "damage", [lambda b: b"", lambda b: b[:-1], lambda b: b + b"\n", lambda b: b"\xff" + b]
+)
+def test_a_damaged_split_gives_a_message(tmp_path, name, damage):
+    _, corpus = splits(tmp_path, motif_lines(100))
+    file = corpus.folder / name
+    file.write_bytes(damage(file.read_bytes()))
+    with pytest.raises(InputError, match=f"{name} is missing or damaged"):
+        list(corpus.lines("test"))
+
+
+def test_records_that_the_steps_leave_empty_are_counted(tmp_path):
+    steps = [{"replace": {"pattern": "#.*", "with": ""}}]
+    _, corpus = splits(tmp_path, ["# one", "# two", *motif_lines()], preprocess=steps)
+    assert "Passed over 2 records with no unit." in corpus.summary.describe()
+
+
+def test_models_learn_from_the_training_split_whatever_trainers_see(tmp_path):
+    found, corpus = splits(tmp_path, motif_lines(), **{"training.sample_mb": 0.001})
+    assert [line.text for line in corpus.model_lines()] == found["train"]
+    units = len(" ".join(found["train"]).split())
+    assert (corpus.summary.training_units, corpus.summary.model_units) == (units, units)
+
+
+def test_models_learn_from_a_sample_of_a_large_training_split(tmp_path, monkeypatch):
+    monkeypatch.setattr(limits, "MODEL_SAMPLE_MB", 0.01)
+    found, corpus = splits(tmp_path, motif_lines(2000), **{"corpus.group": "file"})
+    sample = list(corpus.model_lines())
+    assert set(sample) < set(corpus.lines("train"))
+    assert sum(len(line.text) + 1 for line in sample) == pytest.approx(10_000, rel=0.1)
+    assert corpus.summary.model_units == sum(len(line.text.split()) for line in sample)
+    assert len(corpus.training_lines()) == len(found["train"])
+
+
+def test_whole_records_are_uncut_and_long_ones_are_no_likelier_than_short_ones(tmp_path):
+    rng = random.Random(0)
+    long = [" ".join(f"unit{rng.randrange(99):016}" for _ in range(400)) for _ in range(300)]
+    short = motif_lines()
+    found, corpus = splits(tmp_path, long + short)
+    whole = list(corpus.whole_records())
+    assert [text for text in whole if text not in long] == [
+        text for text in found["validation"] if text in short
+    ]
+    assert 15 < len(set(whole) & set(long)) < 45  # A tenth of 300; over half have a piece there.
+
+
+def test_a_corpus_of_one_record_has_it_whole(tmp_path):
+    record = " ".join(motif_lines())
+    _, corpus = splits(tmp_path, [record])
+    assert list(corpus.whole_records()) == list(corpus.whole_records("test")) == [record]
+
+
+def test_text_in_memory_is_all_training_text_and_long_records_are_cut():
+    long = " ".join(f"u{n % 7}" for n in range(7000))
+    lines, inventory = marked_lines(load_config(), iter(["a  b", "", long]))
+    assert "\v".join(lines) == f"a b {long}".replace(" ", "\v")
+    assert max(map(len, lines)) < 2000
+    assert list(inventory.known) == [*(f"u{n}" for n in range(7)), "a", "b"]
+
+
+@pytest.mark.parametrize(
+    ("records", "message"),
+    [
+        ([" "], "holds no unit"),
+        (["a", b"b"], "line 2: b'b' is not text"),
+        (["a\ud800"], "line 1: half of a surrogate pair"),
+        (["a", "c" * 10_001], "line 2: a unit of 10,001 characters"),
+    ],
+)
+def test_text_in_memory_meets_the_same_checks(records, message):
+    with pytest.raises(InputError, match=message):
+        marked_lines(load_config(), records)
+
+
+def test_text_in_memory_warns_of_line_breaks():
+    with pytest.warns(UserWarning, match="line breaks of 1 record"):
+        marked_lines(load_config(), ["a\nb"])
 
 
 def test_auto_sizes():

@@ -3,8 +3,9 @@ import regex
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from driving import real_corpus
+from driving import ROOT, real_corpus
 from oracle import UNIT_PATTERNS
+from toksweep.config.load import load_config
 from toksweep.units import Language, units_of
 from toksweep.units.components import normalizer
 from toksweep.units.preprocess import COLLAPSE_WHITESPACE, collapse_whitespace
@@ -12,6 +13,10 @@ from toksweep.units.preprocess import COLLAPSE_WHITESPACE, collapse_whitespace
 
 def units(text, kind="delimited", **others):
     return units_of(Language(kind, **others).mark(text))
+
+
+def delimited(delimiter):
+    return Language(delimiter=delimiter)
 
 
 GRAPHEMES = Language("graphemes")
@@ -25,6 +30,7 @@ def graphemes(text):
     ("kind", "text", "expected"),
     [
         ("delimited", " A:50\t B:2\u00a0C ", "A:50/B:2/C"),
+        ("characters", "MK*  e\u0301😀", "M/K/*/e/\u0301/😀"),
         ("smiles", "Clc1[nH]c%12Br=O", "Cl/c/1/[nH]/c/%12/Br/=/O"),
         ("smiles", "[C@@H]([O-])Sc", "[C@@H]/(/[O-]/)/S/c"),
         ("alphanumeric", "Tab_1000mg 2.5ml", "Tab/_/1000/mg/2/./5/ml"),
@@ -123,6 +129,7 @@ def test_on_real_sinhala_the_only_difference_is_that_conjuncts_stay_whole():
 LANGUAGES = [
     Language(),
     GRAPHEMES,
+    Language("characters"),
     Language("smiles"),
     Language("alphanumeric"),
     Language(delimiter="::"),
@@ -137,6 +144,27 @@ LANGUAGES = [
 )
 def test_marking_loses_nothing_but_extra_whitespace(language, text):
     assert language.unmark(language.mark(text)) == collapse_whitespace(text)
+
+
+@given(
+    st.sampled_from(
+        [Language(), Language("characters"), *map(delimited, (",", ", ", " + ", "::"))]
+    ),
+    st.text(st.sampled_from("a :,+\t\n\x1c\x85") | st.characters(codec="utf-8")),
+)
+def test_python_marks_units_as_the_saved_file_does(language, text):
+    assert language.mark(text) == normalizer([*language.preprocessing, *language.marking])(text)
+
+
+@given(st.text("ab \t\n\u00a0"))
+def test_a_tab_as_the_delimiter_is_like_any_other(text):
+    assert delimited("\t").mark(text) == delimited(",").mark(text.replace("\t", ","))
+
+
+def test_the_ipa_example_takes_affricates_length_and_aspiration_as_one_unit():
+    language = load_config([ROOT / "configs" / "ipa.yaml"]).language
+    marked = language.mark("ˈt͡ʃaːpʰ.d͡ʒʷãn̩ t͡sʰiˑ")
+    assert units_of(marked) == ["ˈ", "t͡ʃ", "aː", "pʰ", ".", "d͡ʒʷ", "ã", "n̩", "t͡sʰ", "iˑ"]
 
 
 def test_python_and_the_saved_file_agree_on_what_whitespace_is():

@@ -30,10 +30,10 @@ def _check_units(config: Config) -> None:
     if units.delimiter == "":
         raise InputError("units.delimiter is empty. For single characters use kind characters.")
     padded = f"x{config.language.delimiter}x"
-    if ESCAPE in padded or collapse_whitespace(padded) != padded:
+    if units.delimiter != "\t" and (ESCAPE in padded or collapse_whitespace(padded) != padded):
         raise InputError(
-            f"units.delimiter: {excerpt(units.delimiter)} cannot work. It may hold single spaces "
-            f"but no other whitespace, and no {ESCAPE}."
+            f"units.delimiter: {excerpt(units.delimiter)} cannot work. Unless it is one tab, it "
+            f"may hold single spaces but no other whitespace, and no {ESCAPE}."
         )
 
 

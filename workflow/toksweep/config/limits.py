@@ -3,10 +3,12 @@
 LINE_CHARACTERS = 16_000_000
 UNIT_CHARACTERS = 10_000
 DISTINCT_UNITS = 2_000_000
-KNOWN_UNITS = 250_000
+KNOWN_UNITS = 250_000  # with the atomic strategy
+GROUPS = 250
 VARIANTS = 2_000
 VOCAB_SIZE = 4_000_000
 CONFIG_DEPTH = 20
 CONFIG_VALUES = 300_000
 PATTERN_CHARACTERS = 10_000
 PATTERN_SECONDS = 5  # of CPU, for each started 100,000 characters
+MODEL_SAMPLE_MB = 10  # A larger training split is not refused: models learn from a sample of it.

@@ -1,48 +1,72 @@
-"""Mark the units of a corpus's lines, refusing what is past the limits."""
+"""Mark the units of each record, and notice where the settings do not suit the text."""
 
 import signal
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from toksweep.config import limits
 from toksweep.config.schema import Config, ReplaceStep
-from toksweep.corpus.sources import Line
+from toksweep.corpus.sources import Record
+from toksweep.corpus.special_tokens import SpecialTokenCheck
+from toksweep.corpus.whitespace import WhitespaceCheck
 from toksweep.errors import InputError, excerpt
 from toksweep.units import units_of
 from toksweep.units.components import normalizer, replace_regex
+from toksweep.units.kinds import GAP
 
 BACKTRACKS = "backtracks without end. Remove nested repeats such as (a+)+, or bound them"
-# The regex engine cannot be interrupted. This signal ends the process, whose parent explains.
+# The regex engine cannot be interrupted, so this signal ends the whole process. The parent
+# process recognises the signal, and tells the user about the pattern.
 OVERTIME = signal.SIGVTALRM
 
 
-class Marker:
-    def __init__(self, config: Config, *, isolated: bool) -> None:
+class UnitFinder:
+    """Use a new one for each pass over the corpus, since it counts what it will warn of."""
+
+    def __init__(self, config: Config, *, isolated: bool = False) -> None:
         """`isolated` says that this process may be killed to stop a pattern."""
         self.language = config.language
-        self.culprit = pattern_keys(config)
+        self._pattern_keys = pattern_keys(config)
         self._isolated = isolated
+        self._units_are_words = (
+            self.language.spaced and not config.preprocess and config.units.delimiter in (None, " ")
+        )
         self._seconds_left = float(limits.PATTERN_SECONDS)
         pattern = config.units.pattern
+        # This is set until units.pattern has matched something.
         self._erase_matches = normalizer([replace_regex(pattern, "")]) if pattern else None
+        self._whitespace = WhitespaceCheck(config)
+        self._special_tokens = SpecialTokenCheck(config)
 
-    def mark(self, line: Line) -> str:
-        if self.culprit:
-            with self._guarded(line):
-                marked = self.language.mark(line.text)
+    def mark(self, record: Record) -> str:
+        if self._pattern_keys:
+            with self._within_time(record):
+                marked = self._mark(record)
                 self._look_for_match(marked)
         else:
-            marked = self.language.mark(line.text)
+            marked = self._mark(record)
         if len(marked) > limits.UNIT_CHARACTERS:
-            longest = max(units_of(marked), key=len, default="")
-            if len(longest) > limits.UNIT_CHARACTERS:
+            longest = max(map(len, units_of(marked)), default=0)
+            if longest > limits.UNIT_CHARACTERS:
                 raise InputError(
-                    f"{line.place}: a unit of {len(longest):,} characters, and the limit is "
+                    f"{record.place}: a unit of {longest:,} characters, and the limit is "
                     f"{limits.UNIT_CHARACTERS:,}. If the text has no delimiter, choose another "
                     "kind, such as --set units.kind=graphemes"
                 )
         return marked
+
+    def mark_all(self, records: Sequence[Record]) -> list[str]:
+        """What `mark` gives for each. Plain words are checked together, which is much faster."""
+        texts = [record.text for record in records]
+        if self._are_plain_words(texts):
+            return [text.replace(" ", GAP) for text in texts]
+        return list(map(self.mark, records))
+
+    def mark_piece(self, piece: Record) -> str:
+        """Mark a piece of a record that was preprocessed and checked while it was whole."""
+        with self._within_time(piece):
+            return self.language.without_steps.mark(piece.text)
 
     def require_a_match(self) -> None:
         if self._erase_matches:
@@ -51,33 +75,55 @@ class Marker:
                 "after preprocessing. It should match one unit, such as '[A-Z]:\\d+'."
             )
 
+    def warnings(self) -> list[str]:
+        return [*self._whitespace.warnings(), *self._special_tokens.warnings()]
+
+    def _are_plain_words(self, texts: Sequence[str]) -> bool:
+        """Whether there is nothing to do to these texts, or to check, but to mark their spaces."""
+        if not self._units_are_words or max(map(len, texts)) > limits.UNIT_CHARACTERS:
+            return False
+        # A space at either end of a text shows here as two spaces.
+        joined = " ".join(["", *texts, ""])
+        unwanted = ("  ", *self.language.special_tokens)
+        return joined.isprintable() and not any(text in joined for text in unwanted)
+
+    def _mark(self, record: Record) -> str:
+        marked = self.language.mark(record.text)
+        self._whitespace.check(record)
+        self._special_tokens.check(record, marked)
+        return marked
+
     def _look_for_match(self, marked: str) -> None:
-        text = self.language.unmark(marked)
-        if self._erase_matches and self._erase_matches(text).replace(" ", "") != text.replace(
-            " ", ""
-        ):
-            self._erase_matches = None
+        if self._erase_matches:
+            text = self.language.unmark(marked)
+            if self._erase_matches(text).replace(" ", "") != text.replace(" ", ""):
+                self._erase_matches = None
 
     @contextmanager
-    def _guarded(self, line: Line) -> Iterator[None]:
-        self._seconds_left += limits.PATTERN_SECONDS * len(line.text) / 100_000
+    def _within_time(self, record: Record) -> Iterator[None]:
+        """Refuse a pattern that is too slow, on this record or on all so far."""
+        if not self._pattern_keys:
+            yield
+            return
+        self._seconds_left += limits.PATTERN_SECONDS * len(record.text) / 100_000
         if self._isolated:
-            allowed = limits.PATTERN_SECONDS * (1 + len(line.text) / 100_000)
+            allowed = limits.PATTERN_SECONDS * (1 + len(record.text) / 100_000)
             signal.setitimer(signal.ITIMER_VIRTUAL, allowed)
         started = time.process_time()
         try:
             yield
         except BaseException as error:
-            if type(error).__name__ != "PanicException":  # Rust's, which cannot be imported
+            # A panic in Rust arrives as an exception whose class cannot be imported.
+            if type(error).__name__ != "PanicException":
                 raise
             cause = BACKTRACKS if "retry" in str(error) else "fails. Make it match some text"
-            raise InputError(f"{line.place}: {self.culprit} {cause}.") from None
+            raise InputError(f"{record.place}: {self._pattern_keys} {cause}.") from None
         finally:
             if self._isolated:
                 signal.setitimer(signal.ITIMER_VIRTUAL, 0)
         self._seconds_left -= time.process_time() - started
         if self._seconds_left < 0:
-            raise InputError(f"{line.place}: {self.culprit} {BACKTRACKS}.")
+            raise InputError(f"{record.place}: {self._pattern_keys} {BACKTRACKS}.")
 
 
 def pattern_keys(config: Config) -> str:

@@ -1,16 +1,23 @@
-"""Assign lines to splits by a seeded hash, so that repeats fall on one side."""
+"""Assign lines to splits by a seeded hash, so that repeats and related lines fall on one side."""
 
 import hashlib
 from bisect import bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 
 _HASHES = 2**64
 
 
 def line_hash(marked: str, seed: int) -> int:
-    hashed = hashlib.blake2b(marked.encode(), digest_size=8, salt=seed.to_bytes(8))
+    hashed = _salted(seed).copy()  # Copying is faster than setting up a new one.
+    hashed.update(marked.encode())
     return int.from_bytes(hashed.digest())
+
+
+@cache
+def _salted(seed: int) -> "hashlib.blake2b":
+    return hashlib.blake2b(digest_size=8, salt=seed.to_bytes(8))
 
 
 @dataclass(frozen=True)
@@ -18,7 +25,7 @@ class Splitter:
     """The held-out splits take the lowest hashes in turn, and training takes the rest."""
 
     splits: Sequence[str]
-    bounds: Sequence[int]
+    bounds: Sequence[int] = ()
 
     @classmethod
     def by_tenths(cls, held_out: Sequence[str]) -> "Splitter":

@@ -1,16 +1,33 @@
-"""The corpus folder of a sweep, as later stages read it."""
+"""The corpus folder of a sweep, as later stages read it.
 
-from collections.abc import Iterable, Iterator
+A split is three files whose lines correspond: `.txt` holds the text with spaces for its line
+breaks, `.marked` holds its units, and `.labels` holds whatever else a Line has.
+"""
+
+import json
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import starmap
 from pathlib import Path
+from typing import Protocol, TypeVar
 
-from toksweep.store.files import read_lines, read_record
+from toksweep.store.files import damaged, read_record
 from toksweep.store.inventory import Inventory
 from toksweep.store.summary import Summary
 
 SPLITS = ("train", "validation", "test")
-_BATCH_CHARACTERS = 500_000
+HELD_OUT = SPLITS[1:]
+MODEL_SAMPLE = "model"  # It is stored like a split, and is empty unless training is large.
+_as_json = json.JSONEncoder(ensure_ascii=False).encode
+
+
+class _HasText(Protocol):
+    @property
+    def text(self) -> str: ...
+
+
+Texted = TypeVar("Texted", bound=_HasText)
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,9 +55,21 @@ class Prepared:
     def marked_file(self, split: str) -> Path:
         return self.folder / f"{split}.marked"
 
+    def split_files(self, split: str) -> list[Path]:
+        return [self.raw_file(split), self.marked_file(split), self.folder / f"{split}.labels"]
+
     @property
     def sample_file(self) -> Path:
+        """It is empty unless the training split is larger than training.sample_mb."""
         return self.folder / "sample.marked"
+
+    @property
+    def balanced_file(self) -> Path:
+        """Each line is a value of corpus.balance, a space, and a marked line for that value."""
+        return self.folder / "balanced.marked"
+
+    def records_file(self, split: str) -> Path:
+        return self.folder / f"{split}.records"
 
     @property
     def inventory_file(self) -> Path:
@@ -50,47 +79,119 @@ class Prepared:
     def summary_file(self) -> Path:
         return self.folder / "summary.json"
 
+    def files(self) -> list[Path]:
+        """Every file that `prepare` writes. They are the same for every corpus."""
+        splits = [file for split in (*SPLITS, MODEL_SAMPLE) for file in self.split_files(split)]
+        samples = [self.sample_file, self.balanced_file, *map(self.records_file, HELD_OUT)]
+        return [*splits, *samples, self.inventory_file, self.summary_file]
+
     @cached_property
     def inventory(self) -> Inventory:
-        return Inventory(**read_record(self.inventory_file))
+        return read_record(self.inventory_file, Inventory)
 
     @cached_property
     def summary(self) -> Summary:
-        return Summary(**read_record(self.summary_file))
-
-    def files(self) -> list[Path]:
-        """Every file that `prepare` always writes."""
-        splits = [file(split) for split in SPLITS for file in (self.raw_file, self.marked_file)]
-        return [*splits, self.inventory_file, self.summary_file]
-
-    def training_lines(self, balance: float | None = None) -> list[str]:
-        """The marked lines that trainers see."""
-        sampled = self.summary.sampled_lines is not None
-        return list(read_lines(self.sample_file if sampled else self.marked_file("train")))
+        return read_record(self.summary_file, Summary)
 
     def lines(self, split: str) -> Iterator[Line]:
-        return map(Line, read_lines(self.raw_file(split)), read_lines(self.marked_file(split)))
+        count = self.summary.split_lines[split]
+        return stored_lines(self.split_files(split)[: 2 if self._is_format_1 else 3], count)
+
+    def training_lines(self, balance: float | None = None) -> list[str]:
+        """The marked lines that trainers see. `balance` is one of the values in corpus.balance."""
+        summary = self.summary
+        if balance is not None:
+            prefix = f"{float(balance)} "
+            stored = _stored(self.balanced_file, summary.balanced_lines)
+            if lines := [line.removeprefix(prefix) for line in stored if line.startswith(prefix)]:
+                return lines
+            raise ValueError(f"{self.folder} was not prepared with the balance {balance}.")
+        if summary.sampled_lines is not None:
+            return list(_stored(self.sample_file, summary.sampled_lines))
+        return list(_stored(self.marked_file("train"), summary.split_lines["train"]))
 
     def model_lines(self) -> Iterator[Line]:
-        """The lines that models of the tokens learn from."""
-        return self.lines("train")
+        """What models of the tokens learn from: the training split, or a sample of a large one."""
+        if self.summary.model_sample_lines is None:
+            return self.lines("train")
+        return stored_lines(self.split_files(MODEL_SAMPLE), self.summary.model_sample_lines)
 
-    def whole_records(self) -> Iterator[str]:
-        """Held-out records as the user will pass them."""
-        return read_lines(self.raw_file("validation"))
+    def whole_records(self, split: str = "validation") -> Iterator[str]:
+        """Held-out records, uncut and as the user will pass them."""
+        return (text for text, _ in self.grouped_records(split))
+
+    def grouped_records(self, split: str = "validation") -> Iterator[tuple[str, str]]:
+        """Each of the whole records, and its group."""
+        if self._is_format_1:
+            return ((line.text, line.group) for line in self.lines(split))
+        stored = _stored(self.records_file(split), self.summary.whole_records[split])
+        return ((text, group) for text, group in map(json.loads, stored))
+
+    @property
+    def _is_format_1(self) -> bool:
+        """Format 1 has no labels and no whole records, and did not count the training units."""
+        return not self.summary.training_units
+
+
+def stored_lines(files: Sequence[Path], count: int) -> Iterator[Line]:
+    return starmap(_parsed, zip(*(_stored(file, count) for file in files), strict=True))
+
+
+def stored_form(lines: Sequence[Line]) -> list[str]:
+    """The text to append to each of a split's three files."""
+    flat = [line.text.replace("\n", " ").replace("\r", " ") for line in lines]
+    columns = (flat, [line.marked for line in lines], map(_labels, lines, flat))
+    return ["\n".join([*column, ""]) for column in columns]
+
+
+def stored_record(text: str, group: str) -> str:
+    return _as_json([text, group]) + "\n"
+
+
+def _labels(line: Line, flat: str) -> str:
+    exact = "" if line.text == flat else line.text
+    if exact or line.preprocessed or line.group or line.together:
+        return _as_json([exact, line.preprocessed, line.group, line.together])
+    return ""
+
+
+def _parsed(flat: str, marked: str, labels: str = "") -> Line:
+    if not labels:
+        return Line(flat, marked)
+    exact, preprocessed, group, together = json.loads(labels)
+    return Line(exact or flat, marked, preprocessed, group, together)
+
+
+def _stored(path: Path, count: int) -> Iterator[str]:
+    """The lines of a file that must have this many. Only LF ends one: other breaks are data."""
+    try:
+        with path.open(encoding="utf-8", newline="\n") as file:
+            for line in file:
+                if line[-1] != "\n" or not count:
+                    raise damaged(path)
+                count -= 1
+                yield line[:-1]
+    except (FileNotFoundError, UnicodeDecodeError) as error:
+        raise damaged(path) from error
+    if count:
+        raise damaged(path)
+
+
+def line_batches(lines: Iterable[Texted], characters: int = 500_000) -> Iterator[list[Texted]]:
+    """Lines or records, a bounded amount of text at a time."""
+    batch: list[Texted] = []
+    size = 0
+    for line in lines:
+        batch.append(line)
+        size += len(line.text) + 20
+        if size >= characters:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch
 
 
 def batches(lines: Iterable[Iterable[str]]) -> Iterator[tuple[list[str], list[str]]]:
-    """Raw and marked lines, a bounded amount of text at a time."""
-    raws: list[str] = []
-    marks: list[str] = []
-    size = 0
-    for raw, marked in lines:
-        raws.append(raw)
-        marks.append(marked)
-        size += len(raw) + 20
-        if size >= _BATCH_CHARACTERS:
-            yield raws, marks
-            raws, marks, size = [], [], 0
-    if raws:
-        yield raws, marks
+    """For callers that still pass pairs."""
+    for batch in line_batches(Line(text, marked) for text, marked in lines):
+        yield [line.text for line in batch], [line.marked for line in batch]

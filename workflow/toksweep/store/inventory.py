@@ -9,7 +9,7 @@ from toksweep.units.kinds import SPECIAL
 
 @dataclass(frozen=True)
 class Inventory:
-    known: Sequence[str]  # frequent first
+    known: Sequence[str]  # the most frequent first
     alphabet: str  # the characters of all training units, known or not
 
     @classmethod

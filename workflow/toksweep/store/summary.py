@@ -2,11 +2,21 @@
 
 from dataclasses import dataclass, field
 
+from toksweep.store.reading import Reading, counted, listed
+
+_GROUPS_SHOWN = 8
+
+
+@dataclass(frozen=True)
+class GroupSize:
+    lines: dict[str, int]  # by split
+    training_units: int
+
 
 @dataclass(frozen=True)
 class Summary:
     source: str
-    lines: int  # as read, blank ones aside
+    lines: int  # the records that hold a unit, before any cutting
     lines_cut: int
     repeats: int
     units: int
@@ -18,21 +28,42 @@ class Summary:
     split_lines: dict[str, int]
     sampled_lines: int | None  # None when training uses every line
     warnings: list[str]
-    groups: list[str] = field(default_factory=list)
-    training_units: int = 0  # Format 1 recorded neither of these two.
+    # Format 1 recorded none of the fields below.
+    reading: Reading = field(default_factory=Reading)
+    groups: list[str] = field(default_factory=list)  # in the order in which they were read
+    group_sizes: dict[str, GroupSize] = field(default_factory=dict)
+    training_units: int = 0
     model_units: int = 0
+    model_sample_lines: int | None = None  # None when models learn from every training line
+    balanced_lines: int = 0  # for all values of corpus.balance together
+    whole_records: dict[str, int] = field(default_factory=dict)  # by held-out split
 
     def describe(self) -> list[str]:
         sizes = ", ".join(f"{n:,} {split}" for split, n in self.split_lines.items())
         sentences = [
-            f"Read {self.source}: {self.lines:,} line{'s' * (self.lines != 1)} "
+            f"Read {self.source}: {counted(self.lines, 'line')} "
             f"({self.repeats:,} repeats, {self.lines_cut:,} cut), {self.units:,} units, "
             f"{self.distinct_units:,} distinct.",
+            *self.reading.describe(),
             f"Lines: {sizes}. {self.unknown_share:.2%} of held-out units are unknown.",
         ]
+        if self.groups:
+            sentences.append(self._describe_groups())
         if self.sampled_lines is not None:
             sentences.append(
                 f"Training on a seeded sample of {self.sampled_lines:,} lines; "
                 "raise training.sample_mb to use more."
             )
         return sentences
+
+    def _describe_groups(self) -> str:
+        largest_first = sorted(self.group_sizes.items(), key=lambda item: -item[1].training_units)
+        phrases = [
+            f"{group} ({counted(sum(size.lines.values()), 'line')}, "
+            f"{size.training_units / self.training_units:.1%})"
+            for group, size in largest_first
+        ]
+        return (
+            f"{counted(len(self.groups), 'group')}, by share of the training units: "
+            f"{listed(phrases, _GROUPS_SHOWN)}."
+        )

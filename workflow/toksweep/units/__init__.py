@@ -1,18 +1,18 @@
 """Find the units of raw text.
 
-A *marked* line is a preprocessed line with its units set off by the marks of `kinds`:
-`<s> 10mg tab` is SPECIAL `<s>` GAP `10` JOINT `mg` GAP `tab`.
+A *marked* line is a preprocessed line in which invisible marks, defined in `kinds`, set off the
+units. For alphanumeric units, `<s> 10mg tab` is SPECIAL `<s>` GAP `10` JOINT `mg` GAP `tab`.
 """
 
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain
 
 from toksweep.units.components import Component, normalizer
-from toksweep.units.kinds import GAP, JOINT, SPECIAL, marking_steps
-from toksweep.units.preprocess import COLLAPSE_WHITESPACE, collapse_whitespace
+from toksweep.units.kinds import GAP, JOINT, SPECIAL, marking_steps, quick_marking
+from toksweep.units.preprocess import COLLAPSE_ALL_BUT_TABS, COLLAPSE_WHITESPACE
 
 _SPECIAL_TOKEN = re.compile(f"{GAP}?{SPECIAL}[^{GAP}]*{GAP}?")
 
@@ -38,11 +38,18 @@ class Language:
 
     @property
     def preprocessing(self) -> list[Component]:
-        return [*self.preprocess, *COLLAPSE_WHITESPACE]
+        """The user's steps, and then the treatment of whitespace that every text gets."""
+        collapse = COLLAPSE_ALL_BUT_TABS if self.delimiter == "\t" else COLLAPSE_WHITESPACE
+        return [*self.preprocess, *collapse]
 
     @property
     def marking(self) -> list[Component]:
         return marking_steps(self.kind, self.delimiter, self.pattern)
+
+    @cached_property
+    def without_steps(self) -> "Language":
+        """The language of text that has been through the user's steps already."""
+        return replace(self, preprocess=())
 
     def mark(self, raw: str) -> str:
         # Like a tokenizer, take out the special tokens first and treat each stretch on its own.
@@ -56,11 +63,21 @@ class Language:
         """The preprocessed line."""
         return marked.replace(GAP, " ").replace(JOINT, self.delimiter).replace(SPECIAL, "")
 
+    def after_steps(self, raw: str) -> list[str]:
+        """Text and special tokens in turn, after the user's steps and with whitespace intact."""
+        parts = split_special_tokens(raw, self.special_tokens)
+        if self.preprocess:
+            parts[::2] = map(self._apply_steps, parts[::2])
+        return parts
+
+    @cached_property
+    def _apply_steps(self) -> Callable[[str], str]:
+        return normalizer(self.preprocess)
+
     @cached_property
     def _mark_stretch(self) -> Callable[[str], str]:
-        if self.spaced and not self.preprocess:
-            return lambda text: collapse_whitespace(text).replace(" ", GAP)
-        return normalizer([*self.preprocessing, *self.marking])
+        quick = None if self.preprocess else quick_marking(self.kind, self.delimiter)
+        return quick or normalizer([*self.preprocessing, *self.marking])
 
 
 def split_special_tokens(raw: str, special_tokens: Sequence[str]) -> list[str]:

@@ -8,8 +8,8 @@ from tokenizers import Tokenizer
 
 Component = dict[str, Any]
 
-# Always true in Oniguruma (tokenizers 0.x) and a syntax error in tokenizers 1.0, which thus
-# refuses the file where it would have given other ids.
+# This always matches in Oniguruma, the engine of tokenizers 0.x, and is a syntax error in
+# tokenizers 1.0. With it, 1.0 refuses a file for which it would silently give other ids.
 ONLY_IN_ONIGURUMA = r"(?:\y|\Y)"
 
 

@@ -54,7 +54,7 @@ _ODD_FLAG_RUN = "|".join(
     for n in range(1, 2 * LONGEST_FLAG_RUN, 2)
 )
 
-# Each rule looks ahead first, which rules it out at once at most positions.
+# Most rules look ahead before they look behind, because that fails soonest at most positions.
 _NO_BREAK = (
     rf"(?={_MARK})(?![{_FREE_MARKS}])(?<!{_CONTROL})",
     rf"(?<=[{_PREPENDING}])(?!{_CONTROL})",

@@ -1,19 +1,24 @@
 """Each kind of unit, as normalizer steps that mark where the units of a text begin and end.
 
 Preprocessing leaves no whitespace but single spaces, so other whitespace characters can serve
-as marks that no text can collide with.
+as marks that no text can collide with. A tab that is the delimiter survives, and is its own mark.
 """
+
+from collections.abc import Callable
 
 from toksweep.units.components import ONLY_IN_ONIGURUMA, Component, replace_regex, replace_text
 from toksweep.units.graphemes import GRAPHEME_BOUNDARY
+from toksweep.units.preprocess import collapse_whitespace
 
 JOINT = "\t"  # between two units that touch, or in place of the delimiter
 GAP = "\v"  # a space between units; a space within a unit stays a space
 SPECIAL = "\f"  # before a special token
 
 _LETTER = r"\p{L}\p{M}"
+# Each pattern says whether a position between two characters is a boundary between units.
 BOUNDARIES = {
-    # Not within brackets, Cl, Br or a ring number such as %12. The bound keeps the search linear.
+    # No boundary lies within brackets, Cl, Br or a ring number such as %12. Looking at most
+    # 30 characters ahead for a closing bracket keeps the search linear.
     "smiles": r"(?![^\[\] ]{0,30}\])(?!(?<=C)l|(?<=B)r|(?<=%)\d\d|(?<=%\d)\d)",
     "characters": "",
     "graphemes": GRAPHEME_BOUNDARY,
@@ -40,6 +45,27 @@ def marking_steps(kind: str, delimiter: str, pattern: str | None) -> list[Compon
     return [replace_regex(f"(?<=[^ ])(?=[^ ]){BOUNDARIES[kind]}", JOINT), replace_text(" ", GAP)]
 
 
+def quick_marking(kind: str, delimiter: str) -> Callable[[str], str] | None:
+    """Collapse whitespace and mark units with string methods, for the kinds that allow it.
+
+    The result is that of the normalizer steps, many times sooner.
+    """
+
+    def words(text: str) -> str:
+        return collapse_whitespace(text).replace(" ", GAP)
+
+    def fields(text: str) -> str:
+        joined = collapse_whitespace(text).replace(delimiter, JOINT)
+        return joined.replace(JOINT + " ", JOINT + GAP).replace(" " + JOINT, GAP + JOINT)
+
+    def characters(text: str) -> str:
+        return GAP.join(map(JOINT.join, collapse_whitespace(text).split(" ")))
+
+    if kind == "delimited" and delimiter != "\t":
+        return fields if delimiter else words
+    return characters if kind == "characters" else None
+
+
 def effective_delimiter(configured: str | None) -> str:
-    """Empty if units are separated by any whitespace."""
-    return configured if configured and configured.strip() else ""
+    """It is empty if any whitespace separates the units, as a space or no delimiter implies."""
+    return configured if configured and (configured.strip() or configured == "\t") else ""

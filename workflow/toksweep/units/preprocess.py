@@ -16,9 +16,13 @@ COLLAPSE_WHITESPACE: list[Component] = [
     replace_regex(r"\s\s+|[^\S ]", " "),
     {"type": "Strip", "strip_left": True, "strip_right": True},
 ]
+COLLAPSE_ALL_BUT_TABS: list[Component] = [
+    replace_regex(r"[^\S\t]{2,}|[^\S\t ]", " "),
+    replace_regex(r"\A | \z", ""),
+]
 
-# Syntax that means the same in Oniguruma and in the engine of tokenizers 1.0. They differ on
-# flags, POSIX classes, \w, \b, \K and more, so whatever is not listed counts as different.
+# This matches patterns that mean the same in Oniguruma and in the engine of tokenizers 1.0. The
+# two differ on flags, POSIX classes, \w, \b, \K and more, so anything unlisted counts as different.
 _PORTABLE = re.compile(
     r"""(?: \\[dDsStnrAz] | \\x\{[0-9A-Fa-f]+\} | \\[pP]\{[A-Z][a-z]?\} | \\[^0-9A-Za-z<>]
           | \(\?(?:[:=!>]|<[=!]) | \((?![?*])
@@ -30,6 +34,7 @@ _UNICODE_WHITESPACE = re.compile(r"[^\S\x1c-\x1f]+")
 
 
 def replace_step(pattern: str, replacement: str) -> Component:
+    """If tokenizers 1.0 might read the pattern differently, make it refuse the file instead."""
     if not _PORTABLE.fullmatch(pattern):
         pattern = f"{ONLY_IN_ONIGURUMA}(?:{pattern})"
     return replace_regex(pattern, replacement)
@@ -38,6 +43,6 @@ def replace_step(pattern: str, replacement: str) -> Component:
 def collapse_whitespace(text: str) -> str:
     """What COLLAPSE_WHITESPACE does, many times faster."""
     if text.isprintable():
-        return " ".join(text.split())
-    # Python alone counts the controls U+001C to U+001F as whitespace.
+        return " ".join(text.split()) if "  " in text else text.strip(" ")
+    # str.split would also take U+001C to U+001F for whitespace, which a tokenizer does not.
     return _UNICODE_WHITESPACE.sub(" ", text).strip(" ")

@@ -1,0 +1,66 @@
+"""Count the lines and units of each split and group, and make the inventory of known units."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+
+from toksweep.config import limits
+from toksweep.config.schema import Config
+from toksweep.corpus.declared import declared_units
+from toksweep.corpus.sampling import Extent
+from toksweep.errors import InputError
+from toksweep.store.corpus import SPLITS, Line
+from toksweep.store.inventory import Inventory
+from toksweep.units import units_of
+from toksweep.units.kinds import GAP
+
+_SMALLER_UNITS = "Choose smaller units, such as --set units.kind=graphemes"
+
+
+class Census:
+    """Its memory grows with the number of distinct units, and not with the corpus."""
+
+    def __init__(self, source: str) -> None:
+        self.source = source
+        self.units: dict[str, Counter[str]] = {split: Counter() for split in SPLITS}
+        # A corpus without groups has one, whose name is empty.
+        self.extents: dict[str, dict[str, Extent]] = {split: {} for split in SPLITS}
+        self.has_spaces = False
+
+    def add(self, split: str, lines: Sequence[Line]) -> None:
+        by_group = defaultdict(list)
+        for line in lines:
+            by_group[line.group].append(line)
+        for group, members in by_group.items():
+            # One long string splits into units much faster than its lines do one by one.
+            marked = [line.marked for line in members]
+            self.has_spaces = self.has_spaces or any(GAP in m or " " in m for m in marked)
+            self.units[split].update(units := units_of(GAP.join(marked)))
+            extent = Extent.of(members, len(units))
+            self.extents[split][group] = self.extents[split].get(group, Extent()) + extent
+        if len(self.units[split]) > limits.DISTINCT_UNITS:
+            raise InputError(
+                f"{self.source}: over {limits.DISTINCT_UNITS:,} distinct units. {_SMALLER_UNITS}"
+            )
+
+    def lines(self, split: str) -> int:
+        return sum(extent.lines for extent in self.extents[split].values())
+
+    def inventory(self, config: Config) -> Inventory:
+        min_count = config.units.min_count
+        inventory = Inventory.of(self.units["train"], declared_units(config), min_count)
+        if not inventory.known:
+            raise InputError(
+                f"{self.source}: no unit but special tokens occurs {min_count} times in training. "
+                "Lower units.min_count, or add text."
+            )
+        return inventory
+
+
+def check_known_units(config: Config, inventory: Inventory) -> None:
+    """Only the atomic strategy spends an entry on each known unit, so only it has a limit."""
+    if "atomic" in config.sweep.strategies and len(inventory.known) > limits.KNOWN_UNITS:
+        raise InputError(
+            f"the corpus has {len(inventory.known):,} known units, and for the atomic strategy "
+            f"the limit is {limits.KNOWN_UNITS:,}. {_SMALLER_UNITS}, raise units.min_count, "
+            "or leave atomic out of sweep.strategies."
+        )
