@@ -1,8 +1,10 @@
 """The figures that a winner can be chosen or constrained by. docs/metrics.md defines them."""
 
 LM_BITS = "lm_bits_per_unit"
+NGRAM_BITS = "ngram_bits_per_unit"
+NGRAM_BITS_PER_BYTE = "ngram_bits_per_byte"
 
-# Whether lower is better, in the order of the leaderboard's columns.
+# For each, whether lower is better.
 OBJECTIVES = {
     "fertility": True,
     "tokens_per_word": True,
@@ -19,4 +21,14 @@ OBJECTIVES = {
     "bigram_bits_per_unit": True,
     LM_BITS: True,
     "vocab_size": True,
+    NGRAM_BITS: True,
+    NGRAM_BITS_PER_BYTE: True,
+    "training_split_rate": True,
+    "length_p50": True,
+    "length_p95": True,
+    "length_p99": True,
+    "overflow_rate": True,
+    "embedding_share": True,
+    "parity": True,
+    "worst_coverage": False,
 }

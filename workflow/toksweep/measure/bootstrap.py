@@ -1,26 +1,49 @@
-"""95% intervals, by a seeded bootstrap over buckets of held-out lines."""
+"""95% intervals, by a seeded bootstrap over buckets of held-out lines.
+
+Lines are hashed into buckets, so that related lines move together and memory is bounded.
+"""
+
+from collections.abc import Mapping
 
 import numpy as np
 
-from toksweep.measure.held_out import BUCKET_COLUMNS
-from toksweep.measure.metrics import INTERVALS
-from toksweep.measure.spans import Floats
+from toksweep.config.objectives import NGRAM_BITS, NGRAM_BITS_PER_BYTE
+from toksweep.measure.batch import Floats
+from toksweep.measure.metrics import INTERVALS, Ratio, ngram_sum
+from toksweep.measure.ngram import ORDERS
 
 RESAMPLES = 1000
+BUCKETS = 4096
+# The columns of groups.npy. In format 1 it ends before "bytes".
+BUCKET_COLUMNS = (
+    *("units", "tokens", "covered", "cut", "bits", "bigram_bits"),
+    *("bytes", *map(ngram_sum, ORDERS)),
+)
 
 
 class Bootstrap:
     """Every variant meets the same resamples, so that differences between them are paired."""
 
     def __init__(self, buckets: int, seed: int) -> None:
+        self.buckets = buckets
         rng = np.random.default_rng(seed)
         draws = (rng.integers(buckets, size=buckets) for _ in range(RESAMPLES))
         self._weights = np.array([np.bincount(d, minlength=buckets) for d in draws], np.float64)
 
-    def resampled(self, buckets: Floats) -> dict[str, Floats]:
-        """Each metric's value in each resample."""
-        sums = dict(zip(BUCKET_COLUMNS, (self._weights @ buckets).T, strict=True))
-        return {name: sums[ratio.above] / sums[ratio.below] for name, ratio in INTERVALS.items()}
+    def resampled(self, buckets: Floats, ratio: Ratio) -> Floats:
+        """A metric's value in each resample."""
+        columns = [BUCKET_COLUMNS.index(ratio.above), BUCKET_COLUMNS.index(ratio.below)]
+        above, below = (self._weights @ buckets[:, columns]).T
+        values: Floats = above / below
+        return values
+
+
+def resampled_ratios(figures: Mapping[str, float]) -> dict[str, Ratio]:
+    """Those of a row's figures that can be resampled, and the columns that give each."""
+    if "ngram_order" not in figures:
+        return INTERVALS
+    bits = ngram_sum(int(figures["ngram_order"]))
+    return INTERVALS | {NGRAM_BITS: Ratio(bits, "units"), NGRAM_BITS_PER_BYTE: Ratio(bits, "bytes")}
 
 
 def interval(resampled: Floats) -> tuple[float, float]:

@@ -1,15 +1,12 @@
 """Unigram and bigram models of a token stream, which price held-out tokens in bits."""
 
-from collections import Counter
-from collections.abc import Iterable, Sequence
-from itertools import chain
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from toksweep.measure.encoders import Encoder
-from toksweep.measure.spans import Floats, Ints
+from toksweep.measure.batch import Encoded, Floats, Ints
 
 DISCOUNT = 0.75
 
@@ -17,24 +14,21 @@ DISCOUNT = 0.75
 class TokenModel:
     """The symbols are the vocabulary and an end-of-line symbol, which also starts each line."""
 
-    def __init__(self, encoder: Encoder, training_batches: Iterable[Sequence[str]]) -> None:
-        self._symbols = symbols = len(encoder.entries) + 1
+    def __init__(self, vocab_size: int, batches: Iterable[tuple[Encoded, Floats]]) -> None:
+        """Each batch comes with how often each of its lines occurs."""
+        self._symbols = symbols = vocab_size + 1
         self._pairs: Ints = np.zeros(0, np.int64)
         self._pair_counts: Floats = np.zeros(0)
         waiting: list[tuple[Ints, Floats]] = []
-        for lines in training_batches:
-            repeats = Counter(lines)
-            encoded = encoder.encode(list(repeats))
-            lengths = np.fromiter(map(len, encoded), np.int64)
-            before, after = self._steps(
-                np.fromiter(chain.from_iterable(encoded), np.int64), lengths
-            )
-            weights = np.repeat(np.fromiter(repeats.values(), np.float64), lengths + 1)
+        for encoded, repeats in batches:
+            before, after = self._steps(encoded.ids, encoded.lengths)
+            weights = np.repeat(repeats, encoded.lengths + 1)
             waiting.append((before * symbols + after, weights))
-            # Merging only once as much again is waiting keeps the whole pass near linear.
+            # A merge sorts all pairs so far, so it waits until there are as many new ones.
             if sum(len(pairs) for pairs, _ in waiting) > len(self._pairs):
                 self._merge(waiting)
-        self._merge(waiting)
+        if waiting:
+            self._merge(waiting)
 
         before, after = np.divmod(self._pairs, symbols)
         self.counts = np.bincount(after, self._pair_counts, symbols)

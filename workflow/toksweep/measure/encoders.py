@@ -1,41 +1,57 @@
-"""One face for any tokenizer file: its ids, and what each entry spells.
+"""One interface to any tokenizer file: its ids, and what each entry spells.
 
 All of it is read from the file, so measuring cannot favour the strategy that made it.
 """
 
 import json
-import re
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
-from itertools import groupby
+from bisect import bisect_right
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from itertools import accumulate, groupby
 from pathlib import Path
-from typing import Any
 
 from tokenizers import Tokenizer
 
 from toksweep.errors import InputError, excerpt
+from toksweep.measure.spelling import Spelling, spelling_of
 from toksweep.store.corpus import Line
 from toksweep.units import Language, split_special_tokens
 
 Ids = list[int]
-_BYTE_ENTRY = re.compile(r"<0x([0-9A-Fa-f]{2})>")
+
+
+@dataclass
+class Clock:
+    """Adds up the CPU time that is spent inside a tokenizer's library."""
+
+    seconds: float = 0.0
+
+    @contextmanager
+    def running(self) -> Iterator[None]:
+        started = time.process_time()
+        yield
+        self.seconds += time.process_time() - started
 
 
 class Encoder(ABC):
     entries: list[str]
-    spellings: list[bytes]  # markers and escapes included
-    rewrites: list[tuple[bytes, bytes]]  # from joined spellings to text; a line starts with LF
-    fallback_ids: list[int]
+    spelling: Spelling
     unknown_id: int | None
-    special_tokens: Sequence[str] = ()  # those that it reads from text
-    cpu_seconds = 0.0  # spent inside the library
+    special_tokens: Sequence[str] = ()  # Only those that it reads from text.
+    clock: Clock
 
-    def encode(self, lines: Sequence[str]) -> list[Ids]:
-        started = time.process_time()
-        encoded = self._encode(list(lines))
-        self.cpu_seconds += time.process_time() - started
-        return encoded
+    @abstractmethod
+    def encode(self, lines: Sequence[str]) -> list[Ids]: ...
+
+    @abstractmethod
+    def decode(self, encoded: list[Ids]) -> list[str]: ...
+
+    @abstractmethod
+    def offsets(self, line: str) -> tuple[Ids, list[tuple[int, int]]]:
+        """The library's own idea of where the tokens are, in characters."""
 
     def encode_lines(self, lines: Sequence[Line], language: Language) -> list[Ids]:
         """Encode lines of a split with one of the sweep's own files."""
@@ -52,32 +68,12 @@ class Encoder(ABC):
         """This tokenizer without the first steps of its normalizer. Only our files have any."""
         return self
 
-    def decode(self, encoded: list[Ids]) -> list[str]:
-        started = time.process_time()
-        lines = self._decode(encoded)
-        self.cpu_seconds += time.process_time() - started
-        return lines
-
-    def text_of(self, token_id: int, *, first: bool = False) -> bytes:
-        """What one entry spells, markers aside; `first` is for the start of a line."""
-        text = b"\n" * first + self.spellings[token_id]
-        for old, new in self.rewrites:
-            text = text.replace(old, new)
-        return text[first:]
+    def text_of(self, token_id: int, *, first: bool = False, last: bool = False) -> bytes:
+        return self.spelling.text_of(token_id, first=first, last=last)
 
     def hidden_text(self, line: str, ids: Ids) -> dict[int, bytes]:
         """What each unknown token of a line stands for, by position, as far as can be told."""
         return {}
-
-    @abstractmethod
-    def offsets(self, line: str) -> tuple[Ids, list[tuple[int, int]]]:
-        """The library's own idea of where the tokens are, in characters."""
-
-    @abstractmethod
-    def _encode(self, lines: list[str]) -> list[Ids]: ...
-
-    @abstractmethod
-    def _decode(self, encoded: list[Ids]) -> list[str]: ...
 
 
 def load_encoder(path: Path) -> Encoder:
@@ -89,7 +85,7 @@ def parse_encoder(name: str, content: bytes) -> Encoder:
         if name.endswith(".model"):
             return SentencePieceEncoder(content)
         return TokenizersEncoder(content.decode("utf-8-sig"))
-    except Exception as error:  # neither library raises anything narrower
+    except Exception as error:  # Neither library raises anything narrower.
         raise InputError(
             f"{name} is not a tokenizer that loads ({excerpt(str(error), 120)}). "
             "Give a tokenizer.json or a SentencePiece .model file."
@@ -97,90 +93,86 @@ def parse_encoder(name: str, content: bytes) -> Encoder:
 
 
 class TokenizersEncoder(Encoder):
-    def __init__(self, saved: str) -> None:
-        self._saved = saved
-        self._without_steps: dict[int, Encoder] = {0: self}
-        self._tokenizer = tokenizer = Tokenizer.from_str(saved)
+    def __init__(self, saved: str, clock: Clock | None = None) -> None:
+        self.tokenizer = tokenizer = Tokenizer.from_str(saved)
         tokenizer.no_padding()
         tokenizer.no_truncation()
-        file = json.loads(saved)
-        model = file["model"]
+        self.clock = clock or Clock()
+        self.file = file = json.loads(saved)
+        model, added = file["model"], file.get("added_tokens", ())
         if model.get("dropout"):
             tokenizer.model.dropout = None
         size = max(tokenizer.get_vocab().values()) + 1
         self.entries = [tokenizer.id_to_token(i) or "" for i in range(size)]
-        self._added = {token["id"]: token["content"] for token in file.get("added_tokens", ())}
-        self.special_tokens = [t["content"] for t in file.get("added_tokens", ()) if t["special"]]
+        self._added = {token["id"]: token["content"] for token in added}
+        self.special_tokens = [token["content"] for token in added if token["special"]]
         unknown = model.get("unk_token")
         self.unknown_id = tokenizer.token_to_id(unknown) if unknown else model.get("unk_id")
-        self.spellings = [entry.encode() for entry in self.entries]
-        self.rewrites, self.fallback_ids = [], []
-        decoder = file.get("decoder") or {}
-        for step in decoder.get("decoders", [decoder]):
-            self._follow(step)
+        self.spelling = spelling_of(self.entries, file.get("decoder") or {}, self._added)
+        self._without_steps: dict[int, TokenizersEncoder] = {}
 
-    def without_steps(self, count: int) -> Encoder:
-        if count not in self._without_steps:
-            file = json.loads(self._saved)
-            del file["normalizer"]["normalizers"][:count]
-            self._without_steps[count] = TokenizersEncoder(json.dumps(file))
-        return self._without_steps[count]
+    def encode(self, lines: Sequence[str]) -> list[Ids]:
+        with self.clock.running():
+            encodings = self.tokenizer.encode_batch_fast(list(lines), add_special_tokens=False)
+            return [encoding.ids for encoding in encodings]
 
-    def _follow(self, step: dict[str, Any]) -> None:
-        """Do to the spellings what a decoder step does, unless it only tidies spaces."""
-        match step:
-            case {"type": "Replace", "pattern": {"String": old}, "content": new}:
-                self.rewrites.append((old.encode(), new.encode()))
-            case {"type": "Strip", "content": marker, "start": 1}:
-                self.rewrites.append((b"\n" + marker.encode(), b"\n"))
-            case {"type": "Metaspace", "replacement": marker}:
-                self.rewrites.append((marker.encode(), b" "))
-            case {"type": "WordPiece", "prefix": prefix}:
-                self.spellings = [s.removeprefix(prefix.encode()) for s in self.spellings]
-            case {"type": "ByteFallback"}:
-                for i, entry in enumerate(self.entries):
-                    if byte := _BYTE_ENTRY.fullmatch(entry):
-                        self.spellings[i] = bytes.fromhex(byte[1])
-                        self.fallback_ids.append(i)
-            case {"type": "ByteLevel"}:
-                to_byte = _byte_level_table()
-                for i, entry in enumerate(self.entries):
-                    if i not in self._added and all(c in to_byte for c in entry):
-                        self.spellings[i] = bytes(to_byte[c] for c in entry)
+    def decode(self, encoded: list[Ids]) -> list[str]:
+        with self.clock.running():
+            return list(self.tokenizer.decode_batch(encoded, skip_special_tokens=False))
+
+    def offsets(self, line: str) -> tuple[Ids, list[tuple[int, int]]]:
+        encoding = self.tokenizer.encode(line, add_special_tokens=False)
+        return encoding.ids, encoding.offsets
+
+    def without_steps(self, count: int) -> "TokenizersEncoder":
+        if count and count not in self._without_steps:
+            kept = {
+                "type": "Sequence",
+                "normalizers": self.file["normalizer"]["normalizers"][count:],
+            }
+            saved = json.dumps(self.file | {"normalizer": kept})
+            self._without_steps[count] = TokenizersEncoder(saved, self.clock)
+        return self._without_steps.get(count, self)
+
+    def words(self, line: str) -> list[str | int]:
+        """The strings that the file's model gets from a line, with added tokens as their ids."""
+        parts = split_special_tokens(line, list(self._added.values()))
+        words: list[str | int] = [*self._words_between_added_tokens(parts[0])]
+        for token, text in zip(parts[1::2], parts[2::2], strict=True):
+            words += [self.tokenizer.token_to_id(token), *self._words_between_added_tokens(text)]
+        return words
+
+    def _words_between_added_tokens(self, text: str) -> list[str]:
+        if normalizer := self.tokenizer.normalizer:
+            text = normalizer.normalize_str(text)
+        match self.file.get("pre_tokenizer"):
+            case None:
+                return [text]
+            case {"pattern": {"String": marker}, "behavior": "MergedWithNext", "invert": False}:
+                # The library would also work out every offset, which takes ten times as long.
+                first, *rest = text.split(marker)
+                return [first] * bool(first) + [marker + word for word in rest]
+        return [word for word, _ in self.tokenizer.pre_tokenizer.pre_tokenize_str(text)]
 
     def hidden_text(self, line: str, ids: Ids) -> dict[int, bytes]:
-        seen = self._as_the_model_sees(line)
+        words = [self.entries[w] if isinstance(w, int) else w for w in self.words(line)]
+        seen, word_ends = "".join(words), [*accumulate(map(len, words))]
+        model = self.file["model"]
+        hides_words = model.get("type") == "WordPiece" and not model["continuing_subword_prefix"]
         hidden, position = {}, 0
         for n, token_id in enumerate(ids):
             entry = self.entries[token_id]
             end = position + len(entry)
             if token_id == self.unknown_id and not seen.startswith(entry, position):
-                following = self.entries[ids[n + 1]] if n + 1 < len(ids) else None
-                end = seen.find(following, position + 1) if following else len(seen)
+                if hides_words and position < len(seen):
+                    end = word_ends[bisect_right(word_ends, position)]
+                else:
+                    following = self.entries[ids[n + 1]] if n + 1 < len(ids) else None
+                    end = seen.find(following, position + 1) if following else len(seen)
                 end = max(end, position + 1)
                 hidden[n] = seen[position:end].encode()
             position = end
         return hidden
-
-    def _as_the_model_sees(self, line: str) -> str:
-        normalizer, pre_tokenizer = self._tokenizer.normalizer, self._tokenizer.pre_tokenizer
-        parts = split_special_tokens(line, list(self._added.values()))
-        for n in range(0, len(parts), 2):
-            if normalizer:
-                parts[n] = normalizer.normalize_str(parts[n])
-            if pre_tokenizer:
-                parts[n] = "".join(word for word, _ in pre_tokenizer.pre_tokenize_str(parts[n]))
-        return "".join(parts)
-
-    def offsets(self, line: str) -> tuple[Ids, list[tuple[int, int]]]:
-        encoding = self._tokenizer.encode(line, add_special_tokens=False)
-        return encoding.ids, encoding.offsets
-
-    def _encode(self, lines: list[str]) -> list[Ids]:
-        return [e.ids for e in self._tokenizer.encode_batch_fast(lines, add_special_tokens=False)]
-
-    def _decode(self, encoded: list[Ids]) -> list[str]:
-        return list(self._tokenizer.decode_batch(encoded, skip_special_tokens=False))
 
 
 class SentencePieceEncoder(Encoder):
@@ -188,27 +180,23 @@ class SentencePieceEncoder(Encoder):
         import sentencepiece
 
         self._processor = processor = sentencepiece.SentencePieceProcessor(model_proto=saved)
+        self.clock = Clock()
         self.entries = [processor.id_to_piece(i) for i in range(len(processor))]
-        self.fallback_ids = [i for i in range(len(processor)) if processor.is_byte(i)]
-        self.spellings = [entry.encode() for entry in self.entries]
-        for i in self.fallback_ids:
-            self.spellings[i] = bytes.fromhex(self.entries[i][3:5])
-        self.rewrites = [("▁".encode(), b" ")]
         self.unknown_id = processor.unk_id()
+        fallback_ids = [i for i in range(len(processor)) if processor.is_byte(i)]
+        written = [entry.encode() for entry in self.entries]
+        for token_id in fallback_ids:
+            written[token_id] = bytes.fromhex(self.entries[token_id][3:5])
+        self.spelling = Spelling(written, [("▁".encode(), b" ")], fallback_ids)
+
+    def encode(self, lines: Sequence[str]) -> list[Ids]:
+        with self.clock.running():
+            return list(self._processor.encode(list(lines), num_threads=1))
+
+    def decode(self, encoded: list[Ids]) -> list[str]:
+        with self.clock.running():
+            return [self._processor.decode(ids) if ids else "" for ids in encoded]
 
     def offsets(self, line: str) -> tuple[Ids, list[tuple[int, int]]]:
         mapping = self._processor.encode(line, return_type="offset_mapping")
         return list(mapping["ids"]), list(mapping["offsets"])
-
-    def _encode(self, lines: list[str]) -> list[Ids]:
-        return list(self._processor.encode(lines, num_threads=1))
-
-    def _decode(self, encoded: list[Ids]) -> list[str]:
-        return [self._processor.decode(ids) if ids else "" for ids in encoded]
-
-
-def _byte_level_table() -> dict[str, int]:
-    """GPT-2 writes printable bytes as themselves, and the others as U+0100 onwards."""
-    printable = [*range(0x21, 0x7F), *range(0xA1, 0xAD), *range(0xAE, 0x100)]
-    others = sorted(set(range(256)) - set(printable))
-    return {chr(b): b for b in printable} | {chr(0x100 + n): b for n, b in enumerate(others)}

@@ -1,7 +1,7 @@
 """The metrics, each a function of a split's totals. docs/metrics.md defines them."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 
 RENYI_ORDER = 2.5
@@ -9,10 +9,13 @@ RENYI_ORDER = 2.5
 
 @dataclass(frozen=True)
 class Totals:
-    sums: dict[str, float]  # over all lines; see tally.line_counts
-    token_counts: Sequence[int]  # one for each entry of the vocabulary
-    known_types: int
-    spelled_types: int
+    sums: Mapping[str, float]  # The counts of tally.py and the bits, each summed over all lines.
+    token_counts: Collection[int]  # One for each entry that was used.
+    vocab_size: int
+    inventory_coverage: float
+
+    def figures(self) -> dict[str, float]:
+        return {name: rounded(metric(self)) for name, metric in METRICS.items()}
 
 
 @dataclass(frozen=True)
@@ -20,42 +23,54 @@ class Ratio:
     above: str
     below: str
 
+    def of(self, sums: Mapping[str, float]) -> float:
+        return rounded(sums[self.above] / sums[self.below]) if sums[self.below] else 0.0
+
     def __call__(self, totals: Totals) -> float:
-        below = totals.sums[self.below]
-        return totals.sums[self.above] / below if below else 0.0
+        return self.of(totals.sums)
 
 
-@dataclass(frozen=True)
-class Metric:
-    value: Callable[[Totals], float]
-    has_interval: bool = False  # only for a Ratio to units
+def rounded(figure: float) -> float:
+    """The last digits of a logarithm differ between processors, so they are not kept."""
+    return round(float(figure), 12)
 
 
-def renyi_efficiency(counts: Sequence[int]) -> float:
+def ngram_sum(order: int) -> str:
+    """The name under which the bits of one n-gram order are summed."""
+    return f"order_{order}_bits"
+
+
+def renyi_efficiency(counts: Collection[int], vocab_size: int) -> float:
     total = sum(counts)
-    if not total or len(counts) < 2:
+    if not total or vocab_size < 2:
         return 0.0
-    collisions = math.fsum((count / total) ** RENYI_ORDER for count in counts if count)
-    return math.log2(collisions) / (1 - RENYI_ORDER) / math.log2(len(counts))
+    collisions = math.fsum((count / total) ** RENYI_ORDER for count in counts)
+    return math.log2(collisions) / (1 - RENYI_ORDER) / math.log2(vocab_size)
 
 
-METRICS = {
-    "fertility": Metric(Ratio("tokens", "units"), has_interval=True),
-    "tokens_per_word": Metric(Ratio("tokens", "words")),
-    "bytes_per_token": Metric(Ratio("bytes", "tokens")),
-    "coverage": Metric(Ratio("covered", "units"), has_interval=True),
-    "inventory_coverage": Metric(lambda t: t.spelled_types / max(t.known_types, 1)),
-    "split_rate": Metric(Ratio("cut", "units"), has_interval=True),
-    "known_split_rate": Metric(Ratio("known_cut", "known")),
-    "straddle_rate": Metric(Ratio("straddling", "tokens")),
-    "roundtrip": Metric(Ratio("restored", "lines")),
-    "vocab_utilisation": Metric(lambda t: sum(map(bool, t.token_counts)) / len(t.token_counts)),
-    "renyi_efficiency": Metric(lambda t: renyi_efficiency(t.token_counts)),
-    "bits_per_unit": Metric(Ratio("bits", "units"), has_interval=True),
-    "bigram_bits_per_unit": Metric(Ratio("bigram_bits", "units"), has_interval=True),
+# The metrics that every measured row has, whatever the config and the format.
+METRICS: dict[str, Callable[[Totals], float]] = {
+    "fertility": Ratio("tokens", "units"),
+    "tokens_per_word": Ratio("tokens", "words"),
+    "bytes_per_token": Ratio("bytes", "tokens"),
+    "coverage": Ratio("covered", "units"),
+    "inventory_coverage": lambda totals: totals.inventory_coverage,
+    "split_rate": Ratio("cut", "units"),
+    "known_split_rate": Ratio("known_cut", "known"),
+    "straddle_rate": Ratio("straddling", "tokens"),
+    "roundtrip": Ratio("restored", "lines"),
+    "vocab_utilisation": lambda totals: len(totals.token_counts) / totals.vocab_size,
+    "renyi_efficiency": lambda totals: renyi_efficiency(totals.token_counts, totals.vocab_size),
+    "bits_per_unit": Ratio("bits", "units"),
+    "bigram_bits_per_unit": Ratio("bigram_bits", "units"),
 }
+TRAINING_METRICS = {
+    "training_split_rate": Ratio("known_cut", "known"),
+    "training_span_rate": Ratio("spanning", "tokens"),
+}
+# Those of the METRICS that have intervals.
 INTERVALS = {
-    name: metric.value
-    for name, metric in METRICS.items()
-    if metric.has_interval and isinstance(metric.value, Ratio)
+    name: ratio
+    for name, ratio in METRICS.items()
+    if isinstance(ratio, Ratio) and ratio.below == "units"
 }

@@ -1,7 +1,5 @@
-"""Where the tokens and the units of a batch of lines lie.
+"""Where the tokens of a batch lie in its stream, worked out from what they spell.
 
-Both are placed in one byte string: the preprocessed lines, each after a line feed, without their
-spaces. Tokenizers disagree about which token owns a space, and no metric depends on it.
 A boundary inside an escaped character lies at a half.
 """
 
@@ -10,21 +8,13 @@ from dataclasses import dataclass
 from itertools import accumulate, chain, pairwise
 
 import numpy as np
-from numpy.typing import NDArray
 
+from toksweep.measure.batch import Batch, Encoded
+from toksweep.measure.batch import Flags as Flags
+from toksweep.measure.batch import Floats as Floats
+from toksweep.measure.batch import Ints as Ints
 from toksweep.measure.encoders import Encoder, Ids
-from toksweep.units.kinds import GAP, JOINT, SPECIAL
-
-Ints = NDArray[np.int64]
-Floats = NDArray[np.float64]
-Flags = NDArray[np.bool_]
-
-
-@dataclass(frozen=True)
-class UnitSpans:
-    line: Ints
-    start: Ints
-    end: Ints
+from toksweep.measure.spelling import Spelling
 
 
 @dataclass(frozen=True)
@@ -33,57 +23,77 @@ class TokenSpans:
     line: Ints
     start: Floats
     end: Floats
-    hides_text: Flags  # an unknown token, unless the text spells that very token
+    hides_text: Flags  # True for an unknown token, unless the text spells that very token.
 
 
-def unit_spans(marked: Sequence[str], delimiter: str) -> UnitSpans:
-    filler = "\r" * len(delimiter.replace(" ", "").encode())
-    text = ("\n" + "\n".join(marked) + "\n").replace(JOINT, JOINT + filler)
-    data = np.frombuffer(text.encode(), dtype=np.uint8)
-    in_unit = ~np.isin(data, list(f"\n\r{JOINT}{GAP}".encode()))
-    has_width = ~np.isin(data, list(f" {JOINT}{GAP}{SPECIAL}".encode()))
-    edges = np.flatnonzero(in_unit[1:] != in_unit[:-1])  # the byte before each start and end
-    positions = np.cumsum(has_width.astype(np.int64))[edges]
-    return UnitSpans(np.cumsum(data == 10)[edges[::2]] - 1, positions[::2], positions[1::2])
+def token_spans(encoder: Encoder, batch: Batch, encoded: Encoded) -> TokenSpans:
+    """Most lines are just their tokens' texts end to end. The others take more care and time."""
+    spans, misspelled = _end_to_end(encoder.spelling, batch, encoded)
+    if not misspelled:
+        return spans
+    by_line = np.split(encoded.ids, np.cumsum(encoded.lengths)[:-1])
+    others = _line_by_line(encoder, batch, {n: by_line[n].tolist() for n in misspelled})
+    kept = ~np.isin(spans.line, misspelled)
+    order = np.argsort(np.concatenate([spans.line[kept], others.line]), kind="stable")
+    columns = zip(vars(spans).values(), vars(others).values(), strict=True)
+    return TokenSpans(*(np.concatenate([ours[kept], theirs])[order] for ours, theirs in columns))
 
 
-def token_spans(
-    encoder: Encoder, lines: Sequence[str], encoded: list[Ids], texts: Sequence[str]
-) -> TokenSpans:
-    """`lines` were given to the encoder, and `texts` are the same lines preprocessed."""
-    spellings = [[encoder.spellings[i] for i in ids] for ids in encoded]
-    hiding: list[set[int]] = [set() for _ in lines]
-    for n, ids in enumerate(encoded):
-        if encoder.unknown_id in ids:
-            for position, text in encoder.hidden_text(lines[n], ids).items():
-                spellings[n][position] = text
-                hiding[n].add(position)
-    spelled, ends = _spell(spellings, encoder.rewrites)
+def _end_to_end(spelling: Spelling, batch: Batch, encoded: Encoded) -> tuple[TokenSpans, list[int]]:
+    """The spans if each token spells its own text, and the lines on which that is wrong."""
+    ids, lengths = encoded.ids, encoded.lengths
+    entries = [text.replace(b" ", b"") for text in spelling.texts]
+    firsts, ends = np.cumsum(lengths) - lengths, np.cumsum(lengths)
+    # A marker can spell something else at the edge of a line, so such tokens get new entries.
+    edges = np.concatenate([firsts[lengths > 0], ends[lengths > 0] - 1])
+    is_first, is_last = np.isin(edges, firsts), np.isin(edges + 1, ends)
+    kinds, kind = np.unique(ids[edges] * 4 + is_first * 2 + is_last, return_inverse=True)
+    entry = ids.copy()
+    entry[edges] = len(entries) + kind
+    entries += [
+        spelling.text_of(k // 4, first=bool(k & 2), last=bool(k & 1)).replace(b" ", b"")
+        for k in kinds.tolist()
+    ]
 
-    targets = [text.replace(" ", "").encode() for text in texts]
-    starts = [np.concatenate([[0.0], line_ends])[:-1] for line_ends in ends]
-    encoded = list(encoded)
-    for n, target in enumerate(targets):
-        if spelled[n] == target:
-            continue
-        if kept := _around_dropped_text(spelled[n], ends[n], target):
-            starts[n], ends[n] = kept
+    spelled = b"".join(np.array(entries, dtype=object)[entry].tolist())
+    places = np.concatenate([[0], np.cumsum(np.fromiter(map(len, entries), np.int64)[entry])])
+    bounds = zip(places[firsts].tolist(), places[ends].tolist(), batch.targets, strict=True)
+    misspelled = [
+        n for n, (start, end, target) in enumerate(bounds) if spelled[start:end] != target
+    ]
+    line = np.repeat(np.arange(len(lengths)), lengths)
+    shift = (batch.origins[:-1] - places[firsts]).astype(np.float64)[line]
+    hides_text = np.zeros(len(ids), dtype=bool)
+    return TokenSpans(ids, line, places[:-1] + shift, places[1:] + shift, hides_text), misspelled
+
+
+def _line_by_line(encoder: Encoder, batch: Batch, lines: dict[int, Ids]) -> TokenSpans:
+    """For lines with unknown tokens, with escapes or markers across tokens, or with lost text."""
+    hidden = [
+        encoder.hidden_text(batch.lines[n].text, ids) if encoder.unknown_id in ids else {}
+        for n, ids in lines.items()
+    ]
+    written = encoder.spelling.written
+    spellings = [
+        [texts.get(position, written[token_id]) for position, token_id in enumerate(ids)]
+        for ids, texts in zip(lines.values(), hidden, strict=True)
+    ]
+    all_spelled, all_ends = _spell(spellings, encoder.spelling.rewrites)
+
+    placed = []
+    for n, spelled, ends, texts in zip(lines, all_spelled, all_ends, hidden, strict=True):
+        ids, hiding, target = lines[n], set(texts), batch.targets[n]
+        if spelled == target:
+            starts, stops = np.concatenate([[0.0], ends])[:-1], ends
+        elif kept := _around_dropped_text(spelled, ends, target):
+            starts, stops = kept
         else:
-            encoded[n], starts[n], ends[n], hiding[n] = _from_offsets(encoder, texts[n])
-
-    counts = [len(ids) for ids in encoded]
-    line = np.repeat(np.arange(len(lines)), counts)
-    origin = np.fromiter(accumulate((len(t) + 1 for t in targets), initial=1), np.int64)[line]
-    hides_text = np.zeros(len(line), dtype=bool)
-    firsts = accumulate(counts, initial=0)
-    hides_text[[first + n for first, ns in zip(firsts, hiding, strict=False) for n in ns]] = True
-    return TokenSpans(
-        ids=np.fromiter(chain.from_iterable(encoded), np.int64),
-        line=line,
-        start=np.concatenate(starts) + origin,
-        end=np.concatenate(ends) + origin,
-        hides_text=hides_text,
-    )
+            ids, starts, stops, hiding = _from_offsets(encoder, batch.texts[n])
+        hides_text = np.zeros(len(ids), dtype=bool)
+        hides_text[list(hiding)] = True
+        line, origin = np.full(len(ids), n), batch.origins[n]
+        placed.append((np.array(ids, np.int64), line, starts + origin, stops + origin, hides_text))
+    return TokenSpans(*map(np.concatenate, zip(*placed, strict=True)))
 
 
 def _spell(
@@ -96,28 +106,31 @@ def _spell(
     ends = (np.cumsum(widths) + line + 1).astype(np.float64)
     # A tokenizer that makes up a line feed is lossy anyway; it must not shift the other lines.
     stream = b"".join(b"\n" + b"".join(tokens).replace(b"\n", b"\r") for tokens in spellings)
+    stream += b"\n"
     for old, new in (*rewrites, (b" ", b"")):
         if old in stream:
             stream, ends = _replace(stream, old, new, ends)
-    spelled = stream.split(b"\n")[1:]
+    spelled = stream.split(b"\n")[1:-1]
     origins = np.fromiter(accumulate((len(s) + 1 for s in spelled), initial=1), np.int64)
     return spelled, np.split(ends - origins[line], np.cumsum(counts)[:-1])
 
 
 def _replace(stream: bytes, old: bytes, new: bytes, positions: Floats) -> tuple[bytes, Floats]:
-    """bytes.replace, carrying positions along."""
+    """Do what bytes.replace does, and move the positions along with the text."""
     parts = stream.split(old)
     match_ends = np.cumsum(np.fromiter(map(len, parts), np.int64) + len(old))
     passed = np.searchsorted(match_ends[:-1], positions, side="right")
     next_match = match_ends[passed] - len(old)
-    within = np.where(positions > next_match, next_match + 0.5 * bool(new), positions)
+    # A boundary inside `old` cuts what it becomes, unless that is nothing or the end of the line.
+    inside = 0.5 if new and not old.endswith(b"\n") else 0.0
+    within = np.where(positions > next_match, next_match + inside, positions)
     return new.join(parts), within + passed * (len(new) - len(old))
 
 
 def _around_dropped_text(
     spelled: bytes, ends: Floats, target: bytes
 ) -> tuple[Floats, Floats] | None:
-    """The tokens' places if the tokenizer only dropped text, which shifts BPE's own offsets."""
+    """The tokens' places if the tokenizer only dropped text. BPE's offsets are wrong after that."""
     places, position = [], 0
     for start, end in pairwise([0, *ends.astype(int)]):
         found = target.find(spelled[start:end], position)

@@ -10,13 +10,17 @@ from toksweep.config.schema import Config
 from toksweep.corpus.declared import declared_units
 from toksweep.errors import InputError
 from toksweep.measure.baselines import fetch
+from toksweep.measure.batch import for_a_baseline
 from toksweep.measure.encoders import (
     Encoder,
     SentencePieceEncoder,
     TokenizersEncoder,
     parse_encoder,
 )
-from toksweep.measure.held_out import measure, preprocessed
+from toksweep.measure.for_model import ngram_figures, order_for
+from toksweep.measure.held_out import HeldOut, measure
+from toksweep.measure.training_text import TrainingText
+from toksweep.store.corpus import Line
 from toksweep.store.inventory import Inventory
 from toksweep.units import units_of
 
@@ -28,18 +32,21 @@ def measure_lines(
     usable = [token for token in encoder.special_tokens if len(token.split()) == 1]
     language = replace(config.language, special_tokens=usable)
 
-    def marked(texts: Iterable[str]) -> list[tuple[str, str]]:
-        pairs = [(raw, mark) for raw in texts if (mark := language.mark(raw)).strip()]
-        if not pairs:
+    def marked(texts: Iterable[str]) -> list[Line]:
+        found = [Line(text, marks) for text in texts if (marks := language.mark(text)).strip()]
+        if not found:
             raise InputError("measure got no text. Pass at least one line that is not blank.")
-        # Preprocessing must run once: in the tokenizer, if it is said to have any.
-        return pairs if config.preprocess else list(preprocessed(pairs, language))
+        # Preprocessing must run once. If any is named, the tokenizer is taken to do it itself.
+        return found if config.preprocess else list(for_a_baseline(found, language))
 
     held_out = marked(lines)
     training = held_out if train is None else marked(train)
-    counts = Counter(unit for _, line in training for unit in units_of(line))
-    inventory = Inventory.of(counts, declared_units(config), config.units.min_count)
-    return measure(encoder, language, inventory, training, held_out).metrics
+    counts = Counter(unit for line in training for unit in units_of(line.marked))
+    known = set(Inventory.of(counts, declared_units(config), config.units.min_count).known)
+    fitted = TrainingText(training, language, known).fit(encoder, ours=False)
+    measured, _ = measure(encoder, fitted, HeldOut(lambda: held_out, language, known))
+    order = order_for(config.model, counts.total(), counts.total())
+    return {**measured.figures, **ngram_figures(measured, order)}
 
 
 def _encoder(tokenizer: Any) -> Encoder:

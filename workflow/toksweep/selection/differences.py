@@ -1,16 +1,16 @@
 """Paired differences between variants, on the same resampled lines."""
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
 
-import numpy as np
-
 from toksweep.config.objectives import OBJECTIVES
-from toksweep.measure.bootstrap import Bootstrap, interval
-from toksweep.measure.metrics import INTERVALS
-from toksweep.measure.spans import Floats
+from toksweep.measure.batch import Floats
+from toksweep.measure.bootstrap import BUCKET_COLUMNS, Bootstrap, interval, resampled_ratios
+from toksweep.store.files import damaged
 from toksweep.store.layout import Layout
 from toksweep.store.leaderboard import Row
+from toksweep.store.variant import read_buckets
 from toksweep.store.verdict import Difference
 
 
@@ -23,26 +23,36 @@ class Comparer:
 
     def against(self, other: Row) -> Difference:
         lead = other.loss(self.objective) - self.winner.loss(self.objective)
-        if self.objective not in INTERVALS or self.buckets is None:
+        ratio = resampled_ratios(self.winner.figures).get(self.objective)
+        if ratio is None or self.buckets is None:
             return Difference(other.variant, lead)
-        theirs = np.load(self.layout.variant(other.variant).groups)
-        gaps = self._resampled(theirs) - self._resampled(self.buckets)
-        return Difference(
-            other.variant, lead, *interval(gaps if OBJECTIVES[self.objective] else -gaps)
-        )
+        theirs = buckets_of(other, self.layout, len(self.buckets))
+        resampled = self._bootstrap.resampled
+        gaps = resampled(theirs, ratio) - resampled(self.buckets, ratio)
+        leads = gaps if OBJECTIVES[self.objective] else -gaps
+        return Difference(other.variant, lead, *interval(leads))
 
     @cached_property
     def buckets(self) -> Floats | None:
-        file = self.layout.variant(self.winner.variant).groups
-        return np.load(file) if file.exists() else None
-
-    @property
-    def groups(self) -> Floats | None:
-        return self.buckets
+        """The winner's buckets, or None if only the leaderboard of its sweep was kept."""
+        kept = self.layout.variant(self.winner.variant).folder.exists()
+        return buckets_of(self.winner, self.layout) if kept else None
 
     @cached_property
     def _bootstrap(self) -> Bootstrap:
         return Bootstrap(0 if self.buckets is None else len(self.buckets), self.seed)
 
-    def _resampled(self, buckets: Floats) -> Floats:
-        return self._bootstrap.resampled(buckets)[self.objective]
+
+def buckets_of(row: Row, layout: Layout, count: int | None = None) -> Floats:
+    """A row's groups.npy, which must add up to its figures and have `count` buckets, if given."""
+    path = layout.variant(row.variant).groups
+    buckets = read_buckets(path)
+    sums = dict(zip(BUCKET_COLUMNS, buckets.sum(axis=0).tolist(), strict=False))
+    adds_up = all(
+        ratio.above in sums and math.isclose(ratio.of(sums), row[name], abs_tol=1e-6)
+        for name, ratio in resampled_ratios(row.figures).items()
+        if row.has(name)
+    )
+    if not adds_up or count not in (None, len(buckets)):
+        raise damaged(path)
+    return buckets

@@ -1,47 +1,82 @@
-"""Gather the table of all variants from their files, rank it and write it."""
+"""Gather the tables of all variants from their files, rank them and write them."""
 
-import csv
-import statistics
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
-import numpy as np
-
-from toksweep.config.objectives import LM_BITS
+from toksweep.config.objectives import LM_BITS, NGRAM_BITS, NGRAM_BITS_PER_BYTE
 from toksweep.config.schema import Config
-from toksweep.measure.bootstrap import Bootstrap, interval
-from toksweep.measure.metrics import INTERVALS, METRICS
-from toksweep.store.files import read_record, writing
+from toksweep.measure.bootstrap import Bootstrap, interval, resampled_ratios
+from toksweep.measure.for_model import PERCENTILES, figures_for
+from toksweep.measure.metrics import INTERVALS, METRICS, TRAINING_METRICS
+from toksweep.selection.differences import buckets_of
+from toksweep.store.files import damaged
 from toksweep.store.layout import Layout
-from toksweep.store.leaderboard import IDENTITY_COLUMNS, Row
-from toksweep.store.variant import read_result
+from toksweep.store.leaderboard import IDENTITY_COLUMNS, GroupRow, Row, write_table
+from toksweep.store.models import LM_COLUMNS, lm_figures
+from toksweep.store.variant import VariantResult, read_result
 
-INTERVAL_COLUMNS = [f"{name}_{end}" for name in INTERVALS for end in ("low", "high")]
-LM_COLUMNS = [LM_BITS, f"{LM_BITS}_sd", "lm_parameters", "lm_seconds"]
-_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+_FIRST_COLUMNS = [
+    *IDENTITY_COLUMNS,
+    *METRICS,
+    *(f"{name}_{end}" for name in INTERVALS for end in ("low", "high")),
+    "pareto",
+]
+# Each of these is written only if some row has it.
+_FURTHER_FIGURES = [
+    *LM_COLUMNS,
+    *(NGRAM_BITS, f"{NGRAM_BITS}_low", f"{NGRAM_BITS}_high", NGRAM_BITS_PER_BYTE, "ngram_order"),
+    *TRAINING_METRICS,
+    *(f"length_p{percentile}" for percentile in PERCENTILES),
+    *("overflow_rate", "embedding_share", "parity", "worst_coverage"),
+]
 
 
 def gather(
-    layout: Layout, names: Sequence[str], config: Config | int, finalists: Sequence[str] = ()
+    layout: Layout, names: Sequence[str], config: Config, finalists: Sequence[str] = ()
 ) -> list[Row]:
+    """The rows of these variants, with the figures that `config.model` calls for."""
     rows, bootstrap = [], None
-    seed = config if isinstance(config, int) else config.seed
     for name in names:
-        files = layout.variant(name)
-        result = read_result(files.metrics)
-        figures = dict(result.measured.figures) if result.measured else {}
-        if figures:
-            buckets = np.load(files.groups)
-            bootstrap = bootstrap or Bootstrap(len(buckets), seed)
-            for metric, values in bootstrap.resampled(buckets).items():
+        result = _result(layout, name)
+        if not result.measured:
+            rows.append(Row.of(result, {}))
+            continue
+        size, summary = result.measured.vocab_size, layout.corpus.summary
+        figures = figures_for(result.measured, size, config.model, summary)
+        buckets = buckets_of(
+            Row.of(result, figures), layout, bootstrap.buckets if bootstrap else None
+        )
+        bootstrap = bootstrap or Bootstrap(len(buckets), config.seed)
+        for metric, ratio in resampled_ratios(figures).items():
+            if metric != NGRAM_BITS_PER_BYTE:
+                values = bootstrap.resampled(buckets, ratio)
                 figures[f"{metric}_low"], figures[f"{metric}_high"] = interval(values)
         if name in finalists:
-            figures |= _lm_figures(read_record(files.language_model))
+            figures |= lm_figures(layout.variant(name).language_model)
         rows.append(Row.of(result, figures))
     front = pareto_front(rows)
     return [replace(row, pareto=row.variant in front) for row in rows]
+
+
+def for_budget(rows: Sequence[Row], layout: Layout, config: Config) -> list[Row]:
+    """Stored rows, with their figures worked out again for another `config.model`."""
+    measured = [row.variant for row in rows if row.status == "ok"]
+    confirmed = [row.variant for row in rows if row.has(LM_BITS)]
+    again = {row.variant: row for row in gather(layout, measured, config, confirmed)}
+    return [again.get(row.variant, row) for row in rows]
+
+
+def group_rows(layout: Layout, rows: Sequence[Row], config: Config) -> list[GroupRow]:
+    """Each group's figures under each measured variant, for `config.model`."""
+    summary, found = layout.corpus.summary, []
+    for row in rows if summary.groups else ():
+        if row.status == "ok" and (measured := _result(layout, row.variant).measured):
+            for group, scores in measured.groups.items():
+                figures = figures_for(scores, measured.vocab_size, config.model, summary)
+                sizes = {"lines": scores.lines, "units": scores.units}
+                found.append(GroupRow(row.variant, group, sizes | figures))
+    return found
 
 
 def pareto_front(rows: Sequence[Row]) -> set[str]:
@@ -72,27 +107,25 @@ def ranked(rows: Sequence[Row], objective: str) -> list[Row]:
 
 
 def write_leaderboard(path: Path, rows: Sequence[Row]) -> None:
-    lm_columns = LM_COLUMNS if any(LM_BITS in row.figures for row in rows) else []
-    with writing(path) as file:
-        columns = [*IDENTITY_COLUMNS, *METRICS, *INTERVAL_COLUMNS, "pareto", *lm_columns]
-        writer = csv.DictWriter(file, columns, lineterminator="\n")
-        writer.writeheader()
-        for row in rows:
-            identity = {column: _inert(getattr(row, column)) for column in IDENTITY_COLUMNS}
-            writer.writerow({**identity, **row.figures, "pareto": row.pareto})
+    write_table(path, [*_FIRST_COLUMNS, *_further_figures(rows), "derived", "balance"], rows)
 
 
-def _inert(value: object) -> object:
-    """Keep a spreadsheet from running text as a formula."""
-    return f"'{value}" if isinstance(value, str) and value.startswith(_FORMULA_STARTS) else value
+def write_groups(layout: Layout, rows: Sequence[Row], config: Config) -> None:
+    """Write groups.csv, or remove it if the sweep has no groups."""
+    if found := group_rows(layout, rows, config):
+        columns = ["variant", "group", "lines", "units", *METRICS, *_further_figures(found)]
+        write_table(layout.groups, columns, found)
+    else:
+        layout.groups.unlink(missing_ok=True)
 
 
-def _lm_figures(record: dict[str, Any]) -> dict[str, float]:
-    bits = [run["bits_per_unit"] for run in record["runs"]]
-    values = (
-        statistics.mean(bits),
-        statistics.stdev(bits),
-        record["parameters"],
-        record["seconds"],
-    )
-    return dict(zip(LM_COLUMNS, values, strict=True))
+def _further_figures(rows: Sequence[Row | GroupRow]) -> list[str]:
+    return [name for name in _FURTHER_FIGURES if any(name in row.figures for row in rows)]
+
+
+def _result(layout: Layout, name: str) -> VariantResult:
+    path = layout.variant(name).metrics
+    result = read_result(path)
+    if result.measured and not METRICS.keys() <= result.measured.figures.keys():
+        raise damaged(path)
+    return result

@@ -1,15 +1,28 @@
-"""leaderboard.csv: one row for each variant."""
+"""leaderboard.csv has a row for each variant, and groups.csv one for each variant and group."""
 
 import csv
-from collections.abc import Mapping
+import io
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from toksweep.config.baselines import BASELINE
 from toksweep.config.objectives import OBJECTIVES
-from toksweep.errors import InputError
+from toksweep.store.files import damaged, writing
 from toksweep.store.variant import VariantResult
+
+T = TypeVar("T")
+
+IDENTITY_COLUMNS = [
+    *("variant", "strategy", "algorithm", "library"),
+    *("requested_size", "vocab_size", "status", "reason"),
+]
+# A spreadsheet runs a cell that starts like this, unless an apostrophe comes first. Text that has
+# such apostrophes of its own gets one more, so that reading can always take one off.
+_FORMULA = re.compile(r"'*[=+\-@\t\r\n]")
 
 
 @dataclass(frozen=True)
@@ -52,12 +65,6 @@ class Row:
         return self.has("roundtrip") and self["roundtrip"] < 1
 
 
-IDENTITY_COLUMNS = [
-    *("variant", "strategy", "algorithm", "library"),
-    *("requested_size", "vocab_size", "status", "reason"),
-]
-
-
 @dataclass(frozen=True)
 class GroupRow:
     variant: str
@@ -65,30 +72,75 @@ class GroupRow:
     figures: Mapping[str, float]
 
 
+def read_leaderboard(path: Path, expected: Iterable[str] = ()) -> list[Row]:
+    """A table that lost whole rows looks sound, so name the variants that it must have."""
+    rows = _read_table(path, _row)
+    if not rows or not {row.variant for row in rows}.issuperset(expected):
+        raise damaged(path)
+    return rows
+
+
 def read_groups(path: Path) -> list[GroupRow]:
-    """The rows of groups.csv. A sweep without groups has no such file."""
+    """A sweep without groups has no such file."""
     if not path.exists():
         return []
-    with path.open(encoding="utf-8-sig", newline="") as file:
-        return [
-            GroupRow(c.pop("variant"), c.pop("group"), {k: float(v) for k, v in c.items() if v})
-            for c in csv.DictReader(file)
-        ]
+    rows = _read_table(path, _group_row)
+    if len(set(Counter(row.variant for row in rows).values())) != 1:
+        raise damaged(path)
+    return rows
 
 
-def read_leaderboard(path: Path) -> list[Row]:
+def write_table(path: Path, columns: Sequence[str], rows: Sequence[Row | GroupRow]) -> None:
+    """A column is either a field of the rows or one of their figures."""
+    with writing(path) as file:
+        file.write(_csv_line(columns))
+        for row in rows:
+            cells = {**vars(row), **row.figures}
+            file.write(_csv_line([_inert(cells.get(column)) for column in columns]))
+
+
+def _csv_line(cells: Sequence[object]) -> str:
+    # The writer quotes only the line breaks that are in its terminator, so it must have both.
+    csv.writer(line := io.StringIO(), lineterminator="\r\n").writerow(cells)
+    return line.getvalue().removesuffix("\r\n") + "\n"
+
+
+def _read_table(path: Path, parse: Callable[[dict[str, str]], T]) -> list[T]:
     try:
-        with path.open(encoding="utf-8-sig", newline="") as file:
-            return [_row(cells) for cells in csv.DictReader(file)]
-    except (FileNotFoundError, ValueError, KeyError, TypeError, csv.Error):
-        raise InputError(
-            f"{path} is missing or damaged. Run the sweep again to restore it."
-        ) from None
+        text = path.read_bytes().decode("utf-8-sig")
+        if not text.endswith("\n"):
+            raise damaged(path)
+        header, *lines = filter(None, csv.reader(io.StringIO(text, newline=""), strict=True))
+        return [parse(dict(zip(header, cells, strict=True))) for cells in lines]
+    except (FileNotFoundError, ValueError, KeyError, csv.Error):
+        raise damaged(path) from None
 
 
 def _row(cells: dict[str, str]) -> Row:
-    identity: dict[str, Any] = {column: cells.pop(column) for column in IDENTITY_COLUMNS}
+    fields: dict[str, Any] = {column: _text(cells.pop(column)) for column in IDENTITY_COLUMNS}
     for size in ("requested_size", "vocab_size"):
-        identity[size] = int(identity[size]) if identity[size] else None
-    pareto = cells.pop("pareto").lower() == "true"
-    return Row(**identity, figures={c: float(v) for c, v in cells.items() if v}, pareto=pareto)
+        fields[size] = int(fields[size]) if fields[size] else None
+    balance = cells.pop("balance", "")
+    return Row(
+        **fields,
+        pareto=cells.pop("pareto").lower() == "true",
+        derived=cells.pop("derived", "").lower() == "true",
+        balance=float(balance) if balance else None,
+        figures=_figures(cells),
+    )
+
+
+def _group_row(cells: dict[str, str]) -> GroupRow:
+    return GroupRow(_text(cells.pop("variant")), _text(cells.pop("group")), _figures(cells))
+
+
+def _figures(cells: dict[str, str]) -> dict[str, float]:
+    return {name: int(n) if n.isdigit() else float(n) for name, n in cells.items() if n}
+
+
+def _inert(value: object) -> object:
+    return f"'{value}" if isinstance(value, str) and _FORMULA.match(value) else value
+
+
+def _text(cell: str) -> str:
+    return cell.removeprefix("'") if _FORMULA.match(cell) else cell

@@ -1,22 +1,38 @@
 """What is stored for each variant, beside its tokenizer."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 from pathlib import Path
+from tokenize import TokenError
+
+import numpy as np
+from numpy.typing import NDArray
 
 from toksweep.config.convert import adapter, plain
-from toksweep.config.objectives import OBJECTIVES
-from toksweep.store.files import damaged, read_record, write_record
+from toksweep.store.files import damaged, read_record, replacing, write_record
 
 
-@dataclass(frozen=True)
-class Measured:
-    """What a tokenizer did to the validation split."""
+@dataclass(frozen=True, kw_only=True)
+class Scores:
+    """What a tokenizer did to some held-out lines. Format 1 has only the figures."""
+
+    figures: Mapping[str, float]
+    lines: int = 0
+    units: int = 0
+    bytes: int = 0
+    # These two let the figures for any model be worked out without encoding again.
+    ngram_bits: Mapping[int, float] = field(default_factory=dict)  # Per unit, for each order.
+    lengths: Mapping[int, int] = field(default_factory=dict)  # Records, for each token count.
+
+
+@dataclass(frozen=True, kw_only=True)
+class Measured(Scores):
+    """The scores on the whole validation split, and on each of its groups."""
 
     vocab_size: int
-    figures: Mapping[str, float]
-    lost_bits_per_unit: float  # the part of every kind of bits that pays for lost text
-    most_cut: Sequence[tuple[str, int]]  # units, and how often each was cut
+    lost_bits_per_unit: float  # The part of every kind of bits that pays for lost text.
+    most_cut: Sequence[tuple[str, int]]  # Units, and how often each was cut.
+    groups: Mapping[str, Scores] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -28,9 +44,9 @@ class VariantResult:
     algorithm: str = ""
     library: str = ""
     requested_size: int | None = None
-    status: str = "ok"  # or skipped, failed or dropped
+    status: str = "ok"  # Or skipped, failed or dropped.
     reason: str = ""
-    derived: bool = False  # pruned from a larger size, and not trained at its own
+    derived: bool = False  # Pruned from a larger size, and not trained at its own.
     balance: float | None = None
     measured: Measured | None = None
 
@@ -61,13 +77,32 @@ def read_result(path: Path) -> VariantResult:
     record = read_record(path)
     if record.get("status") == "ok":
         measured = {f.name: record.pop(f.name) for f in fields(Measured) if f.name in record}
-        measured["figures"] = {name: record.pop(name) for name in OBJECTIVES if name in record}
-        record["measured"] = measured
+        identity = {f.name: record.pop(f.name) for f in fields(VariantResult) if f.name in record}
+        record = identity | {"measured": measured | {"figures": record}}
+    elif "status" not in record:
+        raise damaged(path)
     try:
         result: VariantResult = adapter(VariantResult).validate_python(record)
     except ValueError as error:
         raise damaged(path) from error
     return result
+
+
+def write_buckets(path: Path, buckets: NDArray[np.float64]) -> None:
+    with replacing(path) as draft, draft.open("wb") as file:
+        np.save(file, buckets)
+
+
+def read_buckets(path: Path) -> NDArray[np.float64]:
+    """groups.npy: a row for each bucket of held-out lines, and a column for each count."""
+    try:
+        with path.open("rb") as file:
+            buckets: NDArray[np.float64] = np.lib.format.read_array(file)
+    except (FileNotFoundError, ValueError, SyntaxError, TokenError, MemoryError) as error:
+        raise damaged(path) from error
+    if buckets.ndim != 2 or buckets.dtype != np.float64 or not buckets.size:
+        raise damaged(path)
+    return buckets
 
 
 def write_resources(path: Path, resources: Resources) -> None:

@@ -1,0 +1,100 @@
+"""Some lines and the places of their units: the part of measuring that no tokenizer changes.
+
+Units and tokens are placed in one byte string, the *stream*: the preprocessed lines, each after a
+line feed, without their spaces. Tokenizers disagree about which token owns a space, and no metric
+depends on it.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence, Set
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import chain
+
+import numpy as np
+from numpy.typing import NDArray
+
+from toksweep.store.corpus import Line, line_batches
+from toksweep.units import Language, units_of
+from toksweep.units.kinds import GAP, JOINT, SPECIAL
+
+Ints = NDArray[np.int64]
+Floats = NDArray[np.float64]
+Flags = NDArray[np.bool_]
+
+
+@dataclass(frozen=True)
+class Encoded:
+    """The tokens of some lines, end to end."""
+
+    ids: Ints
+    lengths: Ints
+
+    @classmethod
+    def of(cls, lines: Sequence[Sequence[int]]) -> "Encoded":
+        ids = np.fromiter(chain.from_iterable(lines), np.int64)
+        return cls(ids, np.fromiter(map(len, lines), np.int64))
+
+
+@dataclass(frozen=True)
+class UnitSpans:
+    line: Ints
+    start: Ints
+    end: Ints
+
+
+@dataclass(frozen=True)
+class Batch:
+    """Either all of its lines are preprocessed or none is, so that one encoder serves them."""
+
+    lines: Sequence[Line]
+    language: Language
+    known_units: Set[str] = frozenset()
+
+    @cached_property
+    def texts(self) -> list[str]:
+        """The preprocessed lines."""
+        return [self.language.unmark(line.marked) for line in self.lines]
+
+    @cached_property
+    def targets(self) -> list[bytes]:
+        """Each line's part of the stream."""
+        return [text.replace(" ", "").encode() for text in self.texts]
+
+    @cached_property
+    def origins(self) -> Ints:
+        """Where each line starts in the stream, and where one more would."""
+        return np.cumsum([1, *(len(target) + 1 for target in self.targets)])
+
+    @cached_property
+    def units(self) -> UnitSpans:
+        # A delimiter has width but lies in no unit, so it is replaced by a filler of that width.
+        filler = "\r" * len(self.language.delimiter.replace(" ", "").encode())
+        text = "\n".join(["", *(line.marked for line in self.lines), ""])
+        data = np.frombuffer(text.replace(JOINT, JOINT + filler).encode(), dtype=np.uint8)
+        in_unit = ~np.isin(data, list(f"\n\r{JOINT}{GAP}".encode()))
+        has_width = ~np.isin(data, list(f" {JOINT}{GAP}{SPECIAL}".encode()))
+        before_edges = np.flatnonzero(in_unit[1:] != in_unit[:-1])
+        positions = np.cumsum(has_width.astype(np.int64))[before_edges]
+        line = np.cumsum(data == ord("\n"))[before_edges[::2]] - 1
+        return UnitSpans(line, positions[::2].copy(), positions[1::2].copy())
+
+    @cached_property
+    def known(self) -> Flags:
+        """For each unit: whether it is in the inventory, or a special token."""
+        known = self.known_units
+        return np.array([u in known or u[0] == SPECIAL for u in self.unit_texts()], dtype=bool)
+
+    def unit_texts(self) -> list[str]:
+        return units_of(GAP.join(line.marked for line in self.lines))
+
+
+def batches_of(lines: Iterable[Line], language: Language, known: Set[str]) -> Iterator[Batch]:
+    for some in line_batches(lines):
+        for preprocessed in (False, True):
+            if alike := [line for line in some if line.preprocessed == preprocessed]:
+                yield Batch(alike, language, known)
+
+
+def for_a_baseline(lines: Iterable[Line], language: Language) -> Iterator[Line]:
+    """A tokenizer from elsewhere lacks the sweep's preprocessing, so it gets the result."""
+    return (replace(line, text=language.unmark(line.marked), preprocessed=False) for line in lines)

@@ -1,0 +1,77 @@
+"""What the entries of a vocabulary spell, read from the tokenizer's decoder."""
+
+import re
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+_BYTE_ENTRY = re.compile(r"<0x([0-9A-Fa-f]{2})>")
+_AT_THE_END = re.compile(r"([^\x00-\x7f])\\z")
+
+
+@dataclass(frozen=True)
+class Spelling:
+    """Join the `written` forms of a line's tokens, apply the `rewrites`, and the line results.
+
+    The rewrites expect a line feed before and after the line.
+    """
+
+    written: Sequence[bytes]  # For each entry, with its markers and escapes.
+    rewrites: Sequence[tuple[bytes, bytes]]
+    fallback_ids: Sequence[int]
+
+    def text_of(self, token_id: int, *, first: bool = False, last: bool = False) -> bytes:
+        """What one entry spells on its own, or as the first or last token of a line."""
+        text = b"\n" * first + self.written[token_id] + b"\n" * last
+        for old, new in self.rewrites:
+            text = text.replace(old, new)
+        return text[first : len(text) - last]
+
+    @cached_property
+    def texts(self) -> Sequence[bytes]:
+        """The `text_of` every entry."""
+        texts = self.written
+        for old, new in self.rewrites:
+            texts = [text.replace(old, new) for text in texts]
+        return texts
+
+
+def spelling_of(
+    entries: Sequence[str], decoder: dict[str, Any], added: Collection[int]
+) -> Spelling:
+    """Follow the steps of a tokenizer.json's decoder, apart from those that only tidy spaces."""
+    written = [entry.encode() for entry in entries]
+    rewrites: list[tuple[str, str]] = []
+    fallback_ids = []
+    for step in decoder.get("decoders", [decoder]):
+        match step:
+            case {"type": "Replace", "pattern": {"String": old}, "content": new}:
+                rewrites.append((old, new))
+            case {"type": "Replace", "pattern": {"Regex": pattern}, "content": ""}:
+                if marker := _AT_THE_END.fullmatch(pattern):
+                    rewrites.append((marker[1] + "\n", "\n"))
+            case {"type": "Strip", "content": first_marker, "start": 1}:
+                rewrites.append(("\n" + first_marker, "\n"))
+            case {"type": "Metaspace", "replacement": space}:
+                rewrites.append((space, " "))
+            case {"type": "WordPiece", "prefix": prefix}:
+                written = [form.removeprefix(prefix.encode()) for form in written]
+            case {"type": "ByteFallback"}:
+                for token_id, entry in enumerate(entries):
+                    if byte := _BYTE_ENTRY.fullmatch(entry):
+                        written[token_id] = bytes.fromhex(byte[1])
+                        fallback_ids.append(token_id)
+            case {"type": "ByteLevel"}:
+                to_byte = _byte_level_table()
+                for token_id, entry in enumerate(entries):
+                    if token_id not in added and all(c in to_byte for c in entry):
+                        written[token_id] = bytes(to_byte[c] for c in entry)
+    return Spelling(written, [(old.encode(), new.encode()) for old, new in rewrites], fallback_ids)
+
+
+def _byte_level_table() -> dict[str, int]:
+    """GPT-2 writes printable bytes as themselves, and the others as U+0100 onwards."""
+    printable = [*range(0x21, 0x7F), *range(0xA1, 0xAD), *range(0xAE, 0x100)]
+    others = sorted(set(range(256)) - set(printable))
+    return {chr(b): b for b in printable} | {chr(0x100 + n): b for n, b in enumerate(others)}
