@@ -69,7 +69,7 @@ class Encoder(ABC):
         return self
 
     def text_of(self, token_id: int, *, first: bool = False, last: bool = False) -> bytes:
-        return self.spelling.text_of(token_id, first=first, last=last)
+        return self.spelling.texts_of([token_id], first=first, last=last)[0]
 
     def hidden_text(self, line: str, ids: Ids) -> dict[int, bytes]:
         """What each unknown token of a line stands for, by position, as far as can be told."""

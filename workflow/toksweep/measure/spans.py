@@ -44,16 +44,14 @@ def _end_to_end(spelling: Spelling, batch: Batch, encoded: Encoded) -> tuple[Tok
     ids, lengths = encoded.ids, encoded.lengths
     entries = [text.replace(b" ", b"") for text in spelling.texts]
     firsts, ends = np.cumsum(lengths) - lengths, np.cumsum(lengths)
-    # A marker can spell something else at the edge of a line, so such tokens get new entries.
-    edges = np.concatenate([firsts[lengths > 0], ends[lengths > 0] - 1])
-    is_first, is_last = np.isin(edges, firsts), np.isin(edges + 1, ends)
-    kinds, kind = np.unique(ids[edges] * 4 + is_first * 2 + is_last, return_inverse=True)
     entry = ids.copy()
-    entry[edges] = len(entries) + kind
-    entries += [
-        spelling.text_of(k // 4, first=bool(k & 2), last=bool(k & 1)).replace(b" ", b"")
-        for k in kinds.tolist()
-    ]
+    # A marker can spell something else at the edge of a line, so such tokens get new entries.
+    for first, last in ((True, False), (False, True), (True, True)):
+        at = (firsts if first else ends - 1)[lengths == 1 if first and last else lengths > 1]
+        distinct, place = np.unique(ids[at], return_inverse=True)
+        entry[at] = len(entries) + place
+        texts = spelling.texts_of(distinct.tolist(), first=first, last=last)
+        entries += [text.replace(b" ", b"") for text in texts]
 
     spelled = b"".join(np.array(entries, dtype=object)[entry].tolist())
     places = np.concatenate([[0], np.cumsum(np.fromiter(map(len, entries), np.int64)[entry])])

@@ -1,7 +1,7 @@
 """What the entries of a vocabulary spell, read from the tokenizer's decoder."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -21,20 +21,21 @@ class Spelling:
     rewrites: Sequence[tuple[bytes, bytes]]
     fallback_ids: Sequence[int]
 
-    def text_of(self, token_id: int, *, first: bool = False, last: bool = False) -> bytes:
-        """What one entry spells on its own, or as the first or last token of a line."""
-        text = b"\n" * first + self.written[token_id] + b"\n" * last
+    def texts_of(self, ids: Iterable[int], *, first: bool, last: bool) -> list[bytes]:
+        """What each entry spells on its own, or as the first or last token of a line."""
+        before, after = b"\n" * first, b"\n" * last
+        texts = [before + self.written[token_id] + after for token_id in ids]
+        everything = b"".join(texts)
         for old, new in self.rewrites:
-            text = text.replace(old, new)
-        return text[first : len(text) - last]
+            if old in everything:
+                texts = [text.replace(old, new) for text in texts]
+                everything = b"".join(texts)
+        return [text[first : len(text) - last] for text in texts] if first or last else texts
 
     @cached_property
-    def texts(self) -> Sequence[bytes]:
-        """The `text_of` every entry."""
-        texts = self.written
-        for old, new in self.rewrites:
-            texts = [text.replace(old, new) for text in texts]
-        return texts
+    def texts(self) -> list[bytes]:
+        """What every entry spells in the middle of a line."""
+        return self.texts_of(range(len(self.written)), first=False, last=False)
 
 
 def spelling_of(

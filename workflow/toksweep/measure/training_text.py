@@ -12,7 +12,7 @@ from toksweep.measure.encoders import Encoder, TokenizersEncoder
 from toksweep.measure.metrics import TRAINING_METRICS, ngram_sum
 from toksweep.measure.ngram import ORDERS, NgramModel
 from toksweep.measure.tally import Counts, Segmented
-from toksweep.measure.words import Words, word_settings
+from toksweep.measure.words import Words, is_cut_back, word_settings
 from toksweep.store.corpus import Line, line_batches
 from toksweep.units import Language
 
@@ -50,7 +50,7 @@ class TrainingText:
         self._batches = list(batches_of(repeats, language, known))
         self._repeats = [np.array([repeats[n] for n in b.lines], float) for b in self._batches]
         self._words: list[Words] = []
-        self._word_settings: list[object] = []
+        self._earlier: tuple[TokenizersEncoder, list[Encoded]] | None = None
 
     def fit(self, encoder: Encoder, *, ours: bool) -> Fitted:
         if ours and isinstance(encoder, TokenizersEncoder):
@@ -68,8 +68,10 @@ class TrainingText:
         return Fitted(bigrams, ngrams, self._figures(encoder, encoded) if ours else {})
 
     def _encode_words(self, encoder: TokenizersEncoder) -> list[Encoded]:
-        if word_settings(encoder) != self._word_settings:
-            self._word_settings = word_settings(encoder)
+        earlier, its_tokens = self._earlier or (None, [])
+        if earlier and is_cut_back(encoder, earlier):
+            return [Words.from_tokens(earlier, tokens).encode(encoder) for tokens in its_tokens]
+        if not earlier or word_settings(encoder) != word_settings(earlier):
             steps = len(self._language.preprocess)
             self._words = [
                 Words.of(
@@ -78,7 +80,9 @@ class TrainingText:
                 )
                 for batch in self._batches
             ]
-        return [words.encode(encoder) for words in self._words]
+        encoded = [words.encode(encoder) for words in self._words]
+        self._earlier = encoder, encoded
+        return encoded
 
     def _stream(self, encoder: Encoder, lines: Iterable[Line]) -> Iterator[tuple[Encoded, Floats]]:
         for repeats in map(_repeats, line_batches(lines)):
