@@ -24,14 +24,14 @@ def spelled(entry, marker):
 
 def token_ranges(tokenizer, line):
     """The set of byte positions that each token holds."""
-    prefix = json.loads(tokenizer.to_str())["normalizer"]["normalizers"][-1]["prepend"]
-    marker = "▁" if prefix == "‸" else prefix
-    position, ranges = 0 if prefix == "‸" else -1, []
-    for token_id in tokenizer.encode(line).ids:
-        width = len(spelled(tokenizer.id_to_token(token_id), marker))
-        ranges.append(set(range(position, position + width)))
-        position += width
-    assert position == len(line.encode())
+    steps = json.loads(tokenizer.to_str())["decoder"]["decoders"]
+    marker = next(step["pattern"]["String"] for step in steps if step.get("content") == " ")
+    texts = [spelled(tokenizer.id_to_token(i), marker) for i in tokenizer.encode(line).ids]
+    assert b"".join(texts) in (line.encode(), f" {line}".encode())
+    position, ranges = len(line.encode()) - sum(map(len, texts)), []
+    for text in texts:
+        ranges.append(set(range(position, position + len(text))))
+        position += len(text)
     return ranges, marker
 
 
@@ -41,7 +41,54 @@ def unit_ranges(line, kind):
         yield match[0], set(range(start, start + len(match[0].encode())))
 
 
-def metrics(tokenizer, train, held_out, kind):
+def kneser_ney(streams, order, symbols):
+    """P(symbol | history) under Chen and Goodman's interpolated, modified Kneser-Ney."""
+    seen = {
+        n: Counter(tuple(s[i - n : i]) for s in streams for i in range(max(n, 2), len(s) + 1))
+        for n in range(1, order + 1)
+    }
+    levels = []
+    for n in range(1, order + 1):
+        preceded = Counter(gram[1:] for gram in seen.get(n + 1, ()))
+        counts = {gram: preceded[gram] or count for gram, count in seen[n].items()}
+        having, discount = Counter(counts.values()), {0: 0}
+        for c in (1, 2, 3):
+            try:
+                d = (
+                    c
+                    - (c + 1) * having[1] / (having[1] + 2 * having[2]) * having[c + 1] / having[c]
+                )
+            except ZeroDivisionError:
+                d = 0
+            discount[c] = d if 1e-9 < d < c - 1e-9 else c / 2
+        total, freed = Counter(), Counter()
+        for gram, count in counts.items():
+            total[gram[:-1]] += count
+            freed[gram[:-1]] += discount[min(count, 3)]
+        levels.append((counts, discount, total, freed))
+
+    def probability(history, symbol):
+        p = 1 / symbols
+        for length, (counts, discount, total, freed) in enumerate(levels[: len(history) + 1]):
+            context = tuple(history[len(history) - length :])
+            if total[context]:
+                count = counts.get((*context, symbol), 0)
+                p = (count - discount[min(count, 3)] + freed[context] * p) / total[context]
+        return p
+
+    return probability
+
+
+def span_rate(tokenizer, lines, kind):
+    spans = [
+        sum(bool(token & positions) for _, positions in unit_ranges(line, kind)) > 1
+        for line in lines
+        for token in token_ranges(tokenizer, line)[0]
+    ]
+    return sum(spans) / len(spans)
+
+
+def metrics(tokenizer, train, held_out, kind, order):
     size = tokenizer.get_vocab_size()
     known = {unit for line in train for unit, _ in unit_ranges(line, kind)}
     streams = [["end", *tokenizer.encode(line).ids, "end"] for line in train]
@@ -57,6 +104,7 @@ def metrics(tokenizer, train, held_out, kind):
             before
         ]
 
+    ngram = kneser_ney(streams, order, size + 1)
     n, used = Counter(), Counter()
     for line in held_out:
         ids = tokenizer.encode(line).ids
@@ -76,6 +124,8 @@ def metrics(tokenizer, train, held_out, kind):
         for before, after in pairwise(["end", *ids, "end"]):
             n["bits"] -= math.log2((counts[after] + 0.5) / (counts.total() + (size + 1) / 2))
             n["bigram_bits"] -= math.log2(bigram(before, after))
+        for i, symbol in enumerate([*ids, "end"]):
+            n["ngram_bits"] -= math.log2(ngram(["end", *ids[:i]], symbol))
         n["restored"] += tokenizer.decode(ids) == line
 
     entries = [entry for entry in tokenizer.get_vocab() if not entry.startswith("<0x")]
@@ -95,4 +145,6 @@ def metrics(tokenizer, train, held_out, kind):
         "renyi_efficiency": renyi / math.log2(size),
         "bits_per_unit": n["bits"] / n["units"],
         "bigram_bits_per_unit": n["bigram_bits"] / n["units"],
+        "ngram_bits_per_unit": n["ngram_bits"] / n["units"],
+        "ngram_bits_per_byte": n["ngram_bits"] / sum(len(line.encode()) for line in held_out),
     }

@@ -1,5 +1,6 @@
 import io
 import random
+from itertools import permutations
 from math import log2
 
 import pytest
@@ -9,6 +10,7 @@ from tokenizers import Tokenizer, decoders, models, normalizers, pre_tokenizers
 import oracle
 import toksweep
 from driving import FAMILIES, ROOT, motif_lines, trained
+from toksweep.measure.budget import ngram_order
 from toksweep.measure.metrics import renyi_efficiency
 
 
@@ -38,6 +40,7 @@ def test_every_metric_on_the_worked_case():
     found = toksweep.measure(tokenizer, ["A:50 B:26 C:8"])
     # Three tokens and the end of the line were each seen once, among five symbols.
     unigram = 1.5 / (4 + 2.5)
+    del found["ngram_bits_per_unit"], found["ngram_bits_per_byte"]
     assert found == pytest.approx(
         {
             "fertility": 1,
@@ -58,8 +61,8 @@ def test_every_metric_on_the_worked_case():
 
 
 def test_renyi_efficiency_matches_tokenization_scorer():
-    assert renyi_efficiency([5, 3, 2, 1]) == pytest.approx(0.7868200863552945)
-    assert renyi_efficiency([5, 3, 2, 1, 0, 0, 0, 0]) == pytest.approx(0.524546724236863)
+    assert renyi_efficiency([5, 3, 2, 1], 4) == pytest.approx(0.7868200863552945)
+    assert renyi_efficiency([5, 3, 2, 1], 8) == pytest.approx(0.524546724236863)
 
 
 def test_a_boundary_on_either_side_of_a_separator_cuts_nothing():
@@ -96,6 +99,16 @@ def test_dropped_text_shows_in_coverage_and_bits():
     assert found["bits_per_unit"] == pytest.approx((-2 * log2(1.5 / 3.5) + 16) / 3)
 
 
+def test_the_ngram_bits_pay_for_lost_text_too():
+    tokenizer = Tokenizer(models.BPE({"C": 0, "CC": 1}, [("C", "C")]))
+    whole, lossy = (
+        toksweep.measure(tokenizer, [line], units="smiles", train=["CCC"])
+        for line in ("CC", "CCBr")
+    )
+    assert 3 * lossy["ngram_bits_per_unit"] == pytest.approx(2 * whole["ngram_bits_per_unit"] + 16)
+    assert 4 * lossy["ngram_bits_per_byte"] == pytest.approx(3 * lossy["ngram_bits_per_unit"])
+
+
 def test_a_lossy_tokenizer_is_placed_by_its_offsets():
     tokenizer = Tokenizer(models.WordPiece({"[UNK]": 0, "ab": 1, "##c": 2}, unk_token="[UNK]"))
     tokenizer.normalizer, tokenizer.pre_tokenizer = (
@@ -124,6 +137,39 @@ def test_a_delimiter_is_not_a_unit_and_a_boundary_within_it_cuts_nothing():
     units = {"delimiter": "::"}
     found = toksweep.measure(by_hand(";a:", ":b", ";c"), ["a::b c"], units=units)
     assert (found["fertility"], found["split_rate"], found["straddle_rate"]) == (1.5, 0.5, 0)
+
+
+@pytest.mark.parametrize("markers", ["before", "after"])
+@pytest.mark.parametrize("delimiter", [" + ", ", ", "::", "\t"])
+def test_units_stay_whole_and_spelled_beside_any_delimiter(delimiter, markers):
+    units = ["Na+", "K+", "Cl-", "H2O", "+x"]
+    lines = [delimiter.join(order) for order in permutations(units, 3)]
+    lines += [f"<s> {lines[0]} </s> {lines[7]}", f"{lines[9]} </s>"]
+    settings = {"units.delimiter": delimiter, "training.markers": markers}
+    for size in (300, 340):
+        tokenizer = trained(f"atomic-bpe-tokenizers-{size}", lines, **settings)
+        found = toksweep.measure(tokenizer, lines, units={"delimiter": delimiter})
+        assert [found[m] for m in ("inventory_coverage", "coverage", "roundtrip")] == [1, 1, 1]
+        assert (found["split_rate"], found["straddle_rate"]) == (0, 0)
+
+
+def test_a_unit_is_not_spelled_by_an_entry_that_only_ends_like_the_delimiter():
+    found = toksweep.measure(
+        by_hand(";Na+", ";+", ";N", "a"), ["Na+ + Na"], units={"delimiter": " + "}
+    )
+    assert found["inventory_coverage"] == 1 / 2
+
+
+def test_an_unknown_wordpiece_word_loses_all_its_bytes_and_no_others():
+    tokenizer = by_hand("x")
+    vocabulary = {"<unk>": 0, ";": 1, "a": 2}
+    tokenizer.model = models.WordPiece(vocabulary, unk_token="<unk>", continuing_subword_prefix="")
+    tokenizer.pre_tokenizer = pre_tokenizers.Split(";", "isolated")
+    found = toksweep.measure(tokenizer, ["aéa aa"], train=["a"])
+    # The line is ; <unk> ; a a. Training saw ; and a and the line end once each, of four symbols.
+    bits = -5 * log2(1.5 / 5) - log2(0.5 / 5)
+    assert found["bits_per_unit"] == pytest.approx((bits + 8 * 4) / 2)
+    assert (found["coverage"], found["split_rate"]) == (1 / 2, 1 / 2)
 
 
 def test_an_escape_counts_as_the_character_that_it_stands_for():
@@ -157,7 +203,9 @@ def test_metrics_agree_with_the_slow_implementation(family, kind):
     train, held_out = lines[:-25], lines[-25:] + random.Random(0).sample(lines, 3)
     tokenizer = trained(f"{family}-600", train, **{"units.kind": kind})
     found = toksweep.measure(tokenizer, held_out, units=kind, train=train)
-    assert found == pytest.approx(oracle.metrics(tokenizer, train, held_out, kind))
+    units = sum(1 for line in train for _ in oracle.unit_ranges(line, kind))
+    order = ngram_order(4 * units, units, units)
+    assert found == pytest.approx(oracle.metrics(tokenizer, train, held_out, kind, order))
 
 
 def test_batches_do_not_change_the_result(monkeypatch):

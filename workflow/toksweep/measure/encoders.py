@@ -19,6 +19,7 @@ from toksweep.errors import InputError, excerpt
 from toksweep.measure.spelling import Spelling, spelling_of
 from toksweep.store.corpus import Line
 from toksweep.units import Language, split_special_tokens
+from toksweep.units.components import Component
 
 Ids = list[int]
 
@@ -62,10 +63,10 @@ class Encoder(ABC):
 
     def for_line(self, line: Line, language: Language) -> "Encoder":
         """The encoder for a line, which must not go through the preprocess steps twice."""
-        return self.without_steps(len(language.preprocess)) if line.preprocessed else self
+        return self.without_steps(language.preprocess) if line.preprocessed else self
 
-    def without_steps(self, count: int) -> "Encoder":
-        """This tokenizer without the first steps of its normalizer. Only our files have any."""
+    def without_steps(self, steps: Sequence[Component]) -> "Encoder":
+        """This tokenizer without these steps, if its normalizer starts with them."""
         return self
 
     def text_of(self, token_id: int, *, first: bool = False, last: bool = False) -> bytes:
@@ -124,15 +125,15 @@ class TokenizersEncoder(Encoder):
         encoding = self.tokenizer.encode(line, add_special_tokens=False)
         return encoding.ids, encoding.offsets
 
-    def without_steps(self, count: int) -> "TokenizersEncoder":
-        if count and count not in self._without_steps:
-            kept = {
-                "type": "Sequence",
-                "normalizers": self.file["normalizer"]["normalizers"][count:],
-            }
+    def without_steps(self, steps: Sequence[Component]) -> "TokenizersEncoder":
+        normalizers, count = (self.file.get("normalizer") or {}).get("normalizers", []), len(steps)
+        if not steps or normalizers[:count] != list(steps):
+            return self
+        if count not in self._without_steps:
+            kept = {"type": "Sequence", "normalizers": normalizers[count:]}
             saved = json.dumps(self.file | {"normalizer": kept})
             self._without_steps[count] = TokenizersEncoder(saved, self.clock)
-        return self._without_steps.get(count, self)
+        return self._without_steps[count]
 
     def words(self, line: str) -> list[str | int]:
         """The strings that the file's model gets from a line, with added tokens as their ids."""
@@ -187,7 +188,7 @@ class SentencePieceEncoder(Encoder):
         written = [entry.encode() for entry in self.entries]
         for token_id in fallback_ids:
             written[token_id] = bytes.fromhex(self.entries[token_id][3:5])
-        self.spelling = Spelling(written, [("▁".encode(), b" ")], fallback_ids)
+        self.spelling = Spelling(written, [("▁".encode(), b" ")], fallback_ids, spaced={})
 
     def encode(self, lines: Sequence[str]) -> list[Ids]:
         with self.clock.running():

@@ -71,12 +71,13 @@ def _line_by_line(encoder: Encoder, batch: Batch, lines: dict[int, Ids]) -> Toke
         encoder.hidden_text(batch.lines[n].text, ids) if encoder.unknown_id in ids else {}
         for n, ids in lines.items()
     ]
-    written = encoder.spelling.written
+    spelling = encoder.spelling
+    written = [spelling.spaced.get(i, form) for i, form in enumerate(spelling.written)]
     spellings = [
         [texts.get(position, written[token_id]) for position, token_id in enumerate(ids)]
         for ids, texts in zip(lines.values(), hidden, strict=True)
     ]
-    all_spelled, all_ends = _spell(spellings, encoder.spelling.rewrites)
+    all_spelled, all_ends = _spell(spellings, spelling.rewrites)
 
     placed = []
     for n, spelled, ends, texts in zip(lines, all_spelled, all_ends, hidden, strict=True):
@@ -86,7 +87,8 @@ def _line_by_line(encoder: Encoder, batch: Batch, lines: dict[int, Ids]) -> Toke
         elif kept := _around_dropped_text(spelled, ends, target):
             starts, stops = kept
         else:
-            ids, starts, stops, hiding = _from_offsets(encoder, batch.texts[n])
+            without_steps = encoder.without_steps(batch.language.preprocess)
+            ids, starts, stops, hiding = _from_offsets(without_steps, batch.texts[n])
         hides_text = np.zeros(len(ids), dtype=bool)
         hides_text[list(hiding)] = True
         line, origin = np.full(len(ids), n), batch.origins[n]

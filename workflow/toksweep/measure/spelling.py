@@ -1,10 +1,12 @@
 """What the entries of a vocabulary spell, read from the tokenizer's decoder."""
 
 import re
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
+
+from toksweep.units.components import literal
 
 _BYTE_ENTRY = re.compile(r"<0x([0-9A-Fa-f]{2})>")
 _AT_THE_END = re.compile(r"([^\x00-\x7f])\\z")
@@ -20,6 +22,7 @@ class Spelling:
     written: Sequence[bytes]  # For each entry, with its markers and escapes.
     rewrites: Sequence[tuple[bytes, bytes]]
     fallback_ids: Sequence[int]
+    spaced: Mapping[int, bytes]  # Special tokens, with the markers that the decoder puts by them.
 
     def texts_of(self, ids: Iterable[int], *, first: bool, last: bool) -> list[bytes]:
         """What each entry spells on its own, or as the first or last token of a line."""
@@ -39,18 +42,21 @@ class Spelling:
 
 
 def spelling_of(
-    entries: Sequence[str], decoder: dict[str, Any], added: Collection[int]
+    entries: Sequence[str], decoder: dict[str, Any], added: Mapping[int, str]
 ) -> Spelling:
     """Follow the steps of a tokenizer.json's decoder, apart from those that only tidy spaces."""
     written = [entry.encode() for entry in entries]
     rewrites: list[tuple[str, str]] = []
-    fallback_ids = []
+    fallback_ids, spaced = [], {}
+    whole_token = {rf"\A{literal(token)}\z": token_id for token_id, token in added.items()}
     for step in decoder.get("decoders", [decoder]):
         match step:
             case {"type": "Replace", "pattern": {"String": old}, "content": new}:
                 rewrites.append((old, new))
-            case {"type": "Replace", "pattern": {"Regex": pattern}, "content": ""}:
-                if marker := _AT_THE_END.fullmatch(pattern):
+            case {"type": "Replace", "pattern": {"Regex": pattern}, "content": new}:
+                if pattern in whole_token:
+                    spaced[whole_token[pattern]] = new.encode()
+                elif not new and (marker := _AT_THE_END.fullmatch(pattern)):
                     rewrites.append((marker[1] + "\n", "\n"))
             case {"type": "Strip", "content": first_marker, "start": 1}:
                 rewrites.append(("\n" + first_marker, "\n"))
@@ -68,7 +74,8 @@ def spelling_of(
                 for token_id, entry in enumerate(entries):
                     if token_id not in added and all(c in to_byte for c in entry):
                         written[token_id] = bytes(to_byte[c] for c in entry)
-    return Spelling(written, [(old.encode(), new.encode()) for old, new in rewrites], fallback_ids)
+    as_bytes = [(old.encode(), new.encode()) for old, new in rewrites]
+    return Spelling(written, as_bytes, fallback_ids, spaced)
 
 
 def _byte_level_table() -> dict[str, int]:

@@ -72,7 +72,7 @@ class TrainingText:
         if earlier and is_cut_back(encoder, earlier):
             return [Words.from_tokens(earlier, tokens).encode(encoder) for tokens in its_tokens]
         if not earlier or word_settings(encoder) != word_settings(earlier):
-            steps = len(self._language.preprocess)
+            steps = self._language.preprocess
             self._words = [
                 Words.of(
                     encoder.without_steps(steps) if batch.lines[0].preprocessed else encoder,
