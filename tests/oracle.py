@@ -3,6 +3,7 @@
 import json
 import math
 from collections import Counter
+from functools import cache
 from itertools import pairwise
 
 import regex
@@ -22,10 +23,15 @@ def spelled(entry, marker):
     return entry.replace("‸", "").replace(marker, " ").encode()
 
 
+@cache
+def space_marker(tokenizer):
+    steps = json.loads(tokenizer.to_str())["decoder"]["decoders"]
+    return next(step["pattern"]["String"] for step in steps if step.get("content") == " ")
+
+
 def token_ranges(tokenizer, line):
     """The set of byte positions that each token holds."""
-    steps = json.loads(tokenizer.to_str())["decoder"]["decoders"]
-    marker = next(step["pattern"]["String"] for step in steps if step.get("content") == " ")
+    marker = space_marker(tokenizer)
     texts = [spelled(tokenizer.id_to_token(i), marker) for i in tokenizer.encode(line).ids]
     assert b"".join(texts) in (line.encode(), f" {line}".encode())
     position, ranges = len(line.encode()) - sum(map(len, texts)), []
@@ -80,11 +86,11 @@ def kneser_ney(streams, order, symbols):
 
 
 def span_rate(tokenizer, lines, kind):
-    spans = [
-        sum(bool(token & positions) for _, positions in unit_ranges(line, kind)) > 1
-        for line in lines
-        for token in token_ranges(tokenizer, line)[0]
-    ]
+    spans = []
+    for line in lines:
+        units = [positions for _, positions in unit_ranges(line, kind)]
+        tokens, _ = token_ranges(tokenizer, line)
+        spans += [sum(bool(token & unit) for unit in units) > 1 for token in tokens]
     return sum(spans) / len(spans)
 
 

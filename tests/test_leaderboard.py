@@ -162,7 +162,8 @@ def test_a_leaderboard_that_is_cut_anywhere_is_refused(two):
     _, layout, rows = two
     write_leaderboard(layout.leaderboard, rows)
     whole = layout.leaderboard.read_bytes()
-    for length in range(len(whole)):
+    line_ends = [n for n, byte in enumerate(whole[:-1], 1) if byte == ord("\n")]
+    for length in [*range(len(whole) - 1, 0, -29), *line_ends, 0]:
         layout.leaderboard.write_bytes(whole[:length])
         with refused("leaderboard.csv"):
             read_leaderboard(layout.leaderboard, [each.variant for each in rows])

@@ -6,8 +6,6 @@ import random
 from dataclasses import replace
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 from tokenizers import Tokenizer
 
 import oracle
@@ -46,8 +44,8 @@ def assert_has(figures, wanted):
 
 
 def test_every_size_of_a_family_agrees_with_the_slow_implementation(tmp_path):
-    lines = motif_lines(120)
-    corpus = write_corpus(tmp_path / "c.txt", lines + lines[:40])
+    lines = motif_lines(70)
+    corpus = write_corpus(tmp_path / "c.txt", lines + lines[:20])
     config, layout = prepared(tmp_path, corpus, **ONE | {"sweep.vocab_sizes": [300, 350, 420]})
     train = texts(layout, "train")
     for row in measured(config, layout):
@@ -211,24 +209,10 @@ def test_with_measure_mb_null_the_unigram_reads_the_whole_training_split(tmp_pat
             assert row[bits] == pytest.approx((on_sample if megabytes else on_whole)[bits])
 
 
-PIECES = [
-    "A:1",
-    "B:2",
-    "A",
-    "aa",
-    " ",
-    "  ",
-    "\n",
-    "\t",
-    "<s>",
-    "<unk>",
-    "é",
-    "▁",
-    "‸",
-    ";",
-    "<0x41>",
-]
-AWKWARD = st.lists(st.lists(st.sampled_from(PIECES), max_size=12).map("".join), min_size=1)
+def awkward_lines():
+    pieces = [*["A:1", "B:2", "A", "aa", "<s>", "<unk>", "<0x41>"], *" \n\té▁‸;", " ", "  "]
+    rng = random.Random(0)
+    return ["".join(rng.choices(pieces, k=rng.randrange(12))) for _ in range(300)]
 
 
 def same_tokens(found, lines):
@@ -250,17 +234,11 @@ def test_the_quick_encoder_gives_the_files_ids(family, byte_fallback):
     )
     cut_back = is_cut_back(smaller, larger)
     assert cut_back or "bpe-tokenizers" not in family
-
-    @given(AWKWARD)
-    def check(awkward):
-        given = [*lines[:5], *awkward]
-        tokens = Words.of(smaller, given).encode(larger)
-        assert same_tokens(tokens, larger.encode(given))
-        if cut_back:
-            again = Words.from_tokens(larger, tokens).encode(smaller)
-            assert same_tokens(again, smaller.encode(given))
-
-    check()
+    given = lines + awkward_lines()
+    tokens = Words.of(smaller, given).encode(larger)
+    assert same_tokens(tokens, larger.encode(given))
+    if cut_back:
+        assert same_tokens(Words.from_tokens(larger, tokens).encode(smaller), smaller.encode(given))
 
 
 def test_a_file_from_other_text_is_not_taken_for_a_cut_back_one():

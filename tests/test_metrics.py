@@ -1,5 +1,6 @@
 import io
 import random
+from functools import partial
 from itertools import permutations
 from math import log2
 
@@ -12,6 +13,7 @@ import toksweep
 from driving import FAMILIES, ROOT, motif_lines, trained
 from toksweep.measure.budget import ngram_order
 from toksweep.measure.metrics import renyi_efficiency
+from toksweep.store.corpus import line_batches
 
 
 def by_hand(*entries, unknown=False, byte_fallback=False):
@@ -212,7 +214,9 @@ def test_batches_do_not_change_the_result(monkeypatch):
     lines = motif_lines(200)
     tokenizer = trained("delimiter-bpe-tokenizers-400", lines[:150])
     whole = toksweep.measure(tokenizer, lines[150:], train=lines[:150] * 2)
-    monkeypatch.setattr("toksweep.store.corpus._BATCH_CHARACTERS", 300)
+    monkeypatch.setattr(
+        "toksweep.measure.batch.line_batches", partial(line_batches, characters=300)
+    )
     assert toksweep.measure(tokenizer, lines[150:], train=lines[:150] * 2) == pytest.approx(whole)
 
 
