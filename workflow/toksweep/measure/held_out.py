@@ -118,7 +118,7 @@ def measure(encoder: Encoder, fitted: Fitted, held_out: HeldOut) -> tuple[Measur
         figures["parity"] = max(parities.values())
         figures["worst_coverage"] = min(its.figures["coverage"] for its in by_group.values())
     measured = Measured(
-        **vars(scores) | {"figures": figures},
+        **vars(replace(scores, figures=figures)),
         vocab_size=size,
         lost_bits_per_unit=whole.sums["lost_bits"] / max(whole.sums["units"], 1),
         most_cut=[(unit.removeprefix(SPECIAL), n) for unit, n in cut.most_common(12)],
