@@ -1,10 +1,13 @@
 """Files as people save them give the same lines as a clean one, or an error that says why not."""
 
+import bz2
 import codecs
 import csv
 import gzip
 import io
 import json
+import lzma
+from pathlib import Path
 
 import pyarrow
 import pyarrow.parquet
@@ -12,8 +15,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from toksweep.config.schema import Corpus
-from toksweep.corpus.sources import find_files, read_files
+from reading import exactly
+from toksweep.config.decoding import name_of
+from toksweep.corpus.sources import find_files
 from toksweep.errors import InputError
 from toksweep.units.preprocess import collapse_whitespace
 
@@ -22,10 +26,7 @@ TEXT = "\n".join(LINES) + "\n"
 
 
 def read(folder, name, content, **settings):
-    file = folder / name
-    file.write_bytes(content if isinstance(content, bytes) else content.encode())
-    lines = (collapse_whitespace(line.text) for line in read_files([file], Corpus(**settings)))
-    return list(filter(None, lines))
+    return [collapse_whitespace(text) for text in exactly(folder, name, content, **settings)]
 
 
 def table(separator=",", header=("id", "text"), rows=None, **options):
@@ -47,6 +48,17 @@ SAVED = {
     "no last newline": lambda text: text.rstrip("\n"),
     "ctrl-z": lambda text: text + "\x1a",
     "gzip": lambda text: gzip.compress(text.encode("utf-16"), mtime=0),
+    "bzip2": lambda text: bz2.compress(text.encode()),
+    "xz": lambda text: lzma.compress(text.encode()),
+    "zstd": lambda text: pyarrow.compress(text.encode(), "zstd", asbytes=True),
+    "unpacked by a browser": lambda text: text,
+}
+SUFFIXES = {
+    "gzip": ".gz",
+    "bzip2": ".bz2",
+    "xz": ".XZ",
+    "zstd": ".zst",
+    "unpacked by a browser": ".gz",
 }
 FORMATS = {
     "a.txt": (TEXT, {}),
@@ -63,7 +75,7 @@ FORMATS = {
 @pytest.mark.parametrize("name", FORMATS)
 def test_every_format_in_every_saved_form(tmp_path, name, form):
     text, settings = FORMATS[name]
-    assert read(tmp_path, name + ".gz" * (form == "gzip"), SAVED[form](text), **settings) == LINES
+    assert read(tmp_path, name + SUFFIXES.get(form, ""), SAVED[form](text), **settings) == LINES
 
 
 @pytest.mark.parametrize(
@@ -118,6 +130,28 @@ def test_a_legacy_encoding_is_read_when_named(tmp_path):
     assert read(tmp_path, "a.txt", "café".encode("cp1252"), encoding="cp1252") == ["café"]
 
 
+def test_a_byte_order_mark_counts_for_more_than_a_named_encoding(tmp_path):
+    assert read(tmp_path, "a.txt", "café".encode("utf-8-sig"), encoding="cp1252") == ["café"]
+
+
+@pytest.mark.parametrize("settings", [{"format": "text"}, {"encoding": "utf-8"}])
+def test_settings_win_over_what_a_file_looks_like(tmp_path, settings):
+    assert read(tmp_path, "a.txt", "%PDF- A\nB\n", **settings) == ["%PDF- A", "B"]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "utf-16-le", "utf-16-be", "utf-32"])
+@pytest.mark.parametrize("line", ["ééé àà", "語😀語 😀", "+-<>[].,", "नमस्ते जी", "\ue000\ue001"])
+def test_text_unlike_prose_wherever_the_head_ends(tmp_path, encoding, line):
+    for shift in range(1, 5):
+        lines = ["x" * shift, *[line] * 700]
+        assert exactly(tmp_path, "a.txt", "\n".join(lines).encode(encoding)) == lines
+
+
+def test_a_name_loses_its_compression_and_its_format():
+    names = ["x.fa.zst", "x.csv", "x.parquet.gzip", "x", "x.GZ"]
+    assert {name_of(Path("data", name)) for name in names} == {"x"}
+
+
 def test_nul_and_unusual_line_breaks_are_text(tmp_path):
     assert read(tmp_path, "a.txt", "a\0b c\nd\u2028e\x0cf\n") == ["a\0b c", "d e f"]
 
@@ -125,7 +159,7 @@ def test_nul_and_unusual_line_breaks_are_text(tmp_path):
 @pytest.mark.parametrize(
     ("name", "content", "settings", "message"),
     [
-        ("a.csv", table(), {}, r"a\.csv has 2 columns \(id, text\).*--set corpus\.column=id"),
+        ("a.csv", table(), {}, r"a\.csv has 2 columns \(id, text\).*--set corpus\.column=text"),
         ("a.csv", "Title\n" + table(";"), {}, r"2 columns \(id, text\)"),
         ("a.csv", table(), {"column": "txet"}, "no column 'txet'.*Did you mean text"),
         ("a.csv", "t,t\n1,2\n", {"column": "t"}, "2 columns named 't'"),
@@ -136,6 +170,13 @@ def test_nul_and_unusual_line_breaks_are_text(tmp_path):
         ("a.txt", bytes(500), {}, "binary data"),
         ("a.xlsx", b"PK\x03\x04....", {}, "spreadsheet"),
         ("a.txt.gz", gzip.compress(TEXT.encode() * 50, mtime=0)[:-20], {}, "cut short"),
+        ("a.txt.bz2", bz2.compress(TEXT.encode())[:-20], {}, "cut short"),
+        ("a.txt.xz", lzma.compress(TEXT.encode())[:30] + bytes(99), {}, "damaged"),
+        ("a.txt.zst", SAVED["zstd"](TEXT)[:-5], {}, "cut short"),
+        ("a.txt", b"ok\n" * 50_000 + b"caf\xe9\n", {}, r"line 50001: not valid.*corpus\.encoding"),
+        ("a.txt", "Kymmenen päivää.\n".encode("cp1252") * 2, {}, r"line 1: .*corpus\.encoding"),
+        ("a.txt", "%PDF-1.7\n", {}, r"a PDF.*corpus\.format=text"),
+        ("a.txt", "{\\rtf1\\ansi A B}\n", {}, "rich text"),
         ("a.jsonl", '{"t": "a"}\n{"t": \n', {}, "line 2: not valid JSON"),
         ("a.jsonl", '{"t": "a", "u": "b"}\n', {}, "line 1 has 2 columns"),
         ("a.jsonl", '{"t": "a"}\n{"u": "b"}\n', {"column": "t"}, "line 2 has no column 't'"),

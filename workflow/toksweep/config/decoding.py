@@ -1,70 +1,92 @@
-"""Bytes to lines: gzip, byte order marks, encodings and line ends."""
+"""Turn a file into lines. xopen decompresses it, and charset_normalizer names its encoding."""
 
 import codecs
-import gzip
 import io
-import zlib
+import math
+import os
 from collections.abc import Iterator
+from contextlib import contextmanager
 from itertools import count
 from pathlib import Path
-from typing import IO, cast
+from typing import BinaryIO, cast
 
 from toksweep.config import limits
 from toksweep.errors import InputError
 
 SET_ENCODING = "Name its encoding, such as: --set corpus.encoding=cp1252"
+# Parquet compresses its own pages, and pandas' manual still names such a file df.parquet.gzip.
+COMPRESSION_SUFFIXES = (".gz", ".gzip", ".bgz", ".bz2", ".xz", ".zst", ".zstd", ".snappy", ".lz4")
 
-_BYTE_ORDER_MARKS = {
-    codecs.BOM_UTF32_LE: "utf-32",
-    codecs.BOM_UTF32_BE: "utf-32",
-    codecs.BOM_UTF16_LE: "utf-16",
-    codecs.BOM_UTF16_BE: "utf-16",
-    codecs.BOM_UTF8: "utf-8",
-}
-_NOT_TEXT = {
-    b"PK\x03\x04": "a zip archive or a spreadsheet. Unpack it, or export it as CSV.",
-    b"\xd0\xcf\x11\xe0": "an Office file. Export it as CSV or text.",
-    b"%PDF-": "a PDF. Export its text.",
-    b"{\\rtf1": "rich text. Save it as plain text.",
-    b"\xfd7zXZ": "compressed with xz. Unpack it, or use gzip.",
-    b"BZh91AY": "compressed with bzip2. Unpack it, or use gzip.",
-    b"\x28\xb5\x2f\xfd": "compressed with zstd. Unpack it, or use gzip.",
-}
-_CONTROLS = bytes([*range(9), *range(14, 32)])
+# Legacy encodings are left out: any bytes are valid in most of them, so a guess cannot be checked.
+_UNICODE = ["utf_8", "utf_16", "utf_32", "utf_16_le", "utf_16_be", "utf_32_le", "utf_32_be"]
+_HEAD_BYTES = 4096
 
-# No decoding yields a lone surrogate, so one marks the very line that holds a bad byte.
-codecs.register_error(
-    "toksweep.mark", lambda error: ("\udc80", cast(UnicodeDecodeError, error).end)
-)
+# No decoding yields a lone surrogate, so putting one for a bad byte shows which line holds it.
+codecs.register_error("toksweep", lambda error: ("\udc80", cast(UnicodeDecodeError, error).end))
+
+
+def uncompressed_name(path: Path) -> Path:
+    """`data/x.fa.zst` gives `x.fa`."""
+    return Path(path.stem if path.suffix.lower() in COMPRESSION_SUFFIXES else path.name)
+
+
+def name_of(path: Path) -> str:
+    """`data/x.fa.zst` gives `x`."""
+    return uncompressed_name(path).stem
+
+
+@contextmanager
+def decompressed(path: Path) -> Iterator[BinaryIO]:
+    from xopen import xopen
+
+    # Browsers unpack a download and keep its name. Given no name, xopen goes by the content.
+    with path.open("rb") as named, os.fdopen(named.fileno(), "rb", closefd=False) as nameless:
+        try:
+            with xopen(nameless, "rb", threads=0) as file:
+                yield file
+        except Exception as error:
+            # Each decompressor has its own error class. The operating system's carry a number.
+            if isinstance(error, InputError | MemoryError) or getattr(error, "errno", None):
+                raise
+            raise InputError(
+                f"{path}: the compressed data is cut short or damaged ({error}). Copy it again."
+            ) from None
 
 
 def decoded_lines(
     path: Path, encoding: str | None = None, advice: str = SET_ENCODING
 ) -> Iterator[str]:
     """Every line without its end, blank ones too, so that callers can count them."""
-    try:
-        with _open(path) as file:
-            encoding = _encoding(path, file.read(65536), encoding, advice)
-            file.seek(0)
-            text = io.TextIOWrapper(file, encoding, errors="toksweep.mark", newline=None)
-            for number in count(1):
-                line = text.readline(limits.LINE_CHARACTERS + 1)
-                if not line:
-                    return
-                # Files that were joined carry marks inside; DOS ends a file with Ctrl-Z.
-                line = line[:-1] if line[-1] in "\n\x1a" else line
-                if len(line) > limits.LINE_CHARACTERS:
-                    raise InputError(
-                        f"{path}, line {number}: over {limits.LINE_CHARACTERS:,} characters. "
-                        "Break it into shorter lines."
-                    )
-                if not is_unicode(line):
-                    raise InputError(f"{path}, line {number}: not valid {encoding}. {advice}")
-                yield line.lstrip("\ufeff")
-    except (EOFError, zlib.error, gzip.BadGzipFile):
-        raise InputError(f"{path}: the gzip data is cut short or damaged. Copy it again.") from None
-    except UnicodeError as error:
-        raise InputError(f"{path}, line 1: not valid {encoding} ({error}). {advice}") from None
+    return (line.rstrip("\r\n") for line in lines_with_ends(path, encoding, advice))
+
+
+def lines_with_ends(
+    path: Path, encoding: str | None = None, advice: str = SET_ENCODING
+) -> Iterator[str]:
+    """A byte order mark states the encoding, so it counts for more than `encoding` does."""
+    with decompressed(path) as file:
+        encoding = _encoding(_head(file), encoding)
+    with decompressed(path) as file:
+        text = io.TextIOWrapper(file, encoding, errors="toksweep", newline="")
+        for number in count(1):
+            try:
+                line = text.readline(limits.LINE_CHARACTERS + 2)
+            except UnicodeError as error:
+                raise InputError(f"{path}: not valid {encoding} ({error}). {advice}") from None
+            if not line:
+                return
+            if len(line) > limits.LINE_CHARACTERS + 1:
+                raise InputError(
+                    f"{path}, line {number}: over {limits.LINE_CHARACTERS:,} characters. "
+                    "Break it into shorter lines."
+                )
+            if not is_unicode(line):
+                raise InputError(
+                    f"{path}, line {number}: not valid {encoding}, so it is binary data or text "
+                    f"in another encoding. {advice}"
+                )
+            # Files that were joined hold byte order marks inside, and DOS ends one with Ctrl-Z.
+            yield line.lstrip("\ufeff").removesuffix("\x1a")
 
 
 def is_unicode(text: str) -> bool:
@@ -74,31 +96,30 @@ def is_unicode(text: str) -> bool:
         return False
 
 
-def _open(path: Path) -> IO[bytes]:
-    with path.open("rb") as file:
-        zipped = file.read(2) == b"\x1f\x8b"
-    return cast(IO[bytes], gzip.open(path)) if zipped else path.open("rb")
+def _head(file: BinaryIO) -> bytes:
+    """The start of a file, cut where no character of UTF-8, UTF-16 or UTF-32 goes on."""
+    head = file.read(_HEAD_BYTES)
+    if len(head) < _HEAD_BYTES:
+        return head
+    for end in range(_HEAD_BYTES - 4, 0, -4):
+        continues_utf8 = 0x80 <= head[end] <= 0xBF
+        continues_utf16 = any(0xDC <= byte <= 0xDF for byte in head[end : end + 2])
+        if not continues_utf8 and not continues_utf16:
+            return head[:end]
+    return head[:-2]  # Only UTF-16 pairs, such as emoji after a byte order mark, straddle them all.
 
 
-def _encoding(path: Path, head: bytes, given: str | None, advice: str) -> str:
-    for mark, encoding in _BYTE_ORDER_MARKS.items():
-        if head.startswith(mark):
-            return encoding
-    for magic, what in _NOT_TEXT.items():
-        if head.startswith(magic):
-            raise InputError(f"{path} is {what}")
-    if given or b"\0" not in head:
-        return given or "utf-8"
-    even, odd = head[0::2], head[1::2]
-    for low, high, encoding in ((even, odd, "utf-16-le"), (odd, even, "utf-16-be")):
-        pairs = list(zip(low, high, strict=False))
-        line_ends = pairs.count((10, 0))
-        mostly_ascii = high.count(0) > 0.9 * len(high)
-        if high.count(0) > 20 * low.count(0) and (
-            mostly_ascii or line_ends > 0.5 * head.count(10) > 1
-        ):
-            return encoding
-    mostly_controls = len(head.translate(None, _CONTROLS)) < len(head) / 2
-    if mostly_controls or "\ufffd" in head.decode("utf-8", "replace")[:-1]:
-        raise InputError(f"{path}, line 1: binary data, not text. If it is text: {advice}")
-    return "utf-8"
+def _encoding(head: bytes, given: str | None) -> str:
+    from charset_normalizer import CharsetMatch, from_bytes
+
+    def spacing(match: CharsetMatch) -> float:
+        text = str(match)
+        nul_cost = 0.25 if match.encoding == "utf_8" else len(text)
+        return sum(map(text.count, " \r\n")) + text.isascii() - nul_cost * text.count("\0")
+
+    # The library's own favourite is the one most like prose, and for symbols or for cp1252 that is
+    # often UTF-16 nonsense. A wrong reading has no spaces or line ends, so we rank by those.
+    matches = from_bytes(head, cp_isolation=_UNICODE, threshold=math.inf)
+    fitting = [match for match in matches if match.bom or (not given and spacing(match) > 0)]
+    best = max(fitting, key=lambda match: (match.bom, spacing(match)), default=None)
+    return best.encoding.replace("_", "-") if best else given or "utf-8"

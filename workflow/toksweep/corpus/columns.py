@@ -1,36 +1,133 @@
-"""Choose the column that holds the text, in any kind of table."""
+"""Find the columns that the settings name, in any kind of table."""
 
+import re
 import shlex
 from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
 
+from toksweep.config.schema import Corpus
 from toksweep.errors import InputError, excerpt, nearest
+
+_NUMBER = re.compile(r"\s*[-+]?\d[\d.,]*([eE][-+]?\d+)?\s*")
+
+
+class Item(NamedTuple):
+    """What a reader yields: a text, the line or row that it starts on, and its label cells."""
+
+    number: int
+    text: str
+    group: str = ""
+    together: str = ""
+
+
+@dataclass(frozen=True)
+class Columns:
+    """Positions from 0. A label's is None where no column supplies it."""
+
+    text: int
+    group: int | None
+    together: int | None
+
+    @classmethod
+    def find(
+        cls, place: str, names: Sequence[str], corpus: Corpus, sample: Sequence[Sequence[str]] = ()
+    ) -> "Columns":
+        """`sample` is a few rows. They decide what an error advises, never what is read."""
+        group, together = label_indexes(place, names, corpus)
+        if corpus.column:
+            return cls(column_index(place, names, corpus.column), group, together)
+        return cls(_only_column(place, names, sample, {group, together}), group, together)
+
+    @property
+    def all(self) -> tuple[int, int | None, int | None]:
+        return self.text, self.group, self.together
+
+
+def label_columns(corpus: Corpus) -> dict[str, str | None]:
+    """For each of the two labels, the column that holds it, if a column does."""
+    return {
+        "group": None if corpus.group == "file" else corpus.group,
+        "keep_together": None if corpus.keep_together == "line" else corpus.keep_together,
+    }
+
+
+def label_indexes(place: str, names: Sequence[str], corpus: Corpus) -> list[int | None]:
+    return [
+        column_index(place, names, column, key) if column else None
+        for key, column in label_columns(corpus).items()
+    ]
 
 
 def same_name(a: str, b: str) -> bool:
     return " ".join(a.split()).casefold() == " ".join(b.split()).casefold()
 
 
-def column_index(place: str, names: Sequence[str], column: str | None) -> int:
+def is_number(cell: str) -> bool:
+    return bool(_NUMBER.fullmatch(cell))
+
+
+def choice_of(names: Sequence[str], index: int, key: str = "column") -> str:
+    """The argument that chooses a column: by name where that is plain, else by number."""
+    name = " ".join(names[index].split())
+    plain = 0 < len(name) <= 40 and sum(same_name(name, other) for other in names) == 1
+    return f"--set corpus.{key}={shlex.quote(name) if plain else index + 1}"
+
+
+def column_index(place: str, names: Sequence[str], column: str, key: str = "column") -> int:
     """`column` is a name, in any case, or a number from 1."""
-    named = [name.strip()[:40] for name in names if name.strip()]
-    if column is None:
-        if len(named) <= 1:
-            return next((n for n, name in enumerate(names) if name.strip()), 0)
-        raise InputError(
-            f"{place} has {len(named)} columns ({', '.join(named[:20])}). "
-            f"Choose one: --set corpus.column={shlex.quote(named[0])}"
-        )
     exact = [n for n, name in enumerate(names) if name == column]
     found = exact or [n for n, name in enumerate(names) if same_name(name, column)]
+    is_position = column.isdecimal() and len(column) < 10 and 1 <= int(column) <= len(names)
+    if is_position:
+        position = int(column) - 1
+        # pandas calls its columns 0, 1, 2 when it has no names, and then a number is a name.
+        from_pandas = "0" in names and all(name.isdecimal() for name in names if name)
+        if found and position not in found and not from_pandas:
+            raise InputError(
+                f"{place}: corpus.{key}={column} fits both column {column} and column "
+                f"{found[0] + 1}, which is headed {column}. Choose one: "
+                f"{choice_of(names, position, key)} or --set corpus.{key}={found[0] + 1}. "
+                "If there is no header: --set corpus.header=false"
+            )
+        return found[0] if found and position not in found else position
     if len(found) > 1:
         raise InputError(
             f"{place} has {len(found)} columns named {excerpt(column)}. "
-            f"Choose one by number: --set corpus.column={found[0] + 1}"
+            f"Choose one by number: {choice_of(names, found[0], key)}"
         )
-    if found:
-        return found[0]
-    if column.isdecimal() and 1 <= int(column) <= len(names):
-        return int(column) - 1
-    raise InputError(
-        f"{place} has no column {excerpt(column)} (corpus.column). {nearest(column, named[:20])}"
-    )
+    if not found:
+        named = [name.strip()[:40] for name in names if name.strip()]
+        raise InputError(
+            f"{place} has no column {excerpt(column)} (corpus.{key}). {nearest(column, named[:20])}"
+        )
+    return found[0]
+
+
+def likeliest_text(names: Sequence[str], sample: Sequence[Sequence[str]]) -> int:
+    """The column with the most characters outside numbers."""
+    return max(range(len(names)), key=lambda n: sum(map(len, _texts(sample, n))))
+
+
+def _only_column(
+    place: str, names: Sequence[str], sample: Sequence[Sequence[str]], labels: set[int | None]
+) -> int:
+    """A column without a name counts only if it is full of text, unlike an index or a note."""
+    columns = [
+        n
+        for n, name in enumerate(names)
+        if n not in labels and (name.strip() or len(_texts(sample, n)) > len(sample) / 2)
+    ]
+    if len(columns) > 1:
+        shown = ", ".join(names[n].strip()[:40] or "unnamed" for n in columns[:20])
+        advised = likeliest_text(names, sample)
+        raise InputError(
+            f"{place} has {len(columns)} columns ({shown}). "
+            f"Choose one: {choice_of(names, advised if advised in columns else columns[0])}"
+        )
+    return columns[0] if columns else 0
+
+
+def _texts(sample: Sequence[Sequence[str]], column: int) -> list[str]:
+    cells = (row[column].strip() for row in sample if column < len(row))
+    return [cell for cell in cells if cell and not is_number(cell)]

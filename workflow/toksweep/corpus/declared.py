@@ -10,7 +10,7 @@ from toksweep.units.kinds import SPECIAL
 
 
 def declared_units(config: Config) -> list[str]:
-    """They are preprocessed like the corpus, so that both are spelled alike."""
+    """The declared units, preprocessed like the corpus so that both are spelled alike."""
     inventory, language = config.units.inventory or [], config.language
     if isinstance(inventory, str):
         lines = decoded_lines(Path(inventory), advice="Save it as UTF-8.")
@@ -21,7 +21,8 @@ def declared_units(config: Config) -> list[str]:
     for place, entry in entries:
         units = units_of(marked := language.mark(entry))
         if len(units) > 1 and language.kind == "pattern" and SPECIAL not in marked:
-            units = [language.unmark(marked)]  # the pattern may need the unit's context
+            # A pattern may look around, and so fail to match a unit that stands alone.
+            units = [language.unmark(marked)]
         if len(units) > 1 and language.kind not in ("delimited", "pattern"):
             raise InputError(
                 f"{place}: {excerpt(entry)} is {len(units)} units of kind {language.kind}, not "

@@ -1,14 +1,42 @@
 """Settings whose default depends on the corpus's format."""
 
+from collections import Counter
 from dataclasses import replace
+from pathlib import Path
 
-from toksweep.config.schema import Config
+from toksweep.config.schema import Config, Corpus
+from toksweep.corpus.finding import main_files
+from toksweep.corpus.formats import file_format
+from toksweep.corpus.sequences import holds_nucleotides
+
+_KINDS = {"fasta": "characters", "fastq": "characters", "smi": "smiles"}
+_USUAL_KMERS = (3, 4, 5, 6)
 
 
 def with_corpus_defaults(config: Config) -> Config:
-    """Fill `units.kind` and `sweep.kmers` where the user has left them unset."""
+    """Fill `units.kind` and `sweep.kmers` where they are unset. This reads 40 lines at most."""
+    units, kmers = config.units, config.sweep.kmers
+    if units.kind is not None and kmers is not None:
+        return config
+    form, file = _main_format(config.corpus)
+    described = units.delimiter is not None or units.pattern is not None
+    kind = units.kind or ("delimited" if described else _KINDS.get(form, "delimited"))
+    if kmers is None:
+        are_letters = kind == "characters" and form in ("fasta", "fastq")
+        are_bases = are_letters and file and holds_nucleotides(file, config.corpus, form)
+        kmers = list(_USUAL_KMERS) if are_bases else []
     return replace(
-        config,
-        units=replace(config.units, kind=config.units.kind or "delimited"),
-        sweep=replace(config.sweep, kmers=config.sweep.kmers or []),
+        config, units=replace(units, kind=kind), sweep=replace(config.sweep, kmers=kmers)
     )
+
+
+def _main_format(corpus: Corpus) -> tuple[str, Path | None]:
+    """The format that holds the most bytes, and its largest file."""
+    sizes = {file: file.stat().st_size for file in main_files(corpus)}
+    if not sizes:
+        return "text", None
+    totals: Counter[str] = Counter()
+    for file, size in sizes.items():
+        totals[file_format(file, corpus)] += size
+    form = totals.most_common(1)[0][0]
+    return form, max((f for f in sizes if file_format(f, corpus) == form), key=sizes.__getitem__)

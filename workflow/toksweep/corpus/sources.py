@@ -1,25 +1,40 @@
-"""Find a corpus's files, and read each by its format."""
+"""Read a corpus's files as records, each by its format and with its labels."""
 
-import glob
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from toksweep.config.decoding import decoded_lines
 from toksweep.config.schema import Config, Corpus
+from toksweep.corpus.alignment import Length, check_alignment
+from toksweep.corpus.columns import Item, label_columns
+from toksweep.corpus.file_labels import file_labels
+from toksweep.corpus.finding import find_files, main_files
+from toksweep.corpus.formats import file_format, refuse_documents
 from toksweep.corpus.generators import generate
+from toksweep.corpus.molecules import molecule_items
+from toksweep.corpus.parquet import parquet_items
+from toksweep.corpus.plain import text_items
 from toksweep.corpus.reading_log import ReadingLog
-from toksweep.corpus.records import json_cells, parquet_cells
-from toksweep.corpus.tables import table_cells
-from toksweep.errors import InputError
-from toksweep.store.layout import holds_results
+from toksweep.corpus.records import json_items
+from toksweep.corpus.sequences import sequence_items
+from toksweep.corpus.sheets import sheet_items
+from toksweep.corpus.tables import table_items
+from toksweep.errors import InputError, excerpt
 
-_FORMATS = {
-    **dict.fromkeys((".txt", ".text", ".smi"), "text"),
-    **dict.fromkeys((".csv", ".tsv", ".tab"), "table"),
-    **dict.fromkeys((".jsonl", ".ndjson", ".json"), "jsonl"),
-    **dict.fromkeys((".parquet", ".pq"), "parquet"),
+__all__ = ["Record", "find_files", "main_files", "main_records", "read_files"]
+
+# Each format's reader, and what it calls an item that holds no text.
+_READERS: dict[str, tuple[Callable[[Path, Corpus, ReadingLog], Iterator[Item]], str]] = {
+    "text": (text_items, "line with no text"),
+    "table": (table_items, "row with no text"),
+    "xlsx": (sheet_items, "row with no text"),
+    "parquet": (parquet_items, "row with no text"),
+    "jsonl": (json_items, "record with no text"),
+    "fasta": (partial(sequence_items, form="fasta"), "record with no text"),
+    "fastq": (partial(sequence_items, form="fastq"), "record with no text"),
+    "smi": (molecule_items, "line with no text"),
 }
 
 
@@ -37,92 +52,85 @@ class Record(NamedTuple):
         return f"{self.source}, line {self.number}"
 
 
-Line = Record
-
-
-def main_lines(config: Config) -> Iterator[Record]:
-    return map(_on_one_line, main_records(config))
-
-
 def main_records(config: Config, log: ReadingLog | None = None) -> Iterator[Record]:
     """The records of the corpus, without the user's own validation and test files."""
-    if generator := config.corpus.generator:
-        lines = enumerate(generate(generator, config.seed), 1)
-        return (Record(text, f"the {generator.kind} generator", number) for number, text in lines)
-    return read_files(main_files(config.corpus), config.corpus, log or ReadingLog())
-
-
-def main_files(corpus: Corpus) -> list[Path]:
-    held_out = find_files([*corpus.validation, *corpus.test])
-    return [file for file in find_files(corpus.path) if file not in held_out]
+    log = log or ReadingLog()
+    if config.corpus.generator:
+        return _generated(config, log)
+    return read_files(main_files(config.corpus, log), config.corpus, log)
 
 
 def read_files(
     files: Sequence[Path], corpus: Corpus, log: ReadingLog | None = None
 ) -> Iterator[Record]:
-    readers = {
-        "text": _text_lines,
-        "table": table_cells,
-        "jsonl": json_cells,
-        "parquet": parquet_cells,
-    }
+    """Records with no text are counted, not yielded. A label that is asked for is never empty."""
+    log = log or ReadingLog()
+    by_file, by_line = corpus.group == "file", corpus.keep_together == "line"
+    main = main_files(corpus) if by_file or by_line else []
+    labels = file_labels(files, main) if by_file else {}
+    # Line 1 of a validation file is no translation of line 1 of a training file.
+    part = f"{files[0].name}:" if main and files and files[0] not in main else ""
+    lengths = []
     for file in files:
-        source, form = str(file), file_format(file, corpus)
-        group = file.stem if corpus.group == "file" else ""
-        if log:
-            log.took(file.name, form)
-        for number, text in readers[form](file, corpus):
-            together = str(number) if corpus.keep_together == "line" else ""
-            record = Record(text, source, number, group, together)
-            if log and not log.first_sequence and text.strip():
-                log.first_sequence = text
-            yield record if log else _on_one_line(record)
+        source, lines, texts = str(file), 0, 0
+        for position, item in _items(file, corpus, log):
+            lines, texts = position, texts + 1
+            group = labels[file] if by_file else _group(item, source, corpus)
+            together = f"{part}{position}" if by_line else _together(item, corpus, log)
+            yield Record(item.text, source, item.number, group, together)
+        if not texts:
+            log.files_passed_over.append(file.name)
+        lengths.append(Length(_short_name(file, files) if by_line else "", lines, texts))
+    if by_line:
+        check_alignment(lengths, log)
 
 
-def _on_one_line(record: Record) -> Record:
-    return record._replace(text=record.text.replace("\n", " ").replace("\r", " "))
-
-
-def file_format(file: Path, corpus: Corpus) -> str:
-    by_name = _FORMATS.get(_suffix(file), "text")
-    is_table = by_name == "text" and (corpus.column or corpus.separator)
-    return corpus.format or ("table" if is_table else by_name)
-
-
-def find_files(paths: Sequence[str]) -> list[Path]:
-    """Files, folders and globs, as a list of distinct files in a fixed order."""
-    found: list[Path] = []
-    for text in paths:
-        path = Path(text)
-        if path.is_dir():
-            files = _in_folder(path)
-        elif path.exists():
-            if not path.is_file():
-                raise InputError(f"{text} is a pipe or a device. Save the text to a file first.")
-            files = [path]
+def _items(file: Path, corpus: Corpus, log: ReadingLog) -> Iterator[tuple[int, Item]]:
+    """The items with text, each with its position among all of the file's items."""
+    form = file_format(file, corpus)
+    if form not in ("parquet", "xlsx"):
+        refuse_documents(file, corpus)
+    reader, blank = _READERS[form]
+    for position, item in enumerate(reader(file, corpus, log), 1):
+        if item.text.strip():
+            log.first_sequence = log.first_sequence or item.text
+            yield position, item
         else:
-            matches = map(Path, sorted(glob.glob(text, recursive=True)))  # noqa: PTH207
-            files = [m for m in matches if m.is_file() and not any(map(holds_results, m.parents))]
-        if not files:
-            cause = "no files in this folder" if path.is_dir() else "no such file"
-            raise InputError(f"{text}: {cause}. Check the path.")
-        found += files
-    return list(dict.fromkeys(file.resolve() for file in found))
+            log.count(blank)
 
 
-def _in_folder(folder: Path) -> list[Path]:
-    """The files of a known format; if there are none, all. Never hidden files or our results."""
-    files: list[Path] = []
-    for parent, folders, names in os.walk(folder):
-        folders[:] = [f for f in folders if f[0] != "." and not holds_results(Path(parent, f))]
-        files += (Path(parent, name) for name in names if name[0] != ".")
-    files = sorted(filter(Path.is_file, files))
-    return [file for file in files if _suffix(file) in _FORMATS] or files
+def _group(item: Item, source: str, corpus: Corpus) -> str:
+    if corpus.group and not item.group.strip():
+        raise InputError(
+            f"{source}, line {item.number}: the column {excerpt(corpus.group)} is empty, so the "
+            "text has no group (corpus.group). Fill it in."
+        )
+    return item.group.strip()
 
 
-def _suffix(file: Path) -> str:
-    return Path(file.name.lower().removesuffix(".gz")).suffix
+def _together(item: Item, corpus: Corpus, log: ReadingLog) -> str:
+    """An empty cell, such as the scaffold of a molecule with no ring, joins only equal texts."""
+    if not corpus.keep_together or item.together.strip():
+        return item.together.strip()
+    log.warn(
+        f"some rows have nothing in the column {excerpt(corpus.keep_together)} "
+        "(corpus.keep_together), and each was split on its own."
+    )
+    return "\0" + item.text
 
 
-def _text_lines(file: Path, corpus: Corpus) -> Iterator[tuple[int, str]]:
-    return enumerate(decoded_lines(file, corpus.encoding), 1)
+def _short_name(file: Path, files: Sequence[Path]) -> str:
+    return file.relative_to(os.path.commonpath([other.parent for other in files])).as_posix()
+
+
+def _generated(config: Config, log: ReadingLog) -> Iterator[Record]:
+    corpus = config.corpus
+    assert corpus.generator
+    source = f"the {corpus.generator.kind} generator"
+    for key, column in label_columns(corpus).items():
+        if column:
+            raise InputError(f"{source} has no column {excerpt(column)}. Unset corpus.{key}.")
+    group = corpus.generator.kind if corpus.group else ""
+    for number, text in enumerate(generate(corpus.generator, config.seed), 1):
+        log.first_sequence = log.first_sequence or text
+        yield Record(text, source, number, group, str(number) if corpus.keep_together else "")

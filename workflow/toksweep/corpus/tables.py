@@ -2,118 +2,62 @@
 
 import csv
 import re
-from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 
-from toksweep.config import limits
-from toksweep.config.decoding import decoded_lines
+from toksweep.config.decoding import lines_with_ends
 from toksweep.config.schema import Corpus
-from toksweep.corpus.columns import column_index, same_name
+from toksweep.corpus.columns import Item
+from toksweep.corpus.formats import suffix_of
+from toksweep.corpus.headers import Row, head_of
+from toksweep.corpus.quoting import Quoting, split_rows, tsv_quoting
+from toksweep.corpus.reading_log import ReadingLog
+from toksweep.corpus.rows import Table
+from toksweep.corpus.separators import SEPARATORS, choose_separator
 from toksweep.errors import InputError
 
-_SEPARATORS = ",;\t|"
-_HEAD_LINES = 200
-_EXCEL_HINT = re.compile(r'"?sep=(.)"?', re.IGNORECASE)
-
-Row = tuple[int, list[str]]  # the line it starts on, and its cells
+_BY_SUFFIX = {".csv": ",", ".tsv": "\t", ".tab": "\t"}
+_EXCEL_HINT = re.compile(r'"?sep=(.)"?\1*[\r\n]*', re.IGNORECASE)
+_HEAD_LINES = 2000
 
 
-def table_cells(path: Path, corpus: Corpus) -> Iterator[tuple[int, str]]:
-    csv.field_size_limit(limits.LINE_CHARACTERS)
-    head = list(islice(decoded_lines(path, corpus.encoding), _HEAD_LINES))
-    hint = _EXCEL_HINT.fullmatch(head[0]) if head else None
-    if hint:
-        head[0] = ""
-    usual = "\t" if {".tsv", ".tab"} & {suffix.lower() for suffix in path.suffixes} else ","
-    separators = corpus.separator or (hint[1] if hint else usual + _SEPARATORS)
-    separator, (header_line, names) = _layout(head, separators, corpus)
-    if not names:
-        return
-    if not corpus.header:
-        names, header_line = [str(n + 1) for n in range(len(names))], header_line - 1
-    index = column_index(str(path), names, corpus.column)
+def table_items(path: Path, corpus: Corpus, log: ReadingLog) -> Iterator[Item]:
+    hint = _EXCEL_HINT.fullmatch(next(lines_with_ends(path, corpus.encoding), ""))
 
-    # TSV is as often written with no quoting at all, so that a quote is just a character.
-    quoted = separator != "\t" or _quotes_are_sound(path, corpus)
+    def lines() -> Iterator[str]:
+        for n, line in enumerate(lines_with_ends(path, corpus.encoding)):
+            yield "" if hint and n == 0 else line
+
+    def head_under(separator: str, quoted: bool) -> list[Row]:
+        start = islice(lines(), _HEAD_LINES)  # An open quote must not run on to the file's end.
+        return head_of(split_rows(start, separator, quoted=quoted, strict=False))
+
+    declared = _BY_SUFFIX.get(suffix_of(path))
+    separators = corpus.separator or (hint[1] if hint else [declared or "\t", *SEPARATORS])
+    quoting = Quoting(quoted=corpus.quoted is not False)
     try:
-        for line, cells in _rows(decoded_lines(path, corpus.encoding), separator, quoted=quoted):
-            if line <= header_line or (corpus.header and len(names) > 1 and cells == names):
-                continue
-            if any(cell.strip() for cell in cells[len(names) :]):
-                raise InputError(
-                    f"{path}, line {line}: {len(cells)} cells under {len(names)} columns. Quote "
-                    f"cells that hold {separator!r}, set corpus.separator, or read whole lines: "
-                    "--set corpus.format=text"
-                )
-            yield line, cells[index] if index < len(cells) else ""
+        heads = {s: head_under(s, quoting.quoted) for s in dict.fromkeys(separators)}
+        if not any(heads.values()):
+            return
+        separator = choose_separator(path, heads, corpus, declared)
+        if separator == "\t" and corpus.quoted is None:
+            quoting = tsv_quoting(lines(), header=corpus.header)
+        head = head_under(separator, quoting.quoted)
+        table = Table.of(path, head, corpus)
+        if doubts := [quoting.doubts[n] for n in table.columns.all if n in quoting.doubts]:
+            raise InputError(
+                f"{path}, line {min(doubts)}: the quotes here may enclose a cell, or be part of "
+                "its text. Say which: --set corpus.quoted=true or --set corpus.quoted=false"
+            )
+        form = f"a table separated by {SEPARATORS.get(separator, repr(separator))}"
+        table.announce(form if quoting.quoted else f"{form}, no quoting", head, corpus, log)
+        # Where the header has a space after each separator, such spaces are not the cells' own.
+        spaced = {name[:1] for name in table.names[1:]} == {" "}
+        rows = split_rows(lines(), separator, quoted=quoting.quoted, spaced=spaced)
+        yield from table.items(rows, log, separator)
     except csv.Error as error:
         raise InputError(
-            f"{path}, {error}. Close the quote, double each quote within a cell, or read whole "
-            "lines: --set corpus.format=text"
+            f"{path}, {error}. Close the quote, or double each quote within a cell. If quotes are "
+            "plain text: --set corpus.quoted=false, or for whole lines: --set corpus.format=text"
         ) from None
-
-
-def _rows(
-    lines: Iterable[str], separator: str, *, quoted: bool = True, strict: bool = True
-) -> Iterator[Row]:
-    reader = csv.reader(
-        (line + "\n" for line in lines),
-        delimiter=separator,
-        quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE,
-        skipinitialspace=separator != " ",
-        strict=strict,
-    )
-    start = 1
-    try:
-        for cells in reader:
-            if any(cell.strip() for cell in cells):
-                yield start, cells
-            start = reader.line_num + 1
-    except csv.Error as error:
-        raise csv.Error(f"line {start}: broken quoting ({error})") from None
-
-
-def _quotes_are_sound(path: Path, corpus: Corpus) -> bool:
-    """False if a quote is unbalanced, or if a quoted cell would swallow other rows."""
-    rows = _rows(decoded_lines(path, corpus.encoding), "\t")
-    try:
-        return not any("\n" in cell and "\t" in cell for _, cells in rows for cell in cells)
-    except csv.Error:
-        return False
-
-
-def _layout(head: list[str], separators: str, corpus: Corpus) -> tuple[str, Row]:
-    """The separator and the header row. Titles and notes may stand above the header."""
-    parsed = {s: list(_rows(head, s, strict=False)) for s in separators}
-    if corpus.column and corpus.header:
-        naming = [
-            (separator, row)
-            for separator, rows in parsed.items()
-            for row in rows
-            if any(same_name(cell, corpus.column) for cell in row[1])
-        ]
-        if naming:
-            # A title may be the column's name too, but then it does not fit the rows below.
-            return min(naming, key=lambda found: _misfit(found[1], parsed[found[0]]))
-    for separator, rows in parsed.items():
-        width = _usual_width(rows)
-        if width > 1:
-            full = [row for row in rows if len(row[1]) == width]
-            # Spreadsheets pad a title with empty cells.
-            return separator, next((r for r in full if sum(map(bool, r[1])) > 1), full[0])
-    return separators[0], next(iter(parsed[separators[0]]), (0, []))
-
-
-def _misfit(header: Row, rows: list[Row]) -> tuple[bool, bool, int]:
-    line, cells = header
-    return len(cells) != _usual_width(rows), len(cells) == 1, line
-
-
-def _usual_width(rows: list[Row]) -> int:
-    """The number of cells that most rows have, or 1."""
-    for width, count in Counter(len(cells) for _, cells in rows).most_common(1):
-        if count > len(rows) / 2:
-            return width
-    return 1
