@@ -10,11 +10,13 @@ from toksweep.units import Language
 from toksweep.units.components import Component, literal, replace_regex, replace_text
 from toksweep.units.kinds import GAP, JOINT
 from toksweep.units.markers import ESCAPE, INNER_SPACE, SPACE
+from toksweep.units.preprocess import COLLAPSE_WHITESPACE
 
 _NOTHING = ESCAPE + "9"
 
 Replacement = tuple[str, str]
 
+LINE_START = r"\A(?!\z)"
 TIDY_SPACES = [replace_regex(" {2,}", " "), replace_regex(r"\A | \z", "")]
 _BYTES_TO_TEXT: list[Component] = [{"type": "ByteFallback"}, {"type": "Fuse"}]
 
@@ -111,3 +113,28 @@ def respell_special_tokens(language: Language, spell: Callable[[str], str]) -> l
 
 def _strip_first(marker: str) -> Component:
     return {"type": "Strip", "content": marker, "start": 1, "stop": 0}
+
+
+@dataclass(frozen=True)
+class PlainWriting:
+    """A notation that SentencePiece has too."""
+
+    marker: str  # what a space becomes
+    prefixed: bool  # whether each line starts with the marker
+    escapes: list[tuple[str, str]]
+
+
+def plain_writing(file: Component) -> PlainWriting | None:
+    """Read it from a tokenizer.json that has no preprocess steps. None if the file does more."""
+    steps = file["normalizer"]["normalizers"]
+    splits_runs = "Regex" in (file["pre_tokenizer"] or {}).get("pattern", {})
+    if steps[: len(COLLAPSE_WHITESPACE)] != COLLAPSE_WHITESPACE or splits_runs:
+        return None
+    steps = steps[len(COLLAPSE_WHITESPACE) :]
+    writes = [s for s in steps if s["type"] == "Replace" and s["pattern"] != {"Regex": LINE_START}]
+    pairs = [(step["pattern"].get("String"), step["content"]) for step in writes]
+    escaping = [(old, new) for old, new in pairs if ESCAPE in new]
+    others = [(old, new) for old, new in pairs if ESCAPE not in new]
+    if [old for old, _ in others] != [" "]:
+        return None
+    return PlainWriting(others[0][1], len(writes) < len(steps), escaping)
