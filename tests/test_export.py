@@ -55,6 +55,19 @@ def test_no_model_is_written_that_would_segment_differently(strategy, settings, 
         sentencepiece_model(saved, load_config(settings=settings).language)
 
 
+@pytest.mark.parametrize("family", ["atomic-unigram-tokenizers", "atomic-bpe-tokenizers"])
+def test_no_model_is_written_with_an_entry_that_sentencepiece_cannot_load(family):
+    def model_with_a_unit_of(length):
+        saved = trained_json(f"{family}-600", [*LINES[:20], "x" * length])
+        return sentencepiece_model(saved, load_config().language)
+
+    # The unit's marker takes three more bytes.
+    processor = sentencepiece.SentencePieceProcessor(model_proto=model_with_a_unit_of(7_996))
+    assert len(processor.encode("x" * 7_996)) == 1
+    with pytest.raises(NotExpressibleError, match="8,000 bytes, and SentencePiece allows 7,999"):
+        model_with_a_unit_of(7_997)
+
+
 @pytest.mark.xdist_group("finished")
 def test_the_export_records_its_checks(finished):
     lines = len((finished.folder / "corpus" / "test.txt").read_text().splitlines())

@@ -1,61 +1,75 @@
-"""Load an exported folder with each library, as a user would, and compare on test lines."""
+"""Load an exported folder with each library, as a user would, and compare them on test lines."""
 
-import os
+import json
+import subprocess
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import Any
 
 import sentencepiece
 from tokenizers import Tokenizer
 
-from toksweep.train.isolation import CrashError, isolated
+from toksweep.config.schema import Config
+from toksweep.export import in_transformers
+from toksweep.export.task import template_tokens
+from toksweep.store.choice import SENTENCEPIECE, TOKENIZER, Check
+from toksweep.store.corpus import Line
 from toksweep.units import Language
 from toksweep.units.kinds import SPECIAL
 
-Outcome = dict[str, Any]
+CHECKED_CHARACTERS = 200_000
 
 
-def check_export(
-    folder: Path, language: Language, lines: Sequence[tuple[str, str]]
-) -> dict[str, Outcome]:
-    """For each library: whether it loads the folder, and on how many lines it differs."""
-    raw = [line for line, _ in lines]
-    tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
-    ids = [encoding.ids for encoding in tokenizer.encode_batch_fast(raw)]
+def check_export(folder: Path, config: Config, test_lines: Iterable[Line]) -> dict[str, Check]:
+    """`tokenizers` must give back the text, and the other libraries must agree with it."""
+    language = config.language
+    lines = list(_sample(test_lines, language))
+    texts = [line.text for line in lines]
+    tokenizer = Tokenizer.from_file(str(folder / TOKENIZER))
+    before, after = template_tokens(config)
+    ids = [encoding.ids for encoding in tokenizer.encode_batch_fast(texts)]
     decoded = tokenizer.decode_batch(ids, skip_special_tokens=False)
-    outcomes = {"tokenizers": _compared(decoded, [language.unmark(marked) for _, marked in lines])}
-    try:
-        outcomes["transformers"] = _compared(
-            isolated(lambda: _by_transformers(folder, raw)), list(zip(ids, decoded, strict=True))
-        )
-    except CrashError as error:
-        outcomes["transformers"] = {"loads": False, "reason": str(error)}
-    if (model := folder / "tokenizer.model").exists():
+    expected = [" ".join([*before, language.unmark(line.marked), *after]) for line in lines]
+    checks = {
+        "tokenizers": _compared(decoded, expected),
+        "transformers": _in_transformers(folder, texts, list(zip(ids, decoded, strict=True))),
+    }
+    if (model := folder / SENTENCEPIECE).exists():
         processor = sentencepiece.SentencePieceProcessor(model_proto=model.read_bytes())
-        # SentencePiece never reads a special token from text.
-        plain = [n for n, (_, marked) in enumerate(lines) if SPECIAL not in marked]
-        theirs = [processor.encode(raw[n]) for n in plain]
-        outcomes["sentencepiece"] = _compared(theirs, [ids[n] for n in plain])
-    return outcomes
+        # SentencePiece has no template, and never reads a special token from text.
+        plain = [n for n, line in enumerate(lines) if SPECIAL not in line.marked]
+        checks["sentencepiece"] = _compared(
+            [processor.encode(texts[n]) for n in plain],
+            [ids[n][len(before) : len(ids[n]) - len(after)] for n in plain],
+        )
+    return checks
 
 
-def _compared(found: Sequence[object], expected: Sequence[object]) -> Outcome:
+def _sample(lines: Iterable[Line], language: Language) -> Iterator[Line]:
+    """The first lines, up to the one that brings them to CHECKED_CHARACTERS."""
+    characters = 0
+    for line in lines:
+        # The export runs the preprocess steps on any text, even on one that has been through them.
+        yield Line(line.text, language.mark(line.text)) if line.preprocessed else line
+        characters += len(line.text)
+        if characters >= CHECKED_CHARACTERS:
+            return
+
+
+def _in_transformers(folder: Path, texts: list[str], expected: Sequence[object]) -> Check:
+    """A process of its own lets the caller's other threads work during the slow import."""
+    done = subprocess.run(
+        [sys.executable, "-P", in_transformers.__file__, folder],
+        input=json.dumps(texts),
+        capture_output=True,
+        text=True,
+    )
+    if done.returncode:
+        cause = done.stderr.strip().rpartition("\n")[2]
+        return Check(loads=False, reason=f"loading ended with status {done.returncode}: {cause}")
+    return _compared([tuple(pair) for pair in json.loads(done.stdout)], expected)
+
+
+def _compared(found: Sequence[object], expected: Sequence[object]) -> Check:
     mismatches = sum(a != b for a, b in zip(found, expected, strict=True))
-    return {"loads": True, "lines": len(expected), "mismatches": mismatches}
-
-
-def auto_tokenizer() -> Any:
-    """Call it only in a process of its own, which can then no longer import PyTorch."""
-    os.environ["TRANSFORMERS_VERBOSITY"] = "error"
-    # It would import PyTorch if it found it, which takes seconds and is of no use here.
-    sys.modules.setdefault("torch", None)  # type: ignore[arg-type]
-    from transformers import AutoTokenizer
-
-    return AutoTokenizer
-
-
-def _by_transformers(folder: Path, lines: list[str]) -> list[tuple[list[int], str]]:
-    tokenizer = auto_tokenizer().from_pretrained(folder)
-    ids = tokenizer(lines)["input_ids"]
-    return list(zip(ids, tokenizer.batch_decode(ids), strict=True))
+    return Check(loads=True, lines=len(expected), mismatches=mismatches)

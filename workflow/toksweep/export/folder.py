@@ -1,92 +1,69 @@
-"""Write the winner's folder."""
+"""Export the winner of a sweep to a folder, such as best/."""
 
-import json
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
-from itertools import islice
 from pathlib import Path
-from typing import Any
+from tempfile import TemporaryDirectory
 
 from toksweep.config.convert import plain
 from toksweep.config.load import config_text
 from toksweep.config.schema import Config, Confirm, Tracking
-from toksweep.export.checks import check_export
-from toksweep.export.sentencepiece_model import NotExpressibleError, sentencepiece_model
-from toksweep.measure.encoders import TokenizersEncoder
-from toksweep.measure.variant import measure_split
+from toksweep.export.contents import write_contents
+from toksweep.export.ownership import is_sweeps_best, own_files, record_in, replace_export
+from toksweep.export.refit import refit
+from toksweep.export.variant_file import read_variant
+from toksweep.measure.variant import measure_test
 from toksweep.selection.choose import without_model
-from toksweep.selection.verdict import Verdict
-from toksweep.store.choice import CHOICE, EXPORTED, REFIT
-from toksweep.store.files import file_digest, read_record, write_bytes, write_record, write_text
+from toksweep.store.choice import CHOICE, CONFIG, REFIT, Choice, Refit, is_whole, write_choice
+from toksweep.store.files import file_digest, write_text
 from toksweep.store.layout import Layout
-from toksweep.train.family import Variant
-from toksweep.units import Language
-from toksweep.units.components import ONLY_IN_ONIGURUMA
-from toksweep.units.roles import roles
-
-_CHECKED_LINES = 20_000
+from toksweep.store.verdict import Verdict
+from toksweep.train.family import Variant, only
 
 
 def export_choice(verdict: Verdict, config: Config, layout: Layout, folder: Path) -> None:
-    """Touches only the files that an export writes. choice.json comes last."""
-    clear_export(folder)
-    record = plain(verdict) | {"select": plain(config.select)}
-    if verdict.variant:
-        file = layout.variant(verdict.variant).tokenizer
-        saved = file.read_text(encoding="utf-8")
-        record["tokenizer_sha256"] = file_digest(file)
-        record["test"] = measure_split(TokenizersEncoder(saved), config, layout, "test").metrics
-        record |= export_tokenizer(saved, config.language, layout, folder)
-        write_text(
-            folder / "config.yaml", config_text(_only(Variant.named(verdict.variant), config))
-        )
-    refit = folder / REFIT / CHOICE
-    if refit.exists() and read_record(refit)["refit_of"] != record.get("tokenizer_sha256"):
-        clear_export(refit.parent)
-    write_record(folder / CHOICE, record)
+    """Replace the export in a folder, whole or not at all. With no winner, only the record stays.
+
+    A refit in full/ goes too if it is of another tokenizer, and is made again if it is damaged.
+    """
+    full = folder / REFIT
+    old = own_files(folder, config, layout)
+    # Whatever else a user keeps in the sweep's best/full must not stop the sweep.
+    has_no_refit = is_sweeps_best(folder, layout) and not (full / CHOICE).exists()
+    old_refit = [] if has_no_refit else own_files(full, config, layout)
+    is_damaged = bool(old_refit) and not is_whole(full)
+
+    with TemporaryDirectory(prefix="toksweep-") as temporary:
+        draft = Path(temporary)
+        choice = Choice(**vars(verdict), select=plain(config.select), files={})
+        if verdict.variant:
+            saved = read_variant(verdict.variant, layout, folder)
+            choice = _with_winner(choice, verdict.variant, saved, config, layout, draft)
+        write_choice(draft, choice)
+        if is_damaged or _is_outdated(record_in(full), choice):
+            old += old_refit
+        replace_export(old, draft, folder)
+    if is_damaged and verdict.variant:
+        refit(verdict.variant, config, layout, full)
 
 
-def export_tokenizer(
-    saved: str, language: Language, layout: Layout, folder: Path
-) -> dict[str, Any]:
-    """Write it for all three libraries, and return what to record about how it loads."""
-    write_text(folder / "tokenizer.json", saved)
-    settings = {
-        # A model's own class, such as Llama's, would drop the saved normalizer.
-        "tokenizer_class": "PreTrainedTokenizerFast",
-        "clean_up_tokenization_spaces": False,
-        "model_input_names": ["input_ids", "attention_mask"],
-        **{f"{role}_token": token for role, token in roles(language.special_tokens).items()},
-    }
-    write_text(folder / "tokenizer_config.json", json.dumps(settings, indent=1) + "\n")
-    unwritten = {}
-    try:
-        write_bytes(folder / "tokenizer.model", sentencepiece_model(saved, language))
-    except NotExpressibleError as error:
-        unwritten["sentencepiece"] = {"loads": False, "reason": f"no tokenizer.model: {error}"}
-    lines = list(islice(layout.corpus.lines("test"), _CHECKED_LINES))
-    return {
-        "checks": check_export(folder, language, lines) | unwritten,
-        "exceptions": _exceptions(json.loads(saved)),
-    }
+def _with_winner(
+    choice: Choice, name: str, saved: str, config: Config, layout: Layout, draft: Path
+) -> Choice:
+    write_text(draft / CONFIG, config_text(_config_of(Variant.named(name), config)))
+    # The checks mostly wait for transformers to be imported, so the measuring runs meanwhile.
+    with ThreadPoolExecutor(1) as pool:
+        contents = pool.submit(write_contents, saved, config, layout.corpus, draft)
+        test = measure_test(name, config, layout)
+    digest = file_digest(layout.variant(name).tokenizer)
+    return replace(choice, tokenizer_sha256=digest, test=test, **vars(contents.result()))
 
 
-def clear_export(folder: Path) -> None:
-    for name in reversed(EXPORTED):
-        (folder / name).unlink(missing_ok=True)
-
-
-def _only(variant: Variant, config: Config) -> Config:
-    grid = replace(
-        config.sweep,
-        strategies=[variant.strategy],
-        algorithms=[variant.algorithm],
-        libraries=[variant.library],
-        vocab_sizes=[variant.size],
-    )
+def _config_of(variant: Variant, config: Config) -> Config:
+    """A sweep of its own, with nothing in it but this variant."""
     return replace(
-        config,
+        only(variant, config),
         name=f"{config.name}-best",
-        sweep=grid,
         baselines=[],
         select=without_model(config.select),
         confirm=Confirm(),
@@ -94,21 +71,7 @@ def _only(variant: Variant, config: Config) -> Config:
     )
 
 
-def _exceptions(file: dict[str, Any]) -> list[str]:
-    """Where other versions of the libraries are known to differ on this file."""
-    patterns = [
-        step.get("pattern", {}).get("Regex", "") for step in file["normalizer"]["normalizers"]
-    ]
-    unigram = file["model"]["type"] == "Unigram"
-    exceptions = {
-        "Versions of tokenizers have different Unicode tables, so rare or recent characters may "
-        "be normalized or grouped differently.": True,
-        "tokenizers 0.13.3 gives the unknown token for a character that the vocabulary lacks, "
-        "where later versions give its bytes.": unigram and file["model"]["byte_fallback"],
-        "Where two segmentations have the same score, another library may take the other.": unigram,
-        "tokenizers 1.0 refuses this file, because it would read your pattern differently. "
-        "Use tokenizers<1.": any(pattern.startswith(ONLY_IN_ONIGURUMA) for pattern in patterns),
-        "tokenizers 1.0 gives the same ids, but decodes special tokens with no space beside "
-        "them.": (file["pre_tokenizer"] or {}).get("type") == "ByteLevel",
-    }
-    return [sentence for sentence, applies in exceptions.items() if applies]
+def _is_outdated(record: Choice | Refit | None, choice: Choice) -> bool:
+    """Whether the record in full/ is a refit of another tokenizer, or for another model."""
+    wanted = (choice.tokenizer_sha256, choice.task, choice.context)
+    return isinstance(record, Refit) and (record.refit_of, record.task, record.context) != wanted

@@ -4,13 +4,16 @@ import random
 from collections import Counter
 from dataclasses import replace
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from toksweep.config.schema import Config
 from toksweep.errors import SweepError
-from toksweep.export.folder import clear_export, export_tokenizer
-from toksweep.store.choice import CHOICE
+from toksweep.export.contents import write_contents
+from toksweep.export.ownership import own_files, replace_export
+from toksweep.export.variant_file import read_variant
+from toksweep.store.choice import Refit, write_choice
 from toksweep.store.corpus import SPLITS
-from toksweep.store.files import file_digest, write_record
+from toksweep.store.files import file_digest
 from toksweep.store.inventory import Inventory
 from toksweep.store.layout import Layout
 from toksweep.train.family import DoesNotFitError, Variant, build
@@ -19,19 +22,20 @@ from toksweep.units import units_of
 
 
 def refit(name: str, config: Config, layout: Layout, folder: Path) -> str:
-    """Returns the note that is stored with it."""
+    """Replace the refit in a folder, whole or not at all. Returns the note that is stored."""
+    # Refuse what is wrong before the training, which may take long.
+    own_files(folder, config, layout)
+    read_variant(name, layout, folder.parent)
     try:
         saved, note = isolated(lambda: _train(Variant.named(name), config, layout))
     except CrashError as error:
         raise SweepError(f"the refit of {name} failed: {error}") from None
-    clear_export(folder)
-    record = {
-        "variant": name,
-        "refit_of": file_digest(layout.variant(name).tokenizer),
-        "held_out_figures": False,
-        "why": note,
-    }
-    write_record(folder / CHOICE, record | export_tokenizer(saved, config.language, layout, folder))
+    winner = file_digest(layout.variant(name).tokenizer)
+    with TemporaryDirectory(prefix="toksweep-") as temporary:
+        draft = Path(temporary)
+        contents = write_contents(saved, config, layout.corpus, draft)
+        write_choice(draft, Refit(variant=name, refit_of=winner, why=note, **vars(contents)))
+        replace_export(own_files(folder, config, layout), draft, folder)
     return note
 
 
@@ -41,10 +45,10 @@ def _train(variant: Variant, config: Config, layout: Layout) -> tuple[str, str]:
     counts: Counter[str] = Counter()
     lines = []
     for split in SPLITS:
-        for _, marked in corpus.lines(split):
-            counts.update(units_of(marked))
+        for line in corpus.lines(split):
+            counts.update(units_of(line.marked))
             if rng.random() < share:
-                lines.append(marked)
+                lines.append(line.marked)
     inventory = Inventory.of(counts, corpus.inventory.known, config.units.min_count)
     note = "Trained on all three splits, so it has no held-out figures."
     if share < 1:

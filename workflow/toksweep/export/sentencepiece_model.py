@@ -6,13 +6,15 @@ from typing import Any
 import sentencepiece
 from sentencepiece.sentencepiece_model_pb2 import ModelProto, TrainerSpec
 
-from toksweep.train.strategies.tokenizer_file import BYTE_ENTRIES
+from toksweep.train.algorithms import algorithm_of
+from toksweep.train.tokenizer_file import BYTE_ENTRIES
 from toksweep.units import Language
 from toksweep.units.markers import ESCAPE, SPACE
 from toksweep.units.preprocess import COLLAPSE_WHITESPACE, collapse_whitespace
 from toksweep.units.roles import roles
 
 _WHITESPACE = [chr(point) for point in range(0x3001) if not collapse_whitespace(chr(point))]
+_LONGEST_PIECE_BYTES = 7_999
 
 
 class NotExpressibleError(Exception):
@@ -20,23 +22,26 @@ class NotExpressibleError(Exception):
 
 
 def sentencepiece_model(saved: str, language: Language) -> bytes:
+    """The bytes of a tokenizer.model for the text of a tokenizer.json."""
     file = json.loads(saved)
-    marker, escapes = _notation(file, language)
     model, by_role = file["model"], roles(language.special_tokens)
+    algorithm = algorithm_of(model)
+    if not algorithm.sentencepiece_type:
+        raise NotExpressibleError(f"SentencePiece has no {model['type']} model")
+    marker, escapes = _notation(file, language)
     proto = ModelProto()
     types = ModelProto.SentencePiece
-    for entry, score in _scored_entries(model):
+    for entry, score in algorithm.scored_entries(model):
         if entry in language.special_tokens:
             kind = types.UNKNOWN if entry == by_role["unk"] else types.CONTROL
         else:
             kind = types.BYTE if entry in BYTE_ENTRIES else types.NORMAL
-        if "\0" in entry:
-            raise NotExpressibleError("an entry holds NUL, which SentencePiece cannot store")
         piece = entry.replace(marker, SPACE) if kind == types.NORMAL else entry
+        _require_storable(piece)
         proto.pieces.add(piece=piece, score=score, type=kind)
 
     trainer = proto.trainer_spec
-    trainer.model_type = TrainerSpec.BPE if model["type"] == "BPE" else TrainerSpec.UNIGRAM
+    trainer.model_type = TrainerSpec.ModelType.Value(algorithm.sentencepiece_type)
     trainer.vocab_size, trainer.byte_fallback = len(proto.pieces), model["byte_fallback"]
     for role in ("pad", "unk", "bos", "eos"):
         token = by_role.get(role)
@@ -66,13 +71,13 @@ def _notation(file: dict[str, Any], language: Language) -> tuple[str, list[tuple
     return marker, escapes
 
 
-def _scored_entries(model: dict[str, Any]) -> list[tuple[str, float]]:
-    if model["type"] == "Unigram":
-        return [(entry, score) for entry, score in model["vocab"]]
-    # SentencePiece merges the best-scoring piece first.
-    pieces = dict.fromkeys(merge.replace(" ", "") for merge in model["merges"])
-    rank = {piece: n for n, piece in enumerate(pieces, 1)}
-    return [(entry, -float(rank.get(entry, 0))) for entry in model["vocab"]]
+def _require_storable(piece: str) -> None:
+    if "\0" in piece:
+        raise NotExpressibleError("an entry holds NUL, which SentencePiece cannot store")
+    if (length := len(piece.encode())) > _LONGEST_PIECE_BYTES:
+        raise NotExpressibleError(
+            f"an entry has {length:,} bytes, and SentencePiece allows {_LONGEST_PIECE_BYTES:,}"
+        )
 
 
 def _set_rules(spec: Any, rules: list[tuple[str, str]], *, tidy: bool) -> None:

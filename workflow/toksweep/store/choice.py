@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from toksweep.config.convert import plain
+from toksweep.errors import InputError
 from toksweep.store.files import digest, file_digest, read_record, write_record
 from toksweep.store.verdict import Verdict
 
@@ -75,3 +76,18 @@ def write_choice(folder: Path, record: Choice | Refit) -> None:
 def export_digest(folder: Path) -> str:
     """A digest of the files that users load, which changes with the template or the context."""
     return digest({name: file_digest(folder / name) for name in LOADED if (folder / name).exists()})
+
+
+def is_whole(folder: Path, kind: type[Contents] = Contents) -> bool:
+    """Whether a folder's record can be read, and every file that it lists is as it was written."""
+    try:
+        listed = read_record(folder / CHOICE, kind).files or {}
+        return all(file_digest(folder / name) == recorded for name, recorded in listed.items())
+    except (InputError, FileNotFoundError):
+        return False
+
+
+def is_intact(folder: Path) -> bool:
+    """Whether an export is whole, and its refit too if it has one."""
+    full = folder / REFIT
+    return is_whole(folder, Choice) and (not (full / CHOICE).exists() or is_whole(full))

@@ -1,0 +1,132 @@
+"""The one rule for an export's folder, and the one place that changes such a folder.
+
+Every path that an export writes or deletes is new, or provably toksweep's own, and is not an
+input. The proof is a choice.json of ours that lists the file's digest. Only the names in
+EXPORTED are ever touched, so a model's weights can share the folder.
+"""
+
+import glob
+import json
+import os
+import shutil
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, suppress
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from toksweep.config.schema import Config
+from toksweep.errors import InputError
+from toksweep.store.choice import (
+    CHOICE,
+    CONFIG,
+    EXPORTED,
+    REFIT,
+    TOKENIZER,
+    TOKENIZER_CONFIG,
+    Choice,
+    Refit,
+)
+from toksweep.store.files import file_digest, read_record
+from toksweep.store.layout import Layout
+
+_FORMAT_1_SETTINGS = {
+    *("tokenizer_class", "clean_up_tokenization_spaces", "model_input_names"),
+    *(f"{role}_token" for role in ("pad", "unk", "bos", "eos", "cls", "sep", "mask")),
+}
+
+
+def own_files(folder: Path, config: Config, layout: Layout) -> list[Path]:
+    """The files that an export to this folder would replace. Refuses if it may not replace one."""
+    if os.path.lexists(folder) and not folder.is_dir():
+        raise InputError(f"{folder} is not a folder. Move it, or export to another place.")
+    places = {path.resolve() for path in (folder, *map(folder.joinpath, EXPORTED))}
+    for source in _inputs(config):
+        if source.resolve() in places:
+            raise InputError(
+                f"{source} is an input of this sweep, and an export to {folder} would change it. "
+                "Name another folder, or give the sweep a copy of it."
+            )
+    present = [folder / name for name in EXPORTED if os.path.lexists(folder / name)]
+    record, by_place = record_in(folder), _belongs_to_sweep(folder, layout)
+    for file in present:
+        if not file.is_file() or not (by_place or (record and _is_listed(file, record))):
+            raise InputError(
+                f"{file} was not written by toksweep, or has changed since, and an export would "
+                "replace it. Move it, or export to another folder."
+            )
+    return present
+
+
+def is_sweeps_best(folder: Path, layout: Layout) -> bool:
+    return folder.resolve() == layout.best.resolve()
+
+
+def replace_export(old: Sequence[Path], draft: Path, folder: Path) -> None:
+    """Put a draft's files in the place of the `old` ones: all of them, or on any error none.
+
+    The old files leave before the new ones come, with choice.json last out and first in. Even a
+    killed process thus leaves no mix of two exports, and no file that the next one would refuse.
+    """
+    folder.mkdir(parents=True, exist_ok=True)
+    new = [name for name in reversed(EXPORTED) if (draft / name).exists()]
+    # Renaming cannot cross file systems, so the draft is first copied beside its destination.
+    with TemporaryDirectory(prefix=".toksweep-", dir=folder) as beside, ExitStack() as undo:
+        for name in new:
+            shutil.copyfile(draft / name, Path(beside, name))
+        moves = [(file, Path(beside, f"old-{n}")) for n, file in enumerate(old)]
+        moves += [(Path(beside, name), folder / name) for name in new]
+        for source, target in moves:
+            undo.callback(_move_back, target, source)
+            source.rename(target)
+        undo.pop_all()
+
+
+def _move_back(target: Path, source: Path) -> None:
+    with suppress(FileNotFoundError):  # The move that failed has nothing to undo.
+        target.rename(source)
+
+
+def _inputs(config: Config) -> Iterator[Path]:
+    corpus, inventory = config.corpus, config.units.inventory
+    sources = [*corpus.path, *corpus.validation, *corpus.test, *config.baselines]
+    for source in [*sources, inventory] if isinstance(inventory, str) else sources:
+        yield from map(Path, [source] if os.path.lexists(source) else glob.glob(source))  # noqa: PTH207
+
+
+def _belongs_to_sweep(folder: Path, layout: Layout) -> bool:
+    """A sweep's own best/ needs no proof, so that a run can repair it however it was damaged."""
+    is_its_refit = folder.resolve() == layout.best.resolve() / REFIT and (folder / CHOICE).exists()
+    return is_sweeps_best(folder, layout) or is_its_refit
+
+
+def record_in(folder: Path) -> Choice | Refit | None:
+    if (folder / CHOICE).is_file():
+        with suppress(InputError):
+            return read_record(folder / CHOICE, Choice)
+        with suppress(InputError):
+            return read_record(folder / CHOICE, Refit)
+    return None
+
+
+def _is_listed(file: Path, record: Choice | Refit) -> bool:
+    if file.name == CHOICE:
+        return True
+    if record.files is None:
+        return _is_of_format_1(file, record)
+    return record.files.get(file.name) == file_digest(file)
+
+
+def _is_of_format_1(file: Path, record: Choice | Refit) -> bool:
+    """Format 1 kept only the winner's digest, so its other files are known by what they hold."""
+    if not record.variant:
+        return False
+    if file.name == TOKENIZER:
+        return isinstance(record, Refit) or record.tokenizer_sha256 == file_digest(file)
+    if file.name == TOKENIZER_CONFIG:
+        with suppress(ValueError, TypeError):
+            return set(json.loads(file.read_bytes())) <= _FORMAT_1_SETTINGS
+        return False
+    if file.name == CONFIG:
+        text = file.read_bytes()
+        return isinstance(record, Choice) and text.startswith(b"name: ") and b"\nsweep:\n" in text
+    return "sentencepiece" in record.checks and record.checks["sentencepiece"].loads
