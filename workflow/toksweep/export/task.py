@@ -85,7 +85,7 @@ def _missing_space(tokenizer: Tokenizer) -> list[str]:
     """
     entries = (tokenizer.decode([n]).strip() for n in reversed(range(tokenizer.get_vocab_size())))
     encodings = (tokenizer.encode(entry).ids for entry in entries)
-    ids = next((ids for ids in encodings if tokenizer.decode(ids)), [])
+    ids: list[int] = next((ids for ids in encodings if tokenizer.decode(ids)), [])
     text = tokenizer.decode(ids)
     if tokenizer.decode(ids + ids) == f"{text} {text}":
         return []
