@@ -2,6 +2,7 @@
 
 import json
 import os
+import random
 import subprocess
 import sys
 
@@ -10,7 +11,7 @@ import sentencepiece
 from tokenizers import Tokenizer
 from transformers import AutoTokenizer
 
-from driving import FAMILIES, ROOT, TINY, motif_lines, require, sweep, trained_json
+from driving import FAMILIES, ROOT, TINY, TRAINERS, motif_lines, require, sweep, trained_json
 from toksweep.config.load import load_config
 from toksweep.export.sentencepiece_model import NotExpressibleError, sentencepiece_model
 
@@ -31,13 +32,38 @@ def test_the_sentencepiece_model_gives_the_same_ids(family):
         2,
         3,
     ]
-    for line in LINES[150:] + ODD:
+    assert_same_ids(tokenizer, processor, LINES[150:] + ODD, family)
+
+
+def assert_same_ids(tokenizer, processor, lines, family):
+    for line in lines:
         ours, theirs = tokenizer.encode(line).ids, processor.encode(line)
         scores = [sum(map(processor.get_score, ids)) for ids in (ours, theirs)]
         assert ours == theirs or (
             "unigram" in family and scores[0] == pytest.approx(scores[1], abs=1e-3)
         )
         assert processor.decode(theirs) == " ".join(line.split())
+
+
+@pytest.mark.parametrize("trainer", TRAINERS)
+def test_dna_has_no_markers_and_a_sentencepiece_model(trainer):
+    rng, settings = random.Random(0), {"units.kind": "characters"}
+    reads = ["".join(rng.choices(["ACGT", "GATTACA", "C", "TT"], k=12)) for _ in range(80)]
+    saved = trained_json(f"atomic-{trainer}-290", reads[:60], **settings)
+    tokenizer = Tokenizer.from_str(saved)
+    processor = sentencepiece.SentencePieceProcessor(
+        model_proto=sentencepiece_model(saved, load_config(settings=settings).language)
+    )
+    assert "".join(processor.encode(reads[0], out_type=str)) == reads[0]
+    assert_same_ids(tokenizer, processor, [*reads[60:], "ACGT  NNACGT", *ODD], trainer)
+
+
+@pytest.mark.parametrize(
+    ("variant", "reason"), [("kmer-2", "pattern"), ("whitespace-wordpiece-tokenizers-600", "WordP")]
+)
+def test_no_model_is_written_for_an_algorithm_that_sentencepiece_lacks(variant, reason):
+    with pytest.raises(NotExpressibleError, match=reason):
+        sentencepiece_model(trained_json(variant, LINES[:10]), load_config().language)
 
 
 @pytest.mark.parametrize(

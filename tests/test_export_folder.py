@@ -252,7 +252,13 @@ def winners_folder(tmp_path, part, lines=None, **settings):
 
 @pytest.mark.parametrize(
     ("part", "settings"),
-    [("atomic", {"model.task": "masked", "sweep.vocab_sizes": [560, 600]})],
+    [
+        ("atomic", {"model.task": "masked", "sweep.vocab_sizes": [560, 600]}),
+        ("atomic", {"sweep.algorithms": ["unigram"], "sweep.vocab_sizes": [560, 520]}),
+        ("wordpiece", {"sweep.algorithms": ["bpe", "wordpiece"]}),
+        ("kmer", {"sweep.kmers": [2], "units.kind": "characters"}),
+        ("balance", {"corpus.group": "file", "corpus.balance": [0.5]}),
+    ],
 )
 def test_the_exported_config_trains_just_the_winner_to_the_same_bytes(tmp_path, part, settings):
     name, best = winners_folder(tmp_path, part, **settings)

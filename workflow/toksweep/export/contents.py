@@ -48,7 +48,7 @@ def _exceptions(file: dict[str, Any]) -> list[str]:
             "tokenizers 1.0 refuses this file, because it would read your pattern differently. "
             "Use tokenizers<1."
         )
-    if (file["pre_tokenizer"] or {}).get("type") == "ByteLevel":
+    if any(step["type"] == "ByteLevel" for step in file["decoder"]["decoders"]):
         exceptions.append(
             "tokenizers 1.0 gives the same ids, but decodes special tokens with no space beside "
             "them."

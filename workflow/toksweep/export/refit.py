@@ -2,21 +2,23 @@
 
 import random
 from collections import Counter
-from dataclasses import replace
+from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from toksweep.config.schema import Config
+from toksweep.corpus.sampling import draw, extents
 from toksweep.errors import SweepError
 from toksweep.export.contents import write_contents
 from toksweep.export.ownership import own_files, replace_export
 from toksweep.export.variant_file import read_variant
 from toksweep.store.choice import Refit, write_choice
-from toksweep.store.corpus import SPLITS
+from toksweep.store.corpus import SPLITS, Line, Prepared
 from toksweep.store.files import file_digest
 from toksweep.store.inventory import Inventory
 from toksweep.store.layout import Layout
-from toksweep.train.family import DoesNotFitError, Variant, build
+from toksweep.train.family import DoesNotFitError, Trainer, Variant
 from toksweep.train.isolation import CrashError, isolated
 from toksweep.units import units_of
 
@@ -40,21 +42,28 @@ def refit(name: str, config: Config, layout: Layout, folder: Path) -> str:
 
 
 def _train(variant: Variant, config: Config, layout: Layout) -> tuple[str, str]:
-    corpus, rng = layout.corpus, random.Random(config.seed)
-    share = config.training.sample_mb * 1e6 / sum(corpus.raw_file(s).stat().st_size for s in SPLITS)
-    counts: Counter[str] = Counter()
-    lines = []
-    for split in SPLITS:
-        for line in corpus.lines(split):
-            counts.update(units_of(line.marked))
-            if rng.random() < share:
-                lines.append(line.marked)
+    """The text of the tokenizer.json, and a note on how it came about."""
+    corpus, balance = layout.corpus, variant.family.balance
+    counts = Counter(unit for line in _all_lines(corpus) for unit in units_of(line.marked))
     inventory = Inventory.of(counts, corpus.inventory.known, config.units.min_count)
+    share = config.training.sample_mb * 1e6 / sum(corpus.raw_file(s).stat().st_size for s in SPLITS)
+    if config.corpus.group:
+        lines = list(draw(_all_lines(corpus), extents(_all_lines(corpus)), balance, config))
+    else:
+        rng = random.Random(config.seed)
+        lines = [line.marked for line in _all_lines(corpus) if rng.random() < share]
     note = "Trained on all three splits, so it has no held-out figures."
     if share < 1:
         note += f" Its pieces come from a seeded sample of {len(lines):,} lines."
+    trainer, size = Trainer(variant.family, config, inventory, lines), variant.size
+    if variant.family.has_sizes and trainer.smallest > size:
+        size = trainer.smallest
+        note += f" It grew to {size:,} entries to hold every unit."
     try:
-        return build(variant, config, inventory, lines).json, note
+        return trainer.build(size).json, note
     except DoesNotFitError as error:
-        note += f" It grew to {error.smallest:,} entries to hold every unit."
-        return build(replace(variant, size=error.smallest), config, inventory, lines).json, note
+        raise SweepError(f"{variant.name} cannot be trained on all splits: {error}") from None
+
+
+def _all_lines(corpus: Prepared) -> Iterator[Line]:
+    return chain.from_iterable(map(corpus.lines, SPLITS))

@@ -7,10 +7,11 @@ import sentencepiece
 from sentencepiece.sentencepiece_model_pb2 import ModelProto, TrainerSpec
 
 from toksweep.train.algorithms import algorithm_of
+from toksweep.train.strategies.notation import PlainWriting, plain_writing
 from toksweep.train.tokenizer_file import BYTE_ENTRIES
 from toksweep.units import Language
-from toksweep.units.markers import ESCAPE, SPACE
-from toksweep.units.preprocess import COLLAPSE_WHITESPACE, collapse_whitespace
+from toksweep.units.markers import SPACE
+from toksweep.units.preprocess import collapse_whitespace
 from toksweep.units.roles import roles
 
 _WHITESPACE = [chr(point) for point in range(0x3001) if not collapse_whitespace(chr(point))]
@@ -28,7 +29,7 @@ def sentencepiece_model(saved: str, language: Language) -> bytes:
     algorithm = algorithm_of(model)
     if not algorithm.sentencepiece_type:
         raise NotExpressibleError(f"SentencePiece has no {model['type']} model")
-    marker, escapes = _notation(file, language)
+    writing = _writing(file, language)
     proto = ModelProto()
     types = ModelProto.SentencePiece
     for entry, score in algorithm.scored_entries(model):
@@ -36,7 +37,7 @@ def sentencepiece_model(saved: str, language: Language) -> bytes:
             kind = types.UNKNOWN if entry == by_role["unk"] else types.CONTROL
         else:
             kind = types.BYTE if entry in BYTE_ENTRIES else types.NORMAL
-        piece = entry.replace(marker, SPACE) if kind == types.NORMAL else entry
+        piece = entry.replace(writing.marker, SPACE) if kind == types.NORMAL else entry
         _require_storable(piece)
         proto.pieces.add(piece=piece, score=score, type=kind)
 
@@ -49,26 +50,23 @@ def sentencepiece_model(saved: str, language: Language) -> bytes:
         if token:
             setattr(trainer, f"{role}_piece", token)
     spaces = [(character, " ") for character in _WHITESPACE if character != " "]
-    _set_rules(proto.normalizer_spec, [*spaces, *escapes], tidy=True)
-    _set_rules(proto.denormalizer_spec, [(new, old) for old, new in escapes], tidy=False)
+    _set_rules(proto.normalizer_spec, [*spaces, *writing.escapes], tidy=True)
+    _set_rules(proto.denormalizer_spec, [(new, old) for old, new in writing.escapes], tidy=False)
+    proto.normalizer_spec.add_dummy_prefix = writing.prefixed
     return bytes(proto.SerializeToString())
 
 
-def _notation(file: dict[str, Any], language: Language) -> tuple[str, list[tuple[str, str]]]:
-    """The marker and the escapes, if the normalizer does no more than SentencePiece's can."""
+def _writing(file: dict[str, Any], language: Language) -> PlainWriting:
+    """How the file writes text, if SentencePiece's normalizer can do the same."""
     if language.preprocess:
         raise NotExpressibleError("SentencePiece cannot apply the preprocess steps")
-    steps = file["normalizer"]["normalizers"][len(COLLAPSE_WHITESPACE) :]
-    if not steps:
+    if (file["pre_tokenizer"] or {}).get("type") == "ByteLevel":
         raise NotExpressibleError("SentencePiece has no byte-level alphabet")
-    marker = steps[-1]["prepend"]
-    pairs = [(step["pattern"].get("String"), step["content"]) for step in steps[:-1]]
-    escapes = [(old, new) for old, new in pairs if ESCAPE in new]
-    if not language.spaced and pairs != [*escapes, (" ", marker)]:
+    if not (writing := plain_writing(file)):
         raise NotExpressibleError(
-            "these units are found by a pattern, which SentencePiece cannot apply"
+            "this tokenizer divides the text by a pattern, which SentencePiece cannot apply"
         )
-    return marker, escapes
+    return writing
 
 
 def _require_storable(piece: str) -> None:
@@ -81,6 +79,7 @@ def _require_storable(piece: str) -> None:
 
 
 def _set_rules(spec: Any, rules: list[tuple[str, str]], *, tidy: bool) -> None:
+    """Compile replacements into a spec. With `tidy`, it also collapses and marks the spaces."""
     sentencepiece.set_min_log_level(2)
     compiled = sentencepiece.SentencePieceNormalizer(norm_map=rules)
     spec.ParseFromString(compiled.serialized_normalizer_spec())
