@@ -78,11 +78,24 @@ class Batch:
         line = np.cumsum(data == ord("\n"))[before_edges[::2]] - 1
         return UnitSpans(line, positions[::2].copy(), positions[1::2].copy())
 
+    def units_started_before(self, positions: Floats) -> NDArray[np.int32]:
+        return self._running_counts[0][np.ceil(positions).astype(np.int64)]
+
+    def units_ended_by(self, positions: Floats) -> NDArray[np.int32]:
+        return self._running_counts[1][positions.astype(np.int64)]
+
+    @cached_property
+    def _running_counts(self) -> list[NDArray[np.int32]]:
+        """Looking a position up in these is several times quicker than a binary search."""
+        edges, size = (self.units.start + 1, self.units.end), self.origins[-1] + 1
+        return [np.cumsum(np.bincount(at, minlength=size), dtype=np.int32) for at in edges]
+
     @cached_property
     def known(self) -> Flags:
         """For each unit: whether it is in the inventory, or a special token."""
-        known = self.known_units
-        return np.array([u in known or u[0] == SPECIAL for u in self.unit_texts()], dtype=bool)
+        units = self.unit_texts()
+        known = {unit: unit in self.known_units or unit[0] == SPECIAL for unit in set(units)}
+        return np.fromiter(map(known.__getitem__, units), bool, len(units))
 
     def unit_texts(self) -> list[str]:
         return units_of(GAP.join(line.marked for line in self.lines))

@@ -45,9 +45,8 @@ class Segmented:
 
     def unit_around(self, positions: Floats) -> Ints:
         """The unit that each position is strictly inside, or -1."""
-        units = self.batch.units
-        unit = np.searchsorted(units.start, positions, side="left") - 1
-        return np.where(positions < np.append(units.end, 0)[unit], unit, -1)
+        started = self.batch.units_started_before(positions).astype(np.int64)
+        return np.where(started > self.batch.units_ended_by(positions), started - 1, -1)
 
     @cached_property
     def cut(self) -> Flags:
@@ -58,9 +57,8 @@ class Segmented:
     @cached_property
     def spanning(self) -> Flags:
         """For each token: whether it holds some of two or more units."""
-        first = np.searchsorted(self.batch.units.end, self.tokens.start, side="right")
-        last = np.searchsorted(self.batch.units.start, self.tokens.end, side="left") - 1
-        return last > first
+        started = self.batch.units_started_before(self.tokens.end)
+        return started - self.batch.units_ended_by(self.tokens.start) > 1
 
     @cached_property
     def straddling(self) -> Flags:
