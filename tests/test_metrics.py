@@ -1,6 +1,7 @@
 import io
 import random
 from functools import partial
+from importlib import import_module
 from itertools import permutations
 from math import log2
 
@@ -214,9 +215,8 @@ def test_batches_do_not_change_the_result(monkeypatch):
     lines = motif_lines(200)
     tokenizer = trained("delimiter-bpe-tokenizers-400", lines[:150])
     whole = toksweep.measure(tokenizer, lines[150:], train=lines[:150] * 2)
-    monkeypatch.setattr(
-        "toksweep.measure.batch.line_batches", partial(line_batches, characters=300)
-    )
+    batch = import_module("toksweep.measure.batch")
+    monkeypatch.setattr(batch, "line_batches", partial(line_batches, characters=300))
     assert toksweep.measure(tokenizer, lines[150:], train=lines[:150] * 2) == pytest.approx(whole)
 
 
