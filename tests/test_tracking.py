@@ -1,23 +1,40 @@
 """Real MLflow stores and servers, read back through MLflow's client."""
 
 import os
+import shutil
 import signal
 import socket
 import sqlite3
 import subprocess
 import sys
+import threading
 import urllib.request
 from contextlib import closing, contextmanager, suppress
+from dataclasses import replace
+from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 
 import mlflow
 import pytest
 from mlflow import MlflowClient
+from playwright.sync_api import sync_playwright
 from tokenizers import Tokenizer
 
-from driving import TOKSWEEP, TRACKED, free_port, motif_lines, stamps, sweep, wait_for, write_corpus
+from driving import (
+    TOKSWEEP,
+    TRACKED,
+    free_port,
+    motif_lines,
+    require,
+    stamps,
+    sweep,
+    wait_for,
+    write_corpus,
+)
 from toksweep.config.uri import redacted
 from toksweep.measure.metrics import METRICS
+from toksweep.store.manifest import Results
+from toksweep.tracking import log_sweep
 
 shared = pytest.mark.xdist_group("finished")
 
@@ -37,7 +54,7 @@ def champion(uri, folder):
         model = "models:/corpus@champion"
         return Path(mlflow.artifacts.download_artifacts(model, dst_path=str(folder)))
     finally:
-        mlflow.set_tracking_uri(None)  # it sets a variable, which later sweeps would inherit
+        mlflow.set_tracking_uri(None)  # It sets a variable, which later sweeps would inherit.
 
 
 def versions(uri):
@@ -45,7 +62,7 @@ def versions(uri):
 
 
 @contextmanager
-def serving(command, port, cwd):
+def serving(command, port, cwd, stdout=None):
     def answers():
         with suppress(OSError):
             return (
@@ -54,7 +71,12 @@ def serving(command, port, cwd):
 
     environment = os.environ | {"MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false"}
     server = subprocess.Popen(
-        list(map(str, command)), cwd=cwd, env=environment, start_new_session=True
+        list(map(str, command)),
+        cwd=cwd,
+        env=environment,
+        stdout=stdout,
+        text=True,
+        start_new_session=True,
     )
     try:
         wait_for(answers)
@@ -101,13 +123,59 @@ def test_the_champion_loads_by_its_alias(finished, tmp_path):
 
 
 @shared
-def test_ui_serves_the_store_and_stops_whole(finished):
-    port = free_port()
-    with serving([*TOKSWEEP, "ui", "--port", port], port, finished.folder.parents[1]) as server:
-        assert len(runs_in(f"http://127.0.0.1:{port}")) == 13
+def test_ui_links_to_the_sorted_variants_and_stops_whole(finished, tmp_path):
+    browser_path = shutil.which("chromium") or shutil.which("chromium-browser")
+    require(browser_path, "Chromium")
+    # The copy is a store that has moved. Without its tags, the experiment is one of format 1.
+    client = MlflowClient(store(shutil.copytree(finished.folder.parent, tmp_path / "results")))
+    experiment = client.get_experiment_by_name("corpus")
+    for tag in experiment.tags:
+        client.delete_experiment_tag(experiment.experiment_id, tag)
+
+    port, objective = free_port(), finished.choice["objective"]
+    with serving([*TOKSWEEP, "ui", "--port", port], port, tmp_path, subprocess.PIPE) as server:
+        link = next(line for line in server.stdout if line.startswith("corpus: ")).split()[1]
+        runs = runs_in(f"http://127.0.0.1:{port}")
+        assert len(runs) == len(finished.rows) + 1
+        assert all(run.info.artifact_uri.startswith(tmp_path.as_uri()) for run in runs)
+        with sync_playwright() as playwright:
+            browser = playwright.chromium.launch(executable_path=browser_path)
+            page = browser.new_page(viewport={"width": 2200, "height": 1000})
+            # The page reaches only our server, and not MLflow's AI assistant there.
+            ours = f"http://127.0.0.1:{port}/"
+            page.route(
+                lambda url: not url.startswith(ours) or "/mlflow/assistant/" in url,
+                lambda route: route.abort(),
+            )
+            page.goto(link)
+            page.locator(f".ag-cell[col-id='metrics.`{objective}`']").first.wait_for(timeout=90_000)
+            names, winner = column(page, "attributes.`Run Name`"), column(page, "tags.`winner`")
+            shown = {
+                name: list(map(float, column(page, f"metrics.`{name}`")))
+                for name in (objective, "vocab_size", "fertility", "known_split_rate", "roundtrip")
+            }
+            page.screenshot(path=tmp_path / "variants.png")
+            assert page.get_by_text("Model registry").is_visible()  # Only the training mode has it.
+            browser.close()
         server.terminate()
         assert server.wait() == 0
         wait_for(lambda: socket.socket().connect_ex(("127.0.0.1", port)), seconds=20)
+
+    assert client.get_experiment_by_name("corpus").tags == experiment.tags
+    assert experiment.tags["mlflow.experimentKind"] == "custom_model_development"
+    assert sorted(names) == sorted(finished.rows)
+    assert shown[objective] == sorted(shown[objective])
+    assert winner == [str(name == finished.choice["variant"]).lower() for name in names]
+    for metric, values in shown.items():
+        assert values == pytest.approx([float(finished.rows[name][metric]) for name in names])
+
+
+def column(page, name):
+    """The last line of each cell of one column in MLflow's table, from the top down."""
+    cells = page.locator(f".ag-cell[col-id='{name}']").evaluate_all(
+        "cells => cells.map(cell => [cell.getBoundingClientRect().top, cell.innerText])"
+    )
+    return [text.splitlines()[-1] for _, text in sorted(cells)]
 
 
 def test_running_again_adds_only_what_is_new_and_removes_nothing(tmp_path, corpus):
@@ -161,7 +229,9 @@ def test_a_moved_folder_a_deleted_experiment_and_a_deleted_store_recover(tmp_pat
         assert database.execute("SELECT count(*) FROM runs").fetchone() == (3,)
 
 
-def test_a_server_that_is_down_and_then_up_never_leaks_its_password(tmp_path, corpus):
+def test_a_server_that_is_down_and_then_up_never_leaks_its_password(
+    tmp_path, corpus, monkeypatch, capsys
+):
     port, home = free_port(), tmp_path / "server"
     settings = TRACKED | {"tracking.uri": f"http://someone:hunter2@127.0.0.1:{port}"}
     down = sweep(tmp_path, "--verbose", status=1, **settings)
@@ -185,9 +255,48 @@ def test_a_server_that_is_down_and_then_up_never_leaks_its_password(tmp_path, co
         uri = f"http://127.0.0.1:{port}"
         assert (len(runs_in(uri)), versions(uri)) == (3, 1)
         assert (champion(uri, tmp_path / "got") / "tokenizer.json").exists()
+        check_other_registries(uri, Results.open(down.folder), monkeypatch, capsys)
     assert stamps(down.folder) == trained
     assert not any("hunter2" in run.stdout + run.stderr for run in said)
     assert not [f for f in tmp_path.rglob("*") if f.is_file() and b"hunter2" in f.read_bytes()]
+
+
+def check_other_registries(server, results, monkeypatch, capsys):
+    """These checks need a real server too, and starting another would take many seconds."""
+    results = replace(results, config=replace(results.config, name="other"))
+    with without_registry(server) as uri:
+        run_ids = log_sweep(results, uri, "key")
+    assert [MlflowClient(server).get_run(run).info.status for run in run_ids] == ["FINISHED"] * 3
+    (warning,) = capsys.readouterr().out.splitlines()
+    assert warning.startswith("warning: the runs are logged, but the winner is not registered")
+    assert versions(server) == 1
+
+    local = store(results.layout.folder.parent)
+    monkeypatch.setenv("MLFLOW_REGISTRY_URI", server)
+    run_ids = log_sweep(results, local, "key")
+    assert MlflowClient(server).get_model_version_by_alias("other", "champion").run_id in run_ids
+    assert (versions(local), capsys.readouterr().out) == (0, "")
+
+
+@contextmanager
+def without_registry(server):
+    """A gateway that passes tracking requests on to the server, and knows no registry."""
+
+    class Gateway(BaseHTTPRequestHandler):
+        def do_GET(self):
+            self.rfile.read(int(self.headers.get("Content-Length", 0)))
+            self.send_response(404 if "model" in self.path.partition("artifacts/")[0] else 307)
+            self.send_header("Location", server + self.path)
+            self.end_headers()
+
+        do_POST = do_PUT = do_GET
+
+    with HTTPServer(("127.0.0.1", 0), Gateway) as gateway:
+        threading.Thread(target=gateway.serve_forever, daemon=True).start()
+        try:
+            yield f"http://127.0.0.1:{gateway.server_port}"
+        finally:
+            gateway.shutdown()
 
 
 @pytest.mark.parametrize(

@@ -1,41 +1,74 @@
-"""Reach a tracking store, or say within seconds why not."""
+"""Reach a tracking store, or say within seconds why it cannot be reached."""
 
 import io
 import os
 import socket
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext, redirect_stderr, redirect_stdout
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, redirect_stderr, redirect_stdout
+from pathlib import Path
+from typing import Any
 from urllib.parse import urlsplit
 
 from mlflow import MlflowClient
+from mlflow.entities import ViewType
 
 from toksweep.config.uri import redacted, sqlite_file
 from toksweep.errors import NO_ROOM, SweepError, no_room
-from toksweep.tracking.store import opened_store
+from toksweep.tracking.store import location_now, opened_store
+from toksweep.tracking.tables import relocate
 
 _DATABASE_PORTS = {"postgresql": 5432, "mysql": 3306, "mssql": 1433}
+# By default MLflow retries a dead server for minutes. These are our values for the first request,
+# and for those that follow once the server has answered.
+_PATIENCE = {
+    "MLFLOW_HTTP_REQUEST_MAX_RETRIES": ("0", "1"),
+    "MLFLOW_HTTP_REQUEST_TIMEOUT": ("8", "60"),
+}
+
+
+class TrackingError(SweepError):
+    def __init__(self, uri: str, cause: str) -> None:
+        super().__init__(
+            f"could not log to MLflow at {redacted(uri)}: {cause}. "
+            "The results are kept; the next run logs them."
+        )
+        self.cause = cause
 
 
 @contextmanager
 def connected(uri: str) -> Iterator[MlflowClient]:
-    file = sqlite_file(uri)
+    """A client for the store. Whatever goes wrong in the block comes out as a SweepError."""
     try:
-        with _redacted_output(uri), opened_store(file) if file else nullcontext(uri) as usable:
-            yield _client(usable)
-    except Exception as error:  # each of MLflow's back ends raises its own kinds
+        with _redacted_output(uri), opened_store(uri) as usable, _client(usable) as client:
+            if file := sqlite_file(uri):
+                _follow_move(client, uri, file)
+            yield client
+    except SweepError:
+        raise
+    except Exception as error:  # Each of MLflow's back ends raises its own kinds.
         if getattr(error, "errno", None) in NO_ROOM or "disk is full" in str(error):
             raise no_room(redacted(uri)) from None
-        cause = redacted(_root_cause(error), uri)[:300]
-        raise SweepError(
-            f"could not log to MLflow at {redacted(uri)}: {cause}. "
-            "The results are kept; the next run logs them."
-        ) from None
+        raise TrackingError(uri, redacted(_root_cause(error), uri)[:300].rstrip(".")) from None
+
+
+def all_pages(search: Callable[..., Any], *arguments: object) -> Iterator[Any]:
+    """Every result of one of the client's searches."""
+    page = search(*arguments)
+    yield from page
+    while page.token:
+        page = search(*arguments, page_token=page.token)
+        yield from page
+
+
+def is_database(uri: str) -> bool:
+    """A database holds no files, while a server has its own place for artifacts."""
+    return uri.partition(":")[0].partition("+")[0] in ("sqlite", *_DATABASE_PORTS)
 
 
 @contextmanager
 def _redacted_output(uri: str) -> Iterator[None]:
-    """MLflow prints links and warnings that hold the whole URI. They go to the log without it."""
+    """Send what MLflow prints to the log, without the credentials that its links may hold."""
     said = io.StringIO()
     try:
         with redirect_stdout(said), redirect_stderr(said):
@@ -45,21 +78,34 @@ def _redacted_output(uri: str) -> Iterator[None]:
             print(redacted(line, uri), file=sys.stderr)
 
 
-def _client(uri: str) -> MlflowClient:
-    # By default MLflow retries a dead server for minutes.
+@contextmanager
+def _client(uri: str) -> Iterator[MlflowClient]:
     parts = urlsplit(uri)
     if (port := _DATABASE_PORTS.get(parts.scheme.partition("+")[0])) and parts.hostname:
         socket.create_connection((parts.hostname, parts.port or port), timeout=5).close()
-    patience = {
-        "MLFLOW_HTTP_REQUEST_MAX_RETRIES": ("0", "1"),
-        "MLFLOW_HTTP_REQUEST_TIMEOUT": ("8", "60"),
-    }
-    unset = {name: values for name, values in patience.items() if name not in os.environ}
-    os.environ.update({name: at_first for name, (at_first, _) in unset.items()})
-    client = MlflowClient(uri, uri)
-    client.search_experiments(max_results=1)
-    os.environ.update({name: later for name, (_, later) in unset.items()})
-    return client
+    unset = {name: values for name, values in _PATIENCE.items() if name not in os.environ}
+    try:
+        os.environ.update({name: at_first for name, (at_first, _) in unset.items()})
+        client = MlflowClient(uri, uri)
+        client.search_experiments(max_results=1)
+        os.environ.update({name: later for name, (_, later) in unset.items()})
+        yield client
+    finally:
+        for name in unset:
+            del os.environ[name]
+
+
+def _follow_move(client: MlflowClient, uri: str, file: Path) -> None:
+    """Point a store that was moved or copied at the artifacts that came with it."""
+    for experiment in list(all_pages(client.search_experiments, ViewType.ALL)):
+        old = experiment.artifact_location or ""
+        new = location_now(old, file.parent)
+        if new != old and not relocate(file, old, new):
+            raise TrackingError(
+                uri,
+                f"the store has moved, and toksweep cannot mend its paths ({old}) under this "
+                f"version of MLflow. Move it back, or rename {file.name} to start a new store",
+            )
 
 
 def _root_cause(error: BaseException) -> str:

@@ -1,34 +1,72 @@
-"""Register a sweep's winner under the alias `champion`."""
+"""Register a sweep's export under the alias `champion`."""
 
-from pathlib import Path
+from dataclasses import dataclass
 
 from mlflow import MlflowClient
-from mlflow.entities import Run
 from mlflow.exceptions import MlflowException
 
-from toksweep.store.choice import EXPORTED
+from toksweep.config.uri import REGISTRY_VARIABLE, redacted, registry_uri, why_unusable
+from toksweep.errors import printable
+from toksweep.store.choice import EXPORTED, export_digest
+from toksweep.store.manifest import Results
+from toksweep.tracking.connection import TrackingError, connected
 
 ALIAS = "champion"
-_DIGEST = "toksweep.tokenizer_sha256"
 
 
-def crown(client: MlflowClient, sweep: str, run: Run, best: Path, tokenizer_digest: str) -> None:
-    """A version stands for one tokenizer, so a former winner gets its old version back."""
-    name, run_id = sweep.replace(":", "-"), run.info.run_id
+@dataclass(frozen=True)
+class Export:
+    """The copy of best/ among the artifacts of the winner's run."""
+
+    run_id: str
+    source: str
+    tags: dict[str, str]
+
+
+def upload_export(client: MlflowClient, run_id: str, results: Results) -> Export:
+    """Each export gets a folder of its own, so that an older version still loads its own files."""
+    best, winner = results.layout.best, str(results.manifest.winner)
+    folder = f"best-{export_digest(best)}"
+    for file in map(best.joinpath, EXPORTED):
+        if file.exists():
+            client.log_artifact(run_id, str(file), folder)
+    tags = {"variant": winner, "toksweep.tokenizer_sha256": results.manifest.tokenizers[winner]}
+    model = {"task": results.config.model.task, "context": results.config.model.context}
+    tags |= {name: str(value) for name, value in model.items() if value}
+    return Export(run_id, f"runs:/{run_id}/{folder}", tags)
+
+
+def crown(export: Export, sweep: str, tracking_uri: str) -> None:
+    """Many servers have no registry, or forbid it, so a failure here is only a warning."""
+    uri = registry_uri(tracking_uri)
+    if not (obstacle := why_unusable(uri)):
+        try:
+            with connected(uri) as client:
+                _register(client, export, name=sweep.replace(":", "-"))
+        except TrackingError as error:
+            obstacle = error.cause
+    if obstacle:
+        print(
+            printable(
+                f"warning: the runs are logged, but the winner is not registered at "
+                f"{redacted(uri)}: {obstacle}. Load it from {export.source}, "
+                f"or name another registry in {REGISTRY_VARIABLE}."
+            )
+        )
+
+
+def _register(client: MlflowClient, export: Export, name: str) -> None:
+    """A version stands for one export of one run, so a former winner gets its version back."""
     try:
         client.create_registered_model(name)
     except MlflowException as error:
         if error.error_code != "RESOURCE_ALREADY_EXISTS":
             raise
-    for file in map(best.joinpath, EXPORTED):
-        if file.exists():
-            client.log_artifact(run_id, str(file), "best")
-    same = client.search_model_versions(f"tags.`{_DIGEST}` = '{tokenizer_digest}'")
-    version = next((version for version in same if version.name == name), None)
-    version = version or client.create_model_version(
-        name,
-        source=f"{run.info.artifact_uri}/best",
-        run_id=run_id,
-        tags={_DIGEST: tokenizer_digest, "variant": run.info.run_name},
+    of_run = client.search_model_versions(f"run_id = '{export.run_id}'")
+    same = (
+        version for version in of_run if (version.name, version.source) == (name, export.source)
+    )
+    version = next(same, None) or client.create_model_version(
+        name, export.source, export.run_id, export.tags
     )
     client.set_registered_model_alias(name, ALIAS, version.version)

@@ -1,197 +1,147 @@
-"""Bring MLflow's runs in line with a sweep's files, adding only what is missing.
+"""Bring MLflow's runs in line with a sweep's files, writing only what differs.
 
-A parent run stands for a sweep's name and everything its variants depend on. When that changes,
-new runs are made and the old ones stay, with whatever notes people gave them.
+A parent run stands for a sweep's name and everything that its variants depend on. When that
+changes, new runs are made and the old ones stay, with whatever notes people gave them.
 """
 
 import json
+import math
 import time
-from collections.abc import Iterator, Mapping
-from typing import Any
+from collections.abc import Mapping
 
 from mlflow import MlflowClient
-from mlflow.entities import Dataset, DatasetInput, InputTag, Metric, Param, Run, RunTag
+from mlflow.entities import Dataset, DatasetInput, Experiment, InputTag, Metric, Param, Run, RunTag
 
 from toksweep.config.load import config_text
-from toksweep.config.objectives import LM_BITS
 from toksweep.config.uri import sqlite_file
-from toksweep.store.choice import CHOICE
-from toksweep.store.files import digest, read_record
-from toksweep.store.leaderboard import Row
+from toksweep.store.files import digest
 from toksweep.store.manifest import Results
-from toksweep.tracking.registry import crown
+from toksweep.tracking.connection import all_pages, is_database
+from toksweep.tracking.entries import GROUP_PREFIX, Entries, Entry
 from toksweep.tracking.store import artifact_location
+from toksweep.tracking.view import CURRENT, VARIANT, save_view
 from toksweep.version import FORMAT_VERSION
 
-_SWEEP, _VARIANT, _CURRENT = "toksweep.sweep", "toksweep.variant", "toksweep.current"
-_FILES = "toksweep.files"
+_SWEEP, _FILES, _FIGURES = "toksweep.sweep", "toksweep.files", "toksweep.figures"
 _PARENT = "mlflow.parentRunId"
-_RUN_STATUS = {"ok": "FINISHED", "skipped": "FINISHED", "failed": "FAILED"}
+_VALUE_CHARACTERS = 5000  # Every MLflow store takes a param or a tag of this length.
 
 
 class Logger:
     def __init__(self, client: MlflowClient, uri: str, results: Results, key: str) -> None:
         self.client, self.results, self.key = client, results, key
-        self.layout, self.manifest = results.layout, results.manifest
         self.experiment = self._experiment(uri)
-
-    def log(self) -> list[str]:
-        """Returns the ids of the sweep's runs."""
-        name, ours = self.results.config.name, list(self._our_runs())
-        parents = (run for run in ours if _VARIANT not in run.data.tags)
-        parent = next((run for run in parents if run.data.tags[_SWEEP] == self.key), None)
-        parent = parent or self._create(name, {})
-        parent_id = parent.info.run_id
-        found = {
-            run.data.tags[_VARIANT]: run for run in ours if run.data.tags.get(_PARENT) == parent_id
+        self.dataset = _dataset(results)
+        self.shared_tags = {
+            **{f"version.{name}": version for name, version in results.manifest.versions.items()},
+            "toksweep.format_version": str(FORMAT_VERSION),
+            _SWEEP: key,
+            CURRENT: "true",
         }
-        children = {}
-        for row in self.results.rows:
-            tags = {_VARIANT: row.variant, _PARENT: parent_id}
-            children[row.variant] = found.get(row.variant) or self._create(row.variant, tags)
-            self._log_variant(children[row.variant], row)
-        self._log_parent(parent)
-        if winner := self.manifest.winner:
-            crown(
-                self.client,
-                name,
-                children[winner],
-                self.layout.best,
-                self.manifest.tokenizers[winner],
-            )
-        current = [parent_id, *(run.info.run_id for run in children.values())]
-        for run in ours:
-            if run.info.run_id not in current and run.data.tags.get(_CURRENT) != "false":
-                self.client.set_tag(run.info.run_id, _CURRENT, "false")
-        return current
 
-    def _experiment(self, uri: str) -> str:
+    def log(self) -> tuple[str, dict[str, str]]:
+        """Returns the id of the parent run, and the id of each variant's run."""
+        config, entries = self.results.config, Entries(self.results)
+        where = [self.experiment.experiment_id]
+        ours = list(all_pages(self.client.search_runs, where, f"tags.`{_SWEEP}` != ''"))
+        parents = {run.data.tags[_SWEEP]: run for run in ours if VARIANT not in run.data.tags}
+        parent = self._write(parents.get(self.key), entries.parent(), {})
+        self.client.log_text(parent, config_text(config), "config.yaml")
+
+        earlier = {(run.data.tags.get(_PARENT), run.data.tags.get(VARIANT)): run for run in ours}
+        children = {
+            row.variant: self._write(
+                earlier.get((parent, row.variant)),
+                entries.variant(row),
+                {_PARENT: parent, VARIANT: row.variant},
+            )
+            for row in self.results.rows
+        }
+        current = {parent, *children.values()}
+        for run in ours:
+            if run.info.run_id not in current and run.data.tags.get(CURRENT) != "false":
+                self.client.set_tag(run.info.run_id, CURRENT, "false")
+        save_view(self.client, self.experiment, config.select.objective, config.select.require)
+        return parent, children
+
+    def _experiment(self, uri: str) -> Experiment:
         name = self.results.config.name
         if experiment := self.client.get_experiment_by_name(name):
-            if experiment.lifecycle_stage == "deleted":  # it would block its name for good
+            if experiment.lifecycle_stage == "deleted":  # It would block its name for good.
                 self.client.restore_experiment(experiment.experiment_id)
-            return str(experiment.experiment_id)
-        file = sqlite_file(uri)
-        root = file.parent if file else self.layout.folder.parent
-        has_own_storage = uri.startswith(("http", "databricks"))
-        location = None if has_own_storage else artifact_location(root, name)
-        return str(self.client.create_experiment(name, location))
+            return experiment
+        root = (sqlite_file(uri) or self.results.layout.folder).parent
+        location = artifact_location(root, name) if is_database(uri) else None
+        return self.client.get_experiment(self.client.create_experiment(name, location))
 
-    def _our_runs(self) -> Iterator[Run]:
-        token = None
-        while True:
-            page = self.client.search_runs(
-                [self.experiment], f"tags.`{_SWEEP}` != ''", page_token=token
-            )
-            yield from page
-            if not (token := page.token):
-                return
-
-    def _create(self, name: str, tags: dict[str, str]) -> Run:
-        ours = {_SWEEP: self.key, "toksweep.format_version": str(FORMAT_VERSION)}
-        return self.client.create_run(self.experiment, run_name=name, tags=ours | tags)
-
-    def _log_variant(self, run: Run, row: Row) -> None:
-        files = self.layout.variant(row.variant)
-        metrics = dict(row.figures)
-        if row.vocab_size:
-            metrics |= {"vocab_size": row.vocab_size, **read_record(files.resources)}
-        params: dict[str, Any] = {"strategy": row.strategy}
-        if not row.is_baseline:
-            params |= {
-                "algorithm": row.algorithm,
-                "library": row.library,
-                "requested_size": row.requested_size,
-            }
-        tags = {"status": row.status, "reason": row.reason}
-        tags["winner"] = str(row.variant == self.manifest.winner).lower()
-        tags[_FILES] = digest(self.manifest.tokenizers.get(row.variant), row.figures.get(LM_BITS))
-        if run.data.tags.get(_FILES) != tags[_FILES]:
-            for file in (files.tokenizer, files.metrics):
-                if file.exists():
-                    self.client.log_artifact(run.info.run_id, str(file))
-            if row.has(LM_BITS):
-                self._log_curves(run, read_record(files.language_model))
-        self._update(run, params, metrics, tags, _RUN_STATUS[row.status])
-
-    def _log_curves(self, run: Run, model: dict[str, Any]) -> None:
-        points = [
-            Metric(f"lm/{curve}_bits_per_unit/seed_{n}", value, _now(), epoch)
-            for n, trained in enumerate(model["runs"])
-            for curve, values in trained["curves"].items()
-            for epoch, value in enumerate(values, 1)
-        ]
-        self.client.log_batch(run.info.run_id, metrics=points)
-
-    def _log_parent(self, run: Run) -> None:
-        layout, choice = self.layout, read_record(self.layout.best / CHOICE)
-        for file in (layout.leaderboard, layout.report, layout.manifest, layout.best / CHOICE):
-            self.client.log_artifact(run.info.run_id, str(file))
-        self.client.log_text(run.info.run_id, config_text(self.results.config), "config.yaml")
-        metrics = {f"test_{name}": value for name, value in choice.get("test", {}).items()}
-        tags = {"winner": choice["variant"] or "none", "why": choice["why"]}
-        tags |= {key: json.dumps(self.manifest.config[key]) for key in ("sweep", "select")}
-        self._update(run, {}, metrics, tags, "FINISHED")
-
-    def _update(
-        self,
-        run: Run,
-        params: Mapping[str, Any],
-        metrics: Mapping[str, float],
-        tags: Mapping[str, str],
-        status: str,
-    ) -> None:
-        data, run_id = run.data, run.info.run_id
+    def _write(self, run: Run | None, entry: Entry, place: Mapping[str, str]) -> str:
+        """Create or update a run. It ends last, so the next sweep completes one that was killed."""
+        figures = " ".join(key for key in entry.metrics if not key.startswith(GROUP_PREFIX))
+        tags = {**self.shared_tags, **place, **entry.tags}
+        tags |= {_FILES: entry.files_digest, _FIGURES: figures}
+        tags = {key: _text(value) for key, value in tags.items()}
+        run = run or self.client.create_run(
+            self.experiment.experiment_id, run_name=entry.name, tags=tags
+        )
+        run_id, stored = str(run.info.run_id), run.data
+        metrics = _changed_metrics(run, entry.metrics)
+        has_files = run.info.status != "RUNNING" and stored.tags.get(_FILES) == entry.files_digest
+        if not (has_files and entry.files_digest):
+            for file in entry.files:
+                self.client.log_artifact(run_id, str(file))
+            metrics += _points(entry)
         if not (run.inputs and run.inputs.dataset_inputs):
-            self.client.log_inputs(run_id, [self._dataset()])
-        versions = {f"version.{name}": version for name, version in self.manifest.versions.items()}
-        tags = {**tags, **versions, _CURRENT: "true"}
+            self.client.log_inputs(run_id, [self.dataset])
         self.client.log_batch(
             run_id,
-            metrics=[
-                Metric(k, v, _now(), 0) for k, v in metrics.items() if data.metrics.get(k) != v
-            ],
-            params=[
-                Param(key, _text(value))
-                for key, value in {**self._shared_params(), **params}.items()
-                if key not in data.params
-            ],
-            tags=[RunTag(k, v[:5000]) for k, v in tags.items() if data.tags.get(k) != v[:5000]],
+            metrics=metrics,
+            params=[Param(k, _text(v)) for k, v in entry.params.items() if k not in stored.params],
+            tags=[RunTag(k, v) for k, v in tags.items() if stored.tags.get(k) != v],
         )
-        if run.info.status != status:
+        if run.info.status != (status := "FAILED" if entry.failed else "FINISHED"):
             self.client.set_terminated(run_id, status)
+        return run_id
 
-    def _shared_params(self) -> dict[str, Any]:
-        """Params cannot change, so these are only settings that would start a new parent run."""
-        config = self.manifest.config
-        return {
-            **{
-                key: config[key]
-                for key in ("seed", "preprocess", "special_tokens", "byte_fallback")
-            },
-            **{
-                f"units.{key}": value
-                for key, value in config["units"].items()
-                if key != "inventory"
-            },
-            "max_token_units": config["sweep"]["max_token_units"],
-            "effort": config["training"]["effort"],
-        }
 
-    def _dataset(self) -> DatasetInput:
-        summary = self.layout.corpus.summary
-        dataset = Dataset(
-            name=summary.source,
-            digest=digest(self.manifest.splits),
-            source_type="local",
-            source=json.dumps({"uri": str(self.layout.corpus.folder)}),
-            profile=json.dumps({"lines": summary.lines, "units": summary.units}),
-        )
-        return DatasetInput(dataset, [InputTag("mlflow.data.context", "training")])
+def _changed_metrics(run: Run, wanted: Mapping[str, float]) -> list[Metric]:
+    """MLflow cannot delete a metric, so one of ours that no longer applies is set to NaN."""
+    stored, figures = run.data.metrics, run.data.tags.get(_FIGURES, "").split()
+    ours = [key for key in stored if key in figures or key.startswith(GROUP_PREFIX)]
+    values = {**dict.fromkeys(ours, math.nan), **wanted}
+    return [
+        Metric(key, value, _now(), 0)
+        for key, value in values.items()
+        if key not in stored or not _same(stored[key], value)
+    ]
+
+
+def _same(first: float, second: float) -> bool:
+    return first == second or (math.isnan(first) and math.isnan(second))
+
+
+def _points(entry: Entry) -> list[Metric]:
+    return [
+        Metric(key, value, _now(), epoch)
+        for key, values in entry.curves.items()
+        for epoch, value in enumerate(values, 1)
+    ]
+
+
+def _dataset(results: Results) -> DatasetInput:
+    corpus = results.layout.corpus
+    dataset = Dataset(
+        name=corpus.summary.source[:500],
+        digest=digest(results.manifest.splits),
+        source_type="local",
+        source=json.dumps({"uri": str(corpus.folder)}),
+        profile=json.dumps({"lines": corpus.summary.lines, "units": corpus.summary.units}),
+    )
+    return DatasetInput(dataset, [InputTag("mlflow.data.context", "training")])
 
 
 def _text(value: object) -> str:
-    return (value if isinstance(value, str) else json.dumps(value, ensure_ascii=False))[:5000]
+    text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+    return text[:_VALUE_CHARACTERS]
 
 
 def _now() -> int:

@@ -15,10 +15,17 @@ _STORED_LOCATIONS = (
     ("model_versions", "source"),
     ("model_versions", "storage_location"),
 )
+_INTACT_RUNS = """
+    SELECT run_uuid FROM runs WHERE lifecycle_stage = 'active'
+    EXCEPT SELECT run_uuid FROM tags WHERE key = 'winner' AND value = 'true' AND run_uuid NOT IN (
+        SELECT run_id FROM model_versions JOIN registered_model_aliases USING (name, version)
+        WHERE alias = 'champion' AND run_id IS NOT NULL
+    )
+"""
 
 
-def active_runs(file: Path) -> set[str]:
-    """The ids of the runs that are not deleted, or none if the store cannot tell.
+def intact_runs(file: Path) -> set[str]:
+    """The runs that are not deleted, less any winner that is not a champion. Empty if in doubt.
 
     MLflow's client can answer this too, but importing it would add seconds to every command.
     """
@@ -26,8 +33,7 @@ def active_runs(file: Path) -> set[str]:
         with closing(sqlite3.connect(f"{file.as_uri()}?mode=ro", uri=True)) as database:
             if not _has_tested_schema(database):
                 return set()
-            rows = database.execute("SELECT run_uuid FROM runs WHERE lifecycle_stage = 'active'")
-            return {run_id for (run_id,) in rows}
+            return {run_id for (run_id,) in database.execute(_INTACT_RUNS)}
     except sqlite3.Error:
         return set()
 

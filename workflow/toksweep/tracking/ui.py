@@ -5,38 +5,39 @@ import signal
 import socket
 import subprocess
 import sys
+import time
 from contextlib import suppress
 from pathlib import Path
 
 import psutil
 
-from toksweep.errors import InputError
-from toksweep.tracking.store import follow_move, uri_of
+from toksweep.config.uri import STORE_NAME, sqlite_uri
+from toksweep.errors import InputError, SweepError, printable
+from toksweep.tracking.store import uri_of
 
 HOST = "127.0.0.1"
 
 
 def run_ui(folder: Path, port: int) -> int:
     """Serve the folder's store until the user stops it. Returns the exit status."""
-    store = find_store(folder)
-    require_free(port)
+    store = _find_store(folder)
+    _require_free(port)
     print(f"Starting MLflow at http://{HOST}:{port} (Ctrl-C stops it)", flush=True)
-    return serve(store, port)
+    return _serve(store, port)
 
 
-def find_store(folder: Path) -> Path:
+def _find_store(folder: Path) -> Path:
     """`folder` is a results folder, or a sweep within one."""
-    for candidate in (
-        (folder, folder.absolute().parent) if (folder / "manifest.json").exists() else (folder,)
-    ):
-        if (candidate / "mlflow.db").is_file():
-            return (candidate / "mlflow.db").resolve()
+    is_sweep = (folder / "manifest.json").exists()
+    for candidate in (folder, folder.resolve().parent) if is_sweep else (folder,):
+        if (candidate / STORE_NAME).is_file():
+            return (candidate / STORE_NAME).resolve()
     raise InputError(
-        f"{folder} has no mlflow.db. Run a sweep first, or name the folder given as --out."
+        f"{folder} has no {STORE_NAME}. Run a sweep first, or name the folder given as --out."
     )
 
 
-def require_free(port: int) -> None:
+def _require_free(port: int) -> None:
     try:
         socket.create_server((HOST, port)).close()
     except (OSError, OverflowError) as error:
@@ -45,16 +46,24 @@ def require_free(port: int) -> None:
         ) from None
 
 
-def serve(store: Path, port: int) -> int:
-    follow_move(store)
-    # The defaults start four workers and a job queue: three times the wait, six times the memory.
+def _serve(store: Path, port: int) -> int:
+    # By default MLflow starts four workers and a job queue, which take six times the memory.
     environment = os.environ | {"MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false"}
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with uri_of(store) as uri:
         command = [sys.executable, "-P", "-m", "mlflow", "ui", "--backend-store-uri", uri]
         command += ["--host", HOST, "--port", str(port), "--workers", "1"]
+        command += ["--registry-store-uri", uri]
+        # A line for each request would scroll the links out of sight.
+        command += ["--uvicorn-opts", "--log-level warning"]
         server = subprocess.Popen(command, env=environment, cwd=store.parent)
         try:
+            links = _links(store, port)
+            while server.poll() is None:
+                if _is_listening(port):
+                    print(*map(printable, links), sep="\n", flush=True)
+                    break
+                time.sleep(0.2)
             return server.wait()
         except KeyboardInterrupt:
             return 0
@@ -64,3 +73,21 @@ def serve(store: Path, port: int) -> int:
                     process.terminate()
             server.terminate()
             server.wait()
+
+
+def _links(store: Path, port: int) -> list[str]:
+    """This runs while the server starts, since both spend seconds on importing MLflow."""
+    from toksweep.tracking.connection import TrackingError, connected
+    from toksweep.tracking.view import sweep_pages
+
+    try:
+        with connected(sqlite_uri(store)) as client:
+            return [f"{name}: http://{HOST}:{port}{page}" for name, page in sweep_pages(client)]
+    except SweepError as error:
+        cause = error.cause if isinstance(error, TrackingError) else str(error).rstrip(".")
+        return [f"warning: there are no links to the sweeps in {store}: {cause}."]
+
+
+def _is_listening(port: int) -> bool:
+    with socket.socket() as probe:
+        return probe.connect_ex((HOST, port)) == 0

@@ -1,0 +1,283 @@
+"""`log_sweep` on copies of one small sweep, into real SQLite stores."""
+
+import csv
+import json
+import math
+import os
+import shutil
+import sqlite3
+import subprocess
+import sys
+from contextlib import closing
+from dataclasses import replace
+from pathlib import Path
+
+import mlflow
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from mlflow import MlflowClient
+
+from driving import TINY, sweep, write_corpus
+from toksweep.config.uri import destination, job_environment, sqlite_file, tracking_uri
+from toksweep.errors import InputError, SweepError
+from toksweep.store.leaderboard import Row
+from toksweep.store.manifest import Results
+from toksweep.tracking import log_sweep
+from toksweep.tracking.entries import group_key
+from toksweep.tracking.store import create_store, is_logged
+
+pytestmark = pytest.mark.xdist_group("logging")
+
+
+@pytest.fixture(scope="module")
+def original(tmp_path_factory):
+    """A results folder with a sweep of two variants, and a store that is still empty."""
+    folder = tmp_path_factory.mktemp("logging")
+    write_corpus(folder / "corpus.txt")
+    out = sweep(folder, **TINY).folder.parent
+    # These are what a kill during the creation, and then a look for the store, leave behind.
+    (out / ".mlflow.db.part").write_bytes(b"half a database")
+    (out / "mlflow.db").touch()
+    create_store(f"sqlite:///{out}/mlflow.db")
+    return out
+
+
+@pytest.fixture
+def out(original, tmp_path):
+    return shutil.copytree(original, tmp_path / "results")
+
+
+@pytest.fixture
+def uri(out):
+    return f"sqlite:///{out}/mlflow.db"
+
+
+@pytest.fixture
+def results(out):
+    return Results.open(out / "corpus")
+
+
+def runs(uri, run_ids):
+    return {run.info.run_name: run for run in map(MlflowClient(uri).get_run, run_ids)}
+
+
+def champion(uri):
+    return MlflowClient(uri, uri).get_model_version_by_alias("corpus", "champion")
+
+
+def download(uri, model, folder):
+    mlflow.set_tracking_uri(uri)
+    try:
+        return Path(mlflow.artifacts.download_artifacts(model, dst_path=str(folder)))
+    finally:
+        mlflow.set_tracking_uri(None)  # It sets a variable, which later sweeps would inherit.
+
+
+def test_asking_whether_a_sweep_is_logged_does_not_import_mlflow(uri, results):
+    code = (
+        "import sys, toksweep.tracking.ui; from toksweep.tracking.store import is_logged; "
+        "print(is_logged(sys.argv[1], sys.argv[2:]), 'mlflow' in sys.modules)"
+    )
+    command = [sys.executable, "-c", code, uri, *log_sweep(results, uri, "key")]
+    assert subprocess.check_output(command, text=True) == "True False\n"
+
+
+def test_the_champion_downloads_after_its_run_was_deleted_and_collected(uri, results, tmp_path):
+    run_ids, lost = log_sweep(results, uri, "key"), champion(uri).run_id
+    MlflowClient(uri).delete_run(lost)
+    collect = [sys.executable, "-m", "mlflow", "gc", "--backend-store-uri", uri]
+    subprocess.run(collect, check=True, env=os.environ | {"MLFLOW_TRACKING_URI": uri})
+    assert not list(tmp_path.rglob(f"{lost}/artifacts/*"))
+    assert not is_logged(uri, run_ids)
+
+    assert set(run_ids) - set(log_sweep(results, uri, "key")) == {lost}
+    got = download(uri, "models:/corpus@champion", tmp_path / "got") / "tokenizer.json"
+    assert got.read_bytes() == (results.layout.best / "tokenizer.json").read_bytes()
+
+
+@pytest.mark.parametrize("lost", ["version", "model", "artifacts"])
+def test_a_champion_that_was_deleted_comes_back(uri, out, results, tmp_path, lost):
+    run_ids, client = log_sweep(results, uri, "key"), MlflowClient(uri, uri)
+    assert is_logged(uri, run_ids)
+    {
+        "version": lambda: client.delete_model_version("corpus", "1"),
+        "model": lambda: client.delete_registered_model("corpus"),
+        "artifacts": lambda: shutil.rmtree(out / "mlartifacts"),
+    }[lost]()
+    assert not is_logged(uri, run_ids)
+    assert log_sweep(results, uri, "key") == run_ids
+    assert (download(uri, "models:/corpus@champion", tmp_path / "got") / "tokenizer.json").exists()
+
+
+def test_a_version_follows_the_files_that_users_load(uri, results, tmp_path):
+    file = results.layout.best / "tokenizer_config.json"
+    first = file.read_text()
+    second = json.dumps(json.loads(first) | {"model_max_length": 128})
+    crowned = []
+    for text in (first, second, first):
+        file.write_text(text)
+        log_sweep(results, uri, "key")
+        crowned.append(int(champion(uri).version))
+    assert crowned == [1, 2, 1]
+    for number, text in ((1, first), (2, second)):
+        got = download(uri, f"models:/corpus/{number}", tmp_path / str(number))
+        assert (got / file.name).read_text() == text
+
+
+def test_figures_change_and_lapse_within_a_run_and_a_users_own_metric_stays(uri, results):
+    def with_figures(**figures):
+        return replace(results, rows=[replace(row, figures=figures) for row in results.rows])
+
+    client = MlflowClient(uri)
+    run_ids = log_sweep(with_figures(fertility=2.0, length_p95=9.0, overflow_rate=0.5), uri, "key")
+    client.log_metric(run_ids[1], "accuracy", 0.9)
+    for _ in range(2):
+        assert log_sweep(with_figures(fertility=2.0, length_p95=7.0), uri, "key") == run_ids
+    metrics = client.get_run(run_ids[1]).data.metrics
+    assert (metrics["length_p95"], metrics["accuracy"]) == (7.0, 0.9)
+    assert math.isnan(metrics["overflow_rate"])
+    for name, points in (("fertility", 1), ("length_p95", 2), ("overflow_rate", 2)):
+        assert len(client.get_metric_history(run_ids[1], name)) == points
+
+
+def test_balance_derived_and_dropped_are_logged(uri, results):
+    first, second = results.rows
+    dropped = Row("late-600", "atomic", status="dropped", reason="far behind on a sample")
+    rows = [replace(first, balance=0.0, derived=True), second, dropped]
+    logged = runs(uri, log_sweep(replace(results, rows=rows), uri, "key"))
+    assert [logged[row.variant].data.params.get("balance") for row in rows] == ["0.0", None, None]
+    assert [logged[row.variant].data.tags["derived"] for row in rows] == ["true", "false", "false"]
+    late = logged["late-600"]
+    assert (late.data.tags["status"], late.data.tags["reason"]) == ("dropped", dropped.reason)
+    assert (late.info.status, late.data.metrics) == ("FINISHED", {})
+
+
+def test_a_run_whose_logging_was_killed_is_completed(uri, out, results):
+    run_ids = log_sweep(results, uri, "key")
+    MlflowClient(uri).update_run(run_ids[2], status="RUNNING")
+    (file,) = out.glob(f"mlartifacts/*/{run_ids[2]}/artifacts/tokenizer.json")
+    whole = file.read_bytes()
+    file.write_bytes(whole[:10])
+    assert log_sweep(results, uri, "key") == run_ids
+    assert MlflowClient(uri).get_run(run_ids[2]).info.status == "FINISHED"
+    assert file.read_bytes() == whole
+
+
+def test_each_groups_metrics_are_logged_and_its_label_reads_back(uri, results):
+    labels = ["en", "pt BR", "pt(BR)", "pt[BR]", "pt_BR_", "a/b", "..", "தமிழ்", "አማርኛ", "<b>'`"]
+    labels += ["x" * 300, "x" * 301, "fertility"]
+    variant = results.rows[0].variant
+    with results.layout.groups.open("w", encoding="utf-8", newline="") as file:
+        cells = [[variant, label, n, n / 100] for n, label in enumerate(labels)]
+        csv.writer(file).writerows([["variant", "group", "fertility", "coverage"], *cells])
+    logged = runs(uri, log_sweep(results, uri, "key"))
+    parent, metrics = logged["corpus"], logged[variant].data.metrics
+    read_back = {
+        label: (metrics[f"{key}/fertility"], metrics[f"{key}/coverage"])
+        for key, label in parent.data.tags.items()
+        if key.startswith("group/")
+    }
+    assert read_back == {label: (n, n / 100) for n, label in enumerate(labels)}
+    assert (metrics["group/en/fertility"], metrics["group/አማርኛ/fertility"]) == (0, 8)
+    assert "groups.csv" in {f.path for f in MlflowClient(uri).list_artifacts(parent.info.run_id)}
+
+
+@given(st.text(), st.text("a_-. /(", max_size=4))
+def test_distinct_labels_give_distinct_keys(first, second):
+    # A label may even be the very key of another.
+    labels = {first, second, first + second, group_key(second).removeprefix("group/")}
+    assert len(set(map(group_key, labels))) == len(labels)
+
+
+def test_options_in_a_uri_are_not_part_of_the_files_name(out, results, monkeypatch):
+    folder = out.parent / "what?a=1 100%41"
+    folder.mkdir()
+    (out / "mlflow.db").rename(folder / "m.db")
+    monkeypatch.chdir(folder)
+    monkeypatch.setenv("MLFLOW_TRACKING_URI", "sqlite:///m.db?timeout=30")
+    uri = tracking_uri(None, out)
+    assert is_logged(uri, log_sweep(results, uri, "key"))
+    assert {path.name for path in folder.glob("[!.]*")} == {"m.db", "mlartifacts"}
+    assert set(out.parent.iterdir()) == {out, folder}
+    with closing(sqlite3.connect(folder / "m.db")) as database:
+        assert database.execute("SELECT count(*) FROM runs").fetchone() == (3,)
+
+
+@pytest.mark.parametrize(
+    ("uri", "file"),
+    [
+        ("sqlite:////a/m.db?timeout=30&check_same_thread=false", "/a/m.db"),
+        ("sqlite+pysqlite:////a/m.db", "/a/m.db"),
+        ("sqlite:////a?b=c/%41/mlflow.db", "/a?b=c/%41/mlflow.db"),
+        ("sqlite:////a/why?.db?timeout=1", "/a/why?.db"),
+    ],
+)
+def test_the_file_of_an_sqlite_uri(uri, file):
+    assert sqlite_file(uri) == Path(file)
+
+
+@pytest.mark.parametrize(
+    ("uri", "cause"),
+    [
+        ("databricks", "Databricks"),
+        ("databricks://profile", "Databricks"),
+        ("databricks-uc", "Unity Catalog"),
+        ("arn:aws:sagemaker:us-east-1:000000000000:mlflow-tracking-server/x", "SageMaker"),
+        ("file:///mlruns", "a folder"),
+        ("sqlite:///:memory:", "SQLite file"),
+        ("sqlite://", "SQLite file"),
+        ("sqlite:///file:m.db?uri=true", "SQLite file"),
+    ],
+)
+def test_a_uri_that_cannot_work_is_refused_up_front(uri, cause, tmp_path, monkeypatch):
+    with pytest.raises(InputError, match=rf"^tracking\.uri .*{cause}"):
+        tracking_uri(uri, tmp_path)
+    monkeypatch.setenv("MLFLOW_TRACKING_URI", uri)
+    with pytest.raises(InputError, match=f"^MLFLOW_TRACKING_URI .*{cause}"):
+        tracking_uri(None, tmp_path)
+
+
+def test_the_registry_variable_is_honoured(uri, out, results, tmp_path, monkeypatch):
+    registry = f"sqlite:///{shutil.copy(out / 'mlflow.db', tmp_path / 'registry.db')}"
+    before = destination(uri)
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("MLFLOW_REGISTRY_URI", "sqlite:///registry.db")
+    assert destination(uri) != before
+    assert job_environment(uri)["MLFLOW_REGISTRY_URI"] == registry
+    run_ids = log_sweep(results, uri, "key")
+    assert champion(registry).run_id in run_ids
+    assert not MlflowClient(uri, uri).search_registered_models()
+    monkeypatch.setenv("MLFLOW_REGISTRY_URI", registry)
+    assert (download(uri, "models:/corpus@champion", tmp_path / "got") / "tokenizer.json").exists()
+
+
+def test_a_registry_that_cannot_be_used_costs_only_a_warning(
+    uri, results, tmp_path, monkeypatch, capsys
+):
+    monkeypatch.setenv("MLFLOW_REGISTRY_URI", str(tmp_path / "folder"))
+    assert len(runs(uri, log_sweep(results, uri, "key"))) == 3
+    (warning,) = capsys.readouterr().out.splitlines()
+    assert warning.startswith("warning: ")
+    monkeypatch.delenv("MLFLOW_REGISTRY_URI")
+    advised = warning.partition("Load it from ")[2].partition(",")[0]
+    assert (download(uri, advised, tmp_path / "got") / "tokenizer.json").exists()
+
+
+def test_the_tables_of_an_untested_schema_are_left_alone(uri, out, results, monkeypatch):
+    run_ids = log_sweep(results, uri, "key")
+    monkeypatch.setattr("toksweep.tracking.tables._TESTED_SCHEMAS", set())
+    assert not is_logged(uri, run_ids)
+    assert log_sweep(results, uri, "key") == run_ids
+    moved = shutil.copytree(out, out.with_name("moved")) / "mlflow.db"
+    before = moved.read_bytes()
+    with pytest.raises(SweepError, match=r"the store has moved.*Move it back"):
+        log_sweep(results, f"sqlite:///{moved}", "key")
+    assert moved.read_bytes() == before
+
+
+def test_a_store_that_cannot_be_created_fails_the_logging_and_not_the_training(out, results):
+    uri = f"sqlite:///{out}/mlflow.db/inside.db"
+    create_store(uri)
+    with pytest.raises(SweepError, match="could not log to MLflow"):
+        log_sweep(results, uri, "key")
