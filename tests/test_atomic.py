@@ -17,7 +17,7 @@ from toksweep.train.algorithms import algorithm_named
 from toksweep.train.algorithms.bpe import Merges
 from toksweep.train.strategies.atomic import Atomic
 from toksweep.train.tokenizer_file import tokenizer_json
-from toksweep.train.view import Budget
+from toksweep.train.view import Budget, View
 from toksweep.units import Language
 
 ORDINARY = "ab5:;.é語😀"
@@ -65,21 +65,20 @@ def test_the_compiled_file_matches_the_stand_in_tokenizer(trainer, corpus):
     _, training, _ = corpus
     algorithm, library = trainer.split("-")
     config, inventory = Config(), Inventory.of(Counter(" ".join(training).split(" ")))
-    language, atomic = config.language, Atomic(config, inventory, algorithm_named(algorithm))
     rng = random.Random(0)
     lines = training + [" ".join(rng.choices(inventory.known, k=12)) for _ in range(5)]
-    view = atomic.view([language.mark(line) for line in training])
+    marked = list(map(config.language.mark, lines))
+    atomic = Atomic(config, inventory, algorithm_named(algorithm), marked)
+    view = View(atomic.view.lines[: len(training)])
     learned = atomic.algorithm.learn(library, view, Budget(30, 8))
-    saved = tokenizer_json(atomic, atomic.required(view), atomic.compile(learned))
+    saved = tokenizer_json(atomic, atomic.compile(learned, size=1000))
     compiled = Tokenizer.from_str(saved)
     if isinstance(learned, Merges):
         entries = {entry: n for n, entry in enumerate([*view.symbols, *learned.pieces])}
         stand_in = Tokenizer(models.BPE(entries, list(learned.pairs)))
     else:
         stand_in = Tokenizer(models.Unigram([("<unk>", 0.0), *learned.of.items()], 0))
-    for line, symbols in zip(
-        lines, atomic.view(list(map(language.mark, lines))).lines, strict=True
-    ):
+    for line, symbols in zip(lines, atomic.view.lines, strict=True):
         ours = accumulate(token.count("▁") for token in compiled.encode(line).tokens)
         assert list(ours) == list(accumulate(map(len, stand_in.encode(symbols).tokens)))
 

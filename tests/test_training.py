@@ -13,6 +13,7 @@ from toksweep.train.algorithms.bpe import Merges
 from toksweep.train.algorithms.unigram import Effort, unigram_effort
 from toksweep.train.family import DoesNotFitError
 from toksweep.train.libraries import sentencepiece
+from toksweep.train.libraries.aliases import Aliases
 from toksweep.train.view import Budget, View
 
 LINES = motif_lines(150)
@@ -23,7 +24,8 @@ LINES = motif_lines(150)
 def test_a_sentencepiece_variant_segments_as_sentencepiece_does(algorithm, word_marker):
     lines = [";" + line.replace(" ", ";") for line in motif_lines(400)]
     view, budget = View(lines[:300], word_marker), Budget(200, 24)
-    processor, aliases = sentencepiece.fit(view, budget, model_type=algorithm)
+    aliases = Aliases(view)
+    processor = sentencepiece.fit(view, budget, aliases, model_type=algorithm)
     learned = algorithm_named(algorithm).learn("sentencepiece", view, budget)
     if isinstance(learned, Merges):
         entries = {entry: n for n, entry in enumerate([*view.symbols, *learned.pieces])}

@@ -1,20 +1,20 @@
 """Turn the grid into the list of variants that make sense for this corpus."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from itertools import product
 
 from toksweep.config.baselines import baseline_sources
 from toksweep.config.schema import Config
+from toksweep.corpus.census import check_known_units
 from toksweep.errors import InputError, printable
 from toksweep.store.corpus import Prepared
 from toksweep.store.summary import Summary
 from toksweep.train.algorithms import algorithm_named
-from toksweep.train.family import Family
+from toksweep.train.names import KMER, Family
+from toksweep.train.sizes import auto_sizes as _auto_sizes
+from toksweep.train.sizes import grid_sizes, smallest_size
 from toksweep.train.strategies import STRATEGIES
-from toksweep.train.tokenizer_file import fixed_entries
-from toksweep.train.view import View
-
-_HEADROOM = 1.25
 
 
 @dataclass(frozen=True)
@@ -25,47 +25,38 @@ class Plan:
 
 
 def make_plan(config: Config, corpus: Prepared) -> Plan:
-    grid = config.sweep
-    strategies = {s: STRATEGIES[s] for s in grid.strategies}
-    notes, families = [], []
-    seen_views: dict[str, str] = {}
-    twins = {
-        s: strategies[s].same_as(config.language, has_spaces=corpus.summary.has_spaces)
-        for s in strategies
-    }
-    for name in sorted(strategies, key=lambda s: twins[s] is not None):
-        first = seen_views.setdefault(twins[name] or name, name)
-        if first != name:
-            notes.append(f"Left out {name}: on this corpus it is the same as {first}.")
-            continue
-        for algorithm in dict.fromkeys(grid.algorithms):
-            if algorithm in strategies[name].algorithms:
-                families.append((name, algorithm))
-            else:
-                notes.append(f"Left out {name} with {algorithm}: there is no such tokenizer.")
+    check_known_units(config, corpus.inventory)
+    strategies, notes = _distinct_strategies(config, corpus.summary)
+    wanted = _families(strategies, config)
+    notes += dict.fromkeys(f"Left out {why}." for why in map(why_impossible, wanted) if why)
+    families = [family for family in wanted if not why_impossible(family)]
 
-    needs = {
-        algorithm: _atomic_needs(config, corpus, algorithm) for algorithm in ("bpe", "unigram")
-    }
-    sizes = (
-        auto_sizes(needs["unigram"], needs["bpe"])
-        if isinstance(grid.vocab_sizes, str)
-        else sorted(set(grid.vocab_sizes))
-    )
-    for algorithm, needed in needs.items():
-        if ("atomic", algorithm) in families and needed > sizes[0]:
-            notes.append(
-                f"Atomic {algorithm} needs a size of at least {needed} for "
-                f"{len(corpus.inventory.known):,} known units, and skips smaller ones. "
-                "A higher units.min_count needs less."
-            )
+    sizes = _sizes(config, corpus) if families else []
+    notes += _atomic_notes(families, min(sizes, default=0), config, corpus)
+    balances = dict.fromkeys(config.corpus.balance) or [None]
     variants = [
-        Family(strategy, algorithm, library).variant(size).name
-        for (strategy, algorithm), library, size in product(
-            families, dict.fromkeys(grid.libraries), sizes
-        )
+        replace(family, balance=balance).variant(size).name
+        for family, balance, size in product(families, balances, sizes)
     ]
+    variants += [Family(KMER).variant(k).name for k in sorted(set(config.sweep.kmers or ()))]
     return Plan(variants, list(baseline_sources(config)), notes)
+
+
+def why_impossible(family: Family) -> str | None:
+    strategy, algorithm, library = family.strategy, family.algorithm, family.library
+    if algorithm not in STRATEGIES[strategy].algorithms:
+        return f"{strategy} with {algorithm}: there is no such tokenizer"
+    if library not in algorithm_named(algorithm).libraries:
+        return f"{algorithm} with {library}: that library does not train it"
+    return None
+
+
+def check_grid(config: Config) -> None:
+    reasons = [why_impossible(family) for family in _families(config.sweep.strategies, config)]
+    if reasons and all(reasons) and not config.sweep.kmers:
+        raise InputError(
+            f"sweep: none of these strategies has these algorithms ({reasons[0]}). Add bpe."
+        )
 
 
 def overview(plan: Plan, summary: Summary) -> list[str]:
@@ -74,19 +65,46 @@ def overview(plan: Plan, summary: Summary) -> list[str]:
     return [printable(line) for line in (*summary.describe(), *plan.notes, *warnings)]
 
 
+def _distinct_strategies(config: Config, summary: Summary) -> tuple[list[str], list[str]]:
+    """The strategies that differ from each other on this corpus, and a note on each other one."""
+    twins = {
+        name: STRATEGIES[name].same_as(config.language, has_spaces=summary.has_spaces)
+        for name in config.sweep.strategies
+    }
+    by_view: dict[str, str] = {}
+    notes = []
+    for name in sorted(twins, key=lambda name: twins[name] is not None):
+        first = by_view.setdefault(twins[name] or name, name)
+        if first != name:
+            notes.append(f"Left out {name}: on this corpus it is the same as {first}.")
+    return list(by_view.values()), notes
+
+
+def _sizes(config: Config, corpus: Prepared) -> list[int]:
+    listed = config.sweep.vocab_sizes
+    return grid_sizes(config, corpus.inventory) if isinstance(listed, str) else sorted(set(listed))
+
+
+def _families(strategies: list[str], config: Config) -> list[Family]:
+    axes = (strategies, config.sweep.algorithms, config.sweep.libraries)
+    return [
+        Family(s, algorithm, library) for s, algorithm, library in dict.fromkeys(product(*axes))
+    ]
+
+
+def _atomic_notes(
+    families: list[Family], size: int, config: Config, corpus: Prepared
+) -> Iterator[str]:
+    for algorithm in dict.fromkeys(f.algorithm for f in families if f.strategy == "atomic"):
+        needed = smallest_size("atomic", algorithm, config, corpus.inventory)
+        if needed > size:
+            yield (
+                f"Atomic {algorithm} needs a size of at least {needed} for "
+                f"{len(corpus.inventory.known):,} known units, and skips smaller ones. "
+                "A higher units.min_count needs less."
+            )
+
+
 def auto_sizes(unigram: int, bpe: int) -> list[int]:
-    """Given what atomic needs: three powers of two with room to learn, and one that fits BPE."""
-    smallest = 1 << int(unigram * _HEADROOM).bit_length()
-    sizes = [smallest, 2 * smallest, 4 * smallest]
-    return sizes if bpe <= sizes[-1] else [*sizes, 1 << (bpe - 1).bit_length()]
-
-
-def _atomic_needs(config: Config, corpus: Prepared, algorithm: str) -> int:
-    atomic = STRATEGIES["atomic"](config, corpus.inventory, algorithm_named(algorithm))
-    return len({*fixed_entries(atomic), *atomic.required(View([]))})
-
-
-def check_grid(config: Config) -> None:
-    grid = config.sweep
-    if not any(a in STRATEGIES[s].algorithms for s in grid.strategies for a in grid.algorithms):
-        raise InputError("sweep: none of these strategies has these algorithms. Add bpe.")
+    """Until tests/test_prepare.py has dropped its test of this."""
+    return _auto_sizes(unigram, bpe)

@@ -1,24 +1,19 @@
 """Assemble a tokenizer.json from stock components."""
 
 import json
-from collections.abc import Sequence
 
 from toksweep.train.algorithms import Vocabulary
-from toksweep.train.strategies.base import Strategy
+from toksweep.train.strategies.base import BYTE_ENTRIES, Strategy
+from toksweep.train.strategies.notation import split_runs
+from toksweep.units.components import Component
 from toksweep.units.roles import roles
 
-BYTE_ENTRIES = [f"<0x{byte:02X}>" for byte in range(256)]
+__all__ = ["BYTE_ENTRIES", "tokenizer_json"]
 
 
-def fixed_entries(strategy: Strategy) -> list[str]:
-    """The entries before the strategy's own. Bytes are ordinary: special ones vanish on decode."""
-    with_bytes = strategy.config.byte_fallback and not strategy.spells_all_bytes
-    return [*strategy.language.special_tokens, *(BYTE_ENTRIES if with_bytes else ())]
-
-
-def tokenizer_json(strategy: Strategy, required: Sequence[str], vocabulary: Vocabulary) -> str:
+def tokenizer_json(strategy: Strategy, vocabulary: Vocabulary) -> str:
     special_tokens = strategy.language.special_tokens
-    fixed, unknown = fixed_entries(strategy), roles(special_tokens)["unk"]
+    unknown = roles(special_tokens)["unk"]
     flags = dict.fromkeys(("single_word", "lstrip", "rstrip", "normalized"), False)
     file = {
         "version": "1.0",
@@ -29,9 +24,19 @@ def tokenizer_json(strategy: Strategy, required: Sequence[str], vocabulary: Voca
             for n, token in enumerate(special_tokens)
         ],
         "normalizer": {"type": "Sequence", "normalizers": strategy.notation.normalizer},
-        "pre_tokenizer": strategy.pre_tokenizer,
+        "pre_tokenizer": _pre_tokenizer(strategy, vocabulary.longest_word),
         "post_processor": None,
         "decoder": {"type": "Sequence", "decoders": strategy.notation.decoder},
-        "model": vocabulary.model(fixed, required, unknown, BYTE_ENTRIES[0] in fixed),
+        "model": vocabulary.model(
+            strategy.fixed, strategy.required, unknown, strategy.byte_fallback
+        ),
     }
     return json.dumps(file, ensure_ascii=False, indent=1) + "\n"
+
+
+def _pre_tokenizer(strategy: Strategy, longest_word: int | None) -> Component | None:
+    """Longer words are split, where the model would give up on them."""
+    if longest_word is None:
+        return strategy.pre_tokenizer
+    steps = [strategy.pre_tokenizer, split_runs(".", longest_word)]
+    return {"type": "Sequence", "pretokenizers": steps}

@@ -1,7 +1,7 @@
 """All that an algorithm is told: the text to learn from, and how much to learn."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -26,6 +26,12 @@ class View:
         return frozenset("".join(self.chunks))
 
     @cached_property
+    def distinct_length(self) -> int:
+        """The symbols of the distinct words, or of the distinct chunks if there are no words."""
+        marker = self.word_marker or BARRIER
+        return sum(map(len, {word for chunk in self.chunks for word in chunk.split(marker)}))
+
+    @cached_property
     def length(self) -> int:
         return sum(len(chunk) * count for chunk, count in self.chunks.items())
 
@@ -35,3 +41,14 @@ class Budget:
     pieces: int  # to learn, beyond the single symbols
     longest: int  # in symbols
     effort: str = "full"
+
+
+@dataclass(frozen=True, eq=False)
+class Atoms:
+    """What the symbols of a view stand for, when a token must never cut one."""
+
+    spelling: Mapping[str, str]  # of each symbol
+    units: Sequence[str]  # those atoms that are units, the most frequent first
+    # Where a marker closes each unit, this is each character with that marker. A token of the
+    # marker alone would repeat the offsets of the character before it, and these prevent that.
+    endings: Sequence[str] = ()

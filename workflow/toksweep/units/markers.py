@@ -2,6 +2,7 @@
 
 SPACE = "▁"
 UNIT = "‸"
-INNER_SPACE = "␣"
+INNER_SPACE = "␣"  # a space within a unit
+DELIMITER = "␟"  # a tab, or a delimiter that no unit marker stands for
 ESCAPE = "␛"
-RESERVED = SPACE + UNIT + INNER_SPACE + ESCAPE
+RESERVED = SPACE + UNIT + INNER_SPACE + DELIMITER + ESCAPE

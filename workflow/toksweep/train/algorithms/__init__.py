@@ -4,11 +4,11 @@ Each name in config/choices.py is a module here, whose ALGORITHM is a subclass o
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from importlib import import_module
-from typing import Any, ClassVar, Self
+from typing import ClassVar, Self
 
-from toksweep.train.view import Budget, View
+from toksweep.train.view import Atoms, Budget, View
 from toksweep.units.components import Component
 
 
@@ -17,7 +17,9 @@ class Vocabulary(ABC):
 
     libraries: ClassVar[Sequence[str]]
     sentencepiece_type: ClassVar[str | None] = None  # its name in a .model file, if it has one
-    needs_words: ClassVar[bool] = False  # whether the text must be split before it is encoded
+    nests: ClassVar[bool] = False  # whether `cut` gives just what training for that size would
+    longest_word: ClassVar[int | None] = None  # set if text must be split into words to encode it
+    has_byte_fallback: ClassVar[bool] = True
     works_on_bytes: ClassVar[bool] = True
 
     @classmethod
@@ -55,6 +57,14 @@ class Vocabulary(ABC):
     ) -> Component:
         """The model of a tokenizer.json, whose entries are the fixed, required and learned ones."""
 
+    @classmethod
+    def is_worth_deriving(cls, view: View, budget: Budget) -> bool:
+        """Whether pruning a larger vocabulary saves real time over training this one."""
+        return False
+
+    def pruned(self, view: View, budget: Budget) -> Self:
+        return self.cut(budget.pieces)
+
     @staticmethod
     def exceptions(model: Component) -> list[str]:
         """Sentences on where other libraries, or other versions, read this model differently."""
@@ -65,15 +75,20 @@ class Vocabulary(ABC):
         """The entries of a saved model, scored for SentencePiece, if it has this algorithm."""
         raise NotImplementedError
 
-    # An algorithm that does not need words also says how it keeps units whole.
+    # An algorithm that needs no words also says how it keeps atoms whole.
 
     @classmethod
-    def holding(cls, units: Sequence[str]) -> Self:
-        """The least vocabulary in which each of these units is one token."""
+    def entries_for(cls, atoms: Atoms) -> list[str]:
+        """The entries, beyond single characters, that make each unit and ending one token."""
         raise NotImplementedError
 
-    def spelled_out(self, atoms: Mapping[str, str], units: Any) -> Self:
-        """Spell each symbol as its atom, and add `units`, so that no token can cut an atom."""
+    @classmethod
+    def parts_of(cls, atoms: Atoms) -> list[str]:
+        """Optional entries for spelling unknown units, the best first, if it needs any."""
+        return []
+
+    def spelled_out(self, atoms: Atoms, parts: Sequence[str]) -> Self:
+        """Spell each symbol as its atom, in such a way that no token can cut a unit."""
         raise NotImplementedError
 
 

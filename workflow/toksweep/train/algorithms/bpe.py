@@ -1,14 +1,16 @@
 """Byte-pair encoding: join the most frequent pair of neighbours, again and again."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Self
+from functools import lru_cache
+from itertools import count
+from typing import ClassVar, Self
 
 from tokenizers import models, trainers
 
 from toksweep.train.algorithms import Vocabulary
 from toksweep.train.libraries import huggingface, sentencepiece
-from toksweep.train.view import Budget, View
+from toksweep.train.view import Atoms, Budget, View
 from toksweep.units.components import Component
 
 
@@ -16,8 +18,9 @@ from toksweep.units.components import Component
 class Merges(Vocabulary):
     pairs: Sequence[tuple[str, str]]  # in order of priority
 
-    libraries = ("tokenizers", "sentencepiece")
-    sentencepiece_type = "BPE"
+    libraries: ClassVar[Sequence[str]] = ("tokenizers", "sentencepiece")
+    sentencepiece_type: ClassVar[str | None] = "BPE"
+    nests = True
 
     @classmethod
     def train(cls, library: str, view: View, budget: Budget) -> Self:
@@ -69,19 +72,34 @@ class Merges(Vocabulary):
         return [(entry, -float(rank.get(entry, 0))) for entry in model["vocab"]]
 
     @classmethod
-    def holding(cls, units: Sequence[str]) -> Self:
-        """Run BPE on the distinct units until nothing is left to join, so they share their parts.
+    def entries_for(cls, atoms: Atoms) -> list[str]:
+        return _building_merges(atoms).pieces
 
-        Each unit has its marker at one end, so no merge can reach from one unit into the next.
-        """
-        view = View(units)
-        return cls.learn("tokenizers", view, Budget(pieces=view.length, longest=view.length))
-
-    def spelled_out(self, atoms: Mapping[str, str], units: Self) -> Self:
+    def spelled_out(self, atoms: Atoms, parts: Sequence[str]) -> Self:
         """Complete every unit before the first learned merge, so `A:5` never takes from `A:50`."""
-        spelling = str.maketrans(dict(atoms))
-        learned = [(a.translate(spelling), b.translate(spelling)) for a, b in self.pairs]
-        return type(self)([*units.pairs, *learned])
+        learned = _respelled(self.pairs, str.maketrans(dict(atoms.spelling)))
+        return type(self)([*_building_merges(atoms).pairs, *learned])
+
+
+@lru_cache(maxsize=1)
+def _building_merges(atoms: Atoms) -> Merges:
+    """Run BPE on distinct units until each is one piece, so that they share what parts they can.
+
+    Each unit has its marker at one end, so no merge can reach from one unit into the next.
+    Endings are joined first, and so the trainer sees each as one symbol.
+    """
+    units, endings = atoms.units, atoms.endings
+    taken = set("".join(units))
+    free = (symbol for symbol in map(chr, count(0x10000)) if symbol not in taken)
+    symbols = dict(zip(endings, free, strict=False))
+    view = View([unit[:-2] + symbols[unit[-2:]] for unit in units] if endings else units)
+    learned = Merges.learn("tokenizers", view, Budget(pieces=view.length, longest=view.length))
+    spelling = {ord(symbol): ending for ending, symbol in symbols.items()}
+    return Merges([*((e[0], e[1]) for e in endings), *_respelled(learned.pairs, spelling)])
+
+
+def _respelled(pairs: Sequence[tuple[str, str]], spelling: dict[int, str]) -> list[tuple[str, str]]:
+    return [(left.translate(spelling), right.translate(spelling)) for left, right in pairs]
 
 
 ALGORITHM = Merges

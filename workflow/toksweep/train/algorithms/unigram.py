@@ -2,22 +2,25 @@
 
 import math
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Self
 
 from tokenizers import models, trainers
 
 from toksweep.train.algorithms import Vocabulary
+from toksweep.train.algorithms.bpe import Merges
 from toksweep.train.libraries import huggingface, sentencepiece
 from toksweep.train.libraries.aliases import WORD_MARKER, Aliases
-from toksweep.train.view import Budget, View
+from toksweep.train.view import Atoms, Budget, View
 from toksweep.units.components import Component
 
 # Symbols of distinct text times the longest piece. Below this, full effort costs little.
 _CHEAP = 500_000
 # `tokenizers` puts a pruned symbol back at the lowest score plus this step times a random rank.
 _PUT_BACK_STEP = 1e-4
+_SEED_TOTAL = 10_000_000  # SentencePiece takes seed pieces with counts, not probabilities.
+PRUNE = {"num_sub_iterations": 1}
 
 
 @dataclass(frozen=True)
@@ -33,6 +36,18 @@ class Scores(Vocabulary):
     def train(cls, library: str, view: View, budget: Budget) -> Self:
         train = _with_sentencepiece if library == "sentencepiece" else _with_tokenizers
         return cls._rounded(train(view, budget, unigram_effort(view, budget)))
+
+    @classmethod
+    def is_worth_deriving(cls, view: View, budget: Budget) -> bool:
+        return budget.pieces > 0 and view.distinct_length * budget.longest >= _CHEAP
+
+    def pruned(self, view: View, budget: Budget) -> Self:
+        """Go on training from these pieces. Of the two libraries, only SentencePiece can."""
+        if sum(len(piece) > 1 for piece in self.of) <= budget.pieces:
+            return self
+        counts = {piece: math.ceil(math.exp(self.of[piece]) * _SEED_TOTAL) for piece in self.pieces}
+        scores = sentencepiece.scores(view, budget, counts, model_type="unigram", **PRUNE)
+        return self._rounded(scores).cut(budget.pieces)
 
     @classmethod
     def untrained(cls, view: View) -> Self:
@@ -81,16 +96,27 @@ class Scores(Vocabulary):
         return [(entry, score) for entry, score in model["vocab"]]
 
     @classmethod
-    def holding(cls, units: Sequence[str]) -> Self:
-        return cls({unit: -rank for rank, unit in enumerate(units)})
+    def entries_for(cls, atoms: Atoms) -> list[str]:
+        return [*atoms.endings, *atoms.units]
 
-    def spelled_out(self, atoms: Mapping[str, str], units: Self) -> Self:
-        # A path that cuts a known unit pays for a character. That must cost more than the
-        # longest piece could save over its atoms one by one.
+    @classmethod
+    def parts_of(cls, atoms: Atoms) -> list[str]:
+        """Take the parts from which BPE builds the units: they spell better than Unigram's own."""
+        return Merges.entries_for(atoms)
+
+    def spelled_out(self, atoms: Atoms, parts: Sequence[str]) -> Self:
+        # A path that cuts a known unit pays for a character or a part. That must cost more than
+        # the longest piece could save over its atoms one by one.
         floor = round(self.lowest * (max(map(len, self.of), default=1) + 2), 3)
-        spelling = str.maketrans(dict(atoms))
-        learned = {piece.translate(spelling): score for piece, score in self.of.items()}
-        return type(self)(dict.fromkeys(atoms.values(), self.lowest) | learned, floor)
+        spelling = str.maketrans(dict(atoms.spelling))
+        scores = dict.fromkeys(atoms.spelling.values(), self.lowest)
+        scores |= {piece.translate(spelling): score for piece, score in self.of.items()}
+        # Among spellings in equally few tokens, the one with the more common parts wins.
+        scores |= {part: round(floor - math.log(n) / 10, 3) for n, part in enumerate(parts, 2)}
+        if atoms.endings:
+            # The closing marker alone must cost more than any other way to spell the end.
+            scores[atoms.endings[0][-1]] = round(floor * (max(map(len, parts), default=1) + 2), 3)
+        return type(self)(scores, floor)
 
 
 @dataclass(frozen=True)
@@ -105,18 +131,14 @@ def unigram_effort(view: View, budget: Budget) -> Effort:
     """Use fewer seeds and half the EM steps where that saves time; see docs/strategies.md."""
     symbols = sum(map(len, view.chunks))
     is_cheap = symbols * budget.longest < _CHEAP
-    if budget.effort == "full" or is_cheap or _has_recurring_words(view, symbols):
+    words_recur = 2 * view.distinct_length < symbols  # Trainers visit each distinct word once.
+    if budget.effort == "full" or is_cheap or words_recur:
         return Effort()
     seeds = max(20_000, 20 * budget.pieces, symbols // 25)
+    # Single symbols count as seeds, and so a large alphabet would crowd out the pieces.
+    if 2 * len(view.symbols) > seeds:
+        seeds += len(view.symbols)
     return Effort(seed_pieces=min(seeds, Effort.seed_pieces), em_iterations=1)
-
-
-def _has_recurring_words(view: View, symbols: int) -> bool:
-    """Trainers visit each distinct word once, so such a view is cheap at any length."""
-    if not view.word_marker:
-        return False
-    words = {word for chunk in view.chunks for word in chunk.split(view.word_marker)}
-    return 2 * sum(map(len, words)) < symbols
 
 
 def _with_sentencepiece(view: View, budget: Budget, effort: Effort) -> dict[str, float]:

@@ -1,3 +1,1 @@
 """How to hand a view to each library so that it trains on exactly that text."""
-
-LIBRARIES = {"tokenizers": f"{__name__}.huggingface", "sentencepiece": "sentencepiece"}

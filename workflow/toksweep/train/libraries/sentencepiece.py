@@ -1,17 +1,18 @@
 """Run a trainer of the `sentencepiece` library."""
 
 import io
+from collections.abc import Mapping
+from tempfile import NamedTemporaryFile
 from typing import Any
 
 from toksweep.train.libraries.aliases import Aliases
 from toksweep.train.view import Budget, View
 
 
-def fit(view: View, budget: Budget, **options: Any) -> tuple[Any, Aliases]:
-    """The trained processor, and the names under which it knows the symbols."""
+def fit(view: View, budget: Budget, aliases: Aliases, **options: Any) -> Any:
+    """The trained processor, which knows the symbols by their aliases."""
     import sentencepiece
 
-    aliases = Aliases(view)
     model = io.BytesIO()
     sentencepiece.SentencePieceTrainer.train(
         sentence_iterator=(f"{aliases.rename(c)}\t{n}" for c, n in view.chunks.items()),
@@ -35,12 +36,20 @@ def fit(view: View, budget: Budget, **options: Any) -> tuple[Any, Aliases]:
         minloglevel=2,
         **options,
     )
-    return sentencepiece.SentencePieceProcessor(model_proto=model.getvalue()), aliases
+    return sentencepiece.SentencePieceProcessor(model_proto=model.getvalue())
 
 
-def scores(view: View, budget: Budget, **options: Any) -> dict[str, float]:
-    """The pieces that it learns, in its own order."""
-    processor, aliases = fit(view, budget, **options)
+def scores(
+    view: View, budget: Budget, seeds: Mapping[str, int] | None = None, **options: Any
+) -> dict[str, float]:
+    """The pieces that it learns, in its own order. `seeds` are counted pieces to start from."""
+    aliases = Aliases(view)
+    with NamedTemporaryFile("w", encoding="utf-8") as file:
+        if seeds:
+            file.writelines(f"{aliases.rename(piece)}\t{n}\n" for piece, n in seeds.items())
+            file.flush()
+            options["seed_sentencepieces_file"] = file.name
+        processor = fit(view, budget, aliases, **options)
     return {
         aliases.restore(processor.id_to_piece(i)): processor.get_score(i)
         for i in range(1, len(processor))

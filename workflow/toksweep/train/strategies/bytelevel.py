@@ -1,7 +1,6 @@
 """GPT-2's scheme: split into words by its pattern, and merge their bytes."""
 
-from collections.abc import Sequence
-from typing import ClassVar
+from functools import cached_property
 
 from tokenizers.pre_tokenizers import ByteLevel as StockByteLevel
 
@@ -10,7 +9,8 @@ from toksweep.train.strategies.notation import TIDY_SPACES, Notation, respell_sp
 from toksweep.train.view import BARRIER, View
 from toksweep.units.components import Component
 
-# No prefix space: tokenizers 1.0 would ignore the decoder step that takes it off again.
+# There is no prefix space, because tokenizers 1.0 would ignore
+# the decoder step that takes it off again.
 _BYTE_LEVEL = {
     "type": "ByteLevel",
     "add_prefix_space": False,
@@ -21,16 +21,21 @@ _BYTE_LEVEL = {
 
 class ByteLevel(Strategy):
     spells_all_bytes = True
-    pre_tokenizer: ClassVar[Component | None] = _BYTE_LEVEL
+    splits_words = True
 
     def make_notation(self) -> Notation:
         as_bytes = StockByteLevel(add_prefix_space=False, use_regex=False).pre_tokenize_str
         spaced = respell_special_tokens(self.language, lambda token: as_bytes(f" {token} ")[0][0])
-        return Notation(self.language, False, (), "", "", [*spaced, _BYTE_LEVEL, *TIDY_SPACES])
+        return Notation(self.config, writes=(), decoder=[*spaced, _BYTE_LEVEL, *TIDY_SPACES])
 
-    def view(self, stretches: Sequence[str]) -> View:
+    @property
+    def pre_tokenizer(self) -> Component:
+        return _BYTE_LEVEL
+
+    @cached_property
+    def view(self) -> View:
         words = StockByteLevel(add_prefix_space=False).pre_tokenize_str
-        lines = self.notation.write(stretches)
+        lines = self.notation.write(self.stretches)
         return View([BARRIER.join(word for word, _ in words(line)) for line in lines])
 
     @property

@@ -1,7 +1,8 @@
-"""Replace the separators by an ordinary character and do not split: tokens may fall anywhere."""
+"""Write the separators as ordinary characters and do not split: tokens may fall anywhere."""
 
 from toksweep.train.strategies.base import Strategy
-from toksweep.train.strategies.notation import Notation, spaces_as, units_as
+from toksweep.train.strategies.notation import Notation, spaces_as
+from toksweep.train.strategies.unit_notation import marker_before
 from toksweep.units import Language
 from toksweep.units.markers import UNIT
 
@@ -13,7 +14,10 @@ class Delimiter(Strategy):
         language, alphabet = self.language, self.inventory.alphabet
         taken = {*alphabet, *"".join(language.special_tokens), *language.delimiter}
         marker = next((c for c in _CANDIDATES if c not in taken), UNIT)
-        return (units_as if language.delimiter else spaces_as)(marker, language, alphabet)
+        if language.delimiter and self.config.training.markers == "before":
+            return marker_before(marker, self.config, alphabet)
+        # The user's own delimiter stays as it is, and so each character keeps its offsets.
+        return spaces_as(marker, self.config, alphabet)
 
     @staticmethod
     def same_as(language: Language, *, has_spaces: bool) -> str | None:

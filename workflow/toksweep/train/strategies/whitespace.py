@@ -1,19 +1,24 @@
 """Split at whitespace, as most tokenizers do: no token spans a space."""
 
-from collections.abc import Sequence
+from functools import cached_property
 
 from toksweep.train.strategies.base import Strategy
 from toksweep.train.strategies.notation import Notation, spaces_as
 from toksweep.train.view import View
-from toksweep.units.components import split_at
+from toksweep.units.components import Component, split_at
 from toksweep.units.markers import SPACE
 
 
 class Whitespace(Strategy):
-    pre_tokenizer = split_at(SPACE, "MergedWithNext")
+    splits_words = True
 
     def make_notation(self) -> Notation:
-        return spaces_as(SPACE, self.language, self.inventory.alphabet)
+        return spaces_as(SPACE, self.config, self.inventory.alphabet)
 
-    def view(self, stretches: Sequence[str]) -> View:
-        return View(self.notation.write(stretches), word_marker=SPACE)
+    @property
+    def pre_tokenizer(self) -> Component:
+        return split_at(SPACE, "MergedWithNext")
+
+    @cached_property
+    def view(self) -> View:
+        return View(self.notation.write(self.stretches), word_marker=SPACE)
