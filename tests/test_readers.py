@@ -136,7 +136,8 @@ def test_a_byte_order_mark_counts_for_more_than_a_named_encoding(tmp_path):
 
 @pytest.mark.parametrize("settings", [{"format": "text"}, {"encoding": "utf-8"}])
 def test_settings_win_over_what_a_file_looks_like(tmp_path, settings):
-    assert read(tmp_path, "a.txt", "%PDF- A\nB\n", **settings) == ["%PDF- A", "B"]
+    for start in ("%PDF- A", "BZh91AY&SY", "{\\rtf1"):
+        assert read(tmp_path, "a.txt", f"{start}\nB\n", **settings) == [start, "B"]
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "utf-16-le", "utf-16-be", "utf-32"])

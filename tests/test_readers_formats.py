@@ -59,6 +59,15 @@ def test_json_records_of_another_shape_are_not_read_as_text(tmp_path, column):
     assert reading.passed_over == {"record with no text": 1}
 
 
+def test_json_that_could_be_misread_is_refused_or_pointed_out(tmp_path):
+    with pytest.raises(InputError, match="2 columns"):
+        exactly(tmp_path, "a.json", '{"text": "A B", "notes": [{"by": "me"}]}')
+    _, reading = read_file(tmp_path, "a.json", '{"by": "me", "t": ["CC", "CO"]}', column="t")
+    assert "joined into one sequence" in reading.warnings[0]
+    _, reading = read_file(tmp_path, "a.jsonl", '{"text": "A B"}\n"timeout"\n')
+    assert "mixes objects with bare values" in reading.warnings[0]
+
+
 def parquet(*columns, names=("text",), **options):
     out = io.BytesIO()
     pyarrow.parquet.write_table(pyarrow.table(list(columns), names=names), out, **options)
@@ -88,10 +97,11 @@ def test_parquet_that_is_not_text_is_refused(tmp_path):
         ("a.fna.gz", gzip.compress(FASTA.encode(), mtime=0)),
         ("a.FASTA", FASTA.replace("\n", "\r\n").encode("utf-16")),
         ("a.fa", "\ufeff; a comment\n\n" + FASTA.replace("GG\n", " GG \n\n").rstrip()),
+        ("a.fa", FASTA.replace("\nCC", "\n   5 CC")),
         ("a.fq", FASTQ),
         ("a.fastq", "\ufeff\n" + FASTQ.replace("\n", "\r\n") + "\r\n\r\n"),
     ],
-    ids=range(6),
+    ids=range(7),
 )
 def test_a_fasta_or_fastq_record_is_one_sequence(tmp_path, name, content):
     records, reading = read_file(tmp_path, name, content, keep_together="id")
@@ -135,6 +145,7 @@ def test_a_smi_file_gives_the_molecules_only(tmp_path):
     records, reading = read_file(tmp_path, "a.smi", content)
     assert [record.text for record in records] == ["C(=O)N", "OCCO", "C#N", "[Na+]"]
     assert reading.passed_over == {"line of header": 1, "line of comment": 1}
+    assert exactly(tmp_path, "a.smi", "id smiles\nethanol CCO\n", column="smiles") == ["CCO"]
 
 
 @pytest.mark.parametrize(

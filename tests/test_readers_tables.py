@@ -38,6 +38,8 @@ def lines(text):
         (" / ".join(["code", *CODE]), {}, CODE),
         (" / ".join(["code", *CODE]), {"column": "1"}, CODE),
         (" / ".join(CODE), {"header": False, "separator": ","}, CODE),
+        ("code / MOV a; ADD b / SUB c; RET", {}, ["MOV a; ADD b", "SUB c; RET"]),
+        ("smiles / CCO /  / CCN / CCC", {}, ["CCO", "CCN", "CCC"]),
         ("code; / MOV a; / RET;", {}, ["MOV a", "RET"]),
         (",text / 0,A B / 1,C D", {}, FOUR[:2]),
         (",0,1 / 0,A B,x / 1,C D,y", {"column": "0"}, FOUR[:2]),
@@ -63,6 +65,7 @@ def test_a_csv_file_gives_its_cells(tmp_path, content, options, expected):
     [
         ("a.csv", "My corpus /  / text / A B / C D", {}, FOUR[:2]),
         ("a.csv", "My corpus / text / A B / C D", {"column": "1"}, FOUR[:2]),
+        ("a.csv", "Molecules / smiles / CCO / CCN", {}, ["CCO", "CCN"]),
         ("a.csv", "Corpus / Made in May /  / text / A B / C D", {}, FOUR[:2]),
         ("a.csv", "My data, 2026 /  / id,text / 1,A B / 2,C D", {"column": "2"}, FOUR[:2]),
         ("a.csv", ",text,label / 0,A B,x / 1,C D,y", {}, FOUR[:2]),
@@ -92,6 +95,18 @@ def test_a_comma_that_ends_the_only_column_is_not_dropped(tmp_path):
     with pytest.raises(InputError, match=r"line 2: .*corpus\.separator"):
         exactly(tmp_path, "a.csv", content)
     assert exactly(tmp_path, "a.csv", content, separator="|") == ["MOV a,", "RET"]
+
+
+def test_one_column_whose_cells_all_hold_a_separator_is_not_cut(tmp_path):
+    content = lines("my code / A|B / C|D")
+    with pytest.raises(InputError, match=r"corpus\.column='my code'"):
+        exactly(tmp_path, "a.csv", content, column="1")
+    assert exactly(tmp_path, "a.csv", content, column="my code") == ["A|B", "C|D"]
+
+
+def test_a_quoted_tsv_file_that_is_cut_short_is_refused(tmp_path):
+    with pytest.raises(InputError, match="line 3: broken quoting"):
+        exactly(tmp_path, "a.tsv", lines('id\ttext / 1\t"A ""B""" / 2\t"C'), column="text")
 
 
 def test_a_cell_of_data_is_not_taken_for_a_missing_column(tmp_path):

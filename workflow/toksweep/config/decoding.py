@@ -41,6 +41,9 @@ def decompressed(path: Path) -> Iterator[BinaryIO]:
 
     # Browsers unpack a download and keep its name. Given no name, xopen goes by the content.
     with path.open("rb") as named, os.fdopen(named.fileno(), "rb", closefd=False) as nameless:
+        if path.suffix.lower() != ".bz2" and nameless.peek(3).startswith(b"BZh"):
+            yield nameless  # Text can start with bzip2's signature, which is three plain letters.
+            return
         try:
             with xopen(nameless, "rb", threads=0) as file:
                 yield file

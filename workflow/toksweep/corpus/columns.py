@@ -97,11 +97,15 @@ def column_index(place: str, names: Sequence[str], column: str, key: str = "colu
             f"Choose one by number: {choice_of(names, found[0], key)}"
         )
     if not found:
-        named = [name.strip()[:40] for name in names if name.strip()]
-        raise InputError(
-            f"{place} has no column {excerpt(column)} (corpus.{key}). {nearest(column, named[:20])}"
-        )
+        raise no_column(place, names, column, key)
     return found[0]
+
+
+def no_column(place: str, names: Sequence[str], column: str, key: str = "column") -> InputError:
+    named = [name.strip()[:40] for name in names if name.strip()]
+    return InputError(
+        f"{place} has no column {excerpt(column)} (corpus.{key}). {nearest(column, named[:20])}"
+    )
 
 
 def likeliest_text(names: Sequence[str], sample: Sequence[Sequence[str]]) -> int:

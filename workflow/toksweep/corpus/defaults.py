@@ -6,7 +6,7 @@ from pathlib import Path
 
 from toksweep.config.schema import Config, Corpus
 from toksweep.corpus.finding import main_files
-from toksweep.corpus.formats import file_format
+from toksweep.corpus.formats import format_by_name
 from toksweep.corpus.sequences import holds_nucleotides
 
 _KINDS = {"fasta": "characters", "fastq": "characters", "smi": "smiles"}
@@ -31,12 +31,13 @@ def with_corpus_defaults(config: Config) -> Config:
 
 
 def _main_format(corpus: Corpus) -> tuple[str, Path | None]:
-    """The format that holds the most bytes, and its largest file."""
-    sizes = {file: file.stat().st_size for file in main_files(corpus)}
-    if not sizes:
-        return "text", None
-    totals: Counter[str] = Counter()
-    for file, size in sizes.items():
-        totals[file_format(file, corpus)] += size
-    form = totals.most_common(1)[0][0]
-    return form, max((f for f in sizes if file_format(f, corpus) == form), key=sizes.__getitem__)
+    """The format that holds the most bytes, and its first file."""
+    sizes: Counter[str] = Counter()
+    first_files: dict[str, Path] = {}
+    for file in main_files(corpus):
+        form = corpus.format or format_by_name(file)
+        sizes[form] += (size := file.stat().st_size)
+        if size:
+            first_files.setdefault(form, file)
+    form = max(sizes, key=sizes.__getitem__, default="text")
+    return form, first_files.get(form)

@@ -1,10 +1,9 @@
 """Name a file's format, from the settings or else from its extension."""
 
 import re
-from itertools import islice
 from pathlib import Path
 
-from toksweep.config.decoding import SET_ENCODING, decoded_lines, uncompressed_name
+from toksweep.config.decoding import SET_ENCODING, decoded_lines, decompressed, uncompressed_name
 from toksweep.config.schema import Corpus
 from toksweep.errors import InputError
 
@@ -22,13 +21,15 @@ _BY_SUFFIX = {
     }.items()
     for suffix in suffixes.split()
 }
-# These begin with valid text, so decoding alone would let them through.
+# Some of these are valid text, and for the others advice on encodings would mislead.
 _NOT_A_CORPUS = {
-    r"%PDF-": "a PDF. Export its text",
-    r"\{\\rtf1": "rich text. Save it as plain text",
-    r"PK\x03\x04": "a zip archive or a spreadsheet. Unpack it, or name it .xlsx",
-    r".{257}ustar[\0 ][0 ]": "a tar archive. Unpack it",
-    r"version https://git-lfs\.github\.com/spec/": "a Git LFS pointer. Run git lfs pull",
+    rb"%PDF-": "a PDF. Export its text",
+    rb"\{\\rtf1": "rich text. Save it as plain text",
+    rb"PK\x03\x04": "a zip archive or a spreadsheet. Unpack it, or name it .xlsx",
+    rb"\xd0\xcf\x11\xe0": "an Office file. Save it as .xlsx or as text",
+    rb"PAR1\x15": "Parquet. Name it .parquet",
+    rb"(?s).{257}ustar[\0 ][0 ]": "a tar archive. Unpack it",
+    rb"version https://git-lfs\.github\.com/spec/": "a Git LFS pointer. Run git lfs pull",
 }
 
 
@@ -40,8 +41,12 @@ def has_known_suffix(file: Path) -> bool:
     return suffix_of(file) in _BY_SUFFIX
 
 
+def format_by_name(file: Path) -> str:
+    return _BY_SUFFIX.get(suffix_of(file), "text")
+
+
 def file_format(file: Path, corpus: Corpus) -> str:
-    by_name = _BY_SUFFIX.get(suffix_of(file), "text")
+    by_name = format_by_name(file)
     is_table = by_name in ("text", "smi") and (corpus.column or corpus.separator)
     return corpus.format or ("table" if is_table else by_name)
 
@@ -50,9 +55,11 @@ def refuse_documents(file: Path, corpus: Corpus) -> None:
     """Stop at a file that only passes for text, unless the settings say that it is text."""
     if corpus.format or corpus.encoding:
         return
-    start = "".join(islice(decoded_lines(file), 1))[:4096]
+    with decompressed(file) as opened:
+        head = opened.read(512)
     for signature, what in _NOT_A_CORPUS.items():
-        if re.match(signature, start):
+        if re.match(signature, head):
             raise InputError(f"{file} is {what}. If it is text: --set corpus.format=text")
+    start = next(decoded_lines(file), "")[:4096]
     if "\0" in start and len(re.findall(r"[\0-\x08\x0e-\x1f]", start)) > 0.4 * len(start):
         raise InputError(f"{file}, line 1: binary data, not text. If it is text: {SET_ENCODING}")

@@ -14,6 +14,7 @@ from toksweep.errors import InputError, excerpt
 
 _HEAD_ROWS = 200
 _TITLE_ROWS = 6  # at most this many full rows are believed to be notes above a header
+_USUAL_NAME = re.compile(r"text|sentence|sequence|seq|smiles|code|content", re.IGNORECASE)
 _WORD = re.compile(r"[^\W\d][\w.-]*")
 
 
@@ -30,6 +31,10 @@ class Row(NamedTuple):
     @property
     def is_words(self) -> bool:
         return all(_WORD.fullmatch(cell.strip()) for cell in self.cells if cell.strip())
+
+    @property
+    def has_usual_name(self) -> bool:
+        return any(_USUAL_NAME.fullmatch(cell.strip()) for cell in self.cells)
 
 
 def head_of(rows: Iterable[Row]) -> list[Row]:
@@ -64,7 +69,7 @@ def header_by_name(place: str, rows: Sequence[Row], name: str | None) -> Row | N
         if holds_name and (n == 0 or not is_data(row, rows)):
             if row.extent >= extent:
                 is_padded = title and len(title.cells) >= len(row.cells)
-                return settled(place, title, row, rows) if title and is_padded else row
+                return _either(place, title, row, rows) if title and is_padded else row
             title = title or row
         full_rows += row.extent >= max(extent, 2)
         if full_rows > _TITLE_ROWS:
@@ -80,15 +85,23 @@ def header_by_shape(place: str, rows: Sequence[Row]) -> Row:
         return rows[0]
     if rival := _set_apart(rows[start:]):
         raise _ambiguous(place, rows[start], rival, rows)
-    return settled(place, rows[0], rows[start], rows) if start else rows[0]
+    return _either(place, rows[0], rows[start], rows) if start else rows[0]
 
 
-def settled(place: str, first: Row, later: Row, rows: Sequence[Row]) -> Row:
-    """`later` as the header, if at least two signs say that the narrower `first` is a title."""
-    signs = [later.after_gap, later.is_words, not first.is_words, _heads_numbers(later, rows)]
-    if sum(signs) < 2:
+def is_title_of(first: Row, later: Row, rows: Sequence[Row]) -> bool:
+    """It takes two signs, and not spelling alone, since data can be spelled like names."""
+    layout = later.after_gap + _heads_numbers(later, rows)
+    spelling = later.is_words + (not first.is_words)
+    return layout + spelling > 1 and (layout > 0 or later.has_usual_name)
+
+
+def _either(place: str, first: Row, later: Row, rows: Sequence[Row]) -> Row:
+    """The header: a narrow first row, which may be a title, or the first full row."""
+    is_title = is_title_of(first, later, rows)
+    is_header = first.has_usual_name and not later.has_usual_name
+    if is_title == is_header:
         raise _ambiguous(place, first, later, rows)
-    return later
+    return later if is_title else first
 
 
 def is_data(row: Row, rows: Sequence[Row]) -> bool:
@@ -115,15 +128,19 @@ def _columns(row: Row, rows: Sequence[Row]) -> Iterable[tuple[str, list[str]]]:
 def _set_apart(rows: Sequence[Row]) -> Row | None:
     """A row that could be the header, under a title that is as wide as the table."""
     first = rows[0]
+    if first.has_usual_name:
+        return None
     for n, row in enumerate(rows[1:_TITLE_ROWS], 1):
         if is_data(row, rows):
             return None
+        if row.has_usual_name and row.is_words:
+            return row
         below = rows[n + 1 :]
         after_the_last_gap = row.after_gap and not any(other.after_gap for other in below[:10])
         if below and after_the_last_gap and (row.is_words or not first.is_words):
             return row
-        only_words = len(below) > 1 and not any(other.is_words for other in below)
-        if row.is_words and (_heads_numbers(row, rows) or only_words) and not first.is_words:
+        alone = len(below) > 1 and not any(other.is_words for other in below)
+        if row.is_words and (_heads_numbers(row, rows) or alone) and not first.is_words:
             return row
     return None
 

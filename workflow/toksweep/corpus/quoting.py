@@ -39,7 +39,7 @@ def tsv_quoting(lines: Iterable[str], *, header: bool) -> Quoting:
     widths_if_unquoted: set[int] = set()
     doubts: dict[int, int] = {}
     rows_with_quotes = 0
-    bare = needed = needless = swallowing = quoted_header = False
+    bare = doubled = needed = needless = swallowing = quoted_header = False
     try:
         for number, cells, source in _quoted_rows(lines, "\t"):
             if not cells:
@@ -58,10 +58,12 @@ def tsv_quoting(lines: Iterable[str], *, header: bool) -> Quoting:
                     bare |= '"' in cell
                     continue
                 doubts.setdefault(n, number)
+                doubled |= '"' in cell
                 needed |= bool(_NEEDS_QUOTES.search(cell))
                 needless |= "," not in cell  # Excel also quotes a comma.
     except csv.Error:
-        return Quoting(quoted=False)
+        # Doubled quotes show that it was quoted and is now broken, which reading it will report.
+        return Quoting(quoted=doubled and not bare)
     if not doubts or widths_if_unquoted - {widths.most_common(1)[0][0]}:
         return Quoting(quoted=True)
     if bare and (swallowing or not needed):

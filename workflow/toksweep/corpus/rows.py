@@ -36,6 +36,12 @@ class Table:
             self.path.name,
             f"{form}, header on line {self.header_line}, {column} ({excerpt(name.strip(), 40)})",
         )
+        for key, word in (("group", "file"), ("keep_together", "line")):
+            if getattr(corpus, key) == word and word in self.names:
+                log.warn(
+                    f"corpus.{key}={word} does not mean the column of that name in "
+                    f"{self.path.name}. For it: --set corpus.{key}={self.names.index(word) + 1}"
+                )
         above = [row for row in head if row.line < self.header_line]
         log.count("row above the header", len(above))
         if corpus.column and same_name(name, corpus.column):

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from toksweep.config.schema import Corpus
-from toksweep.corpus.headers import Row, header_by_name, header_by_shape, settled, usual_width
+from toksweep.corpus.headers import Row, header_by_name, header_by_shape, is_title_of, usual_width
 from toksweep.errors import InputError
 
 SEPARATORS = {",": "commas", "\t": "tabs", ";": "semicolons", "|": "bars"}
@@ -44,11 +44,8 @@ def _by_name(path: Path, heads: Heads, column: str | None) -> list[str]:
         # A title may be the column's name too, and stand above a header that repeats it.
         for separator, header in headers.items():
             if len(header.cells) > 1:
-                try:
-                    settled(str(path), headers[first], header, heads[separator])
-                except InputError:
-                    return [first, separator]
-                return [separator]
+                is_title = is_title_of(headers[first], header, heads[separator])
+                return [separator] if is_title else [first, separator]
     return [first]
 
 
@@ -68,15 +65,21 @@ def _without_header(heads: Heads, column: str | None, declared: str | None) -> l
     needed = int(column) if column and column.isdecimal() and len(column) < 10 else 1
     splitting = [s for s, rows in heads.items() if usual_width(rows) >= max(needed, 2)]
     fitting = _evenest(heads, splitting)
-    if declared and needed == 1 and all(len(row.cells) == 1 for row in heads[declared]):
-        return [declared, *fitting]  # Nothing says that the file has more than one column.
+    if declared and needed == 1 and declared not in fitting:
+        # The first column is there under any separator, so another must fit plainly better.
+        one_column = all(len(row.cells) == 1 for row in heads[declared])
+        if one_column or not all(_is_even(heads[separator]) for separator in fitting):
+            return [declared, *fitting]
     return fitting
 
 
 def _evenest(heads: Heads, separators: list[str]) -> list[str]:
     """Those that give every row the same number of cells or, if none does, all of them."""
-    even = [s for s in separators if len({len(row.cells) for row in heads[s]}) == 1]
-    return even or separators
+    return [separator for separator in separators if _is_even(heads[separator])] or separators
+
+
+def _is_even(rows: Sequence[Row]) -> bool:
+    return len({len(row.cells) for row in rows}) == 1
 
 
 def _splits_the_top(rows: Sequence[Row]) -> bool:
@@ -85,7 +88,7 @@ def _splits_the_top(rows: Sequence[Row]) -> bool:
 
 
 def _ambiguous(path: Path, separators: list[str]) -> InputError:
-    names = " or by ".join(SEPARATORS[separator] for separator in separators)
+    names = " or by ".join(SEPARATORS.get(separator, "spaces") for separator in separators)
     values = ['"\\t"' if separator == "\t" else separator for separator in separators]
     choices = " or ".join(f"--set corpus.separator={shlex.quote(value)}" for value in values)
     return InputError(f"{path} could be separated by {names}. Choose one: {choices}")

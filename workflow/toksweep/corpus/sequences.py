@@ -1,6 +1,7 @@
 """FASTA and FASTQ, read by dnaio. A record's lines make one sequence, and its header is left."""
 
 import io
+import re
 from collections import deque
 from collections.abc import Iterator
 from itertools import islice
@@ -15,6 +16,7 @@ from toksweep.corpus.reading_log import ReadingLog
 from toksweep.errors import InputError, excerpt
 
 _COLUMNS = ["sequence", "id", "description"]  # The last two are the header, cut at its first space.
+_NUMBERING = re.compile(r"^\d+ (?=[A-Za-z]+( |$))")  # GenBank starts a line with its position.
 _BASES = frozenset("ACGTUN-")
 
 
@@ -74,7 +76,7 @@ def _tidied(
         elif form == "fastq" and position % 4 == 2 and line.startswith("+"):
             line = "+"
         else:
-            line = "".join(line.split())
+            line = "".join(_NUMBERING.sub("", line).split())
             if not position or not line.isascii() or (form == "fasta" and ">" in line):
                 raise _stray(path, number, line, form)
         position += 1

@@ -1,12 +1,11 @@
 """Read a corpus's files as records, each by its format and with its labels."""
 
-import os
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from toksweep.config.schema import Config, Corpus
+from toksweep.config.schema import Config, Corpus, Generator
 from toksweep.corpus.alignment import Length, check_alignment
 from toksweep.corpus.columns import Item, label_columns
 from toksweep.corpus.file_labels import file_labels
@@ -56,7 +55,7 @@ def main_records(config: Config, log: ReadingLog | None = None) -> Iterator[Reco
     """The records of the corpus, without the user's own validation and test files."""
     log = log or ReadingLog()
     if config.corpus.generator:
-        return _generated(config, log)
+        return _generated(config.corpus.generator, config, log)
     return read_files(main_files(config.corpus, log), config.corpus, log)
 
 
@@ -80,7 +79,7 @@ def read_files(
             yield Record(item.text, source, item.number, group, together)
         if not texts:
             log.files_passed_over.append(file.name)
-        lengths.append(Length(_short_name(file, files) if by_line else "", lines, texts))
+        lengths.append(Length(file, lines, texts))
     if by_line:
         check_alignment(lengths, log)
 
@@ -119,18 +118,13 @@ def _together(item: Item, corpus: Corpus, log: ReadingLog) -> str:
     return "\0" + item.text
 
 
-def _short_name(file: Path, files: Sequence[Path]) -> str:
-    return file.relative_to(os.path.commonpath([other.parent for other in files])).as_posix()
-
-
-def _generated(config: Config, log: ReadingLog) -> Iterator[Record]:
+def _generated(generator: Generator, config: Config, log: ReadingLog) -> Iterator[Record]:
     corpus = config.corpus
-    assert corpus.generator
-    source = f"the {corpus.generator.kind} generator"
+    source = f"the {generator.kind} generator"
     for key, column in label_columns(corpus).items():
         if column:
             raise InputError(f"{source} has no column {excerpt(column)}. Unset corpus.{key}.")
-    group = corpus.generator.kind if corpus.group else ""
-    for number, text in enumerate(generate(corpus.generator, config.seed), 1):
+    group = generator.kind if corpus.group else ""
+    for number, text in enumerate(generate(generator, config.seed), 1):
         log.first_sequence = log.first_sequence or text
         yield Record(text, source, number, group, str(number) if corpus.keep_together else "")

@@ -9,7 +9,7 @@ from pathlib import Path
 from toksweep.config.decoding import lines_with_ends
 from toksweep.config.schema import Corpus
 from toksweep.corpus.columns import Item
-from toksweep.corpus.formats import suffix_of
+from toksweep.corpus.formats import format_by_name, suffix_of
 from toksweep.corpus.headers import Row, head_of
 from toksweep.corpus.quoting import Quoting, split_rows, tsv_quoting
 from toksweep.corpus.reading_log import ReadingLog
@@ -34,7 +34,8 @@ def table_items(path: Path, corpus: Corpus, log: ReadingLog) -> Iterator[Item]:
         return head_of(split_rows(start, separator, quoted=quoted, strict=False))
 
     declared = _BY_SUFFIX.get(suffix_of(path))
-    separators = corpus.separator or (hint[1] if hint else [declared or "\t", *SEPARATORS])
+    usual = [declared or "\t", *SEPARATORS, *" " * (format_by_name(path) == "smi")]
+    separators = corpus.separator or (hint[1] if hint else usual)
     quoting = Quoting(quoted=corpus.quoted is not False)
     try:
         heads = {s: head_under(s, quoting.quoted) for s in dict.fromkeys(separators)}

@@ -21,10 +21,11 @@ def as_text(value: object, place: str, encoding: str | None = None, key: str = "
 
 
 def holds_sentences(value: object) -> bool:
-    """Whether most of a list's items have several words, and so are unlikely to be units."""
+    """Whether half of a list's items have several words, and so are unlikely to be units."""
     if not isinstance(value, list):
         return False
-    return sum(isinstance(part, str) and " " in part.strip() for part in value) > len(value) / 2
+    spaced = sum(isinstance(part, str) and " " in part.strip() for part in value)
+    return spaced >= len(value) / 2 > 0
 
 
 def joined_warning(place: str) -> str:
