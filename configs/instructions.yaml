@@ -19,11 +19,17 @@ sweep:
   strategies: [whitespace, delimiter, atomic]
   algorithms: [bpe, unigram]
   libraries: [tokenizers, sentencepiece]
-  vocab_sizes: auto   # or a list
+  vocab_sizes: auto   # a grid, and then a search; or a list
   max_token_units: 8
 
+model:                # the model that you will train
+  train_tokens: null  # token positions in all of training; null is 4 for each training unit
+  context: null
+  task: null          # causal, masked or seq2seq
+
 select:
-  objective: bits_per_unit
+  objective: ngram_bits_per_unit
+  follow_model: true   # with confirm, a trained model that clearly disagrees decides
   tolerance: 0.01   # within 1% of the best is a tie, and the smallest vocabulary takes it
   require:
     known_split_rate: {max: 0}

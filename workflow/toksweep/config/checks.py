@@ -6,7 +6,7 @@ from importlib.util import find_spec
 from toksweep.config import limits
 from toksweep.config.language_checks import check_language
 from toksweep.config.objectives import LM_BITS
-from toksweep.config.schema import Config, Corpus, Select
+from toksweep.config.schema import Config, Corpus
 from toksweep.errors import InputError, excerpt
 
 
@@ -14,26 +14,36 @@ def check(config: Config) -> None:
     name = config.name
     if (
         not re.fullmatch(r"[^./\\][^/\\]*", name)
-        or not name.isprintable()
+        or not name.replace("\u200d", "").replace("\u200c", "").isprintable()
         or len(name.encode()) > 200
     ):
         raise InputError(f"name: {excerpt(name)} cannot name a folder. Try --set name=my-sweep")
     _check_corpus(config.corpus)
     check_language(config)
     _check_grid(config)
-    check_select(config.select, confirmed=config.confirm.enabled)
+    check_select(config, confirmed=config.confirm.enabled)
     if config.confirm.width % 8:
         raise InputError("confirm.width: it must be a multiple of 8.")
 
 
-def check_select(select: Select, *, confirmed: bool) -> None:
+def check_select(config: Config, *, confirmed: bool) -> None:
+    select = config.select
     for metric, bounds in select.require.items():
         if bounds and bounds.min is not None and bounds.max is not None and bounds.min > bounds.max:
             raise InputError(f"select.require.{metric}: min is above max. Swap them.")
-    if LM_BITS in (select.objective, *select.require) and not confirmed:
-        raise InputError(
-            f"select: {LM_BITS} comes from a trained model. Run with --set confirm.enabled=true"
-        )
+    needs = {
+        LM_BITS: (confirmed, "a trained model. Run with --set confirm.enabled=true"),
+        "overflow_rate": (config.model.context, "a context. Add --set model.context=512"),
+        "embedding_share": (config.model.parameters, "a size. Add --set model.parameters=1000000"),
+        **dict.fromkeys(
+            ("parity", "worst_coverage"),
+            (config.corpus.group, "groups. Run with --set corpus.group=file, or name a column"),
+        ),
+    }
+    for metric in (select.objective, *filter(select.require.get, select.require)):
+        is_there, needed = needs.get(metric, (True, ""))
+        if not is_there:
+            raise InputError(f"select: {metric} needs {needed}")
 
 
 def check_extras(config: Config) -> None:
@@ -63,7 +73,7 @@ def _check_grid(config: Config) -> None:
     variants = 1
     for axis in ("strategies", "algorithms", "libraries", "vocab_sizes"):
         values = getattr(grid, axis)
-        if not values:
+        if not values and not (axis == "strategies" and grid.kmers):
             raise InputError(f"sweep.{axis} is empty. List at least one.")
         variants *= 4 if isinstance(values, str) else len(set(values))
     if variants > limits.VARIANTS:

@@ -1,7 +1,7 @@
 """Layer the defaults, config files and command-line settings into one checked Config."""
 
 import glob
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from copy import deepcopy
 from dataclasses import replace
 from pathlib import Path
@@ -11,7 +11,8 @@ import yaml
 
 from toksweep.config.checks import check
 from toksweep.config.convert import convert, plain
-from toksweep.config.decoding import decoded_lines
+from toksweep.config.decoding import COMPRESSION_SUFFIXES, decoded_lines, name_of
+from toksweep.config.migrations import migrated
 from toksweep.config.schema import Config, Generator
 from toksweep.config.uri import anchored_uri, redacted
 from toksweep.config.yaml_text import parse_yaml
@@ -23,6 +24,11 @@ Settings = Mapping[str, Any]  # dotted key to value
 _LITERAL_KEYS = (
     *("name", "units.delimiter", "units.pattern", "corpus.separator", "corpus.column"),
     *("corpus.sheet", "corpus.group", "corpus.keep_together"),
+)
+_LONGEST_NAME = 255  # of a file, on common file systems
+_CORPUS_SUFFIXES = (
+    *(".txt", ".csv", ".tsv", ".jsonl", ".parquet", ".xlsx", ".smi"),
+    *(".fa", ".faa", ".fasta", ".fastq", *COMPRESSION_SUFFIXES),
 )
 
 
@@ -40,8 +46,24 @@ def load_config(
         config = replace(config, name=_stem(config.corpus.path[0]))
     if not config.corpus.path and not config.corpus.generator:
         config = replace(config, corpus=replace(config.corpus, generator=Generator()))
+    if config.select.follow_model is None:
+        follows = not is_given("select.objective", files, settings)
+        config = replace(config, select=replace(config.select, follow_model=follows))
     check(config)
     return config
+
+
+def is_given(key: str, files: Sequence[Path], settings: Settings) -> bool:
+    """Whether the user set a key, even if to its default."""
+    return any(key in dict(dotted(layer)) for layer in (settings, *map(_read, files)))
+
+
+def dotted(data: Settings, prefix: str = "") -> Iterator[tuple[str, Any]]:
+    for key, value in data.items():
+        if value and isinstance(value, dict):
+            yield from dotted(value, f"{prefix}{key}.")
+        else:
+            yield f"{prefix}{key}", value
 
 
 def with_settings(config: Config, settings: Settings) -> Config:
@@ -87,18 +109,27 @@ def storable(config: Config) -> dict[str, Any]:
 
 
 def _read(file: Path) -> dict[str, Any]:
+    _refuse_text(file)
     if not file.is_file():
         raise InputError(f"{file}: no such config file. Check the path.")
-    if file.suffix.lower() in (".txt", ".csv", ".tsv", ".jsonl", ".parquet", ".gz"):
+    if file.suffix.lower() in _CORPUS_SUFFIXES:
         raise InputError(f"{file} looks like a corpus, not a config. Use: --corpus {file}")
     text = "\n".join(decoded_lines(file, advice="Save it as UTF-8."))
     data = parse_yaml(text, str(file)) or {}
     try:
-        data = _anchored(data, file.absolute().parent) if isinstance(data, dict) else data
+        data = _anchored(migrated(data), file.absolute().parent) if isinstance(data, dict) else data
         convert(Config, data)
     except InputError as error:
         raise InputError(f"{file}: {error}") from None
     return dict(data)
+
+
+def _refuse_text(path: str | Path) -> None:
+    """Say so if what was given as a path can only be the text itself."""
+    if "\n" in str(path) or any(len(part) > _LONGEST_NAME for part in Path(path).parts):
+        raise InputError(
+            f"{excerpt(str(path))} is not a path. To pass text from Python: toksweep.run(lines=...)"
+        )
 
 
 def _merged(base: dict[str, Any], layer: dict[str, Any]) -> dict[str, Any]:
@@ -116,6 +147,7 @@ def _anchored(layer: dict[str, Any], folder: Path) -> dict[str, Any]:
             return value
         if not str(value).strip():
             raise InputError("a path is empty. Name a file.")
+        _refuse_text(value)
         path = Path(value).expanduser()
         is_glob = glob.has_magic(str(path)) and not (folder / path).exists()
         return str((Path(glob.escape(str(folder))) if is_glob else folder) / path)
@@ -148,7 +180,7 @@ def _stem(path: str) -> str:
     place = Path(path)
     while glob.has_magic(place.name) and not place.exists():
         place = place.parent
-    name = place.resolve().name if place.is_dir() else Path(place.name.removesuffix(".gz")).stem
+    name = place.resolve().name if place.is_dir() else name_of(place)
     return name.lstrip(".") or "corpus"
 
 

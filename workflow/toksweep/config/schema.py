@@ -90,7 +90,7 @@ class Grid(Section):
 
 @dataclass(frozen=True)
 class Training(Section):
-    effort: Annotated[str, one_of(("derived", "fast", "full"))] = "fast"
+    effort: Annotated[str, one_of(("derived", "fast", "full"))] = "derived"
     markers: Annotated[str, one_of(("after", "before"))] = "after"
     unknown_units: Annotated[str, one_of(("pieces", "characters"))] = "pieces"
     sample_mb: Annotated[float, Field(ge=0.001)] = 10.0
@@ -118,7 +118,7 @@ Constraints = Annotated[dict[Objective, Bounds | None], BeforeValidator(lambda g
 
 @dataclass(frozen=True)
 class Select(Section):
-    objective: Objective = "bits_per_unit"
+    objective: Objective = "ngram_bits_per_unit"
     tolerance: Annotated[float, Field(ge=0)] = 0.01
     require: Constraints = field(
         default_factory=lambda: {"known_split_rate": Bounds(max=0.0), "roundtrip": Bounds(min=1.0)}

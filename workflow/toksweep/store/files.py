@@ -15,6 +15,10 @@ from toksweep.version import FORMAT_VERSION
 T = TypeVar("T")
 
 
+class NewerFormatError(InputError):
+    """A later release wrote the file, so it must not be taken for damaged and replaced."""
+
+
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """A draft path that takes the place of `path` if the block ends well."""
@@ -64,7 +68,7 @@ def read_record(path: Path, kind: Any = dict) -> Any:
     try:
         data = json.loads(path.read_text(encoding="utf-8"))
         if (version := data.pop("format_version")) > FORMAT_VERSION:
-            raise InputError(
+            raise NewerFormatError(
                 f"{path} has format {version}, and this toksweep reads up to "
                 f"{FORMAT_VERSION}. Upgrade toksweep."
             )

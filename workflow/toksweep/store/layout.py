@@ -7,6 +7,12 @@ from pathlib import Path
 from toksweep.store.corpus import Prepared
 
 ARTIFACTS = "mlartifacts"
+# All that a run may overwrite in a sweep's folder.
+OWN_NAMES = (
+    *("corpus", "families", "searches", "baselines", "variants", "best", "logs"),
+    *("plan.json", "contenders.json", "finalists.json", "leaderboard.csv", "groups.csv"),
+    *("report.html", "manifest.json", "mlflow.json", ".state", ".snakemake"),
+)
 
 
 @dataclass(frozen=True)
@@ -50,12 +56,15 @@ class Layout:
     def family(self, name: str) -> Path:
         return self.folder / "families" / f"{name}.json"
 
+    def search(self, family: str) -> Path:
+        return self.folder / "searches" / f"{family}.json"
+
     def baseline(self, name: str) -> Path:
         return self.folder / "baselines" / f"{name}.json"
 
     def job_records(self) -> list[Path]:
         """The records that list the files of corpus/ and variants/."""
-        patterns = ("corpus/digests.json", "families/*.json", "baselines/*.json")
+        patterns = ("corpus/digests.json", "families/*.json", "searches/*.json", "baselines/*.json")
         return [file for pattern in patterns for file in self.folder.glob(pattern)]
 
     @property
@@ -94,6 +103,14 @@ class Layout:
     @property
     def request(self) -> Path:
         return self.state / "request.json"
+
+    @property
+    def lock(self) -> Path:
+        return self.state / "lock"
+
+    @property
+    def contenders(self) -> Path:
+        return self.folder / "contenders.json"
 
     @property
     def finalists(self) -> Path:

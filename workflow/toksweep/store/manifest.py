@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from toksweep.config.convert import convert
+from toksweep.config.migrations import migrated
 from toksweep.config.schema import Config
 from toksweep.errors import InputError
 from toksweep.store.files import file_digest, read_record
@@ -28,7 +29,9 @@ class Manifest:
 
 
 def tokenizer_digests(layout: Layout, rows: Sequence[Row]) -> dict[str, str]:
-    files = {row.variant: layout.variant(row.variant).tokenizer for row in rows}
+    files = {
+        row.variant: layout.variant(row.variant).tokenizer for row in rows if row.status == "ok"
+    }
     return {name: file_digest(file) for name, file in sorted(files.items()) if file.exists()}
 
 
@@ -54,8 +57,10 @@ class Results:
         if not layout.manifest.exists():
             raise InputError(f"{folder}: no finished sweep here. {_where_to_look(layout)}")
         manifest = read_record(layout.manifest, Manifest)
-        config = convert(Config, manifest.config)
-        return cls(layout, manifest, config, read_leaderboard(layout.leaderboard))
+        config = convert(Config, migrated(manifest.config))
+        return cls(
+            layout, manifest, config, read_leaderboard(layout.leaderboard, manifest.tokenizers)
+        )
 
     def require_files(self) -> None:
         if not self.layout.corpus.summary_file.exists():

@@ -1,7 +1,7 @@
 """Records that list the files which one job wrote, so that a later change to them is noticed."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from toksweep.store.files import file_digest
@@ -11,6 +11,22 @@ from toksweep.store.files import file_digest
 class Written:
     files: dict[str, str]  # each path within the sweep's folder, and its SHA-256
     has_failure: bool = False  # whether a variant failed, which the next run tries again
+
+
+@dataclass(frozen=True)
+class Learned:
+    """What the size search needs to go on without training again."""
+
+    smallest: int  # the size with no merges
+    pieces: str  # in the trainer's own form
+
+
+@dataclass(frozen=True)
+class Variants(Written):
+    """What a family's job, a search or a baseline's job made."""
+
+    variants: list[str] = field(default_factory=list)
+    learned: Learned | None = None
 
 
 def digests(folder: Path, files: Iterable[Path]) -> dict[str, str]:
