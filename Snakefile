@@ -5,15 +5,19 @@ are digests of its stage's settings and code, so that Snakemake reruns it when e
 docs/architecture.md shows the rule graph.
 """
 
+from pathlib import Path
+
+from toksweep.config.baselines import baseline_sources
 from toksweep.run import resources
 from toksweep.run.dependencies import code_digest, settings_digest
 from toksweep.run.snakefile import STEP, enter_sweep, families_in, family_of, names_in, print_results
+from toksweep.store.corpus import Prepared
 
 sweep = enter_sweep(config, workflow.configfiles)
 
-# Rules read the large files, but are rerun by the small record of their digests.
-SPLITS = expand("corpus/{split}.{form}", split=["train", "validation", "test"], form=["txt", "marked"])
-CORPUS = [*SPLITS, "corpus/inventory.json"]
+# Rules read these large files, but are rerun by the small record of their digests.
+corpus = Prepared(Path("corpus"))
+CORPUS = [str(file) for file in corpus.files() if file != corpus.summary_file]
 
 
 wildcard_constraints:
@@ -33,7 +37,9 @@ rule all:
     input:
         rules.prepare.output,
         rules.plan.output,
-        measured_variants,
+        grid,
+        searches,
+        BASELINES,
         language_models,
         rules.leaderboard.output,
         rules.export.output,

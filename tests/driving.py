@@ -17,10 +17,12 @@ from tokenizers import Tokenizer
 from toksweep.config.load import load_config
 from toksweep.config.schema import Generator
 from toksweep.corpus.declared import declared_units
+from toksweep.corpus.defaults import with_corpus_defaults
 from toksweep.corpus.generators import generate
 from toksweep.corpus.prepare import prepare
-from toksweep.run.training import train_family
+from toksweep.run.training import search_family, train_family
 from toksweep.selection.leaderboard import gather
+from toksweep.selection.search import MARGIN, contenders
 from toksweep.store.files import write_record
 from toksweep.store.inventory import Inventory
 from toksweep.store.layout import Layout
@@ -136,19 +138,23 @@ def round_trip(tokenizer, text):
 
 
 def prepared(folder, corpus=(), files=(), **settings):
-    config = load_config(files, [str(corpus)] if corpus else [], settings)
+    config = with_corpus_defaults(load_config(files, [str(corpus)] if corpus else [], settings))
     layout = Layout(folder / "sweep")
     prepare(config, layout.corpus)
     return config, layout
 
 
 def measured(config, layout):
-    """Every planned variant's row, from the stages alone."""
+    """Every variant's row, from the stages alone."""
     plan = make_plan(config, layout.corpus)
     write_record(layout.plan, plan)
-    for family in {Variant.named(name).family for name in plan.variants}:
-        train_family(family.name, config, layout)
-    return gather(layout, plan.variants, config)
+    for family in {Variant.named(name).family.name for name in plan.variants}:
+        write_record(layout.family(family), train_family(family, config, layout))
+    rows = gather(layout, plan.variants, config)
+    if config.sweep.vocab_sizes == "auto":
+        for family in contenders(rows, config.select, MARGIN):
+            rows += gather(layout, search_family(family.name, config, layout).variants, config)
+    return rows
 
 
 def require(present, what):

@@ -12,7 +12,7 @@ from toksweep.config.schema import Config, Generator
 from toksweep.run import steps
 from toksweep.run.dependencies import settings_digest
 from toksweep.run.request import Request
-from toksweep.run.start import started
+from toksweep.run.start import make_request, started
 from toksweep.store.layout import Layout
 
 
@@ -172,7 +172,8 @@ def test_every_setting_is_tried():
 
 def jobs_and_results(settings, out):
     """For each job up to the leaderboard: all that Snakemake compares, and what the job wrote."""
-    with started(load_config(settings=settings), out) as request:
+    request = make_request([], [], settings, out)
+    with started(request):
         layout, jobs = request.layout, {}
 
         def run(rule, *name, reads, writes):

@@ -1,6 +1,7 @@
 """Whole sweeps, through real Snakemake runs."""
 
 import json
+import os
 import subprocess
 import sys
 
@@ -11,6 +12,7 @@ from driving import (
     ROOT,
     SMALL,
     TINY,
+    TOKSWEEP,
     flags,
     measured,
     prepared,
@@ -219,3 +221,25 @@ def test_a_stored_sweep_of_a_newer_format_is_refused(tmp_path, corpus):
     (folder / "manifest.json").write_text(json.dumps({"format_version": 99}))
     assert "Upgrade toksweep" in sweep(tmp_path, status=2).stderr
     assert "Upgrade toksweep" in toksweep("best", folder, cwd=tmp_path, status=2).stderr
+
+
+@pytest.mark.parametrize("is_theirs", [False, True])
+@pytest.mark.parametrize("how", ["--profile slurm", "--profile=slurm", "SNAKEMAKE_PROFILE"])
+def test_the_users_own_profile_comes_before_ours(tmp_path, corpus, how, is_theirs):
+    theirs = tmp_path / "settings" / "snakemake" / "slurm"
+    if is_theirs:
+        theirs.mkdir(parents=True)
+        (theirs / "config.yaml").write_text("dry-run: true")
+    environment = os.environ | {"XDG_CONFIG_HOME": str(tmp_path / "settings")}
+    words = how.split() if how.startswith("--") else []
+    environment |= {} if words else {how: "slurm"}
+    command = [*TOKSWEEP, "run", "--corpus", corpus, *flags(TINY), "--", "--dry-run", *words]
+    subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True)
+    log = (tmp_path / "results" / "corpus" / "logs" / "snakemake.log").read_text()
+    # Without the Slurm plugin, Snakemake refuses our profile's settings by name.
+    assert ("workflow/profiles/slurm" in log or "'slurm'" in log or "--slurm" in log) != is_theirs
+    assert ("Using profile slurm " in log) == is_theirs
+
+
+def test_our_profile_lets_the_plugin_choose_how_to_ask_for_a_jobs_status():
+    assert "status-command" not in (ROOT / "workflow/profiles/slurm/config.yaml").read_text()

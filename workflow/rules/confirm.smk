@@ -9,7 +9,9 @@ checkpoint finalists:
     """Pick the variants that are worth a language model."""
     localrule: True
     input:
-        measured_variants,
+        rules.plan.output,
+        grid,
+        searches,
     output:
         "finalists.json",
     log:

@@ -3,10 +3,13 @@ rule leaderboard:
     localrule: True
     input:
         rules.plan.output,
-        measured_variants,
+        grid,
+        searches,
+        BASELINES,
         language_models,
     output:
         "leaderboard.csv",
+        *["groups.csv"] * bool(sweep.config.corpus.group),
     log:
         "logs/leaderboard.log",
     params:
@@ -57,7 +60,7 @@ rule create_store:
     """Create MLflow's database, which takes seconds, while the tokenizers train."""
     localrule: True
     input:
-        ancient("plan.json"),
+        ancient("corpus/digests.json"),
     output:
         touch(".state/store"),
     log:

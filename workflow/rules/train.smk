@@ -1,9 +1,21 @@
-def measured_variants(_):
+def grid(_):
     plan = checkpoints.plan.get().output[0]
-    return [
-        *expand("families/{family}.json", family=families_in(plan)),
-        *expand("baselines/{name}.json", name=names_in(plan, "baselines")),
-    ]
+    return expand("families/{family}.json", family=families_in(plan))
+
+
+def searches(_):
+    if sweep.config.sweep.vocab_sizes != "auto":
+        return []
+    contenders = names_in(checkpoints.contenders.get().output[0], "families")
+    return expand("searches/{family}.json", family=contenders)
+
+
+def job_that_trains(wildcards):
+    is_planned = wildcards.name in names_in(checkpoints.plan.get().output[0], "variants")
+    return f"{'families' if is_planned else 'searches'}/{family_of(wildcards.name)}.json"
+
+
+BASELINES = expand("baselines/{name}.json", name=baseline_sources(sweep.config))
 
 
 rule train:
@@ -27,11 +39,48 @@ rule train:
         "{STEP} train {wildcards.family:q} 2> {log:q}"
 
 
+checkpoint contenders:
+    """Name the families that might win at another size."""
+    localrule: True
+    input:
+        rules.plan.output,
+        grid,
+    output:
+        "contenders.json",
+    log:
+        "logs/contenders.log",
+    params:
+        settings=settings_digest(sweep, "contenders"),
+        code=code_digest(sweep, "contenders"),
+    shell:
+        "{STEP} contenders 2> {log:q}"
+
+
+rule search:
+    """Try smaller and larger sizes of one family, until its best has a worse one on each side."""
+    input:
+        grid="families/{family}.json",
+        lines=ancient(CORPUS),
+    output:
+        "searches/{family}.json",
+    log:
+        "logs/search/{family}.log",
+    params:
+        settings=settings_digest(sweep, "search"),
+        code=code_digest(sweep, "search"),
+    priority: lambda wildcards: resources.priority(wildcards.family)
+    resources:
+        mem_mb=resources.training_mb(sweep),
+        runtime=2 * resources.training_minutes(sweep),
+    shell:
+        "{STEP} search {wildcards.family:q} 2> {log:q}"
+
+
 rule tokenizer:
     """Ask for one variant's file by name. Its family's job writes it."""
     localrule: True
     input:
-        lambda wildcards: f"families/{family_of(wildcards.name)}.json",
+        job_that_trains,
     output:
         update("variants/{name}/tokenizer.json"),
     log:

@@ -10,8 +10,8 @@ from importlib import import_module
 for _subpackage in ("measure", "run", "train"):
     import_module(f"{__name__}.{_subpackage}")
 
-from toksweep.api import load_leaderboard, measure, run
+from toksweep.api import load_leaderboard, measure, run, train
 from toksweep.errors import InputError, SweepError
 from toksweep.version import __version__
 
-__all__ = ["InputError", "SweepError", "__version__", "load_leaderboard", "measure", "run"]
+__all__ = ["InputError", "SweepError", "__version__", "load_leaderboard", "measure", "run", "train"]

@@ -2,54 +2,118 @@
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from os import PathLike, fspath
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from toksweep.errors import InputError, explained_os_errors
+from toksweep.errors import InputError, explained_os_errors, printable
 
 if TYPE_CHECKING:
     import pandas
+    import tokenizers
 
 AnyPath = str | PathLike[str]
+
+
+def train(
+    text_or_lines: str | Iterable[str],
+    vocab_size: int = 1000,
+    *,
+    units: str | Mapping[str, Any] = "delimited",
+    strategy: str = "atomic",
+    algorithm: str = "bpe",
+    library: str = "tokenizers",
+    preprocess: Sequence[Any] = (),
+    special_tokens: Sequence[str] = ("<pad>", "<unk>", "<s>", "</s>"),
+    task: str | None = None,
+) -> tokenizers.Tokenizer:
+    """Train one tokenizer on all of the text, with no sweep and no files.
+
+    >>> train("A:1 B:2 C:3 A:1 B:2 D:4", 300).encode("A:1 B:2").tokens
+    ['▁A:1▁B:2']
+
+    The keywords mean what the config's keys do. `units` is a kind, or the whole section, and
+    `task` is `model.task`.
+    """
+    from tokenizers import Tokenizer
+
+    from toksweep.config.load import load_config
+    from toksweep.corpus.given import given_records
+    from toksweep.export.task import for_task
+    from toksweep.train.single import train_tokenizer
+
+    grid = {"strategies": strategy, "algorithms": algorithm, "libraries": library}
+    settings = _language_settings(units, preprocess) | {"special_tokens": special_tokens}
+    settings |= {"sweep": grid | {"vocab_sizes": [vocab_size]}, "model.task": task}
+    with explained_os_errors():
+        config = load_config(settings=settings)
+        saved = train_tokenizer(config, given_records(text_or_lines), int(vocab_size))
+    return Tokenizer.from_str(for_task(saved, config))
 
 
 def run(
     config: AnyPath | None = None,
     *,
     corpus: AnyPath | Sequence[AnyPath] = (),
+    lines: str | Iterable[str] | None = None,
     out: AnyPath = "results",
     settings: Mapping[str, Any] | None = None,
     cores: int | None = None,
+    progress: bool = False,
 ) -> Path:
-    """Run a sweep, as `toksweep run` does but silently, and return its folder.
+    """Run a sweep, as `toksweep run` does, and return its folder.
 
-    `settings` maps dotted keys to values, like `--set`: `{"sweep.vocab_sizes": [512, 1024]}`.
+    `corpus` names files. `lines` is the text itself, of which the sweep keeps a copy. `settings`
+    maps dotted keys to values, like `--set`: `{"sweep.vocab_sizes": [512, 1024]}`. Warnings
+    arrive through the `warnings` module, and nothing is printed without `progress`.
     """
-    from toksweep.config.load import load_config
+    from toksweep.corpus.given import given_records
     from toksweep.run.launch import launch
-    from toksweep.run.start import started
+    from toksweep.run.progress import SweepProgress
+    from toksweep.run.start import make_request, started
+    from toksweep.store.choice import read_choice
 
-    paths = [corpus] if isinstance(corpus, str | PathLike) else corpus
+    paths = [fspath(path) for path in ([corpus] if isinstance(corpus, str | PathLike) else corpus)]
+    if paths and lines is not None:
+        raise InputError("run got both corpus and lines. Pass one of them.")
     with explained_os_errors():
-        loaded = load_config([Path(config)] if config else [], [fspath(p) for p in paths], settings)
-        with started(loaded, Path(out)) as request:
-            if error := launch(request, cores=cores).error:
-                raise error
-    return request.layout.folder
+        records = None if lines is None else given_records(lines)
+        files = [Path(config)] if config else []
+        request = make_request(files, paths, settings or {}, Path(out), records)
+        with started(request):
+            if progress:
+                with SweepProgress(request, cores) as shown:
+                    ending = launch(request, cores=cores, on_log_line=shown.follow)
+            else:
+                ending = launch(request, cores=cores)
+    if ending.error:
+        raise ending.error
+    layout = request.layout
+    doubts = [*layout.corpus.summary.warnings, *read_choice(layout.best).warnings]
+    for warning in dict.fromkeys([*map(printable, doubts), *ending.warnings]):
+        warnings.warn(warning, stacklevel=2)
+    return layout.folder
 
 
 def load_leaderboard(sweep: AnyPath) -> pandas.DataFrame:
-    """A finished sweep's leaderboard, best first, with one row for each variant."""
+    """A finished sweep's leaderboard, best first, with one row for each variant.
+
+    Its `attrs` hold the `winner`, and the `warnings` that stand beside it.
+    """
     import pandas
 
+    from toksweep.selection.verdict import judge
     from toksweep.store.manifest import Results
 
-    file = Results.open(Path(sweep)).layout.leaderboard
+    results = Results.open(Path(sweep))
     sizes = dict.fromkeys(("requested_size", "vocab_size"), "Int64")
     texts = dict.fromkeys(("algorithm", "library", "reason"), str)
-    return pandas.read_csv(file, dtype=sizes, converters=texts)
+    board = pandas.read_csv(results.layout.leaderboard, dtype=sizes, converters=texts)
+    verdict = judge(results.rows, results.config, results.layout)
+    board.attrs.update(winner=verdict.variant, warnings=verdict.warnings)
+    return board
 
 
 def measure(
@@ -75,7 +139,11 @@ def measure(
         raise InputError(
             "measure takes lines, not one string or a path. Pass a list or an open file."
         )
-    section = {"kind": units} if isinstance(units, str) else dict(units)
     with explained_os_errors():
-        config = load_config(settings={"units": section, "preprocess": list(preprocess)})
+        config = load_config(settings=_language_settings(units, preprocess))
         return measure_lines(tokenizer, config, lines, train)
+
+
+def _language_settings(units: str | Mapping[str, Any], preprocess: Sequence[Any]) -> dict[str, Any]:
+    section = {"kind": units} if isinstance(units, str) else dict(units)
+    return {"units": section, "preprocess": preprocess}

@@ -13,8 +13,10 @@ from toksweep.version import __version__
 _EXAMPLES = """examples:
   toksweep run                                  a built-in corpus of instructions
   toksweep run --corpus lines.txt               units between spaces
+  toksweep run --corpus lines.txt --quick       just the winner
   toksweep run --corpus hiv.csv --set corpus.column=smiles --set units.kind=smiles
   toksweep best results/lines --objective fertility --set select.require.vocab_size.max=2000
+  toksweep best results/lines --set model.train_tokens=50000000
   toksweep show results/lines "A:50 B:26 C:8"
 
 exit status: 0 done, 2 bad input or config, 1 any other failure"""
@@ -69,6 +71,9 @@ def _parser() -> argparse.ArgumentParser:
     _add_run_options(run, corpus_help="a file, folder or glob; several are read as one")
     run.add_argument(
         "--out", type=Path, default=Path("results"), metavar="DIR", help="default: results"
+    )
+    run.add_argument(
+        "--quick", action="store_true", help="find the winner sooner, without the whole benchmark"
     )
     _add_set(run, "units.kind=smiles")
 

@@ -4,11 +4,13 @@ import json
 import sys
 import tempfile
 from argparse import Namespace
+from contextlib import nullcontext
+from dataclasses import replace
 from pathlib import Path
 
 from toksweep.config.checks import check_select
 from toksweep.config.convert import plain
-from toksweep.config.load import load_config, parse_settings, with_settings
+from toksweep.config.load import parse_settings, with_settings
 from toksweep.config.objectives import LM_BITS
 from toksweep.config.schema import Config
 from toksweep.errors import InputError, SweepError, printable
@@ -16,17 +18,19 @@ from toksweep.report import terminal
 from toksweep.run.launch import Ending, launch
 from toksweep.run.progress import SweepProgress
 from toksweep.run.request import Request
-from toksweep.run.start import locked, started
+from toksweep.run.start import checked_request, locked, make_request, started
+from toksweep.selection.leaderboard import for_budget
 from toksweep.selection.verdict import judge
+from toksweep.store.choice import REFIT
 from toksweep.store.manifest import Results
 from toksweep.store.verdict import Verdict
 
 
 def run(arguments: Namespace) -> int:
     files = [arguments.config] if arguments.config else []
-    config = load_config(files, arguments.corpus, parse_settings(arguments.set))
-    with started(config, arguments.out) as request:
-        ending = _launch(request, arguments)
+    settings = parse_settings(arguments.set) | ({"sweep.quick": True} if arguments.quick else {})
+    request = make_request(files, arguments.corpus, settings, arguments.out)
+    ending = _launch(request, arguments)
     if not ending.has_results or not request.layout.manifest.exists():
         if ending.error:
             raise ending.error
@@ -35,40 +39,32 @@ def run(arguments: Namespace) -> int:
         return 0
     results = Results.open(request.layout.folder)
     terminal.print_results(results, "" if ending.error else request.tracking_uri)
+    for warning in ending.warnings:
+        if warning not in map(printable, request.layout.corpus.summary.warnings):  # Shown already.
+            print(f"warning: {printable(warning)}", file=sys.stderr)
     if ending.error:
         raise ending.error
-    if all(row.status == "failed" for row in results.rows if not row.is_baseline):
+    tried = [row for row in results.rows if not row.is_baseline and row.status != "dropped"]
+    if all(row.status == "failed" for row in tried):
         raise SweepError(f"every variant failed. The reasons are in {request.layout.leaderboard}.")
     return 0
 
 
 def best(arguments: Namespace) -> int:
     results = Results.open(arguments.sweep)
-    settings = parse_settings(arguments.set)
-    if arguments.objective:
-        settings["select.objective"] = arguments.objective
-    # `require.…` and `tolerance` can only mean the ones under `select`.
-    settings = {
-        f"select.{key}" if key.split(".")[0] in plain(results.config.select) else key: value
-        for key, value in settings.items()
-    }
-    for key in settings:
-        if key.split(".")[0] != "select":
-            raise InputError(
-                f"{key}: `best` trains nothing, so only select.* can be set. Use `toksweep run`."
-            )
-    config = with_settings(results.config, settings)
-    check_select(config.select, confirmed=any(row.has(LM_BITS) for row in results.rows))
+    config = _with_new_criteria(results, arguments)
+    if config.model != results.config.model:
+        results.require_files()
+        results = replace(results, rows=for_budget(results.rows, results.layout, config))
+    results = replace(results, config=config)
     verdict = judge(results.rows, config, results.layout)
     if arguments.json:
-        figures = next(
-            (row.figures for row in results.rows if row.variant == verdict.variant), None
-        )
+        figures = next((r.figures for r in results.rows if r.variant == verdict.variant), None)
         print(json.dumps(plain(verdict) | {"validation": figures}, indent=1))
     else:
         terminal.print_choice(results.rows, config.select, verdict)
     if arguments.write or arguments.refit:
-        _hand_over(arguments, results, config, verdict)
+        _hand_over(arguments, results, verdict)
     return 0
 
 
@@ -85,24 +81,32 @@ def show(arguments: Namespace) -> int:
 
 
 def reproduce(arguments: Namespace) -> int:
-    from toksweep.run.reproduce import config_to_repeat, differences, likely_causes
+    from toksweep.run.corrections import corrections
+    from toksweep.run.reproduce import config_to_repeat, differences, likely_causes, summarised
 
     stored = Results.open(arguments.sweep)
     with tempfile.TemporaryDirectory(prefix="toksweep-") as out:
         try:
-            with started(config_to_repeat(stored, arguments.corpus), Path(out)) as request:
-                if error := _launch(request, arguments).error:
-                    raise error
+            request = checked_request(config_to_repeat(stored, arguments.corpus), Path(out))
         except InputError as error:
             raise InputError(f"{error} If the corpus moved, give --corpus PATH.") from None
+        if failure := _launch(request, arguments).error:
+            raise failure
         fresh = Results.open(request.layout.folder)
-    if found := list(differences(stored, fresh)):
-        terminal.print_differences(found, likely_causes(stored, fresh))
+        changes = list(differences(stored, fresh))
+        corrected = [c for c in corrections(stored, fresh) if any(map(c.explains, changes))]
+    if not changes:
+        print(
+            f"Reproduced: the same {len(fresh.manifest.tokenizers)} tokenizers, byte for byte, "
+            f"the same metrics and the same winner ({fresh.manifest.winner or 'none'})."
+        )
+        return 0
+    reasons = [f"a corrected result: {correction.reason}" for correction in corrected]
+    if not all(any(correction.explains(change) for correction in corrected) for change in changes):
+        terminal.print_differences(summarised(changes), reasons + likely_causes(stored, fresh))
         return 1
-    print(
-        f"Reproduced: the same {len(fresh.manifest.tokenizers)} tokenizers, byte for byte, "
-        f"the same metrics and the same winner ({fresh.manifest.winner or 'none'})."
-    )
+    lines = ["Reproduced, apart from corrected results.", *(f"  {s}" for s in summarised(changes))]
+    print(*map(printable, [*lines, f"Cause: {'; '.join(reasons)}."]), sep="\n")
     return 0
 
 
@@ -113,7 +117,10 @@ def ui(arguments: Namespace) -> int:
 
 
 def _launch(request: Request, arguments: Namespace) -> Ending:
-    with SweepProgress(request, verbose=arguments.verbose) as progress:
+    with (
+        started(request),
+        SweepProgress(request, arguments.cores, verbose=arguments.verbose) as progress,
+    ):
         ending = launch(
             request,
             cores=arguments.cores,
@@ -125,22 +132,46 @@ def _launch(request: Request, arguments: Namespace) -> Ending:
     return ending
 
 
-def _hand_over(arguments: Namespace, results: Results, config: Config, verdict: Verdict) -> None:
+def _with_new_criteria(results: Results, arguments: Namespace) -> Config:
+    stored, settings = results.config, parse_settings(arguments.set)
+    if arguments.objective:
+        settings["select.objective"] = arguments.objective
+    # `require.…` and `tolerance` can only mean the ones under `select`.
+    settings = {
+        f"select.{key}" if key.split(".")[0] in plain(stored.select) else key: value
+        for key, value in settings.items()
+    }
+    for key in settings:
+        if key.split(".")[0] not in ("select", "model"):
+            raise InputError(
+                f"{key}: `best` trains nothing, so only select.* and model.* can be set. "
+                "Use `toksweep run`."
+            )
+    if "select.objective" in settings:
+        settings = {"select.follow_model": False} | settings
+    config = with_settings(stored, settings)
+    if config.language != stored.language:
+        raise InputError(
+            f"model.task: {config.model.task} needs other special tokens than these tokenizers "
+            "have. Set it with `toksweep run`."
+        )
+    check_select(config, confirmed=any(row.has(LM_BITS) for row in results.rows))
+    return config
+
+
+def _hand_over(arguments: Namespace, results: Results, verdict: Verdict) -> None:
     from toksweep.export.folder import export_choice
     from toksweep.export.refit import refit
-    from toksweep.store.choice import CHOICE, EXPORTED, REFIT
 
     results.require_files()
     if not verdict.variant:
         raise SweepError("there is no winner to write. Relax select.require.")
-    layout = results.layout
+    layout, config = results.layout, results.config
     folder = arguments.write or layout.best
-    if not (folder / CHOICE).exists() and any((folder / name).exists() for name in EXPORTED):
-        raise InputError(
-            f"{folder} holds a tokenizer or config that is not ours. Name a new folder."
-        )
     said = sys.stderr if arguments.json else sys.stdout
-    with locked(layout):
+    # Writing elsewhere takes no lock, so it works on a sweep that is read-only.
+    is_inside = folder.resolve().is_relative_to(layout.folder.resolve())
+    with locked(layout) if is_inside else nullcontext():
         if arguments.write:
             export_choice(verdict, config, layout, folder)
             print(printable(f"Wrote {verdict.variant} to {folder}"), file=said)

@@ -11,7 +11,7 @@ from typing import Any
 
 from toksweep.config.convert import plain
 from toksweep.config.schema import Config
-from toksweep.config.uri import redacted
+from toksweep.config.uri import destination
 from toksweep.run.request import Request
 from toksweep.store.files import digest, file_digest
 
@@ -37,8 +37,10 @@ _TRAINERS = ("tokenizers", "sentencepiece")
 
 STAGES = {
     "prepare": Stage(_READING, _READ, ("tokenizers", "python")),
-    "plan": Stage(_WHOLE_CONFIG, _TRAIN, _TRAINERS),
+    "plan": Stage(_WHOLE_CONFIG, (*_SELECT, "run/quick.py"), _TRAINERS),
     "train": Stage(_TRAINING, _TRAIN, _TRAINERS),
+    "contenders": Stage(_WHOLE_CONFIG, _SELECT),
+    "search": Stage((*_TRAINING, "select", "model"), _SELECT, _TRAINERS),
     "baseline": Stage(("language", "seed", "training", "baselines"), _TRAIN, _TRAINERS),
     "finalists": Stage(_WHOLE_CONFIG, (*_SELECT, "confirm")),
     "language_model": Stage((*_TRAINING, "confirm", "model"), (*_TRAIN, "confirm"), ("torch",)),
@@ -54,7 +56,7 @@ def settings_digest(request: Request, rule: str) -> str:
     outside = {
         "prepare": request.corpus_files,
         "baseline": request.baseline_files,
-        "track": redacted(request.tracking_uri),
+        "track": destination(request.tracking_uri),
     }
     settings = _settings(request.config)
     return digest([settings[section] for section in STAGES[rule].sections], outside.get(rule))

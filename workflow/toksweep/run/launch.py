@@ -31,6 +31,10 @@ class Ending:
     error: SweepError | None
 
     @property
+    def warnings(self) -> list[str]:
+        return re.findall(r"(?m)^warning: (.*)", self.printed)
+
+    @property
     def has_results(self) -> bool:
         """False after a dry run, for example. A failure of MLflow leaves the results whole."""
         if self.error:

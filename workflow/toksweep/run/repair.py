@@ -8,7 +8,7 @@ from pathlib import Path
 
 from toksweep.errors import InputError
 from toksweep.run.request import Request
-from toksweep.store.choice import CHOICE
+from toksweep.store.choice import CHOICE, is_intact
 from toksweep.store.files import read_record
 from toksweep.store.layout import Layout
 from toksweep.store.written import Written, changed
@@ -22,6 +22,8 @@ def discard_unsound_outputs(request: Request) -> None:
     if not (layout.request.exists() and (layout.folder / ".snakemake").exists()):
         # Snakemake no longer knows the params of these outputs, so start from the first rule.
         unsound.append(layout.corpus_digests)
+    if not is_intact(layout.best):
+        unsound.append(layout.best / CHOICE)
     if not _is_still_logged(request):
         unsound.append(layout.logged_runs)
     for file in unsound:
@@ -41,8 +43,7 @@ def _changed_results(layout: Layout) -> list[Path]:
         recorded = read_record(layout.manifest, Written).files
     except InputError:
         return [layout.manifest]
-    files = map(layout.folder.joinpath, changed(layout.folder, recorded))
-    return [layout.best / CHOICE if file.parent == layout.best else file for file in files]
+    return [layout.folder / name for name in changed(layout.folder, recorded)]
 
 
 def _is_still_logged(request: Request) -> bool:

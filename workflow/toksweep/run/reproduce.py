@@ -5,18 +5,19 @@ import math
 import os
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import groupby
 from pathlib import Path
 
-from toksweep.config.checks import check
 from toksweep.config.load import with_settings
-from toksweep.config.objectives import LM_BITS
+from toksweep.config.objectives import LM_BITS, OBJECTIVES
 from toksweep.config.schema import Config, Tracking
-from toksweep.measure.metrics import METRICS
+from toksweep.run.corrections import Change
 from toksweep.store.leaderboard import Row
 from toksweep.store.manifest import Results, tokenizer_digests
 
 # PyTorch promises the same floats only on the same hardware.
-_TOLERANCES = dict.fromkeys(METRICS, 1e-9) | {LM_BITS: 0.02}
+_TOLERANCES = dict.fromkeys(OBJECTIVES, 1e-9) | {LM_BITS: 0.02}
+del _TOLERANCES["vocab_size"]
 _DECISIVE = ("toksweep", "tokenizers", "sentencepiece", "torch", "python")
 
 
@@ -39,29 +40,36 @@ def config_to_repeat(stored: Results, corpus: Sequence[str] = ()) -> Config:
         settings["units.inventory"] = located(config.units.inventory)
     if corpus:
         settings["corpus.path"] = list(corpus)
-    config = replace(with_settings(config, settings), tracking=Tracking(enabled=False))
-    check(config)
-    return config
+    return replace(with_settings(config, settings), tracking=Tracking(enabled=False))
 
 
-def differences(stored: Results, fresh: Results) -> Iterator[str]:
+def differences(stored: Results, fresh: Results) -> Iterator[Change]:
     was, now = stored.manifest, fresh.manifest
     if was.winner != now.winner:
-        yield f"the winner was {was.winner}, and is now {now.winner}"
+        yield Change("", "winner", f"the winner was {was.winner}, and is now {now.winner}")
     for name, found in tokenizer_digests(stored.layout, stored.rows).items():
         if found != was.tokenizers.get(name):
-            yield f"{name}: the stored tokenizer is not the one that the manifest records"
+            yield Change(name, "stored", "the stored tokenizer is not the one that was recorded")
     before, after = ({row.variant: row for row in results.rows} for results in (stored, fresh))
     for name in sorted(before.keys() | after.keys()):
         if name not in before or name not in after:
-            yield f"{name}: only in the {'stored' if name in before else 'new'} sweep"
-        elif changes := list(_changes(before[name], after[name])):
-            same_file = was.tokenizers.get(name) == now.tokenizers.get(name)
-            more = f", and {len(changes) - 2} more" if len(changes) > 2 else ""
-            file = "" if same_file else "another tokenizer; "
-            yield f"{name}: {file}{', '.join(changes[:2])}{more}"
-        elif was.tokenizers.get(name) != now.tokenizers.get(name):
-            yield f"{name}: another tokenizer, with the same metrics"
+            yield Change(
+                name, "presence", f"only in the {'new' if name in after else 'stored'} sweep"
+            )
+            continue
+        if was.tokenizers.get(name) != now.tokenizers.get(name):
+            yield Change(name, "tokenizer", "another tokenizer")
+        yield from _changed_figures(before[name], after[name])
+
+
+def summarised(changes: Sequence[Change]) -> list[str]:
+    """One line for each variant."""
+    lines = []
+    for variant, its_changes in groupby(changes, key=lambda change: change.variant):
+        texts = [change.text for change in its_changes]
+        more = f", and {len(texts) - 3} more" if len(texts) > 3 else ""
+        lines.append(f"{variant}: " * bool(variant) + ", ".join(texts[:3]) + more)
+    return lines
 
 
 def likely_causes(stored: Results, fresh: Results) -> list[str]:
@@ -80,13 +88,14 @@ def likely_causes(stored: Results, fresh: Results) -> list[str]:
     return causes or ["the stored files or toksweep's code were edited, or a hub baseline changed"]
 
 
-def _changes(before: Row, after: Row) -> Iterator[str]:
+def _changed_figures(before: Row, after: Row) -> Iterator[Change]:
     for field in ("status", "vocab_size"):
-        if getattr(before, field) != getattr(after, field):
-            yield f"{field} {getattr(before, field)} -> {getattr(after, field)}"
+        if (was := getattr(before, field)) != (now := getattr(after, field)):
+            yield Change(before.variant, field, f"{field} {was} -> {now}")
     for metric, tolerance in _TOLERANCES.items():
-        if before.has(metric) and after.has(metric):
-            if not math.isclose(before[metric], after[metric], rel_tol=tolerance, abs_tol=1e-9):
-                yield f"{metric} {before[metric]:.9g} -> {after[metric]:.9g}"
+        if before.has(metric) and not after.has(metric):
+            yield Change(before.variant, metric, f"no {metric}")
         elif before.has(metric):
-            yield f"no {metric}"
+            was, now = before[metric], after[metric]
+            if not math.isclose(was, now, rel_tol=tolerance, abs_tol=1e-9):
+                yield Change(before.variant, metric, f"{metric} {was:.9g} -> {now:.9g}")

@@ -1,19 +1,38 @@
-"""What each job asks of a cluster. The figures leave a wide margin."""
+"""How long jobs should take, and what each asks of a cluster."""
 
+import os
 from pathlib import Path
 
 from toksweep.run.request import Request
+from toksweep.train.names import Family
 
-# For each MB of text. Unigram is the slowest and largest trainer.
+FIXED_SECONDS = 20  # for all that follows the grid
+
+# Requests for each MB of text, with a wide margin over the slowest and largest trainer.
 _TRAINING_MB, _TRAINING_MINUTES = 300, 5
 _READING_MINUTES = 0.05
 _COMPRESSION = dict.fromkeys((".gz", ".bz2", ".xz", ".zst", ".parquet", ".xlsx"), 5)
 
 
+def available_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def seconds_per_mb(family: Family) -> float:
+    """Roughly what training and measuring a family's grid takes on one core."""
+    if family.algorithm != "unigram":
+        return 2.0 if family.library == "tokenizers" else 2.5
+    return (4 if family.strategy == "atomic" else 8) * (2 if family.library == "tokenizers" else 1)
+
+
+def expected_seconds(family: Family, request: Request) -> float:
+    megabytes = request.layout.corpus.raw_file("train").stat().st_size / 1e6
+    return 1 + seconds_per_mb(family) * min(megabytes, request.config.training.sample_mb)
+
+
 def priority(family: str) -> int:
     """Long jobs start first, so that the cores finish together."""
-    weights = {"unigram": 4, "delimiter": 2, "tokenizers": 1}
-    return sum(weights.get(part, 0) for part in family.split("-"))
+    return round(10 * seconds_per_mb(Family.named(family))) + family.startswith("delimiter")
 
 
 def reading_mb(request: Request) -> int:

@@ -4,14 +4,14 @@ import atexit
 import os
 import shlex
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import ExitStack, chdir
 from pathlib import Path
 from typing import Any
 
 import yaml
 
-from toksweep.config.load import load_config
+from toksweep.config.load import dotted
 from toksweep.errors import SweepError, explained_os_errors, printable
 from toksweep.run.request import FOLDER_VARIABLE, Request
 from toksweep.store.files import read_record
@@ -62,23 +62,17 @@ def print_results(request: Request) -> None:
 
 
 def _start(config: dict[str, Any], config_files: Sequence[str]) -> Request:
-    from toksweep.run.start import started
+    from toksweep.run.start import make_request, started
 
     # Snakemake's reader turns `NO` into false, so we read the files again by our own rules.
     # Whatever differs from the files was given with --config.
     files = [Path(file) for file in config_files]
-    in_files = dict(pair for file in files for pair in _dotted(yaml.safe_load(file.read_bytes())))
-    settings = {key: value for key, value in _dotted(config) if in_files.get(key, ...) != value}
+    in_files = dict(pair for file in files for pair in dotted(yaml.safe_load(file.read_bytes())))
+    settings = {key: value for key, value in dotted(config) if in_files.get(key, ...) != value}
     out = Path(str(settings.pop("out", "results")))
     corpus = [settings.pop("corpus")] if "corpus" in settings else []
+    request = make_request(files, corpus, settings, out)
     until_exit = ExitStack()
+    until_exit.enter_context(started(request))
     atexit.register(until_exit.close)
-    return until_exit.enter_context(started(load_config(files, corpus, settings), out))
-
-
-def _dotted(data: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
-    for key, value in data.items():
-        if value and isinstance(value, dict):
-            yield from _dotted(value, f"{prefix}{key}.")
-        else:
-            yield f"{prefix}{key}", value
+    return request

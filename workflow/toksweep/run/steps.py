@@ -8,19 +8,20 @@ import gc
 import os
 import shutil
 import sys
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import replace
+from pathlib import Path
 
 from toksweep.config.load import storable
 from toksweep.errors import InputError, SweepError, explained_os_errors, printable
 from toksweep.run.request import Request
-from toksweep.store.choice import EXPORTED, read_choice
+from toksweep.store.choice import CHOICE, read_choice
 from toksweep.store.corpus import SPLITS
 from toksweep.store.files import file_digest, read_record, write_record, write_text
 from toksweep.store.leaderboard import read_leaderboard
 from toksweep.store.manifest import Manifest, Results, relative_paths, tokenizer_digests
-from toksweep.store.written import Written, digests
+from toksweep.store.written import Variants, Written, digests
 from toksweep.train.isolation import CrashError, follow_parent, isolated
 
 # How a step's error starts, by the exit status that it calls for.
@@ -34,7 +35,8 @@ def prepare(request: Request) -> None:
     layout, config = request.layout, request.config
     earlier_splits = digests(layout.folder, map(layout.corpus.marked_file, SPLITS))
     try:
-        isolated(lambda: prepare(config, layout.corpus, isolated=True))
+        with _unchanged(request.corpus_files):
+            isolated(lambda: prepare(config, layout.corpus, isolated=True))
     except CrashError as error:
         if error.signal_number == marking.OVERTIME:
             raise InputError(f"{marking.pattern_keys(config)} {marking.BACKTRACKS}.") from None
@@ -54,6 +56,10 @@ def plan(request: Request) -> None:
     from toksweep.train.plan import make_plan, overview
 
     made = make_plan(request.config, request.layout.corpus)
+    if request.config.sweep.quick:
+        from toksweep.run.quick import shortened
+
+        made = shortened(made, request.config, request.layout)
     _retire_results(request)
     write_record(request.layout.plan, made)
     print(*overview(made, request.layout.corpus.summary), sep="\n")
@@ -66,11 +72,30 @@ def train(request: Request, family: str) -> None:
     write_record(layout.family(family), train_family(family, request.config, layout))
 
 
+def contenders(request: Request) -> None:
+    from toksweep.selection import search
+    from toksweep.selection.leaderboard import gather
+
+    layout, config = request.layout, request.config
+    rows = gather(layout, read_record(layout.plan)["variants"], config)
+    margin = search.QUICK_MARGIN if config.sweep.quick else search.MARGIN
+    families = search.contenders(rows, config.select, margin)
+    write_record(layout.contenders, {"families": sorted(family.name for family in families)})
+
+
+def search(request: Request, family: str) -> None:
+    from toksweep.run.training import search_family
+
+    layout = request.layout
+    write_record(layout.search(family), search_family(family, request.config, layout))
+
+
 def baseline(request: Request, name: str) -> None:
     from toksweep.run.training import measure_baseline
 
-    layout = request.layout
-    write_record(layout.baseline(name), measure_baseline(name, request.config, layout))
+    with _unchanged(request.baseline_files):
+        measured = measure_baseline(name, request.config, request.layout)
+    write_record(request.layout.baseline(name), measured)
 
 
 def finalists(request: Request) -> None:
@@ -78,7 +103,7 @@ def finalists(request: Request) -> None:
     from toksweep.selection.leaderboard import gather
 
     layout, config = request.layout, request.config
-    rows = gather(layout, read_record(layout.plan)["variants"], config)
+    rows = gather(layout, _trained_variants(request), config)
     write_record(layout.finalists, {"variants": pick_finalists(rows, config)})
 
 
@@ -90,14 +115,17 @@ def language_model(request: Request, name: str) -> None:
 
 
 def leaderboard(request: Request) -> None:
-    from toksweep.selection.leaderboard import gather, ranked, write_leaderboard
+    from toksweep.run.quick import QuickPlan
+    from toksweep.selection.leaderboard import gather, ranked, write_groups, write_leaderboard
 
     layout, config = request.layout, request.config
     _retire_results(request)
-    planned = read_record(layout.plan)
+    plan = read_record(layout.plan, QuickPlan)
     confirmed = read_record(layout.finalists)["variants"] if config.confirm.enabled else []
-    rows = gather(layout, planned["variants"] + planned["baselines"], config, confirmed)
-    write_leaderboard(layout.leaderboard, ranked(rows, config.select.objective))
+    rows = gather(layout, _trained_variants(request) + plan.baselines, config, confirmed)
+    rows = ranked(rows + plan.dropped_rows(), config.select.objective)
+    write_groups(layout, rows, config)
+    write_leaderboard(layout.leaderboard, rows)
 
 
 def export(request: Request) -> None:
@@ -125,9 +153,9 @@ def report(request: Request) -> None:
         winner=read_choice(layout.best).variant,
     )
     write_text(layout.report, render(Results(layout, manifest, config, rows)))
-    results = [layout.corpus.summary_file, layout.plan, layout.finalists, layout.leaderboard]
+    results = [layout.corpus.summary_file, layout.plan, layout.contenders, layout.finalists]
     results += [layout.variant(row.variant).language_model for row in rows]
-    results += [*map(layout.best.joinpath, EXPORTED), layout.report]
+    results += [layout.leaderboard, layout.groups, layout.best / CHOICE, layout.report]
     write_record(layout.manifest, replace(manifest, files=digests(layout.folder, results)))
 
 
@@ -145,6 +173,28 @@ def track(request: Request) -> None:
     results = Results.open(request.layout.folder)
     runs = log_sweep(results, request.tracking_uri, variants_digest(request))
     write_record(request.layout.logged_runs, {"runs": runs})
+
+
+def _trained_variants(request: Request) -> list[str]:
+    """Those of the plan, and those that the size search added."""
+    layout = request.layout
+    names: list[str] = read_record(layout.plan)["variants"]
+    if request.config.sweep.vocab_sizes == "auto":
+        for family in read_record(layout.contenders)["families"]:
+            names += read_record(layout.search(family), Variants).variants
+    return names
+
+
+@contextmanager
+def _unchanged(digests_at_start: dict[str, str]) -> Iterator[None]:
+    """Make sure that the bytes which a step reads are those whose digests are recorded."""
+    files = {Path(name): Path(name).stat().st_ctime_ns for name in digests_at_start}
+    changed = [file for file in files if file_digest(file) != digests_at_start[str(file)]]
+    if not changed:
+        yield
+        changed = [file for file, time in files.items() if file.stat().st_ctime_ns != time]
+    if changed:
+        raise InputError(f"{changed[0]} changed while the sweep was running. Run it again.")
 
 
 def _retire_results(request: Request) -> None:

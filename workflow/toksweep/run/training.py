@@ -5,7 +5,7 @@ and the sweep goes on.
 """
 
 import shutil
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -17,30 +17,66 @@ from toksweep.measure.variant import Measurer
 from toksweep.store.files import read_record, write_bytes, write_text
 from toksweep.store.layout import Layout
 from toksweep.store.variant import Resources, VariantResult, write_result
-from toksweep.store.written import Written, digests
-from toksweep.train.family import DoesNotFitError, Family, Trainer, Variant
+from toksweep.store.written import Learned, Variants, digests
+from toksweep.train.family import DoesNotFitError, Trainer
 from toksweep.train.isolation import CrashError, Worker, peak_memory_mb
+from toksweep.train.names import Family, Variant
+from toksweep.train.plan import Plan
 
-Work = Callable[[VariantResult], VariantResult]
+Filled = tuple[VariantResult, Learned | None]
 
 
-def train_family(name: str, config: Config, layout: Layout) -> Written:
+def train_family(name: str, config: Config, layout: Layout) -> Variants:
     family = Family.named(name)
-    planned = map(Variant.named, read_record(layout.plan)["variants"])
-    sizes = [variant.size for variant in planned if variant.family == family]
-    # Smaller sizes are made from larger ones.
-    blanks = [_blank(family.variant(size)) for size in sorted(sizes, reverse=True)]
+    planned = map(Variant.named, read_record(layout.plan, Plan).variants)
+    # The largest comes first, because smaller sizes are made from it.
+    sizes = sorted((variant.size for variant in planned if variant.family == family), reverse=True)
+    blanks = map(blank_result, map(family.variant, sizes))
     return _record_each(blanks, _FamilyWork(family, config, layout).fill, config, layout)
 
 
-def measure_baseline(name: str, config: Config, layout: Layout) -> Written:
-    def fill(blank: VariantResult) -> VariantResult:
+def search_family(name: str, config: Config, layout: Layout) -> Variants:
+    """Go on from the family's grid to the sizes that might do better."""
+    from toksweep.selection.leaderboard import gather
+    from toksweep.selection.search import ladder, next_size
+
+    family, grid = Family.named(name), read_record(layout.family(name), Variants)
+    if not grid.learned:  # Every size of the grid failed.
+        return Variants({})
+    rungs = ladder(grid.learned.smallest, layout.corpus.summary.model_units)
+
+    def blanks() -> Iterator[VariantResult]:
+        rows = gather(layout, grid.variants, config)
+        while size := next_size(rungs, rows, config.select):
+            yield blank_result(family.variant(size))
+            rows += gather(layout, [family.variant(size).name], config)
+
+    work = _FamilyWork(family, config, layout, grid.learned.pieces)
+    return replace(_record_each(blanks(), work.fill, config, layout), learned=None)
+
+
+def measure_baseline(name: str, config: Config, layout: Layout) -> Variants:
+    def fill(blank: VariantResult) -> Filled:
         file_name, content = fetch(baseline_sources(config)[name])
         write_bytes(layout.variant(name).folder / file_name, content)
         library = "sentencepiece" if file_name.endswith(".model") else "tokenizers"
-        return replace(blank, library=library, measured=Measurer(config, layout).measure(name))
+        measured = Measurer(config, layout).measure(name)
+        return replace(blank, library=library, measured=measured), None
 
     return _record_each([VariantResult(name, BASELINE)], fill, config, layout)
+
+
+def blank_result(variant: Variant) -> VariantResult:
+    """The result with nothing in it but which variant it is."""
+    family = variant.family
+    return VariantResult(
+        variant.name,
+        family.strategy,
+        family.algorithm,
+        family.library,
+        requested_size=variant.size if family.has_sizes else None,
+        balance=family.balance,
+    )
 
 
 @dataclass
@@ -50,50 +86,52 @@ class _FamilyWork:
     family: Family
     config: Config
     layout: Layout
+    learned_before: str = ""
 
-    def fill(self, blank: VariantResult) -> VariantResult:
+    def fill(self, blank: VariantResult) -> Filled:
         try:
             built = self._trainer.build(Variant.named(blank.variant).size)
         except DoesNotFitError as error:
-            return replace(blank, status="skipped", reason=str(error))
+            return replace(blank, status="skipped", reason=str(error)), self._learned()
         spent = Resources(built.train_seconds, built.train_cpu_seconds, peak_memory_mb())
         write_text(self.layout.variant(blank.variant).tokenizer, built.json)
         measured = self._measurer.measure(blank.variant, spent)
-        return replace(blank, derived=built.derived, measured=measured)
+        return replace(blank, derived=built.derived, measured=measured), self._learned()
+
+    def _learned(self) -> Learned | None:
+        will_search = self.config.sweep.vocab_sizes == "auto" and self.family.has_sizes
+        return Learned(self._trainer.smallest, self._trainer.learned) if will_search else None
 
     @cached_property
     def _trainer(self) -> Trainer:
         corpus = self.layout.corpus
         lines = corpus.training_lines(self.family.balance)
-        return Trainer(self.family, self.config, corpus.inventory, lines)
+        return Trainer(self.family, self.config, corpus.inventory, lines, self.learned_before)
 
     @cached_property
     def _measurer(self) -> Measurer:
         return Measurer(self.config, self.layout)
 
 
-def _blank(variant: Variant) -> VariantResult:
-    family = variant.family
-    identity = (variant.name, family.strategy, family.algorithm, family.library)
-    return VariantResult(
-        *identity, variant.size if family.has_sizes else None, balance=family.balance
-    )
-
-
 def _record_each(
-    blanks: Iterable[VariantResult], fill: Work, config: Config, layout: Layout
-) -> Written:
-    limits, has_failure = config.training, False
-    files: dict[str, str] = {}
+    blanks: Iterable[VariantResult],
+    fill: Callable[[VariantResult], Filled],
+    config: Config,
+    layout: Layout,
+) -> Variants:
+    limits, results, learned = config.training, [], None
     with Worker(fill, seconds=limits.time_limit_s, megabytes=limits.memory_limit_mb) as worker:
         for blank in blanks:
-            variant = layout.variant(blank.variant)
-            shutil.rmtree(variant.folder, ignore_errors=True)
+            files = layout.variant(blank.variant)
+            shutil.rmtree(files.folder, ignore_errors=True)
             try:
-                result = worker.call(blank)
+                result, learned = worker.call(blank)
             except (CrashError, SweepError) as error:
-                shutil.rmtree(variant.folder, ignore_errors=True)
-                result, has_failure = replace(blank, status="failed", reason=str(error)), True
-            write_result(variant.metrics, result)
-            files |= digests(layout.folder, variant.folder.iterdir())
-    return Written(files, has_failure)
+                shutil.rmtree(files.folder, ignore_errors=True)
+                result = replace(blank, status="failed", reason=str(error))
+            write_result(files.metrics, result)
+            results.append(result)
+    names = [result.variant for result in results]
+    written = (file for name in names for file in layout.variant(name).folder.iterdir())
+    has_failure = any(result.status == "failed" for result in results)
+    return Variants(digests(layout.folder, written), has_failure, names, learned)

@@ -1,0 +1,81 @@
+"""The size search of `vocab_sizes: auto`: which families go on after the grid, and to where."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from toksweep.config import limits
+from toksweep.config.schema import Select
+from toksweep.selection.choose import choose, without_model
+from toksweep.store.leaderboard import Row
+from toksweep.train.names import Family, Variant
+
+# Another size seldom gains a family more than this on its rivals.
+MARGIN, QUICK_MARGIN = 0.10, 0.03
+
+_FEWEST_PIECES = 32
+_UNITS_FOR_EACH_PIECE = 4
+
+
+def ladder(smallest: int, training_units: int) -> list[int]:
+    """The sizes that a search may try, from the one with no merges until the text runs out.
+
+    They are the powers of two. Near the bottom those are too far apart, so steps lie between
+    them in which the number of learned pieces doubles:
+
+    >>> ladder(676, 20_000)
+    [676, 720, 752, 816, 944, 1024, 1200, 2048, 4096]
+    """
+    largest = min(smallest + training_units // _UNITS_FOR_EACH_PIECE, limits.VOCAB_SIZE)
+    powers = [2**n for n in range(smallest.bit_length(), largest.bit_length())]
+    doublings = (_FEWEST_PIECES << n for n in range(smallest.bit_length()))
+    steps = [
+        -(-(smallest + pieces) // 16) * 16
+        for pieces in doublings
+        if pieces < min(smallest, largest - smallest)
+        and not any(0.8 < pieces / (power - smallest) < 1.25 for power in powers)
+    ]
+    return sorted({smallest, *steps, *powers})
+
+
+def next_size(rungs: Sequence[int], rows: Sequence[Row], select: Select) -> int | None:
+    """What one family should try next, given its rows so far.
+
+    None once its best size has a worse one on each side. A tie goes to the smaller vocabulary,
+    so the search also steps down from every size that ties.
+    """
+    tried = {row.requested_size or 0 for row in rows}
+    sizes = sorted({*rungs, *tried})
+    wanted = [rungs[0]]
+    ranking = choose(rows, without_model(select))
+    for place, row in enumerate(ranking.tied or ranking.candidates[:1]):
+        at = sizes.index(row.requested_size or 0)
+        wanted += sizes[:at][-1:]
+        # A trainer that stops well short of its size has nothing left to learn.
+        if place == 0 and row["vocab_size"] > 0.9 * sizes[at]:
+            wanted += sizes[at + 1 : at + 2]
+    return next((size for size in wanted if size not in tried), None)
+
+
+def contenders(rows: Sequence[Row], select: Select, margin: float) -> list[Family]:
+    """The families that might win at another size.
+
+    Atomic BPE is always one. It is cheap, and its smallest size shows what merging gains.
+    """
+    ranking = choose(rows, at_any_size(select))
+    leaders = ranking.qualified or ranking.candidates
+    close = [row for row in leaders if is_within(margin, row, leaders[0], ranking.select.objective)]
+    atomic = [row for row in ranking.candidates if row.strategy == "atomic"]
+    atomic.sort(key=lambda row: row.algorithm != "bpe")
+    families = (Variant.named(row.variant).family for row in (*close, *atomic[:1]))
+    return [family for family in dict.fromkeys(families) if family.has_sizes]
+
+
+def at_any_size(select: Select) -> Select:
+    """The criteria, without the constraints that another size could meet."""
+    select = without_model(select)
+    lasting = select.require.keys() & {"known_split_rate", "roundtrip"}
+    return replace(select, require={metric: select.require[metric] for metric in sorted(lasting)})
+
+
+def is_within(margin: float, row: Row, best: Row, objective: str) -> bool:
+    return row.loss(objective) <= best.loss(objective) + margin * abs(best[objective])
