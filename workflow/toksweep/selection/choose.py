@@ -3,14 +3,16 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from toksweep.config.objectives import LM_BITS
+from toksweep.config.objectives import LM_BITS, NGRAM_BITS
 from toksweep.config.schema import Select
 from toksweep.selection.leaderboard import ranked
 from toksweep.store.leaderboard import Row
 
+MODEL_OBJECTIVES = (NGRAM_BITS, "ngram_bits_per_byte")
+
 
 def figure(value: float) -> str:
-    """Four digits, or as many as keep a figure from passing for 0 or 1."""
+    """Four digits, or as many more as it takes not to be mistaken for exactly 1."""
     if value == int(value):
         return f"{int(value):,}"
     text = f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.4g}"
@@ -44,6 +46,16 @@ def breaches(row: Row, select: Select) -> Iterator[Breach]:
             yield Breach(metric, row[metric], bounds.min)
         elif bounds.max is not None and row[metric] > bounds.max:
             yield Breach(metric, row[metric], bounds.max)
+        elif metric == "known_split_rate" and bounds.max is not None:
+            # A few held-out lines can miss every unit that a variant cuts.
+            in_training = row.figures.get("training_split_rate", 0)
+            if in_training > bounds.max:
+                yield Breach("training_split_rate", in_training, bounds.max)
+
+
+def is_unit_by_unit(row: Row) -> bool:
+    """Whether it gives each known unit a token of its own: it spans none and cuts none."""
+    return row.figures.get("training_span_rate") == row.figures.get("training_split_rate") == 0
 
 
 @dataclass(frozen=True)
@@ -54,11 +66,12 @@ class Ranking:
     candidates: list[Row]
     qualified: list[Row]
     tied: list[Row]
+    preferred: Row | None = None  # The trained model's pick, where it overrules the objective.
 
     @property
     def winner(self) -> Row | None:
         objective = self.select.objective
-        return min(
+        return self.preferred or min(
             self.tied, key=lambda r: (r.vocab_size, r.loss(objective), r.variant), default=None
         )
 
@@ -71,15 +84,27 @@ class Ranking:
             default=None,
         )
 
+    def won_by(self, variant: str | None) -> "Ranking":
+        """This ranking, with the winner that the verdict settled on."""
+        row = next((row for row in self.qualified if row.variant == variant), None)
+        return self if row == self.winner else replace(self, preferred=row)
+
     def objection(self, row: Row) -> str:
         """Why a row did not win, if there is more to it than its score."""
+        winner, objective = self.winner, self.select.objective
         if row.is_baseline:
             return "a baseline, shown for comparison"
-        if broken := "; ".join(map(str, breaches(row, self.select))):
-            return broken
-        if row in self.tied and row != self.winner:
-            larger = self.winner and row["vocab_size"] > self.winner["vocab_size"]
+        if not winner or row not in self.qualified:
+            return "; ".join(map(str, breaches(row, self.select)))
+        if row == winner:
+            return ""
+        if self.preferred and row.loss(objective) <= winner.loss(objective):
+            return "the trained model prefers the winner"
+        if row in self.tied:
+            larger = row["vocab_size"] > winner["vocab_size"]
             return f"a tie, and {row.vocab_size:,} entries are more" if larger else "a tie"
+        if row.loss(objective) <= winner.loss(objective):
+            return "one token for each unit, and no clearly better than atomic"
         return ""
 
 
@@ -89,11 +114,29 @@ def choose(rows: Sequence[Row], select: Select) -> Ranking:
         row for row in ranked(rows, objective) if row.has(objective) and not row.is_baseline
     ]
     qualified = [row for row in candidates if not any(breaches(row, select))]
-    best = qualified[0].loss(objective) if qualified else 0.0
+    contenders = _without_lookalikes(qualified) if objective in MODEL_OBJECTIVES else qualified
+    best = contenders[0].loss(objective) if contenders else 0.0
     limit = best + abs(best) * select.tolerance + 1e-12
-    return Ranking(
-        select, candidates, qualified, [r for r in qualified if r.loss(objective) <= limit]
-    )
+    tied = [row for row in contenders if row.loss(objective) <= limit]
+    return Ranking(select, candidates, qualified, tied)
+
+
+def _without_lookalikes(qualified: list[Row]) -> list[Row]:
+    """Leave out what only repeats atomic with no merges, unless it is better beyond the noise.
+
+    Whitespace BPE, run until nothing is left to merge, also gives one token for each known unit.
+    The two then differ only in how they spell unknown units, which on few lines is luck. Atomic
+    keeps units whole by construction, so it stands for both.
+    """
+    atomic = next((row for row in qualified if row.strategy == "atomic"), None)
+    return [
+        row
+        for row in qualified
+        if not atomic
+        or row.strategy == "atomic"
+        or not is_unit_by_unit(row)
+        or row[f"{NGRAM_BITS}_high"] < atomic[NGRAM_BITS]
+    ]
 
 
 def without_model(select: Select) -> Select:
@@ -104,7 +147,7 @@ def without_model(select: Select) -> Select:
 
 
 def best_of_each_strategy(rows: Sequence[Row], select: Select) -> list[Row]:
-    """The winner stands for its strategy and comes first. The constraints do not bind the rest."""
+    """The winner stands for its strategy and comes first. The rest may break constraints."""
     winner = choose(rows, select).winner
     best = {winner.strategy: winner} if winner else {}
     for row in choose(rows, without_model(select)).candidates:

@@ -1,87 +1,153 @@
-"""The choice in words and figures: who won, why, by how much, and what to doubt."""
+"""The choice in words and figures: who won, what else is worth knowing, and what to doubt."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from toksweep.config.schema import Config
-from toksweep.selection.choose import Ranking, choose, figure
+from toksweep.config.objectives import LM_BITS, NGRAM_BITS
+from toksweep.config.schema import Config, Select
+from toksweep.measure.budget import train_tokens
+from toksweep.selection import doubts, fairness, findings
+from toksweep.selection.choose import MODEL_OBJECTIVES, Ranking, choose, figure
 from toksweep.selection.differences import Comparer
 from toksweep.selection.leaderboard import ranked
 from toksweep.selection.model_opinion import model_opinion
+from toksweep.selection.shortest import ACCEPTED_COST, shortest_within_cost
 from toksweep.store.layout import Layout
-from toksweep.store.leaderboard import Row
-from toksweep.store.verdict import Difference, Verdict
-
-_ENOUGH_LINES = 100
+from toksweep.store.leaderboard import Row, read_groups
+from toksweep.store.summary import Summary
+from toksweep.store.verdict import Shortest, Verdict
 
 
 def judge(rows: Sequence[Row], config: Config, layout: Layout) -> Verdict:
-    ranking = choose(rows, config.select)
-    winner, objective = ranking.winner, config.select.objective
-    if not winner:
-        nearest = ranking.nearest
+    select, objective = config.select, config.select.objective
+    # A sweep can be shared as its leaderboard and manifest alone.
+    summary = layout.corpus.summary if layout.corpus.summary_file.exists() else None
+    ranking, opinion = choose(rows, select), model_opinion(rows, config, layout)
+    if opinion and opinion.preferred and _follows_model(select):
+        ranking = ranking.won_by(opinion.preferred)
+    if not (winner := ranking.winner):
         return Verdict(
-            None, objective, _why_none(ranking, rows), nearest=nearest.variant if nearest else None
+            None,
+            objective,
+            _why_none(ranking, rows),
+            warnings=summary.warnings if summary else [],
+            nearest=ranking.nearest.variant if ranking.nearest else None,
         )
 
     comparer = Comparer(layout, winner, objective, config.seed)
-    others = [row for row in ranking.qualified if row != winner]
-    runner_up = comparer.against(others[0]) if others else None
-    rival = next((row for row in ranking.candidates if row.strategy != winner.strategy), None)
+    runner_up = next((comparer.against(row) for row in ranking.qualified if row != winner), None)
     best = ranking.candidates[0]
-    costly = best.loss(objective) < ranking.qualified[0].loss(objective)
-    unconstrained = comparer.against(best) if costly else None
-
-    findings = (
-        [f"Against the runner-up, {_compared(runner_up, winner, objective)}."] if runner_up else []
-    )
-    if rival and rival not in others[:1] and not (costly and rival == best):
-        compared = _compared(comparer.against(rival), winner, objective)
-        findings.append(f"Against the best other strategy, {compared}.")
-    if unconstrained:
-        findings.append(
-            f"The constraints have a cost. Against the best without them, "
-            f"{_compared(unconstrained, winner, objective)}."
-        )
-    else:
-        findings.append("The constraints cost nothing: no variant that breaks them scores better.")
-    findings += _second_opinion(ranking, rows)
-    unknown_types = None
-    if layout.corpus.summary_file.exists():
-        summary = layout.corpus.summary
-        unknown_types = summary.unknown_types
-        findings.append(_unknown_types(unknown_types, summary.distinct_units))
-    if opinion := model_opinion(rows, config.select, config.confirm.seeds):
-        findings.append(opinion)
-
+    is_costly = best.loss(objective) < ranking.qualified[0].loss(objective)
+    shortest = shortest_within_cost(rows, winner, select) if _is_for_model(select, winner) else None
     scored = [row for row in ranked(rows, objective) if row.has(objective)]
     better = [row for row in scored if row.loss(objective) < winner.loss(objective)]
     return Verdict(
         variant=winner.variant,
         objective=objective,
-        why=_why(ranking, winner),
-        findings=findings,
-        warnings=list(_warnings(ranking, comparer, runner_up, rows)),
+        why=_why(ranking, winner, _budget(config, summary)),
+        findings=[
+            *_findings(rows, ranking, comparer, shortest, config),
+            *_about_groups(ranking, winner, config, layout, summary),
+            *([opinion.sentence] if opinion else []),
+            *findings.about_unknown_units(summary),
+        ],
+        warnings=[
+            *doubts.doubts_about_corpus(summary),
+            *doubts.doubts_about_lines(comparer, None if ranking.preferred else runner_up, select),
+            *doubts.doubts_about_sizes(rows, winner, config),
+        ],
         runner_up=runner_up,
-        unconstrained=unconstrained,
+        unconstrained=comparer.against(best) if is_costly else None,
         best_by_size=_best_by_size(ranking),
         ruled_out={row.variant: ranking.objection(row) for row in better},
-        unknown_unit_types=unknown_types,
+        unknown_unit_types=summary.unknown_types if summary else None,
+        shortest=shortest,
     )
 
 
-def _why(ranking: Ranking, winner: Row) -> str:
+def _follows_model(select: Select) -> bool:
+    if select.follow_model is None:
+        return select.objective == Select.objective
+    return select.follow_model
+
+
+def _is_for_model(select: Select, winner: Row) -> bool:
+    return select.objective in (*MODEL_OBJECTIVES, LM_BITS) and winner.has(NGRAM_BITS)
+
+
+def _findings(
+    rows: Sequence[Row],
+    ranking: Ranking,
+    comparer: Comparer,
+    shortest: Shortest | None,
+    config: Config,
+) -> Iterator[str]:
+    """A baseline that needs fewer bits than the winner comes before all else."""
+    winner, select = comparer.winner, config.select
+    bits = findings.model_bits(winner)
+    by_bits = replace(comparer, objective=bits)
+    baselines = [row for row in ranked(rows, bits) if row.is_baseline and row.has(bits)]
+    better = [row for row in baselines if row[bits] < winner[bits]]
+    yield from (findings.about_baseline(row, by_bits) for row in better)
+    if shortest:
+        yield shortest.finding
+    elif _is_for_model(select, winner):
+        among = "finalist" if winner.has(LM_BITS) else "variant"
+        yield (
+            f"No {among} that qualifies gives clearly shorter sequences for at most "
+            f"{ACCEPTED_COST:.0%} more bits."
+        )
+    elif not ranking.preferred:
+        for_model = choose(rows, replace(select, objective=NGRAM_BITS)).winner
+        yield from findings.about_objective(for_model, winner)
+    yield from (findings.about_baseline(row, by_bits) for row in baselines[len(better) :])
+    yield from findings.about_spanning(ranking, winner)
+    yield from findings.about_constraints(ranking, winner)
+    yield from findings.about_context(winner, config.model.context)
+
+
+def _about_groups(
+    ranking: Ranking, winner: Row, config: Config, layout: Layout, summary: Summary | None
+) -> Iterator[str]:
+    groups = read_groups(layout.groups)
+    parallel = config.corpus.keep_together is not None
+    yield from fairness.about_worst_group(groups, winner, parallel=parallel)
+    if summary:
+        yield from fairness.about_balance(groups, ranking, winner, summary)
+
+
+def _budget(config: Config, summary: Summary | None) -> str:
+    tokens = train_tokens(config.model, summary.training_units if summary else 0)
+    if config.model.train_tokens:
+        return f"{tokens:,} tokens"
+    return f"{f'{tokens:,} tokens' if tokens else 'the default budget'} (set model.train_tokens)"
+
+
+def _why(ranking: Ranking, winner: Row, budget: str) -> str:
     objective, qualified = ranking.select.objective, len(ranking.qualified)
-    score, best = figure(winner[objective]), ranking.qualified[0]
+    score, best = figure(winner[objective]), ranking.tied[0]
+    if ranking.preferred:
+        return (
+            f"A small model that was trained on it did clearly better than with the pick by "
+            f"{objective}, so the verdict follows that model."
+        )
+    if objective in MODEL_OBJECTIVES:
+        purpose = f"For a model trained on {budget}, it"
+        measure = f"bits per {objective.rsplit('_', 1)[1]}"
+        top = f"should need the fewest {measure}"
+    else:
+        purpose, measure, top = "It", objective, f"has the best {objective}"
     if qualified == 1:
-        return f"It is the only variant that meets the constraints; its {objective} is {score}."
+        return f"{purpose} is the only variant that meets the constraints ({measure}: {score})."
     among = f"the {qualified} variants that meet the constraints"
+    if winner.loss(objective) == ranking.qualified[0].loss(objective):
+        return f"{purpose} {top} ({score}) of {among}."
     if winner.loss(objective) == best.loss(objective):
-        return f"It has the best {objective} ({score}) of {among}."
+        return f"{purpose} is as good ({measure}: {score}) as any of {among}, within the noise."
     return (
-        f"Of {among}, it is the smallest ({winner.vocab_size:,} entries) whose {objective} "
-        f"({score}) is within {figure(100 * ranking.select.tolerance)}% of the best "
-        f"({figure(best[objective])})."
+        f"{purpose} is the smallest ({winner.vocab_size:,} entries) within "
+        f"{figure(100 * ranking.select.tolerance)}% of the best of {among} "
+        f"({measure}: {score} against {figure(best[objective])})."
     )
 
 
@@ -91,69 +157,14 @@ def _why_none(ranking: Ranking, rows: Sequence[Row]) -> str:
             f"No variant meets the constraints. The nearest is {nearest.variant}: "
             f"{ranking.objection(nearest)}. Relax select.require, or widen the sweep."
         )
-    unbuilt = [row for row in rows if row.status != "ok" and not row.is_baseline]
-    if not unbuilt:
+    own = [row for row in rows if not row.is_baseline]
+    if not own or any(row.status == "ok" for row in own):
         return f"No variant has a {ranking.select.objective}."
-    nearest = max(unbuilt, key=lambda row: row.requested_size or 0)
+    nearest = max(own, key=lambda row: row.requested_size or 0)
     return f"No variant could be built. {nearest.variant} {nearest.status}: {nearest.reason}"
 
 
-def _compared(difference: Difference, winner: Row, objective: str) -> str:
-    lead, low, high = difference.lead, difference.low, difference.high
-    if lead == 0:
-        return f"{difference.other}, it scores the same"
-    share = f", or {100 * abs(lead / winner[objective]):.2f}%" if winner[objective] else ""
-    text = f"{difference.other}, it {'leads' if lead > 0 else 'trails'} by {abs(lead):.3g}{share}"
-    if low is None or high is None:
-        return text
-    low, high = (low, high) if lead > 0 else (-high, -low)
-    reality = "a real gap" if difference.is_real else "within the noise"
-    return f"{text}: {reality} (95% interval {low:.3g} to {high:.3g})"
-
-
-def _second_opinion(ranking: Ranking, rows: Sequence[Row]) -> Iterator[str]:
-    """Bigram bits follow a small language model more closely; see docs/choosing.md."""
-    if ranking.select.objective == "bits_per_unit":
-        other = choose(rows, replace(ranking.select, objective="bigram_bits_per_unit"))
-        if other.winner and ranking.winner not in other.tied:
-            yield (
-                f"By bigram_bits_per_unit, {other.winner.variant} wins, and may suit a small "
-                "model better. Setting confirm.enabled tests that."
-            )
-
-
-def _unknown_types(unknown: int, distinct: int) -> str:
-    if not unknown:
-        return f"It knows all {distinct:,} unit types of the corpus."
-    return (
-        f"It does not know {unknown:,} of the corpus's {distinct:,} unit types, which are too rare "
-        "in the training split. `toksweep best --refit` trains it on all lines."
-    )
-
-
 def _best_by_size(ranking: Ranking) -> dict[str, str]:
-    """The best that meets the constraints at each requested size."""
-    best = {row.requested_size or 0: row.variant for row in reversed(ranking.qualified)}
-    return {str(size): best[size] for size in sorted(best)}
-
-
-def _warnings(
-    ranking: Ranking, comparer: Comparer, runner_up: Difference | None, rows: Sequence[Row]
-) -> Iterator[str]:
-    winner, select = comparer.winner, ranking.select
-    if comparer.groups is not None:
-        tolerated = max(select.tolerance, 0.01) * abs(winner[select.objective])
-        undecided = runner_up and runner_up.is_real is False and (runner_up.low or 0) < -tolerated
-        if len(comparer.groups) < _ENOUGH_LINES or undecided:
-            yield (
-                f"the held-out split is too small to decide (about {len(comparer.groups):,} "
-                "distinct lines): other lines might give another winner. Add text."
-            )
-    largest = max(row.requested_size or 0 for row in rows)
-    cap = select.require.get("vocab_size")
-    capped = select.objective == "vocab_size" or (cap and cap.max and cap.max <= largest)
-    if winner.requested_size == largest and winner["vocab_size"] > 0.9 * largest and not capped:
-        yield (
-            f"the winner is at the edge of the grid, and a larger size may do better. "
-            f"Add {2 * largest} to sweep.vocab_sizes."
-        )
+    """The best that meets the constraints at each requested size. K-mers request none."""
+    best = {row.requested_size: row.variant for row in reversed(ranking.qualified)}
+    return {str(size): best[size] for size in sorted(filter(None, best))}

@@ -19,6 +19,15 @@ class Difference:
 
 
 @dataclass(frozen=True)
+class Shortest:
+    """The variant with the shortest sequences among those that cost the model little."""
+
+    variant: str
+    finding: str  # The one of the verdict's findings that is about it.
+    options: list[str]  # With these, `toksweep best` picks it.
+
+
+@dataclass(frozen=True)
 class Verdict:
     variant: str | None
     objective: str
@@ -31,3 +40,4 @@ class Verdict:
     best_by_size: dict[str, str] = field(default_factory=dict)
     ruled_out: dict[str, str] = field(default_factory=dict)  # Those that scored better, and why.
     unknown_unit_types: int | None = None
+    shortest: Shortest | None = None  # None also when it is the winner itself.
