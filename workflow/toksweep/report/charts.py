@@ -1,124 +1,177 @@
-"""The geometry of the report's charts: a metric against vocabulary size, by strategy."""
+"""The geometry of the report's charts, in which each variant is a point."""
 
-import math
-from bisect import bisect_left, bisect_right
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
-from toksweep.selection.choose import figure
-from toksweep.selection.leaderboard import ranked
+from toksweep.config.baselines import BASELINE
+from toksweep.report.axes import Axis, with_nearby
+from toksweep.selection.choose import Ranking, figure
 from toksweep.store.leaderboard import Row
+from toksweep.train.names import KMER
 from toksweep.train.strategies import STRATEGIES
 
-WIDTH, HEIGHT = 380, 290
-LEFT, RIGHT, TOP, BOTTOM = 48, 364, 12, 246
+_CONTENDING = 1.25  # The trade-off's axes span the variants with up to this many times the bits.
+_LETTER, _LINE = 6.6, 14  # The room that a label takes, in pixels.
 
-# Shape and dash tell strategies apart without colour; the colours are Okabe and Ito's.
+
+@dataclass(frozen=True)
+class Look:
+    """Shape and dash tell strategies apart without colour. The colours are Okabe and Ito's."""
+
+    colour: str
+    dash: str
+    shape: str
+
+
 _LOOKS = (
-    ("#D55E00", "7 3", "M-4.5-4.5h9v9h-9z"),
-    ("#009E73", "2 3", "M0-6l5.5 10h-11z"),
-    ("#0072B2", "none", "M-5 0a5 5 0 1 0 10 0a5 5 0 1 0-10 0"),
-    ("#CC79A7", "9 3 2 3", "M0-6l6 6-6 6-6-6z"),
-    ("#B08000", "4 5", "M0 6l5.5-10h-11z"),
+    Look("#D55E00", "7 3", "M-4.5-4.5h9v9h-9z"),
+    Look("#009E73", "2 3", "M0-6l5.5 10h-11z"),
+    Look("#0072B2", "none", "M-5 0a5 5 0 1 0 10 0a5 5 0 1 0-10 0"),
+    Look("#CC79A7", "9 3 2 3", "M0-6l6 6-6 6-6-6z"),
+    Look("#B08000", "4 5", "M0 6l5.5-10h-11z"),
+    Look("#56B4E9", "12 4", "M0-7l2 5h5l-4 3 2 6-5-4-5 4 2-6-4-3h5z"),
 )
-_BASELINE_LOOK = ("#666666", "none", "M-1.5-6h3v4.5h4.5v3h-4.5v4.5h-3v-4.5h-4.5v-3h4.5z")
+LOOKS = {
+    **{name: _LOOKS[n % len(_LOOKS)] for n, name in enumerate({**STRATEGIES, KMER: None})},
+    BASELINE: Look("#555555", "none", "M-1.5-6h3v4.5h4.5v3h-4.5v4.5h-3v-4.5h-4.5v-3h4.5z"),
+}
 
 
 @dataclass(frozen=True)
 class Point:
+    strategy: str
     x: float
     y: float
-    low: float
-    high: float
-    label: str
-    leads: bool  # whether the strategy's line goes through it
+    interval: tuple[float, float] | None
+    tooltip: str
+    filled: bool
+    beyond: bool  # It lies outside the axes, and is drawn on their edge.
     wins: bool
 
 
 @dataclass(frozen=True)
-class Series:
-    strategy: str
-    colour: str
-    dash: str
-    shape: str
-    points: list[Point]
+class Label:
+    text: str
+    x: float
+    y: float
 
     @property
-    def line(self) -> str:
-        return " ".join(f"{p.x},{p.y}" for p in sorted(self.points, key=lambda p: p.x) if p.leads)
+    def right(self) -> float:
+        return self.x + _LETTER * len(self.text)
+
+    def overlaps(self, other: "Label") -> bool:
+        return abs(self.y - other.y) < _LINE and self.x < other.right and other.x < self.right
 
 
 @dataclass(frozen=True)
 class Chart:
-    title: str
-    metric: str
-    logarithmic: bool
-    x_ticks: list[tuple[float, str]]
-    y_ticks: list[tuple[float, str]]
-    series: list[Series]
+    x: Axis
+    y: Axis
+    points: list[Point]  # The best come last, so that they are drawn on top.
+    labels: list[Label]
+    # The pixels of each line, under its strategy. The front belongs to none.
+    lines: Mapping[str, list[tuple[float, float]]] = field(default_factory=dict)
 
 
-def chart(
-    title: str, metric: str, rows: Sequence[Row], objective: str, winner: str | None
+def front(rows: Sequence[Row], bits: str) -> list[Row]:
+    """The rows that no other beats in both length and bits, from the shortest sequences."""
+    found: list[Row] = []
+    for row in sorted(rows, key=lambda row: (row["fertility"], row[bits])):
+        if not found or row[bits] < found[-1][bits]:
+            found.append(row)
+    return found
+
+
+def trade_off(rows: Sequence[Row], bits: str, ranking: Ranking, shortest: str | None) -> Chart:
+    """Model bits against sequence length, with the front of the variants that qualify."""
+    own = [row for row in rows if not row.is_baseline] or rows
+    best = front(ranking.qualified or own, bits)
+    close = [row for row in own if row[bits] <= _CONTENDING * best[-1][bits]]
+    shown = [*best, *close, *filter(None, [ranking.winner])]
+    x_values, y_values = (_span(shown, rows, column) for column in ("fertility", bits))
+    x = Axis.spanning("sequence length, in tokens for each unit", 56, 1168, x_values)
+    y = Axis.spanning(bits, 340, 12, y_values)
+    roles = {shortest: "shortest", ranking.winner and ranking.winner.variant: "winner"}
+    names = {row.variant: row.variant for row in rows if row.strategy in (BASELINE, KMER)}
+    names |= {r.variant: f"{roles[r.variant]}: {r.variant}" for r in rows if r.variant in roles}
+    chart = _plot(rows, ("fertility", bits), (x, y), ranking, ranking.qualified, names)
+    return replace(chart, lines={"": [(x.place(r["fertility"]), y.place(r[bits])) for r in best]})
+
+
+def against_size(rows: Sequence[Row], metric: str, ranking: Ranking) -> Chart:
+    """Each strategy's line follows the family of its best variant. `rows` come best first."""
+    own = [row for row in rows if not row.is_baseline] or rows
+    leaders = {row.strategy: row for row in reversed(own) if not row.is_baseline}
+    if ranking.winner:
+        leaders[ranking.winner.strategy] = ranking.winner
+    families = {
+        strategy: sorted(
+            (row for row in rows if _family(row) == _family(leader)),
+            key=lambda row: row["vocab_size"],
+        )
+        for strategy, leader in leaders.items()
+    }
+    led = [row for family in families.values() for row in family]
+    ends = [row[metric + end] for row in led for end in ("_low", "_high")]
+    x = Axis.of_sizes("entries in the vocabulary", 48, 372, _span(own, rows, "vocab_size"))
+    y = Axis.spanning(metric, 246, 12, _span(own, rows, metric) + ends)
+    names = {row.variant: row.variant.removeprefix("baseline-") for row in rows if row.is_baseline}
+    lines = {
+        strategy: [(x.place(row["vocab_size"]), y.place(row[metric])) for row in family]
+        for strategy, family in families.items()
+    }
+    return replace(_plot(rows, ("vocab_size", metric), (x, y), ranking, led, names), lines=lines)
+
+
+def _family(row: Row) -> tuple[object, ...]:
+    return row.strategy, row.algorithm, row.library, row.balance
+
+
+def _span(shown: Sequence[Row], rows: Sequence[Row], column: str) -> list[float]:
+    baselines = (row[column] for row in rows if row.is_baseline)
+    return with_nearby([row[column] for row in shown], baselines)
+
+
+def _plot(
+    rows: Sequence[Row],
+    columns: tuple[str, str],
+    axes: tuple[Axis, Axis],
+    ranking: Ranking,
+    filled: Sequence[Row],
+    names: Mapping[str, str],
 ) -> Chart:
-    """Each strategy's line joins its best variant, by the objective, at each requested size."""
-    rows = [row for row in ranked(rows, objective) if row.has(metric)]
-    leaders = {(r.strategy, r.requested_size): r for r in reversed(rows) if not r.is_baseline}
-    sizes = [math.log2(row["vocab_size"]) for row in rows]
-    least, most = min(sizes) - 0.15, max(sizes) + 0.15
-    lowest = min(row[f"{metric}_low"] for row in rows)
-    highest = max(row[f"{metric}_high"] for row in rows)
-    # On a linear scale, the worst variants would flatten the differences among the best.
-    logarithmic = 0 < 3 * lowest < highest
-    y_values = (_round_ratios if logarithmic else _round_steps)(lowest, highest)
-    scale: Callable[[float], float] = math.log if logarithmic else float
-
-    def x(size: float) -> float:
-        return round(LEFT + (math.log2(size) - least) / (most - least) * (RIGHT - LEFT), 1)
-
-    def y(value: float) -> float:
-        share = (scale(value) - scale(y_values[0])) / (scale(y_values[-1]) - scale(y_values[0]))
-        return round(BOTTOM - 6 - share * (BOTTOM - 6 - TOP), 1)
-
-    def point(row: Row) -> Point:
-        value, low, high = (row[metric + end] for end in ("", "_low", "_high"))
-        label = (
-            f"{row.variant}: {figure(value)} ({figure(low)} to {figure(high)}), "
-            f"{row.vocab_size:,} entries"
+    (across, up), (x, y) = columns, axes
+    points: list[Point] = []
+    labels: list[Label] = []
+    for row in rows:
+        low, high = row[f"{up}_low"], row[f"{up}_high"]
+        has_interval = across == "vocab_size" and row in filled
+        point = Point(
+            row.strategy,
+            x.place(row[across]),
+            y.place(row[up]),
+            interval=(y.place(low), y.place(high)) if has_interval else None,
+            tooltip=f"{row.variant}: {up} {figure(row[up])} ({figure(low)} to {figure(high)}), "
+            f"{across} {figure(row[across])}",
+            filled=row in filled or row.is_baseline,
+            beyond=not (x.holds(row[across]) and y.holds(row[up])),
+            wins=row == ranking.winner,
         )
-        leads = leaders.get((row.strategy, row.requested_size)) == row
-        return Point(
-            x(row["vocab_size"]), y(value), y(low), y(high), label, leads, row.variant == winner
-        )
-
-    drawn = rows[::-1]  # the best last, so on top
-    looks = {name: _LOOKS[n % len(_LOOKS)] for n, name in enumerate(STRATEGIES)}
-    series = [
-        Series(
-            name, *looks.get(name, _BASELINE_LOOK), [point(r) for r in drawn if r.strategy == name]
-        )
-        for name in sorted({row.strategy for row in rows})
-    ]
-    powers = [2**power for power in range(math.ceil(least), math.floor(most) + 1)]
-    x_values = powers[:: len(powers) // 7 + 1] or [round(2 ** ((least + most) / 2))]
-    x_ticks = [(x(size), f"{size:,}") for size in x_values]
-    y_ticks = [(y(value), f"{value:.6g}") for value in y_values]
-    return Chart(title, metric, logarithmic, x_ticks, y_ticks, series)
+        points.append(point)
+        if name := names.get(row.variant):
+            where = f" ({figure(row[across])}, {figure(row[up])})" * point.beyond
+            room = int((x.end - x.start - 24) / _LETTER) - len(where)
+            text = (name if len(name) <= room else f"…{name[1 - room :]}") + where
+            free = (p for p in _places(text, point, x, y) if not any(map(p.overlaps, labels)))
+            labels.append(next(free, Label(text, point.x, point.y)))
+    return Chart(x, y, points[::-1], labels)
 
 
-def _round_ratios(least: float, most: float) -> list[float]:
-    """Round values that span the range on a logarithmic scale."""
-    ratio = most / least
-    digits = (1, 1.5, 2, 3, 5, 7) if ratio < 15 else (1, 2, 5) if ratio < 500 else (1,)
-    decades = range(math.floor(math.log10(least)) - 1, math.ceil(math.log10(most)) + 2)
-    values = [digit * 10.0**decade for decade in decades for digit in digits]
-    return values[bisect_right(values, least) - 1 : bisect_left(values, most) + 1]
-
-
-def _round_steps(least: float, most: float) -> list[float]:
-    """About five round values that span the range."""
-    span = most - least or abs(most) or 1.0
-    magnitude = 10 ** math.floor(math.log10(span / 5))
-    step = next(n * magnitude for n in (1, 2, 5, 10) if n * magnitude >= span / 5)
-    first = math.floor(least / step)
-    return [n * step for n in range(first, max(first + 1, math.ceil(most / step)) + 1)]
+def _places(text: str, point: Point, x: Axis, y: Axis) -> Iterator[Label]:
+    """Where a label could stand inside the frame, from the nearest to its point."""
+    width = _LETTER * len(text)
+    left = point.x + 8 if point.x + 8 + width <= x.end else max(x.start, point.x - 8 - width)
+    for step in range(12):
+        for baseline in (point.y + 21 + step * _LINE, point.y - 12 - step * _LINE):
+            if y.end + 8 <= baseline <= y.start - 2:
+                yield Label(text, round(left, 1), round(baseline, 1))

@@ -2,7 +2,7 @@
 
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import chain, islice
 
@@ -11,6 +11,7 @@ import numpy as np
 from toksweep.measure.encoders import Encoder, load_encoder
 from toksweep.measure.tally import Segmented
 from toksweep.selection.choose import best_of_each_strategy
+from toksweep.store.corpus import Line
 from toksweep.store.leaderboard import Row
 from toksweep.store.manifest import Results
 from toksweep.units import Language
@@ -18,6 +19,8 @@ from toksweep.units.markers import SPACE
 
 _SAMPLED_LINES = 2000
 _COMPARED_LINES = 40
+_SHORTEST, _TYPICAL, _LONGEST = 25, 70, 120  # The characters of a line that is easy to read.
+_GROUP_CANDIDATES = 20
 
 
 @dataclass(frozen=True)
@@ -37,6 +40,11 @@ class Segmentation:
 class Example:
     text: str
     segmentations: list[Segmentation]
+    group: str = ""
+
+    @property
+    def is_long(self) -> bool:
+        return len(self.text) > _LONGEST
 
     @property
     def direction(self) -> str:
@@ -45,33 +53,26 @@ class Example:
 
 
 def representatives(results: Results) -> list[Row]:
-    baselines = [row for row in results.rows if row.is_baseline and row.status == "ok"]
-    return best_of_each_strategy(results.rows, results.config.select) + baselines
+    """The winner, the best of each other strategy, and the baselines."""
+    best = {row.strategy: row for row in results.rows if row.variant == results.manifest.winner}
+    for row in best_of_each_strategy(results.rows, results.config.select):
+        best.setdefault(row.strategy, row)
+    return [*best.values(), *(r for r in results.rows if r.is_baseline and r.status == "ok")]
 
 
-def side_by_side(results: Results, lines: Sequence[str]) -> list[Example]:
-    language = results.config.language
-    texts = [language.unmark(language.mark(line)) for line in lines]
-    examples = [Example(text, []) for text in texts]
-    for row in representatives(results):
-        encoder = load_encoder(results.layout.variant(row.variant).tokenizer)
-        for line, example in zip(lines, examples, strict=True):
-            given = example.text if row.is_baseline else line
-            segmented = Segmented(encoder, language, [given], [language.mark(line)])
-            tokens = _tokens(segmented)
-            example.segmentations.append(
-                Segmentation(row.variant, tokens, int(segmented.cut.sum()))
-            )
-    return examples
+def side_by_side(results: Results, texts: Sequence[str]) -> list[Example]:
+    return _examples(results, [Line(text, results.config.language.mark(text)) for text in texts])
 
 
 def held_out_examples(results: Results) -> list[Example]:
-    """Of a sample of readable lines, the two with the most cuts, then two that are typical."""
-    lines = list(dict.fromkeys(_held_out(results)))
-    readable = [line for line in lines if 25 <= len(line) <= 120]
+    """One line from each group. Without groups: the two with the most cuts, then two typical."""
+    if results.layout.corpus.summary.groups:
+        return _examples(results, _one_from_each_group(results))
+    lines = list({line.marked: line for line in _held_out(results)}.values())
+    readable = [line for line in lines if _SHORTEST <= len(line.text) <= _LONGEST]
     if len(readable) < 4:
-        readable = sorted(lines, key=lambda line: abs(len(line) - 70))[:4]
-    sample = side_by_side(results, readable[:: len(readable) // _COMPARED_LINES + 1])
+        readable = sorted(lines, key=_distance_from_typical)[:4]
+    sample = _examples(results, readable[:: len(readable) // _COMPARED_LINES + 1])
     sample.sort(key=lambda example: -sum(s.cut_units for s in example.segmentations))
     middle = max(2, len(sample) // 2)
     return sample[:2] + sample[middle : middle + 2]
@@ -82,14 +83,43 @@ def notable_tokens(
 ) -> dict[str, list[tuple[str, int]]]:
     """The longest and the commonest tokens on held-out lines, with their counts."""
     encoder = load_encoder(results.layout.variant(variant).tokenizer)
-    used = Counter(chain.from_iterable(encoder.encode(list(_held_out(results)))))
-    tokens = [(_label(encoder, i, results.config.language), n) for i, n in used.most_common()]
+    language = results.config.language
+    used = Counter(chain.from_iterable(encoder.encode_lines(_held_out(results), language)))
+    tokens = [(_label(encoder, i, language), n) for i, n in used.most_common()]
     longest = sorted(tokens, key=lambda token: -len(token[0]))
     return {"Longest": longest[:count], "Commonest": tokens[:count]}
 
 
-def _held_out(results: Results) -> Iterable[str]:
-    return (raw for raw, _ in islice(results.layout.corpus.lines("validation"), _SAMPLED_LINES))
+def _examples(results: Results, lines: Sequence[Line]) -> list[Example]:
+    language = results.config.language
+    examples = [Example(language.unmark(line.marked), [], line.group) for line in lines]
+    for row in representatives(results):
+        encoder = load_encoder(results.layout.variant(row.variant).tokenizer)
+        for line, example in zip(lines, examples, strict=True):
+            # A baseline lacks the preprocess steps, so it is given their result.
+            given = Line(example.text, line.marked) if row.is_baseline else line
+            segmented = Segmented.of(encoder, language, given)
+            example.segmentations.append(
+                Segmentation(row.variant, _tokens(segmented), int(segmented.cut.sum()))
+            )
+    return examples
+
+
+def _held_out(results: Results) -> list[Line]:
+    return list(islice(results.layout.corpus.lines("validation"), _SAMPLED_LINES))
+
+
+def _one_from_each_group(results: Results) -> list[Line]:
+    corpus = results.layout.corpus
+    candidates: dict[str, list[Line]] = {group: [] for group in corpus.summary.groups}
+    for line in corpus.lines("validation"):
+        if len(candidates[line.group]) < _GROUP_CANDIDATES:
+            candidates[line.group].append(line)
+    return [min(lines, key=_distance_from_typical) for lines in candidates.values()]
+
+
+def _distance_from_typical(line: Line) -> int:
+    return abs(len(line.text) - _TYPICAL)
 
 
 def _label(encoder: Encoder, token_id: int, language: Language) -> str:

@@ -1,28 +1,76 @@
 """report.html: one file that needs no network."""
 
+from pathlib import Path
+
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from toksweep.config.objectives import LM_BITS
 from toksweep.errors import printable
-from toksweep.report import charts
-from toksweep.report.examples import held_out_examples, notable_tokens, representatives
+from toksweep.report import charts, examples
+from toksweep.report.command import export_command
+from toksweep.report.groups import by_group
 from toksweep.selection.choose import choose, figure, without_model
+from toksweep.selection.findings import model_bits
+from toksweep.selection.leaderboard import ranked
+from toksweep.store.choice import read_choice
 from toksweep.store.files import read_record
 from toksweep.store.manifest import Results
+from toksweep.store.variant import read_result
+from toksweep.train.plan import Plan
 
-_CHARTS = {
-    "fertility": "Tokens per unit",
-    "split_rate": "Share of units cut",
-    "bits_per_unit": "Bits per unit",
-}
-_COLUMNS = ("bits_per_unit", "fertility", "split_rate", "known_split_rate", "coverage", "roundtrip")
+# The leaderboard shows those of these that some row has.
+_COLUMNS = (
+    *("fertility", "split_rate", "known_split_rate", "coverage", "roundtrip"),
+    *("parity", "worst_coverage", "overflow_rate", "embedding_share"),
+)
 
 
 def render(results: Results) -> str:
     layout, rows, select = results.layout, results.rows, results.config.select
-    winner = results.manifest.winner
-    measured = [row for row in rows if row.status == "ok"]
-    objective = without_model(select).objective
+    choice = read_choice(layout.best)
+    ranking = choose(rows, select).won_by(choice.variant)
+    measured = [row for row in ranked(rows, without_model(select).objective) if row.status == "ok"]
+    bits = model_bits(measured[0]) if measured else select.objective
+    shortest = choice.shortest
+    columns = dict.fromkeys((select.objective, bits, *_COLUMNS))
+    shown = {row.variant: layout.variant(row.variant) for row in examples.representatives(results)}
+    return (
+        _environment()
+        .get_template("report.html")
+        .render(
+            name=results.config.name,
+            versions=results.manifest.versions,
+            choice=choice,
+            ranking=ranking,
+            command=shortest and export_command(shortest, Path()),
+            summary=layout.corpus.summary,
+            notes=read_record(layout.plan, Plan).notes,
+            rows=rows,
+            by_name={row.variant: row for row in rows},
+            bits=bits,
+            columns=[c for c in columns if any(c in row.figures for row in rows)],
+            modelled=[row for row in ranked(rows, LM_BITS) if row.has(LM_BITS)],
+            looks=charts.LOOKS,
+            trade_off=measured
+            and charts.trade_off(measured, bits, ranking, shortest.variant if shortest else None),
+            size_charts=[
+                charts.against_size(measured, metric, ranking)
+                for metric in (bits, "fertility", "split_rate")
+                if measured
+            ],
+            by_group=by_group(results, choice.variant),
+            examples=examples.held_out_examples(results) if measured else [],
+            most_cut={
+                variant: found.most_cut
+                for variant, files in shown.items()
+                if (found := read_result(files.metrics).measured) and found.most_cut
+            },
+            tokens=examples.notable_tokens(results, choice.variant) if choice.variant else {},
+        )
+    )
+
+
+def _environment() -> Environment:
     environment = Environment(
         loader=PackageLoader("toksweep.report"),
         autoescape=True,
@@ -31,28 +79,4 @@ def render(results: Results) -> str:
         lstrip_blocks=True,
     )
     environment.filters.update(figure=figure, printable=printable)
-    return environment.get_template("report.html").render(
-        name=results.config.name,
-        versions=results.manifest.versions,
-        verdict=read_record(layout.best / "choice.json"),
-        summary=layout.corpus.summary,
-        notes=read_record(layout.plan)["notes"],
-        choice=choose(rows, select),
-        rows=rows,
-        by_name={row.variant: row for row in rows},
-        columns=[c for c in dict.fromkeys((select.objective, *_COLUMNS)) if c != "vocab_size"],
-        modelled=sorted((row for row in rows if row.has(LM_BITS)), key=lambda row: row[LM_BITS]),
-        frame=charts,
-        chart_objective=objective,
-        charts=[
-            charts.chart(title, metric, rows, objective, winner)
-            for metric, title in _CHARTS.items()
-            if measured
-        ],
-        examples=held_out_examples(results) if measured else [],
-        most_cut={
-            row.variant: read_record(layout.variant(row.variant).metrics)["most_cut"]
-            for row in representatives(results)
-        },
-        tokens=notable_tokens(results, winner) if winner else {},
-    )
+    return environment

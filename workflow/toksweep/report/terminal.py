@@ -5,53 +5,31 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from rich.console import Console
-from rich.table import Table
 from rich.text import Text
 
-from toksweep.config.schema import Select
 from toksweep.config.uri import redacted, sqlite_file
 from toksweep.errors import printable
+from toksweep.report.command import export_command
 from toksweep.report.examples import Example
+from toksweep.report.tables import group_table, ranking_table
 from toksweep.selection.choose import choose, figure
-from toksweep.selection.leaderboard import ranked
-from toksweep.selection.verdict import judge
-from toksweep.store.files import read_record
+from toksweep.store.choice import Choice, read_choice
 from toksweep.store.leaderboard import Row
 from toksweep.store.manifest import Results
 from toksweep.store.verdict import Verdict
 
-_TOP = 8
 _LISTED = 10
-_HEADINGS = {
-    "vocab_size": "size",
-    "bits_per_unit": "bits",
-    "fertility": "fertility",
-    "known_split_rate": "known cut",
-}
 
 
 def print_results(results: Results, tracking_uri: str) -> None:
-    layout, rows = results.layout, results.rows
-    verdict = judge(rows, results.config, layout)
-    _print_table(rows, results.config.select)
-    _print_unbuilt(rows)
-    _print_verdict(verdict)
+    layout = results.layout
+    choice = read_choice(layout.best)
+    _print_tables(results, choice)
+    _print_unbuilt(results.rows)
+    _print_verdict(choice, layout.folder)
     places = {"Report": _short(layout.report), "Leaderboard": _short(layout.leaderboard)}
-    if verdict.variant:
-        choice = read_record(layout.best / "choice.json")
-        metrics = [m for m in dict.fromkeys((verdict.objective, *_HEADINGS)) if m in choice["test"]]
-        _say(
-            "  On the test split: "
-            + ", ".join(f"{m} {figure(choice['test'][m])}" for m in metrics)
-            + "."
-        )
-        for library, check in choice["checks"].items():
-            if not check["loads"]:
-                _say(f"  For {library}, {check['reason']}.")
-            elif check["mismatches"]:
-                _say(
-                    f"  In {library}, {check['mismatches']} of {check['lines']} test lines differ."
-                )
+    if choice.variant:
+        _print_export(choice)
         places = {"Tokenizer": _short(layout.best), **places}
     if store := sqlite_file(tracking_uri):
         is_usual = store.name == "mlflow.db"
@@ -60,19 +38,18 @@ def print_results(results: Results, tracking_uri: str) -> None:
         )
     elif tracking_uri:
         places["MLflow"] = redacted(tracking_uri)
-    for warning in verdict.warnings:
-        _say(f"warning: {warning}", "yellow")
+    _print_warnings(choice)
     _say("")
     for label, place in places.items():
         _say(f"{label + ':':<13}{place}")
 
 
-def print_choice(rows: Sequence[Row], select: Select, verdict: Verdict) -> None:
-    _print_table(rows, select)
-    _print_verdict(verdict)
-    for warning in verdict.warnings:
-        _say(f"warning: {warning}", "yellow")
-    by_name = {row.variant: row for row in rows}
+def print_best(results: Results, verdict: Verdict, settings: Sequence[str] = ()) -> None:
+    """`results` has the config and rows behind this verdict, and `settings` the `--set` words."""
+    _print_tables(results, verdict)
+    _print_verdict(verdict, results.layout.folder, settings)
+    _print_warnings(verdict)
+    by_name = {row.variant: row for row in results.rows}
     if verdict.ruled_out:
         _say("")
         _say(f"Better by {verdict.objective}, but ruled out:", "bold")
@@ -89,10 +66,7 @@ def print_example(example: Example) -> None:
             line.append(*(("✂", "bold red") if token.cuts else ("│", "dim")))
         _say("")
         counts = f"{len(segmentation.tokens)} tokens, {segmentation.cut_units} cut"
-        _say(
-            f"{segmentation.variant}: {counts}",
-            "cyan",
-        )
+        _say(f"{segmentation.variant}: {counts}", "cyan")
         Console().print(line[:-1], soft_wrap=True)
     _say("")
     _say("│ ends a token, ✂ ends one within a unit, ▁ is a space.", "dim")
@@ -107,54 +81,56 @@ def print_differences(differences: Sequence[str], causes: Sequence[str]) -> None
     _say(f"Likely cause: {'; '.join(causes)}.")
 
 
-def _print_table(rows: Sequence[Row], select: Select) -> None:
-    """The top rows, and below them the winner, the other strategies' best and the baselines."""
-    choice = choose(rows, select)
-    scored = [row for row in ranked(rows, select.objective) if row.has(select.objective)]
-    leaders = {row.strategy: row for row in reversed(scored)}.values()
-    headings = _HEADINGS | {select.objective: _HEADINGS.get(select.objective, select.objective)}
-    table = Table(box=None, pad_edge=False, header_style="bold", collapse_padding=True)
-    table.add_column("#", justify="right")
-    table.add_column("variant")
-    for heading in headings.values():
-        table.add_column(heading, justify="right", min_width=6)
-    table.add_column("")
-    for place, row in enumerate(scored, 1):
-        if place <= _TOP or row == choice.winner or row in leaders or row.is_baseline:
-            note = "winner" if row == choice.winner else "lossy" if row.is_lossy else ""
-            note = note or ("" if row in choice.qualified or row.is_baseline else "ruled out")
-            cells = [str(place), row.variant, *(_cell(row[column]) for column in headings), note]
-            table.add_row(*map(Text, cells), style="bold green" if row == choice.winner else None)
-    if scored:
-        _say("")
-        _say(f"Top of {len(scored)} by {select.objective}, on validation:")
-        # Wide enough never to cut a name or a figure; a narrow terminal wraps instead.
-        Console(width=200).print(table)
-
-
-def _cell(value: float) -> str:
-    return figure(value) if value == int(value) or value < 0.001 else f"{value:.3f}"
+def _print_tables(results: Results, verdict: Verdict) -> None:
+    ranking = choose(results.rows, results.config.select).won_by(verdict.variant)
+    for titled in (ranking_table(results.rows, ranking), group_table(results, verdict.variant)):
+        if titled:
+            _say("")
+            _say(titled.title)
+            # The table is never cut to the terminal's width, which could cut a name or a figure.
+            Console(width=1000).print(titled.table)
 
 
 def _print_unbuilt(rows: Sequence[Row]) -> None:
-    unbuilt = sorted((row for row in rows if row.status != "ok"), key=lambda row: row.status)
-    if unbuilt:
+    unbuilt = sorted(
+        (row for row in rows if row.status not in ("ok", "dropped")), key=lambda row: row.status
+    )
+    dropped = sum(row.status == "dropped" for row in rows)
+    if unbuilt or dropped:
         _say("")
-    for row in unbuilt[:_TOP]:
+    for row in unbuilt[:_LISTED]:
         _say(
             f"{row.variant} {row.status}: {row.reason}", "red" if row.status == "failed" else "dim"
         )
-    if len(unbuilt) > _TOP:
-        _say(f"and {len(unbuilt) - _TOP} more; see the leaderboard", "dim")
+    if len(unbuilt) > _LISTED:
+        _say(f"and {len(unbuilt) - _LISTED} more; see the leaderboard", "dim")
+    if dropped:
+        _say(f"--quick dropped {dropped} of the variants; the leaderboard says why.", "dim")
 
 
-def _print_verdict(verdict: Verdict) -> None:
+def _print_verdict(verdict: Verdict, sweep: Path, settings: Sequence[str] = ()) -> None:
     _say("")
     _say(f"Winner: {verdict.variant}" if verdict.variant else "No winner.", "bold")
     for sentence in (verdict.why, *verdict.findings):
         _say(f"  {sentence}")
-    if len(verdict.best_by_size) > 1:
-        _say(f"  Best at each size: {', '.join(verdict.best_by_size.values())}.")
+        if verdict.shortest and sentence == verdict.shortest.finding:
+            _say(f"    {export_command(verdict.shortest, Path(_short(sweep)), settings)}", "cyan")
+
+
+def _print_export(choice: Choice) -> None:
+    metrics = dict.fromkeys((choice.objective, "fertility", "known_split_rate"))
+    figures = [f"{name} {figure(choice.test[name])}" for name in metrics if name in choice.test]
+    _say(f"  On the test split: {', '.join(figures)}.")
+    for library, check in choice.checks.items():
+        if not check.loads:
+            _say(f"  For {library}, {check.reason}.")
+        elif check.mismatches:
+            _say(f"  In {library}, {check.mismatches} of {check.lines} test lines differ.")
+
+
+def _print_warnings(verdict: Verdict) -> None:
+    for warning in verdict.warnings:
+        _say(f"warning: {warning}", "yellow")
 
 
 def _short(path: Path) -> str:

@@ -3,12 +3,12 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from toksweep.config.objectives import LM_BITS, NGRAM_BITS
+from toksweep.config.objectives import LM_BITS, NGRAM_BITS, NGRAM_BITS_PER_BYTE
 from toksweep.config.schema import Select
 from toksweep.selection.leaderboard import ranked
 from toksweep.store.leaderboard import Row
 
-MODEL_OBJECTIVES = (NGRAM_BITS, "ngram_bits_per_byte")
+MODEL_OBJECTIVES = (NGRAM_BITS, NGRAM_BITS_PER_BYTE)
 
 
 def figure(value: float) -> str:

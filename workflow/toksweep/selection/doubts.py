@@ -9,6 +9,7 @@ from toksweep.selection.wording import percent
 from toksweep.store.leaderboard import Row
 from toksweep.store.summary import Summary
 from toksweep.store.verdict import Difference
+from toksweep.train.names import KMER
 
 _ENOUGH_LINES = 100
 _MOST_UNKNOWN = 0.5
@@ -43,7 +44,8 @@ def doubts_about_lines(
 def doubts_about_sizes(rows: Sequence[Row], winner: Row, config: Config) -> Iterator[str]:
     """A fixed grid whose edge wins. The search of `auto` has already looked past the winner."""
     size, select = winner.requested_size, config.select
-    if config.sweep.vocab_sizes == "auto" or not size or select.objective == "vocab_size":
+    is_fixed = config.sweep.vocab_sizes != "auto" and winner.strategy != KMER
+    if not is_fixed or not size or select.objective == "vocab_size":
         return
     sizes = [
         row.requested_size or 0

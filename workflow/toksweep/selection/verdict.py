@@ -16,6 +16,7 @@ from toksweep.store.layout import Layout
 from toksweep.store.leaderboard import Row, read_groups
 from toksweep.store.summary import Summary
 from toksweep.store.verdict import Shortest, Verdict
+from toksweep.train.names import KMER
 
 
 def judge(rows: Sequence[Row], config: Config, layout: Layout) -> Verdict:
@@ -66,6 +67,8 @@ def judge(rows: Sequence[Row], config: Config, layout: Layout) -> Verdict:
 
 
 def _follows_model(select: Select) -> bool:
+    if select.objective == LM_BITS:
+        return False  # The model's bits have decided already.
     if select.follow_model is None:
         return select.objective == Select.objective
     return select.follow_model
@@ -166,5 +169,6 @@ def _why_none(ranking: Ranking, rows: Sequence[Row]) -> str:
 
 def _best_by_size(ranking: Ranking) -> dict[str, str]:
     """The best that meets the constraints at each requested size. K-mers request none."""
-    best = {row.requested_size: row.variant for row in reversed(ranking.qualified)}
+    sized = [row for row in ranking.qualified if row.strategy != KMER]
+    best = {row.requested_size: row.variant for row in reversed(sized)}
     return {str(size): best[size] for size in sorted(filter(None, best))}

@@ -1,0 +1,76 @@
+"""The axes of the report's charts: which values they span, and where a value falls."""
+
+import math
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+_INSET = 12  # Pixels between the frame and the outermost ticks. What does not fit is drawn there.
+
+
+@dataclass(frozen=True)
+class Axis:
+    title: str
+    start: float  # The pixels of the frame's two edges, the low values' first.
+    end: float
+    least: float
+    most: float
+    ticks: list[float]
+    logarithmic: bool
+
+    @classmethod
+    def spanning(cls, title: str, start: float, end: float, values: Sequence[float]) -> "Axis":
+        # On a linear scale, the worst variants would flatten the differences among the best.
+        logarithmic = 0 < 3 * min(values) < max(values)
+        ticks = (_round_ratios if logarithmic else _round_steps)(min(values), max(values))
+        return cls(title, start, end, ticks[0], ticks[-1], ticks, logarithmic)
+
+    @classmethod
+    def of_sizes(cls, title: str, start: float, end: float, sizes: Sequence[float]) -> "Axis":
+        least, most = min(sizes) / 1.05, max(sizes) * 1.05
+        powers = [2.0**power for power in range(32) if least <= 2**power <= most]
+        ticks = powers[:: len(powers) // 7 + 1] if powers[1:] else sorted({min(sizes), max(sizes)})
+        return cls(title, start, end, least, most, ticks, logarithmic=True)
+
+    def holds(self, value: float) -> bool:
+        return self.least - 1e-9 <= value <= self.most + 1e-9
+
+    def place(self, value: float) -> float:
+        """The pixel of a value, or the frame's edge for one that the axis does not hold."""
+        if not self.holds(value):
+            return self.start if value < self.least else self.end
+        if self.logarithmic:
+            share = math.log(value / self.least) / math.log(self.most / self.least)
+        else:
+            share = (value - self.least) / (self.most - self.least)
+        inset = math.copysign(_INSET, self.end - self.start)
+        return round(self.start + inset + share * (self.end - self.start - 2 * inset), 1)
+
+    @property
+    def labelled_ticks(self) -> list[tuple[float, str]]:
+        return [(self.place(tick), f"{tick:,.7g}") for tick in self.ticks]
+
+
+def with_nearby(values: Sequence[float], others: Iterable[float]) -> list[float]:
+    """The values, and those of the others that would not squeeze them together."""
+    least, most = min(values), max(values)
+    room = (most - least) / 2
+    return [*values, *(v for v in others if max(least - room, least / 2) <= v <= most + room)]
+
+
+def _round_ratios(least: float, most: float) -> list[float]:
+    """Round values that span the range on a logarithmic scale."""
+    ratio = most / least
+    digits = (1, 1.5, 2, 3, 5, 7) if ratio < 15 else (1, 2, 5) if ratio < 500 else (1,)
+    decades = range(math.floor(math.log10(least)) - 1, math.ceil(math.log10(most)) + 2)
+    values = [digit * 10.0**decade for decade in decades for digit in digits]
+    return values[bisect_right(values, least) - 1 : bisect_left(values, most) + 1]
+
+
+def _round_steps(least: float, most: float) -> list[float]:
+    """About five round values that span the range."""
+    span = most - least or abs(most) or 1.0
+    magnitude = 10 ** math.floor(math.log10(span / 5))
+    step = next(n * magnitude for n in (1, 2, 5, 10) if n * magnitude >= span / 5)
+    first = math.floor(least / step)
+    return [n * step for n in range(first, max(first + 1, math.ceil(most / step)) + 1)]

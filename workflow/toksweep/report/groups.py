@@ -1,0 +1,36 @@
+"""The figures by group that the page and the terminal show."""
+
+from dataclasses import dataclass
+
+from toksweep.selection.fairness import other_balances, worst_first
+from toksweep.store.leaderboard import GroupRow, Row, read_groups
+from toksweep.store.manifest import Results
+
+_LONGEST_BAR = 2  # A baseline's bar may be this many times the longest of the sweep's own.
+
+
+@dataclass(frozen=True)
+class ByGroup:
+    compared: list[Row]  # The winner, its other balances, then the baselines.
+    groups: dict[str, list[GroupRow]]  # Worst served first, each in the order of `compared`.
+
+    @property
+    def full_bar(self) -> float:
+        """The fertility at which a bar of the chart ends."""
+        baselines = {row.variant for row in self.compared if row.is_baseline}
+        cells = [cell for cells in self.groups.values() for cell in cells]
+        own = max(cell.figures["fertility"] for cell in cells if cell.variant not in baselines)
+        return min(_LONGEST_BAR * own, max(cell.figures["fertility"] for cell in cells))
+
+
+def by_group(results: Results, variant: str | None) -> ByGroup | None:
+    """None if the sweep has no groups or no winner."""
+    stored = read_groups(results.layout.groups)
+    winner = next((row for row in results.rows if row.variant == variant), None)
+    if not stored or not winner:
+        return None
+    compared = [winner, *(row for row in other_balances(results.rows, winner) if row != winner)]
+    compared += [row for row in results.rows if row.is_baseline and row.status == "ok"]
+    cells = {(cell.variant, cell.group): cell for cell in stored}
+    order = [cell.group for cell in worst_first(stored, winner.variant)]
+    return ByGroup(compared, {g: [cells[row.variant, g] for row in compared] for g in order})

@@ -1,0 +1,85 @@
+"""The tables in the terminal."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from rich.table import Table
+from rich.text import Text
+
+from toksweep.errors import printable
+from toksweep.report.groups import by_group
+from toksweep.selection.choose import Ranking, figure
+from toksweep.selection.findings import model_bits
+from toksweep.selection.leaderboard import ranked
+from toksweep.store.leaderboard import Row
+from toksweep.store.manifest import Results
+
+_TOP = 8
+_GROUPS = 12
+
+
+@dataclass(frozen=True)
+class Titled:
+    title: str
+    table: Table
+
+
+def ranking_table(rows: Sequence[Row], ranking: Ranking) -> Titled | None:
+    """The top rows, and below them the winner, the other strategies' best and the baselines."""
+    objective, winner = ranking.select.objective, ranking.winner
+    scored = [row for row in ranked(rows, objective) if row.has(objective)]
+    if not scored:
+        return None
+    leaders = {row.strategy: row for row in reversed(scored)}.values()
+    bits = objective if objective == "bits_per_unit" else model_bits(scored[0])
+    headings = {"vocab_size": "size", bits: "bits", "fertility": "fertility"}
+    headings |= {"known_split_rate": "known cut"}
+    if scored[0].has("parity"):
+        headings["parity"] = "parity"
+    headings.setdefault(objective, objective)
+    table = _table(["#", "variant"], headings.values())
+    table.columns[0].justify = "right"
+    table.add_column("")
+    for place, row in enumerate(scored, 1):
+        if place <= _TOP or row == winner or row in leaders or row.is_baseline:
+            note = "winner" if row == winner else "lossy" if row.is_lossy else ""
+            note = note or ("" if row in ranking.qualified or row.is_baseline else "ruled out")
+            cells = [str(place), row.variant, *(_cell(row[column]) for column in headings), note]
+            table.add_row(*map(_text, cells), style="bold green" if row == winner else None)
+    return Titled(f"Top of {len(scored)} by {objective}, on validation:", table)
+
+
+def group_table(results: Results, variant: str | None) -> Titled | None:
+    """The winner's figures for each group, and the fertility of each baseline."""
+    if not (found := by_group(results, variant)):
+        return None
+    baselines = [row.variant for row in found.compared if row.is_baseline]
+    columns = ("fertility", "parity", "coverage")
+    table = _table(["group"], [*columns, *baselines])
+    for group, cells in list(found.groups.items())[:_GROUPS]:
+        values = [cells[0].figures[column] for column in columns]
+        values += [cell.figures["fertility"] for cell in cells if cell.variant in baselines]
+        table.add_row(*map(_text, [group, *map(_cell, values)]))
+    title = "The winner by group, worst served first"
+    if len(found.groups) > _GROUPS:
+        title += f" ({_GROUPS} of {len(found.groups)}; groups.csv has all)"
+    return Titled(title + (", and each baseline's fertility:" if baselines else ":"), table)
+
+
+def _table(names: Iterable[str], numbers: Iterable[str]) -> Table:
+    table = Table(box=None, pad_edge=False, header_style="bold", collapse_padding=True)
+    for heading in names:
+        table.add_column(_text(heading))
+    for heading in numbers:
+        table.add_column(_text(heading), justify="right", min_width=7)
+    return table
+
+
+def _text(cell: str) -> Text:
+    return Text(printable(cell))
+
+
+def _cell(value: float) -> str:
+    """Three decimals, unless they would hide a small difference from 0 or 1."""
+    rounded = f"{value:.3f}"
+    return figure(value) if value == int(value) or rounded in ("0.000", "1.000") else rounded
