@@ -88,8 +88,8 @@ def about_context(winner: Row, context: int | None) -> Iterator[str]:
 def about_unknown_units(summary: Summary | None) -> Iterator[str]:
     if summary and summary.unknown_types:
         yield (
-            f"It does not know {summary.unknown_types:,} of the corpus's {summary.distinct_units:,} "
-            "unit types; `toksweep best --refit` trains it on all lines."
+            f"It does not know {summary.unknown_types:,} of the corpus's "
+            f"{summary.distinct_units:,} unit types; `toksweep best --refit` trains on all lines."
         )
 
 
