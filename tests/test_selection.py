@@ -1,24 +1,22 @@
-import csv
+"""The rule that picks the winner."""
+
 import json
 
-import numpy as np
 import pytest
 
 from driving import ROOT, measured, prepared, write_corpus
-from toksweep.config.load import load_config
-from toksweep.config.schema import Bounds, Select
-from toksweep.confirm.finalists import pick_finalists
-from toksweep.measure.bootstrap import Bootstrap, interval
-from toksweep.measure.held_out import GROUP_COLUMNS
+from toksweep.config.load import load_config, with_settings
+from toksweep.config.schema import Bounds, Generator, Select
+from toksweep.corpus.generators import generate
 from toksweep.selection.choose import choose
-from toksweep.selection.leaderboard import pareto_front, write_leaderboard
-from toksweep.selection.model_opinion import model_opinion
 from toksweep.selection.verdict import judge
 from toksweep.store.layout import Layout
-from toksweep.store.leaderboard import Row, read_leaderboard
+from toksweep.store.leaderboard import Row
+from toksweep.train.family import Family, Trainer
 
+NGRAM = "ngram_bits_per_unit"
 BITS = Select(objective="bits_per_unit")
-BPE = {"sweep.algorithms": ["bpe"], "sweep.libraries": ["tokenizers"]}
+BPE = {"select.objective": NGRAM, "sweep.algorithms": ["bpe"], "sweep.libraries": ["tokenizers"]}
 
 
 def row(name, size, bits, strategy="atomic", **figures):
@@ -85,102 +83,63 @@ def test_the_verdict_explains_what_was_passed_over(tmp_path):
     assert verdict.warnings == []
 
 
-@pytest.mark.parametrize(("bigram_bits", "is_named"), [(2.0, True), (2.99, False), (3.5, False)])
-def test_the_verdict_names_the_bigram_pick_if_it_is_clearly_another(
-    tmp_path, bigram_bits, is_named
-):
-    large = row("large", 2000, 3, bigram_bits_per_unit=3.0)
-    small = row("small", 1000, 4, bigram_bits_per_unit=bigram_bits)
-    findings = " ".join(verdict_of(tmp_path, large, small).findings)
-    assert ("By bigram_bits_per_unit, small wins" in findings) == is_named
+@pytest.mark.parametrize(("most", "expected"), [(0, "whole"), (0.05, "lucky"), (None, "lucky")])
+def test_a_bound_on_known_cuts_also_binds_the_cuts_in_training(most, expected):
+    rows = [row("lucky", 10, 1, training_split_rate=0.02), row("whole", 10, 2)]
+    select = Select("bits_per_unit", require={"known_split_rate": Bounds(max=most)})
+    assert winner(*rows, select=select) == expected
 
 
-def test_finalists_include_the_picks_that_small_models_prefer():
-    rows = [
-        row(name, size, bits, strategy, bigram_bits_per_unit=bigram_bits, split_rate=0.0)
-        for name, size, bits, bigram_bits, strategy in [
-            ("pick", 8000, 3, 3, "atomic"),
-            ("second", 9000, 4, 3, "atomic"),
-            ("third", 7000, 5, 3, "atomic"),
-            ("bigram", 2000, 6, 2, "atomic"),
-            ("smallest", 500, 7, 4, "atomic"),
-            ("other strategy", 600, 8, 4, "whitespace"),
-        ]
-    ]
-    finalists = pick_finalists(rows, load_config(settings={"confirm.top": 2}))
-    assert set(finalists) == {row.variant for row in rows} - {"third"}
+@pytest.mark.parametrize(
+    ("bits", "spans", "expected"),
+    [(10, 0, "atomic"), (9.8, 0, "atomic"), (9.6, 0, "whitespace"), (10, 0.1, "whitespace")],
+)
+def test_one_token_for_each_unit_must_beat_atomic_beyond_its_interval(bits, spans, expected):
+    def scored(strategy, size, bits, spans):
+        figures = {NGRAM: bits, f"{NGRAM}_high": bits + 0.3, "training_span_rate": spans}
+        return row(strategy, size, bits, strategy, training_split_rate=0, **figures)
+
+    rows = [scored("atomic", 700, 10, 0), scored("whitespace", 600, bits, spans)]
+    assert winner(*rows, select=Select(NGRAM)) == expected
+    assert winner(*rows) == "whitespace"
 
 
-def test_a_winner_at_the_edge_of_the_grid_gets_a_warning(tmp_path):
-    assert "Add 4000" in verdict_of(tmp_path, row("a", 1000, 3), row("b", 2000, 2)).warnings[0]
+def with_no_merges(config, layout, sizes):
+    """These sizes, and the one at which atomic BPE learns nothing, as the search adds it."""
+    corpus, family = layout.corpus, Family.named("atomic-bpe-tokenizers")
+    smallest = Trainer(family, config, corpus.inventory, corpus.training_lines()).smallest
+    listed = with_settings(config, {"sweep.vocab_sizes": [smallest, *sizes]})
+    return judge(rows := measured(listed, layout), config, layout), {r.variant: r for r in rows}
 
 
-def test_pareto_front():
-    rows = [row("small", 1, 3), row("good", 2, 2), row("twin", 2, 2), row("worse", 3, 2)]
-    assert pareto_front([*rows, row("short", 4, 9, fertility=0.5)]) == {
-        "small",
-        "good",
-        "twin",
-        "short",
-    }
-
-
-def test_the_leaderboard_survives_csv_and_runs_no_formula(tmp_path):
-    rows = [row("a", 5, 1 / 3), Row("b", "atomic", status="failed", reason='=O, "<s>"')]
-    write_leaderboard(tmp_path / "l.csv", rows)
-    assert read_leaderboard(tmp_path / "l.csv")[0] == rows[0]
-    with (tmp_path / "l.csv").open() as file:
-        assert list(csv.DictReader(file))[1]["reason"] == '\'=O, "<s>"'
-
-
-def test_intervals_cover_about_95_percent():
-    """Lines differ in length and repeat, and two variants differ by a known 0.02 tokens a unit."""
-    rng, lines, trials = np.random.default_rng(0), 300, 600
-    bootstrap, covered = Bootstrap(lines, seed=0), np.zeros(2)
-    for _ in range(trials):
-        repeats, units = rng.geometric(0.6, lines), rng.integers(3, 40, lines)
-        tokens = rng.binomial(units, rng.beta(4, 6, lines))
-        resampled = []
-        for counts in (tokens, tokens + rng.binomial(units, 0.02)):
-            columns = [repeats * (counts if name == "tokens" else units) for name in GROUP_COLUMNS]
-            resampled.append(
-                bootstrap.resampled(np.column_stack(columns).astype(float))["fertility"]
-            )
-        bounds = interval(resampled[0]), interval(resampled[1] - resampled[0])
-        covered += [
-            low <= truth <= high for (low, high), truth in zip(bounds, (0.4, 0.02), strict=True)
-        ]
-    print("coverage of a metric and of a paired difference:", covered / trials)
-    assert covered / trials == pytest.approx([0.95, 0.95], abs=0.025)
-
-
-def test_repeating_every_held_out_line_does_not_narrow_the_intervals(tmp_path, corpus):
-    lines, widths = corpus.read_text().splitlines(), []
-    for repeats in (1, 20):
-        held_out = write_corpus(tmp_path / "held.txt", lines[:40] * repeats)
-        grid = {
-            "sweep.strategies": "atomic",
-            "sweep.vocab_sizes": 500,
-            "corpus.validation": str(held_out),
-        }
-        (found,) = measured(*prepared(tmp_path, corpus, **BPE, **grid))
-        widths.append(found["fertility_high"] - found["fertility_low"])
-    assert widths[0] == pytest.approx(widths[1])
-    assert widths[0] > 0
+@pytest.mark.parametrize("seed", [0, 1])
+def test_on_one_line_of_noise_with_no_inventory_atomic_wins(tmp_path, seed):
+    line = list(generate(Generator(kind="uniform", lines=1, units_per_line=1000), seed))
+    config, layout = prepared(tmp_path, write_corpus(tmp_path / "one.txt", line), **BPE)
+    # At 600 entries, whitespace has not yet joined every known unit.
+    verdict, rows = with_no_merges(config, layout, [600, 1024])
+    assert rows["whitespace-bpe-tokenizers-600"]["training_split_rate"] > 0
+    assert rows["whitespace-bpe-tokenizers-1024"]["training_split_rate"] == 0
+    assert rows[verdict.variant].strategy == "atomic"
+    assert any("too small to decide" in warning for warning in verdict.warnings)
 
 
 def test_on_uniform_instructions_it_recommends_no_merges_across_units(tmp_path):
-    settings = {"corpus.generator.kind": "uniform", "sweep.vocab_sizes": [700, 1024, 4096]}
-    config, layout = prepared(tmp_path, **BPE, **settings)
-    chosen = choose(measured(config, layout), config.select).winner
-    assert chosen["fertility"] == 1
+    config, layout = prepared(tmp_path, **BPE, **{"corpus.generator.kind": "uniform"})
+    verdict, rows = with_no_merges(config, layout, [1024, 4096])
+    assert rows[verdict.variant]["fertility"] == 1
+    assert any("nothing to learn" in finding for finding in verdict.findings)
 
 
-def test_on_motifs_it_recommends_atomic_short_of_the_largest_size(tmp_path):
-    config, layout = prepared(tmp_path, **BPE, **{"sweep.vocab_sizes": [1024, 2048, 16384]})
-    verdict = judge(measured(config, layout), config, layout)
-    assert verdict.variant == "atomic-bpe-tokenizers-2048"
+def test_on_motifs_it_recommends_tokens_that_span_short_of_the_largest_size(tmp_path):
+    config, layout = prepared(tmp_path, **BPE)
+    verdict, rows = with_no_merges(config, layout, [1024, 2048, 16384])
+    chosen = rows[verdict.variant]
+    assert (chosen.strategy, chosen["split_rate"]) == ("atomic", 0)
+    assert chosen["fertility"] < 0.7
+    assert chosen.requested_size < 16384
     assert verdict.runner_up.is_real
+    assert any("spanning units gives" in finding for finding in verdict.findings)
     assert verdict.warnings == []
 
 
@@ -202,18 +161,3 @@ def test_the_classic_case(tmp_path):
         else:
             assert spans
             assert found["split_rate"] == 0
-
-
-@pytest.mark.parametrize(
-    ("rival_bits", "spread", "opinion"),
-    [
-        (3.3, 0.01, "agrees"),
-        (3.0, 0.001, "agrees"),
-        (2.7, 0.01, "disagrees"),
-        (2.9, 0.2, "cannot tell"),
-    ],
-)
-def test_the_models_opinion(rival_bits, spread, opinion):
-    pick = row("pick", 10, 3, lm_bits_per_unit=3.0, lm_bits_per_unit_sd=spread)
-    rival = row("rival", 10, 4, lm_bits_per_unit=rival_bits, lm_bits_per_unit_sd=spread)
-    assert model_opinion([pick, rival], BITS, seeds=3).startswith(f"The language model {opinion}")

@@ -1,5 +1,6 @@
 """The rule that picks the winner."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
@@ -128,15 +129,12 @@ def _without_lookalikes(qualified: list[Row]) -> list[Row]:
     The two then differ only in how they spell unknown units, which on few lines is luck. Atomic
     keeps units whole by construction, so it stands for both.
     """
-    atomic = next((row for row in qualified if row.strategy == "atomic"), None)
-    return [
-        row
-        for row in qualified
-        if not atomic
-        or row.strategy == "atomic"
-        or not is_unit_by_unit(row)
-        or row[f"{NGRAM_BITS}_high"] < atomic[NGRAM_BITS]
+    plain = list(filter(is_unit_by_unit, qualified))
+    atomic = min((row[NGRAM_BITS] for row in plain if row.strategy == "atomic"), default=math.inf)
+    lookalikes = [
+        row for row in plain if row.strategy != "atomic" and atomic <= row[f"{NGRAM_BITS}_high"]
     ]
+    return [row for row in qualified if row not in lookalikes]
 
 
 def without_model(select: Select) -> Select:

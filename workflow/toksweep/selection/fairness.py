@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from toksweep.selection.choose import Ranking, figure
-from toksweep.selection.wording import more_or_fewer, percent
+from toksweep.selection.wording import more_or_fewer
 from toksweep.store.leaderboard import GroupRow, Row
 from toksweep.store.summary import Summary
 
@@ -33,7 +33,7 @@ def about_worst_group(groups: Sequence[GroupRow], winner: Row, *, parallel: bool
     basis = "for the same content" if parallel else "for each unit"
     least = min(own, key=lambda group: group.figures["coverage"])
     coverage = least.figures["coverage"]
-    lowest = f" Coverage is lowest in {least.group}, at {percent(coverage)}." * (coverage < 1)
+    lowest = f" Coverage is lowest in {least.group}, at {figure(coverage)}." * (coverage < 1)
     if ratio < 1.005:
         yield f"All groups need about as many tokens {basis}.{lowest}"
     else:

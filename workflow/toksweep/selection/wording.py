@@ -1,13 +1,12 @@
 """Figures as they are said in a sentence."""
 
-from toksweep.selection.choose import figure
-
 
 def percent(share: float) -> str:
     """Whole from 10% up, and with enough digits never to read as none or as all."""
-    digits = 0 if 0.0995 <= share < 0.995 or share >= 1 else 1
-    rounded = f"{100 * share:,.{digits}f}"
-    return f"{figure(100 * share) if rounded in ('0.0', '100.0') else rounded}%"
+    digits = 0 if share >= 0.0995 or not share else 1
+    while 0 < share < 1 and round(100 * share, digits) in (0, 100):
+        digits += 1
+    return f"{share:.{digits}%}"
 
 
 def more_or_fewer(value: float, base: float, things: str) -> str:
