@@ -1,19 +1,26 @@
 """The report, in a real browser."""
 
+import csv
+import json
 import random
+import shlex
 import shutil
 from dataclasses import replace
+from itertools import pairwise
 
 import pytest
 from playwright.sync_api import sync_playwright
 
-from driving import TINY, require, sweep, write_corpus
-from toksweep.report.charts import chart
+from driving import TINY, motif_lines, require, sweep, toksweep, trained_json, write_corpus
+from toksweep.config.schema import Select
+from toksweep.report.charts import against_size, front, trade_off
 from toksweep.report.page import render
+from toksweep.selection.choose import choose
 from toksweep.store.leaderboard import Row
 from toksweep.store.manifest import Results
 
 pytestmark = pytest.mark.xdist_group("report")
+LABELS = ["<b>[red]x</b>", "\u202eevil\x1b[31m"]
 MARKUP = [
     "<s>",
     "[nH]",
@@ -99,8 +106,99 @@ def test_200_variants_fit_and_strategies_differ_in_more_than_colour(run, visit, 
     assert page.locator(".sortable tbody tr").count() == len(results.rows) + 200
     assert page.locator("figure").first.locator("title").count() == len(measured) + 200
     assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
-    shapes = [mark.get_attribute("d") for mark in page.locator(".legend path[fill]").all()]
+    shapes = [
+        mark.get_attribute("d") for mark in page.locator("#trade-off .legend path[fill]").all()
+    ]
     assert len(set(shapes)) == len(shapes) == 2
+
+
+@pytest.fixture(scope="module")
+def grouped(tmp_path_factory):
+    """Groups with awkward labels, two balances and a baseline, under a name that needs quoting."""
+    folder = tmp_path_factory.mktemp("grouped")
+    long_lines = [f"{a} {b} {a}" for a, b in pairwise(motif_lines(61, seed=1))]
+    texts = dict(zip(LABELS, (motif_lines(400), long_lines), strict=True))
+    with (folder / "corpus.txt").open("w", encoding="utf-8", newline="") as file:
+        rows = [(label, line) for label, lines in texts.items() for line in lines]
+        csv.writer(file).writerows([("label", "text"), *rows])
+    baseline = trained_json("whitespace-bpe-tokenizers-290", motif_lines())
+    (folder / "old.json").write_text(baseline, encoding="utf-8")
+    settings = {
+        **{"corpus.format": "table", "corpus.column": "text", "corpus.group": "label"},
+        **{"corpus.balance": [1, 0], "baselines": ["old.json"], "name": "it's mine"},
+        **{"sweep.strategies": ["atomic"], "sweep.vocab_sizes": [700, 800]},
+        "select.objective": "ngram_bits_per_unit",
+    }
+    return sweep(folder, **TINY | settings)
+
+
+def test_each_group_has_bars_and_an_example_and_its_label_stays_text(grouped, visit):
+    shown = ["<b>[red]x</b>", r"\u202eevil\x1b[31m"]
+    page = visit(grouped.folder / "report.html")
+    assert sorted(page.locator("#groups bdi").all_inner_texts()) == shown
+    assert page.locator("#groups rect").count() == 2 * 3  # Two balances and the baseline.
+    assert page.locator(".example .group").all_inner_texts() == shown
+    assert page.locator("#trade-off .label", has_text="baseline-old.json").count() == 1
+    for said in (grouped.stdout, page.content()):
+        assert "\u202e" not in said
+        assert "\x1b" not in said
+    assert all(f"\n{label} " in grouped.stdout for label in shown)
+
+
+def test_a_long_example_is_folded_until_it_is_clicked(grouped, visit):
+    short, long = visit(grouped.folder / "report.html").locator(".example").all()
+    assert short.locator(".token").first.is_visible()
+    assert not long.locator(".token").first.is_visible()
+    long.locator("summary").click()
+    assert long.locator(".token").first.is_visible()
+
+
+def test_the_printed_command_exports_the_shortest_sequences(grouped):
+    """The wide tolerance makes the smallest win, so that a shorter one exists."""
+    cwd = grouped.folder.parents[1]
+    said = toksweep("best", grouped.folder, "--set", "tolerance=9", cwd=cwd).stdout
+    (command,) = [shlex.split(line) for line in said.splitlines() if "--write" in line]
+    toksweep(*command[1:], cwd=cwd)
+
+    rows = [row for row in grouped.rows.values() if row["strategy"] == "atomic"]
+    (winner,) = [row for row in rows if f"Winner: {row['variant']}\n" in said]
+    most = 1.05 * float(winner["ngram_bits_per_unit"])
+    cheap = [row for row in rows if float(row["ngram_bits_per_unit"]) <= most]
+    shortest = min(cheap, key=lambda row: float(row["fertility"]))["variant"]
+    assert f"come from {shortest}:" in said
+    exported = (cwd / command[-1] / "choice.json").read_text(encoding="utf-8")
+    assert json.loads(exported)["variant"] == shortest
+    assert str(cwd) not in exported + json.dumps(grouped.choice)
+
+
+def point(name, bits, fertility=1.0, strategy="atomic"):
+    ends = ("bits_per_unit", "bits_per_unit_low", "bits_per_unit_high")
+    figures = dict.fromkeys(ends, bits) | {"fertility": fertility}
+    return Row(name, strategy, vocab_size=512, figures=figures)
+
+
+def ranking_of(rows):
+    return choose(rows, Select("bits_per_unit", require={}))
+
+
+def test_the_front_holds_what_nothing_beats_in_both_ways():
+    rows = [
+        point("good", 2, 1),
+        point("beaten", 3, 0.9),
+        point("short", 3, 0.5),
+        point("x", 4, 0.5),
+    ]
+    assert [row.variant for row in front(rows, "bits_per_unit")] == ["short", "good"]
+
+
+def test_far_baselines_are_labelled_on_the_edge_and_leave_the_axes_alone():
+    own = [point("good", 2, 0.6), point("short", 2.2, 0.4)]
+    rows = [*own, point("gpt", 9, 3, "baseline"), point("bert", 8, 4, "baseline")]
+    alone, beside = (trade_off(r, "bits_per_unit", ranking_of(r), None) for r in (own, rows))
+    assert (beside.x, beside.y) == (alone.x, alone.y)
+    assert [label.text for label in beside.labels] == ["winner: good", "gpt (3, 9)", "bert (4, 8)"]
+    assert beside.labels[1].y != beside.labels[2].y
+    assert {(p.x, p.y) for p in beside.points if p.beyond} == {(beside.x.end, beside.y.end)}
 
 
 @pytest.mark.parametrize(
@@ -108,13 +206,10 @@ def test_200_variants_fit_and_strategies_differ_in_more_than_colour(run, visit, 
     [((2, 3, 4), False), ((0, 5, 10), False), ((2, 4, 8), True), ((1e-3, 1, 1e3), True)],
 )
 def test_a_wide_range_is_drawn_on_a_logarithmic_scale(bits, logarithmic):
-    ends = ("bits_per_unit", "bits_per_unit_low", "bits_per_unit_high")
-    rows = [
-        Row(f"v{value}", "atomic", vocab_size=512, figures=dict.fromkeys(ends, value))
-        for value in bits
-    ]
-    drawn = chart("Bits", "bits_per_unit", rows, "bits_per_unit", None)
-    high, middle, low = (point.y for point in drawn.series[0].points)
-    assert drawn.logarithmic == logarithmic
+    rows = [point(f"v{value}", value) for value in bits]
+    drawn = against_size(rows, "bits_per_unit", ranking_of(rows))
+    high, middle, low = (point.y for point in drawn.points)
+    ticks = drawn.y.labelled_ticks
+    assert drawn.y.logarithmic == logarithmic
     assert middle == pytest.approx((low + high) / 2, abs=0.1)
-    assert drawn.y_ticks[0][0] >= low > high >= drawn.y_ticks[-1][0]
+    assert ticks[0][0] >= low > high >= ticks[-1][0]
