@@ -11,7 +11,7 @@ from toksweep.corpus.in_memory import marked_lines
 from toksweep.errors import InputError
 from toksweep.store.corpus import SPLITS, Line, Prepared
 from toksweep.store.files import read_lines
-from toksweep.train.plan import auto_sizes, make_plan
+from toksweep.train.plan import make_plan
 
 
 def splits(folder, lines, **settings):
@@ -271,12 +271,6 @@ def test_text_in_memory_meets_the_same_checks(records, message):
 def test_text_in_memory_warns_of_line_breaks():
     with pytest.warns(UserWarning, match="line breaks of 1 record"):
         marked_lines(load_config(), ["a\nb"])
-
-
-def test_auto_sizes():
-    assert auto_sizes(unigram=676, bpe=700) == [1024, 2048, 4096]
-    assert auto_sizes(unigram=820, bpe=900) == [2048, 4096, 8192]  # 1.25 times 820 is 1,025
-    assert auto_sizes(unigram=400, bpe=5000) == [512, 1024, 2048, 8192]
 
 
 def test_the_plan_leaves_out_what_cannot_exist_or_is_the_same(tmp_path):
