@@ -4,18 +4,40 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from toksweep.config.schema import Config
-from toksweep.selection.choose import best_of_each_strategy, choose, without_model
+from toksweep.selection.choose import Ranking, best_of_each_strategy, choose
+from toksweep.selection.model_opinion import cheap_criteria
 from toksweep.store.leaderboard import Row
 
-# Small models often prefer what these pick; see docs/choosing.md.
+# Variants whose sequence lengths are within this ratio stand at one place on the trade-off.
+_LIKE_LENGTH = 1.1
+# Models that are matched in text often prefer what these objectives pick.
 _OTHER_OBJECTIVES = ("bigram_bits_per_unit", "split_rate")
 
 
 def pick_finalists(rows: Sequence[Row], config: Config) -> list[str]:
-    """The cheap pick, the best of each other strategy, the top few, and two other rules' picks."""
-    select = without_model(config.select)
-    choice = choose(rows, select)
-    top = (choice.qualified or choice.candidates)[: config.confirm.top]
-    others = [choose(rows, replace(select, objective=other)).winner for other in _OTHER_OBJECTIVES]
-    finalists = (*best_of_each_strategy(rows, select), *top, *others)
-    return list(dict.fromkeys(row.variant for row in finalists if row))
+    """The cheap pick, the best of each other strategy, and the pick's likeliest rivals."""
+    select, top = cheap_criteria(config), config.confirm.top
+    ranking = choose(rows, select)
+    if config.confirm.match == "positions":
+        rivals = _along_the_trade_off(ranking, top)
+    else:
+        others = (choose(rows, replace(select, objective=o)).winner for o in _OTHER_OBJECTIVES)
+        rivals = [*(ranking.qualified or ranking.candidates)[:top], *filter(None, others)]
+    finalists = (*best_of_each_strategy(rows, select), *rivals)
+    return list(dict.fromkeys(row.variant for row in finalists))
+
+
+def _along_the_trade_off(ranking: Ranking, top: int) -> list[Row]:
+    """The `top` best variants at different lengths, and the best at each end of the lengths."""
+    ordered = sorted(ranking.qualified or ranking.candidates, key=lambda r: r != ranking.winner)
+    apart: list[Row] = []
+    alike: list[Row] = []
+    for row in ordered:
+        (alike if any(_have_like_length(row, other) for other in apart) else apart).append(row)
+    by_length = sorted(apart, key=lambda row: row["fertility"])
+    return [*(apart + alike)[:top], *by_length[:1], *by_length[-1:]]
+
+
+def _have_like_length(one: Row, other: Row) -> bool:
+    shorter, longer = sorted((one["fertility"], other["fertility"]))
+    return longer <= shorter * _LIKE_LENGTH

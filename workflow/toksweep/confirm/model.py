@@ -27,7 +27,7 @@ class Block(nn.Module):
 
 
 class Transformer(nn.Module):
-    """Rotary positions, so that only the embeddings differ from one tokenizer to another."""
+    """Positions are rotary, so only the embeddings differ from one tokenizer to another."""
 
     def __init__(self, symbols: int, width: int, layers: int) -> None:
         super().__init__()
@@ -37,13 +37,13 @@ class Transformer(nn.Module):
         nn.init.normal_(self.embedding.weight, std=0.1)
 
     def start_from_frequencies(self, symbols: Tensor) -> None:
-        """Or a large vocabulary would spend its few steps on learning which entries are rare."""
+        """Start the output bias at the token frequencies, so that no steps go on learning them."""
         counts = torch.bincount(symbols, minlength=self.embedding.num_embeddings) + 0.5
         with torch.no_grad():
             self.output.get_parameter("1.bias").copy_((counts / counts.sum()).log())
 
-    def forward(self, inputs: Tensor, wanted: Tensor) -> Tensor:
-        """The logits at the wanted positions only: padding would cost as much as text."""
+    def forward(self, inputs: Tensor, wanted: Tensor | None = None) -> Tensor:
+        """The logits at every position, or only at the wanted ones, which saves most of a step."""
         states = self.embedding(inputs)
         pairs = states.shape[-1] // _HEADS // 2
         speeds = 1000 ** -(torch.arange(pairs, device=inputs.device) / pairs)
@@ -51,7 +51,7 @@ class Transformer(nn.Module):
         rotation = torch.polar(torch.ones_like(angles), angles)
         for block in self.blocks:
             states = block(states, rotation)
-        logits: Tensor = self.output(states[wanted])
+        logits: Tensor = self.output(states if wanted is None else states[wanted])
         return logits
 
 

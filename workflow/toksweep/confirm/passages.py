@@ -1,6 +1,7 @@
-"""The text that every finalist's model sees, cut into the same passages before any tokenizing."""
+"""The text that every finalist's model sees, chosen before any tokenizing."""
 
 import random
+import sys
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import islice
@@ -10,15 +11,14 @@ from toksweep.corpus.cutting import BOUNDARY
 from toksweep.corpus.splitting import line_hash
 from toksweep.errors import InputError
 from toksweep.store.corpus import Prepared
-from toksweep.store.files import read_lines
 from toksweep.units import Language, units_of
 
-_STOPPING_SHARE = 10  # one training line in this many
+_STOPPING_SHARE = 10  # One training line in this many is set aside.
 
 
 @dataclass(frozen=True)
 class Passage:
-    """All the context that a model gets for these units, however many tokens they take."""
+    """A line or, where models are matched in text, a part of one that fits the context."""
 
     text: str
     units: int
@@ -29,22 +29,25 @@ class Passage:
 @dataclass(frozen=True)
 class Passages:
     training: list[Passage]
-    stopping: list[Passage]  # from the training split: decides when to stop, and is not scored
-    scored: list[Passage]  # from the validation split
+    stopping: list[Passage]  # These come from the training split, and pick the best epoch.
+    scored: list[Passage]  # These come from the validation split.
 
 
 def make_passages(config: Config, corpus: Prepared) -> Passages:
+    by_text = config.confirm.match == "text"
+    most_units = config.confirm.context_units if by_text else sys.maxsize
+
     def cut(lines: Iterable[str], budget: int) -> list[Passage]:
         taken: list[Passage] = []
         for line in lines:
             if budget <= 0:
                 break
-            passages = list(_cut(line, config.language, config.confirm.context_units))
-            budget -= sum(passage.units for passage in passages)
+            passages = list(_cut(line, config.language, most_units))
+            budget -= total_units(passages)
             taken += passages
         return taken
 
-    lines = corpus.training_lines()
+    lines = corpus.training_lines() if by_text else [line.marked for line in corpus.model_lines()]
     distinct = sorted(set(lines), key=lambda line: line_hash(line, config.seed + 1))
     if len(distinct) < 2:
         raise InputError("confirm: the training split has one distinct line. Add text.")
@@ -52,15 +55,18 @@ def make_passages(config: Config, corpus: Prepared) -> Passages:
     rng, budget = random.Random(config.seed), config.confirm.train_units
     rng.shuffle(lines)
     total = corpus.summary.split_lines["validation"]
-    held_out = list(
-        islice(read_lines(corpus.marked_file("validation")), 0, None, total // budget + 1)
-    )
+    thinned = islice(corpus.lines("validation"), 0, None, total // budget + 1)
+    held_out = [line.marked for line in thinned]
     rng.shuffle(held_out)
     return Passages(
         training=cut((line for line in lines if line not in stopping), budget),
         stopping=cut((line for line in lines if line in stopping), budget // _STOPPING_SHARE),
         scored=cut(held_out, budget // 2),
     )
+
+
+def total_units(passages: Iterable[Passage]) -> int:
+    return sum(passage.units for passage in passages)
 
 
 def _cut(marked: str, language: Language, most_units: int) -> Iterator[Passage]:

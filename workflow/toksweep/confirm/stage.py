@@ -1,21 +1,32 @@
 """Train one finalist's language models, one for each seed."""
 
 import json
+import random
 import time
+from collections import Counter
 from collections.abc import Sequence
+from pathlib import Path
 
 import torch
 
 from toksweep.config.schema import Config
+from toksweep.confirm.batches import (
+    Sample,
+    joined,
+    packed_epochs,
+    passage_batches,
+    scoring_windows,
+)
 from toksweep.confirm.model import Transformer
-from toksweep.confirm.passages import Passage, make_passages
-from toksweep.confirm.training import Sample, train_and_score
+from toksweep.confirm.passages import Passage, make_passages, total_units
+from toksweep.confirm.positions import training_positions
+from toksweep.confirm.training import symbol_bits, train
 from toksweep.measure.encoders import Encoder, TokenizersEncoder
-from toksweep.store.files import read_record
 from toksweep.store.layout import Layout
 from toksweep.store.models import LanguageModels, Run
+from toksweep.store.variant import read_result
 
-# Beyond the vocabulary: the edge of a line, and the start of a passage within one.
+# Two symbols follow the vocabulary: the edge of a line, and the start of a passage within one.
 _EXTRA_SYMBOLS = 2
 
 
@@ -23,28 +34,49 @@ def confirm_variant(name: str, config: Config, layout: Layout) -> LanguageModels
     started, settings, files = time.perf_counter(), config.confirm, layout.variant(name)
     torch.set_num_threads(1)
     device = "cuda" if torch.cuda.is_available() else "cpu"
-    # Passages are preprocessed already, and the steps must not run twice.
-    saved = json.loads(files.tokenizer.read_text(encoding="utf-8"))
-    del saved["normalizer"]["normalizers"][: len(config.language.preprocess)]
-    encoder = TokenizersEncoder(json.dumps(saved))
+    encoder = encoder_of_passages(files.tokenizer, config)
     passages = make_passages(config, layout.corpus)
-    data = [samples(encoder, p) for p in (passages.training, passages.stopping, passages.scored)]
+    training, stopping, lines = (
+        samples(encoder, part) for part in (passages.training, passages.stopping, passages.scored)
+    )
+    positions, scored, context = None, lines, settings.context_units
+    if settings.match == "positions":
+        positions = training_positions(config, passages, layout.corpus.summary.training_units)
+        stopping, scored = scoring_windows(stopping, context), scoring_windows(lines, context)
     # As in the cheap bits, text hidden in the unknown token is paid for.
-    lost_bits = read_record(files.metrics)["lost_bits_per_unit"]
+    measured = read_result(files.metrics).measured
+    lost_bits = measured.lost_bits_per_unit if measured else 0.0
 
     runs = []
     for seed in range(config.seed, config.seed + settings.seeds):
         torch.manual_seed(seed)
+        rng = random.Random(seed)
         model = Transformer(len(encoder.entries) + _EXTRA_SYMBOLS, settings.width, settings.layers)
-        trained = train_and_score(model.to(device), *data, epochs=settings.epochs, seed=seed)
-        runs.append(Run(trained.bits_per_unit + lost_bits, trained.best_epoch, trained.curves))
+        model.start_from_frequencies(joined(training).symbols[1:])
+        if positions:
+            epochs = packed_epochs(training, positions, context, settings.epochs, rng)
+        else:
+            epochs = [passage_batches(training, rng) for _ in range(settings.epochs)]
+        curves = train(model.to(device), epochs, stopping)
+        by_line = symbol_bits(model, scored).split([len(line.symbols) - 1 for line in lines])
+        runs.append(_run(passages.scored, by_line, lost_bits, curves))
     return LanguageModels(
         parameters=sum(weights.numel() for weights in model.parameters()),
         seconds=round(time.perf_counter() - started, 1),
         device=device,
-        training_units=sum(passage.units for passage in passages.training),
+        training_units=total_units(passages.training),
         runs=runs,
+        line_units=[line.units * n for line, n in Counter(passages.scored).items()],
+        positions=positions,
+        train_tokens=config.model.train_tokens,
     )
+
+
+def encoder_of_passages(tokenizer: Path, config: Config) -> Encoder:
+    """The tokenizer without the preprocessing steps, which passages have been through already."""
+    saved = json.loads(tokenizer.read_text(encoding="utf-8"))
+    del saved["normalizer"]["normalizers"][: len(config.language.preprocess)]
+    return TokenizersEncoder(json.dumps(saved))
 
 
 def samples(encoder: Encoder, passages: Sequence[Passage]) -> list[Sample]:
@@ -59,3 +91,21 @@ def samples(encoder: Encoder, passages: Sequence[Passage]) -> list[Sample]:
         )
         for p, ids in zip(passages, encoded, strict=True)
     ]
+
+
+def _run(
+    scored: Sequence[Passage],
+    symbol_bits_by_line: Sequence[torch.Tensor],
+    lost_bits_per_unit: float,
+    curves: dict[str, list[float]],
+) -> Run:
+    """Repeats of a line are added together, because they are no further evidence."""
+    line_bits = dict.fromkeys(scored, 0.0)
+    for line, bits in zip(scored, symbol_bits_by_line, strict=True):
+        line_bits[line] += bits.sum().item() + lost_bits_per_unit * line.units
+    return Run(
+        bits_per_unit=sum(line_bits.values()) / total_units(scored),
+        best_epoch=curves["stopping"].index(min(curves["stopping"])) + 1,
+        curves=curves,
+        line_bits=[round(bits, 3) for bits in line_bits.values()],
+    )

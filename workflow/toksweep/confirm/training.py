@@ -1,107 +1,72 @@
-"""Train and score one model. Batches and steps are counted in text, not in tokens."""
+"""Train one model, and score it."""
 
 import copy
 import math
-import random
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import torch
 from torch import Tensor
 from torch.nn import functional
 from torch.nn.utils.rnn import pad_sequence
 
+from toksweep.confirm.batches import BATCH_SIZE, Batch, Sample, units
 from toksweep.confirm.model import Transformer
 
-_BATCH_UNITS = 512
-_LEARNING_RATE = 0.006  # at width 64
+_LEARNING_RATE = 0.006  # This suits a width of 64, and a wider model gets less in proportion.
 _WEIGHT_DECAY = 0.1
-_SORTED_BATCHES = 16
+_WARM_UP_SHARE = 0.05
+_SCORED_POSITIONS = 2048
 _PADDING = -1
 
 
-@dataclass(frozen=True)
-class Sample:
-    """A passage as symbols. The first only starts it; each of the others is predicted."""
+def train(
+    model: Transformer, epochs: Sequence[Sequence[Batch]], stopping: Sequence[Sample]
+) -> dict[str, list[float]]:
+    """Run all epochs, and leave the model with the weights that did best on `stopping`.
 
-    symbols: Tensor
-    units: int
-
-
-@dataclass(frozen=True)
-class Trained:
-    bits_per_unit: float
-    best_epoch: int
-    curves: dict[str, list[float]]  # bits per unit after each epoch
-
-
-def train_and_score(
-    model: Transformer,
-    training: Sequence[Sample],
-    stopping: Sequence[Sample],
-    scored: Sequence[Sample],
-    *,
-    epochs: int,
-    seed: int,
-) -> Trained:
-    """Every model sees all epochs; the weights that did best on `stopping` are scored."""
-    model.start_from_frequencies(torch.cat([sample.symbols[1:] for sample in training]))
-    rng = random.Random(seed)
-    schedule = [_batches(training, rng) for _ in range(epochs)]
-    steps = sum(map(len, schedule))
+    Returns the bits per unit of each epoch, on the training text and on the stopping text.
+    """
+    steps = sum(map(len, epochs))
     rate = _LEARNING_RATE * 64 / model.embedding.embedding_dim
     optimizer = torch.optim.AdamW(
         model.parameters(), rate, (0.9, 0.98), weight_decay=_WEIGHT_DECAY, fused=True
     )
-    decay = torch.optim.lr_scheduler.LambdaLR(
-        optimizer, lambda step: min((step + 1) / (0.05 * steps), 1 - step / steps)
+    schedule = torch.optim.lr_scheduler.LambdaLR(
+        optimizer, lambda step: min((step + 1) / (_WARM_UP_SHARE * steps), 1 - step / steps)
     )
     curves: dict[str, list[float]] = {"training": [], "stopping": []}
     best = model.state_dict()
-    for batches in schedule:
+    for batches in epochs:
         total = 0.0
         for batch in batches:
-            bits = _bits(model, batch)
+            bits = _bits(model, batch).sum()
             optimizer.zero_grad()
-            (bits / _BATCH_UNITS).backward()
+            (bits / BATCH_SIZE).backward()
             torch.nn.utils.clip_grad_norm_(model.parameters(), 1.0, foreach=True)
             optimizer.step()
-            decay.step()
+            schedule.step()
             total += bits.item()
-        curves["training"].append(total / _units(training))
-        curves["stopping"].append(_bits_per_unit(model, stopping))
+        curves["training"].append(total / sum(map(units, batches)))
+        curves["stopping"].append(symbol_bits(model, stopping).sum().item() / units(stopping))
         if curves["stopping"][-1] == min(curves["stopping"]):
             best = copy.deepcopy(model.state_dict())
     model.load_state_dict(best)
-    best_epoch = curves["stopping"].index(min(curves["stopping"])) + 1
-    return Trained(_bits_per_unit(model, scored), best_epoch, curves)
+    return curves
 
 
-def _batches(samples: Sequence[Sample], rng: random.Random) -> list[list[Sample]]:
-    """Shuffled batches of passages of like length. They depend on the text and the seed alone."""
-    size = max(1, round(_BATCH_UNITS * len(samples) / _units(samples)))
-    shuffled = rng.sample(samples, len(samples))
-    batches = []
-    for start in range(0, len(shuffled), size * _SORTED_BATCHES):
-        pool = sorted(shuffled[start : start + size * _SORTED_BATCHES], key=lambda s: s.units)
-        batches += [pool[n : n + size] for n in range(0, len(pool), size)]
-    return rng.sample(batches, len(batches))
+def symbol_bits(model: Transformer, samples: Sequence[Sample]) -> Tensor:
+    """The code length of every predicted symbol, in order."""
+    rows = max(1, _SCORED_POSITIONS // max(len(sample.symbols) for sample in samples))
+    with torch.no_grad():
+        bits = [_bits(model, samples[n : n + rows]) for n in range(0, len(samples), rows)]
+    return torch.cat(bits).cpu().double()
 
 
 def _bits(model: Transformer, batch: Sequence[Sample]) -> Tensor:
+    device = model.embedding.weight.device
     padded = pad_sequence([s.symbols for s in batch], batch_first=True, padding_value=_PADDING)
-    padded = padded.to(model.embedding.weight.device)
-    targets = padded[:, 1:]
-    wanted = targets != _PADDING
+    given = torch.tensor([[sample.given] for sample in batch])
+    predicted = (padded != _PADDING) & (torch.arange(padded.shape[1]) >= given)
+    padded, wanted = padded.to(device), predicted[:, 1:].to(device)
     logits = model(padded[:, :-1].clamp(min=0), wanted)
-    return functional.cross_entropy(logits, targets[wanted], reduction="sum") / math.log(2)
-
-
-def _bits_per_unit(model: Transformer, samples: Sequence[Sample]) -> float:
-    with torch.no_grad():
-        bits = sum(_bits(model, batch).item() for batch in _batches(samples, random.Random(0)))
-    return bits / _units(samples)
-
-
-def _units(samples: Sequence[Sample]) -> int:
-    return sum(sample.units for sample in samples)
+    return functional.cross_entropy(logits, padded[:, 1:][wanted], reduction="none") / math.log(2)

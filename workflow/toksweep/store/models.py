@@ -1,7 +1,7 @@
 """language_model.json: the small models that were trained on one finalist."""
 
 import statistics
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from toksweep.config.objectives import LM_BITS
@@ -17,6 +17,7 @@ class Run:
     bits_per_unit: float
     best_epoch: int
     curves: dict[str, list[float]]  # Bits per unit on each kind of text, after each epoch.
+    line_bits: list[float] = field(default_factory=list)  # Format 1 did not keep these.
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,10 @@ class LanguageModels:
     device: str
     training_units: int
     runs: list[Run]
+    # Each distinct scored line, with its repeats added in. All finalists have the same lines.
+    line_units: list[int] = field(default_factory=list)
+    positions: int | None = None  # What each run trained for, unless it was matched in text.
+    train_tokens: int | None = None  # The setting model.train_tokens at the time.
 
 
 def lm_figures(path: Path) -> dict[str, float]:
