@@ -43,11 +43,12 @@ def training_windows(
     passes = [joined(rng.sample(lines, len(lines))) for _ in range(positions // symbols + 1)]
     stream = joined(passes).symbols[: positions + 1]
     windows = [stream[start : start + context + 1] for start in range(0, positions, context)]
-    return [Sample(window, (len(window) - 1) * units(lines) / symbols) for window in windows]
+    units_per_symbol = units(lines) / symbols
+    return [Sample(window, (len(window) - 1) * units_per_symbol) for window in windows]
 
 
 def scoring_windows(lines: Sequence[Sample], context: int) -> list[Sample]:
-    """Windows that overlap by half, so that each symbol is predicted once and none lacks context."""
+    """Windows that predict each symbol once. They overlap by half, so that none lacks context."""
     stream = joined(lines)
     end = len(stream.symbols)
     windows = []
