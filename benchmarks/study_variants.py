@@ -1,0 +1,95 @@
+"""The study's tokenizers: trained and measured by toksweep's own stages, and then encoded."""
+
+from dataclasses import dataclass
+from itertools import chain
+from pathlib import Path
+
+import numpy as np
+
+from study_design import CORPORA
+from toksweep.config.load import load_config
+from toksweep.config.schema import Config
+from toksweep.corpus.prepare import prepare
+from toksweep.measure.encoders import load_encoder
+from toksweep.measure.ngram import ORDERS, NgramModel
+from toksweep.measure.spans import Ints
+from toksweep.measure.variant import Measurer
+from toksweep.store.corpus import SPLITS
+from toksweep.store.files import write_text
+from toksweep.store.layout import Layout
+from toksweep.train.family import Family, Trainer
+from toksweep.units import units_of
+
+_KEPT = ("fertility", "known_split_rate", "training_split_rate", "roundtrip", "bits_per_unit")
+
+
+@dataclass(frozen=True)
+class Sweep:
+    corpus: str
+    config: Config
+    layout: Layout
+
+
+@dataclass(frozen=True)
+class Encoded:
+    """One split, as one variant encodes it."""
+
+    ids: Ints
+    lengths: Ints
+    units: int
+
+
+@dataclass(frozen=True)
+class Candidate:
+    variant: str
+    vocab_size: int
+    figures: dict[str, float]
+    lost_bits_per_unit: float
+    splits: dict[str, Encoded]
+
+
+def prepared_sweep(corpus: str, folder: Path, work: Path) -> Sweep:
+    (work / corpus).mkdir(parents=True, exist_ok=True)
+    config = load_config(settings=dict(CORPORA[corpus].settings(folder, work / corpus)))
+    layout = Layout(work / corpus / "sweep")
+    prepare(config, layout.corpus)
+    return Sweep(corpus, config, layout)
+
+
+def candidates(sweep: Sweep, family_name: str) -> list[Candidate]:
+    """The distinct variants of a family, from the size with no merges upwards."""
+    family, corpus = Family.named(family_name), sweep.layout.corpus
+    trainer = Trainer(family, sweep.config, corpus.inventory, corpus.training_lines())
+    measurer = Measurer(sweep.config, sweep.layout)
+    # A vocabulary that runs out of pieces is the same file at several sizes.
+    names = {}
+    for pieces in reversed(CORPORA[sweep.corpus].scale.pieces):
+        size = trainer.smallest + pieces
+        names[trainer.build(size).json] = family.variant(size).name
+    for saved, name in names.items():
+        write_text(sweep.layout.variant(name).tokenizer, saved)
+    return [_candidate(sweep, name, measurer) for name in names.values()]
+
+
+def _candidate(sweep: Sweep, name: str, measurer: Measurer) -> Candidate:
+    measured = measurer.measure(name)
+    encoder = load_encoder(sweep.layout.variant(name).tokenizer)
+    splits = {}
+    for split in SPLITS:
+        lines = list(sweep.layout.corpus.lines(split))
+        encoded = encoder.encode([line.text for line in lines])
+        splits[split] = Encoded(
+            np.fromiter(chain.from_iterable(encoded), np.int64),
+            np.fromiter(map(len, encoded), np.int64),
+            sum(len(units_of(line.marked)) for line in lines),
+        )
+    model = NgramModel(splits["train"].ids, splits["train"].lengths, measured.vocab_size)
+
+    def ngram_bits(split: Encoded) -> dict[int, float]:
+        bits = model.line_bits(split.ids, split.lengths).sum(axis=1) / split.units
+        return dict(zip(ORDERS, bits + measured.lost_bits_per_unit, strict=True))
+
+    figures = {metric: measured.figures.get(metric, 0.0) for metric in _KEPT}
+    figures |= {f"order_{n}": bits for n, bits in ngram_bits(splits["validation"]).items()}
+    figures["test_bigram"] = ngram_bits(splits["test"])[2]
+    return Candidate(name, measured.vocab_size, figures, measured.lost_bits_per_unit, splits)
