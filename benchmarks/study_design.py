@@ -96,7 +96,13 @@ CHECKING_LARGE = {
     "smiles-large": replace(CHECKING["smiles"], records=None, scale=LARGE),
     "proteins-large": replace(CHECKING["proteins"], records=None, scale=LARGE),
 }
-CORPORA = DECIDING | CHECKING | DECIDING_LARGE | CHECKING_LARGE
+GROUPS = {
+    "deciding": DECIDING,
+    "checking": CHECKING,
+    "deciding, large": DECIDING_LARGE,
+    "checking, large": CHECKING_LARGE,
+}
+CORPORA = {name: corpus for group in GROUPS.values() for name, corpus in group.items()}
 
 
 def _records(path: Path) -> list[str]:

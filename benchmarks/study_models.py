@@ -141,7 +141,9 @@ def _shuffled(candidate: Candidate, seed: int, length: int, split: str = "train"
     passes = range(math.ceil(length / len(stream)))
     order = torch.cat([torch.randperm(len(lengths), device=DEVICE) for _ in passes])
     shifts = lengths.cumsum(0)[order] - lengths[order].cumsum(0)
-    return stream[shifts.repeat_interleave(lengths[order])[:length] + torch.arange(length, device=DEVICE)]
+    return stream[
+        shifts.repeat_interleave(lengths[order])[:length] + torch.arange(length, device=DEVICE)
+    ]
 
 
 def _scoring_windows(runs: Sequence[tuple[Candidate, int]], split: str) -> Tensor:

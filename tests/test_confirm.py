@@ -2,13 +2,16 @@ import math
 import os
 import random
 import statistics
+from collections import Counter
 from importlib.util import find_spec
 
 import pytest
 from mlflow import MlflowClient
 
 from driving import TINY, TRACKED, flags, measured, prepared, require, sweep, toksweep, write_corpus
-from toksweep.confirm.passages import make_passages
+from toksweep.config.schema import Config, Confirm, Model
+from toksweep.confirm.passages import Passage, Passages, make_passages
+from toksweep.confirm.positions import training_positions
 
 SYMBOLS, LENGTH, STAY = 8, 24, 0.8
 # The first symbol is uniform. Each other is one step on, or with the remaining chance three.
@@ -31,27 +34,38 @@ def needs_torch():
     require(find_spec("torch"), "PyTorch: pip install '.[lm]'")
 
 
-def model_bits(folder, size):
+def confirmed(folder, size, lines=2000, **settings):
     from toksweep.confirm.stage import confirm_variant
 
-    corpus = write_corpus(folder / "train.txt", list(markov_lines(2000, seed=0)))
-    held_out = write_corpus(folder / "held.txt", list(markov_lines(500, seed=1)))
+    corpus = write_corpus(folder / "train.txt", list(markov_lines(lines, seed=0)))
+    held_out = write_corpus(folder / "held.txt", list(markov_lines(lines // 4, seed=1)))
     settings = {
         "corpus.validation": str(held_out),
         "sweep.strategies": "atomic",
         "sweep.vocab_sizes": size,
-    }
-    config, layout = prepared(folder, corpus, **TINY | settings, confirm={"seeds": 2, "width": 32})
-    (row,) = measured(config, layout)
-    return statistics.mean(
-        r.bits_per_unit for r in confirm_variant(row.variant, config, layout).runs
-    )
+        "confirm.seeds": 2,
+        "confirm.width": 32,
+    } | settings
+    config, layout = prepared(folder, corpus, **TINY | settings)
+    return [confirm_variant(row.variant, config, layout) for row in measured(config, layout)]
 
 
-@pytest.mark.parametrize("size", [281, 290], ids=["one unit a token", "tokens span units"])
-def test_the_model_comes_close_to_a_known_entropy_and_does_not_beat_it(tmp_path, needs_torch, size):
+def model_bits(folder, size, match="positions"):
+    settings = {"confirm.match": match, "confirm.context_units": 32}
+    (models,) = confirmed(folder, size, **settings)
+    return statistics.mean(run.bits_per_unit for run in models.runs)
+
+
+@pytest.mark.parametrize(
+    ("size", "match"),
+    [(281, "positions"), (290, "text")],
+    ids=["one unit a token, packed", "tokens span units, in passages"],
+)
+def test_the_model_comes_close_to_a_known_entropy_and_does_not_beat_it(
+    tmp_path, needs_torch, size, match
+):
     # The model must also learn where a line ends, which is harder when tokens differ in length.
-    assert ENTROPY - NOISE < model_bits(tmp_path, size) < ENTROPY + 0.15
+    assert ENTROPY - NOISE < model_bits(tmp_path, size, match) < ENTROPY + 0.15
 
 
 def test_a_model_that_sees_the_next_token_would_fail_that_test(tmp_path, needs_torch, monkeypatch):
@@ -67,7 +81,7 @@ def test_a_model_that_sees_the_next_token_would_fail_that_test(tmp_path, needs_t
 def test_passages_keep_all_text_and_stopping_lines_are_neither_trained_on_nor_scored(
     tmp_path, corpus
 ):
-    config, layout = prepared(tmp_path, corpus, confirm={"context_units": 5})
+    config, layout = prepared(tmp_path, corpus, confirm={"context_units": 5, "match": "text"})
     passages = make_passages(config, layout.corpus)
 
     def lines(part):
@@ -81,6 +95,61 @@ def test_passages_keep_all_text_and_stopping_lines_are_neither_trained_on_nor_sc
     assert stopping
     assert not set(stopping) & {*training, *scored}
     assert max(len(passage.text.split()) for passage in passages.training) == 5
+
+
+def test_finalists_train_for_the_same_positions_and_are_scored_on_the_same_lines(
+    tmp_path, needs_torch, monkeypatch
+):
+    from toksweep.confirm.model import Transformer
+
+    forward, trained_on = Transformer.forward, Counter()
+
+    def counted(model, inputs, wanted):
+        logits = forward(model, inputs, wanted)
+        trained_on[model.embedding.num_embeddings] += len(logits) * logits.requires_grad
+        return logits
+
+    monkeypatch.setattr(Transformer, "forward", counted)
+    small, large = confirmed(tmp_path, [281, 320], lines=100, **{"model.train_tokens": 3001})
+    assert list(trained_on.values()) == [2 * 3001, 2 * 3001]
+    assert small.positions == large.positions == 3001
+    assert small.line_units == large.line_units
+    assert sum(small.line_units) == 25 * LENGTH
+    for run in (*small.runs, *large.runs):
+        assert sum(run.line_bits) == pytest.approx(run.bits_per_unit * 25 * LENGTH, rel=1e-4)
+
+
+@pytest.mark.parametrize("context", [2, 5, 8, 500])
+def test_scoring_windows_predict_each_symbol_once_with_half_a_window_of_context(
+    needs_torch, context
+):
+    import torch
+
+    from toksweep.confirm.batches import Sample, scoring_windows
+
+    lines = [Sample(torch.tensor([0, *range(1, n), 0]), n) for n in (1, 30, 4, 6)]
+    windows = scoring_windows(lines, context)
+    predicted = [symbol for w in windows for symbol in w.symbols[w.given :].tolist()]
+    assert predicted == [symbol for line in lines for symbol in line.symbols[1:].tolist()]
+    assert all(len(window.symbols) <= context + 1 for window in windows)
+    assert all(window.given > context / 2 for window in windows[1:])
+    assert sum(window.units for window in windows) == pytest.approx(41)
+
+
+@pytest.mark.parametrize(
+    ("train_tokens", "units", "corpus_units", "positions"),
+    [
+        pytest.param(None, 900, 1000, 3600, id="four epochs of the text"),
+        pytest.param(5000, 900, 1000, 5000, id="the user's budget"),
+        pytest.param(10**12, 900, 1000, 16_000, id="a budget too large for a check"),
+        pytest.param(600_000, 1000, 100_000, 6000, id="a hundredth of the text"),
+        pytest.param(700, 1000, 100_000, 700, id="a budget that the sample covers"),
+    ],
+)
+def test_the_positions_of_a_check(train_tokens, units, corpus_units, positions):
+    config = Config(model=Model(train_tokens), confirm=Confirm(train_units=1000))
+    passages = Passages([Passage("text", units, starts_line=True, ends_line=True)], [], [])
+    assert training_positions(config, passages, corpus_units) == positions
 
 
 def test_a_tiny_confirm_stage(tmp_path, corpus, needs_torch):

@@ -46,7 +46,7 @@ class Transformer(nn.Module):
         """The logits at every position, or only at the wanted ones, which saves most of a step."""
         states = self.embedding(inputs)
         pairs = states.shape[-1] // _HEADS // 2
-        speeds = 1000 ** -(torch.arange(pairs, device=inputs.device) / pairs)
+        speeds = torch.logspace(0, -3, pairs + 1, device=inputs.device)[:-1]
         angles = torch.arange(inputs.shape[1], device=inputs.device)[:, None, None] * speeds
         rotation = torch.polar(torch.ones_like(angles), angles)
         for block in self.blocks:
