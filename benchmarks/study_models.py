@@ -134,7 +134,7 @@ def _stream(candidate: Candidate, split: str) -> Tensor:
 
 
 def _shuffled(candidate: Candidate, seed: int, length: int, split: str = "train") -> Tensor:
-    """The first `length` symbols of passes over a split, with its lines in a new order each time."""
+    """`length` symbols from passes over a split, with its lines in a new order each time."""
     stream = _stream(candidate, split)
     lengths = torch.from_numpy(candidate.splits[split].lengths + 1).to(DEVICE)
     torch.manual_seed(seed)
