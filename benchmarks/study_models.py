@@ -17,7 +17,7 @@ from torch.nn.attention import SDPBackend, sdpa_kernel
 from study_design import BUDGETS, CONTEXT, Scale
 from study_variants import Candidate, Encoded
 from toksweep.confirm.model import Transformer
-from toksweep.measure.spans import Floats
+from toksweep.measure.batch import Floats
 
 DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
 _LEARNING_RATE = 0.006  # This suits a width of 64, and a wider model gets less in proportion.

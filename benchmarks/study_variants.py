@@ -10,9 +10,9 @@ from study_design import CORPORA
 from toksweep.config.load import load_config
 from toksweep.config.schema import Config
 from toksweep.corpus.prepare import prepare
+from toksweep.measure.batch import Ints
 from toksweep.measure.encoders import load_encoder
 from toksweep.measure.ngram import ORDERS, NgramModel
-from toksweep.measure.spans import Ints
 from toksweep.measure.variant import Measurer
 from toksweep.store.corpus import SPLITS
 from toksweep.store.files import write_text
@@ -77,7 +77,7 @@ def _candidate(sweep: Sweep, name: str, measurer: Measurer) -> Candidate:
     splits = {}
     for split in SPLITS:
         lines = list(sweep.layout.corpus.lines(split))
-        encoded = encoder.encode([line.text for line in lines])
+        encoded = encoder.encode_lines(lines, sweep.config.language)
         splits[split] = Encoded(
             np.fromiter(chain.from_iterable(encoded), np.int64),
             np.fromiter(map(len, encoded), np.int64),
@@ -89,7 +89,7 @@ def _candidate(sweep: Sweep, name: str, measurer: Measurer) -> Candidate:
         bits = model.line_bits(split.ids, split.lengths).sum(axis=1) / split.units
         return dict(zip(ORDERS, bits + measured.lost_bits_per_unit, strict=True))
 
-    figures = {metric: measured.figures.get(metric, 0.0) for metric in _KEPT}
+    figures = {metric: measured.figures[metric] for metric in _KEPT}
     figures |= {f"order_{n}": bits for n, bits in ngram_bits(splits["validation"]).items()}
     figures["test_bigram"] = ngram_bits(splits["test"])[2]
     return Candidate(name, measured.vocab_size, figures, measured.lost_bits_per_unit, splits)

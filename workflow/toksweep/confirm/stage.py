@@ -1,11 +1,9 @@
 """Train one finalist's language models, one for each seed."""
 
-import json
 import random
 import time
 from collections import Counter
 from collections.abc import Sequence
-from pathlib import Path
 
 import torch
 
@@ -21,7 +19,7 @@ from toksweep.confirm.model import Transformer
 from toksweep.confirm.passages import Passage, make_passages, total_units
 from toksweep.confirm.positions import training_positions
 from toksweep.confirm.training import symbol_bits, train
-from toksweep.measure.encoders import Encoder, TokenizersEncoder
+from toksweep.measure.encoders import Encoder, load_encoder
 from toksweep.store.layout import Layout
 from toksweep.store.models import LanguageModels, Run
 from toksweep.store.variant import read_result
@@ -34,7 +32,8 @@ def confirm_variant(name: str, config: Config, layout: Layout) -> LanguageModels
     started, settings, files = time.perf_counter(), config.confirm, layout.variant(name)
     torch.set_num_threads(1)
     device = "cuda" if torch.cuda.is_available() else "cpu"
-    encoder = encoder_of_passages(files.tokenizer, config)
+    # Passages are preprocessed already, and the steps must not run twice.
+    encoder = load_encoder(files.tokenizer).without_steps(config.language.preprocess)
     passages = make_passages(config, layout.corpus)
     training, stopping, lines = (
         samples(encoder, part) for part in (passages.training, passages.stopping, passages.scored)
@@ -70,13 +69,6 @@ def confirm_variant(name: str, config: Config, layout: Layout) -> LanguageModels
         positions=positions,
         train_tokens=config.model.train_tokens,
     )
-
-
-def encoder_of_passages(tokenizer: Path, config: Config) -> Encoder:
-    """The tokenizer without the preprocessing steps, which passages have been through already."""
-    saved = json.loads(tokenizer.read_text(encoding="utf-8"))
-    del saved["normalizer"]["normalizers"][: len(config.language.preprocess)]
-    return TokenizersEncoder(json.dumps(saved))
 
 
 def samples(encoder: Encoder, passages: Sequence[Passage]) -> list[Sample]:

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from toksweep.measure.spans import Floats, Ints
+from toksweep.measure.batch import Floats, Ints
 
 ORDERS = (1, 2, 3, 4, 5, 6)
 
@@ -50,7 +50,7 @@ class NgramModel:
         stream = self._with_line_ends(ids, lengths)
         repeats = None if weights is None else np.repeat(weights, lengths + 1)
         grams = np.zeros(len(stream), np.int64)
-        counts = np.zeros(0)
+        counts: Floats = np.zeros(0)
         for order in ORDERS:
             contexts = self._contexts(order, stream, grams)
             fits = contexts >= 0
@@ -59,7 +59,9 @@ class NgramModel:
             if order > 1:
                 self._as_lower.append(self._estimate(_continuations(counts, grams[fits], found)))
             self._keys.append(keys)
-            counts = np.bincount(found, None if repeats is None else repeats[fits])
+            counts = np.bincount(found, None if repeats is None else repeats[fits]).astype(
+                np.float64
+            )
             self._as_highest.append(self._estimate(counts))
             grams.fill(-1)
             grams[fits] = found
