@@ -43,7 +43,8 @@ def held_out_bits(runs: Sequence[tuple[Candidate, int]], scale: Scale) -> Floats
             models.train_until(stop)
             for m, (split, windows) in enumerate(held_out.items()):
                 bits[:, n, m] = models.score(windows) / runs[0][0].splits[split].units
-    return bits + np.array([c.lost_bits_per_unit for c, _ in runs])[:, None, None]
+    bits += np.array([c.lost_bits_per_unit for c, _ in runs])[:, None, None]
+    return bits
 
 
 class Stack:
@@ -84,7 +85,7 @@ class Stack:
             for part in windows.split(32, dim=1):
                 losses = self._losses(self._average, part)
                 total += losses[:, :, CONTEXT // 2 :].sum((1, 2))
-        return total.double().cpu().numpy() / math.log(2)
+        return (total.double() / math.log(2)).cpu().numpy()
 
     def _one_step(self) -> None:
         batch = self._batches.index_select(1, self._step.long()[None])[:, 0]

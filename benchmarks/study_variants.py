@@ -83,13 +83,10 @@ def _candidate(sweep: Sweep, name: str, measurer: Measurer) -> Candidate:
             np.fromiter(map(len, encoded), np.int64),
             sum(len(units_of(line.marked)) for line in lines),
         )
-    model = NgramModel(splits["train"].ids, splits["train"].lengths, measured.vocab_size)
-
-    def ngram_bits(split: Encoded) -> dict[int, float]:
-        bits = model.line_bits(split.ids, split.lengths).sum(axis=1) / split.units
-        return dict(zip(ORDERS, bits + measured.lost_bits_per_unit, strict=True))
-
+    training, test = splits["train"], splits["test"]
+    model = NgramModel(training.ids, training.lengths, measured.vocab_size)
+    bigram_bits = model.line_bits(test.ids, test.lengths)[ORDERS.index(2)].sum()
     figures = {metric: measured.figures[metric] for metric in _KEPT}
-    figures |= {f"order_{n}": bits for n, bits in ngram_bits(splits["validation"]).items()}
-    figures["test_bigram"] = ngram_bits(splits["test"])[2]
+    figures |= {f"order_{order}": bits for order, bits in measured.ngram_bits.items()}
+    figures["test_bigram"] = bigram_bits / test.units + measured.lost_bits_per_unit
     return Candidate(name, measured.vocab_size, figures, measured.lost_bits_per_unit, splits)
