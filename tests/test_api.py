@@ -61,7 +61,7 @@ def test_keywords():
     ("call", "message"),
     [
         (lambda: api.train(LINES, 10), "use a size of at least"),
-        (lambda: api.train(""), "no text"),
+        (lambda: api.train(""), "holds no unit"),
         (lambda: api.train(__file__), "is a path"),
         (lambda: api.train(pandas.DataFrame({"text": LINES})), "one column"),
         (lambda: api.train([["A:1", "B:2"]]), "line 1: .* is not text"),

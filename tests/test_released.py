@@ -17,7 +17,7 @@ from mlflow import MlflowClient
 from tokenizers import Tokenizer
 
 import toksweep as api
-from driving import ROOT, Run, flags, toksweep, write_corpus
+from driving import ROOT, TINY, Run, flags, motif_lines, toksweep, write_corpus
 from toksweep.config.load import load_config
 
 RELEASE = "12cd167"
@@ -98,6 +98,16 @@ def test_write_and_refit_give_the_same_tokenizers_again(stored, project):
 
 def test_it_reproduces(project):
     assert "Reproduced" in toksweep("reproduce", SWEEP, cwd=project).stdout
+
+
+def test_reproduce_names_a_corrected_result(release, tmp_path):
+    write_corpus(tmp_path / "corpus.txt", [line.replace(" ", " + ") for line in motif_lines(60)])
+    old = os.environ | {"PYTHONPATH": str(release / "workflow")}
+    settings = flags(TINY | {"units.delimiter": " + ", "sweep.strategies": ["atomic"]})
+    toksweep("run", "--corpus", "corpus.txt", *settings, cwd=tmp_path, env=old)
+    said = toksweep("reproduce", "results/corpus", cwd=tmp_path).stdout
+    assert said.splitlines()[-1].startswith("Cause: a corrected result: inventory_coverage")
+    assert "another tokenizer" not in said
 
 
 def test_the_winners_config_trains_the_same_file(project):

@@ -62,7 +62,7 @@ def best(arguments: Namespace) -> int:
         figures = next((r.figures for r in results.rows if r.variant == verdict.variant), None)
         print(json.dumps(plain(verdict) | {"validation": figures}, indent=1))
     else:
-        terminal.print_choice(results.rows, config.select, verdict)
+        terminal.print_best(results, verdict, arguments.set)
     if arguments.write or arguments.refit:
         _hand_over(arguments, results, verdict)
     return 0

@@ -2,10 +2,14 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from itertools import chain
 
 from toksweep.config.migrations import is_format_1
+from toksweep.config.objectives import OBJECTIVES
 from toksweep.config.schema import ReplaceStep
+from toksweep.store.corpus import SPLITS, Line
 from toksweep.store.manifest import Results
+from toksweep.units.kinds import SPECIAL
 
 
 @dataclass(frozen=True)
@@ -37,6 +41,16 @@ def corrections(stored: Results, fresh: Results) -> Iterator[Correction]:
             "`auto` sizes now follow the strategies that are swept",
             lambda change: change.subject in ("presence", "winner"),
         )
+    if config.training.effort == "fast" and fresh.layout.corpus.summary.known_units > 10_000:
+        yield Correction(
+            "Unigram now starts from enough seed pieces when there are very many units",
+            lambda change: "-unigram-" in change.variant or change.subject == "winner",
+        )
+    if config.language.delimiter and any(SPECIAL in line.marked for line in _lines(fresh)):
+        yield Correction(
+            "tokens beside a special token are now placed exactly",
+            lambda change: change.subject in (*OBJECTIVES, "winner"),
+        )
     if " " in config.language.delimiter:
         yield Correction(
             "inventory_coverage now allows for the spaces in a delimiter",
@@ -52,5 +66,9 @@ def corrections(stored: Results, fresh: Results) -> Iterator[Correction]:
 
 def _had_breaks(fresh: Results) -> bool:
     """Whether a record had a line break, or was cut into several lines."""
-    corpus = fresh.layout.corpus
-    return bool(corpus.summary.lines_cut) or any("\n" in r.text for r in corpus.lines("train"))
+    was_cut = fresh.layout.corpus.summary.lines_cut > 0
+    return was_cut or any("\n" in line.text for line in _lines(fresh))
+
+
+def _lines(fresh: Results) -> Iterator[Line]:
+    return chain.from_iterable(map(fresh.layout.corpus.lines, SPLITS))

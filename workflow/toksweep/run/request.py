@@ -10,7 +10,7 @@ from typing import Any
 from toksweep.config.convert import convert
 from toksweep.config.load import storable
 from toksweep.config.schema import Config
-from toksweep.config.uri import URI_VARIABLE, tracking_uri
+from toksweep.config.uri import URI_VARIABLE, job_environment, tracking_uri
 from toksweep.corpus.sources import find_files, main_files
 from toksweep.errors import InputError
 from toksweep.store.files import file_digest, read_record, write_record
@@ -64,7 +64,7 @@ class Request:
     @property
     def environment(self) -> dict[str, str]:
         """What `load` needs. The URI is never saved, because it may hold a password."""
-        return {FOLDER_VARIABLE: str(self.layout.folder), URI_VARIABLE: self.tracking_uri}
+        return {FOLDER_VARIABLE: str(self.layout.folder), **job_environment(self.tracking_uri)}
 
 
 def _corpus_files(config: Config) -> list[Path]:

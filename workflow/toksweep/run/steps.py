@@ -9,7 +9,7 @@ import os
 import shutil
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
@@ -162,8 +162,7 @@ def report(request: Request) -> None:
 def create_store(request: Request) -> None:
     from toksweep.tracking.store import create_store
 
-    with suppress(SweepError, OSError):  # Training goes on; `track` tries again, and reports.
-        create_store(request.tracking_uri)
+    create_store(request.tracking_uri)
 
 
 def track(request: Request) -> None:
