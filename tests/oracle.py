@@ -10,6 +10,7 @@ import regex
 
 UNIT_PATTERNS = {
     "delimited": r"[^ ]+",
+    "characters": r"[^ ]",
     "smiles": r"\[[^\[\] ]{0,30}\]|Br|Cl|%\d\d|[^ ]",
     "alphanumeric": r"\d+|[\p{L}\p{M}]+|[^ ]",
     "graphemes": r"(?! )\X",

@@ -223,6 +223,13 @@ def same_tokens(found, lines):
     )
 
 
+@pytest.mark.parametrize("variant", ["kmer-2", "presplit-wordpiece-tokenizers-200"])
+def test_the_quick_encoder_follows_any_pre_tokenizer(variant):
+    saved = trained_json(variant, motif_lines(60), **{"units.kind": "alphanumeric"})
+    encoder, given = TokenizersEncoder(saved), motif_lines(20) + awkward_lines()
+    assert same_tokens(Words.of(encoder, given).encode(encoder), encoder.encode(given))
+
+
 @pytest.mark.parametrize("byte_fallback", [True, False])
 @pytest.mark.parametrize("family", FAMILIES)
 def test_the_quick_encoder_gives_the_files_ids(family, byte_fallback):

@@ -189,6 +189,11 @@ def sample(name):
     return (ROOT / "configs" / "samples" / name).read_text(encoding="utf-8").splitlines()
 
 
+def order_for_lines(lines, kind):
+    units = sum(1 for line in lines for _ in oracle.unit_ranges(line, kind))
+    return ngram_order(4 * units, units, units)
+
+
 CORPORA = {
     "delimited": lambda: [*motif_lines(120), "A:1 Z:é B:200"],
     "smiles": lambda: (
@@ -206,9 +211,29 @@ def test_metrics_agree_with_the_slow_implementation(family, kind):
     train, held_out = lines[:-25], lines[-25:] + random.Random(0).sample(lines, 3)
     tokenizer = trained(f"{family}-600", train, **{"units.kind": kind})
     found = toksweep.measure(tokenizer, held_out, units=kind, train=train)
-    units = sum(1 for line in train for _ in oracle.unit_ranges(line, kind))
-    order = ngram_order(4 * units, units, units)
+    order = order_for_lines(train, kind)
     assert found == pytest.approx(oracle.metrics(tokenizer, train, held_out, kind, order))
+
+
+@pytest.mark.parametrize(
+    ("variant", "kind", "markers"),
+    [
+        ("whitespace-wordpiece-tokenizers-200", "alphanumeric", "after"),
+        ("kmer-2", "smiles", "after"),
+        ("kmer-2", "smiles", "before"),
+        ("atomic-bpe-tokenizers-400", "alphanumeric", "before"),
+        ("atomic-unigram-tokenizers-400", "smiles", "before"),
+        ("atomic-bpe-tokenizers-400", "characters", "after"),
+        ("kmer-3", "characters", "after"),
+    ],
+)
+def test_every_way_of_writing_units_agrees_with_the_slow_implementation(variant, kind, markers):
+    lines = CORPORA[kind]()[:60] if kind in CORPORA else sample("codons.txt")[:30]
+    settings = {"units.kind": kind, "training.markers": markers}
+    tokenizer = trained(variant, lines, **settings)
+    found = toksweep.measure(tokenizer, lines[:15], units=kind, train=lines)
+    wanted = oracle.metrics(tokenizer, lines, lines[:15], kind, order_for_lines(lines, kind))
+    assert found == pytest.approx(wanted)
 
 
 def test_batches_do_not_change_the_result(monkeypatch):
