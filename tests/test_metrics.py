@@ -175,6 +175,12 @@ def test_an_unknown_wordpiece_word_loses_all_its_bytes_and_no_others():
     assert (found["coverage"], found["split_rate"]) == (1 / 2, 1 / 2)
 
 
+def test_the_unknown_token_in_the_text_hides_nothing_even_after_byte_fallback():
+    tokenizer = trained("atomic-bpe-tokenizers-300", ["a b"])
+    found = toksweep.measure(tokenizer, ["é <unk> a"], train=["a b"])
+    assert (found["coverage"], found["roundtrip"]) == (pytest.approx(2 / 3), 1)
+
+
 def test_an_escape_counts_as_the_character_that_it_stands_for():
     tokenizer = trained("atomic-bpe-tokenizers-300", ["a b"])
     found = toksweep.measure(tokenizer, ["▁ a b"], train=["a b"])
@@ -221,7 +227,7 @@ def test_metrics_agree_with_the_slow_implementation(family, kind):
         ("whitespace-wordpiece-tokenizers-200", "alphanumeric", "after"),
         ("kmer-2", "smiles", "after"),
         ("kmer-2", "smiles", "before"),
-        ("atomic-bpe-tokenizers-400", "alphanumeric", "before"),
+        ("atomic-bpe-tokenizers-600", "alphanumeric", "before"),
         ("atomic-unigram-tokenizers-400", "smiles", "before"),
         ("atomic-bpe-tokenizers-400", "characters", "after"),
         ("kmer-3", "characters", "after"),

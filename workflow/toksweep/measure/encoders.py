@@ -160,11 +160,15 @@ class TokenizersEncoder(Encoder):
         seen, word_ends = "".join(words), [*accumulate(map(len, words))]
         model = self.file["model"]
         hides_words = model.get("type") == "WordPiece" and not model["continuing_subword_prefix"]
+        fallback_ids = set(self.spelling.fallback_ids)
         hidden, position = {}, 0
         for n, token_id in enumerate(ids):
             entry = self.entries[token_id]
             end = position + len(entry)
-            if token_id == self.unknown_id and not seen.startswith(entry, position):
+            if token_id in fallback_ids:
+                # A character is counted at its first byte, and not at those that continue it.
+                end = position + (self.spelling.written[token_id][0] not in range(0x80, 0xC0))
+            elif token_id == self.unknown_id and not seen.startswith(entry, position):
                 if hides_words and position < len(seen):
                     end = word_ends[bisect_right(word_ends, position)]
                 else:
