@@ -22,8 +22,6 @@ from toksweep.store.variant import Measured, Scores
 from toksweep.units import Language
 from toksweep.units.kinds import SPECIAL
 
-GROUP_COLUMNS = BUCKET_COLUMNS
-
 
 @dataclass(frozen=True)
 class HeldOut:

@@ -21,14 +21,6 @@ class Segmented:
     encoder: Encoder
     batch: Batch
     encoded: Encoded
-    marked: Any = None
-
-    def __post_init__(self) -> None:
-        if self.marked is not None:  # The report still passes a language, a line and its marks.
-            old: Any = self
-            vars(self).update(
-                vars(self.of(old.encoder, old.batch, Line(*old.encoded, *old.marked)))
-            )
 
     @classmethod
     def of(cls, encoder: Encoder, language: Language, line: Line) -> "Segmented":

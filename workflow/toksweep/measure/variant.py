@@ -5,8 +5,6 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from types import SimpleNamespace
-from typing import Any
 
 from toksweep.config.baselines import BASELINE
 from toksweep.config.schema import Config
@@ -56,11 +54,6 @@ def measure_test(name: str, config: Config, layout: Layout) -> dict[str, float]:
     measured, _ = texts.measure(load_encoder(layout.variant(name).tokenizer))
     figures = figures_for(measured, measured.vocab_size, config.model, layout.corpus.summary)
     return {name: figure for name, figure in figures.items() if name not in TRAINING_METRICS}
-
-
-def measure_split(encoder: Encoder, config: Config, layout: Layout, split: str) -> Any:
-    measured, _ = _Texts(config, layout.corpus, split, ours=True).measure(encoder)
-    return SimpleNamespace(metrics=dict(measured.figures))
 
 
 @dataclass(frozen=True)

@@ -38,10 +38,6 @@ class Comparer:
         kept = self.layout.variant(self.winner.variant).folder.exists()
         return buckets_of(self.winner, self.layout) if kept else None
 
-    @property
-    def groups(self) -> Floats | None:
-        return self.buckets
-
     @cached_property
     def _bootstrap(self) -> Bootstrap:
         return Bootstrap(0 if self.buckets is None else len(self.buckets), self.seed)
