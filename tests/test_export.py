@@ -14,6 +14,7 @@ from transformers import AutoTokenizer
 from driving import FAMILIES, ROOT, TINY, TRAINERS, motif_lines, require, sweep, trained_json
 from toksweep.config.load import load_config
 from toksweep.export.sentencepiece_model import NotExpressibleError, sentencepiece_model
+from toksweep.export.task import for_task
 
 LINES = motif_lines(200)
 ODD = ["  A:1\tB:2\u00a0 ", "é 語 🙂 never-seen", "▁ ; ␛ ␛1 <0x41> ‸"]
@@ -144,7 +145,8 @@ TEXT = [
 SETTINGS = {
     "delimited": {"special_tokens": ["<pad>", "<unk>", "<s>", "</s>", "$"]},
     "comma": {"units.delimiter": ","},
-    "smiles": {"units.kind": "smiles"},
+    "smiles": {"units.kind": "smiles", "model.task": "masked"},
+    "characters": {"units.kind": "characters"},
     "graphemes": {"units.kind": "graphemes"},
     "alphanumeric": {
         "units.kind": "alphanumeric",
@@ -167,7 +169,9 @@ def files(tmp_path_factory):
         for family in FAMILIES:
             files[name, family] = folder / f"{name}-{family}.json"
             saved = trained_json(f"{family}-1300", TEXT, **settings, **{"sweep.max_token_units": 3})
-            files[name, family].write_text(saved, encoding="utf-8")
+            files[name, family].write_text(
+                for_task(saved, load_config(settings=settings)), encoding="utf-8"
+            )
     return files
 
 
