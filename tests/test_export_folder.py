@@ -279,3 +279,22 @@ def test_a_refit_knows_the_held_out_units_and_has_the_template(tmp_path):
         assert tokenizer.encode("Z:1").tokens[-1] == "</s>"
         longest[folder.name] = max(len(tokenizer.encode(f"Z:{n}")) for n in range(60))
     assert longest["full"] == 2 < longest["best"]
+
+
+def test_a_refit_keeps_the_winners_balance(tmp_path):
+    """There is room for one piece. The large group's pair is the commoner only if unbalanced."""
+    large = [f"a b {n % 10} {n // 10 % 10} {n // 100}" for n in range(200)]
+    small = [f"x y x y {n % 10} {n // 10}" for n in range(30)]
+    files = [write_corpus(tmp_path / name, lines) for name, lines in [("l", large), ("s", small)]]
+    settings = {"corpus.path": list(map(str, files)), "corpus.group": "file"}
+    # 4 special tokens, 256 bytes, the marker, and 14 characters with and without it make 289.
+    settings |= {"corpus.balance": [0], "sweep.strategies": ["atomic"], "sweep.vocab_sizes": [290]}
+    config, layout = prepared(tmp_path, **TINY | settings)
+    for balance, piece in [("", "▁a▁b"), ("-balance0", "▁x▁y")]:
+        name = f"atomic-bpe-tokenizers{balance}-290"
+        measured(
+            replace(config, corpus=replace(config.corpus, balance=[0] * bool(balance))), layout
+        )
+        refit(name, config, layout, layout.best / "full")
+        tokenizer = Tokenizer.from_file(str(layout.best / "full" / "tokenizer.json"))
+        assert tokenizer.id_to_token(289) == piece
