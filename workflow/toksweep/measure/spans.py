@@ -9,10 +9,7 @@ from itertools import accumulate, chain, pairwise
 
 import numpy as np
 
-from toksweep.measure.batch import Batch, Encoded
-from toksweep.measure.batch import Flags as Flags
-from toksweep.measure.batch import Floats as Floats
-from toksweep.measure.batch import Ints as Ints
+from toksweep.measure.batch import Batch, Encoded, Flags, Floats, Ints
 from toksweep.measure.encoders import Encoder, Ids
 from toksweep.measure.spelling import Spelling
 
