@@ -40,10 +40,6 @@ class Line:
     group: str = ""
     together: str = ""  # Lines with the same label are related, and share a split.
 
-    def __iter__(self) -> Iterator[str]:
-        """For callers that still unpack a pair."""
-        return iter((self.text, self.marked))
-
 
 @dataclass(frozen=True)
 class Prepared:
@@ -189,9 +185,3 @@ def line_batches(lines: Iterable[Texted], characters: int = 500_000) -> Iterator
             batch, size = [], 0
     if batch:
         yield batch
-
-
-def batches(lines: Iterable[Iterable[str]]) -> Iterator[tuple[list[str], list[str]]]:
-    """For callers that still pass pairs."""
-    for batch in line_batches(Line(text, marked) for text, marked in lines):
-        yield [line.text for line in batch], [line.marked for line in batch]
