@@ -1,6 +1,7 @@
 """What the benchmarks share: running a sweep, timing a command, and printing a table."""
 
 import compileall
+import io
 import json
 import os
 import platform
@@ -8,10 +9,12 @@ import random
 import resource
 import subprocess
 import sys
+import tarfile
 import time
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 
 import psutil
@@ -52,6 +55,15 @@ def sweep_command(out: Path, settings: Mapping[str, object]) -> list[object]:
     return [sys.executable, "-m", "toksweep", "run", "--out", out, *flags]
 
 
+def first_release(folder: Path) -> list[object]:
+    """Unpack version 0.1.0 from git history, and return the words that make a command use it."""
+    archive = subprocess.check_output(["git", "archive", "12cd167"], cwd=Path(__file__).parents[1])
+    with tarfile.open(fileobj=io.BytesIO(archive)) as files:
+        files.extractall(folder, filter="data")
+    compileall.compile_dir(folder / "workflow", quiet=1)
+    return ["env", f"PYTHONPATH={folder / 'workflow'}"]
+
+
 def sampled(source: Path, target: Path, lines: int, *, header: bool = False) -> Path:
     kept = source.read_text(encoding="utf-8").splitlines()
     chosen = random.Random(0).sample(kept[header:], lines)
@@ -66,8 +78,8 @@ def start() -> None:
 
 
 def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    for cells in (headings, ["---"] * len(headings), *rows):
-        print("| " + " | ".join(map(str, cells)) + " |")
+    for cells in chain([headings, ["---"] * len(headings)], rows):
+        print("| " + " | ".join(map(str, cells)) + " |", flush=True)
     print(flush=True)
 
 
