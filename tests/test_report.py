@@ -127,7 +127,6 @@ def grouped(tmp_path_factory):
         **{"corpus.format": "table", "corpus.column": "text", "corpus.group": "label"},
         **{"corpus.balance": [1, 0], "baselines": ["old.json"], "name": "it's mine"},
         **{"sweep.strategies": ["atomic"], "sweep.vocab_sizes": [700, 800]},
-        "select.objective": "ngram_bits_per_unit",
     }
     return sweep(folder, **TINY | settings)
 

@@ -16,7 +16,7 @@ from toksweep.train.family import Family, Trainer
 
 NGRAM = "ngram_bits_per_unit"
 BITS = Select(objective="bits_per_unit")
-BPE = {"select.objective": NGRAM, "sweep.algorithms": ["bpe"], "sweep.libraries": ["tokenizers"]}
+BPE = {"sweep.algorithms": ["bpe"], "sweep.libraries": ["tokenizers"]}
 
 
 def row(name, size, bits, strategy="atomic", **figures):

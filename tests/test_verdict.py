@@ -27,7 +27,7 @@ def row(name, bits, fertility, strategy="atomic", size=1000, balance=None, **fig
 @pytest.fixture
 def verdict_of(tmp_path):
     def judged(*rows, **settings):
-        config = load_config(settings={"select.objective": NGRAM, **settings})
+        config = load_config(settings=settings)
         return judge(rows, config, Layout(tmp_path / "sweep"))
 
     return judged
@@ -57,9 +57,11 @@ def test_no_command_is_offered_when_the_winner_is_the_shortest(verdict_of):
 def test_a_better_baseline_comes_first_and_each_has_a_sentence(verdict_of):
     worse = row("worse", 3, 1.5, "baseline", split_rate=0.4, roundtrip=0.9)
     findings = verdict_of(row("ours", 2, 0.5), worse, row("better", 1.6, 0.6, "baseline")).findings
-    assert findings[0] == "better beats the winner: it needs 20% fewer bits and 20% more tokens."
+    assert findings[0] == (
+        "better (1,000 entries) beats the winner: it needs 20% fewer bits and 20% more tokens."
+    )
     assert (
-        "Against the winner, worse needs 50% more bits and 3.0 times the tokens; "
+        "Against the winner, worse (1,000 entries) needs 50% more bits and 3.0 times the tokens; "
         "it cuts 40% of the units and alters 10% of the lines."
     ) in findings
 
@@ -126,7 +128,7 @@ def test_it_names_the_worst_served_group_and_what_fairness_costs(tmp_path):
         str(write_corpus(tmp_path / f"{name}.txt", [f"{name} {n}" for n in range(lines)]))
         for name, lines in (("small", 60), ("large", 300))
     ]
-    settings = {"corpus.path": files, "corpus.group": "file", "select.objective": NGRAM}
+    settings = {"corpus.path": files, "corpus.group": "file"}
     config, layout = prepared(tmp_path, **settings)
     small, large = layout.corpus.summary.groups
     groups = [

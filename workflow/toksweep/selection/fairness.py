@@ -56,7 +56,7 @@ def about_balance(
     tokens = {g.variant: g.figures["fertility"] for g in groups if g.group == largest}
     yield (
         f"At {equal.requested_size:,} entries, a balance of {equal.balance:g} in place of "
-        f"{natural.balance:g} takes parity from {figure(round(natural['parity'], 2))} to "
-        f"{figure(round(equal['parity'], 2))}, and the largest group, {largest}, then needs "
+        f"{natural.balance:g} takes parity from {figure(natural['parity'])} to "
+        f"{figure(equal['parity'])}, and the largest group, {largest}, then needs "
         f"{more_or_fewer(tokens[equal.variant], tokens[natural.variant], 'tokens')}."
     )

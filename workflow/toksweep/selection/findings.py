@@ -28,11 +28,8 @@ def about_baseline(baseline: Row, comparer: Comparer) -> str:
         faults.append(f"cuts {percent(cut)} of the units")
     if baseline.is_lossy:
         faults.append(f"alters {percent(1 - baseline['roundtrip'])} of the lines")
-    opening = (
-        f"{baseline.variant} beats the winner: it"
-        if is_better
-        else f"Against the winner, {baseline.variant}"
-    )
+    name = f"{baseline.variant} ({baseline.vocab_size:,} entries)"
+    opening = f"{name} beats the winner: it" if is_better else f"Against the winner, {name}"
     return (
         f"{opening} needs {more_or_fewer(baseline[bits], winner[bits], 'bits')}{noise} and "
         f"{more_or_fewer(baseline['fertility'], winner['fertility'], 'tokens')}"
@@ -59,7 +56,7 @@ def about_spanning(ranking: Ranking, winner: Row) -> Iterator[str]:
         elif best[NGRAM_BITS] < (1 - _NOTICEABLE) * min(plain[NGRAM_BITS], winner[NGRAM_BITS]):
             yield f"Against one token for each unit, {best.variant} spans units for {gain}."
         else:
-            yield "There is nothing to learn by merging units: spanning them does not help a model."
+            yield "There is nothing to learn by merging units: spanning them saves no bits."
 
 
 def about_constraints(ranking: Ranking, winner: Row) -> Iterator[str]:
@@ -89,7 +86,8 @@ def about_unknown_units(summary: Summary | None) -> Iterator[str]:
     if summary and summary.unknown_types:
         yield (
             f"It does not know {summary.unknown_types:,} of the corpus's "
-            f"{summary.distinct_units:,} unit types; `toksweep best --refit` trains on all lines."
+            f"{summary.distinct_units:,} unit types; `toksweep best SWEEP --refit` trains it on "
+            "all lines."
         )
 
 

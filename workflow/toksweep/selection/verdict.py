@@ -67,11 +67,8 @@ def judge(rows: Sequence[Row], config: Config, layout: Layout) -> Verdict:
 
 
 def _follows_model(select: Select) -> bool:
-    if select.objective == LM_BITS:
-        return False  # The model's bits have decided already.
-    if select.follow_model is None:
-        return select.objective == Select.objective
-    return select.follow_model
+    """Where the model's bits are the objective, they have decided already."""
+    return bool(select.follow_model) and select.objective != LM_BITS
 
 
 def _is_for_model(select: Select, winner: Row) -> bool:
@@ -123,7 +120,7 @@ def _budget(config: Config, summary: Summary | None) -> str:
     tokens = train_tokens(config.model, summary.training_units if summary else 0)
     if config.model.train_tokens:
         return f"{tokens:,} tokens"
-    return f"{f'{tokens:,} tokens' if tokens else 'the default budget'} (set model.train_tokens)"
+    return f"{tokens:,} tokens (the default model.train_tokens)" if tokens else "the default budget"
 
 
 def _why(ranking: Ranking, winner: Row, budget: str) -> str:
@@ -137,16 +134,15 @@ def _why(ranking: Ranking, winner: Row, budget: str) -> str:
     if objective in MODEL_OBJECTIVES:
         purpose = f"For a model trained on {budget}, it"
         measure = f"bits per {objective.rsplit('_', 1)[1]}"
-        top = f"should need the fewest {measure}"
+        verb, top = "should need", f"the fewest {measure}"
     else:
-        purpose, measure, top = "It", objective, f"has the best {objective}"
+        purpose, measure, verb, top = "It", objective, "has", f"the best {objective}"
     if qualified == 1:
         return f"{purpose} is the only variant that meets the constraints ({measure}: {score})."
     among = f"the {qualified} variants that meet the constraints"
-    if winner.loss(objective) == ranking.qualified[0].loss(objective):
-        return f"{purpose} {top} ({score}) of {among}."
     if winner.loss(objective) == best.loss(objective):
-        return f"{purpose} is as good ({measure}: {score}) as any of {among}, within the noise."
+        is_first = winner.loss(objective) == ranking.qualified[0].loss(objective)
+        return f"{purpose} {verb if is_first else 'ties for'} {top} ({score}) of {among}."
     return (
         f"{purpose} is the smallest ({winner.vocab_size:,} entries) within "
         f"{figure(100 * ranking.select.tolerance)}% of the best of {among} "
