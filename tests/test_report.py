@@ -195,7 +195,11 @@ def test_far_baselines_are_labelled_on_the_edge_and_leave_the_axes_alone():
     rows = [*own, point("gpt", 9, 3, "baseline"), point("bert", 8, 4, "baseline")]
     alone, beside = (trade_off(r, "bits_per_unit", ranking_of(r), None) for r in (own, rows))
     assert (beside.x, beside.y) == (alone.x, alone.y)
-    assert [label.text for label in beside.labels] == ["winner: good", "gpt (3, 9)", "bert (4, 8)"]
+    assert [label.text for label in beside.labels] == [
+        "winner: good",
+        "gpt → 3 ↑ 9",
+        "bert → 4 ↑ 8",
+    ]
     assert beside.labels[1].y != beside.labels[2].y
     assert {(p.x, p.y) for p in beside.points if p.beyond} == {(beside.x.end, beside.y.end)}
 

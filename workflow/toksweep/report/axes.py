@@ -5,6 +5,8 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
+from toksweep.selection.choose import figure
+
 _INSET = 12  # Pixels between the frame and the outermost ticks. What does not fit is drawn there.
 
 
@@ -46,16 +48,23 @@ class Axis:
         inset = math.copysign(_INSET, self.end - self.start)
         return round(self.start + inset + share * (self.end - self.start - 2 * inset), 1)
 
+    def beyond(self, value: float, arrows: str) -> str:
+        """If the axis does not hold a value: the first or second arrow, and the figure."""
+        return "" if self.holds(value) else f" {arrows[value > self.most]} {figure(value)}"
+
     @property
     def labelled_ticks(self) -> list[tuple[float, str]]:
         return [(self.place(tick), f"{tick:,.7g}") for tick in self.ticks]
 
 
 def with_nearby(values: Sequence[float], others: Iterable[float]) -> list[float]:
-    """The values, and those of the others that would not squeeze them together."""
+    """The values, and those of the others that would not squeeze them together.
+
+    Lower values get more room, since a baseline that is better matters more than one that is worse.
+    """
     least, most = min(values), max(values)
-    room = (most - least) / 2
-    return [*values, *(v for v in others if max(least - room, least / 2) <= v <= most + room)]
+    floor, ceiling = max(least - 1.5 * (most - least), least / 2), most + (most - least) / 2
+    return [*values, *(value for value in others if floor <= value <= ceiling)]
 
 
 def _round_ratios(least: float, most: float) -> list[float]:

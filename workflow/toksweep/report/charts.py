@@ -159,7 +159,7 @@ def _plot(
         )
         points.append(point)
         if name := names.get(row.variant):
-            where = f" ({figure(row[across])}, {figure(row[up])})" * point.beyond
+            where = x.beyond(row[across], "←→") + y.beyond(row[up], "↓↑")
             room = int((x.end - x.start - 24) / _LETTER) - len(where)
             text = (name if len(name) <= room else f"…{name[1 - room :]}") + where
             free = (p for p in _places(text, point, x, y) if not any(map(p.overlaps, labels)))
@@ -168,10 +168,15 @@ def _plot(
 
 
 def _places(text: str, point: Point, x: Axis, y: Axis) -> Iterator[Label]:
-    """Where a label could stand inside the frame, from the nearest to its point."""
+    """Where a label could stand inside the frame, from the nearest to its point.
+
+    The front falls to the right, so above right and below left are clear of it.
+    """
     width = _LETTER * len(text)
-    left = point.x + 8 if point.x + 8 + width <= x.end else max(x.start, point.x - 8 - width)
+    fits_right = point.x + 8 + width <= x.end
+    left = point.x + 8 if fits_right else max(x.start, point.x - 8 - width)
     for step in range(12):
-        for baseline in (point.y + 21 + step * _LINE, point.y - 12 - step * _LINE):
-            if y.end + 8 <= baseline <= y.start - 2:
-                yield Label(text, round(left, 1), round(baseline, 1))
+        above, below = point.y - 9 - step * _LINE, point.y + 18 + step * _LINE
+        for height in (above, below) if fits_right else (below, above):
+            if y.end + 8 <= height <= y.start:
+                yield Label(text, round(left, 1), round(height, 1))

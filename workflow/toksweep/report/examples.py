@@ -20,6 +20,7 @@ from toksweep.units.markers import SPACE
 _SAMPLED_LINES = 2000
 _COMPARED_LINES = 40
 _SHORTEST, _TYPICAL, _LONGEST = 25, 70, 120  # The characters of a line that is easy to read.
+_MOST_TOKENS = 60
 _GROUP_CANDIDATES = 20
 
 
@@ -44,7 +45,7 @@ class Example:
 
     @property
     def is_long(self) -> bool:
-        return len(self.text) > _LONGEST
+        return len(self.text) > _LONGEST or len(self.segmentations[0].tokens) > _MOST_TOKENS
 
     @property
     def direction(self) -> str:
@@ -110,12 +111,16 @@ def _held_out(results: Results) -> list[Line]:
 
 
 def _one_from_each_group(results: Results) -> list[Line]:
+    """Translations of one sentence, where every group has it, and else any readable lines."""
     corpus = results.layout.corpus
     candidates: dict[str, list[Line]] = {group: [] for group in corpus.summary.groups}
     for line in corpus.lines("validation"):
         if len(candidates[line.group]) < _GROUP_CANDIDATES:
             candidates[line.group].append(line)
-    return [min(lines, key=_distance_from_typical) for lines in candidates.values()]
+    first, *others = (sorted(lines, key=_distance_from_typical) for lines in candidates.values())
+    shared = set.intersection(*({line.together for line in lines} for lines in candidates.values()))
+    lead = min(first, key=lambda line: line.together not in shared)
+    return [lead] + [min(rest, key=lambda line: line.together != lead.together) for rest in others]
 
 
 def _distance_from_typical(line: Line) -> int:

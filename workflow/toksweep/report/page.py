@@ -56,7 +56,7 @@ def render(results: Results) -> str:
             size_charts=[
                 charts.against_size(measured, metric, ranking)
                 for metric in (bits, "fertility", "split_rate")
-                if measured
+                if any(row[metric] for row in measured)
             ],
             by_group=by_group(results, choice.variant),
             examples=examples.held_out_examples(results) if measured else [],

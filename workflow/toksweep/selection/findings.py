@@ -86,8 +86,8 @@ def about_unknown_units(summary: Summary | None) -> Iterator[str]:
     if summary and summary.unknown_types:
         yield (
             f"It does not know {summary.unknown_types:,} of the corpus's "
-            f"{summary.distinct_units:,} unit types; `toksweep best SWEEP --refit` trains it on "
-            "all lines."
+            f"{summary.distinct_units:,} unit types. To train it on all lines, give "
+            "toksweep best the option --refit."
         )
 
 
