@@ -116,7 +116,7 @@ def test_200_variants_fit_and_strategies_differ_in_more_than_colour(run, visit, 
 def grouped(tmp_path_factory):
     """Groups with awkward labels, two balances and a baseline, under a name that needs quoting."""
     folder = tmp_path_factory.mktemp("grouped")
-    long_lines = [f"{a} {b} {a}" for a, b in pairwise(motif_lines(61, seed=1))]
+    long_lines = [f"{a} {b} {a} {b} {a}" for a, b in pairwise(motif_lines(61, seed=1))]
     texts = dict(zip(LABELS, (motif_lines(400), long_lines), strict=True))
     with (folder / "corpus.txt").open("w", encoding="utf-8", newline="") as file:
         rows = [(label, line) for label, lines in texts.items() for line in lines]

@@ -2,7 +2,6 @@
 
 import shlex
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 
 from rich.console import Console
@@ -56,12 +55,6 @@ def print_best(results: Results, verdict: Verdict, settings: Sequence[str] = ())
         _say(f"Better by {verdict.objective}, but ruled out:", "bold")
     for variant, reason in verdict.ruled_out.items():
         _say(f"  {variant} ({figure(by_name[variant][verdict.objective])}): {reason}")
-
-
-def print_choice(rows: Sequence[Row], select: object, verdict: Verdict) -> None:
-    """Stays only until `best` calls print_best."""
-    _print_verdict(replace(verdict, shortest=None), Path())
-    _print_warnings(verdict)
 
 
 def print_example(example: Example) -> None:

@@ -32,7 +32,8 @@ def doubts_about_lines(
     """Too few held-out lines, or too few to rule out that the runner-up is clearly better."""
     if comparer.buckets is None:
         return
-    tolerated = max(select.tolerance, 0.01) * abs(comparer.winner[select.objective])
+    # The winner of a tie may already trail by the tolerance, so only twice that is news.
+    tolerated = 2 * max(select.tolerance, 0.01) * abs(comparer.winner[select.objective])
     undecided = runner_up and runner_up.is_real is False and (runner_up.low or 0) < -tolerated
     if len(comparer.buckets) < _ENOUGH_LINES or undecided:
         yield (
