@@ -200,7 +200,7 @@ def test_far_baselines_are_labelled_on_the_edge_and_leave_the_axes_alone():
         "gpt → 3 ↑ 9",
         "bert → 4 ↑ 8",
     ]
-    assert beside.labels[1].y != beside.labels[2].y
+    assert abs(beside.labels[1].y - beside.labels[2].y) >= 12
     assert {(p.x, p.y) for p in beside.points if p.beyond} == {(beside.x.end, beside.y.end)}
 
 

@@ -50,6 +50,17 @@ def test_the_shortest_qualifies_and_costs_at_most_five_percent(verdict_of):
     assert verdict.findings[0].endswith("short: 50% fewer tokens, for 4.5% more bits.")
 
 
+@pytest.mark.parametrize(("trained_bits", "expected"), [(3.1, "shortest"), (3.2, "short")])
+def test_trained_models_can_dispute_the_shortest(verdict_of, monkeypatch, trained_bits, expected):
+    monkeypatch.setattr(verdict_module, "model_opinion", lambda *_: None)
+    verdict = verdict_of(
+        row("best", 2, 0.8, lm_bits_per_unit=3),
+        row("short", 2.05, 0.6, lm_bits_per_unit=3.05),
+        row("shortest", 2.05, 0.4, lm_bits_per_unit=trained_bits),
+    )
+    assert verdict.shortest.variant == expected
+
+
 def test_no_command_is_offered_when_the_winner_is_the_shortest(verdict_of):
     assert verdict_of(row("best", 2, 0.5), row("long", 2.05, 0.6)).shortest is None
 

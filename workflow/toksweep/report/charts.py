@@ -1,17 +1,17 @@
 """The geometry of the report's charts, in which each variant is a point."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from toksweep.config.baselines import BASELINE
 from toksweep.report.axes import Axis, with_nearby
-from toksweep.selection.choose import Ranking, figure
+from toksweep.report.labels import LETTER, Label, Pixel, place_labels
+from toksweep.selection.choose import Ranking, breaches, figure
 from toksweep.store.leaderboard import Row
 from toksweep.train.names import KMER
 from toksweep.train.strategies import STRATEGIES
 
-_CONTENDING = 1.25  # The trade-off's axes span the variants with up to this many times the bits.
-_LETTER, _LINE = 6.6, 14  # The room that a label takes, in pixels.
+_CONTENDING = 1.1  # The trade-off's axes span the variants with up to this many times the bits.
 
 
 @dataclass(frozen=True)
@@ -50,27 +50,13 @@ class Point:
 
 
 @dataclass(frozen=True)
-class Label:
-    text: str
-    x: float
-    y: float
-
-    @property
-    def right(self) -> float:
-        return self.x + _LETTER * len(self.text)
-
-    def overlaps(self, other: "Label") -> bool:
-        return abs(self.y - other.y) < _LINE and self.x < other.right and other.x < self.right
-
-
-@dataclass(frozen=True)
 class Chart:
     x: Axis
     y: Axis
     points: list[Point]  # The best come last, so that they are drawn on top.
     labels: list[Label]
     # The pixels of each line, under its strategy. The front belongs to none.
-    lines: Mapping[str, list[tuple[float, float]]] = field(default_factory=dict)
+    lines: Mapping[str, list[Pixel]] = field(default_factory=dict)
 
 
 def front(rows: Sequence[Row], bits: str) -> list[Row]:
@@ -85,7 +71,8 @@ def front(rows: Sequence[Row], bits: str) -> list[Row]:
 def trade_off(rows: Sequence[Row], bits: str, ranking: Ranking, shortest: str | None) -> Chart:
     """Model bits against sequence length, with the front of the variants that qualify."""
     own = [row for row in rows if not row.is_baseline] or rows
-    best = front(ranking.qualified or own, bits)
+    allowed = [row for row in own if not any(breaches(row, ranking.select))]
+    best = front(allowed or own, bits)
     close = [row for row in own if row[bits] <= _CONTENDING * best[-1][bits]]
     shown = [*best, *close, *filter(None, [ranking.winner])]
     x_values, y_values = (_span(shown, rows, column) for column in ("fertility", bits))
@@ -94,7 +81,7 @@ def trade_off(rows: Sequence[Row], bits: str, ranking: Ranking, shortest: str | 
     roles = {shortest: "shortest", ranking.winner and ranking.winner.variant: "winner"}
     names = {row.variant: row.variant for row in rows if row.strategy in (BASELINE, KMER)}
     names |= {r.variant: f"{roles[r.variant]}: {r.variant}" for r in rows if r.variant in roles}
-    chart = _plot(rows, ("fertility", bits), (x, y), ranking, ranking.qualified, names)
+    chart = _plot(rows, ("fertility", bits), (x, y), ranking, allowed, names)
     return replace(chart, lines={"": [(x.place(r["fertility"]), y.place(r[bits])) for r in best]})
 
 
@@ -142,7 +129,7 @@ def _plot(
 ) -> Chart:
     (across, up), (x, y) = columns, axes
     points: list[Point] = []
-    labels: list[Label] = []
+    named: list[tuple[str, Pixel]] = []
     for row in rows:
         low, high = row[f"{up}_low"], row[f"{up}_high"]
         has_interval = across == "vocab_size" and row in filled
@@ -160,23 +147,7 @@ def _plot(
         points.append(point)
         if name := names.get(row.variant):
             where = x.beyond(row[across], "←→") + y.beyond(row[up], "↓↑")
-            room = int((x.end - x.start - 24) / _LETTER) - len(where)
+            room = int((x.end - x.start - 24) / LETTER) - len(where)
             text = (name if len(name) <= room else f"…{name[1 - room :]}") + where
-            free = (p for p in _places(text, point, x, y) if not any(map(p.overlaps, labels)))
-            labels.append(next(free, Label(text, point.x, point.y)))
-    return Chart(x, y, points[::-1], labels)
-
-
-def _places(text: str, point: Point, x: Axis, y: Axis) -> Iterator[Label]:
-    """Where a label could stand inside the frame, from the nearest to its point.
-
-    The front falls to the right, so above right and below left are clear of it.
-    """
-    width = _LETTER * len(text)
-    fits_right = point.x + 8 + width <= x.end
-    left = point.x + 8 if fits_right else max(x.start, point.x - 8 - width)
-    for step in range(12):
-        above, below = point.y - 9 - step * _LINE, point.y + 18 + step * _LINE
-        for height in (above, below) if fits_right else (below, above):
-            if y.end + 8 <= height <= y.start:
-                yield Label(text, round(left, 1), round(height, 1))
+            named.append((text, (point.x, point.y)))
+    return Chart(x, y, points[::-1], place_labels(named, [(p.x, p.y) for p in points], x, y))

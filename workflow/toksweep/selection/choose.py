@@ -105,7 +105,7 @@ class Ranking:
             larger = row["vocab_size"] > winner["vocab_size"]
             return f"a tie, and {row.vocab_size:,} entries are more" if larger else "a tie"
         if row.loss(objective) <= winner.loss(objective):
-            return "one token for each unit, and no clearly better than atomic"
+            return "only repeats atomic with no merges"
         return ""
 
 

@@ -39,7 +39,7 @@ def judge(rows: Sequence[Row], config: Config, layout: Layout) -> Verdict:
     runner_up = next((comparer.against(row) for row in ranking.qualified if row != winner), None)
     best = ranking.candidates[0]
     is_costly = best.loss(objective) < ranking.qualified[0].loss(objective)
-    shortest = shortest_within_cost(rows, winner, select) if _is_for_model(select, winner) else None
+    shortest = shortest_within_cost(ranking, winner) if _is_for_model(select, winner) else None
     scored = [row for row in ranked(rows, objective) if row.has(objective)]
     better = [row for row in scored if row.loss(objective) < winner.loss(objective)]
     return Verdict(
