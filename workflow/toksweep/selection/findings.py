@@ -56,7 +56,7 @@ def about_spanning(ranking: Ranking, winner: Row) -> Iterator[str]:
         elif best[NGRAM_BITS] < (1 - _NOTICEABLE) * min(plain[NGRAM_BITS], winner[NGRAM_BITS]):
             yield f"Against one token for each unit, {best.variant} spans units for {gain}."
         else:
-            yield "There is nothing to learn by merging units: spanning them saves no bits."
+            yield "There is nothing to learn by merging units: that saves few bits or none."
 
 
 def about_constraints(ranking: Ranking, winner: Row) -> Iterator[str]:
