@@ -9,6 +9,7 @@ import os
 import shutil
 import subprocess
 import tarfile
+import warnings
 from pathlib import Path
 
 import mlflow
@@ -101,7 +102,7 @@ def test_it_reproduces(project):
 
 
 def test_reproduce_names_a_corrected_result(release, tmp_path):
-    write_corpus(tmp_path / "corpus.txt", [line.replace(" ", " + ") for line in motif_lines(60)])
+    write_corpus(tmp_path / "corpus.txt", [line.replace(" ", "+ + ") for line in motif_lines(60)])
     old = os.environ | {"PYTHONPATH": str(release / "workflow")}
     settings = flags(TINY | {"units.delimiter": " + ", "sweep.strategies": ["atomic"]})
     toksweep("run", "--corpus", "corpus.txt", *settings, cwd=tmp_path, env=old)
@@ -144,7 +145,8 @@ def test_its_flags_and_api_calls(project):
     tiny = {"sweep.strategies": "atomic", "sweep.algorithms": "bpe", "tracking.enabled": False}
     tiny |= {"sweep.libraries": "tokenizers", "sweep.vocab_sizes": [400]}
     options = {"corpus": project / "molecules.csv", "out": project / "out", "cores": 1}
-    folder = api.run(None, settings=SETTINGS | tiny, **options)
+    with warnings.catch_warnings(action="ignore"):
+        folder = api.run(None, settings=SETTINGS | tiny, **options)
     again = ["--out", "out", "--cores", "all", "--verbose", "--", "--dry-run"]
     assert "Winner" in toksweep(*RUN, *flags(tiny), *again, cwd=project).stdout
     figures = api.measure(folder / "best", ["CCO"], units="smiles", train=["CCO"], preprocess=())

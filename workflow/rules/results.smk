@@ -24,6 +24,7 @@ rule export:
     input:
         rules.leaderboard.output,
         rules.prepare.output.digests,
+        rules.prepare.output.summary,
     output:
         "best/choice.json",
     log:

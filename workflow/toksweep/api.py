@@ -90,11 +90,10 @@ def run(
                 ending = launch(request, cores=cores)
     if ending.error:
         raise ending.error
-    layout = request.layout
-    doubts = [*layout.corpus.summary.warnings, *read_choice(layout.best).warnings]
+    doubts = read_choice(request.layout.best).warnings
     for warning in dict.fromkeys([*map(printable, doubts), *ending.warnings]):
         warnings.warn(warning, stacklevel=2)
-    return layout.folder
+    return request.layout.folder
 
 
 def load_leaderboard(sweep: AnyPath) -> pandas.DataFrame:

@@ -46,9 +46,10 @@ def corrections(stored: Results, fresh: Results) -> Iterator[Correction]:
             "Unigram now starts from enough seed pieces when there are very many units",
             lambda change: "-unigram-" in change.variant or change.subject == "winner",
         )
-    if config.language.delimiter and any(SPECIAL in line.marked for line in _lines(fresh)):
+    has_special_tokens = any(SPECIAL in line.marked for line in _lines(fresh))
+    if has_special_tokens or (config.preprocess and not config.byte_fallback):
         yield Correction(
-            "tokens beside a special token are now placed exactly",
+            "tokens beside a special token or lost text are now placed exactly",
             lambda change: change.subject in (*OBJECTIVES, "winner"),
         )
     if " " in config.language.delimiter:

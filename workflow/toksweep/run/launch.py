@@ -39,7 +39,7 @@ class Ending:
         """False after a dry run, for example. A failure of MLflow leaves the results whole."""
         if self.error:
             return re.findall(r"Error in rule (\w+)", self.log)[:1] == ["track"]
-        return "(100%) done" in self.log or "Nothing to be done" in self.log
+        return "(100%) done" in self.log or "Nothing to be done" in self.log + self.printed
 
 
 def launch(

@@ -28,7 +28,7 @@ def require_own_folder(layout: Layout) -> None:
 
 def require_inputs_elsewhere(request: Request, config_files: Sequence[Path]) -> None:
     folder = request.layout.folder
-    for file in map(Path, (*request.corpus_files, *request.baseline_files, *config_files)):
+    for file in (*map(Path, request.corpus_files | request.baseline_files), *config_files):
         if any(file.resolve().is_relative_to((folder / name).resolve()) for name in OWN_NAMES):
             raise InputError(
                 f"{file} is an input, and this sweep would overwrite it. "

@@ -58,7 +58,7 @@ def training_minutes(request: Request) -> int:
 
 def model_minutes(request: Request) -> int:
     confirm = request.config.confirm
-    work = confirm.seeds * confirm.epochs * confirm.train_units * confirm.layers
+    work = confirm.seeds * max(confirm.epochs, 16) * confirm.train_units * confirm.layers
     return reading_minutes(request) + int(work * (confirm.width / 64) ** 2 / 200_000)
 
 

@@ -151,6 +151,7 @@ def report(request: Request) -> None:
         splits={split: file_digest(layout.corpus.raw_file(split)) for split in SPLITS},
         tokenizers=tokenizer_digests(layout, rows),
         winner=read_choice(layout.best).variant,
+        rows=sorted(row.variant for row in rows),
     )
     write_text(layout.report, render(Results(layout, manifest, config, rows)))
     results = [layout.corpus.summary_file, layout.plan, layout.contenders, layout.finalists]

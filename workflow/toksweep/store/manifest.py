@@ -25,6 +25,7 @@ class Manifest:
     splits: dict[str, str]
     tokenizers: dict[str, str]
     winner: str | None
+    rows: list[str] = field(default_factory=list)  # each row's name, to notice a cut leaderboard
     files: dict[str, str] = field(default_factory=dict)  # the other results, and their SHA-256
 
 
@@ -58,9 +59,8 @@ class Results:
             raise InputError(f"{folder}: no finished sweep here. {_where_to_look(layout)}")
         manifest = read_record(layout.manifest, Manifest)
         config = convert(Config, migrated(manifest.config))
-        return cls(
-            layout, manifest, config, read_leaderboard(layout.leaderboard, manifest.tokenizers)
-        )
+        rows = read_leaderboard(layout.leaderboard, manifest.rows or manifest.tokenizers)
+        return cls(layout, manifest, config, rows)
 
     def require_files(self) -> None:
         if not self.layout.corpus.summary_file.exists():
