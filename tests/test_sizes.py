@@ -14,7 +14,7 @@ from toksweep.train.algorithms.bpe import Merges
 from toksweep.train.algorithms.unigram import Scores
 from toksweep.train.family import Family, Trainer, Variant, only
 from toksweep.train.plan import make_plan
-from toksweep.train.sizes import auto_sizes
+from toksweep.train.sizes import anchor_size, auto_sizes
 from toksweep.train.view import Budget, View
 from toksweep.units import units_of
 
@@ -116,6 +116,11 @@ def test_atomic_unigram_spells_an_unknown_unit_in_pieces(kind):
         tokens[spelling] = len(tokenizer.encode(unknown).ids)
     assert tokens["pieces"] <= 3
     assert tokens["characters"] >= len(unknown)
+
+
+def test_the_anchor_is_capped_however_many_units_there_are():
+    inventory = Inventory(known=["a"] * 1_500_000, alphabet="a")
+    assert anchor_size(load_config(), inventory) == 65_536
 
 
 def test_auto_sizes():

@@ -131,7 +131,9 @@ class Trainer:
         strategy = Kmer(self._config, self._inventory, self._stretches, k)
         vocabulary = strategy.vocabulary()
         if vocabulary is None:
-            reason = f"too large: over {MOST_RUNS:,} runs of {k} units. Use a smaller k"
+            reason = (
+                f"too large: over {MOST_RUNS:,} runs of {k} units. Use a smaller k, or fewer units"
+            )
             raise DoesNotFitError(reason, self.smallest)
         seconds, cpu_seconds = time.perf_counter() - started, time.process_time() - cpu_started
         return Built(tokenizer_json(strategy, vocabulary), seconds, cpu_seconds)

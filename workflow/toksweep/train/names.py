@@ -1,4 +1,4 @@
-"""A family is one way to train, and its variants differ only in size. Their names say it all."""
+"""A family is one way to train, and its variants differ only in size. Both parse from names."""
 
 from dataclasses import dataclass, replace
 from decimal import Decimal

@@ -12,7 +12,6 @@ from toksweep.store.corpus import Prepared
 from toksweep.store.summary import Summary
 from toksweep.train.algorithms import algorithm_named
 from toksweep.train.names import KMER, Family
-from toksweep.train.sizes import auto_sizes as _auto_sizes
 from toksweep.train.sizes import grid_sizes, smallest_size
 from toksweep.train.strategies import STRATEGIES
 
@@ -103,8 +102,3 @@ def _atomic_notes(
                 f"{len(corpus.inventory.known):,} known units, and skips smaller ones. "
                 "A higher units.min_count needs less."
             )
-
-
-def auto_sizes(unigram: int, bpe: int) -> list[int]:
-    """Until tests/test_prepare.py has dropped its test of this."""
-    return _auto_sizes(unigram, bpe)

@@ -37,6 +37,8 @@ def grid_sizes(config: Config, inventory: Inventory) -> list[int]:
 
 def anchor_size(config: Config, inventory: Inventory) -> int:
     """The size that smaller ones are derived from. No setting of the grid can move it."""
+    if len(inventory.known) >= _HIGHEST_ANCHOR:  # Atomic may not even have stand-ins for so many.
+        return _HIGHEST_ANCHOR
     least = _entry_for_each_symbol("atomic", config, inventory)
     return min(auto_sizes(least, least)[-1], _HIGHEST_ANCHOR)
 

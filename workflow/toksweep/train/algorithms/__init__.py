@@ -63,6 +63,7 @@ class Vocabulary(ABC):
         return False
 
     def pruned(self, view: View, budget: Budget) -> Self:
+        """A smaller vocabulary that is derived from this one."""
         return self.cut(budget.pieces)
 
     @staticmethod

@@ -20,7 +20,6 @@ _CHEAP = 500_000
 # `tokenizers` puts a pruned symbol back at the lowest score plus this step times a random rank.
 _PUT_BACK_STEP = 1e-4
 _SEED_TOTAL = 10_000_000  # SentencePiece takes seed pieces with counts, not probabilities.
-PRUNE = {"num_sub_iterations": 1}
 
 
 @dataclass(frozen=True)
@@ -46,7 +45,9 @@ class Scores(Vocabulary):
         if sum(len(piece) > 1 for piece in self.of) <= budget.pieces:
             return self
         counts = {piece: math.ceil(math.exp(self.of[piece]) * _SEED_TOTAL) for piece in self.pieces}
-        scores = sentencepiece.scores(view, budget, counts, model_type="unigram", **PRUNE)
+        scores = sentencepiece.scores(
+            view, budget, counts, model_type="unigram", num_sub_iterations=1
+        )
         return self._rounded(scores).cut(budget.pieces)
 
     @classmethod

@@ -33,7 +33,8 @@ class Aliases:
 
 
 def _spread_characters() -> Iterator[str]:
-    yield from (chr(point) for point in range(0x21, 0x7F) if chr(point) != "<")  # or <unk> appears
+    # With "<" among the aliases, a piece could come to spell the trainer's own <unk>.
+    yield from (chr(point) for point in range(0x21, 0x7F) if chr(point) != "<")
     by_first_byte = [
         *(range(start, start + 0x40) for start in range(0x100, 0x800, 0x40)),
         *(range(start, start + 0x1000) for start in range(0x3000, 0xD000, 0x1000)),

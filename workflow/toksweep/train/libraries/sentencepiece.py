@@ -18,7 +18,7 @@ def fit(view: View, budget: Budget, aliases: Aliases, **options: Any) -> Any:
         sentence_iterator=(f"{aliases.rename(c)}\t{n}" for c, n in view.chunks.items()),
         input_format="tsv",
         model_writer=model,
-        vocab_size=len(view.symbols) + budget.pieces + 1,  # it insists on an unknown token
+        vocab_size=len(view.symbols) + budget.pieces + 1,  # It insists on an unknown token.
         hard_vocab_limit=False,
         bos_id=-1,
         eos_id=-1,
@@ -32,7 +32,7 @@ def fit(view: View, budget: Budget, aliases: Aliases, **options: Any) -> Any:
         split_by_whitespace=view.word_marker is not None,
         split_by_number=False,
         split_by_unicode_script=False,
-        num_threads=1,  # scores depend on the number of threads
+        num_threads=1,  # Scores depend on the number of threads.
         minloglevel=2,
         **options,
     )

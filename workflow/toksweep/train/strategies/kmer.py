@@ -33,7 +33,7 @@ class Kmer(Atomic):
 
     def vocabulary(self) -> Scores | None:
         """Every run of the common units and each other run in the text, unless that is too many."""
-        if len(self._common) ** self.k > MOST_RUNS:
+        if len(self.inventory.known) > MOST_RUNS or len(self._common) ** self.k > MOST_RUNS:
             return None
         runs = set(map("".join, product(self._common, repeat=self.k)))
         find = re.compile(f"[^{self._separators}\n]{{{self.k}}}").findall
