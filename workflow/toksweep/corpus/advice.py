@@ -40,4 +40,4 @@ def _advice(language: Language, text: str, lines: int) -> str:
                 return f"If {delimiter} separates them: --set 'units.delimiter={delimiter}'"
     mixes = len(re.findall(r"\d[^\W\d]|[^\W\d]\d", text)) > 0.1 * text.count(" ")
     kind = "alphanumeric" if mixes else "graphemes"
-    return f"Try --set units.kind={kind}, or declare units.inventory."
+    return f"List the units in units.inventory, or try smaller ones: --set units.kind={kind}"

@@ -43,7 +43,7 @@ def shortened(plan: Plan, config: Config, layout: Layout) -> QuickPlan:
     reasons |= _out_on_a_sample(rest, config, layout)
     dropped = {name: reasons[family] for name, family in family_of.items() if family in reasons}
     kept = [name for name in plan.variants if name not in dropped]
-    note = f"Quick: {len(kept)} of {len(plan.variants)} variants stay; the leaderboard says why."
+    note = f"Quick: {len(kept)} of {len(plan.variants)} variants are trained."
     return QuickPlan(kept, plan.baselines, [*plan.notes, note], dropped)
 
 

@@ -14,6 +14,7 @@ from toksweep.config.load import is_given, load_config
 from toksweep.config.schema import Config
 from toksweep.corpus.defaults import with_corpus_defaults
 from toksweep.errors import SweepError
+from toksweep.run.inputs import request_for
 from toksweep.run.ownership import require_inputs_elsewhere, require_own_folder, require_same_corpus
 from toksweep.run.repair import discard_unsound_outputs
 from toksweep.run.request import Request
@@ -48,7 +49,7 @@ def checked_request(config: Config, out: Path) -> Request:
     check(config)
     check_extras(config)
     check_grid(config)
-    request = Request.of(config, out.expanduser().resolve())
+    request = request_for(config, out.expanduser().resolve())
     require_own_folder(request.layout)
     return request
 
