@@ -41,6 +41,11 @@ def test_every_form_of_the_text_gives_the_sweeps_tokenizer(tmp_path):
             assert api.train(form, 600).to_str() == expected
 
 
+def test_molecules_taken_whole_get_a_warning_that_names_the_keyword():
+    with pytest.warns(UserWarning, match='units="smiles"'):
+        api.train([f"CC(=O){'N' * n}" for n in range(9)])
+
+
 def test_keywords():
     tokenizer = api.train(
         ["CCO", "c1ccccc1Cl"] * 5,
@@ -65,7 +70,11 @@ def test_keywords():
         (lambda: api.train(__file__), "is a path"),
         (lambda: api.train(pandas.DataFrame({"text": LINES})), "one column"),
         (lambda: api.train([["A:1", "B:2"]]), "line 1: .* is not text"),
+        (lambda: api.train(["a", b"b"]), "line 2: b'b' is not text"),
+        (lambda: api.train(["a\ud800"]), "line 1: half of a surrogate pair"),
         (lambda: api.train(LINES, strategy="atomik"), "Did you mean atomic"),
+        (lambda: api.train(LINES, strategy=["atomic", "whitespace"]), "strategy: expected text"),
+        (lambda: api.train(LINES, algorithm="wordpiece"), "strategy='whitespace'"),
         (lambda: api.run(corpus=" ".join(LINES)), r"lines=\.\.\."),
         (lambda: api.run(" ".join(LINES)), r"lines=\.\.\."),
         (lambda: api.run(corpus="a.txt", lines=LINES), "one of them"),

@@ -51,7 +51,10 @@ def test_best_writes_its_choice_out(copy, tmp_path):
         copy / "variants" / winner / "tokenizer.json"
     ).read_bytes()
     (tmp_path / "small" / "choice.json").unlink()
-    assert "not ours" in toksweep("best", copy, "--write", "small", cwd=tmp_path, status=2).stderr
+    assert (
+        "not written by toksweep"
+        in toksweep("best", copy, "--write", "small", cwd=tmp_path, status=2).stderr
+    )
 
 
 @shared
@@ -61,6 +64,17 @@ def test_best_refuses_what_would_need_training(copy):
         "Did you mean fertility?"
         in toksweep("best", copy, "--objective", "fertilty", cwd=copy, status=2).stderr
     )
+
+
+@shared
+def test_best_picks_for_another_model_without_training(finished, copy):
+    def winner_for(tokens):
+        words = ["--set", f"model.train_tokens={tokens}", "--json"]
+        return json.loads(toksweep("best", copy, *words, cwd=copy).stdout)["validation"]
+
+    assert winner_for(10)["ngram_order"] < winner_for(10**9)["ngram_order"]
+    refused = toksweep("best", copy, "--set", "model.task=masked", cwd=copy, status=2)
+    assert "tokenizers lack" in refused.stderr
 
 
 @shared

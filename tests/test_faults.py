@@ -99,8 +99,8 @@ def test_stopped_at_each_stage_in_turn_it_resumes_to_the_same_result(
     results = tmp_path / "results"
     stages = [
         lambda process: job(process, "prepare"),
-        lambda process: (results / ".mlflow.db.part").exists(),  # during MLflow's migrations
         lambda process: job(process, "train", "atomic-bpe-tokenizers"),
+        lambda process: (results / ".mlflow.db.part").exists(),  # during MLflow's migrations
         lambda process: job(process, "export"),
         lambda process: (results / "mlartifacts").exists(),  # while it logs runs
     ]

@@ -35,6 +35,7 @@ def contents(folder):
     ("arguments", "message"),
     [
         ("--corpus de/corpus.txt", "holds the sweep of"),
+        ("--corpus de/corpus.txt --corpus corpus.txt", "holds the sweep of"),
         ("de/corpus.yaml", "holds the sweep of"),
         ("--corpus results/corpus/corpus/train.txt --set name=corpus", "would overwrite it"),
         ("--corpus link/corpus.txt", "would overwrite it"),

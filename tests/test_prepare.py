@@ -258,8 +258,6 @@ def test_text_in_memory_is_all_training_text_and_long_records_are_cut():
     ("records", "message"),
     [
         ([" "], "holds no unit"),
-        (["a", b"b"], "line 2: b'b' is not text"),
-        (["a\ud800"], "line 1: half of a surrogate pair"),
         (["a", "c" * 10_001], "line 2: a unit of 10,001 characters"),
     ],
 )

@@ -115,7 +115,7 @@ def test_tsv_that_was_written_with_no_quoting(tmp_path):
 
 
 def test_json_values_stay_as_written(tmp_path):
-    content = '{"Text": 1.50}\n{"Text": ["A:1", "B:2"]}\n{"Text": null}\n"bare"\n'
+    content = '{"Text": 1.50}\n{"Text": ["A:1", "B:2"]}\n{"Text": null}\n{"Text": NaN}\n"bare"\n'
     assert read(tmp_path, "a.jsonl", content) == ["1.50", "A:1 B:2", "bare"]
     assert read(tmp_path, "a.json", json.dumps([{"t": t} for t in LINES], indent=1)) == LINES
 

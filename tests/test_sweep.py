@@ -59,16 +59,19 @@ def test_a_sweep_ends_with_a_leaderboard_a_winner_and_where_the_files_are(finish
 
 @shared
 def test_figures_are_those_of_the_saved_file_on_the_stored_splits(finished):
+    names = [*METRICS, "ngram_bits_per_unit", "ngram_bits_per_byte"]
+
     def figures(split):
         train, lines = (
             (finished.folder / "corpus" / f"{s}.txt").read_text().splitlines()
             for s in ("train", split)
         )
-        return pytest.approx(api.measure(finished.folder / "best", lines, train=train))
+        found = api.measure(finished.folder / "best", lines, train=train)
+        return pytest.approx({name: found[name] for name in names})
 
     board = api.load_leaderboard(finished.folder).set_index("variant")
-    assert board.loc[finished.choice["variant"], list(METRICS)].to_dict() == figures("validation")
-    assert finished.choice["test"] == figures("test")
+    assert board.loc[finished.choice["variant"], names].to_dict() == figures("validation")
+    assert {name: finished.choice["test"][name] for name in names} == figures("test")
 
 
 @shared

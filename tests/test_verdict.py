@@ -134,6 +134,20 @@ def test_the_winner_follows_the_trained_model_if_asked(verdict_of, monkeypatch, 
     assert verdict.shortest is None  # The trained model found the shorter one 50% worse.
 
 
+def test_once_a_trained_model_decides_its_bits_say_what_spanning_gains(verdict_of, monkeypatch):
+    monkeypatch.setattr(verdict_module, "model_opinion", lambda *_: Opinion("It says.", "spans"))
+    plain = row("plain", 2, 1, size=500, lm_bits_per_unit=4.0)
+    verdict = verdict_of(plain, row("spans", 2.5, 0.5, lm_bits_per_unit=3.0))
+    assert "spanning units gives 25% fewer bits and 50% fewer tokens" in " ".join(verdict.findings)
+
+
+def test_it_says_why_a_better_lookalike_did_not_win(verdict_of):
+    lookalike = row("words", 1.9, 1, "whitespace", **{f"{NGRAM}_high": 2.1})
+    verdict = verdict_of(row("plain", 2, 1), lookalike)
+    assert verdict.variant == "plain"
+    assert verdict.why.endswith("apart from some that only repeat atomic with no merges.")
+
+
 def test_it_names_the_worst_served_group_and_what_fairness_costs(tmp_path):
     files = [
         str(write_corpus(tmp_path / f"{name}.txt", [f"{name} {n}" for n in range(lines)]))

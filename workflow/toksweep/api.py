@@ -41,15 +41,18 @@ def train(
 
     from toksweep.config.load import load_config
     from toksweep.corpus.given import given_records
+    from toksweep.corpus.in_memory import in_keywords
     from toksweep.export.task import for_task
     from toksweep.train.single import train_tokenizer
 
-    grid = {"strategies": strategy, "algorithms": algorithm, "libraries": library}
+    grid = {"strategies": [strategy], "algorithms": [algorithm], "libraries": [library]}
     settings = _language_settings(units, preprocess) | {"special_tokens": special_tokens}
     settings |= {"sweep": grid | {"vocab_sizes": [vocab_size]}, "model.task": task}
-    with explained_os_errors():
+    try:
         config = load_config(settings=settings)
         saved = train_tokenizer(config, given_records(text_or_lines), int(vocab_size))
+    except InputError as error:
+        raise InputError(in_keywords(str(error))) from None
     return Tokenizer.from_str(for_task(saved, config))
 
 
@@ -144,5 +147,5 @@ def measure(
 
 
 def _language_settings(units: str | Mapping[str, Any], preprocess: Sequence[Any]) -> dict[str, Any]:
-    section = {"kind": units} if isinstance(units, str) else dict(units)
+    section = dict(units) if isinstance(units, Mapping) else {"kind": units}
     return {"units": section, "preprocess": preprocess}

@@ -13,12 +13,8 @@ def unit_warnings(
     language: Language, sample: Sequence[str], units_per_line: float, unknown_share: float
 ) -> list[str]:
     """Say so if the units look wrong for this sample of preprocessed lines."""
-    molecules = sum(bool(_SMILES.fullmatch(line.split(" ")[0])) and "(" in line for line in sample)
-    if language.kind == "delimited" and molecules > 0.5 * len(sample):
-        return [
-            "these lines look like SMILES, and each whole molecule is being taken as one unit. "
-            "For atoms as units: --set units.kind=smiles"
-        ]
+    if molecules := whole_molecules_warning(language, sample):
+        return molecules
     if units_per_line < 1.5 and unknown_share > _MANY_UNKNOWN:
         cause = "most lines are a single unit"
     elif unknown_share > _MANY_UNKNOWN:
@@ -28,6 +24,16 @@ def unit_warnings(
     return [
         f"{cause}: {unknown_share:.0%} of held-out units are unknown, and will be cut. "
         + _advice(language, " ".join(sample), len(sample))
+    ]
+
+
+def whole_molecules_warning(language: Language, sample: Sequence[str]) -> list[str]:
+    molecules = sum(bool(_SMILES.fullmatch(line.split(" ")[0])) and "(" in line for line in sample)
+    if language.kind != "delimited" or molecules <= 0.5 * len(sample):
+        return []
+    return [
+        "these lines look like SMILES, and each whole molecule is being taken as one unit. "
+        "For atoms as units: --set units.kind=smiles"
     ]
 
 

@@ -1,16 +1,18 @@
 """Prepare records that a caller holds in memory, all of them as training text."""
 
+import re
 import warnings
 from collections.abc import Iterable, Iterator
 from itertools import chain
 
 from toksweep.config import limits
 from toksweep.config.schema import Config
+from toksweep.corpus.advice import whole_molecules_warning
 from toksweep.corpus.census import Census
 from toksweep.corpus.cutting import Cutting
 from toksweep.corpus.marking import UnitFinder
 from toksweep.corpus.sources import Record
-from toksweep.errors import InputError, excerpt
+from toksweep.errors import InputError
 from toksweep.store.corpus import line_batches
 from toksweep.store.inventory import Inventory
 
@@ -30,24 +32,25 @@ def marked_lines(config: Config, records: Iterable[str]) -> tuple[list[str], Inv
     if not marked:
         raise InputError(f"{_SOURCE} holds no unit. Give at least one line that is not blank.")
     finder.require_a_match()
-    for warning in finder.warnings():
-        warnings.warn(warning, stacklevel=2)
+    sample = [config.language.unmark(line) for line in marked[:1000]]
+    for warning in [*finder.warnings(), *whole_molecules_warning(config.language, sample)]:
+        warnings.warn(in_keywords(warning), stacklevel=4)  # That is the caller of toksweep.train.
     return marked, census.inventory(config)
 
 
-def _checked(texts: Iterable[object]) -> Iterator[Record]:
+def in_keywords(message: str) -> str:
+    """Reword a sweep's advice for a caller who has keywords, and no config or command line."""
+    message = re.sub(r"--set units\.kind=(\w+)", r'units="\1"', message)
+    message = re.sub(r"\bsweep\.(algorithm|vocab_size)s\b", r"\1", message)
+    return re.sub(r"\bsweep\.(strateg|librar)ies\b", r"\1y", message)
+
+
+def _checked(texts: Iterable[str]) -> Iterator[Record]:
     for number, text in enumerate(texts, 1):
-        place = f"{_SOURCE}, line {number}"
-        if not isinstance(text, str):
-            raise InputError(f"{place}: {excerpt(text)} is not text. Give a string for each line.")
+        record = Record(text, _SOURCE, number)
         if len(text) > limits.LINE_CHARACTERS:
             raise InputError(
-                f"{place}: over {limits.LINE_CHARACTERS:,} characters. Give it as several lines."
+                f"{record.place}: over {limits.LINE_CHARACTERS:,} characters. "
+                "Give it as several lines."
             )
-        try:
-            text.encode()
-        except UnicodeEncodeError:
-            raise InputError(
-                f"{place}: half of a surrogate pair is not text. Repair or remove it."
-            ) from None
-        yield Record(text, _SOURCE, number)
+        yield record

@@ -15,8 +15,13 @@ from toksweep.errors import InputError, excerpt
 
 ONE_RECORD = "one JSON record"
 
-# Numbers stay as they were written.
-_decode = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=str, strict=False).decode
+# Numbers stay as they were written. NaN is what Python writes for a missing value.
+_decode = json.JSONDecoder(
+    parse_int=str,
+    parse_float=str,
+    parse_constant=lambda name: None if name == "NaN" else name,
+    strict=False,
+).decode
 
 
 def json_records(path: Path, corpus: Corpus) -> tuple[str, str, Iterable[tuple[int, Any]]]:

@@ -43,7 +43,8 @@ def ranking_table(rows: Sequence[Row], ranking: Ranking) -> Titled | None:
     for place, row in enumerate(scored, 1):
         if place <= _TOP or row == winner or row in leaders or row.is_baseline:
             note = "winner" if row == winner else "lossy" if row.is_lossy else ""
-            note = note or ("" if row in ranking.qualified or row.is_baseline else "ruled out")
+            is_out = not row.is_baseline and row not in ranking.qualified
+            note = note or ("ruled out" if is_out or ranking.is_lookalike(row) else "")
             cells = [str(place), row.variant, *(_cell(row[column]) for column in headings), note]
             table.add_row(*map(_text, cells), style="bold green" if row == winner else None)
     return Titled(f"Top of {len(scored)} by {objective}, on validation:", table)

@@ -150,10 +150,12 @@ def _with_new_criteria(results: Results, arguments: Namespace) -> Config:
     if "select.objective" in settings:
         settings = {"select.follow_model": False} | settings
     config = with_settings(stored, settings)
+    if config.model.task != stored.model.task:  # The tokens that the old task added stay.
+        config = replace(config, special_tokens=list(stored.language.special_tokens))
     if config.language != stored.language:
         raise InputError(
-            f"model.task: {config.model.task} needs other special tokens than these tokenizers "
-            "have. Set it with `toksweep run`."
+            f"model.task: {config.model.task} needs a special token that these tokenizers "
+            "lack. Set it with `toksweep run`."
         )
     check_select(config, confirmed=any(row.has(LM_BITS) for row in results.rows))
     return config

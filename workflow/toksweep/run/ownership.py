@@ -41,24 +41,23 @@ def require_same_corpus(request: Request) -> None:
     layout, config = request.layout, request.config
     if not (stored := _manifest(layout)):
         return
-    before, now = stored.config["corpus"]["path"], config.corpus.path
-    is_same = (
-        not (before or now)  # Both are generated.
-        or {*map(_resolved, before)} & {*map(_resolved, now)}  # It may have been edited.
-        or {stored.relative_paths.get(path) for path in before}  # It moved along with the sweep.
-        & {relative_paths(config, layout.folder)[path] for path in now}
-        or (now and {*request.corpus_files.values()} <= {*stored.inputs.values()})  # It is a copy.
-    )
+    # The first path gives the name. Two corpora may well share the others.
+    before, now = stored.config["corpus"]["path"][:1], config.corpus.path[:1]
+    is_same = before == now  # It may have been edited, or both are generated.
+    if before and now:
+        is_same = (
+            Path(before[0]).resolve() == Path(now[0]).resolve()
+            # It moved along with the sweep.
+            or stored.relative_paths.get(before[0]) == relative_paths(config, layout.folder)[now[0]]
+            # It is a copy.
+            or {*request.corpus_files.values()} <= {*stored.inputs.values()}
+        )
     if not is_same:
         raise InputError(
             f"{layout.folder} holds the sweep of {', '.join(before) or 'a generated corpus'}. "
             "Keep both with --set name=other, or replace it with "
             f"--set name={shlex.quote(config.name)}"
         )
-
-
-def _resolved(path: str) -> Path:
-    return Path(path).resolve()
 
 
 def _manifest(layout: Layout) -> Manifest | None:

@@ -104,9 +104,13 @@ class Ranking:
         if row in self.tied:
             larger = row["vocab_size"] > winner["vocab_size"]
             return f"a tie, and {row.vocab_size:,} entries are more" if larger else "a tie"
-        if row.loss(objective) <= winner.loss(objective):
-            return "only repeats atomic with no merges"
-        return ""
+        return "only repeats atomic with no merges" if self.is_lookalike(row) else ""
+
+    def is_lookalike(self, row: Row) -> bool:
+        """Whether it would have tied or won, but only repeats atomic with no merges."""
+        objective = self.select.objective
+        is_passed_over = row in self.qualified and row not in self.tied
+        return is_passed_over and row.loss(objective) <= self.tied[-1].loss(objective)
 
 
 def choose(rows: Sequence[Row], select: Select) -> Ranking:

@@ -8,6 +8,10 @@ from toksweep.store.leaderboard import GroupRow, Row
 from toksweep.store.summary import Summary
 
 
+def _kind(row: Row) -> tuple[str, str, str]:
+    return row.strategy, row.algorithm, row.library
+
+
 def worst_first(groups: Sequence[GroupRow], variant: str) -> list[GroupRow]:
     """One variant's groups, from the one that needs the most tokens."""
     own = [group for group in groups if group.variant == variant]
@@ -18,7 +22,7 @@ def other_balances(rows: Sequence[Row], row: Row) -> list[Row]:
     """The rows that differ from this one only in balance, and itself, from the most equal."""
 
     def recipe(row: Row) -> tuple[object, ...]:
-        return row.strategy, row.algorithm, row.library, row.requested_size, row.balance is None
+        return _kind(row), row.requested_size, row.balance is None
 
     same = [other for other in rows if other.status == "ok" and recipe(other) == recipe(row)]
     return [row] if row.balance is None else sorted(same, key=lambda other: other.balance or 0)
@@ -46,16 +50,19 @@ def about_worst_group(groups: Sequence[GroupRow], winner: Row, *, parallel: bool
 def about_balance(
     groups: Sequence[GroupRow], ranking: Ranking, winner: Row, summary: Summary
 ) -> Iterator[str]:
-    """Compares at one size in one family: the winner's, or else the best that has two balances."""
-    sets = (other_balances(ranking.candidates, row) for row in (winner, *ranking.candidates))
+    """Compares at one size in one family, as near to the winner's as has two balances."""
+    kin = [row for row in ranking.candidates if _kind(row) == _kind(winner)]
+    nearest_first = (winner, *kin, *ranking.qualified, *ranking.candidates)
+    sets = (other_balances(ranking.candidates, row) for row in nearest_first)
     compared = next((rows for rows in sets if len(rows) > 1), None)
     if not compared or not groups:
         return
     equal, natural = compared[0], compared[-1]
     largest = max(summary.groups, key=lambda group: summary.group_sizes[group].training_units)
     tokens = {g.variant: g.figures["fertility"] for g in groups if g.group == largest}
+    place = "At" if _kind(equal) == _kind(winner) else f"For {'-'.join(_kind(equal))} at"
     yield (
-        f"At {equal.requested_size:,} entries, a balance of {equal.balance:g} in place of "
+        f"{place} {equal.requested_size:,} entries, a balance of {equal.balance:g} in place of "
         f"{natural.balance:g} takes parity from {figure(natural['parity'])} to "
         f"{figure(equal['parity'])}, and the largest group, {largest}, then needs "
         f"{more_or_fewer(tokens[equal.variant], tokens[natural.variant], 'tokens')}."

@@ -1,8 +1,8 @@
 """What the verdict says about the winner. Each function gives a sentence only if it has news."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
 
-from toksweep.config.objectives import NGRAM_BITS
+from toksweep.config.objectives import LM_BITS, NGRAM_BITS
 from toksweep.selection.choose import Ranking, figure, is_unit_by_unit
 from toksweep.selection.differences import Comparer
 from toksweep.selection.wording import more_or_fewer, percent
@@ -39,21 +39,23 @@ def about_baseline(baseline: Row, comparer: Comparer) -> str:
 
 def about_spanning(ranking: Ranking, winner: Row) -> Iterator[str]:
     """What tokens that span units gain over one token for each unit."""
-    plain = _fewest_bits([row for row in ranking.candidates if is_unit_by_unit(row)])
+    # Where a trained model chose the winner, its bits count, and only finalists have them.
+    bits = LM_BITS if ranking.preferred or ranking.select.objective == LM_BITS else NGRAM_BITS
+    plain = _fewest(bits, filter(is_unit_by_unit, ranking.candidates))
     spanning = [row for row in ranking.qualified if row.figures.get("training_span_rate")]
-    best = winner if winner in spanning else _fewest_bits(spanning)
+    best = winner if winner in spanning else _fewest(bits, spanning)
     if not plain:
         if winner["fertility"] < 1:
             tokens = more_or_fewer(winner["fertility"], 1, "tokens")
             yield f"By spanning units, it needs {tokens} than one for each unit."
     elif best:
         gain = (
-            f"{more_or_fewer(best[NGRAM_BITS], plain[NGRAM_BITS], 'bits')} and "
+            f"{more_or_fewer(best[bits], plain[bits], 'bits')} and "
             f"{more_or_fewer(best['fertility'], plain['fertility'], 'tokens')}"
         )
         if best == winner:
             yield f"Against one token for each unit, spanning units gives {gain}."
-        elif best[NGRAM_BITS] < (1 - _NOTICEABLE) * min(plain[NGRAM_BITS], winner[NGRAM_BITS]):
+        elif best[bits] < (1 - _NOTICEABLE) * min(plain[bits], winner[bits]):
             yield f"Against one token for each unit, {best.variant} spans units for {gain}."
         else:
             yield "There is nothing to learn by merging units: that saves few bits or none."
@@ -91,8 +93,8 @@ def about_unknown_units(summary: Summary | None) -> Iterator[str]:
         )
 
 
-def _fewest_bits(rows: Sequence[Row]) -> Row | None:
-    return min(rows, key=lambda row: row[NGRAM_BITS], default=None)
+def _fewest(bits: str, rows: Iterable[Row]) -> Row | None:
+    return min((row for row in rows if row.has(bits)), key=lambda row: row[bits], default=None)
 
 
 def _advantage(row: Row, winner: Row, objective: str) -> str:

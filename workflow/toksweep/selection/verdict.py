@@ -88,7 +88,9 @@ def _findings(
     by_bits = replace(comparer, objective=bits)
     baselines = [row for row in ranked(rows, bits) if row.is_baseline and row.has(bits)]
     better = [row for row in baselines if row[bits] < winner[bits]]
-    yield from (findings.about_baseline(row, by_bits) for row in better)
+    # Only finalists get a trained model, so where it decided, the other bits are just estimates.
+    caveat = " That is the n-gram's estimate: it had no trained model." * bool(ranking.preferred)
+    yield from (findings.about_baseline(row, by_bits) + caveat for row in better)
     if shortest:
         yield shortest.finding
     elif _is_for_model(select, winner):
@@ -100,7 +102,7 @@ def _findings(
     elif not ranking.preferred:
         for_model = choose(rows, replace(select, objective=NGRAM_BITS)).winner
         yield from findings.about_objective(for_model, winner)
-    yield from (findings.about_baseline(row, by_bits) for row in baselines[len(better) :])
+    yield from (findings.about_baseline(row, by_bits) + caveat for row in baselines[len(better) :])
     yield from findings.about_spanning(ranking, winner)
     yield from findings.about_constraints(ranking, winner)
     yield from findings.about_context(winner, config.model.context)
@@ -142,7 +144,8 @@ def _why(ranking: Ranking, winner: Row, budget: str) -> str:
     among = f"the {qualified} variants that meet the constraints"
     if winner.loss(objective) == best.loss(objective):
         is_first = winner.loss(objective) == ranking.qualified[0].loss(objective)
-        return f"{purpose} {verb if is_first else 'ties for'} {top} ({score}) of {among}."
+        aside = "" if is_first else ", apart from some that only repeat atomic with no merges"
+        return f"{purpose} {verb} {top} ({score}) of {among}{aside}."
     return (
         f"{purpose} is the smallest ({winner.vocab_size:,} entries) within "
         f"{figure(100 * ranking.select.tolerance)}% of the best of {among} "
@@ -158,7 +161,7 @@ def _why_none(ranking: Ranking, rows: Sequence[Row]) -> str:
         )
     own = [row for row in rows if not row.is_baseline]
     if not own or any(row.status == "ok" for row in own):
-        return f"No variant has a {ranking.select.objective}."
+        return f"No variant has a {ranking.select.objective}. Run the sweep again to measure it."
     nearest = max(own, key=lambda row: row.requested_size or 0)
     return f"No variant could be built. {nearest.variant} {nearest.status}: {nearest.reason}"
 

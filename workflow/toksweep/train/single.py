@@ -15,7 +15,7 @@ def train_tokenizer(config: Config, records: Iterable[str], size: int) -> str:
     grid = config.sweep
     family = Family(grid.strategies[0], grid.algorithms[0], grid.libraries[0])
     if why := why_impossible(family):
-        raise InputError(f"cannot train {why}. The algorithm bpe works with them all.")
+        raise InputError(f"cannot train {why}. Use algorithm='bpe', or strategy='whitespace'.")
     # With its one size listed, nothing is trained ahead for a search.
     variant = family.variant(size)
     config = only(variant, config)
