@@ -39,6 +39,10 @@ def test_scalars_stay_text_where_text_is_wanted(tmp_path):
     assert (config.name, config.units.inventory) == ("007", ["NO", "1:30", "1e3", "010"])
 
 
+def test_a_budget_may_have_an_exponent(tmp_path):
+    assert from_text(tmp_path, "model: {train_tokens: 2.5e9}").model.train_tokens == 2_500_000_000
+
+
 @pytest.mark.parametrize("value", ["|", ",", "#", "[a-z]+", "&"])
 def test_set_takes_a_delimiter_or_pattern_as_typed(value):
     assert parse_settings([f"units.delimiter={value}"]) == {"units.delimiter": value}
@@ -91,6 +95,8 @@ def test_a_config_survives_being_stored():
             f"sweep: {{vocab_sizes: {list(range(1000, 1200))}}}",
             "2,400 variants, and the limit is 2,000",
         ),
+        ("model: {task: masked, context: 2}", "the task's own tokens fill 2"),
+        ("select: {objective: parity}", "corpus.group=file"),
         ("name:", "name: expected text, got nothing. Fill it in"),
         ("byte_fallback: maybe", "expected true or false"),
         ("special_tokens: [[CLS]]", "Put it in quotes"),

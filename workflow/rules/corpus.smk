@@ -1,7 +1,8 @@
 rule prepare:
     """Read the corpus and split it. `update` keeps the earlier splits if the new text is bad."""
     input:
-        lambda _: map(ancient, sweep.corpus_files),
+        # Snakemake would read braces as a wildcard. The params have every file's digest anyway.
+        ancient([file for file in sweep.corpus_files if "{" not in file]),
     output:
         digests="corpus/digests.json",
         lines=[update(file) for file in CORPUS],

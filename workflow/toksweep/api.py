@@ -81,6 +81,8 @@ def run(
     paths = [fspath(path) for path in ([corpus] if isinstance(corpus, str | PathLike) else corpus)]
     if paths and lines is not None:
         raise InputError("run got both corpus and lines. Pass one of them.")
+    if cores is not None and cores < 1:
+        raise InputError(f"cores: {cores} is too few. Give at least 1, or None for all.")
     with explained_os_errors():
         records = None if lines is None else given_records(lines)
         files = [Path(config)] if config else []

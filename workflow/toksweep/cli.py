@@ -19,7 +19,7 @@ _EXAMPLES = """examples:
   toksweep best results/lines --set model.train_tokens=50000000
   toksweep show results/lines "A:50 B:26 C:8"
 
-exit status: 0 done, 2 bad input or config, 1 any other failure"""
+exit status: 0 done, 2 bad input or config, 130 interrupted, 1 any other failure"""
 
 
 def main(argv: Sequence[str] | None = None) -> int:

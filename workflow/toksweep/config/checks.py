@@ -8,6 +8,7 @@ from toksweep.config.language_checks import check_language
 from toksweep.config.objectives import LM_BITS
 from toksweep.config.schema import Config, Corpus
 from toksweep.errors import InputError, excerpt
+from toksweep.units.roles import added_length
 
 
 def check(config: Config) -> None:
@@ -27,7 +28,9 @@ def check(config: Config) -> None:
 
 
 def check_select(config: Config, *, confirmed: bool) -> None:
-    select = config.select
+    select, model = config.select, config.model
+    if model.context and model.context <= added_length(model.task):
+        raise InputError(f"model.context: the task's own tokens fill {model.context}. Raise it.")
     for metric, bounds in select.require.items():
         if bounds and bounds.min is not None and bounds.max is not None and bounds.min > bounds.max:
             raise InputError(f"select.require.{metric}: min is above max. Swap them.")

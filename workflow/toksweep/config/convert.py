@@ -4,6 +4,7 @@ YAML scalars arrive as text and the field's type decides what they mean, so `NO`
 stay text where text is wanted.
 """
 
+import re
 from collections.abc import Callable, Collection
 from dataclasses import asdict, dataclass, fields
 from functools import cache
@@ -49,6 +50,10 @@ def word_or_other(words: Collection[str] | None = None) -> Discriminator:
         return "[word]" if is_word else "[other]"
 
     return Discriminator(tag)
+
+
+def float_if_exponent(value: Any) -> Any:
+    return float(value) if re.fullmatch(r"[\d.]+[eE]\+?\d+", str(value)) else value
 
 
 def one_of(choices: Collection[str]) -> AfterValidator:

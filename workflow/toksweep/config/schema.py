@@ -8,7 +8,15 @@ from pydantic import BeforeValidator, Field
 
 from toksweep.config import limits
 from toksweep.config.choices import ALGORITHMS, FORMATS, LIBRARIES, STRATEGIES
-from toksweep.config.convert import ListOf, Other, Section, Word, one_of, word_or_other
+from toksweep.config.convert import (
+    ListOf,
+    Other,
+    Section,
+    Word,
+    float_if_exponent,
+    one_of,
+    word_or_other,
+)
 from toksweep.config.objectives import OBJECTIVES
 from toksweep.units import Language
 from toksweep.units.components import Component
@@ -17,6 +25,8 @@ from toksweep.units.preprocess import NAMED_STEPS, replace_step
 from toksweep.units.roles import with_required
 
 Count = Annotated[int, Field(ge=1)]
+# Budgets are usually written as 1e9, which only a float can be read from.
+LargeCount = Annotated[Count, BeforeValidator(float_if_exponent)]
 Objective = Annotated[str, one_of(OBJECTIVES)]
 
 
@@ -101,9 +111,9 @@ class Training(Section):
 
 @dataclass(frozen=True)
 class Model(Section):
-    train_tokens: Count | None = None
+    train_tokens: LargeCount | None = None
     context: Count | None = None
-    parameters: Count | None = None
+    parameters: LargeCount | None = None
     task: Annotated[str, one_of(("causal", "masked", "seq2seq"))] | None = None
 
 

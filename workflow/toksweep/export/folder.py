@@ -43,6 +43,8 @@ def export_choice(verdict: Verdict, config: Config, layout: Layout, folder: Path
         if is_damaged or _is_outdated(record_in(full), choice):
             old += old_refit
         replace_export(old, draft, folder)
+    if old_refit and not any(full.iterdir()):
+        full.rmdir()
     if is_damaged and verdict.variant:
         refit(verdict.variant, config, layout, full)
 

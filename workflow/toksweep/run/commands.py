@@ -11,6 +11,7 @@ from pathlib import Path
 from toksweep.config.checks import check_select
 from toksweep.config.convert import plain
 from toksweep.config.load import parse_settings, with_settings
+from toksweep.config.migrations import is_format_1
 from toksweep.config.objectives import LM_BITS
 from toksweep.config.schema import Config
 from toksweep.errors import InputError, SweepError, printable
@@ -156,6 +157,13 @@ def _with_new_criteria(results: Results, arguments: Namespace) -> Config:
         raise InputError(
             f"model.task: {config.model.task} needs a special token that these tokenizers "
             "lack. Set it with `toksweep run`."
+        )
+    wanted = {config.select.objective, *filter(config.select.require.get, config.select.require)}
+    measured = {"vocab_size", LM_BITS}.union(*(row.figures for row in results.rows))
+    if is_format_1(results.manifest.config) and (config.model.train_tokens or wanted - measured):
+        raise InputError(
+            f"{results.layout.folder} was made by toksweep 0.1.0, which did not measure "
+            "that. Repeat its `toksweep run` command first."
         )
     check_select(config, confirmed=any(row.has(LM_BITS) for row in results.rows))
     return config

@@ -10,9 +10,9 @@ from toksweep.config.convert import convert
 from toksweep.config.migrations import migrated
 from toksweep.config.schema import Config
 from toksweep.errors import InputError
-from toksweep.store.files import file_digest, read_record
+from toksweep.store.files import damaged, file_digest, read_record
 from toksweep.store.layout import Layout
-from toksweep.store.leaderboard import Row, read_leaderboard
+from toksweep.store.leaderboard import Row, read_groups, read_leaderboard
 
 
 @dataclass(frozen=True)
@@ -60,6 +60,10 @@ class Results:
         manifest = read_record(layout.manifest, Manifest)
         config = convert(Config, migrated(manifest.config))
         rows = read_leaderboard(layout.leaderboard, manifest.rows or manifest.tokenizers)
+        if config.corpus.group and layout.groups.exists():
+            grouped = {row.variant for row in read_groups(layout.groups)}
+            if not grouped.issuperset(manifest.tokenizers):
+                raise damaged(layout.groups)
         return cls(layout, manifest, config, rows)
 
     def require_files(self) -> None:
