@@ -1,7 +1,6 @@
 """Whole sweeps, through real Snakemake runs."""
 
 import json
-import os
 import subprocess
 import sys
 
@@ -12,7 +11,6 @@ from driving import (
     ROOT,
     SMALL,
     TINY,
-    TOKSWEEP,
     flags,
     measured,
     prepared,
@@ -24,6 +22,7 @@ from driving import (
     write_corpus,
 )
 from toksweep.measure.metrics import METRICS
+from toksweep.run.profiles import with_profiles_located
 
 shared = pytest.mark.xdist_group("finished")
 
@@ -226,22 +225,22 @@ def test_a_stored_sweep_of_a_newer_format_is_refused(tmp_path, corpus):
     assert "Upgrade toksweep" in toksweep("best", folder, cwd=tmp_path, status=2).stderr
 
 
-@pytest.mark.parametrize("is_theirs", [False, True])
-@pytest.mark.parametrize("how", ["--profile slurm", "--profile=slurm", "SNAKEMAKE_PROFILE"])
-def test_the_users_own_profile_comes_before_ours(tmp_path, corpus, how, is_theirs):
-    theirs = tmp_path / "settings" / "snakemake" / "slurm"
-    if is_theirs:
-        theirs.mkdir(parents=True)
-        (theirs / "config.yaml").write_text("dry-run: true")
-    environment = os.environ | {"XDG_CONFIG_HOME": str(tmp_path / "settings")}
-    words = how.split() if how.startswith("--") else []
-    environment |= {} if words else {how: "slurm"}
-    command = [*TOKSWEEP, "run", "--corpus", corpus, *flags(TINY), "--", "--dry-run", *words]
-    subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True)
-    log = (tmp_path / "results" / "corpus" / "logs" / "snakemake.log").read_text()
-    # Without the Slurm plugin, Snakemake refuses our profile's settings by name.
-    assert ("workflow/profiles/slurm" in log or "'slurm'" in log or "--slurm" in log) != is_theirs
-    assert ("Using profile slurm " in log) == is_theirs
+@pytest.mark.parametrize("how", ["--profile slurm", "--profile=slurm", ""])
+def test_the_users_own_profile_comes_before_ours(tmp_path, monkeypatch, how):
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path))
+    monkeypatch.setenv("SNAKEMAKE_PROFILE", "unused" if how else "slurm")
+    ours = ROOT / "workflow" / "profiles"
+    assert with_profiles_located(how.split(), ours)[-2:] == ["--profile", str(ours / "slurm")]
+    (tmp_path / "snakemake" / "slurm").mkdir(parents=True)
+    assert with_profiles_located(how.split(), ours) == ["--profile", "slurm"]
+
+
+def test_snakemake_finds_the_users_profile_where_we_do(tmp_path, corpus, monkeypatch):
+    theirs = tmp_path / "snakemake" / "slurm"
+    theirs.mkdir(parents=True)
+    (theirs / "config.yaml").write_text("dry-run: true")
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path))
+    assert "rule prepare" in sweep(tmp_path, "--", "--profile=slurm", **TINY).stdout
 
 
 def test_our_profile_lets_the_plugin_choose_how_to_ask_for_a_jobs_status():

@@ -13,6 +13,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from toksweep.errors import InputError, SweepError, no_room
+from toksweep.run.profiles import PROFILE_VARIABLE, with_profiles_located
 from toksweep.run.request import Request
 from toksweep.run.steps import ERROR_PREFIXES
 from toksweep.train.isolation import PARENT_VARIABLE
@@ -21,7 +22,6 @@ _PACKAGE = Path(__file__).parents[1]
 # A wheel carries the workflow within the package, and a checkout has it at its root.
 ROOT = _PACKAGE / "bundled" if (_PACKAGE / "bundled").is_dir() else _PACKAGE.parents[1]
 LOG = Path("logs", "snakemake.log")
-_PROFILE_VARIABLE = "SNAKEMAKE_PROFILE"
 
 
 @dataclass(frozen=True)
@@ -56,12 +56,12 @@ def launch(
     command += ["--directory", str(folder), "--cores", str(cores or "all")]
     environment = os.environ | request.environment
     environment |= {PARENT_VARIABLE: str(os.getpid()), "PYTHONUTF8": "1"}
-    if profile := os.environ.get(_PROFILE_VARIABLE):
-        environment[_PROFILE_VARIABLE] = _located(profile)
+    environment.pop(PROFILE_VARIABLE, None)  # It is now among the arguments.
+    arguments = with_profiles_located(arguments, ROOT / "workflow" / "profiles")
     lines = []
     with tempfile.TemporaryFile("w+", encoding="utf-8", errors="replace") as stdout:
         process = subprocess.Popen(
-            [*command, *_with_profiles_located(arguments)],
+            [*command, *arguments],
             env=environment,
             stdin=subprocess.DEVNULL,
             stdout=stdout,
@@ -75,7 +75,7 @@ def launch(
                 on_log_line(line.rstrip("\n"))
             status = process.wait()
         except BaseException:
-            _stop(process, may_be_remote=bool(arguments or profile))
+            _stop(process, may_be_remote=bool(arguments))
             raise
         finally:
             with suppress(OSError):
@@ -84,27 +84,6 @@ def launch(
         stdout.seek(0)
         printed, log = stdout.read(), "".join(lines)
     return Ending(printed, log, _explained(printed + log, folder, status) if status else None)
-
-
-def _with_profiles_located(arguments: Sequence[str]) -> list[str]:
-    words = [
-        word
-        for argument in arguments
-        for word in (argument.split("=", 1) if argument.startswith("--profile=") else [argument])
-    ]
-    pairs = zip(["", *words], words, strict=False)
-    return [_located(word) if before == "--profile" else word for before, word in pairs]
-
-
-def _located(profile: str) -> str:
-    """A profile of ours, such as `slurm`, unless Snakemake would find the user's of that name."""
-    from platformdirs import PlatformDirs
-
-    folders = PlatformDirs("snakemake", "snakemake")
-    theirs = (Path.cwd(), folders.user_config_path, folders.site_config_path)
-    ours = ROOT / "workflow" / "profiles" / profile
-    is_theirs = any((folder / profile).exists() for folder in theirs)
-    return str(ours) if ours.is_dir() and not is_theirs else profile
 
 
 def _stop(process: "subprocess.Popen[str]", *, may_be_remote: bool) -> None:
