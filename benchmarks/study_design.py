@@ -13,6 +13,7 @@ from pathlib import Path
 BUDGETS = (1, 2, 4, 8, 16)  # These are token positions for each unit of the training split.
 SHORT, USUAL, LONG = 1, 4, 16
 CONTEXT = 128
+PIECES = (0, 16, 48, 128, 384, 1024, 3072, 8192)  # Each size is this far above the smallest.
 
 
 @dataclass(frozen=True)
@@ -24,7 +25,6 @@ class Scale:
     batch_rows: int
     seeds: int
     families: tuple[str, ...]
-    pieces: tuple[int, ...]  # Each size is this many entries above the family's smallest.
     models_at_once: int
 
 
@@ -41,8 +41,7 @@ SMALL = Scale(
         *("presplit-bpe-tokenizers", "presplit-unigram-sentencepiece"),
         "bytelevel-bpe-tokenizers",
     ),
-    pieces=(0, 16, 48, 128, 384, 1024, 3072),
-    models_at_once=52,
+    models_at_once=36,
 )
 LARGE = Scale(
     width=192,
@@ -50,7 +49,6 @@ LARGE = Scale(
     batch_rows=32,
     seeds=1,
     families=("atomic-bpe-tokenizers", "atomic-unigram-sentencepiece"),
-    pieces=(*SMALL.pieces, 8192),
     models_at_once=6,
 )
 

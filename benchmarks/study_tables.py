@@ -8,13 +8,14 @@ from pandas import DataFrame
 
 from measuring import print_table
 from study_design import BUDGETS, CORPORA, GROUPS, LONG, SHORT, USUAL
+from toksweep.config.objectives import NGRAM_BITS
 from toksweep.config.schema import Select
 from toksweep.measure.budget import ngram_order
 from toksweep.measure.ngram import ORDERS
 from toksweep.selection.choose import Ranking, choose
 from toksweep.store.leaderboard import Row
 
-DEFAULT = Select("ngram_bits_per_unit")
+DEFAULT = Select()
 FREE = replace(DEFAULT, require={})
 
 # A way of picking gets a corpus's variants, the budget and the criteria.
@@ -28,7 +29,8 @@ def ranking(table: DataFrame, order: int, select: Select) -> Ranking:
             cells["variant"],
             cells["variant"].split("-")[0],
             vocab_size=cells["vocab_size"],
-            figures={**cells, "ngram_bits_per_unit": cells[f"order_{order}"]},
+            figures=cells
+            | {NGRAM_BITS + end: cells[f"order_{order}{end}"] for end in ("", "_high")},
         )
         for cells in table.to_dict("records")
     ]

@@ -6,12 +6,14 @@ from pathlib import Path
 
 import numpy as np
 
-from study_design import CORPORA
+from study_design import CORPORA, PIECES
 from toksweep.config.load import load_config
 from toksweep.config.schema import Config
 from toksweep.corpus.prepare import prepare
 from toksweep.measure.batch import Ints
+from toksweep.measure.bootstrap import Bootstrap, interval
 from toksweep.measure.encoders import load_encoder
+from toksweep.measure.metrics import Ratio, ngram_sum
 from toksweep.measure.ngram import ORDERS, NgramModel
 from toksweep.measure.variant import Measurer
 from toksweep.store.corpus import SPLITS
@@ -20,7 +22,14 @@ from toksweep.store.layout import Layout
 from toksweep.train.family import Family, Trainer
 from toksweep.units import units_of
 
-_KEPT = ("fertility", "known_split_rate", "training_split_rate", "roundtrip", "bits_per_unit")
+_KEPT = (
+    "bits_per_unit",
+    "fertility",
+    "roundtrip",
+    "known_split_rate",
+    "training_split_rate",
+    "training_span_rate",
+)
 
 
 @dataclass(frozen=True)
@@ -63,7 +72,7 @@ def candidates(sweep: Sweep, family_name: str) -> list[Candidate]:
     measurer = Measurer(sweep.config, sweep.layout)
     # A vocabulary that runs out of pieces is the same file at several sizes.
     names = {}
-    for pieces in reversed(CORPORA[sweep.corpus].scale.pieces):
+    for pieces in reversed(PIECES):
         size = trainer.smallest + pieces
         names[trainer.build(size).json] = family.variant(size).name
     for saved, name in names.items():
@@ -87,6 +96,10 @@ def _candidate(sweep: Sweep, name: str, measurer: Measurer) -> Candidate:
     model = NgramModel(training.ids, training.lengths, measured.vocab_size)
     bigram_bits = model.line_bits(test.ids, test.lengths)[ORDERS.index(2)].sum()
     figures = {metric: measured.figures[metric] for metric in _KEPT}
-    figures |= {f"order_{order}": bits for order, bits in measured.ngram_bits.items()}
+    buckets = np.load(sweep.layout.variant(name).groups)
+    bootstrap = Bootstrap(len(buckets), sweep.config.seed)
+    for order, bits in measured.ngram_bits.items():
+        _, high = interval(bootstrap.resampled(buckets, Ratio(ngram_sum(order), "units")))
+        figures |= {f"order_{order}": bits, f"order_{order}_high": high}
     figures["test_bigram"] = bigram_bits / test.units + measured.lost_bits_per_unit
     return Candidate(name, measured.vocab_size, figures, measured.lost_bits_per_unit, splits)
