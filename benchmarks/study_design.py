@@ -1,106 +1,68 @@
-"""What the study trains, and on which text. This was fixed before any figure was seen.
+"""What the study trains, and on which text.
 
-The rule for the n-gram order is settled on the deciding corpora. The checking corpora are then run
-once. The main figure is the regret of the default pick at four positions a unit. It is scored on
-the test split, with the checkpoint that did best on the validation split within the budget.
+The rule for the n-gram order is settled on the deciding corpora, and only then are the figures of
+the checking corpora read. The main figure is the regret of the default pick at four positions a
+unit. It is scored on test lines, with the checkpoint that did best on validation within the budget.
 """
 
 import random
-from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
-BUDGETS = (1, 2, 4, 8, 16)  # These are token positions for each unit of the training split.
-SHORT, USUAL, LONG = 1, 4, 16
-CONTEXT = 128
-PIECES = (0, 16, 48, 128, 384, 1024, 3072, 8192)  # Each size is this far above the smallest.
+from toksweep.config.schema import Generator
+from toksweep.corpus.generators import generate
 
+BUDGETS = (1, 2, 4, 8)  # These are token positions for each unit of the training split.
+SHORT, USUAL, LONG = 1, 4, 8
 
-@dataclass(frozen=True)
-class Scale:
-    """The model, and the variants that it is trained on."""
-
-    width: int
-    layers: int
-    batch_rows: int
-    seeds: int
-    families: tuple[str, ...]
-    models_at_once: int
-
-
-SMALL = Scale(
-    width=64,
-    layers=2,
-    batch_rows=4,
-    seeds=2,
-    families=(
-        *("atomic-bpe-tokenizers", "atomic-bpe-sentencepiece"),
-        *("atomic-unigram-tokenizers", "atomic-unigram-sentencepiece"),
-        *("whitespace-bpe-tokenizers", "whitespace-unigram-sentencepiece"),
-        *("delimiter-bpe-tokenizers", "delimiter-unigram-sentencepiece"),
-        *("presplit-bpe-tokenizers", "presplit-unigram-sentencepiece"),
-        "bytelevel-bpe-tokenizers",
-    ),
-    models_at_once=36,
-)
-LARGE = Scale(
-    width=192,
-    layers=4,
-    batch_rows=32,
-    seeds=1,
-    families=("atomic-bpe-tokenizers", "atomic-unigram-sentencepiece"),
-    models_at_once=6,
-)
+# Each family's sizes, as entries above the size at which it learns nothing.
+FAMILIES = {
+    "atomic-bpe-tokenizers": (0, 48, 384, 3072),
+    "atomic-unigram-sentencepiece": (0, 16, 128, 1024),
+    "whitespace-bpe-tokenizers": (1024,),
+    "delimiter-bpe-tokenizers": (384,),
+    "presplit-unigram-sentencepiece": (384,),
+    "bytelevel-bpe-tokenizers": (384,),
+}
 
 
 @dataclass(frozen=True)
 class Corpus:
     file: str | None  # Without a file, it is the generated motif language.
+    records: int  # A seeded sample of this many gives about 30,000 training units.
     kind: str = "delimited"
-    records: int | None = None  # A seeded sample of this many is taken, or else all.
-    scale: Scale = SMALL
 
-    def settings(self, folder: Path, work: Path) -> Mapping[str, object]:
-        """The sweep's settings for this corpus, whose records are written to `work`."""
-        if self.file is None:
-            return {"corpus.generator.lines": self.records}
-        records = _records(folder / self.file)
-        if self.records:
-            records = random.Random(0).sample(records, self.records)
-        path = work / "records.txt"
-        path.write_text("\n".join(records) + "\n", encoding="utf-8")
-        return {"corpus.path": str(path), "units.kind": self.kind}
+    def settings(self, folder: Path, work: Path) -> dict[str, object]:
+        """Write the sample to `work`, and a third as many other records to test on."""
+        records = _records(folder / self.file) if self.file else list(generate(Generator(), 0))
+        rng, distinct = random.Random(0), sorted(set(records))
+        for_test = set(rng.sample(distinct, len(distinct) // 4))
+        rng.shuffle(records)
+        parts = {
+            "corpus.path": [r for r in records if r not in for_test][: self.records],
+            "corpus.test": [r for r in records if r in for_test][: self.records // 3],
+        }
+        for key, lines in parts.items():
+            (work / f"{key}.txt").write_text("\n".join(lines) + "\n", encoding="utf-8")
+        return {"units.kind": self.kind, **{key: str(work / f"{key}.txt") for key in parts}}
 
 
 DECIDING = {
-    "motifs": Corpus(None, records=3000),
-    "chess": Corpus("chess_openings.txt"),
-    "drugs": Corpus("drugs_nhs.txt", "alphanumeric", 12_000),
-    "phonemes": Corpus("phonemes_cmudict.txt", records=13_000),
-    "chords": Corpus("chords_pop909.txt"),
+    "motifs": Corpus(None, 1050),
+    "chess": Corpus("chess_openings.txt", 2250),
+    "drugs": Corpus("drugs_nhs.txt", 4500, "alphanumeric"),
+    "phonemes": Corpus("phonemes_cmudict.txt", 5200),
+    "chords": Corpus("chords_pop909.txt", 245),
 }
 CHECKING = {
-    "smiles": Corpus("smiles_hiv.csv", "smiles", 3000),
-    "sinhala": Corpus("sinhala_flores.txt", "graphemes", 2400),
-    "tags": Corpus("tags_finnish.txt"),
-    "proteins": Corpus("proteins.faa", "characters", 200),
-    "news": Corpus("parallel_ntrex.tsv", "graphemes", 1400),
+    "smiles": Corpus("smiles_hiv.csv", 780, "smiles"),
+    "sinhala": Corpus("sinhala_flores.txt", 640, "graphemes"),
+    "tags": Corpus("tags_finnish.txt", 2200),
+    "proteins": Corpus("proteins.faa", 105, "characters"),
+    "news": Corpus("parallel_ntrex.tsv", 330, "graphemes"),
 }
-DECIDING_LARGE = {
-    "motifs-large": Corpus(None, records=32_000, scale=LARGE),
-    "phonemes-large": replace(DECIDING["phonemes"], records=None, scale=LARGE),
-}
-CHECKING_LARGE = {
-    "smiles-large": replace(CHECKING["smiles"], records=None, scale=LARGE),
-    "proteins-large": replace(CHECKING["proteins"], records=None, scale=LARGE),
-}
-GROUPS = {
-    "deciding": DECIDING,
-    "checking": CHECKING,
-    "deciding, large": DECIDING_LARGE,
-    "checking, large": CHECKING_LARGE,
-}
-CORPORA = {name: corpus for group in GROUPS.values() for name, corpus in group.items()}
+CORPORA = DECIDING | CHECKING
+GROUPS = {"deciding": DECIDING, "checking": CHECKING}
 
 
 def _records(path: Path) -> list[str]:

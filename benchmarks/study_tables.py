@@ -137,8 +137,7 @@ def _print_models(tables: Mapping[str, DataFrame]) -> None:
         rows.append(
             [name, f"{' / '.join(map(str, beaten))} of {len(table)}"]
             + [f"{table[column].corr(bits, method='spearman'):+.2f}" for column in cheap]
-            + [f"{gap:.1%}" if (gap := (table.seed_gap / bits).median()) else ""]
             + [f"{qualified / bits.min() - 1:.1%}"]
         )
-    headings = ["Beats the bigram", "Spearman, n-gram", "Spearman, `bits_per_unit`", "Seed gap"]
+    headings = ["Beats the bigram", "Spearman, n-gram", "Spearman, `bits_per_unit`"]
     print_table(["Corpus", *headings, "Cost of the constraints"], rows)

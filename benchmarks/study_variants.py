@@ -6,9 +6,10 @@ from pathlib import Path
 
 import numpy as np
 
-from study_design import CORPORA, PIECES
+from study_design import CORPORA, FAMILIES
 from toksweep.config.load import load_config
 from toksweep.config.schema import Config
+from toksweep.corpus.defaults import with_corpus_defaults
 from toksweep.corpus.prepare import prepare
 from toksweep.measure.batch import Ints
 from toksweep.measure.bootstrap import Bootstrap, interval
@@ -34,7 +35,6 @@ _KEPT = (
 
 @dataclass(frozen=True)
 class Sweep:
-    corpus: str
     config: Config
     layout: Layout
 
@@ -59,10 +59,12 @@ class Candidate:
 
 def prepared_sweep(corpus: str, folder: Path, work: Path) -> Sweep:
     (work / corpus).mkdir(parents=True, exist_ok=True)
-    config = load_config(settings=dict(CORPORA[corpus].settings(folder, work / corpus)))
+    config = with_corpus_defaults(
+        load_config(settings=CORPORA[corpus].settings(folder, work / corpus))
+    )
     layout = Layout(work / corpus / "sweep")
     prepare(config, layout.corpus)
-    return Sweep(corpus, config, layout)
+    return Sweep(config, layout)
 
 
 def candidates(sweep: Sweep, family_name: str) -> list[Candidate]:
@@ -72,7 +74,7 @@ def candidates(sweep: Sweep, family_name: str) -> list[Candidate]:
     measurer = Measurer(sweep.config, sweep.layout)
     # A vocabulary that runs out of pieces is the same file at several sizes.
     names = {}
-    for pieces in reversed(PIECES):
+    for pieces in reversed(FAMILIES[family_name]):
         size = trainer.smallest + pieces
         names[trainer.build(size).json] = family.variant(size).name
     for saved, name in names.items():

@@ -42,8 +42,8 @@ class Transformer(nn.Module):
         with torch.no_grad():
             self.output.get_parameter("1.bias").copy_((counts / counts.sum()).log())
 
-    def forward(self, inputs: Tensor, wanted: Tensor | None = None) -> Tensor:
-        """The logits at every position, or only at the wanted ones, which saves most of a step."""
+    def forward(self, inputs: Tensor, wanted: Tensor) -> Tensor:
+        """The logits at the wanted positions only, because padding would cost as much as text."""
         states = self.embedding(inputs)
         pairs = states.shape[-1] // _HEADS // 2
         speeds = torch.logspace(0, -3, pairs + 1, device=inputs.device)[:-1]
@@ -51,7 +51,7 @@ class Transformer(nn.Module):
         rotation = torch.polar(torch.ones_like(angles), angles)
         for block in self.blocks:
             states = block(states, rotation)
-        logits: Tensor = self.output(states if wanted is None else states[wanted])
+        logits: Tensor = self.output(states[wanted])
         return logits
 
 

@@ -26,11 +26,7 @@ def train(
 
     Returns the bits per unit of each epoch, on the training text and on the stopping text.
     """
-    steps = sum(map(len, epochs))
-    rate = _LEARNING_RATE * 64 / model.embedding.embedding_dim
-    optimizer = torch.optim.AdamW(
-        model.parameters(), rate, (0.9, 0.98), weight_decay=_WEIGHT_DECAY, fused=True
-    )
+    steps, optimizer = sum(map(len, epochs)), new_optimizer(model)
     schedule = torch.optim.lr_scheduler.LambdaLR(
         optimizer, lambda step: min((step + 1) / (_WARM_UP_SHARE * steps), 1 - step / steps)
     )
@@ -39,19 +35,31 @@ def train(
     for batches in epochs:
         total = 0.0
         for batch in batches:
-            bits = _bits(model, batch).sum()
-            optimizer.zero_grad()
-            (bits / BATCH_SIZE).backward()
-            torch.nn.utils.clip_grad_norm_(model.parameters(), 1.0, foreach=True)
-            optimizer.step()
+            total += learn_from(batch, model, optimizer)
             schedule.step()
-            total += bits.item()
         curves["training"].append(total / sum(map(units, batches)))
         curves["stopping"].append(symbol_bits(model, stopping).sum().item() / units(stopping))
         if curves["stopping"][-1] == min(curves["stopping"]):
             best = copy.deepcopy(model.state_dict())
     model.load_state_dict(best)
     return curves
+
+
+def new_optimizer(model: Transformer) -> torch.optim.Optimizer:
+    rate = _LEARNING_RATE * 64 / model.embedding.embedding_dim
+    return torch.optim.AdamW(
+        model.parameters(), rate, (0.9, 0.98), weight_decay=_WEIGHT_DECAY, fused=True
+    )
+
+
+def learn_from(batch: Batch, model: Transformer, optimizer: torch.optim.Optimizer) -> float:
+    """Take one step, and return the bits that the batch cost before it."""
+    bits = _bits(model, batch).sum()
+    optimizer.zero_grad()
+    (bits / BATCH_SIZE).backward()
+    torch.nn.utils.clip_grad_norm_(model.parameters(), 1.0, foreach=True)
+    optimizer.step()
+    return bits.item()
 
 
 def symbol_bits(model: Transformer, samples: Sequence[Sample]) -> Tensor:
