@@ -119,8 +119,9 @@ def test_the_budget_is_four_positions_a_unit_unless_it_is_given():
     assert train_tokens(Model(train_tokens=77), 1000) == 77
 
 
-def test_the_order_rises_with_the_budget():
-    orders = [ngram_order(10**power, 50_000, 50_000) for power in range(13)]
-    assert orders == sorted(orders)
-    assert orders[0] < orders[-1]
-    assert set(orders) <= set(ORDERS)
+@pytest.mark.parametrize(
+    ("positions", "order"), [(1, 2), (2999, 2), (3000, 3), (3999, 3), (4000, 4), (10**12, 4)]
+)
+def test_the_order_follows_the_positions_for_each_unit_that_is_fitted(positions, order):
+    assert ngram_order(positions, 1000, 1000) == ngram_order(positions, 90_000, 1000) == order
+    assert order in ORDERS

@@ -11,11 +11,10 @@ def train_tokens(model: Model, training_units: int) -> int:
 
 
 def ngram_order(train_tokens: int, training_units: int, model_units: int) -> int:
-    """A briefly trained model resembles a low order; docs/study.md has the evidence.
+    """The whole positions for each unit, from 2 to 4: a briefly trained model is like a low order.
 
-    `model_units` is the part of the `training_units` that the n-gram model is fitted on.
+    The units are `model_units`, the part of the training split that the n-gram model is fitted on.
+    Format 1 did not count them. docs/study.md has the evidence for this rule.
     """
-    positions_per_unit = train_tokens / max(model_units or training_units, 1)
-    if positions_per_unit < 3:
-        return 2
-    return 3 if positions_per_unit < 6 else 4
+    positions_per_unit = train_tokens // max(model_units or training_units, 1)
+    return min(max(positions_per_unit, 2), 4)

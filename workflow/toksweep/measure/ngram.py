@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from toksweep.measure.batch import Floats, Ints
 
-ORDERS = (1, 2, 3, 4, 5, 6)
+ORDERS = (1, 2, 3, 4)
 
 
 @dataclass(frozen=True)
