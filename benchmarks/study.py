@@ -12,7 +12,7 @@ from pathlib import Path
 import pandas
 
 from measuring import SHARED
-from study_design import BUDGETS, CORPORA, FAMILIES
+from study_design import BUDGETS, CORPORA
 from study_tables import print_tables
 from study_variants import Candidate, candidates, prepared_sweep
 
@@ -22,16 +22,18 @@ def run_study(corpora: Sequence[str], folder: Path, csv: Path) -> None:
     for corpus in corpora:
         with tempfile.TemporaryDirectory() as work:
             sweep = prepared_sweep(corpus, folder, Path(work))
-            found = [candidate for family in FAMILIES for candidate in candidates(sweep, family)]
+            families = CORPORA[corpus].families
+            found = [candidate for family in families for candidate in candidates(sweep, family)]
         for candidate in found:
             if (corpus, candidate.variant) not in done:
                 print(corpus, candidate.variant, flush=True)
-                pandas.DataFrame([{"corpus": corpus, **modelled(candidate)}]).to_csv(
+                figures = modelled(candidate, CORPORA[corpus].budgets)
+                pandas.DataFrame([{"corpus": corpus, **figures}]).to_csv(
                     csv, mode="a", header=not csv.exists(), index=False, float_format="%.6g"
                 )
 
 
-def modelled(candidate: Candidate) -> dict[str, object]:
+def modelled(candidate: Candidate, budgets: Sequence[int]) -> dict[str, object]:
     """A variant's cheap figures, and its model's test bits at the best and the last checkpoint."""
     from study_models import held_out_bits
 
@@ -41,8 +43,9 @@ def modelled(candidate: Candidate) -> dict[str, object]:
         "training_units": candidate.splits["train"].units,
         **candidate.figures,
     }
-    checkpoints = list(held_out_bits(candidate))
-    for n, budget in enumerate(BUDGETS):
+    row |= {f"{weights}_{budget}": None for budget in BUDGETS for weights in ("best", "last")}
+    checkpoints = list(held_out_bits(candidate, budgets))
+    for n, budget in enumerate(budgets):
         _, best = min(checkpoints[: n + 1])
         _, last = checkpoints[n]
         row |= {f"best_{budget}": best, f"last_{budget}": last}

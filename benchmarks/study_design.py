@@ -6,7 +6,7 @@ unit. It is scored on test lines, with the checkpoint that did best on validatio
 """
 
 import random
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from toksweep.config.schema import Generator
@@ -29,8 +29,10 @@ FAMILIES = {
 @dataclass(frozen=True)
 class Corpus:
     file: str | None  # Without a file, it is the generated motif language.
-    records: int  # A seeded sample of this many gives about 30,000 training units.
+    records: int  # A seeded sample of this many is taken.
     kind: str = "delimited"
+    families: tuple[str, ...] = tuple(FAMILIES)
+    budgets: tuple[int, ...] = BUDGETS
 
     def settings(self, folder: Path, work: Path) -> dict[str, object]:
         """Write the sample to `work`, and a third as many other records to test on."""
@@ -61,7 +63,14 @@ CHECKING = {
     "proteins": Corpus("proteins.faa", 105, "characters"),
     "news": Corpus("parallel_ntrex.tsv", 330, "graphemes"),
 }
-CORPORA = DECIDING | CHECKING
+# These have ten times the text, and so only one family and no long budget.
+MORE_TEXT = {
+    f"{name}-x10": replace(
+        corpus, records=10 * corpus.records, families=("atomic-bpe-tokenizers",), budgets=(1, 2, 4)
+    )
+    for name, corpus in [("phonemes", DECIDING["phonemes"]), ("smiles", CHECKING["smiles"])]
+}
+CORPORA = DECIDING | CHECKING | MORE_TEXT
 GROUPS = {"deciding": DECIDING, "checking": CHECKING}
 
 

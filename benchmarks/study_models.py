@@ -5,12 +5,11 @@ For that the learning rate is flat after a warm-up, and a running average of the
 
 import copy
 import random
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 import torch
 
-from study_design import BUDGETS
 from study_variants import Candidate, Encoded
 from toksweep.config.schema import Confirm
 from toksweep.confirm.batches import BATCH_SIZE, Sample, joined, scoring_windows, training_windows
@@ -22,8 +21,10 @@ _WARM_UP_STEPS = 20
 _AVERAGED_SHARE = 0.1  # The average reaches back about this share of the steps so far.
 
 
-def held_out_bits(candidate: Candidate, seed: int = 0) -> Iterator[tuple[float, float]]:
-    """Bits per unit on the validation and on the test split, at each of BUDGETS."""
+def held_out_bits(
+    candidate: Candidate, budgets: Sequence[int], seed: int = 0
+) -> Iterator[tuple[float, float]]:
+    """Bits per unit on the validation and on the test split, at each of the budgets."""
     torch.set_num_threads(1)
     torch.manual_seed(seed)
     settings, rng, units = Confirm(), random.Random(seed), candidate.splits["train"].units
@@ -43,7 +44,7 @@ def held_out_bits(candidate: Candidate, seed: int = 0) -> Iterator[tuple[float, 
         bits = symbol_bits(average, scoring_windows(lines[split], settings.context_units)).sum()
         return bits.item() / candidate.splits[split].units + candidate.lost_bits_per_unit
 
-    stops = [round(budget * units / BATCH_SIZE) for budget in BUDGETS]
+    stops = [round(budget * units / BATCH_SIZE) for budget in budgets]
     windows = training_windows(lines["train"], stops[-1] * BATCH_SIZE, settings.context_units, rng)
     rows = BATCH_SIZE // settings.context_units
     for step in range(stops[-1]):

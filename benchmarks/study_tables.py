@@ -7,7 +7,7 @@ from dataclasses import replace
 from pandas import DataFrame
 
 from measuring import print_table
-from study_design import BUDGETS, CORPORA, GROUPS, LONG, SHORT, USUAL
+from study_design import BUDGETS, CORPORA, GROUPS, LONG, MORE_TEXT, SHORT, USUAL
 from toksweep.config.objectives import NGRAM_BITS
 from toksweep.config.schema import Select
 from toksweep.measure.budget import ngram_order
@@ -55,8 +55,8 @@ def by_objective(objective: str) -> Picker:
 
 
 def no_merges(table: DataFrame, _budget: int, select: Select) -> Row | None:
-    """One token for each known unit."""
-    atomic = table[table.variant.str.startswith("atomic-unigram")]
+    """One token for each known unit. BPE is taken because it spells unknown units better."""
+    atomic = table[table.variant.str.startswith("atomic-bpe")]
     return ranking(atomic.nsmallest(1, "vocab_size"), 1, select).candidates[0]
 
 
@@ -82,7 +82,8 @@ def mean_and_worst(regrets: Iterable[float]) -> str:
 
 
 def print_tables(figures: DataFrame) -> None:
-    tables = {n: figures[figures.corpus == n] for n in CORPORA if n in set(figures.corpus)}
+    everything = {n: figures[figures.corpus == n] for n in CORPORA if n in set(figures.corpus)}
+    tables = {name: table for name, table in everything.items() if name not in MORE_TEXT}
     groups = {
         title: [tables[name] for name in names]
         for title, names in GROUPS.items()
@@ -115,16 +116,26 @@ def print_tables(figures: DataFrame) -> None:
     ]
     print_table(["Corpora", "Order", *map(str, BUDGETS)], rows)
     _print_models(tables)
+    rows = [
+        [name, str(budget)]
+        + [f"{regret(table, by_order(order), budget):.1%}" for order in ORDERS[1:]]
+        + [f"{regret(table, by_objective('bits_per_unit'), budget):.1%}"]
+        for name, table in everything.items()
+        if name in MORE_TEXT
+        for budget in (SHORT, USUAL)
+    ]
+    orders = [f"order {order}" for order in ORDERS[1:]]
+    print_table(["Corpus", "Budget", *orders, "`bits_per_unit`"], rows)
 
 
 def _print_corpora(tables: Mapping[str, DataFrame]) -> None:
     rows = [
-        [name, f"{table.training_units.max():,}", len(table), order_for(table, USUAL)]
+        [name, f"{table.training_units.max():,}"]
         + [f"{regret(table, picker, USUAL):.1%}" for picker in PICKERS.values()]
         + [f"{regret(table, default_pick, USUAL, FREE):.1%}"]
         for name, table in tables.items()
     ]
-    print_table(["Corpus", "Units", "Variants", "Order", *PICKERS, "no constraints"], rows)
+    print_table(["Corpus", "Units", *PICKERS, "no constraints"], rows)
 
 
 def _print_models(tables: Mapping[str, DataFrame]) -> None:
