@@ -9,7 +9,7 @@ from pathlib import Path
 
 from toksweep.config.schema import Config, Corpus
 from toksweep.corpus.prepare import prepare
-from toksweep.run.resources import seconds_per_mb
+from toksweep.run.resources import training_cost
 from toksweep.run.training import blank_result, train_family
 from toksweep.selection.choose import choose
 from toksweep.selection.leaderboard import gather
@@ -50,7 +50,7 @@ def shortened(plan: Plan, config: Config, layout: Layout) -> QuickPlan:
 def _in_the_slower_library(families: Sequence[Family]) -> Iterator[tuple[Family, str]]:
     for family in families:
         twins = [other for other in families if replace(other, library=family.library) == family]
-        if (cheapest := min(twins, key=seconds_per_mb)) != family:
+        if (cheapest := min(twins, key=training_cost)) != family:
             yield family, f"{cheapest.library} trains the same kind of tokenizer sooner"
 
 

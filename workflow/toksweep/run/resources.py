@@ -7,6 +7,7 @@ from toksweep.run.request import Request
 from toksweep.train.names import Family
 
 FIXED_SECONDS = 20  # for all that follows the grid
+_MEASURING_SECONDS = 2  # for each MB
 
 # Requests for each MB of text, with a wide margin over the slowest and largest trainer.
 _TRAINING_MB, _TRAINING_MINUTES = 300, 5
@@ -18,21 +19,26 @@ def available_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def seconds_per_mb(family: Family) -> float:
-    """Roughly what training and measuring a family's grid takes on one core."""
-    if family.algorithm != "unigram":
-        return 2.0 if family.library == "tokenizers" else 2.5
-    return (4 if family.strategy == "atomic" else 8) * (2 if family.library == "tokenizers" else 1)
+def training_cost(family: Family) -> float:
+    """Roughly the seconds that a family's grid takes, for each million symbols that it sees."""
+    if family.algorithm == "unigram":
+        return 30 if family.library == "tokenizers" else 13
+    return 2 if family.library == "tokenizers" else 2.5
 
 
 def expected_seconds(family: Family, request: Request) -> float:
-    megabytes = request.layout.corpus.raw_file("train").stat().st_size / 1e6
-    return 1 + seconds_per_mb(family) * min(megabytes, request.config.training.sample_mb)
+    corpus = request.layout.corpus
+    size = corpus.raw_file("train").stat().st_size
+    sampled = min(1, request.config.training.sample_mb * 1e6 / size)
+    symbols = corpus.summary.training_units if family.strategy == "atomic" else size
+    if family.strategy == "whitespace" and corpus.summary.has_spaces:
+        symbols //= 10  # Trainers visit each distinct word once.
+    return 1 + sampled * (training_cost(family) * symbols + _MEASURING_SECONDS * size) / 1e6
 
 
 def priority(family: str) -> int:
     """Long jobs start first, so that the cores finish together."""
-    return round(10 * seconds_per_mb(Family.named(family))) + family.startswith("delimiter")
+    return round(training_cost(Family.named(family)) * (4 if "delimiter" in family else 1))
 
 
 def reading_mb(request: Request) -> int:
