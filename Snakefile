@@ -18,6 +18,7 @@ sweep = enter_sweep(config, workflow.configfiles)
 # Rules read these large files, but are rerun by the small record of their digests.
 corpus = Prepared(Path("corpus"))
 CORPUS = [str(file) for file in corpus.files() if file != corpus.summary_file]
+BASELINES = expand("baselines/{name}.json", name=baseline_sources(sweep.config))
 
 
 wildcard_constraints:
@@ -25,6 +26,7 @@ wildcard_constraints:
     name="[^/]+",
 
 
+include: "workflow/rules/inputs.smk"
 include: "workflow/rules/corpus.smk"
 include: "workflow/rules/train.smk"
 include: "workflow/rules/confirm.smk"

@@ -32,7 +32,8 @@ def compare(file: Path, work: Path, released: list[object]) -> list[object]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--corpora", type=Path, default=SHARED / "corpora")
-    corpora = parser.parse_args().corpora
+    parser.add_argument("--only", nargs="+", choices=CORPORA, default=list(CORPORA))
+    arguments = parser.parse_args()
     start()
     with tempfile.TemporaryDirectory() as folder:
         work = Path(folder)
@@ -44,7 +45,7 @@ def main() -> None:
             "Quick, s",
             "Quick, times faster than 0.1.0",
         ]
-        rows = (compare(corpora / name, work, released) for name in CORPORA)
+        rows = (compare(arguments.corpora / name, work, released) for name in arguments.only)
         print_table([*headings, "Quick pick's bits against the default's"], rows)
 
 

@@ -1,10 +1,3 @@
-def language_models(_):
-    if not sweep.config.confirm.enabled:
-        return []
-    finalists = names_in(checkpoints.finalists.get().output[0], "variants")
-    return expand("variants/{name}/language_model.json", name=finalists)
-
-
 checkpoint finalists:
     """Pick the variants that are worth a language model."""
     localrule: True

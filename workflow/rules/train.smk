@@ -1,23 +1,3 @@
-def grid(_):
-    plan = checkpoints.plan.get().output[0]
-    return expand("families/{family}.json", family=families_in(plan))
-
-
-def searches(_):
-    if sweep.config.sweep.vocab_sizes != "auto":
-        return []
-    contenders = names_in(checkpoints.contenders.get().output[0], "families")
-    return expand("searches/{family}.json", family=contenders)
-
-
-def job_that_trains(wildcards):
-    is_planned = wildcards.name in names_in(checkpoints.plan.get().output[0], "variants")
-    return f"{'families' if is_planned else 'searches'}/{family_of(wildcards.name)}.json"
-
-
-BASELINES = expand("baselines/{name}.json", name=baseline_sources(sweep.config))
-
-
 rule train:
     """Train one family at all its sizes and measure each. The output lists its files in variants/."""
     input:
