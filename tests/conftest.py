@@ -7,6 +7,8 @@ from driving import SMALL, sweep, write_corpus
 
 os.environ.update(MLFLOW_DISABLE_TELEMETRY="true", TOKENIZERS_PARALLELISM="false")
 os.environ.pop("MLFLOW_TRACKING_URI", None)
+# The test workers fill the cores, so idle threads of NumPy and PyTorch would only get in the way.
+os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
 
 settings.register_profile(
     "seeded",

@@ -100,11 +100,14 @@ def test_stopped_at_each_stage_in_turn_it_resumes_to_the_same_result(
     stages = [
         lambda process: job(process, "prepare"),
         lambda process: job(process, "train", "atomic-bpe-tokenizers"),
-        lambda process: (results / ".mlflow.db.part").exists(),  # during MLflow's migrations
         lambda process: job(process, "export"),
+        lambda process: (results / ".mlflow.db.part").exists(),  # during MLflow's migrations
         lambda process: (results / "mlartifacts").exists(),  # while it logs runs
     ]
     for reached in stages:
+        if reached is stages[3]:  # The store is created beside the training, so it may be there.
+            for name in ("mlflow.db", ".mlflow.db.part"):
+                (results / name).unlink(missing_ok=True)
         process = start(TRACKED)
         wait_for(lambda: reached(process))  # noqa: B023
         descendants = process.children(recursive=True)

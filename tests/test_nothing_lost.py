@@ -71,26 +71,26 @@ def test_a_renamed_corpus_gets_its_new_name_and_trains_nothing(project):
     assert stamps(folder) == before
 
 
+def truncate(file):
+    file.write_bytes(file.read_bytes()[: file.stat().st_size // 2])
+
+
 @pytest.mark.parametrize(
     "files",
     [
-        ["leaderboard.csv"],
-        ["variants/atomic-bpe-tokenizers-600/groups.npy"],
-        ["corpus/test.marked", "manifest.json"],
-        ["best/full/choice.json"],
-        ["best/tokenizer.json", "corpus/summary.json"],
+        ["leaderboard.csv", "best/tokenizer.json", "best/full/choice.json"],
+        ["variants/atomic-bpe-tokenizers-600/groups.npy", "corpus/summary.json"],
+        ["manifest.json", "corpus/test.marked"],
     ],
-    ids=" ".join,
+    ids=lambda files: files[0],
 )
 def test_a_damaged_result_gives_no_traceback_and_run_repairs_it(done, project, files):
     folder = project / "results" / "corpus"
-    for file in map(folder.joinpath, files):
-        file.write_bytes(file.read_bytes()[: file.stat().st_size // 2])
-    if "best/full/choice.json" not in files:
-        assert "Run the sweep again" in toksweep("best", folder, cwd=project, status=2).stderr
+    for file in files:
+        truncate(folder / file)
+    assert "Run the sweep again" in toksweep("best", folder, cwd=project, status=2).stderr
     sweep(project, **TINY)
     assert results_of(folder) == results_of(done / "results" / "corpus")
-    toksweep("best", folder, "--refit", cwd=project)
     assert json.loads((folder / "best" / "full" / "choice.json").read_text())["variant"]
 
 

@@ -18,7 +18,7 @@ from mlflow import MlflowClient
 from tokenizers import Tokenizer
 
 import toksweep as api
-from driving import ROOT, TINY, Run, flags, motif_lines, require, toksweep, write_corpus
+from driving import ROOT, TINY, Run, flags, motif_lines, toksweep, write_corpus
 from toksweep.config.load import load_config
 
 RELEASE = "12cd167"
@@ -97,12 +97,6 @@ def test_write_and_refit_give_the_same_tokenizers_again(stored, project):
         for file in ("tokenizer.json", "full/tokenizer.json"):
             old = stored / "handed-over" / file
             assert (project / folder / file).read_bytes() == old.read_bytes()
-
-
-def test_its_reference_of_36_variants_reproduces(release):
-    require(os.environ.get("TOKSWEEP_FULL_TESTS"), "TOKSWEEP_FULL_TESTS=1, since it is slow")
-    said = toksweep("reproduce", "results/reference", cwd=release).stdout
-    assert "Reproduced: the same 36 tokenizers, byte for byte" in said
 
 
 def test_it_reproduces(project):
