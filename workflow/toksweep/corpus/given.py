@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable, Mapping, Set
 from os import PathLike
 
+from toksweep.config.decoding import is_unicode
 from toksweep.errors import InputError, excerpt
 
 _MISSING = ("None", "nan", "<NA>")  # what pandas holds for an empty cell
@@ -37,7 +38,7 @@ def _record(item: object, number: int) -> str:
             f"line {number}: {excerpt(item)} is not text. Make each line a string; "
             "for a list of units, use ' '.join(units)."
         )
-    if re.search(r"[\ud800-\udfff]", item):
+    if not is_unicode(item):
         raise InputError(f"line {number}: half of a surrogate pair is not text. Remove it.")
     # Lines from an open file bring their ends, and the first may bring a byte order mark.
     return item.removeprefix("\ufeff").removesuffix("\n").removesuffix("\r")
