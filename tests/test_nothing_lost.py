@@ -103,6 +103,16 @@ def test_a_corpus_that_changes_after_the_start_is_not_recorded_under_its_old_dig
     assert not request.layout.corpus_digests.exists()
 
 
+def test_an_edited_corpus_removes_old_variants_but_not_the_users_copy_of_one(project):
+    variants = project / "results" / "corpus" / "variants"
+    shutil.copytree(variants / "atomic-bpe-tokenizers-600", variants / "my copy")
+    corpus = write_corpus(project / "corpus.txt", motif_lines(seed=1))
+    request = make_request([], [str(corpus)], TINY, project / "results")
+    with started(request):
+        steps.prepare(request)
+    assert [folder.name for folder in variants.iterdir()] == ["my copy"]
+
+
 def test_writing_elsewhere_changes_nothing_in_the_sweep(project):
     folder = project / "results" / "corpus"
     shutil.rmtree(folder / ".state")

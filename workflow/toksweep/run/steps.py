@@ -9,7 +9,7 @@ import os
 import shutil
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -45,10 +45,7 @@ def prepare(request: Request) -> None:
     files = digests(layout.folder, set(layout.corpus.files()) - {layout.corpus.summary_file})
     _retire_results(request)
     if not earlier_splits.items() <= files.items():
-        for result in layout.folder.glob("variants/*/metrics.json"):
-            shutil.rmtree(result.parent)
-        for record in layout.job_records():
-            record.unlink()
+        _remove_variants(request)
     write_record(layout.corpus_digests, Written(files))
 
 
@@ -195,6 +192,16 @@ def _unchanged(digests_at_start: dict[str, str]) -> Iterator[None]:
         changed = [file for file, time in files.items() if file.stat().st_ctime_ns != time]
     if changed:
         raise InputError(f"{changed[0]} changed while the sweep was running. Run it again.")
+
+
+def _remove_variants(request: Request) -> None:
+    """A folder is ours if its result names it. A copy that the user made there stays."""
+    for result in request.layout.folder.glob("variants/*/metrics.json"):
+        with suppress(InputError):
+            if read_record(result).get("variant") == result.parent.name:
+                shutil.rmtree(result.parent)
+    for record in request.layout.job_records():
+        record.unlink()
 
 
 def _retire_results(request: Request) -> None:
