@@ -110,6 +110,7 @@ def test_only_a_fixed_grid_is_told_that_its_edge_won(verdict_of, best, side):
     assert verdict_of(*rows).warnings == []
     warnings = verdict_of(*rows, **{"sweep.vocab_sizes": sizes}).warnings
     assert [f"a {side} size" in w and "=auto" in w for w in warnings] == [True] * bool(side)
+    assert verdict_of(rows[0], **{"sweep.vocab_sizes": sizes[:1]}).warnings == []
 
 
 def test_mostly_unknown_units_stand_beside_the_winner(verdict_of, tmp_path):

@@ -46,7 +46,8 @@ def doubts_about_sizes(rows: Sequence[Row], winner: Row, config: Config) -> Iter
     """A fixed grid whose edge wins. The search of `auto` has already looked past the winner."""
     size, select = winner.requested_size, config.select
     is_fixed = config.sweep.vocab_sizes != "auto" and winner.strategy != KMER
-    if not is_fixed or not size or select.objective == "vocab_size":
+    is_alone = len(rows) == 1  # as in the sweep of best/config.yaml, where nothing is chosen
+    if is_alone or not is_fixed or not size or select.objective == "vocab_size":
         return
     sizes = [
         row.requested_size or 0
