@@ -133,6 +133,8 @@ def test_the_checks_find_a_missing_template_and_stop_at_their_bound(tmp_path, mo
         ("masked", [], "<s> A:1 </s>", "<s> A:1 </s> B:2 </s>"),
         ("seq2seq", [], "A:1 </s>", "A:1 </s> B:2 </s>"),
         ("masked", ["<s>", "[CLS]", "[SEP]"], "[CLS] A:1 [SEP]", "[CLS] A:1 [SEP] B:2 [SEP]"),
+        ("masked", ["[PAD]", "[UNK]"], "[CLS] A:1 [SEP]", "[CLS] A:1 [SEP] B:2 [SEP]"),
+        ("causal", ["[PAD]"], "[BOS] A:1 [EOS]", "[BOS] A:1 [EOS] B:2 [EOS]"),
         ("seq2seq", ["<sep>", "<eos>"], "A:1 <eos>", "A:1 <sep> B:2 <eos>"),
     ],
 )

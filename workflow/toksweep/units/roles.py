@@ -60,7 +60,15 @@ def with_required(special_tokens: Sequence[str], task: str | None) -> list[str]:
     """
     present = roles(special_tokens, task)
     missing = [role for role in ("unk", *TASKS[task].roles) if role not in present]
-    return [*special_tokens, *(f"<{_NAMES[_STAND_INS.get(role, role)][0]}>" for role in missing)]
+    in_brackets = bool(special_tokens) and all(token[:1] == "[" for token in special_tokens)
+    return [*special_tokens, *(_new_token(role, in_brackets=in_brackets) for role in missing)]
+
+
+def _new_token(role: str, *, in_brackets: bool) -> str:
+    """Stored sweeps have `<unk>` in any style, so only a task's tokens follow BERT's."""
+    if in_brackets and role != "unk":
+        return f"[{role.upper()}]"
+    return f"<{_NAMES[_STAND_INS.get(role, role)][0]}>"
 
 
 def added_length(task: str | None) -> int:
