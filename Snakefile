@@ -10,8 +10,12 @@ from pathlib import Path
 from toksweep.config.baselines import baseline_sources
 from toksweep.run import resources
 from toksweep.run.dependencies import code_digest, settings_digest
-from toksweep.run.snakefile import STEP, enter_sweep, families_in, family_of, names_in, print_results
+from toksweep.run.snakefile import STEP, enter_sweep, print_results, run_step
 from toksweep.store.corpus import Prepared
+from toksweep.store.files import read_record
+from toksweep.store.plan import Contenders, Finalists, Plan
+from toksweep.train.names import Variant
+from toksweep.train.plan import families_of
 
 sweep = enter_sweep(config, workflow.configfiles)
 
@@ -38,6 +42,7 @@ rule all:
     localrule: True
     input:
         rules.prepare.output,
+        branch(sweep.config.sweep.quick, rules.screen.output),
         rules.plan.output,
         grid,
         searches,

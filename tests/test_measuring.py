@@ -6,7 +6,9 @@ import random
 from dataclasses import replace
 
 import pytest
-from tokenizers import Tokenizer
+from hypothesis import given
+from hypothesis import strategies as st
+from tokenizers import Tokenizer, models
 
 import oracle
 from driving import FAMILIES, measured, motif_lines, prepared, trained_json, write_corpus
@@ -14,6 +16,7 @@ from toksweep.config.schema import Model
 from toksweep.measure.batch import Encoded
 from toksweep.measure.encoders import TokenizersEncoder
 from toksweep.measure.for_model import embedding_share
+from toksweep.measure.quick_unigram import in_sentencepiece, suits_sentencepiece
 from toksweep.measure.sampling import sample
 from toksweep.measure.variant import Measurer, measure_test
 from toksweep.measure.words import Words, is_cut_back
@@ -21,7 +24,9 @@ from toksweep.selection.leaderboard import for_budget, gather, write_groups
 from toksweep.store.corpus import Line
 from toksweep.store.leaderboard import read_groups
 from toksweep.store.variant import VariantResult, write_result
+from toksweep.train.algorithms.unigram import SCORE_STEP
 
+FAST = {"training.effort": "fast"}
 BPE = {"sweep.algorithms": ["bpe"], "sweep.libraries": ["tokenizers"]}
 ONE = {**BPE, "sweep.strategies": ["delimiter"], "sweep.vocab_sizes": [420]}
 
@@ -81,9 +86,9 @@ def test_lengths_are_of_whole_records_with_the_tasks_tokens(tmp_path, corpus, lo
     units, rng = corpus.read_text().split(), random.Random(0)
     sizes = [longest, longest, *(rng.randrange(1, 30) for _ in range(38))]
     records = [" ".join(rng.choices(units, k=size)) for size in sizes]
-    given = {"corpus.validation": str(write_corpus(tmp_path / "held.txt", records))}
+    texts = {"corpus.validation": str(write_corpus(tmp_path / "held.txt", records))}
     model = {"model.task": "causal", "model.context": 30}
-    config, layout = prepared(tmp_path, corpus, **ONE, **given, **model)
+    config, layout = prepared(tmp_path, corpus, **ONE, **texts, **model)
     assert bool(layout.corpus.summary.lines_cut) == (longest == 3000)
     (row,) = measured(config, layout)
     lengths = sorted(len(file_of(layout, row).encode(record).ids) + 2 for record in records)
@@ -226,8 +231,8 @@ def same_tokens(found, lines):
 @pytest.mark.parametrize("variant", ["kmer-2", "presplit-wordpiece-tokenizers-200"])
 def test_the_quick_encoder_follows_any_pre_tokenizer(variant):
     saved = trained_json(variant, motif_lines(60), **{"units.kind": "alphanumeric"})
-    encoder, given = TokenizersEncoder(saved), motif_lines(20) + awkward_lines()
-    assert same_tokens(Words.of(encoder, given).encode(encoder), encoder.encode(given))
+    encoder, texts = TokenizersEncoder(saved), motif_lines(20) + awkward_lines()
+    assert same_tokens(Words.of(encoder, texts).encode(encoder), encoder.encode(texts))
 
 
 @pytest.mark.parametrize("byte_fallback", [True, False])
@@ -241,11 +246,45 @@ def test_the_quick_encoder_gives_the_files_ids(family, byte_fallback):
     )
     cut_back = is_cut_back(smaller, larger)
     assert cut_back or "bpe-tokenizers" not in family
-    given = lines + awkward_lines()
-    tokens = Words.of(smaller, given).encode(larger)
-    assert same_tokens(tokens, larger.encode(given))
+    texts = lines + awkward_lines()
+    tokens = Words.of(smaller, texts).encode(larger)
+    assert same_tokens(tokens, larger.encode(texts))
     if cut_back:
-        assert same_tokens(Words.from_tokens(larger, tokens).encode(smaller), smaller.encode(given))
+        assert same_tokens(Words.from_tokens(larger, tokens).encode(smaller), smaller.encode(texts))
+
+
+@pytest.mark.parametrize("byte_fallback", [True, False])
+@pytest.mark.parametrize("family", [family for family in FAMILIES if "unigram" in family])
+def test_sentencepiece_gives_the_ids_of_a_derived_unigram_file(family, byte_fallback):
+    lines = [*motif_lines(60), *["aa aaa aaaaa"] * 5]
+    settings = {"byte_fallback": byte_fallback, "training.effort": "derived"}
+    encoder = TokenizersEncoder(trained_json(f"{family}-600", lines, **settings))
+    assert suits_sentencepiece(encoder.file["model"])
+    # Enough text for SentencePiece to be used, with ties, unknown characters and one huge line.
+    rng = random.Random(0)
+    runs = ["".join(rng.choices(["a", "aa", " ", "A:1"], k=60)) for _ in range(2500)]
+    texts = [*motif_lines(600, 1), *runs, *awkward_lines(), " ".join(motif_lines(300, 2))]
+    assert same_tokens(Words.of(encoder, texts).encode(encoder), encoder.encode(texts))
+
+
+@given(st.data())
+def test_the_libraries_break_ties_alike_until_a_sum_is_rounded(data):
+    entries = data.draw(st.sets(st.text("ab▁", min_size=2, max_size=4))) | set("ab▁")
+    scores = st.sampled_from([-1, -2, -3, -3 - SCORE_STEP, -5000, -5000 - SCORE_STEP])
+    vocab = [("<unk>", 0.0), *((entry, float(data.draw(scores))) for entry in sorted(entries))]
+    words = data.draw(st.lists(st.text("ab▁?", min_size=1, max_size=30), min_size=1))
+    model = models.Unigram(vocab, 0)
+
+    def in_tokenizers(word):
+        return [token.id for token in model.tokenize(word)]
+
+    found = in_sentencepiece({"vocab": vocab}, words, otherwise=in_tokenizers)
+    assert found == list(map(in_tokenizers, words))
+
+
+def test_a_file_with_other_scores_is_left_to_tokenizers():
+    saved = trained_json("atomic-unigram-tokenizers-500", motif_lines(60), **FAST)
+    assert not suits_sentencepiece(TokenizersEncoder(saved).file["model"])
 
 
 def test_a_file_from_other_text_is_not_taken_for_a_cut_back_one():

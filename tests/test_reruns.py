@@ -183,7 +183,10 @@ def jobs_and_results(settings, out):
             jobs[rule, *name] = (settings_digest(request, rule), inputs), written
 
         run("prepare", reads=[], writes="corpus/*")
-        run("plan", reads=[layout.corpus_digests], writes="plan.json")
+        dropped = [layout.dropped] if request.config.sweep.quick else []
+        if dropped:
+            run("screen", reads=[layout.corpus_digests], writes="dropped.json")
+        run("plan", reads=[layout.corpus_digests, *dropped], writes="plan.json")
         planned = layout.plan.read_text()
         for family in ("atomic-unigram-tokenizers",) * ("atomic-unigram-tokenizers" in planned):
             run("train", family, reads=[layout.corpus_digests], writes="variants/*/[tmg]*")
@@ -204,7 +207,8 @@ def test_a_job_that_snakemake_would_not_rerun_has_the_same_result(
     (tmp_path / "other.json").write_text("{}")
     change = CHANGES[key] if isinstance(CHANGES[key], dict) else {key: CHANGES[key]}
     for job, (compared, written) in jobs_and_results(BASE | change, tmp_path / "out").items():
-        assert compared != unchanged[job][0] or written == unchanged[job][1], job
+        before, written_before = unchanged.get(job, (None, None))
+        assert compared != before or written == written_before, job
 
 
 @pytest.mark.parametrize("rule", ["finalists", "leaderboard", "export", "report"])

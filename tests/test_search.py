@@ -103,4 +103,5 @@ def test_quick_says_what_it_dropped_and_reproduces(tmp_path, untracked):
     assert run.choice["variant"] == "atomic-bpe-tokenizers-1024"
     assert "tokenizers trains the same" in reasons["atomic-bpe-sentencepiece-1024"]
     assert reasons["delimiter-bpe-tokenizers-1024"].startswith("on a sample")
+    assert "one token for each unit" in reasons["whitespace-bpe-tokenizers-1024"]
     assert "Reproduced" in toksweep("reproduce", run.folder, cwd=tmp_path).stdout

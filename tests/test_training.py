@@ -25,7 +25,7 @@ def test_a_sentencepiece_variant_segments_as_sentencepiece_does(algorithm, word_
     lines = [";" + line.replace(" ", ";") for line in motif_lines(400)]
     view, budget = View(lines[:300], word_marker), Budget(200, 24)
     aliases = Aliases(view)
-    processor = sentencepiece.fit(view, budget, aliases, model_type=algorithm)
+    processor = sentencepiece.fit(view, budget, model_type=algorithm)
     learned = algorithm_named(algorithm).learn("sentencepiece", view, budget)
     if isinstance(learned, Merges):
         entries = {entry: n for n, entry in enumerate([*view.symbols, *learned.pieces])}

@@ -5,3 +5,6 @@ nolock: true
 rerun-incomplete: true
 # The default scheduler solves an optimisation problem for each job, which is slower than many jobs.
 scheduler: greedy
+# Rules with a `run:` block stay in Snakemake's process. Otherwise each would start Snakemake
+# again, and those that use MLflow would each spend seconds on importing it.
+force-use-threads: true

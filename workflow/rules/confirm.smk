@@ -12,8 +12,8 @@ checkpoint finalists:
     params:
         settings=settings_digest(sweep, "finalists"),
         code=code_digest(sweep, "finalists"),
-    shell:
-        "{STEP} finalists 2> {log:q}"
+    run:
+        run_step(sweep, rule, log)
 
 
 rule language_model:

@@ -19,12 +19,32 @@ rule prepare:
         "{STEP} prepare 2> {log:q}"
 
 
+rule screen:
+    """For --quick: try the families on a sample, and name those that are clearly out."""
+    input:
+        digests=rules.prepare.output.digests,
+        lines=ancient(CORPUS),
+    output:
+        "dropped.json",
+    log:
+        "logs/screen.log",
+    params:
+        settings=settings_digest(sweep, "screen"),
+        code=code_digest(sweep, "screen"),
+    resources:
+        mem_mb=resources.reading_mb(sweep),
+        runtime=resources.reading_minutes(sweep),
+    shell:
+        "{STEP} screen 2> {log:q}"
+
+
 checkpoint plan:
     """List the variants, whose sizes can depend on the corpus."""
     localrule: True
     input:
         rules.prepare.output.digests,
         rules.prepare.output.summary,
+        branch(sweep.config.sweep.quick, rules.screen.output),
     output:
         "plan.json",
     log:
@@ -32,5 +52,5 @@ checkpoint plan:
     params:
         settings=settings_digest(sweep, "plan"),
         code=code_digest(sweep, "plan"),
-    shell:
-        "{STEP} plan 2> {log:q}"
+    run:
+        run_step(sweep, rule, log)

@@ -1,25 +1,29 @@
 # The inputs that are known only once a checkpoint has run.
 
 
+def outcome(checkpoint, kind):
+    return read_record(Path(checkpoint.get().output[0]), kind)
+
+
 def grid(_):
-    plan = checkpoints.plan.get().output[0]
-    return expand("families/{family}.json", family=families_in(plan))
+    families = families_of(outcome(checkpoints.plan, Plan))
+    return [f"families/{family.name}.json" for family in families]
 
 
 def searches(_):
     if sweep.config.sweep.vocab_sizes != "auto":
         return []
-    contenders = names_in(checkpoints.contenders.get().output[0], "families")
-    return expand("searches/{family}.json", family=contenders)
+    contenders = outcome(checkpoints.contenders, Contenders)
+    return expand("searches/{family}.json", family=contenders.families)
 
 
 def job_that_trains(wildcards):
-    is_planned = wildcards.name in names_in(checkpoints.plan.get().output[0], "variants")
-    return f"{'families' if is_planned else 'searches'}/{family_of(wildcards.name)}.json"
+    folder = "families" if wildcards.name in outcome(checkpoints.plan, Plan).variants else "searches"
+    return f"{folder}/{Variant.named(wildcards.name).family.name}.json"
 
 
 def language_models(_):
     if not sweep.config.confirm.enabled:
         return []
-    finalists = names_in(checkpoints.finalists.get().output[0], "variants")
-    return expand("variants/{name}/language_model.json", name=finalists)
+    finalists = outcome(checkpoints.finalists, Finalists)
+    return expand("variants/{name}/language_model.json", name=finalists.variants)

@@ -15,8 +15,8 @@ rule leaderboard:
     params:
         settings=settings_digest(sweep, "leaderboard"),
         code=code_digest(sweep, "leaderboard"),
-    shell:
-        "{STEP} leaderboard 2> {log:q}"
+    run:
+        run_step(sweep, rule, log)
 
 
 rule export:
@@ -53,8 +53,8 @@ rule report:
     params:
         settings=settings_digest(sweep, "report"),
         code=code_digest(sweep, "report"),
-    shell:
-        "{STEP} report 2> {log:q}"
+    run:
+        run_step(sweep, rule, log)
 
 
 rule create_store:
@@ -67,8 +67,8 @@ rule create_store:
     log:
         "logs/create_store.log",
     priority: 1000
-    shell:
-        "{STEP} create_store 2> {log:q}"
+    run:
+        run_step(sweep, rule, log)
 
 
 rule track:
@@ -84,5 +84,5 @@ rule track:
     params:
         settings=settings_digest(sweep, "track"),
         code=code_digest(sweep, "track"),
-    shell:
-        "{STEP} track 2> {log:q}"
+    run:
+        run_step(sweep, rule, log)

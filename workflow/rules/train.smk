@@ -32,8 +32,8 @@ checkpoint contenders:
     params:
         settings=settings_digest(sweep, "contenders"),
         code=code_digest(sweep, "contenders"),
-    shell:
-        "{STEP} contenders 2> {log:q}"
+    run:
+        run_step(sweep, rule, log)
 
 
 rule search:

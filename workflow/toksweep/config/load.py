@@ -13,7 +13,7 @@ from toksweep.config.checks import check
 from toksweep.config.convert import convert, plain
 from toksweep.config.decoding import COMPRESSION_SUFFIXES, decoded_lines, name_of
 from toksweep.config.migrations import migrated
-from toksweep.config.schema import Config, Generator
+from toksweep.config.schema import Config, Generator, storable
 from toksweep.config.uri import anchored_uri, redacted
 from toksweep.config.yaml_text import parse_yaml
 from toksweep.errors import InputError, excerpt
@@ -99,13 +99,6 @@ def parse_settings(assignments: Sequence[str]) -> dict[str, Any]:
         as_is = literal and not quoted and text != "null"
         settings[key] = text if as_is else parse_yaml(text, f"--set {key}")
     return settings
-
-
-def storable(config: Config) -> dict[str, Any]:
-    """The config as plain data, without credentials."""
-    data: dict[str, Any] = plain(config)
-    data["tracking"]["uri"] = config.tracking.uri and redacted(config.tracking.uri)
-    return data
 
 
 def _read(file: Path) -> dict[str, Any]:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Annotated
+from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field
 
@@ -15,9 +15,11 @@ from toksweep.config.convert import (
     Word,
     float_if_exponent,
     one_of,
+    plain,
     word_or_other,
 )
 from toksweep.config.objectives import OBJECTIVES
+from toksweep.config.uri import redacted
 from toksweep.units import Language
 from toksweep.units.components import Component
 from toksweep.units.kinds import KINDS, effective_delimiter
@@ -181,6 +183,13 @@ class Config(Section):
             preprocess=[component for step in self.preprocess for component in _components(step)],
             special_tokens=with_required(self.special_tokens, self.model.task),
         )
+
+
+def storable(config: Config) -> dict[str, Any]:
+    """The config as plain data, without credentials."""
+    data = plain(config)
+    data["tracking"]["uri"] = config.tracking.uri and redacted(config.tracking.uri)
+    return data
 
 
 def _components(step: str | ReplaceStep) -> list[Component]:

@@ -6,7 +6,7 @@ depends on it.
 """
 
 from collections.abc import Iterable, Iterator, Sequence, Set
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain
 
@@ -110,4 +110,4 @@ def batches_of(lines: Iterable[Line], language: Language, known: Set[str]) -> It
 
 def for_a_baseline(lines: Iterable[Line], language: Language) -> Iterator[Line]:
     """A tokenizer from elsewhere lacks the sweep's preprocessing, so it gets the result."""
-    return (replace(line, text=language.unmark(line.marked), preprocessed=False) for line in lines)
+    return (line._replace(text=language.unmark(line.marked), preprocessed=False) for line in lines)

@@ -4,12 +4,14 @@ All of it is read from the file, so measuring cannot favour the strategy that ma
 """
 
 import json
+import re
 import time
 from abc import ABC, abstractmethod
 from bisect import bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import accumulate, groupby
 from pathlib import Path
 
@@ -106,6 +108,7 @@ class TokenizersEncoder(Encoder):
         size = max(tokenizer.get_vocab().values()) + 1
         self.entries = [tokenizer.id_to_token(i) or "" for i in range(size)]
         self._added = {token["id"]: token["content"] for token in added}
+        self._added_texts = list(self._added.values())
         self.special_tokens = [token["content"] for token in added if token["special"]]
         unknown = model.get("unk_token")
         self.unknown_id = tokenizer.token_to_id(unknown) if unknown else model.get("unk_id")
@@ -135,25 +138,31 @@ class TokenizersEncoder(Encoder):
             self._without_steps[count] = TokenizersEncoder(saved, self.clock)
         return self._without_steps[count]
 
-    def words(self, line: str) -> list[str | int]:
+    def words(self, line: str) -> Sequence[str | int]:
         """The strings that the file's model gets from a line, with added tokens as their ids."""
-        parts = split_special_tokens(line, list(self._added.values()))
-        words: list[str | int] = [*self._words_between_added_tokens(parts[0])]
+        parts = split_special_tokens(line, self._added_texts)
+        if len(parts) == 1:
+            return self._split(self._normalize(line))
+        words: list[str | int] = [*self.words(parts[0])]
         for token, text in zip(parts[1::2], parts[2::2], strict=True):
-            words += [self.tokenizer.token_to_id(token), *self._words_between_added_tokens(text)]
+            words += [self.tokenizer.token_to_id(token), *self.words(text)]
         return words
 
-    def _words_between_added_tokens(self, text: str) -> list[str]:
-        if normalizer := self.tokenizer.normalizer:
-            text = normalizer.normalize_str(text)
+    @cached_property
+    def _normalize(self) -> Callable[[str], str]:
+        return self.tokenizer.normalizer.normalize_str if self.tokenizer.normalizer else str
+
+    @cached_property
+    def _split(self) -> Callable[[str], list[str]]:
         match self.file.get("pre_tokenizer"):
             case None:
-                return [text]
+                return lambda text: [text]
             case {"pattern": {"String": marker}, "behavior": "MergedWithNext", "invert": False}:
                 # The library would also work out every offset, which takes ten times as long.
-                first, *rest = text.split(marker)
-                return [first] * bool(first) + [marker + word for word in rest]
-        return [word for word, _ in self.tokenizer.pre_tokenizer.pre_tokenize_str(text)]
+                if len(marker) == 1:
+                    return re.compile("{0}[^{0}]*|[^{0}]+".format(re.escape(marker))).findall
+        split = self.tokenizer.pre_tokenizer.pre_tokenize_str
+        return lambda text: [word for word, _ in split(text)]
 
     def hidden_text(self, line: str, ids: Ids) -> dict[int, bytes]:
         words = [self.entries[w] if isinstance(w, int) else w for w in self.words(line)]

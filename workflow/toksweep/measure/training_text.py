@@ -100,4 +100,4 @@ class TrainingText:
 
 def _repeats(lines: Iterable[Line]) -> Counter[Line]:
     """Each distinct line is encoded only once, whatever its labels."""
-    return Counter(Line(line.text, line.marked, line.preprocessed) for line in lines)
+    return Counter(Line(*line[:3]) if line.group or line.together else line for line in lines)

@@ -12,7 +12,10 @@ from itertools import chain
 import numpy as np
 
 from toksweep.measure.batch import Encoded, Ints
-from toksweep.measure.encoders import TokenizersEncoder
+from toksweep.measure.encoders import Ids, TokenizersEncoder
+from toksweep.measure.quick_unigram import in_sentencepiece, suits_sentencepiece
+
+_WORTH_LOADING_AGAIN = 50_000  # characters
 
 
 @dataclass(frozen=True)
@@ -24,7 +27,7 @@ class Words:
     @classmethod
     def of(cls, encoder: TokenizersEncoder, lines: Sequence[str]) -> "Words":
         with encoder.clock.running():
-            by_line = [encoder.words(line) for line in lines]
+            by_line = list(map(encoder.words, lines))
         words = list(chain.from_iterable(by_line))
         places = {word: place for place, word in enumerate(dict.fromkeys(words))}
         sequence = np.fromiter(map(places.__getitem__, words), np.int64)
@@ -39,19 +42,25 @@ class Words:
         return cls(distinct, sequence, np.cumsum(encoded.lengths))
 
     def encode(self, encoder: TokenizersEncoder) -> Encoded:
-        tokenize = encoder.tokenizer.model.tokenize
         with encoder.clock.running():
-            once = Encoded.of(
-                [
-                    [word] if isinstance(word, int) else [token.id for token in tokenize(word)]
-                    for word in self.distinct
-                ]
-            )
+            of_texts = iter(_ids(encoder, [w for w in self.distinct if isinstance(w, str)]))
+        once = Encoded.of([[w] if isinstance(w, int) else next(of_texts) for w in self.distinct])
         lengths = once.lengths[self.sequence]
         starts = np.concatenate([[0], np.cumsum(lengths)])
         shift = (np.cumsum(once.lengths) - once.lengths)[self.sequence] - starts[:-1]
         ids = once.ids[np.arange(starts[-1]) + np.repeat(shift, lengths)]
         return Encoded(ids, np.diff(starts[self.line_ends], prepend=0))
+
+
+def _ids(encoder: TokenizersEncoder, words: Sequence[str]) -> list[Ids]:
+    model, tokenize = encoder.file["model"], encoder.tokenizer.model.tokenize
+
+    def in_tokenizers(word: str) -> Ids:
+        return [token.id for token in tokenize(word)]
+
+    if sum(map(len, words)) > _WORTH_LOADING_AGAIN and suits_sentencepiece(model):
+        return in_sentencepiece(model, words, otherwise=in_tokenizers)
+    return list(map(in_tokenizers, words))
 
 
 def word_settings(encoder: TokenizersEncoder) -> list[object]:

@@ -15,8 +15,8 @@ from toksweep.selection.leaderboard import ranked
 from toksweep.store.choice import read_choice
 from toksweep.store.files import read_record
 from toksweep.store.manifest import Results
+from toksweep.store.plan import Plan
 from toksweep.store.variant import read_result
-from toksweep.train.plan import Plan
 
 # The leaderboard shows those of these that some row has.
 _COLUMNS = (

@@ -37,7 +37,8 @@ _TRAINERS = ("tokenizers", "sentencepiece")
 
 STAGES = {
     "prepare": Stage(_READING, _READ, ("tokenizers", "python")),
-    "plan": Stage(_WHOLE_CONFIG, (*_SELECT, "run/quick.py"), _TRAINERS),
+    "screen": Stage(_WHOLE_CONFIG, (*_SELECT, "run/quick.py"), _TRAINERS),
+    "plan": Stage(_WHOLE_CONFIG, _TRAIN, _TRAINERS),
     "train": Stage(_TRAINING, _TRAIN, _TRAINERS),
     "contenders": Stage(_WHOLE_CONFIG, _SELECT),
     "search": Stage((*_TRAINING, "select", "model"), _SELECT, _TRAINERS),

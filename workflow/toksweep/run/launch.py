@@ -56,6 +56,7 @@ def launch(
     command += ["--directory", str(folder), "--cores", str(cores or "all")]
     environment = os.environ | request.environment
     environment |= {PARENT_VARIABLE: str(os.getpid()), "PYTHONUTF8": "1"}
+    environment["OPENBLAS_NUM_THREADS"] = "1"  # Its idle threads would spin, and slow the jobs.
     environment.pop(PROFILE_VARIABLE, None)  # It is now among the arguments.
     arguments = with_profiles_located(arguments, ROOT / "workflow" / "profiles")
     lines = []

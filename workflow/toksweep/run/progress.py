@@ -13,8 +13,8 @@ from toksweep.errors import printable
 from toksweep.run.request import Request
 from toksweep.run.resources import FIXED_SECONDS, available_cores, expected_seconds
 from toksweep.store.files import read_record
-from toksweep.train.names import Variant
-from toksweep.train.plan import Plan, overview
+from toksweep.store.plan import Plan
+from toksweep.train.plan import families_of, overview
 
 # The rules that come after the plan, and that take long enough to be named.
 _STAGES = {
@@ -75,8 +75,7 @@ class SweepProgress(AbstractContextManager["SweepProgress"]):
         if self._expected is None:
             layout = self._request.layout
             plan = read_record(layout.plan, Plan)
-            families = {Variant.named(name).family for name in plan.variants}
-            self._expected = {f.name: expected_seconds(f, self._request) for f in families}
+            self._expected = {f.name: expected_seconds(f, self._request) for f in families_of(plan)}
             self._say(*overview(plan, layout.corpus.summary))
 
     def time_left(self) -> str:

@@ -3,48 +3,33 @@
 import json
 import tempfile
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 
-from toksweep.config.schema import Config, Corpus
+from toksweep.config.schema import Bounds, Config, Corpus, Select
 from toksweep.corpus.prepare import prepare
 from toksweep.run.resources import training_cost
-from toksweep.run.training import blank_result, train_family
+from toksweep.run.training import train_family
 from toksweep.selection.choose import choose
 from toksweep.selection.leaderboard import gather
 from toksweep.selection.search import MARGIN, at_any_size, is_within
 from toksweep.store.files import write_record, write_text
 from toksweep.store.layout import Layout
 from toksweep.store.leaderboard import Row
+from toksweep.store.plan import Dropped, Plan
 from toksweep.train.names import Family, Variant
-from toksweep.train.plan import Plan, make_plan
+from toksweep.train.plan import families_of, make_plan
 
 _SAMPLE_BYTES = 100_000
 _FEWEST_LINES = 200
 
 
-@dataclass(frozen=True)
-class QuickPlan(Plan):
-    dropped: dict[str, str] = field(default_factory=dict)  # each variant, and the reason
-
-    def dropped_rows(self) -> list[Row]:
-        return [
-            Row.of(replace(blank_result(Variant.named(name)), status="dropped", reason=reason), {})
-            for name, reason in self.dropped.items()
-        ]
-
-
-def shortened(plan: Plan, config: Config, layout: Layout) -> QuickPlan:
-    family_of = {name: Variant.named(name).family for name in plan.variants}
-    families = [family for family in dict.fromkeys(family_of.values()) if family.has_sizes]
+def screened(config: Config, layout: Layout) -> Dropped:
+    families = [f for f in families_of(make_plan(config, layout.corpus)) if f.has_sizes]
     reasons = dict(_in_the_slower_library(families))
-    rest = [family for family in families if family not in reasons]
-    reasons |= _out_on_a_sample(rest, config, layout)
-    dropped = {name: reasons[family] for name, family in family_of.items() if family in reasons}
-    kept = [name for name in plan.variants if name not in dropped]
-    note = f"Quick: {len(kept)} of {len(plan.variants)} variants are trained."
-    return QuickPlan(kept, plan.baselines, [*plan.notes, note], dropped)
+    reasons |= _out_on_a_sample([f for f in families if f not in reasons], config, layout)
+    return Dropped({family.name: reasons[family] for family in families if family in reasons})
 
 
 def _in_the_slower_library(families: Sequence[Family]) -> Iterator[tuple[Family, str]]:
@@ -63,20 +48,28 @@ def _out_on_a_sample(families: list[Family], config: Config, layout: Layout) -> 
         return {}  # The trial would cost as much as it saves.
     sample = (line.text for line in islice(corpus.lines("train"), 0, None, stride))
     rows = _trial(sample, {replace(family, balance=None) for family in families}, config)
-    ranking = choose(rows, at_any_size(config.select))
-    objective, reasons = ranking.select.objective, {}
-    for row in ranking.candidates if ranking.qualified else ():
-        best = ranking.qualified[0]
-        if row not in ranking.qualified:
-            reasons[Variant.named(row.variant).family] = ranking.objection(row)
-        elif not is_within(MARGIN, row, best, objective):
-            behind = f"{objective} is {row[objective]:.3g}, against {best[objective]:.3g}"
-            reasons[Variant.named(row.variant).family] = behind
+    reasons = dict(_reasons_to_drop(rows, config.select))
     return {
         family: f"on a sample, {reason}"
         for family in families
         if family.strategy != "atomic" and (reason := reasons.get(replace(family, balance=None)))
     }
+
+
+def _reasons_to_drop(rows: Sequence[Row], select: Select) -> Iterator[tuple[Family, str]]:
+    ranking = choose(rows, at_any_size(select))
+    objective = ranking.select.objective
+    # Where cuts are allowed, a family that spans no units might still win at a smaller size.
+    forbids_cuts = select.require.get("known_split_rate") == Bounds(max=0)
+    has_atomic = any(row.strategy == "atomic" for row in ranking.qualified)
+    for row in ranking.candidates if ranking.qualified else ():
+        family, best = Variant.named(row.variant).family, ranking.qualified[0]
+        if row not in ranking.qualified:
+            yield family, ranking.objection(row)
+        elif not is_within(MARGIN, row, best, objective):
+            yield family, f"{objective} is {row[objective]:.3g}, against {best[objective]:.3g}"
+        elif forbids_cuts and has_atomic and not row["training_span_rate"]:
+            yield family, "it gives one token for each unit, as atomic does at its smallest size"
 
 
 def _trial(sample: Iterator[str], families: set[Family], config: Config) -> list[Row]:

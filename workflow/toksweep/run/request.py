@@ -6,8 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from toksweep.config.convert import convert
-from toksweep.config.load import storable
-from toksweep.config.schema import Config
+from toksweep.config.schema import Config, storable
 from toksweep.config.uri import URI_VARIABLE, job_environment
 from toksweep.store.files import read_record, write_record
 from toksweep.store.layout import Layout

@@ -6,8 +6,9 @@ from pathlib import Path
 from toksweep.run.request import Request
 from toksweep.train.names import Family
 
-FIXED_SECONDS = 20  # for all that follows the grid
-_MEASURING_SECONDS = 2  # for each MB
+FIXED_SECONDS = 15  # for all that follows the grid
+_STARTING_SECONDS = 0.5  # for each job
+_MEASURING_SECONDS = 1.5  # for each MB
 
 # Requests for each MB of text, with a wide margin over the slowest and largest trainer.
 _TRAINING_MB, _TRAINING_MINUTES = 300, 5
@@ -22,8 +23,8 @@ def available_cores() -> int:
 def training_cost(family: Family) -> float:
     """Roughly the seconds that a family's grid takes, for each million symbols that it sees."""
     if family.algorithm == "unigram":
-        return 30 if family.library == "tokenizers" else 13
-    return 2 if family.library == "tokenizers" else 2.5
+        return 18 if family.library == "tokenizers" else 9
+    return 1 if family.library == "tokenizers" else 1.5
 
 
 def expected_seconds(family: Family, request: Request) -> float:
@@ -33,7 +34,8 @@ def expected_seconds(family: Family, request: Request) -> float:
     symbols = corpus.summary.training_units if family.strategy == "atomic" else size
     if family.strategy == "whitespace" and corpus.summary.has_spaces:
         symbols //= 10  # Trainers visit each distinct word once.
-    return 1 + sampled * (training_cost(family) * symbols + _MEASURING_SECONDS * size) / 1e6
+    work = (training_cost(family) * symbols + _MEASURING_SECONDS * size) / 1e6
+    return _STARTING_SECONDS + sampled * work
 
 
 def priority(family: str) -> int:

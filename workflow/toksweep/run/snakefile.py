@@ -1,26 +1,28 @@
 """What the Snakefile calls."""
 
 import atexit
+import gc
 import os
 import shlex
 import sys
+import traceback
 from collections.abc import Sequence
 from contextlib import ExitStack, chdir
 from pathlib import Path
 from typing import Any
 
 import yaml
+from snakemake.exceptions import WorkflowError
 
 from toksweep.config.load import dotted
 from toksweep.errors import SweepError, explained_os_errors, printable
 from toksweep.run.request import FOLDER_VARIABLE, Request
-from toksweep.store.files import read_record
+from toksweep.run.steps import do_step
 from toksweep.store.manifest import Results
 from toksweep.train.isolation import PARENT_VARIABLE, follow_parent
-from toksweep.train.names import Variant
 
 # `exec` leaves no shell between Snakemake and the job, so the job notices if Snakemake is killed.
-STEP = f"{PARENT_VARIABLE}=$PPID exec {shlex.quote(sys.executable)} -P -m toksweep.run.steps"
+STEP = f"{PARENT_VARIABLE}=$PPID exec {shlex.quote(sys.executable)} -P -m toksweep.run.job"
 
 _IS_PLAIN_SNAKEMAKE = FOLDER_VARIABLE not in os.environ
 _STARTED_IN = Path.cwd()
@@ -29,6 +31,9 @@ _STARTED_IN = Path.cwd()
 def enter_sweep(config: dict[str, Any], config_files: Sequence[str]) -> Request:
     """Move into the sweep's folder, so that no character in a user's path can upset a rule."""
     follow_parent()
+    # Steps in this process load MLflow, whose many objects are slow to search for garbage.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
     try:
         with explained_os_errors():
             request = _start(config, config_files) if _IS_PLAIN_SNAKEMAKE else Request.load()
@@ -40,16 +45,15 @@ def enter_sweep(config: dict[str, Any], config_files: Sequence[str]) -> Request:
     return request
 
 
-def names_in(record: str, key: str) -> list[str]:
-    return list(read_record(Path(record))[key])
-
-
-def families_in(record: str) -> list[str]:
-    return list(dict.fromkeys(map(family_of, names_in(record, "variants"))))
-
-
-def family_of(variant: str) -> str:
-    return Variant.named(variant).family.name
+def run_step(request: Request, rule: str, log: Sequence[str]) -> None:
+    """Do a light step in Snakemake's own process, where its libraries are loaded only once."""
+    try:
+        status = do_step(rule, request)
+    except Exception:
+        Path(log[0]).write_text(traceback.format_exc(), encoding="utf-8")
+        raise
+    if status:
+        raise WorkflowError(f"the {rule} step failed")
 
 
 def print_results(request: Request) -> None:

@@ -1,11 +1,5 @@
-"""What each rule's job does: `python -m toksweep.run.steps RULE [NAME]`.
+"""What each rule does. Many steps get a new process, so each imports only what it needs."""
 
-Each job is a new process, so a step imports only what it needs. Messages for the user go to
-standard output, and standard error is the job's log.
-"""
-
-import gc
-import os
 import shutil
 import sys
 from collections.abc import Callable, Iterator
@@ -13,7 +7,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 
-from toksweep.config.load import storable
+from toksweep.config.schema import storable
 from toksweep.errors import InputError, SweepError, explained_os_errors, printable
 from toksweep.run.request import Request
 from toksweep.store.choice import CHOICE, read_choice
@@ -21,8 +15,9 @@ from toksweep.store.corpus import SPLITS
 from toksweep.store.files import file_digest, read_record, write_record, write_text
 from toksweep.store.leaderboard import read_leaderboard
 from toksweep.store.manifest import Manifest, Results, relative_paths, tokenizer_digests
+from toksweep.store.plan import Contenders, Dropped, Finalists, Plan
 from toksweep.store.written import Variants, Written, digests
-from toksweep.train.isolation import CrashError, follow_parent, isolated
+from toksweep.train.isolation import CrashError, isolated
 
 # How a step's error starts, by the exit status that it calls for.
 ERROR_PREFIXES = {2: "error: ", 1: "failure: "}
@@ -49,14 +44,18 @@ def prepare(request: Request) -> None:
     write_record(layout.corpus_digests, Written(files))
 
 
+def screen(request: Request) -> None:
+    from toksweep.run.quick import screened
+
+    write_record(request.layout.dropped, screened(request.config, request.layout))
+
+
 def plan(request: Request) -> None:
-    from toksweep.train.plan import make_plan, overview
+    from toksweep.train.plan import make_plan, overview, without
 
     made = make_plan(request.config, request.layout.corpus)
     if request.config.sweep.quick:
-        from toksweep.run.quick import shortened
-
-        made = shortened(made, request.config, request.layout)
+        made = without(read_record(request.layout.dropped, Dropped), made)
     _retire_results(request)
     write_record(request.layout.plan, made)
     print(*overview(made, request.layout.corpus.summary), sep="\n")
@@ -74,10 +73,10 @@ def contenders(request: Request) -> None:
     from toksweep.selection.leaderboard import gather
 
     layout, config = request.layout, request.config
-    rows = gather(layout, read_record(layout.plan)["variants"], config)
+    rows = gather(layout, read_record(layout.plan, Plan).variants, config)
     margin = search.QUICK_MARGIN if config.sweep.quick else search.MARGIN
     families = search.contenders(rows, config.select, margin)
-    write_record(layout.contenders, {"families": sorted(family.name for family in families)})
+    write_record(layout.contenders, Contenders(sorted(family.name for family in families)))
 
 
 def search(request: Request, family: str) -> None:
@@ -101,7 +100,7 @@ def finalists(request: Request) -> None:
 
     layout, config = request.layout, request.config
     rows = gather(layout, _trained_variants(request), config)
-    write_record(layout.finalists, {"variants": pick_finalists(rows, config)})
+    write_record(layout.finalists, Finalists(pick_finalists(rows, config)))
 
 
 def language_model(request: Request, name: str) -> None:
@@ -112,15 +111,15 @@ def language_model(request: Request, name: str) -> None:
 
 
 def leaderboard(request: Request) -> None:
-    from toksweep.run.quick import QuickPlan
+    from toksweep.run.training import dropped_rows
     from toksweep.selection.leaderboard import gather, ranked, write_groups, write_leaderboard
 
     layout, config = request.layout, request.config
     _retire_results(request)
-    plan = read_record(layout.plan, QuickPlan)
-    confirmed = read_record(layout.finalists)["variants"] if config.confirm.enabled else []
+    plan = read_record(layout.plan, Plan)
+    confirmed = read_record(layout.finalists, Finalists).variants if config.confirm.enabled else []
     rows = gather(layout, _trained_variants(request) + plan.baselines, config, confirmed)
-    rows = ranked(rows + plan.dropped_rows(), config.select.objective)
+    rows = ranked(rows + dropped_rows(plan), config.select.objective)
     write_groups(layout, rows, config)
     write_leaderboard(layout.leaderboard, rows)
 
@@ -139,19 +138,23 @@ def report(request: Request) -> None:
 
     layout, config = request.layout, request.config
     rows = read_leaderboard(layout.leaderboard)
+    prepared = read_record(layout.corpus_digests, Written).files
     manifest = Manifest(
         config=storable(config),
         seed=config.seed,
         versions=request.versions,
         inputs=request.corpus_files | request.baseline_files,
         relative_paths=relative_paths(config, layout.folder),
-        splits={split: file_digest(layout.corpus.raw_file(split)) for split in SPLITS},
+        splits={
+            split: prepared[f"corpus/{layout.corpus.raw_file(split).name}"] for split in SPLITS
+        },
         tokenizers=tokenizer_digests(layout, rows),
         winner=read_choice(layout.best).variant,
         rows=sorted(row.variant for row in rows),
     )
     write_text(layout.report, render(Results(layout, manifest, config, rows)))
-    results = [layout.corpus.summary_file, layout.plan, layout.contenders, layout.finalists]
+    results = [layout.corpus.summary_file, layout.dropped, layout.plan]
+    results += [layout.contenders, layout.finalists]
     results += [layout.variant(row.variant).language_model for row in rows]
     results += [layout.leaderboard, layout.groups, layout.best / CHOICE, layout.report]
     write_record(layout.manifest, replace(manifest, files=digests(layout.folder, results)))
@@ -175,9 +178,9 @@ def track(request: Request) -> None:
 def _trained_variants(request: Request) -> list[str]:
     """Those of the plan, and those that the size search added."""
     layout = request.layout
-    names: list[str] = read_record(layout.plan)["variants"]
+    names = read_record(layout.plan, Plan).variants
     if request.config.sweep.vocab_sizes == "auto":
-        for family in read_record(layout.contenders)["families"]:
+        for family in read_record(layout.contenders, Contenders).families:
             names += read_record(layout.search(family), Variants).variants
     return names
 
@@ -210,15 +213,12 @@ def _retire_results(request: Request) -> None:
         file.unlink(missing_ok=True)
 
 
-def main(rule: str, *names: str) -> int:
-    # One thread a job: Snakemake fills the cores, and results do not depend on their number.
-    os.environ.update(TOKENIZERS_PARALLELISM="false", RAYON_NUM_THREADS="1")
-    gc.set_threshold(200_000)  # Collecting garbage would take a quarter of the time of imports.
-    follow_parent()
+def do_step(rule: str, request: Request, *names: str) -> int:
+    """Do a rule's step, and return the exit status."""
     step: Callable[..., None] = globals()[rule]
     try:
         with explained_os_errors():
-            step(Request.load(), *names)
+            step(request, *names)
     except SweepError as error:
         print(ERROR_PREFIXES[error.exit_status] + printable(str(error)))
         return error.exit_status
@@ -227,7 +227,3 @@ def main(rule: str, *names: str) -> int:
     finally:
         sys.stdout.flush()
     return 0
-
-
-if __name__ == "__main__":
-    os._exit(main(*sys.argv[1:]))  # Unloading MLflow or PyTorch takes longer than most jobs.

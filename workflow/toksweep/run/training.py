@@ -16,12 +16,13 @@ from toksweep.measure.baselines import fetch
 from toksweep.measure.variant import Measurer
 from toksweep.store.files import read_record, write_bytes, write_text
 from toksweep.store.layout import Layout
+from toksweep.store.leaderboard import Row
+from toksweep.store.plan import Plan
 from toksweep.store.variant import Resources, VariantResult, write_result
 from toksweep.store.written import Learned, Variants, digests
 from toksweep.train.family import DoesNotFitError, Trainer
 from toksweep.train.isolation import CrashError, Worker, peak_memory_mb
 from toksweep.train.names import Family, Variant
-from toksweep.train.plan import Plan
 
 Filled = tuple[VariantResult, Learned | None]
 
@@ -64,6 +65,13 @@ def measure_baseline(name: str, config: Config, layout: Layout) -> Variants:
         return replace(blank, library=library, measured=measured), None
 
     return _record_each([VariantResult(name, BASELINE)], fill, config, layout)
+
+
+def dropped_rows(plan: Plan) -> list[Row]:
+    return [
+        Row.of(replace(blank_result(Variant.named(name)), status="dropped", reason=reason), {})
+        for name, reason in plan.dropped.items()
+    ]
 
 
 def blank_result(variant: Variant) -> VariantResult:

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import starmap
 from pathlib import Path
-from typing import Protocol, TypeVar
+from typing import NamedTuple, Protocol, TypeVar
 
 from toksweep.store.files import damaged, read_record
 from toksweep.store.inventory import Inventory
@@ -30,8 +30,7 @@ class _HasText(Protocol):
 Texted = TypeVar("Texted", bound=_HasText)
 
 
-@dataclass(frozen=True, slots=True)
-class Line:
+class Line(NamedTuple):
     """A record, or a piece of a long one, in a split."""
 
     text: str  # as the user will pass it, line breaks included

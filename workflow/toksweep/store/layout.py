@@ -10,8 +10,8 @@ ARTIFACTS = "mlartifacts"
 # All that a run may overwrite in a sweep's folder.
 OWN_NAMES = (
     *("corpus", "families", "searches", "baselines", "variants", "best", "logs"),
-    *("plan.json", "contenders.json", "finalists.json", "leaderboard.csv", "groups.csv"),
-    *("report.html", "manifest.json", "mlflow.json", ".state", ".snakemake"),
+    *("dropped.json", "plan.json", "contenders.json", "finalists.json", "leaderboard.csv"),
+    *("groups.csv", "report.html", "manifest.json", "mlflow.json", ".state", ".snakemake"),
 )
 
 
@@ -90,6 +90,10 @@ class Layout:
     @property
     def manifest(self) -> Path:
         return self.folder / "manifest.json"
+
+    @property
+    def dropped(self) -> Path:
+        return self.folder / "dropped.json"
 
     @property
     def plan(self) -> Path:

@@ -16,7 +16,7 @@ from toksweep.train.strategies.base import Strategy
 from toksweep.train.strategies.kmer import MOST_RUNS, Kmer
 from toksweep.train.tokenizer_file import tokenizer_json
 from toksweep.train.view import Budget
-from toksweep.units import stretches_of, units_of
+from toksweep.units import count_units, stretches_of
 
 __all__ = ["Built", "DoesNotFitError", "Family", "Trainer", "Variant", "build", "only"]
 
@@ -77,7 +77,10 @@ class Trainer:
         started, cpu_started = time.perf_counter(), time.process_time()
         learned = self._cut_back(size) if self._strategy.algorithm.nests else self._learn(size)
         seconds, cpu_seconds = time.perf_counter() - started, time.process_time() - cpu_started
-        saved = tokenizer_json(self._strategy, self._strategy.compile(learned, size))
+        compiled = self._strategy.compile(learned, size)
+        if self._config.training.effort == "derived":
+            compiled = compiled.with_exact_sums()
+        saved = tokenizer_json(self._strategy, compiled)
         return Built(saved, seconds, cpu_seconds, self._is_derived(size))
 
     def _cut_back(self, size: int) -> Vocabulary:
@@ -118,7 +121,7 @@ class Trainer:
     def _longest(self) -> int:
         """The limit on a token's units, in symbols of the view."""
         most_units = self._config.sweep.max_token_units
-        units = sum(len(units_of(stretch)) for stretch in self._stretches)
+        units = count_units(self._stretches)
         longest = round(most_units * self._strategy.view.length / max(units, 1))
         return min(max(most_units, longest), _LONGEST_PIECE)
 

@@ -1,7 +1,7 @@
 """Turn the grid into the list of variants that make sense for this corpus."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import product
 
 from toksweep.config.baselines import baseline_sources
@@ -9,18 +9,12 @@ from toksweep.config.schema import Config
 from toksweep.corpus.census import check_known_units
 from toksweep.errors import InputError, printable
 from toksweep.store.corpus import Prepared
+from toksweep.store.plan import Dropped, Plan
 from toksweep.store.summary import Summary
 from toksweep.train.algorithms import algorithm_named
-from toksweep.train.names import KMER, Family
+from toksweep.train.names import KMER, Family, Variant
 from toksweep.train.sizes import grid_sizes, smallest_size
 from toksweep.train.strategies import STRATEGIES
-
-
-@dataclass(frozen=True)
-class Plan:
-    variants: list[str]
-    baselines: list[str]
-    notes: list[str]
 
 
 def make_plan(config: Config, corpus: Prepared) -> Plan:
@@ -39,6 +33,19 @@ def make_plan(config: Config, corpus: Prepared) -> Plan:
     ]
     variants += [Family(KMER).variant(k).name for k in sorted(set(config.sweep.kmers or ()))]
     return Plan(variants, list(baseline_sources(config)), notes)
+
+
+def without(dropped: Dropped, plan: Plan) -> Plan:
+    reasons = {
+        name: dropped.families.get(Variant.named(name).family.name) for name in plan.variants
+    }
+    kept = [name for name, reason in reasons.items() if not reason]
+    note = f"Quick: {len(kept)} of {len(plan.variants)} variants are trained."
+    return Plan(kept, plan.baselines, [*plan.notes, note], {n: r for n, r in reasons.items() if r})
+
+
+def families_of(plan: Plan) -> list[Family]:
+    return list(dict.fromkeys(Variant.named(name).family for name in plan.variants))
 
 
 def why_impossible(family: Family) -> str | None:

@@ -1,6 +1,6 @@
 """Assemble a tokenizer.json from stock components."""
 
-import json
+from pydantic_core import to_json
 
 from toksweep.train.algorithms import Vocabulary
 from toksweep.train.strategies.base import BYTE_ENTRIES, Strategy
@@ -31,7 +31,7 @@ def tokenizer_json(strategy: Strategy, vocabulary: Vocabulary) -> str:
             strategy.fixed, strategy.required, unknown, strategy.byte_fallback
         ),
     }
-    return json.dumps(file, ensure_ascii=False, indent=1) + "\n"
+    return to_json(file, indent=1).decode() + "\n"  # With an indent, json.dumps is much slower.
 
 
 def _pre_tokenizer(strategy: Strategy, longest_word: int | None) -> Component | None:

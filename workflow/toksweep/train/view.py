@@ -8,7 +8,7 @@ from functools import cached_property
 BARRIER = "\t"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class View:
     """Training text. No piece may cross a BARRIER or the end of a line."""
 

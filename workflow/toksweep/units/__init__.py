@@ -94,6 +94,11 @@ def units_of(marked: str) -> list[str]:
     return list(filter(None, marked.replace(JOINT, GAP).split(GAP)))
 
 
+def count_units(lines: Sequence[str]) -> int:
+    """Joined lines split faster than single ones, and a thousand at a time bound the memory."""
+    return sum(len(units_of(GAP.join(lines[n : n + 1000]))) for n in range(0, len(lines), 1000))
+
+
 def stretches_of(lines: Sequence[str]) -> list[str]:
     """The parts of marked lines between special tokens: all that a trainer may learn from."""
     parts = (_SPECIAL_TOKEN.split(line) if SPECIAL in line else (line,) for line in lines)

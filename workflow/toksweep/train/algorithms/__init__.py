@@ -66,6 +66,10 @@ class Vocabulary(ABC):
         """A smaller vocabulary that is derived from this one."""
         return self.cut(budget.pieces)
 
+    def with_exact_sums(self) -> Self:
+        """With its scores, if it has any, rounded so that every library adds them alike."""
+        return self
+
     @staticmethod
     def exceptions(model: Component) -> list[str]:
         """Sentences on where other libraries, or other versions, read this model differently."""

@@ -3,7 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 from tokenizers import models, trainers
@@ -11,7 +11,7 @@ from tokenizers import models, trainers
 from toksweep.train.algorithms import Vocabulary
 from toksweep.train.algorithms.bpe import Merges
 from toksweep.train.libraries import huggingface, sentencepiece
-from toksweep.train.libraries.aliases import WORD_MARKER, Aliases
+from toksweep.train.libraries.aliases import aliases_for
 from toksweep.train.view import Atoms, Budget, View
 from toksweep.units.components import Component
 
@@ -19,6 +19,7 @@ from toksweep.units.components import Component
 _CHEAP = 500_000
 # `tokenizers` puts a pruned symbol back at the lowest score plus this step times a random rank.
 _PUT_BACK_STEP = 1e-4
+SCORE_STEP = 2**-10  # Multiples of a power of two add up with no rounding.
 _SEED_TOTAL = 10_000_000  # SentencePiece takes seed pieces with counts, not probabilities.
 
 
@@ -45,10 +46,7 @@ class Scores(Vocabulary):
         if sum(len(piece) > 1 for piece in self.of) <= budget.pieces:
             return self
         counts = {piece: math.ceil(math.exp(self.of[piece]) * _SEED_TOTAL) for piece in self.pieces}
-        scores = sentencepiece.scores(
-            view, budget, counts, model_type="unigram", num_sub_iterations=1
-        )
-        return self._rounded(scores).cut(budget.pieces)
+        return self._rounded(_with_sentencepiece(view, budget, _DERIVED, counts)).cut(budget.pieces)
 
     @classmethod
     def untrained(cls, view: View) -> Self:
@@ -59,6 +57,13 @@ class Scores(Vocabulary):
     def _rounded(cls, scores: dict[str, float]) -> Self:
         """Drop the last digits, which differ from run to run."""
         return cls({piece: round(score, 3) for piece, score in scores.items()})
+
+    def with_exact_sums(self) -> Self:
+        def stepped(score: float) -> float:
+            return round(score / SCORE_STEP) * SCORE_STEP
+
+        scores = {piece: stepped(score) for piece, score in self.of.items()}
+        return type(self)(scores, self.floor and stepped(self.floor))
 
     @property
     def pieces(self) -> list[str]:
@@ -126,10 +131,15 @@ class Effort:
 
     seed_pieces: int = 1_000_000
     em_iterations: int = 2
+    shrinking: float = 0.75  # the share of the pieces that each round keeps
+
+
+_FAST = Effort(em_iterations=1)
+_DERIVED = Effort(em_iterations=1, shrinking=0.6)
 
 
 def unigram_effort(view: View, budget: Budget) -> Effort:
-    """Use fewer seeds and half the EM steps where that saves time; see docs/strategies.md."""
+    """Use fewer seeds and fewer steps where that saves time; see docs/strategies.md."""
     symbols = sum(map(len, view.chunks))
     is_cheap = symbols * budget.longest < _CHEAP
     words_recur = 2 * view.distinct_length < symbols  # Trainers visit each distinct word once.
@@ -139,16 +149,21 @@ def unigram_effort(view: View, budget: Budget) -> Effort:
     # Single symbols count as seeds, and so a large alphabet would crowd out the pieces.
     if 2 * len(view.symbols) > seeds:
         seeds += len(view.symbols)
-    return Effort(seed_pieces=min(seeds, Effort.seed_pieces), em_iterations=1)
+    quicker = _DERIVED if budget.effort == "derived" else _FAST
+    return replace(quicker, seed_pieces=min(seeds, Effort.seed_pieces))
 
 
-def _with_sentencepiece(view: View, budget: Budget, effort: Effort) -> dict[str, float]:
+def _with_sentencepiece(
+    view: View, budget: Budget, effort: Effort, seeds: dict[str, int] | None = None
+) -> dict[str, float]:
     return sentencepiece.scores(
         view,
         budget,
+        seeds,
         model_type="unigram",
         seed_sentencepiece_size=effort.seed_pieces,
         num_sub_iterations=effort.em_iterations,
+        shrinking_factor=effort.shrinking,
     )
 
 
@@ -158,11 +173,11 @@ def _with_tokenizers(view: View, budget: Budget, effort: Effort) -> dict[str, fl
         max_piece_length=budget.longest,
         seed_size=effort.seed_pieces,
         n_sub_iterations=effort.em_iterations,
+        shrinking_factor=effort.shrinking,
         show_progress=False,
     )
-    aliases = Aliases(view)
-    renamed = View(list(map(aliases.rename, view.lines)), view.word_marker and WORD_MARKER)
-    learned = huggingface.fit(models.Unigram(), trainer, renamed)["vocab"]
+    aliases = aliases_for(view)
+    learned = huggingface.fit(models.Unigram(), trainer, aliases.view)["vocab"]
     scores = {aliases.restore(piece): score for piece, score in learned}
     lowest = min(scores.values())
     put_back = lowest + _PUT_BACK_STEP * len(view.symbols)

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from functools import lru_cache
 from itertools import chain, zip_longest
 
 from toksweep.train.view import View
@@ -24,12 +25,19 @@ class Aliases:
             aliases[view.word_marker] = WORD_MARKER
         self._forth = str.maketrans(aliases)
         self._back = str.maketrans({alias: symbol for symbol, alias in aliases.items()})
+        self.view = View(list(map(self.rename, view.lines)), view.word_marker and WORD_MARKER)
 
     def rename(self, text: str) -> str:
         return text.translate(self._forth)
 
     def restore(self, piece: str) -> str:
         return piece.translate(self._back)
+
+
+@lru_cache(maxsize=1)
+def aliases_for(view: View) -> Aliases:
+    """A family trains all its sizes on one view."""
+    return Aliases(view)
 
 
 def _spread_characters() -> Iterator[str]:

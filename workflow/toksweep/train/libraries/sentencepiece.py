@@ -5,17 +5,17 @@ from collections.abc import Mapping
 from tempfile import NamedTemporaryFile
 from typing import Any
 
-from toksweep.train.libraries.aliases import Aliases
+from toksweep.train.libraries.aliases import aliases_for
 from toksweep.train.view import Budget, View
 
 
-def fit(view: View, budget: Budget, aliases: Aliases, **options: Any) -> Any:
+def fit(view: View, budget: Budget, **options: Any) -> Any:
     """The trained processor, which knows the symbols by their aliases."""
     import sentencepiece
 
     model = io.BytesIO()
     sentencepiece.SentencePieceTrainer.train(
-        sentence_iterator=(f"{aliases.rename(c)}\t{n}" for c, n in view.chunks.items()),
+        sentence_iterator=(f"{chunk}\t{n}" for chunk, n in aliases_for(view).view.chunks.items()),
         input_format="tsv",
         model_writer=model,
         vocab_size=len(view.symbols) + budget.pieces + 1,  # It insists on an unknown token.
@@ -43,13 +43,13 @@ def scores(
     view: View, budget: Budget, seeds: Mapping[str, int] | None = None, **options: Any
 ) -> dict[str, float]:
     """The pieces that it learns, in its own order. `seeds` are counted pieces to start from."""
-    aliases = Aliases(view)
+    aliases = aliases_for(view)
     with NamedTemporaryFile("w", encoding="utf-8") as file:
         if seeds:
             file.writelines(f"{aliases.rename(piece)}\t{n}\n" for piece, n in seeds.items())
             file.flush()
             options["seed_sentencepieces_file"] = file.name
-        processor = fit(view, budget, aliases, **options)
+        processor = fit(view, budget, **options)
     return {
         aliases.restore(processor.id_to_piece(i)): processor.get_score(i)
         for i in range(1, len(processor))
