@@ -70,10 +70,16 @@ def _parser() -> argparse.ArgumentParser:
     run.add_argument("config", nargs="?", type=Path, metavar="CONFIG", help="a YAML file")
     _add_run_options(run, corpus_help="a file, folder or glob; several are read as one")
     run.add_argument(
-        "--out", type=Path, default=Path("results"), metavar="DIR", help="default: results"
+        "--out",
+        type=Path,
+        default=Path("results"),
+        metavar="DIR",
+        help="the sweep goes in DIR/<name>; default: results",
     )
     run.add_argument(
-        "--quick", action="store_true", help="find the winner sooner, without the whole benchmark"
+        "--quick",
+        action="store_true",
+        help="find the winner sooner: leave out what is unlikely to win",
     )
     _add_set(run, "units.kind=smiles")
 
@@ -101,7 +107,7 @@ def _parser() -> argparse.ArgumentParser:
         type=Path,
         default=Path("results"),
         metavar="DIR",
-        help="default: results",
+        help="the --out folder of the sweeps; default: results",
     )
     ui.add_argument("--port", type=int, default=5000, help="default: 5000")
     return parser
@@ -109,7 +115,9 @@ def _parser() -> argparse.ArgumentParser:
 
 def _add_run_options(parser: argparse.ArgumentParser, corpus_help: str) -> None:
     parser.add_argument("--corpus", action="append", default=[], metavar="PATH", help=corpus_help)
-    parser.add_argument("--cores", type=_cores, metavar="N", help="default: all")
+    parser.add_argument(
+        "--cores", type=_cores, metavar="N", help="how many jobs run at once; default: all cores"
+    )
     parser.add_argument("--verbose", action="store_true", help="show Snakemake's log")
 
 
