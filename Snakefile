@@ -10,11 +10,10 @@ from pathlib import Path
 from toksweep.config.baselines import baseline_sources
 from toksweep.run import resources
 from toksweep.run.dependencies import code_digest, settings_digest
-from toksweep.run.snakefile import STEP, enter_sweep, print_results, run_step
+from toksweep.run.snakefile import STEP, enter_sweep, print_plan, print_results, run_step
 from toksweep.store.corpus import Prepared
 from toksweep.store.files import read_record
 from toksweep.store.plan import Contenders, Finalists, Plan
-from toksweep.train.names import Variant
 from toksweep.train.plan import families_of
 
 sweep = enter_sweep(config, workflow.configfiles)

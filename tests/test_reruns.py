@@ -73,9 +73,12 @@ def test_new_code_redoes_its_own_stage_and_those_after_it(tmp_path, corpus):
 
 def test_snakemake_sees_real_files(tmp_path, corpus):
     wanted = "variants/atomic-bpe-tokenizers-600/tokenizer.json"
-    folder = sweep(tmp_path, "--", wanted, **TINY).folder
+    run = sweep(tmp_path, "--", wanted, **TINY)
+    folder = run.folder
+    assert (run.stdout.count(wanted), run.stdout.count("First sequence")) == (1, 1)
     assert [str(file.relative_to(folder)) for file in folder.rglob("tokenizer.json")] == [wanted]
-    sweep(tmp_path, **TINY)
+    assert "up to date" not in sweep(tmp_path, **TINY).stdout
+    assert "up to date" in sweep(tmp_path, "--", "--dry-run", **TINY).stdout
     summary = sweep(tmp_path, "--", "--summary", **TINY).stdout.splitlines()
     listed = {line.split()[0]: line for line in summary if line.strip()}
     for file in ("corpus/train.txt", "families/atomic-bpe-tokenizers.json", "leaderboard.csv"):
@@ -83,6 +86,25 @@ def test_snakemake_sees_real_files(tmp_path, corpus):
     graph = sweep(tmp_path, "--", "--dag", **TINY).stdout
     assert graph.startswith("digraph")
     assert "family: atomic-bpe-tokenizers" in graph
+
+
+@pytest.mark.parametrize(
+    ("file", "settings", "message"),
+    [
+        ("best/tokenizer.json", {}, "best/choice.json for all of best/"),
+        ("nonsense", {}, "no variant nonsense"),
+        ("atomic-bpe-tokenizers-777", {"sweep.vocab_sizes": "auto"}, "no variant atomic"),
+        ("atomic-bpe-tokenizers-10", {"sweep.vocab_sizes": [10]}, "was not built: "),
+        (
+            "atomic-bpe-sentencepiece-600",
+            {"sweep.quick": True, "sweep.libraries": ["tokenizers", "sentencepiece"]},
+            "Run without --quick",
+        ),
+    ],
+)
+def test_a_file_that_cannot_be_made_is_explained(tmp_path, corpus, file, settings, message):
+    file = file if "/" in file else f"variants/{file}/tokenizer.json"
+    assert message in sweep(tmp_path, "--", file, status=2, **TINY | settings).stderr
 
 
 BASE = TINY | {"sweep.strategies": ["atomic"], "sweep.algorithms": ["unigram"]}

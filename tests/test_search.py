@@ -6,8 +6,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from driving import motif_lines, stamps, sweep, toksweep, write_corpus
+from driving import motif_lines, prepared, stamps, sweep, toksweep, write_corpus
 from toksweep.config.schema import Bounds, Select
+from toksweep.run.quick import screened
 from toksweep.selection.search import contenders, ladder, next_size
 from toksweep.store.leaderboard import Row
 
@@ -97,11 +98,37 @@ def test_a_real_search_brackets_its_winner_whatever_ran_before(tmp_path, corpus,
 
 def test_quick_says_what_it_dropped_and_reproduces(tmp_path, untracked):
     write_corpus(tmp_path / "corpus.txt", motif_lines(4000, motifs=100))
-    run = sweep(tmp_path, "--quick", **untracked, **{"sweep.vocab_sizes": [1024]})
+    run = sweep(tmp_path, "--quick", **untracked)
     reasons = {name: row["reason"] for name, row in run.rows.items() if row["status"] == "dropped"}
     assert run.rows.keys() - reasons.keys() == stamps(run.folder).keys()
-    assert run.choice["variant"] == "atomic-bpe-tokenizers-1024"
+    assert run.choice["variant"].startswith("atomic-bpe-tokenizers-")
     assert "tokenizers trains the same" in reasons["atomic-bpe-sentencepiece-1024"]
-    assert reasons["delimiter-bpe-tokenizers-1024"].startswith("on a sample")
+    assert reasons["delimiter-bpe-tokenizers-1024"].startswith("on a sample, ")
+    assert reasons["delimiter-bpe-sentencepiece-1024"].startswith("on a sample, with tokenizers")
     assert "one token for each unit" in reasons["whitespace-bpe-tokenizers-1024"]
+    assert run.stdout.count("First sequence") == run.stderr.count("Screening") == 1
     assert "Reproduced" in toksweep("reproduce", run.folder, cwd=tmp_path).stdout
+
+    def said(command, *arguments):
+        return toksweep(command, run.folder, *arguments, cwd=tmp_path).stdout
+
+    dropped = f"--quick dropped {len(reasons)} of the variants"
+    assert dropped in said("show", "A:1")
+    assert dropped in said("best", "--json", "--objective", "fertility")
+    assert "might win" not in said("best")
+
+
+@pytest.mark.parametrize(
+    ("settings", "strategies"),
+    [
+        ({}, {"whitespace", "delimiter"}),
+        ({"sweep.vocab_sizes": [4096]}, {"delimiter"}),
+        ({"select.require.vocab_size.max": 512}, {"delimiter"}),
+        ({"sweep.vocab_sizes": [512], "select.require.known_split_rate.max": 1}, set()),
+    ],
+)
+def test_where_sizes_are_bound_quick_drops_only_what_cuts(tmp_path, settings, strategies):
+    corpus = write_corpus(tmp_path / "corpus.txt", motif_lines(4000, motifs=100))
+    grid = {"sweep.algorithms": ["bpe"], "sweep.libraries": ["tokenizers"]}
+    dropped = screened(*prepared(tmp_path, corpus, **grid, **settings)).families
+    assert {name.split("-")[0] for name in dropped} == strategies

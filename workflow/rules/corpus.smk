@@ -54,3 +54,4 @@ checkpoint plan:
         code=code_digest(sweep, "plan"),
     run:
         run_step(sweep, rule, log)
+        print_plan(sweep)

@@ -18,8 +18,12 @@ def searches(_):
 
 
 def job_that_trains(wildcards):
-    folder = "families" if wildcards.name in outcome(checkpoints.plan, Plan).variants else "searches"
-    return f"{folder}/{Variant.named(wildcards.name).family.name}.json"
+    plan, family = outcome(checkpoints.plan, Plan), wildcards.name.rpartition("-")[0]
+    if wildcards.name in plan.variants:
+        return [f"families/{family}.json"]
+    is_planned = any(family == planned.name for planned in families_of(plan))
+    is_searched = is_planned and sweep.config.sweep.vocab_sizes == "auto"
+    return [f"searches/{family}.json"] if is_searched else []
 
 
 def language_models(_):

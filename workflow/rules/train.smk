@@ -60,13 +60,14 @@ rule tokenizer:
     """Ask for one variant's file by name. Its family's job writes it."""
     localrule: True
     input:
-        job_that_trains,
+        rules.plan.output,
+        job=job_that_trains,
     output:
         update("variants/{name}/tokenizer.json"),
     log:
         "logs/tokenizer/{name}.log",
-    shell:
-        "touch -c {output:q} 2> {log:q}"
+    run:
+        run_step(sweep, rule, log, wildcards.name, *input.job)
 
 
 rule baseline:

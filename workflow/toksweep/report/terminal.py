@@ -72,6 +72,11 @@ def print_example(example: Example) -> None:
     _say("│ ends a token, ✂ ends one within a unit, ▁ is a space.", "dim")
 
 
+def print_dropped(rows: Sequence[Row]) -> None:
+    if dropped := sum(row.status == "dropped" for row in rows):
+        _say(f"--quick dropped {dropped} of the variants; the leaderboard says why.", "dim")
+
+
 def print_differences(differences: Sequence[str], causes: Sequence[str]) -> None:
     _say("Not reproduced.", "bold red")
     for difference in differences[:_LISTED]:
@@ -95,8 +100,7 @@ def _print_unbuilt(rows: Sequence[Row]) -> None:
     unbuilt = sorted(
         (row for row in rows if row.status not in ("ok", "dropped")), key=lambda row: row.status
     )
-    dropped = sum(row.status == "dropped" for row in rows)
-    if unbuilt or dropped:
+    if any(row.status != "ok" for row in rows):
         _say("")
     for row in unbuilt[:_LISTED]:
         _say(
@@ -104,8 +108,7 @@ def _print_unbuilt(rows: Sequence[Row]) -> None:
         )
     if len(unbuilt) > _LISTED:
         _say(f"and {len(unbuilt) - _LISTED} more; see the leaderboard", "dim")
-    if dropped:
-        _say(f"--quick dropped {dropped} of the variants; the leaderboard says why.", "dim")
+    print_dropped(rows)
 
 
 def _print_verdict(verdict: Verdict, sweep: Path, settings: Sequence[str] = ()) -> None:

@@ -20,6 +20,7 @@ from toksweep.run.launch import Ending, launch
 from toksweep.run.progress import SweepProgress
 from toksweep.run.request import Request
 from toksweep.run.start import checked_request, locked, make_request, started
+from toksweep.selection.doubts import doubts_about_new_criteria
 from toksweep.selection.leaderboard import for_budget
 from toksweep.selection.verdict import judge
 from toksweep.store.choice import REFIT
@@ -38,11 +39,12 @@ def run(arguments: Namespace) -> int:
         # Snakemake was asked for something else, such as a dry run.
         print(*(printable(line.expandtabs()) for line in ending.printed.split("\n")), sep="\n")
         return 0
+    if ending.was_up_to_date:
+        print("Nothing to do: the results are up to date.")
     results = Results.open(request.layout.folder)
     terminal.print_results(results, "" if ending.error else request.tracking_uri)
     for warning in ending.warnings:
-        if warning not in map(printable, request.layout.corpus.summary.warnings):  # Shown already.
-            print(f"warning: {printable(warning)}", file=sys.stderr)
+        print(f"warning: {printable(warning)}", file=sys.stderr)
     if ending.error:
         raise ending.error
     tried = [row for row in results.rows if not row.is_baseline and row.status != "dropped"]
@@ -57,8 +59,10 @@ def best(arguments: Namespace) -> int:
     if config.model != results.config.model:
         results.require_files()
         results = replace(results, rows=for_budget(results.rows, results.layout, config))
+    doubts = doubts_about_new_criteria(results.rows) if config != results.config else ()
     results = replace(results, config=config)
     verdict = judge(results.rows, config, results.layout)
+    verdict = replace(verdict, warnings=[*verdict.warnings, *doubts])
     if arguments.json:
         figures = next((r.figures for r in results.rows if r.variant == verdict.variant), None)
         print(json.dumps(plain(verdict) | {"validation": figures}, indent=1))
@@ -78,6 +82,7 @@ def show(arguments: Namespace) -> int:
     if not is_unicode(arguments.text) or not results.config.language.mark(arguments.text).strip():
         raise InputError("TEXT is empty or not valid UTF-8. Give a line like those of the corpus.")
     terminal.print_example(side_by_side(results, [arguments.text])[0])
+    terminal.print_dropped(results.rows)
     return 0
 
 

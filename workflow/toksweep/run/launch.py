@@ -39,7 +39,11 @@ class Ending:
         """False after a dry run, for example. A failure of MLflow leaves the results whole."""
         if self.error:
             return re.findall(r"Error in rule (\w+)", self.log)[:1] == ["track"]
-        return "(100%) done" in self.log or "Nothing to be done" in self.log + self.printed
+        return "(100%) done" in self.log or self.was_up_to_date
+
+    @property
+    def was_up_to_date(self) -> bool:
+        return "Nothing to be done" in self.log + self.printed
 
 
 def launch(
@@ -105,6 +109,11 @@ def _explained(said: str, folder: Path, status: int) -> SweepError:
                 return kind(line.removeprefix(prefix))
         if usage := re.match(r"\S+: error: (.*)", line):
             return InputError(f"Snakemake says: {usage[1]}. Check the arguments after --.")
+    if unknown := re.search(r"No rule to produce (.*?) \(", said):
+        return InputError(
+            f"no rule names {unknown[1]}. Ask for leaderboard.csv, report.html, "
+            "variants/NAME/tokenizer.json, or best/choice.json for all of best/."
+        )
     if "No space left" in said or shutil.disk_usage(folder).free < 100_000:
         return no_room(folder)
     failed = re.search(r"Error in rule (\w+)", said)

@@ -16,8 +16,9 @@ from toksweep.store.files import read_record
 from toksweep.store.plan import Plan
 from toksweep.train.plan import families_of, overview
 
-# The rules that come after the plan, and that take long enough to be named.
+# The rules that come after reading, and that take long enough to be named.
 _STAGES = {
+    "screen": "Screening",
     "train": "Training",
     "search": "Searching sizes",
     "language_model": "Training models",
@@ -37,6 +38,7 @@ class SweepProgress(AbstractContextManager["SweepProgress"]):
         self._expected: dict[str, float] | None = None  # seconds, for each family of the plan
         self._running: dict[str, tuple[str, float]] = {}  # each job's family, and its start
         self._job = ""
+        self._said: set[str] = set()
         self._spent = self._foreseen = 0.0  # by the families that are done
         console = Console(stderr=True)
         self._bar = Progress(
@@ -95,7 +97,10 @@ class SweepProgress(AbstractContextManager["SweepProgress"]):
     def _enter(self, stage: str) -> None:
         if stage == self._stage:
             return
-        self.announce()
+        if stage == _STAGES["screen"]:  # There is no plan yet.
+            self._say(*overview(Plan([], [], []), self._request.layout.corpus.summary))
+        else:
+            self.announce()
         self._stage = stage
         self._bar.update(self._task, description=stage)
         is_long = stage == _STAGES["train"] and self._seconds_left() > _LONG_SECONDS
@@ -108,7 +113,8 @@ class SweepProgress(AbstractContextManager["SweepProgress"]):
 
     def _say(self, *lines: str) -> None:
         self._bar.live.stop()
-        print(*lines, sep="\n", flush=True)
+        print("".join(f"{line}\n" for line in lines if line not in self._said), end="", flush=True)
+        self._said.update(lines)
         self._bar.start()
 
 

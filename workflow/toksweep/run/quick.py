@@ -7,11 +7,11 @@ from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 
-from toksweep.config.schema import Bounds, Config, Corpus, Select
+from toksweep.config.schema import Bounds, Config, Corpus
 from toksweep.corpus.prepare import prepare
 from toksweep.run.resources import training_cost
 from toksweep.run.training import train_family
-from toksweep.selection.choose import choose
+from toksweep.selection.choose import choose, without_model
 from toksweep.selection.leaderboard import gather
 from toksweep.selection.search import MARGIN, at_any_size, is_within
 from toksweep.store.files import write_record, write_text
@@ -27,16 +27,21 @@ _FEWEST_LINES = 200
 
 def screened(config: Config, layout: Layout) -> Dropped:
     families = [f for f in families_of(make_plan(config, layout.corpus)) if f.has_sizes]
-    reasons = dict(_in_the_slower_library(families))
-    reasons |= _out_on_a_sample([f for f in families if f not in reasons], config, layout)
-    return Dropped({family.name: reasons[family] for family in families if family in reasons})
+    cheapest = {family: _in_the_cheapest_library(family, families) for family in families}
+    out = _out_on_a_sample([f for f in families if cheapest[f] == f], config, layout)
+    reasons = {}
+    for family, twin in cheapest.items():
+        if twin in out:
+            where = "on a sample" if twin == family else f"on a sample, with {twin.library}"
+            reasons[family.name] = f"{where}, {out[twin]}"
+        elif twin != family:
+            reasons[family.name] = f"{twin.library} trains the same kind of tokenizer sooner"
+    return Dropped(reasons)
 
 
-def _in_the_slower_library(families: Sequence[Family]) -> Iterator[tuple[Family, str]]:
-    for family in families:
-        twins = [other for other in families if replace(other, library=family.library) == family]
-        if (cheapest := min(twins, key=training_cost)) != family:
-            yield family, f"{cheapest.library} trains the same kind of tokenizer sooner"
+def _in_the_cheapest_library(family: Family, families: Sequence[Family]) -> Family:
+    twins = [other for other in families if replace(other, library=family.library) == family]
+    return min(twins, key=training_cost)
 
 
 def _out_on_a_sample(families: list[Family], config: Config, layout: Layout) -> dict[Family, str]:
@@ -48,17 +53,20 @@ def _out_on_a_sample(families: list[Family], config: Config, layout: Layout) -> 
         return {}  # The trial would cost as much as it saves.
     sample = (line.text for line in islice(corpus.lines("train"), 0, None, stride))
     rows = _trial(sample, {replace(family, balance=None) for family in families}, config)
-    reasons = dict(_reasons_to_drop(rows, config.select))
+    reasons = dict(_reasons_to_drop(rows, config))
     return {
-        family: f"on a sample, {reason}"
+        family: reason
         for family in families
         if family.strategy != "atomic" and (reason := reasons.get(replace(family, balance=None)))
     }
 
 
-def _reasons_to_drop(rows: Sequence[Row], select: Select) -> Iterator[tuple[Family, str]]:
+def _reasons_to_drop(rows: Sequence[Row], config: Config) -> Iterator[tuple[Family, str]]:
+    select = config.select
     ranking = choose(rows, at_any_size(select))
     objective = ranking.select.objective
+    # A family that trails here may still win if its rivals cannot have the size that suits them.
+    is_size_free = config.sweep.vocab_sizes == "auto" and ranking.select == without_model(select)
     # Where cuts are allowed, a family that spans no units might still win at a smaller size.
     forbids_cuts = select.require.get("known_split_rate") == Bounds(max=0)
     has_atomic = any(row.strategy == "atomic" for row in ranking.qualified)
@@ -66,14 +74,15 @@ def _reasons_to_drop(rows: Sequence[Row], select: Select) -> Iterator[tuple[Fami
         family, best = Variant.named(row.variant).family, ranking.qualified[0]
         if row not in ranking.qualified:
             yield family, ranking.objection(row)
-        elif not is_within(MARGIN, row, best, objective):
+        elif is_size_free and not is_within(MARGIN, row, best, objective):
             yield family, f"{objective} is {row[objective]:.3g}, against {best[objective]:.3g}"
-        elif forbids_cuts and has_atomic and not row["training_span_rate"]:
+        elif is_size_free and forbids_cuts and has_atomic and not row["training_span_rate"]:
             yield family, "it gives one token for each unit, as atomic does at its smallest size"
 
 
 def _trial(sample: Iterator[str], families: set[Family], config: Config) -> list[Row]:
     """A small sweep of its own, in a temporary folder."""
+    listed = config.sweep.vocab_sizes
     with tempfile.TemporaryDirectory(prefix="toksweep-") as folder:
         layout, file = Layout(Path(folder)), Path(folder, "sample.jsonl")
         write_text(file, "".join(json.dumps(text) + "\n" for text in sample))
@@ -86,7 +95,8 @@ def _trial(sample: Iterator[str], families: set[Family], config: Config) -> list
         )
         prepare(config, layout.corpus)
         sizes = sorted({Variant.named(n).size for n in make_plan(config, layout.corpus).variants})
-        names = sorted(family.variant(sizes[1]).name for family in families)
+        size = sizes[1] if isinstance(listed, str) else max(listed)  # The largest cuts least.
+        names = sorted(family.variant(size).name for family in families)
         write_record(layout.plan, Plan(names, [], []))
         for family in families:
             train_family(family.name, config, layout)

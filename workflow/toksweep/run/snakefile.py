@@ -18,8 +18,11 @@ from toksweep.config.load import dotted
 from toksweep.errors import SweepError, explained_os_errors, printable
 from toksweep.run.request import FOLDER_VARIABLE, Request
 from toksweep.run.steps import do_step
+from toksweep.store.files import read_record
 from toksweep.store.manifest import Results
+from toksweep.store.plan import Plan
 from toksweep.train.isolation import PARENT_VARIABLE, follow_parent
+from toksweep.train.plan import overview
 
 # `exec` leaves no shell between Snakemake and the job, so the job notices if Snakemake is killed.
 STEP = f"{PARENT_VARIABLE}=$PPID exec {shlex.quote(sys.executable)} -P -m toksweep.run.job"
@@ -45,15 +48,22 @@ def enter_sweep(config: dict[str, Any], config_files: Sequence[str]) -> Request:
     return request
 
 
-def run_step(request: Request, rule: str, log: Sequence[str]) -> None:
+def run_step(request: Request, rule: str, log: Sequence[str], *names: str) -> None:
     """Do a light step in Snakemake's own process, where its libraries are loaded only once."""
     try:
-        status = do_step(rule, request)
+        status = do_step(rule, request, *names)
     except Exception:
         Path(log[0]).write_text(traceback.format_exc(), encoding="utf-8")
         raise
     if status:
         raise WorkflowError(f"the {rule} step failed")
+
+
+def print_plan(request: Request) -> None:
+    """Start a plain `snakemake` as `toksweep run` starts."""
+    if _IS_PLAIN_SNAKEMAKE:
+        plan = read_record(request.layout.plan, Plan)
+        print(*overview(plan, request.layout.corpus.summary), sep="\n", flush=True)
 
 
 def print_results(request: Request) -> None:

@@ -51,14 +51,15 @@ def screen(request: Request) -> None:
 
 
 def plan(request: Request) -> None:
-    from toksweep.train.plan import make_plan, overview, without
+    from toksweep.train.plan import make_plan, without
 
     made = make_plan(request.config, request.layout.corpus)
     if request.config.sweep.quick:
         made = without(read_record(request.layout.dropped, Dropped), made)
+    else:
+        request.layout.dropped.unlink(missing_ok=True)
     _retire_results(request)
     write_record(request.layout.plan, made)
-    print(*overview(made, request.layout.corpus.summary), sep="\n")
 
 
 def train(request: Request, family: str) -> None:
@@ -84,6 +85,24 @@ def search(request: Request, family: str) -> None:
 
     layout = request.layout
     write_record(layout.search(family), search_family(family, request.config, layout))
+
+
+def tokenizer(request: Request, name: str, *jobs: str) -> None:
+    """`jobs` are the records of the jobs that might have trained this variant."""
+    layout = request.layout
+    plan, files = read_record(layout.plan, Plan), layout.variant(name)
+    tried = [each for job in jobs for each in read_record(Path(job), Variants).variants]
+    if name in plan.dropped:
+        raise InputError(f"--quick dropped {name}: {plan.dropped[name]}. Run without --quick.")
+    if name not in tried:
+        raise InputError(
+            f"this sweep has no variant {name}. Ask for one that {layout.plan} lists, such as "
+            f"{plan.variants[0]}, or change the settings under sweep."
+        )
+    if not files.tokenizer.exists():
+        raise InputError(f"{name} was not built: {read_record(files.metrics)['reason']}")
+    files.tokenizer.touch()
+    print(f"Tokenizer: {files.tokenizer}")
 
 
 def baseline(request: Request, name: str) -> None:

@@ -35,10 +35,18 @@ def doubts_about_lines(
     # The winner of a tie may already trail by the tolerance, so only twice that is news.
     tolerated = 2 * max(select.tolerance, 0.01) * abs(comparer.winner[select.objective])
     undecided = runner_up and runner_up.is_real is False and (runner_up.low or 0) < -tolerated
-    if len(comparer.buckets) < _ENOUGH_LINES or undecided:
+    if (lines := len(comparer.buckets)) < _ENOUGH_LINES or undecided:
         yield (
-            f"the held-out split is too small to decide (about {len(comparer.buckets):,} "
-            "distinct lines): other lines might give another winner. Add text."
+            f"the held-out split is too small to decide (about {lines:,} distinct "
+            f"line{'s' * (lines != 1)}): other lines might give another winner. Add text."
+        )
+
+
+def doubts_about_new_criteria(rows: Sequence[Row]) -> Iterator[str]:
+    if dropped := sum(row.status == "dropped" for row in rows):
+        yield (
+            f"--quick dropped {dropped} of the variants by the sweep's own criteria, and one of "
+            "them might win by these. To be sure, give these settings to toksweep run."
         )
 
 

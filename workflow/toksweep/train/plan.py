@@ -40,7 +40,7 @@ def without(dropped: Dropped, plan: Plan) -> Plan:
         name: dropped.families.get(Variant.named(name).family.name) for name in plan.variants
     }
     kept = [name for name, reason in reasons.items() if not reason]
-    note = f"Quick: {len(kept)} of {len(plan.variants)} variants are trained."
+    note = f"--quick keeps {len(kept)} of the grid's {len(plan.variants)} variants."
     return Plan(kept, plan.baselines, [*plan.notes, note], {n: r for n, r in reasons.items() if r})
 
 
