@@ -8,13 +8,13 @@ docs/architecture.md shows the rule graph.
 from pathlib import Path
 
 from toksweep.config.baselines import baseline_sources
-from toksweep.run import resources
-from toksweep.run.dependencies import code_digest, settings_digest
-from toksweep.run.snakefile import STEP, enter_sweep, print_plan, print_results, run_step
+from toksweep.pipeline import resources
+from toksweep.pipeline.dependencies import code_digest, settings_digest
+from toksweep.pipeline.snakefile import STEP, enter_sweep, print_plan, print_results, run_step
 from toksweep.store.corpus import Prepared
 from toksweep.store.files import read_record
 from toksweep.store.plan import Contenders, Finalists, Plan
-from toksweep.train.plan import families_of
+from toksweep.training.plan import families_of
 
 sweep = enter_sweep(config, workflow.configfiles)
 

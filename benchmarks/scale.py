@@ -8,7 +8,7 @@ from pathlib import Path
 from measuring import Cost, first_release, print_table, start, sweep_command, timed
 from toksweep import __version__, load_leaderboard
 from toksweep.config.schema import Generator
-from toksweep.corpus.generators import generate
+from toksweep.reading.generators import generate
 
 CAP_MB = 4000
 USUAL_MB = 0.66  # the default corpus

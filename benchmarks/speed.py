@@ -11,7 +11,7 @@ from toksweep import load_leaderboard
 from toksweep.selection.search import MARGIN, contenders
 from toksweep.store.manifest import Results
 from toksweep.store.variant import read_resources
-from toksweep.train.names import Variant
+from toksweep.training.names import Variant
 
 PLAIN_SWEEP = Path(__file__).with_name("plain_sweep.py")
 OBJECTIVE = "ngram_bits_per_unit"

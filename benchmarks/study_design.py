@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from toksweep.config.schema import Generator
-from toksweep.corpus.generators import generate
+from toksweep.reading.generators import generate
 
 BUDGETS = (1, 2, 4, 8)  # These are token positions for each unit of the training split.
 SHORT, USUAL, LONG = 1, 4, 8

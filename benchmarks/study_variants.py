@@ -11,16 +11,16 @@ from toksweep.config.load import load_config
 from toksweep.config.schema import Config
 from toksweep.corpus.defaults import with_corpus_defaults
 from toksweep.corpus.prepare import prepare
-from toksweep.measure.batch import Ints
-from toksweep.measure.bootstrap import Bootstrap, interval
-from toksweep.measure.encoders import load_encoder
-from toksweep.measure.metrics import Ratio, ngram_sum
-from toksweep.measure.ngram import ORDERS, NgramModel
-from toksweep.measure.variant import Measurer
+from toksweep.measuring.batch import Ints
+from toksweep.measuring.bootstrap import Bootstrap, interval
+from toksweep.measuring.encoders import load_encoder
+from toksweep.measuring.metrics import Ratio, ngram_sum
+from toksweep.measuring.ngram import ORDERS, NgramModel
+from toksweep.measuring.variant import Measurer
 from toksweep.store.corpus import SPLITS
 from toksweep.store.files import write_text
 from toksweep.store.layout import Layout
-from toksweep.train.family import Family, Trainer
+from toksweep.training.family import Family, Trainer
 from toksweep.units import units_of
 
 _KEPT = (

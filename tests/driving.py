@@ -18,17 +18,17 @@ from toksweep.config.load import load_config
 from toksweep.config.schema import Generator
 from toksweep.corpus.declared import declared_units
 from toksweep.corpus.defaults import with_corpus_defaults
-from toksweep.corpus.generators import generate
 from toksweep.corpus.prepare import prepare
-from toksweep.run.training import search_family, train_family
+from toksweep.measuring.family import train_family
+from toksweep.reading.generators import generate
 from toksweep.selection.leaderboard import gather
-from toksweep.selection.search import MARGIN, contenders
+from toksweep.selection.search import MARGIN, contenders, search_family
 from toksweep.store.files import write_record
 from toksweep.store.inventory import Inventory
 from toksweep.store.layout import Layout
-from toksweep.train.family import Variant, build
-from toksweep.train.plan import make_plan
-from toksweep.train.strategies import STRATEGIES
+from toksweep.training.family import Variant, build
+from toksweep.training.plan import make_plan
+from toksweep.training.strategies import STRATEGIES
 from toksweep.units import units_of
 
 ROOT = Path(__file__).parents[1]

@@ -1,5 +1,6 @@
 """From a string in a notebook: `train`, and `run` with `lines`."""
 
+import pkgutil
 import random
 import re
 
@@ -8,17 +9,13 @@ import pytest
 
 import toksweep as api
 from driving import TINY, motif_lines, round_trip, toksweep, trained, write_corpus
-from toksweep.corpus.generators import INSTRUCTIONS
+from toksweep.reading.generators import INSTRUCTIONS
 
 LINES = motif_lines(100)
 
 
-def test_the_functions_stay_functions_once_their_namesake_packages_are_imported():
-    import toksweep.measure.metrics
-    import toksweep.run.launch
-    import toksweep.train.plan
-
-    assert all(map(callable, (toksweep.measure, toksweep.run, toksweep.train)))
+def test_no_package_has_the_name_of_a_public_function():
+    assert not {module.name for module in pkgutil.iter_modules(api.__path__)} & {*api.__all__}
 
 
 def test_a_thousand_instructions_on_one_line_are_spanned_and_never_cut(tmp_path, monkeypatch):

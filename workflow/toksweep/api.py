@@ -40,10 +40,10 @@ def train(
     from tokenizers import Tokenizer
 
     from toksweep.config.load import load_config
-    from toksweep.corpus.given import given_records
     from toksweep.corpus.in_memory import in_keywords
     from toksweep.export.task import for_task
-    from toksweep.train.single import train_tokenizer
+    from toksweep.reading.given import given_records
+    from toksweep.training.single import train_tokenizer
 
     grid = {"strategies": [strategy], "algorithms": [algorithm], "libraries": [library]}
     settings = _language_settings(units, preprocess) | {"special_tokens": special_tokens}
@@ -72,10 +72,10 @@ def run(
     maps dotted keys to values, like `--set`: `{"sweep.vocab_sizes": [512, 1024]}`. Warnings
     arrive through the `warnings` module, and nothing is printed without `progress`.
     """
-    from toksweep.corpus.given import given_records
-    from toksweep.run.launch import launch
-    from toksweep.run.progress import SweepProgress
-    from toksweep.run.start import make_request, started
+    from toksweep.pipeline.launch import launch
+    from toksweep.pipeline.progress import SweepProgress
+    from toksweep.pipeline.start import make_request, started
+    from toksweep.reading.given import given_records
     from toksweep.store.choice import read_choice
 
     paths = [fspath(path) for path in ([corpus] if isinstance(corpus, str | PathLike) else corpus)]
@@ -108,8 +108,8 @@ def load_leaderboard(sweep: AnyPath) -> pandas.DataFrame:
     """
     import pandas
 
-    from toksweep.selection.verdict import judge
     from toksweep.store.manifest import Results
+    from toksweep.verdict.judge import judge
 
     results = Results.open(Path(sweep))
     sizes = dict.fromkeys(("requested_size", "vocab_size"), "Int64")
@@ -137,7 +137,7 @@ def measure(
     to the text, as in the config.
     """
     from toksweep.config.load import load_config
-    from toksweep.measure.standalone import measure_lines
+    from toksweep.measuring.standalone import measure_lines
 
     if isinstance(lines, str | PathLike) or isinstance(train, str | PathLike):
         raise InputError(

@@ -31,7 +31,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        from toksweep.run import commands
+        from toksweep import commands
 
         with explained_os_errors():
             status: int = getattr(commands, arguments.command)(arguments)

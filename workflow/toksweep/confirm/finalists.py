@@ -4,8 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from toksweep.config.schema import Config
-from toksweep.selection.choose import Ranking, best_of_each_strategy, choose
-from toksweep.selection.model_opinion import cheap_criteria
+from toksweep.selection.choose import Ranking, best_of_each_strategy, cheap_criteria, choose
 from toksweep.store.leaderboard import Row
 
 # Variants whose sequence lengths are within this ratio stand at one place on the trade-off.

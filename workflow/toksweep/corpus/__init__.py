@@ -1,1 +1,1 @@
-"""From a user's files to three splits, read once for all variants."""
+"""Records in, splits out: cutting, groups, samples and the inventory."""

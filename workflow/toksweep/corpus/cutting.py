@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from toksweep.corpus.marking import UnitFinder
-from toksweep.corpus.sources import Record
+from toksweep.reading.sources import Record
 from toksweep.store.corpus import Line
 from toksweep.units import units_of
 from toksweep.units.kinds import GAP, JOINT

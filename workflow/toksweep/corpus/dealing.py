@@ -13,8 +13,8 @@ from toksweep.corpus.census import Census
 from toksweep.corpus.cutting import Cutting
 from toksweep.corpus.groups import Groups
 from toksweep.corpus.marking import UnitFinder
-from toksweep.corpus.sources import Record
 from toksweep.corpus.splitting import Splitter, line_hash
+from toksweep.reading.sources import Record
 from toksweep.store.corpus import (
     HELD_OUT,
     SPLITS,

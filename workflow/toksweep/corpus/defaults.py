@@ -5,9 +5,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from toksweep.config.schema import Config, Corpus
-from toksweep.corpus.finding import main_files
-from toksweep.corpus.formats import format_by_name
-from toksweep.corpus.sequences import holds_nucleotides
+from toksweep.reading.finding import main_files
+from toksweep.reading.formats import format_by_name
+from toksweep.reading.sequences import holds_nucleotides
 
 _KINDS = {"fasta": "characters", "fastq": "characters", "smi": "smiles"}
 _USUAL_KMERS = (3, 4, 5, 6)

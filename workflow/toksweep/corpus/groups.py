@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from toksweep.config import limits
 from toksweep.config.schema import Corpus
 from toksweep.corpus.sampling import Extent
-from toksweep.corpus.sources import Record
 from toksweep.errors import InputError, excerpt
+from toksweep.reading.sources import Record
 from toksweep.store.reading import counted, listed
 from toksweep.store.summary import GroupSize
 

@@ -11,8 +11,8 @@ from toksweep.corpus.advice import whole_molecules_warning
 from toksweep.corpus.census import Census
 from toksweep.corpus.cutting import Cutting
 from toksweep.corpus.marking import UnitFinder
-from toksweep.corpus.sources import Record
 from toksweep.errors import InputError
+from toksweep.reading.sources import Record
 from toksweep.store.corpus import line_batches
 from toksweep.store.inventory import Inventory
 

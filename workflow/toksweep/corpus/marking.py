@@ -7,10 +7,10 @@ from contextlib import contextmanager
 
 from toksweep.config import limits
 from toksweep.config.schema import Config, ReplaceStep
-from toksweep.corpus.sources import Record
 from toksweep.corpus.special_tokens import SpecialTokenCheck
 from toksweep.corpus.whitespace import WhitespaceCheck
 from toksweep.errors import InputError, excerpt
+from toksweep.reading.sources import Record
 from toksweep.units import units_of
 from toksweep.units.components import normalizer, replace_regex
 from toksweep.units.kinds import GAP

@@ -9,11 +9,11 @@ from toksweep.corpus.cutting import Cutting
 from toksweep.corpus.dealing import Dealer
 from toksweep.corpus.groups import group_warnings
 from toksweep.corpus.marking import UnitFinder
-from toksweep.corpus.reading_log import ReadingLog
 from toksweep.corpus.sampling import write_samples
-from toksweep.corpus.sources import find_files, main_files, main_records, read_files
 from toksweep.corpus.splitting import Splitter
 from toksweep.errors import InputError
+from toksweep.reading.reading_log import ReadingLog
+from toksweep.reading.sources import find_files, main_files, main_records, read_files
 from toksweep.store.corpus import HELD_OUT, SPLITS, Prepared
 from toksweep.store.files import write_record
 from toksweep.store.inventory import Inventory

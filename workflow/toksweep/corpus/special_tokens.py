@@ -10,8 +10,8 @@ from dataclasses import replace
 from itertools import accumulate
 
 from toksweep.config.schema import Config, ReplaceStep
-from toksweep.corpus.sources import Record
 from toksweep.errors import InputError, excerpt
+from toksweep.reading.sources import Record
 from toksweep.store.reading import counted
 from toksweep.units import units_of
 

@@ -5,8 +5,8 @@ from collections import Counter
 from collections.abc import Iterator
 
 from toksweep.config.schema import Config
-from toksweep.corpus.sources import Record
 from toksweep.errors import InputError, excerpt
+from toksweep.reading.sources import Record
 from toksweep.store.reading import counted
 from toksweep.units.preprocess import collapse_whitespace
 

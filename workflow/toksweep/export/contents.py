@@ -11,7 +11,7 @@ from toksweep.export.task import for_task, transformers_settings
 from toksweep.store.choice import SENTENCEPIECE, TOKENIZER, TOKENIZER_CONFIG, Check, Contents
 from toksweep.store.corpus import Prepared
 from toksweep.store.files import file_digest, write_bytes, write_text
-from toksweep.train.algorithms import algorithm_of
+from toksweep.training.algorithms import algorithm_of
 from toksweep.units.components import ONLY_IN_ONIGURUMA
 
 

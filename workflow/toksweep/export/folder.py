@@ -12,13 +12,13 @@ from toksweep.export.contents import write_contents
 from toksweep.export.ownership import is_sweeps_best, own_files, record_in, replace_export
 from toksweep.export.refit import refit
 from toksweep.export.variant_file import read_variant
-from toksweep.measure.variant import measure_test
+from toksweep.measuring.variant import measure_test
 from toksweep.selection.choose import without_model
 from toksweep.store.choice import CHOICE, CONFIG, REFIT, Choice, Refit, is_whole, write_choice
 from toksweep.store.files import file_digest, write_text
 from toksweep.store.layout import Layout
 from toksweep.store.verdict import Verdict
-from toksweep.train.family import Variant, only
+from toksweep.training.family import Variant, only
 
 
 def export_choice(verdict: Verdict, config: Config, layout: Layout, folder: Path) -> None:

@@ -18,8 +18,8 @@ from toksweep.store.corpus import SPLITS, Line, Prepared
 from toksweep.store.files import file_digest
 from toksweep.store.inventory import Inventory
 from toksweep.store.layout import Layout
-from toksweep.train.family import DoesNotFitError, Trainer, Variant
-from toksweep.train.isolation import CrashError, isolated
+from toksweep.training.family import DoesNotFitError, Trainer, Variant
+from toksweep.training.isolation import CrashError, isolated
 from toksweep.units import units_of
 
 

@@ -6,9 +6,9 @@ from typing import Any
 import sentencepiece
 from sentencepiece.sentencepiece_model_pb2 import ModelProto, TrainerSpec
 
-from toksweep.train.algorithms import algorithm_of
-from toksweep.train.strategies.notation import PlainWriting, plain_writing
-from toksweep.train.tokenizer_file import BYTE_ENTRIES
+from toksweep.training.algorithms import algorithm_of
+from toksweep.training.strategies.notation import PlainWriting, plain_writing
+from toksweep.training.tokenizer_file import BYTE_ENTRIES
 from toksweep.units import Language
 from toksweep.units.markers import SPACE
 from toksweep.units.preprocess import collapse_whitespace

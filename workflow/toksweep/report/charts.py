@@ -8,8 +8,8 @@ from toksweep.report.axes import Axis, with_nearby
 from toksweep.report.labels import LETTER, Label, Pixel, place_labels
 from toksweep.selection.choose import Ranking, breaches, figure
 from toksweep.store.leaderboard import Row
-from toksweep.train.names import KMER
-from toksweep.train.strategies import STRATEGIES
+from toksweep.training.names import KMER
+from toksweep.training.strategies import STRATEGIES
 
 _CONTENDING = 1.1  # The trade-off's axes span the variants with up to this many times the bits.
 

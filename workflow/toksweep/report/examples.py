@@ -8,8 +8,8 @@ from itertools import chain, islice
 
 import numpy as np
 
-from toksweep.measure.encoders import Encoder, load_encoder
-from toksweep.measure.tally import Segmented
+from toksweep.measuring.encoders import Encoder, load_encoder
+from toksweep.measuring.tally import Segmented
 from toksweep.selection.choose import best_of_each_strategy
 from toksweep.store.corpus import Line
 from toksweep.store.leaderboard import Row

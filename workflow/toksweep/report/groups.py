@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
-from toksweep.selection.fairness import other_balances, worst_first
 from toksweep.store.leaderboard import GroupRow, Row, read_groups
 from toksweep.store.manifest import Results
+from toksweep.verdict.fairness import other_balances, worst_first
 
 _LONGEST_BAR = 2  # A baseline's bar may be this many times the longest of the sweep's own.
 

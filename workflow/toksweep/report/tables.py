@@ -9,10 +9,10 @@ from rich.text import Text
 from toksweep.errors import printable
 from toksweep.report.groups import by_group
 from toksweep.selection.choose import Ranking, figure
-from toksweep.selection.findings import model_bits
 from toksweep.selection.leaderboard import ranked
 from toksweep.store.leaderboard import Row
 from toksweep.store.manifest import Results
+from toksweep.verdict.findings import model_bits
 
 _TOP = 8
 _GROUPS = 12

@@ -1,1 +1,1 @@
-"""Choose a winner from a leaderboard, and say how far the choice can be trusted."""
+"""The leaderboard, the rule that picks from it, and the search for sizes."""

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from toksweep.config.objectives import LM_BITS, NGRAM_BITS, NGRAM_BITS_PER_BYTE
-from toksweep.config.schema import Select
+from toksweep.config.schema import Config, Select
 from toksweep.selection.leaderboard import ranked
 from toksweep.store.leaderboard import Row
 
@@ -155,3 +155,12 @@ def best_of_each_strategy(rows: Sequence[Row], select: Select) -> list[Row]:
     for row in choose(rows, without_model(select)).candidates:
         best.setdefault(row.strategy, row)
     return list(best.values())
+
+
+def cheap_criteria(config: Config) -> Select:
+    """The criteria of the pick that the models check."""
+    select = without_model(config.select)
+    if config.select.objective == LM_BITS and config.confirm.match == "text":
+        # Format 1 used this objective, and its sweeps must get the same finalists again.
+        return replace(select, objective="bits_per_unit")
+    return select

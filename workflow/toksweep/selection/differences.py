@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from toksweep.config.objectives import OBJECTIVES
-from toksweep.measure.batch import Floats
-from toksweep.measure.bootstrap import BUCKET_COLUMNS, Bootstrap, interval, resampled_ratios
+from toksweep.measuring.batch import Floats
+from toksweep.measuring.bootstrap import BUCKET_COLUMNS, Bootstrap, interval, resampled_ratios
 from toksweep.store.files import damaged
 from toksweep.store.layout import Layout
 from toksweep.store.leaderboard import Row

@@ -6,15 +6,18 @@ from pathlib import Path
 
 from toksweep.config.objectives import LM_BITS, NGRAM_BITS, NGRAM_BITS_PER_BYTE
 from toksweep.config.schema import Config
-from toksweep.measure.bootstrap import Bootstrap, interval, resampled_ratios
-from toksweep.measure.for_model import PERCENTILES, figures_for
-from toksweep.measure.metrics import INTERVALS, METRICS, TRAINING_METRICS
+from toksweep.measuring.bootstrap import Bootstrap, interval, resampled_ratios
+from toksweep.measuring.family import blank_result
+from toksweep.measuring.for_model import PERCENTILES, figures_for
+from toksweep.measuring.metrics import INTERVALS, METRICS, TRAINING_METRICS
 from toksweep.selection.differences import buckets_of
 from toksweep.store.files import damaged
 from toksweep.store.layout import Layout
 from toksweep.store.leaderboard import IDENTITY_COLUMNS, GroupRow, Row, write_table
 from toksweep.store.models import LM_COLUMNS, lm_figures
+from toksweep.store.plan import Plan
 from toksweep.store.variant import VariantResult, read_result
+from toksweep.training.names import Variant
 
 _FIRST_COLUMNS = [
     *IDENTITY_COLUMNS,
@@ -129,3 +132,10 @@ def _result(layout: Layout, name: str) -> VariantResult:
     if result.measured and not METRICS.keys() <= result.measured.figures.keys():
         raise damaged(path)
     return result
+
+
+def dropped_rows(plan: Plan) -> list[Row]:
+    return [
+        Row.of(replace(blank_result(Variant.named(name)), status="dropped", reason=reason), {})
+        for name, reason in plan.dropped.items()
+    ]

@@ -1,13 +1,19 @@
 """The size search of `vocab_sizes: auto`: which families go on after the grid, and to where."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from toksweep.config import limits
-from toksweep.config.schema import Select
+from toksweep.config.schema import Config, Select
+from toksweep.measuring.family import FamilyWork, blank_result, record_each
 from toksweep.selection.choose import choose, without_model
+from toksweep.selection.leaderboard import gather
+from toksweep.store.files import read_record
+from toksweep.store.layout import Layout
 from toksweep.store.leaderboard import Row
-from toksweep.train.names import Family, Variant
+from toksweep.store.variant import VariantResult
+from toksweep.store.written import Variants
+from toksweep.training.names import Family, Variant
 
 # Another size seldom gains a family more than this on its rivals.
 MARGIN, QUICK_MARGIN = 0.10, 0.03
@@ -79,3 +85,20 @@ def at_any_size(select: Select) -> Select:
 
 def is_within(margin: float, row: Row, best: Row, objective: str) -> bool:
     return row.loss(objective) <= best.loss(objective) + margin * abs(best[objective])
+
+
+def search_family(name: str, config: Config, layout: Layout) -> Variants:
+    """Go on from the family's grid to the sizes that might do better."""
+    family, grid = Family.named(name), read_record(layout.family(name), Variants)
+    if not grid.learned:  # Every size of the grid failed.
+        return Variants({})
+    rungs = ladder(grid.learned.smallest, layout.corpus.summary.model_units)
+
+    def blanks() -> Iterator[VariantResult]:
+        rows = gather(layout, grid.variants, config)
+        while size := next_size(rungs, rows, config.select):
+            yield blank_result(family.variant(size))
+            rows += gather(layout, [family.variant(size).name], config)
+
+    work = FamilyWork(family, config, layout, grid.learned.pieces)
+    return replace(record_each(blanks(), work.fill, config, layout), learned=None)

@@ -1,0 +1,128 @@
+"""Which files a corpus takes, and how its records are labelled."""
+
+import pandas
+import pytest
+
+from saved_files import read_file, records_and_reading, save
+from toksweep.config.schema import Corpus
+from toksweep.errors import InputError
+from toksweep.reading.sources import read_files
+
+EXPORT = {"choice.json": "{}", "tokenizer.json": "{}", "tokenizer_config.json": "{}"}
+
+
+def test_a_folder_says_what_it_passed_over(tmp_path):
+    save(tmp_path, {"README.txt": "Hi\n", "prog.asm": "MOV a\n", "empty.txt": "", ".x": "x"})
+    _, reading = records_and_reading(tmp_path)
+    assert reading.describe()[-1] == (
+        "Passed over 1 item with a hidden name; 2 files (prog.asm, empty.txt)."
+    )
+    assert "README.txt was read as part of the corpus, and prog.asm was not" in reading.warnings[0]
+
+
+@pytest.mark.parametrize("place", ["", "w/", "deep/w/"])
+@pytest.mark.parametrize("pattern", ["", "**/*"])
+def test_an_export_is_not_part_of_the_corpus(tmp_path, place, pattern):
+    exported = {place + inner + name: t for name, t in EXPORT.items() for inner in ("", "full/")}
+    save(tmp_path, {"prog.asm": "MOV a\n", "results/mlflow.db": "SQLite", **exported})
+    assert [record.text for record in records_and_reading(tmp_path / pattern)[0]] == ["MOV a"]
+
+
+def test_a_link_is_read_by_its_own_name(tmp_path):
+    save(tmp_path, {"blob": "id,text\n1,A B\n"})
+    (tmp_path / "a.csv").symlink_to("blob")
+    assert [record.text for record in records_and_reading(tmp_path, group="id")[0]] == ["A B"]
+
+
+@pytest.mark.parametrize(
+    "labels",
+    [
+        {"de.txt.gz": "de", "en.txt": "en"},
+        {"de/train.txt": "de", "en/train.txt": "en"},
+        {"train.de": "train.de", "train.en": "train.en"},
+        {"de/a.txt": "de/a", "de/b.txt": "de/b", "en/a.txt": "en/a"},
+        {"a.text": "a.text", "a.txt": "a.txt"},
+    ],
+)
+def test_files_get_short_distinct_labels(tmp_path, labels):
+    save(tmp_path, {name: name for name in labels})
+    assert {r.text: r.group for r in records_and_reading(tmp_path, group="file")[0]} == labels
+
+
+@pytest.mark.parametrize(
+    ("main", "held_out", "group"),
+    [
+        (["en/train.txt", "de/train.txt"], "de/dev.txt", "de"),
+        (["train/en.txt", "train/de.txt"], "dev/de.txt", "de"),
+        (["train.en", "train.de"], "dev.de", "train.de"),
+        (["pt.txt", "pt-BR.txt", "en.txt"], "dev/pt-BR.txt", "pt-BR"),
+        (["en.txt", "de.txt"], "dev/fr.txt", "fr"),
+    ],
+)
+def test_a_held_out_file_joins_the_group_that_it_is_named_like(tmp_path, main, held_out, group):
+    save(tmp_path, dict.fromkeys([*main, held_out], "A B\n"))
+    corpus = Corpus(path=[str(tmp_path / name) for name in main], group="file")
+    assert [record.group for record in read_files([tmp_path / held_out], corpus)] == [group]
+
+
+WRITERS = {
+    "a.csv": lambda frame, path: frame.to_csv(path),
+    "a.xlsx": lambda frame, path: frame.to_excel(path),
+    "a.parquet": lambda frame, path: frame.to_parquet(path),
+    "a.json": lambda frame, path: frame.to_json(path),
+    "a.jsonl": lambda frame, path: frame.to_json(path, orient="records", lines=True),
+}
+
+
+@pytest.mark.parametrize("name", WRITERS)
+def test_columns_label_the_records(tmp_path, name):
+    frame = pandas.DataFrame({"id": [7, 7], "Lang": ["NA", "en "], "text": ["A B", "C D"]})
+    WRITERS[name](frame, tmp_path / name)
+    records, _ = records_and_reading(tmp_path, group="lang", keep_together="id")
+    assert [(r.text, r.group, r.together) for r in records] == [
+        ("A B", "NA", "7"),
+        ("C D", "en", "7"),
+    ]
+    for key in ("group", "keep_together"):
+        with pytest.raises(InputError, match=rf"no column 'lnag' \(corpus\.{key}\).*Lang"):
+            records_and_reading(tmp_path, column="text", **{key: "lnag"})
+
+
+def test_a_missing_label(tmp_path):
+    content = "text,label\nA,x\nB,\nC,\nB,\n"
+    with pytest.raises(InputError, match="line 3: the column 'label' is empty"):
+        read_file(tmp_path, "a.csv", content, group="label")
+    with pytest.raises(InputError, match="plain text, so it has no column 'label'"):
+        read_file(tmp_path, "a.txt", content, group="label")
+    (_, b, c, b_again), reading = read_file(
+        tmp_path, "a.csv", content, column="text", keep_together="label"
+    )
+    assert b.together == b_again.together != c.together
+    assert "each was split on its own" in reading.warnings[0]
+
+
+def test_lines_are_kept_together_across_headers_and_missing_translations(tmp_path):
+    save(tmp_path, {"de.csv": "text\neins\n\ndrei\n", "en.txt": "one\ntwo\nthree\n\n\n"})
+    records, reading = records_and_reading(tmp_path, keep_together="line")
+    assert {r.text: r.together for r in records} == {
+        "eins": "1",
+        "drei": "3",
+        "one": "1",
+        "two": "2",
+        "three": "3",
+    }
+    assert not any("length" in warning for warning in reading.warnings)
+
+
+def test_a_shorter_file_is_a_prefix_and_the_run_says_so(tmp_path):
+    save(tmp_path, {"de/a.txt": "eins\n", "en/a.txt": "one\ntwo\n"})
+    records, reading = records_and_reading(tmp_path, keep_together="line")
+    assert [record.together for record in records] == ["1", "1", "2"]
+    assert "taken as a prefix" in reading.warnings[0]
+    assert "de/a.txt (1)" in reading.warnings[0]
+
+
+def test_files_that_differ_only_in_blank_lines_are_refused(tmp_path):
+    save(tmp_path, {"de.txt": "eins\n\nzwei\n", "en.txt": "one\ntwo\n"})
+    with pytest.raises(InputError, match="unclear which lines belong together"):
+        records_and_reading(tmp_path, keep_together="line")

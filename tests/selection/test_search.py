@@ -1,0 +1,134 @@
+"""The size search of `vocab_sizes: auto`, and `--quick`."""
+
+import math
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from driving import motif_lines, prepared, stamps, sweep, toksweep, write_corpus
+from toksweep.config.schema import Bounds, Select
+from toksweep.selection.screening import screened
+from toksweep.selection.search import contenders, ladder, next_size
+from toksweep.store.leaderboard import Row
+
+BITS = Select("bits_per_unit")
+
+
+def row(family, size, bits, actual=None, cuts=0.0):
+    figures = {"bits_per_unit": bits, "known_split_rate": cuts, "roundtrip": 1.0}
+    return Row(f"{family}-{size}", *family.split("-"), size, actual or size, figures=figures)
+
+
+def searched(rungs, bits, select=BITS, most=math.inf):
+    """The sizes that end up tried, starting from the usual grid."""
+
+    def measure(size):
+        return row("atomic-bpe-tokenizers", size, bits(min(size, most)), min(size, most))
+
+    rows = [measure(size) for size in (1024, 2048, 4096)]
+    while size := next_size(rungs, rows, select):
+        rows.append(measure(size))
+    return sorted(row.requested_size for row in rows)
+
+
+def test_the_ladder():
+    # 676 + 32, 64, 128, 256 and 512, each rounded up to a multiple of 16; at most 676 + 5,000.
+    assert ladder(676, 20_000) == [676, 720, 752, 816, 944, 1024, 1200, 2048, 4096]
+    assert ladder(676, 10) == [676]
+
+
+@given(st.integers(300, 1000), st.data())
+def test_the_search_finds_the_best_size_and_one_on_each_side(smallest, data):
+    rungs = ladder(smallest, 1_000_000)
+    best = data.draw(st.sampled_from(rungs))
+    tried = searched(rungs, lambda size: 1 + abs(math.log(size / best)))
+    at = rungs.index(best)
+    assert {smallest, *rungs[max(at - 1, 0) : at + 2]} <= set(tried)
+    assert max(tried) <= max(4096, 2 * best)
+
+
+def test_it_stops_where_a_trainer_runs_out_of_pieces():
+    assert max(searched(ladder(676, 10**6), lambda size: 1e4 / size, most=10_000)) == 16_384
+
+
+def test_it_climbs_to_a_limit_on_the_size_that_the_whole_grid_breaks():
+    select = Select("bits_per_unit", require={"vocab_size": Bounds(max=900)})
+    tried = searched(ladder(676, 10**6), lambda size: 1e4 / size, select)
+    assert tried == [676, 720, 752, 816, 944, 1024, 2048, 4096]
+
+
+def test_contenders_are_close_to_the_best_and_cut_nothing():
+    rows = [
+        row("delimiter-bpe-tokenizers", 1024, 1.0, cuts=0.1),
+        row("atomic-unigram-tokenizers", 1024, 2.0),
+        row("whitespace-bpe-tokenizers", 1024, 2.19),
+        row("whitespace-unigram-tokenizers", 1024, 2.21),
+        row("atomic-bpe-tokenizers", 1024, 9.0),
+    ]
+    assert [family.name for family in contenders(rows, BITS, 0.1)] == [
+        "atomic-unigram-tokenizers",
+        "whitespace-bpe-tokenizers",
+        "atomic-bpe-tokenizers",
+    ]
+
+
+@pytest.fixture
+def untracked():
+    return {"tracking.enabled": False, "sweep.algorithms": ["bpe"]}
+
+
+def test_a_real_search_brackets_its_winner_whatever_ran_before(tmp_path, corpus, untracked):
+    settings = untracked | {"sweep.strategies": ["atomic"], "sweep.libraries": ["tokenizers"]}
+    run = sweep(tmp_path, **settings)
+    bits = {int(r["requested_size"]): float(r["ngram_bits_per_unit"]) for r in run.rows.values()}
+    best = min(bits, key=lambda size: (bits[size], size))
+    assert min(bits) < best < max(bits)
+    known = set((run.folder / "corpus" / "train.txt").read_text().split())
+    smallest = run.folder / "variants" / f"atomic-bpe-tokenizers-{min(bits)}" / "tokenizer.json"
+    assert all(line.count("▁") < 2 for line in smallest.read_text().splitlines())
+    assert min(bits) > len(known)
+    assert "vocab_sizes" not in run.stdout
+
+    before, board = stamps(run.folder), (run.folder / "leaderboard.csv").read_bytes()
+    sweep(tmp_path, **settings, **{"select.objective": "fertility"})
+    assert (sweep(tmp_path, **settings).folder / "leaderboard.csv").read_bytes() == board
+    assert stamps(run.folder)["atomic-bpe-tokenizers-1024"] == before["atomic-bpe-tokenizers-1024"]
+
+
+def test_quick_says_what_it_dropped_and_reproduces(tmp_path, untracked):
+    write_corpus(tmp_path / "corpus.txt", motif_lines(4000, motifs=100))
+    run = sweep(tmp_path, "--quick", **untracked)
+    reasons = {name: row["reason"] for name, row in run.rows.items() if row["status"] == "dropped"}
+    assert run.rows.keys() - reasons.keys() == stamps(run.folder).keys()
+    assert run.choice["variant"].startswith("atomic-bpe-tokenizers-")
+    assert "tokenizers trains the same" in reasons["atomic-bpe-sentencepiece-1024"]
+    assert reasons["delimiter-bpe-tokenizers-1024"].startswith("on a sample, ")
+    assert reasons["delimiter-bpe-sentencepiece-1024"].startswith("on a sample, with tokenizers")
+    assert "one token for each unit" in reasons["whitespace-bpe-tokenizers-1024"]
+    assert run.stdout.count("First sequence") == run.stderr.count("Screening") == 1
+    assert "Reproduced" in toksweep("reproduce", run.folder, cwd=tmp_path).stdout
+
+    def said(command, *arguments):
+        return toksweep(command, run.folder, *arguments, cwd=tmp_path).stdout
+
+    dropped = f"--quick dropped {len(reasons)} of the variants"
+    assert dropped in said("show", "A:1")
+    assert dropped in said("best", "--json", "--objective", "fertility")
+    assert "might win" not in said("best")
+
+
+@pytest.mark.parametrize(
+    ("settings", "strategies"),
+    [
+        ({}, {"whitespace", "delimiter"}),
+        ({"sweep.vocab_sizes": [4096]}, {"delimiter"}),
+        ({"select.require.vocab_size.max": 512}, {"delimiter"}),
+        ({"sweep.vocab_sizes": [512], "select.require.known_split_rate.max": 1}, set()),
+    ],
+)
+def test_where_sizes_are_bound_quick_drops_only_what_cuts(tmp_path, settings, strategies):
+    corpus = write_corpus(tmp_path / "corpus.txt", motif_lines(4000, motifs=100))
+    grid = {"sweep.algorithms": ["bpe"], "sweep.libraries": ["tokenizers"]}
+    dropped = screened(*prepared(tmp_path, corpus, **grid, **settings)).families
+    assert {name.split("-")[0] for name in dropped} == strategies

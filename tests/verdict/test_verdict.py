@@ -1,0 +1,182 @@
+"""What the verdict says, on leaderboards small enough to work out by hand."""
+
+import pytest
+
+from driving import prepared, write_corpus
+from toksweep.config.load import load_config
+from toksweep.store.layout import Layout
+from toksweep.store.leaderboard import GroupRow, Row, write_table
+from toksweep.verdict import judge as verdict_module
+from toksweep.verdict.judge import judge
+from toksweep.verdict.model_opinion import Opinion
+from toksweep.verdict.wording import more_or_fewer, percent
+
+NGRAM = "ngram_bits_per_unit"
+
+
+def row(name, bits, fertility, strategy="atomic", size=1000, balance=None, **figures):
+    usual = {
+        **dict.fromkeys((NGRAM, f"{NGRAM}_high", "bits_per_unit"), bits),
+        **{"fertility": fertility, "known_split_rate": 0.0, "roundtrip": 1.0},
+        **{"training_split_rate": 0.0, "training_span_rate": max(0, 1 - fertility)},
+    }
+    identity = (name, strategy, "bpe", "tokenizers", size, size)
+    return Row(*identity, figures=usual | figures, balance=balance)
+
+
+@pytest.fixture
+def verdict_of(tmp_path):
+    def judged(*rows, **settings):
+        config = load_config(settings=settings)
+        return judge(rows, config, Layout(tmp_path / "sweep"))
+
+    return judged
+
+
+def test_it_names_the_budget(verdict_of):
+    verdict = verdict_of(row("a", 2, 0.5), row("b", 3, 0.5), **{"model.train_tokens": 5_000_000})
+    assert verdict.why.startswith("For a model trained on 5,000,000 tokens")
+
+
+def test_the_shortest_qualifies_and_costs_at_most_five_percent(verdict_of):
+    verdict = verdict_of(
+        row("best", 2, 0.8),
+        row("short", 2.09, 0.4, size=2000),
+        row("nearly as short", 2.05, 0.401),
+        row("costly", 2.11, 0.3),
+        row("cuts", 2.01, 0.2, known_split_rate=0.1),
+    )
+    assert (verdict.variant, verdict.shortest.variant) == ("best", "short")
+    assert verdict.findings[0].endswith("short: 50% fewer tokens, for 4.5% more bits.")
+
+
+@pytest.mark.parametrize(("trained_bits", "expected"), [(3.1, "shortest"), (3.2, "short")])
+def test_trained_models_can_dispute_the_shortest(verdict_of, monkeypatch, trained_bits, expected):
+    monkeypatch.setattr(verdict_module, "model_opinion", lambda *_: None)
+    verdict = verdict_of(
+        row("best", 2, 0.8, lm_bits_per_unit=3),
+        row("short", 2.05, 0.6, lm_bits_per_unit=3.05),
+        row("shortest", 2.05, 0.4, lm_bits_per_unit=trained_bits),
+    )
+    assert verdict.shortest.variant == expected
+
+
+def test_no_command_is_offered_when_the_winner_is_the_shortest(verdict_of):
+    assert verdict_of(row("best", 2, 0.5), row("long", 2.05, 0.6)).shortest is None
+
+
+def test_a_better_baseline_comes_first_and_each_has_a_sentence(verdict_of):
+    worse = row("worse", 3, 1.5, "baseline", split_rate=0.4, roundtrip=0.9)
+    findings = verdict_of(row("ours", 2, 0.5), worse, row("better", 1.6, 0.6, "baseline")).findings
+    assert findings[0] == (
+        "better (1,000 entries) beats the winner: it needs 20% fewer bits and 20% more tokens."
+    )
+    assert (
+        "Against the winner, worse (1,000 entries) needs 50% more bits and 3.0 times the tokens; "
+        "it cuts 40% of the units and alters 10% of the lines."
+    ) in findings
+
+
+@pytest.mark.parametrize(
+    ("rows", "said"),
+    [
+        ([row("plain", 4, 1), row("spans", 3, 0.4)], "gives 25% fewer bits and 60% fewer tokens"),
+        ([row("plain", 4, 1), row("spans", 4.5, 0.4)], "nothing to learn"),
+        ([row("spans", 3, 0.4)], "it needs 60% fewer tokens than one for each unit."),
+    ],
+)
+def test_what_spanning_gains(verdict_of, rows, said):
+    assert said in verdict_of(*rows).findings[-1]
+
+
+def test_nothing_is_said_of_spanning_when_no_variant_tried_it(verdict_of):
+    assert "span" not in " ".join(verdict_of(row("plain", 4, 1)).findings)
+
+
+def test_it_says_what_the_constraints_and_another_objective_cost(verdict_of):
+    rows = [row("a", 2, 0.8), row("b", 2.5, 0.4), row("cuts", 1.5, 0.9, known_split_rate=0.2)]
+    assert verdict_of(*rows).findings[-1] == (
+        "The constraints rule out cuts (known_split_rate is 0.2, above 0), "
+        "which needs 25% fewer bits."
+    )
+    by_length = verdict_of(*rows, **{"select.objective": "fertility"})
+    assert by_length.findings[0].startswith("A model should need 20% fewer bits with a,")
+
+
+@pytest.mark.parametrize(("best", "side"), [(1000, "smaller"), (2000, None), (4000, "larger")])
+def test_only_a_fixed_grid_is_told_that_its_edge_won(verdict_of, best, side):
+    sizes = [1000, 2000, 4000]
+    rows = [row(str(size), 2 if size == best else 3, 0.5, size=size) for size in sizes]
+    assert verdict_of(*rows).warnings == []
+    warnings = verdict_of(*rows, **{"sweep.vocab_sizes": sizes}).warnings
+    assert [f"a {side} size" in w and "=auto" in w for w in warnings] == [True] * bool(side)
+    assert verdict_of(rows[0], **{"sweep.vocab_sizes": sizes[:1]}).warnings == []
+
+
+def test_mostly_unknown_units_stand_beside_the_winner(verdict_of, tmp_path):
+    lines = [f"id{n}a id{n}b id{n}c known" for n in range(200)]
+    prepared(tmp_path, write_corpus(tmp_path / "ids.txt", lines))
+    warning = verdict_of(row("a", 2, 1)).warnings[0]
+    assert warning.startswith("this pick means little: 75% of held-out units are unknown")
+
+
+@pytest.mark.parametrize(("follows", "expected"), [(True, "other"), (False, "pick")])
+def test_the_winner_follows_the_trained_model_if_asked(verdict_of, monkeypatch, follows, expected):
+    """test_confirm.py covers how an opinion comes about."""
+    opinion = Opinion("It disagrees.", "other")
+    monkeypatch.setattr(verdict_module, "model_opinion", lambda *_: opinion)
+    rows = [row("pick", 2, 0.5, lm_bits_per_unit=3), row("other", 2.2, 0.9, lm_bits_per_unit=2)]
+    verdict = verdict_of(*rows, **{"select.follow_model": follows})
+    assert verdict.variant == expected
+    assert "It disagrees." in verdict.findings
+    assert verdict.ruled_out == (
+        {"pick": "the trained model prefers the winner"} if follows else {}
+    )
+    assert verdict.shortest is None  # The trained model found the shorter one 50% worse.
+
+
+def test_once_a_trained_model_decides_its_bits_say_what_spanning_gains(verdict_of, monkeypatch):
+    monkeypatch.setattr(verdict_module, "model_opinion", lambda *_: Opinion("It says.", "spans"))
+    plain = row("plain", 2, 1, size=500, lm_bits_per_unit=4.0)
+    verdict = verdict_of(plain, row("spans", 2.5, 0.5, lm_bits_per_unit=3.0))
+    assert "spanning units gives 25% fewer bits and 50% fewer tokens" in " ".join(verdict.findings)
+
+
+def test_it_says_why_a_better_lookalike_did_not_win(verdict_of):
+    lookalike = row("words", 1.9, 1, "whitespace", **{f"{NGRAM}_high": 2.1})
+    verdict = verdict_of(row("plain", 2, 1), lookalike)
+    assert verdict.variant == "plain"
+    assert verdict.why.endswith("apart from some that only repeat atomic with no merges.")
+
+
+def test_it_names_the_worst_served_group_and_what_fairness_costs(tmp_path):
+    files = [
+        str(write_corpus(tmp_path / f"{name}.txt", [f"{name} {n}" for n in range(lines)]))
+        for name, lines in (("small", 60), ("large", 300))
+    ]
+    settings = {"corpus.path": files, "corpus.group": "file"}
+    config, layout = prepared(tmp_path, **settings)
+    small, large = layout.corpus.summary.groups
+    groups = [
+        GroupRow("natural", large, {"fertility": 0.4, "parity": 1, "coverage": 1}),
+        GroupRow("natural", small, {"fertility": 1.0, "parity": 2.5, "coverage": 0.979}),
+        GroupRow("equal", large, {"fertility": 0.5, "parity": 1, "coverage": 1}),
+        GroupRow("equal", small, {"fertility": 0.6, "parity": 1.2, "coverage": 1}),
+    ]
+    write_table(layout.groups, ["variant", "group", "fertility", "parity", "coverage"], groups)
+    rows = [
+        row("natural", 2, 0.5, balance=1.0, parity=2.5),
+        row("equal", 2.2, 0.52, balance=0.0, parity=1.2),
+    ]
+    said = " ".join(judge(rows, config, layout).findings)
+    assert f"worst-served group is {small}: it needs 2.50 times the tokens of {large}" in said
+    assert f"Coverage is lowest in {small}, at 0.979." in said
+    assert f"parity from 2.5 to 1.2, and the largest group, {large}, then needs 25% more" in said
+
+
+def test_a_share_never_reads_as_none_or_all_unless_it_is():
+    shares = (0, 0.00001, 0.042, 0.42, 0.9979, 0.99999, 1)
+    assert [percent(share) for share in shares] == [
+        *("0%", "0.001%", "4.2%", "42%", "99.8%", "99.999%", "100%")
+    ]
+    assert more_or_fewer(1, 1, "bits") == "as many bits"

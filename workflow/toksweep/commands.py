@@ -1,0 +1,195 @@
+"""What each command does. Each returns the exit status."""
+
+import json
+import sys
+import tempfile
+from argparse import Namespace
+from contextlib import nullcontext
+from dataclasses import replace
+from pathlib import Path
+
+from toksweep.config.checks import check_select
+from toksweep.config.convert import plain
+from toksweep.config.load import parse_settings, with_settings
+from toksweep.config.migrations import is_format_1
+from toksweep.config.objectives import LM_BITS
+from toksweep.config.schema import Config
+from toksweep.errors import InputError, SweepError, printable
+from toksweep.pipeline.launch import Ending, launch
+from toksweep.pipeline.progress import SweepProgress
+from toksweep.pipeline.request import Request
+from toksweep.pipeline.start import checked_request, locked, make_request, started
+from toksweep.report import terminal
+from toksweep.selection.leaderboard import for_budget
+from toksweep.store.choice import REFIT
+from toksweep.store.manifest import Results
+from toksweep.store.verdict import Verdict
+from toksweep.verdict.doubts import doubts_about_new_criteria
+from toksweep.verdict.judge import judge
+
+
+def run(arguments: Namespace) -> int:
+    files = [arguments.config] if arguments.config else []
+    settings = parse_settings(arguments.set) | ({"sweep.quick": True} if arguments.quick else {})
+    request = make_request(files, arguments.corpus, settings, arguments.out)
+    ending = _launch(request, arguments)
+    if not ending.has_results or not request.layout.manifest.exists():
+        if ending.error:
+            raise ending.error
+        # Snakemake was asked for something else, such as a dry run.
+        print(*(printable(line.expandtabs()) for line in ending.printed.split("\n")), sep="\n")
+        return 0
+    if ending.was_up_to_date:
+        print("Nothing to do: the results are up to date.")
+    results = Results.open(request.layout.folder)
+    terminal.print_results(results, "" if ending.error else request.tracking_uri)
+    for warning in ending.warnings:
+        print(f"warning: {printable(warning)}", file=sys.stderr)
+    if ending.error:
+        raise ending.error
+    tried = [row for row in results.rows if not row.is_baseline and row.status != "dropped"]
+    if all(row.status == "failed" for row in tried):
+        raise SweepError(f"every variant failed. The reasons are in {request.layout.leaderboard}.")
+    return 0
+
+
+def best(arguments: Namespace) -> int:
+    results = Results.open(arguments.sweep)
+    config = _with_new_criteria(results, arguments)
+    if config.model != results.config.model:
+        results.require_files()
+        results = replace(results, rows=for_budget(results.rows, results.layout, config))
+    doubts = doubts_about_new_criteria(results.rows) if config != results.config else ()
+    results = replace(results, config=config)
+    verdict = judge(results.rows, config, results.layout)
+    verdict = replace(verdict, warnings=[*verdict.warnings, *doubts])
+    if arguments.json:
+        figures = next((r.figures for r in results.rows if r.variant == verdict.variant), None)
+        print(json.dumps(plain(verdict) | {"validation": figures}, indent=1))
+    else:
+        terminal.print_best(results, verdict, arguments.set)
+    if arguments.write or arguments.refit:
+        _hand_over(arguments, results, verdict)
+    return 0
+
+
+def show(arguments: Namespace) -> int:
+    from toksweep.config.decoding import is_unicode
+    from toksweep.report.examples import side_by_side
+
+    results = Results.open(arguments.sweep)
+    results.require_files()
+    if not is_unicode(arguments.text) or not results.config.language.mark(arguments.text).strip():
+        raise InputError("TEXT is empty or not valid UTF-8. Give a line like those of the corpus.")
+    terminal.print_example(side_by_side(results, [arguments.text])[0])
+    terminal.print_dropped(results.rows)
+    return 0
+
+
+def reproduce(arguments: Namespace) -> int:
+    from toksweep.pipeline.corrections import corrections
+    from toksweep.pipeline.reproduce import config_to_repeat, differences, likely_causes, summarised
+
+    stored = Results.open(arguments.sweep)
+    with tempfile.TemporaryDirectory(prefix="toksweep-") as out:
+        try:
+            request = checked_request(config_to_repeat(stored, arguments.corpus), Path(out))
+        except InputError as error:
+            raise InputError(f"{error} If the corpus moved, give --corpus PATH.") from None
+        if failure := _launch(request, arguments).error:
+            raise failure
+        fresh = Results.open(request.layout.folder)
+        changes = list(differences(stored, fresh))
+        corrected = [c for c in corrections(stored, fresh) if any(map(c.explains, changes))]
+    if not changes:
+        print(
+            f"Reproduced: the same {len(fresh.manifest.tokenizers)} tokenizers, byte for byte, "
+            f"the same metrics and the same winner ({fresh.manifest.winner or 'none'})."
+        )
+        return 0
+    reasons = [f"a corrected result: {correction.reason}" for correction in corrected]
+    if not all(any(correction.explains(change) for correction in corrected) for change in changes):
+        terminal.print_differences(summarised(changes), reasons + likely_causes(stored, fresh))
+        return 1
+    lines = ["Reproduced, apart from corrected results.", *(f"  {s}" for s in summarised(changes))]
+    print(*map(printable, [*lines, f"Cause: {'; '.join(reasons)}."]), sep="\n")
+    return 0
+
+
+def ui(arguments: Namespace) -> int:
+    from toksweep.tracking.ui import run_ui
+
+    return run_ui(arguments.folder, arguments.port)
+
+
+def _launch(request: Request, arguments: Namespace) -> Ending:
+    with (
+        started(request),
+        SweepProgress(request, arguments.cores, verbose=arguments.verbose) as progress,
+    ):
+        ending = launch(
+            request,
+            cores=arguments.cores,
+            arguments=arguments.snakemake,
+            on_log_line=progress.follow,
+        )
+        if ending.has_results and request.layout.manifest.exists():
+            progress.announce()
+    return ending
+
+
+def _with_new_criteria(results: Results, arguments: Namespace) -> Config:
+    stored, settings = results.config, parse_settings(arguments.set)
+    if arguments.objective:
+        settings["select.objective"] = arguments.objective
+    # `require.…` and `tolerance` can only mean the ones under `select`.
+    settings = {
+        f"select.{key}" if key.split(".")[0] in plain(stored.select) else key: value
+        for key, value in settings.items()
+    }
+    for key in settings:
+        if key.split(".")[0] not in ("select", "model"):
+            raise InputError(
+                f"{key}: `best` trains nothing, so only select.* and model.* can be set. "
+                "Use `toksweep run`."
+            )
+    if "select.objective" in settings:
+        settings = {"select.follow_model": False} | settings
+    config = with_settings(stored, settings)
+    if config.model.task != stored.model.task:  # The tokens that the old task added stay.
+        config = replace(config, special_tokens=list(stored.language.special_tokens))
+    if config.language != stored.language:
+        raise InputError(
+            f"model.task: {config.model.task} needs a special token that these tokenizers "
+            "lack. Set it with `toksweep run`."
+        )
+    wanted = {config.select.objective, *filter(config.select.require.get, config.select.require)}
+    measured = {"vocab_size", LM_BITS}.union(*(row.figures for row in results.rows))
+    if is_format_1(results.manifest.config) and (config.model.train_tokens or wanted - measured):
+        raise InputError(
+            f"{results.layout.folder} was made by toksweep 0.1.0, which did not measure "
+            "that. Repeat its `toksweep run` command first."
+        )
+    check_select(config, confirmed=any(row.has(LM_BITS) for row in results.rows))
+    return config
+
+
+def _hand_over(arguments: Namespace, results: Results, verdict: Verdict) -> None:
+    from toksweep.export.folder import export_choice
+    from toksweep.export.refit import refit
+
+    results.require_files()
+    if not verdict.variant:
+        raise SweepError("there is no winner to write. Relax select.require.")
+    layout, config = results.layout, results.config
+    folder = arguments.write or layout.best
+    said = sys.stderr if arguments.json else sys.stdout
+    # Writing elsewhere takes no lock, so it works on a sweep that is read-only.
+    is_inside = folder.resolve().is_relative_to(layout.folder.resolve())
+    with locked(layout) if is_inside else nullcontext():
+        if arguments.write:
+            export_choice(verdict, config, layout, folder)
+            print(printable(f"Wrote {verdict.variant} to {folder}"), file=said)
+        if arguments.refit:
+            note = refit(verdict.variant, config, layout, folder / REFIT)
+            print(printable(f"Wrote {verdict.variant} to {folder / REFIT}. {note}"), file=said)

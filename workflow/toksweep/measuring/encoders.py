@@ -1,0 +1,216 @@
+"""One interface to any tokenizer file: its ids, and what each entry spells.
+
+All of it is read from the file, so measuring cannot favour the strategy that made it.
+"""
+
+import json
+import re
+import time
+from abc import ABC, abstractmethod
+from bisect import bisect_right
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import accumulate, groupby
+from pathlib import Path
+
+from tokenizers import Tokenizer
+
+from toksweep.errors import InputError, excerpt
+from toksweep.measuring.spelling import Spelling, spelling_of
+from toksweep.store.corpus import Line
+from toksweep.units import Language, split_special_tokens
+from toksweep.units.components import Component
+
+Ids = list[int]
+
+
+@dataclass
+class Clock:
+    """Adds up the CPU time that is spent inside a tokenizer's library."""
+
+    seconds: float = 0.0
+
+    @contextmanager
+    def running(self) -> Iterator[None]:
+        started = time.process_time()
+        yield
+        self.seconds += time.process_time() - started
+
+
+class Encoder(ABC):
+    entries: list[str]
+    spelling: Spelling
+    unknown_id: int | None
+    special_tokens: Sequence[str] = ()  # Only those that it reads from text.
+    clock: Clock
+
+    @abstractmethod
+    def encode(self, lines: Sequence[str]) -> list[Ids]: ...
+
+    @abstractmethod
+    def decode(self, encoded: list[Ids]) -> list[str]: ...
+
+    @abstractmethod
+    def offsets(self, line: str) -> tuple[Ids, list[tuple[int, int]]]:
+        """The library's own idea of where the tokens are, in characters."""
+
+    def encode_lines(self, lines: Sequence[Line], language: Language) -> list[Ids]:
+        """Encode lines of a split with one of the sweep's own files."""
+        encoded: list[Ids] = []
+        for encoder, alike in groupby(lines, lambda line: self.for_line(line, language)):
+            encoded += encoder.encode([line.text for line in alike])
+        return encoded
+
+    def for_line(self, line: Line, language: Language) -> "Encoder":
+        """The encoder for a line, which must not go through the preprocess steps twice."""
+        return self.without_steps(language.preprocess) if line.preprocessed else self
+
+    def without_steps(self, steps: Sequence[Component]) -> "Encoder":
+        """This tokenizer without these steps, if its normalizer starts with them."""
+        return self
+
+    def text_of(self, token_id: int, *, first: bool = False, last: bool = False) -> bytes:
+        return self.spelling.texts_of([token_id], first=first, last=last)[0]
+
+    def hidden_text(self, line: str, ids: Ids) -> dict[int, bytes]:
+        """What each unknown token of a line stands for, by position, as far as can be told."""
+        return {}
+
+
+def load_encoder(path: Path) -> Encoder:
+    return parse_encoder(path.name, path.read_bytes())
+
+
+def parse_encoder(name: str, content: bytes) -> Encoder:
+    try:
+        if name.endswith(".model"):
+            return SentencePieceEncoder(content)
+        return TokenizersEncoder(content.decode("utf-8-sig"))
+    except Exception as error:  # Neither library raises anything narrower.
+        raise InputError(
+            f"{name} is not a tokenizer that loads ({excerpt(str(error), 120)}). "
+            "Give a tokenizer.json or a SentencePiece .model file."
+        ) from None
+
+
+class TokenizersEncoder(Encoder):
+    def __init__(self, saved: str, clock: Clock | None = None) -> None:
+        self.tokenizer = tokenizer = Tokenizer.from_str(saved)
+        tokenizer.no_padding()
+        tokenizer.no_truncation()
+        self.clock = clock or Clock()
+        self.file = file = json.loads(saved)
+        model, added = file["model"], file.get("added_tokens", ())
+        if model.get("dropout"):
+            tokenizer.model.dropout = None
+        size = max(tokenizer.get_vocab().values()) + 1
+        self.entries = [tokenizer.id_to_token(i) or "" for i in range(size)]
+        self._added = {token["id"]: token["content"] for token in added}
+        self._added_texts = list(self._added.values())
+        self.special_tokens = [token["content"] for token in added if token["special"]]
+        unknown = model.get("unk_token")
+        self.unknown_id = tokenizer.token_to_id(unknown) if unknown else model.get("unk_id")
+        self.spelling = spelling_of(self.entries, file.get("decoder") or {}, self._added)
+        self._without_steps: dict[int, TokenizersEncoder] = {}
+
+    def encode(self, lines: Sequence[str]) -> list[Ids]:
+        with self.clock.running():
+            encodings = self.tokenizer.encode_batch_fast(list(lines), add_special_tokens=False)
+            return [encoding.ids for encoding in encodings]
+
+    def decode(self, encoded: list[Ids]) -> list[str]:
+        with self.clock.running():
+            return list(self.tokenizer.decode_batch(encoded, skip_special_tokens=False))
+
+    def offsets(self, line: str) -> tuple[Ids, list[tuple[int, int]]]:
+        encoding = self.tokenizer.encode(line, add_special_tokens=False)
+        return encoding.ids, encoding.offsets
+
+    def without_steps(self, steps: Sequence[Component]) -> "TokenizersEncoder":
+        normalizers, count = (self.file.get("normalizer") or {}).get("normalizers", []), len(steps)
+        if not steps or normalizers[:count] != list(steps):
+            return self
+        if count not in self._without_steps:
+            kept = {"type": "Sequence", "normalizers": normalizers[count:]}
+            saved = json.dumps(self.file | {"normalizer": kept})
+            self._without_steps[count] = TokenizersEncoder(saved, self.clock)
+        return self._without_steps[count]
+
+    def words(self, line: str) -> Sequence[str | int]:
+        """The strings that the file's model gets from a line, with added tokens as their ids."""
+        parts = split_special_tokens(line, self._added_texts)
+        if len(parts) == 1:
+            return self._split(self._normalize(line))
+        words: list[str | int] = [*self.words(parts[0])]
+        for token, text in zip(parts[1::2], parts[2::2], strict=True):
+            words += [self.tokenizer.token_to_id(token), *self.words(text)]
+        return words
+
+    @cached_property
+    def _normalize(self) -> Callable[[str], str]:
+        return self.tokenizer.normalizer.normalize_str if self.tokenizer.normalizer else str
+
+    @cached_property
+    def _split(self) -> Callable[[str], list[str]]:
+        match self.file.get("pre_tokenizer"):
+            case None:
+                return lambda text: [text]
+            case {"pattern": {"String": marker}, "behavior": "MergedWithNext", "invert": False}:
+                # The library would also work out every offset, which takes ten times as long.
+                if len(marker) == 1:
+                    return re.compile("{0}[^{0}]*|[^{0}]+".format(re.escape(marker))).findall
+        split = self.tokenizer.pre_tokenizer.pre_tokenize_str
+        return lambda text: [word for word, _ in split(text)]
+
+    def hidden_text(self, line: str, ids: Ids) -> dict[int, bytes]:
+        words = [self.entries[w] if isinstance(w, int) else w for w in self.words(line)]
+        seen, word_ends = "".join(words), [*accumulate(map(len, words))]
+        model = self.file["model"]
+        hides_words = model.get("type") == "WordPiece" and not model["continuing_subword_prefix"]
+        fallback_ids = set(self.spelling.fallback_ids)
+        hidden, position = {}, 0
+        for n, token_id in enumerate(ids):
+            entry = self.entries[token_id]
+            end = position + len(entry)
+            if token_id in fallback_ids:
+                # A character is counted at its first byte, and not at those that continue it.
+                end = position + (self.spelling.written[token_id][0] not in range(0x80, 0xC0))
+            elif token_id == self.unknown_id and not seen.startswith(entry, position):
+                if hides_words and position < len(seen):
+                    end = word_ends[bisect_right(word_ends, position)]
+                else:
+                    following = self.entries[ids[n + 1]] if n + 1 < len(ids) else None
+                    end = seen.find(following, position + 1) if following else len(seen)
+                end = max(end, position + 1)
+                hidden[n] = seen[position:end].encode()
+            position = end
+        return hidden
+
+
+class SentencePieceEncoder(Encoder):
+    def __init__(self, saved: bytes) -> None:
+        import sentencepiece
+
+        self._processor = processor = sentencepiece.SentencePieceProcessor(model_proto=saved)
+        self.clock = Clock()
+        self.entries = [processor.id_to_piece(i) for i in range(len(processor))]
+        self.unknown_id = processor.unk_id()
+        fallback_ids = [i for i in range(len(processor)) if processor.is_byte(i)]
+        written = [entry.encode() for entry in self.entries]
+        for token_id in fallback_ids:
+            written[token_id] = bytes.fromhex(self.entries[token_id][3:5])
+        self.spelling = Spelling(written, [("▁".encode(), b" ")], fallback_ids, spaced={})
+
+    def encode(self, lines: Sequence[str]) -> list[Ids]:
+        with self.clock.running():
+            return list(self._processor.encode(list(lines), num_threads=1))
+
+    def decode(self, encoded: list[Ids]) -> list[str]:
+        with self.clock.running():
+            return [self._processor.decode(ids) if ids else "" for ids in encoded]
+
+    def offsets(self, line: str) -> tuple[Ids, list[tuple[int, int]]]:
+        mapping = self._processor.encode(line, return_type="offset_mapping")
+        return list(mapping["ids"]), list(mapping["offsets"])

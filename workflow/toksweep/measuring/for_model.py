@@ -1,0 +1,64 @@
+"""The figures that depend on the user's model. They need no tokenizer, only what was stored."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from toksweep.config.objectives import NGRAM_BITS, NGRAM_BITS_PER_BYTE
+from toksweep.config.schema import Model
+from toksweep.measuring.budget import ngram_order, train_tokens
+from toksweep.measuring.metrics import rounded
+from toksweep.store.summary import Summary
+from toksweep.store.variant import Scores
+from toksweep.units.roles import added_length
+
+PERCENTILES = (50, 95, 99)
+_WIDTH_PER_LAYER = 64  # As in GPT-2 small.
+
+
+def figures_for(
+    scores: Scores, vocab_size: int, model: Model, summary: Summary
+) -> dict[str, float]:
+    """The stored figures of a split or a group, and those that follow for this model."""
+    figures = dict(scores.figures)
+    if scores.ngram_bits:
+        order = order_for(model, summary.training_units, summary.model_units)
+        order = min(order, max(scores.ngram_bits))
+        figures |= ngram_figures(scores, order) | {"ngram_order": order}
+    if scores.lengths:
+        figures |= _length_figures(scores.lengths, model)
+    if model.parameters:
+        figures["embedding_share"] = embedding_share(vocab_size, model.parameters)
+    return figures
+
+
+def order_for(model: Model, training_units: int, model_units: int) -> int:
+    return ngram_order(train_tokens(model, training_units), training_units, model_units)
+
+
+def ngram_figures(scores: Scores, order: int) -> dict[str, float]:
+    bits = scores.ngram_bits[order]
+    return {NGRAM_BITS: bits, NGRAM_BITS_PER_BYTE: rounded(bits * scores.units / scores.bytes)}
+
+
+def embedding_share(vocab_size: int, parameters: int) -> float:
+    """The share of a transformer that one table of embeddings takes, at the width that fits.
+
+    The width solves: parameters = 12 * layers * width ** 2 + vocab_size * width.
+    """
+    roots = np.roots([12 / _WIDTH_PER_LAYER, 0, vocab_size, -float(parameters)])
+    # The other two roots are complex, and their real parts are negative.
+    return round(float(vocab_size * roots.real.max() / parameters), 9)
+
+
+def _length_figures(histogram: Mapping[int, int], model: Model) -> dict[str, float]:
+    tokens, records = np.array(sorted(histogram.items())).T
+    lengths, total = tokens + added_length(model.task), records.sum()
+    # A percentile is the shortest length that so many of a hundred records fit in.
+    places = np.searchsorted(100 * np.cumsum(records), np.array(PERCENTILES) * total)
+    figures: dict[str, float] = {
+        f"length_p{p}": int(lengths[place]) for p, place in zip(PERCENTILES, places, strict=True)
+    }
+    if model.context:
+        figures["overflow_rate"] = rounded(records[lengths > model.context].sum() / total)
+    return figures

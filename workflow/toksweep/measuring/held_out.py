@@ -1,0 +1,182 @@
+"""Measure one tokenizer on held-out lines, a batch at a time."""
+
+import zlib
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence, Set
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from itertools import compress
+
+import numpy as np
+
+from toksweep.measuring.batch import Batch, Encoded, Flags, Floats, Ints, batches_of
+from toksweep.measuring.bootstrap import BUCKET_COLUMNS, BUCKETS
+from toksweep.measuring.encoders import Encoder
+from toksweep.measuring.metrics import Ratio, Totals, ngram_sum, rounded
+from toksweep.measuring.ngram import ORDERS
+from toksweep.measuring.sampling import sample
+from toksweep.measuring.tally import Counts, Segmented
+from toksweep.measuring.training_text import Fitted
+from toksweep.store.corpus import Line
+from toksweep.store.variant import Measured, Scores
+from toksweep.units import Language
+from toksweep.units.kinds import SPECIAL
+
+
+@dataclass(frozen=True)
+class HeldOut:
+    """With `megabytes`, at most about that much is kept in memory. Without, all of it streams."""
+
+    lines: Callable[[], Iterable[Line]]
+    language: Language
+    known: Set[str]
+    groups: Sequence[str] = ()
+    megabytes: float | None = None
+    seed: int = 0
+
+    def batches(self) -> Iterable[tuple[Batch, bool]]:
+        """Each batch, and whether it counts in the pooled figures as well as in its groups'."""
+        if self.megabytes is None:
+            return ((batch, True) for batch in batches_of(self.lines(), self.language, self.known))
+        return self._sampled
+
+    @cached_property
+    def _sampled(self) -> list[tuple[Batch, bool]]:
+        taken = sample(self.lines, self.megabytes or 0, self.seed)
+        return [
+            (batch, pooled)
+            for lines, pooled in ((taken.pooled, True), (taken.extra, False))
+            for batch in batches_of(lines, self.language, self.known)
+        ]
+
+    @cached_property
+    def in_every_group(self) -> set[str]:
+        """The `together` labels that all groups have, such as sentences with every translation."""
+        groups = defaultdict(set)
+        for batch, pooled in self.batches():
+            for line in batch.lines if pooled else ():
+                groups[line.together].add(line.group)
+        every = {line.group for batch, _ in self.batches() for line in batch.lines}
+        return {label for label, its in groups.items() if label and its == every}
+
+
+@dataclass
+class _Tally:
+    """The running totals of the whole split, or of one group."""
+
+    sums: dict[str, float] = field(default_factory=lambda: defaultdict(float))
+    used: Counter[int] = field(default_factory=Counter)
+    lengths: Counter[int] = field(default_factory=Counter)
+
+    def add(self, counts: Counts, encoded: Encoded, chosen: Flags) -> None:
+        for name, by_line in counts.items():
+            self.sums[name] += float(by_line[chosen].sum())
+        self.used.update(_histogram(encoded.ids[np.repeat(chosen, encoded.lengths)]))
+        self.lengths.update(_histogram(encoded.lengths[chosen]))
+
+    def scores(self, vocab_size: int, inventory_coverage: float) -> Scores:
+        orders = [order for order in ORDERS if ngram_sum(order) in self.sums]
+        return Scores(
+            figures=Totals(self.sums, self.used.values(), vocab_size, inventory_coverage).figures(),
+            lines=int(self.sums["lines"]),
+            units=int(self.sums["units"]),
+            bytes=int(self.sums["bytes"]),
+            ngram_bits={order: Ratio(ngram_sum(order), "units").of(self.sums) for order in orders},
+            lengths=dict(sorted(self.lengths.items())),
+        )
+
+
+def measure(encoder: Encoder, fitted: Fitted, held_out: HeldOut) -> tuple[Measured, Floats]:
+    """The figures, and the bootstrap's table: the BUCKET_COLUMNS of each bucket that has lines."""
+    whole, groups = _Tally(), {group: _Tally() for group in held_out.groups}
+    buckets = np.zeros((BUCKETS, len(BUCKET_COLUMNS)))
+    cut: Counter[str] = Counter()
+    for batch, pooled in held_out.batches():
+        segmented, tokens, counts = _count(encoder, fitted, batch)
+        if pooled:
+            whole.add(counts, tokens, np.ones(len(batch.lines), dtype=bool))
+            buckets += _by_bucket(batch.lines, counts)
+            if segmented.cut.any():
+                cut.update(compress(batch.unit_texts(), segmented.cut.tolist()))
+        if groups:
+            shared = [line.together in held_out.in_every_group for line in batch.lines]
+            counts["shared_tokens"] = tokens.lengths * np.array(shared) * pooled
+            labels = np.array([line.group for line in batch.lines], dtype=object)
+            for group in {line.group for line in batch.lines}:
+                groups[group].add(counts, tokens, labels == group)
+
+    # The test split may have no line of a small group.
+    groups = {group: tally for group, tally in groups.items() if tally.sums}
+    size, spelled = len(encoder.entries), _inventory_coverage(encoder, held_out)
+    scores = whole.scores(size, spelled)
+    by_group = {group: tally.scores(size, spelled) for group, tally in groups.items()}
+    figures = {**scores.figures, **fitted.figures}
+    if groups:
+        parities = _parities(groups, same_rows=bool(held_out.in_every_group))
+        for group, its in by_group.items():
+            by_group[group] = replace(its, figures={**its.figures, "parity": parities[group]})
+        figures["parity"] = max(parities.values())
+        figures["worst_coverage"] = min(its.figures["coverage"] for its in by_group.values())
+    measured = Measured(
+        **vars(replace(scores, figures=figures)),
+        vocab_size=size,
+        lost_bits_per_unit=whole.sums["lost_bits"] / max(whole.sums["units"], 1),
+        most_cut=[(unit.removeprefix(SPECIAL), n) for unit, n in cut.most_common(12)],
+        groups=by_group,
+    )
+    return measured, buckets[buckets.any(axis=1)]
+
+
+def _count(encoder: Encoder, fitted: Fitted, batch: Batch) -> tuple[Segmented, Encoded, Counts]:
+    """Held-out lines go through the whole file, exactly as a user's lines will."""
+    encoder = encoder.for_line(batch.lines[0], batch.language)
+    encoded = encoder.encode([line.text for line in batch.lines])
+    segmented = Segmented(encoder, batch, Encoded.of(encoded))
+    counts = segmented.line_counts()
+    tokens = Encoded(segmented.tokens.ids, counts["tokens"])
+    counts |= {name: bits + counts["lost_bits"] for name, bits in fitted.line_bits(tokens).items()}
+    decoded = zip(encoder.decode(encoded), batch.texts, strict=True)
+    counts["restored"] = np.array([back == text for back, text in decoded])
+    return segmented, tokens, counts
+
+
+def _by_bucket(lines: Sequence[Line], counts: Counts) -> Floats:
+    """Repeats of a line share a bucket, and so do rows that are kept together."""
+    bucket = [zlib.crc32((line.together or line.marked).encode()) % BUCKETS for line in lines]
+    absent = np.zeros(len(lines))
+    columns = [np.bincount(bucket, counts.get(name, absent), BUCKETS) for name in BUCKET_COLUMNS]
+    return np.column_stack(columns).astype(np.float64)
+
+
+def _parities(groups: dict[str, _Tally], *, same_rows: bool) -> dict[str, float]:
+    """Each group's cost over the cheapest one's. A group that was dropped whole costs one token."""
+    costs = {
+        group: max(tally.sums["shared_tokens"], 1)
+        if same_rows
+        else max(tally.sums["tokens"], 1) / max(tally.sums["units"], 1)
+        for group, tally in groups.items()
+    }
+    return {group: rounded(cost / min(costs.values())) for group, cost in costs.items()}
+
+
+def _inventory_coverage(encoder: Encoder, held_out: HeldOut) -> float:
+    known = held_out.known
+    spelled = set(_spelled(encoder, held_out.language.delimiter, known))
+    return len(spelled & known) / max(len(known), 1)
+
+
+def _spelled(encoder: Encoder, delimiter: str, known: Set[str]) -> Iterator[str]:
+    """The unit that each entry would be, without the spaces or the delimiter beside it."""
+    fallback = set(encoder.spelling.fallback_ids)
+    for token_id, spelled in enumerate(encoder.spelling.texts):
+        if token_id not in fallback:
+            text = spelled.decode(errors="surrogateescape").strip(" ")
+            # The inner spaces of a delimiter tell `Na+` from `Na +`.
+            if text not in known:
+                text = text.removeprefix(delimiter.lstrip(" ")).removesuffix(delimiter.rstrip(" "))
+            yield text.strip(" ")
+
+
+def _histogram(values: Ints) -> dict[int, int]:
+    distinct, counts = np.unique(values, return_counts=True)
+    return dict(zip(distinct.tolist(), counts.tolist(), strict=True))

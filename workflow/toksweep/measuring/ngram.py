@@ -1,0 +1,143 @@
+"""Interpolated modified Kneser-Ney models of a token stream, of every order from one fit.
+
+A line is its tokens and then an end-of-line symbol. The same symbol stands before the line as its
+first context, and no context reaches further back than that.
+
+An n-gram is stored as one integer: the number of its first n - 1 symbols in the table of the
+order below, times the number of symbols, plus its last symbol. So each order costs one sort.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from toksweep.measuring.batch import Floats, Ints
+
+ORDERS = (1, 2, 3, 4)
+
+
+@dataclass(frozen=True)
+class _Estimate:
+    """One order's part of P(symbol | context) = kept[n-gram] + passed[context] * P(order below).
+
+    Both arrays end in an entry for what was never seen, which the index -1 finds.
+    """
+
+    kept: NDArray[np.float32]
+    passed: NDArray[np.float32]
+
+    def interpolate(self, grams: Ints, contexts: Ints, below: Floats) -> Floats:
+        return self.kept[grams] + self.passed[contexts] * below
+
+
+class NgramModel:
+    """Fitted on `ids`, the tokens of all lines end to end, below the vocabulary size `symbols`.
+
+    `lengths` gives the tokens in each line, and `weights` how often each line occurs.
+    """
+
+    def __init__(
+        self, ids: Ints, lengths: Ints, symbols: int, weights: Floats | Ints | None = None
+    ) -> None:
+        self._symbols = symbols + 1
+        self._keys: list[Ints] = []
+        # An order estimates from plain counts when it is the highest of a model. Below the
+        # highest, it counts the distinct symbols that were seen before each n-gram.
+        self._as_highest: list[_Estimate] = []
+        self._as_lower: list[_Estimate] = []
+
+        stream = self._with_line_ends(ids, lengths)
+        repeats = None if weights is None else np.repeat(weights, lengths + 1)
+        grams = np.zeros(len(stream), np.int64)
+        counts: Floats = np.zeros(0)
+        for order in ORDERS:
+            contexts = self._contexts(order, stream, grams)
+            fits = contexts >= 0
+            keys = contexts[fits] * self._symbols + stream[fits]
+            keys, found = np.unique(keys, return_inverse=True)
+            if order > 1:
+                self._as_lower.append(self._estimate(_continuations(counts, grams[fits], found)))
+            self._keys.append(keys)
+            counts = np.bincount(found, None if repeats is None else repeats[fits]).astype(
+                np.float64
+            )
+            self._as_highest.append(self._estimate(counts))
+            grams.fill(-1)
+            grams[fits] = found
+
+    def line_bits(self, ids: Ints, lengths: Ints) -> Floats:
+        """The code length of each line, its end included: one row for each of ORDERS."""
+        line = np.repeat(np.arange(len(lengths)), lengths + 1)
+        bits = -np.log2(self.probabilities(ids, lengths))
+        return np.array([np.bincount(line, row) for row in bits], np.float64)
+
+    def probabilities(self, ids: Ints, lengths: Ints) -> Floats:
+        """The probability of each token and each line end: one row for each of ORDERS."""
+        stream = self._with_line_ends(ids, lengths)
+        rows = np.empty((len(ORDERS), len(stream)))
+        below = np.full(len(stream), 1 / self._symbols)
+        grams = np.zeros(len(stream), np.int64)
+        for row, order in enumerate(ORDERS):
+            contexts = self._contexts(order, stream, grams)
+            grams = _look_up(self._keys[row], contexts * self._symbols + stream)
+            rows[row] = self._as_highest[row].interpolate(grams, contexts, below)
+            if order < ORDERS[-1]:
+                below = self._as_lower[row].interpolate(grams, contexts, below)
+        return rows
+
+    def _with_line_ends(self, ids: Ints, lengths: Ints) -> Ints:
+        return np.insert(ids, np.cumsum(lengths), self._symbols - 1)
+
+    def _contexts(self, order: int, stream: Ints, shorter_grams: Ints) -> Ints:
+        """The number of each position's context, or -1 if it is unseen or overruns the line."""
+        if order == 1:
+            return np.zeros(len(stream), np.int64)
+        # The stream ends in a line end, which rolls round to start the first line.
+        contexts = np.roll(shorter_grams, 1)
+        if order > 2:
+            contexts[np.roll(stream, 1) == self._symbols - 1] = -1
+        return contexts
+
+    def _estimate(self, counts: Floats) -> _Estimate:
+        """Discount the counts of the latest table, and pass what that frees to the order below."""
+        contexts = self._keys[-1] // self._symbols
+        size = len(self._keys[-2]) if len(self._keys) > 1 else 1
+        capped = np.minimum(counts, 5).astype(np.int8)
+        taken = discounts(np.bincount(capped, minlength=5))[np.minimum(capped, 3)]
+        totals = np.bincount(contexts, counts, size + 1)
+        passed = np.ones(size + 1, np.float32)
+        np.divide(np.bincount(contexts, taken, size + 1), totals, passed, where=totals > 0)
+        kept = np.zeros(len(counts) + 1, np.float32)
+        kept[:-1] = (counts - taken) / totals[contexts]
+        return _Estimate(kept, passed)
+
+
+def discounts(counts_of_counts: Ints) -> Floats:
+    """What is taken from a count of 0, 1, 2, and 3 or more, by Chen and Goodman's formula.
+
+    Where there are too few n-grams for it to lie between 0 and the count, half the count is taken.
+    """
+    count = np.arange(1, 4)
+    once, twice = counts_of_counts[1:3]
+    with np.errstate(divide="ignore", invalid="ignore"):
+        ratios = counts_of_counts[2:5] / counts_of_counts[1:4]
+        taken = count - (count + 1) * once / (once + 2 * twice) * ratios
+    usable = (taken > 1e-9) & (taken < count - 1e-9)
+    return np.concatenate([[0.0], np.where(usable, taken, count / 2)])
+
+
+def _continuations(counts: Floats, grams: Ints, longer_grams: Ints) -> Floats:
+    """How many distinct symbols precede each n-gram. One that starts a line keeps its count."""
+    endings = np.empty(longer_grams.max(initial=-1) + 1, np.int64)
+    endings[longer_grams] = grams
+    preceding = np.bincount(endings, minlength=len(counts))
+    return np.where(preceding > 0, preceding, counts)
+
+
+def _look_up(keys: Ints, wanted: Ints) -> Ints:
+    """The place of each wanted key among the sorted keys, or -1."""
+    if not len(keys):
+        return np.full(len(wanted), -1)
+    places = np.minimum(np.searchsorted(keys, wanted), len(keys) - 1)
+    return np.where(keys[places] == wanted, places, -1)

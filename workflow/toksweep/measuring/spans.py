@@ -1,0 +1,155 @@
+"""Where the tokens of a batch lie in its stream, worked out from what they spell.
+
+A boundary inside an escaped character lies at a half.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import accumulate, chain, pairwise
+
+import numpy as np
+
+from toksweep.measuring.batch import Batch, Encoded, Flags, Floats, Ints
+from toksweep.measuring.encoders import Encoder, Ids
+from toksweep.measuring.spelling import Spelling
+
+
+@dataclass(frozen=True)
+class TokenSpans:
+    ids: Ints
+    line: Ints
+    start: Floats
+    end: Floats
+    hides_text: Flags  # True for an unknown token, unless the text spells that very token.
+
+
+def token_spans(encoder: Encoder, batch: Batch, encoded: Encoded) -> TokenSpans:
+    """Most lines are just their tokens' texts end to end. The others take more care and time."""
+    spans, misspelled = _end_to_end(encoder.spelling, batch, encoded)
+    if not misspelled:
+        return spans
+    by_line = np.split(encoded.ids, np.cumsum(encoded.lengths)[:-1])
+    others = _line_by_line(encoder, batch, {n: by_line[n].tolist() for n in misspelled})
+    kept = ~np.isin(spans.line, misspelled)
+    order = np.argsort(np.concatenate([spans.line[kept], others.line]), kind="stable")
+    columns = zip(vars(spans).values(), vars(others).values(), strict=True)
+    return TokenSpans(*(np.concatenate([ours[kept], theirs])[order] for ours, theirs in columns))
+
+
+def _end_to_end(spelling: Spelling, batch: Batch, encoded: Encoded) -> tuple[TokenSpans, list[int]]:
+    """The spans if each token spells its own text, and the lines on which that is wrong."""
+    ids, lengths = encoded.ids, encoded.lengths
+    entries = [text.replace(b" ", b"") for text in spelling.texts]
+    firsts, ends = np.cumsum(lengths) - lengths, np.cumsum(lengths)
+    entry = ids.copy()
+    # A marker can spell something else at the edge of a line, so such tokens get new entries.
+    for first, last in ((True, False), (False, True), (True, True)):
+        at = (firsts if first else ends - 1)[lengths == 1 if first and last else lengths > 1]
+        distinct, place = np.unique(ids[at], return_inverse=True)
+        entry[at] = len(entries) + place
+        texts = spelling.texts_of(distinct.tolist(), first=first, last=last)
+        entries += [text.replace(b" ", b"") for text in texts]
+
+    spelled = b"".join(np.array(entries, dtype=object)[entry].tolist())
+    places = np.concatenate([[0], np.cumsum(np.fromiter(map(len, entries), np.int64)[entry])])
+    bounds = zip(places[firsts].tolist(), places[ends].tolist(), batch.targets, strict=True)
+    misspelled = [
+        n for n, (start, end, target) in enumerate(bounds) if spelled[start:end] != target
+    ]
+    line = np.repeat(np.arange(len(lengths)), lengths)
+    shift = (batch.origins[:-1] - places[firsts]).astype(np.float64)[line]
+    hides_text = np.zeros(len(ids), dtype=bool)
+    return TokenSpans(ids, line, places[:-1] + shift, places[1:] + shift, hides_text), misspelled
+
+
+def _line_by_line(encoder: Encoder, batch: Batch, lines: dict[int, Ids]) -> TokenSpans:
+    """For lines with unknown tokens, with escapes or markers across tokens, or with lost text."""
+    hidden = [
+        encoder.hidden_text(batch.lines[n].text, ids) if encoder.unknown_id in ids else {}
+        for n, ids in lines.items()
+    ]
+    spelling = encoder.spelling
+    written = [spelling.spaced.get(i, form) for i, form in enumerate(spelling.written)]
+    spellings = [
+        [texts.get(position, written[token_id]) for position, token_id in enumerate(ids)]
+        for ids, texts in zip(lines.values(), hidden, strict=True)
+    ]
+    all_spelled, all_ends = _spell(spellings, spelling.rewrites)
+
+    placed = []
+    for n, spelled, ends, texts in zip(lines, all_spelled, all_ends, hidden, strict=True):
+        ids, hiding, target = lines[n], set(texts), batch.targets[n]
+        if spelled == target:
+            starts, stops = np.concatenate([[0.0], ends])[:-1], ends
+        elif kept := _around_dropped_text(spelled, ends, target):
+            starts, stops = kept
+        else:
+            without_steps = encoder.without_steps(batch.language.preprocess)
+            ids, starts, stops, hiding = _from_offsets(without_steps, batch.texts[n])
+        hides_text = np.zeros(len(ids), dtype=bool)
+        hides_text[list(hiding)] = True
+        line, origin = np.full(len(ids), n), batch.origins[n]
+        placed.append((np.array(ids, np.int64), line, starts + origin, stops + origin, hides_text))
+    return TokenSpans(*map(np.concatenate, zip(*placed, strict=True)))
+
+
+def _spell(
+    spellings: list[list[bytes]], rewrites: Sequence[tuple[bytes, bytes]]
+) -> tuple[list[bytes], list[Floats]]:
+    """Each line as its tokens spell it, and where in it each token ends."""
+    counts = [len(tokens) for tokens in spellings]
+    line = np.repeat(np.arange(len(spellings)), counts)
+    widths = np.fromiter(map(len, chain.from_iterable(spellings)), np.int64)
+    ends = (np.cumsum(widths) + line + 1).astype(np.float64)
+    # A tokenizer that makes up a line feed is lossy anyway; it must not shift the other lines.
+    stream = b"".join(b"\n" + b"".join(tokens).replace(b"\n", b"\r") for tokens in spellings)
+    stream += b"\n"
+    for old, new in (*rewrites, (b" ", b"")):
+        if old in stream:
+            stream, ends = _replace(stream, old, new, ends)
+    spelled = stream.split(b"\n")[1:-1]
+    origins = np.fromiter(accumulate((len(s) + 1 for s in spelled), initial=1), np.int64)
+    return spelled, np.split(ends - origins[line], np.cumsum(counts)[:-1])
+
+
+def _replace(stream: bytes, old: bytes, new: bytes, positions: Floats) -> tuple[bytes, Floats]:
+    """Do what bytes.replace does, and move the positions along with the text."""
+    parts = stream.split(old)
+    match_ends = np.cumsum(np.fromiter(map(len, parts), np.int64) + len(old))
+    passed = np.searchsorted(match_ends[:-1], positions, side="right")
+    next_match = match_ends[passed] - len(old)
+    # A boundary inside `old` cuts what it becomes, unless that is nothing or the end of the line.
+    inside = 0.5 if new and not old.endswith(b"\n") else 0.0
+    within = np.where(positions > next_match, next_match + inside, positions)
+    return new.join(parts), within + passed * (len(new) - len(old))
+
+
+def _around_dropped_text(
+    spelled: bytes, ends: Floats, target: bytes
+) -> tuple[Floats, Floats] | None:
+    """The tokens' places if the tokenizer only dropped text. BPE's offsets are wrong after that."""
+    places, position = [], 0
+    for start, end in pairwise([0, *ends.astype(int)]):
+        found = target.find(spelled[start:end], position)
+        if found < 0:
+            return None
+        position = found + end - start
+        places.append((found, position))
+    found_starts, found_ends = np.array(places, dtype=np.float64).reshape(-1, 2).T
+    return found_starts, found_ends
+
+
+def _from_offsets(encoder: Encoder, text: str) -> tuple[Ids, Floats, Floats, set[int]]:
+    ids, offsets = encoder.offsets(text)
+    widths = (0 if character == " " else len(character.encode()) for character in text)
+    position = np.fromiter(accumulate(widths, initial=0), np.float64)
+    start, end = position[np.array(offsets, dtype=np.int64).reshape(-1, 2)].T
+    # Tokens that share a character cut it.
+    shared = np.flatnonzero(start[1:] < end[:-1])
+    end[shared] = start[shared + 1] = start[shared + 1] + 0.5
+    hiding = {
+        n
+        for n, (token_id, (a, b)) in enumerate(zip(ids, offsets, strict=True))
+        if token_id == encoder.unknown_id and text[a:b].strip() != encoder.entries[token_id]
+    }
+    return ids, start, np.maximum(start, end), hiding

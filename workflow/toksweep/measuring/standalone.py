@@ -1,0 +1,63 @@
+"""Measure a tokenizer outside a sweep."""
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import replace
+from os import PathLike, fspath
+from typing import Any
+
+from toksweep.config.schema import Config
+from toksweep.corpus.declared import declared_units
+from toksweep.errors import InputError
+from toksweep.measuring.baselines import fetch
+from toksweep.measuring.batch import for_a_baseline
+from toksweep.measuring.encoders import (
+    Encoder,
+    SentencePieceEncoder,
+    TokenizersEncoder,
+    parse_encoder,
+)
+from toksweep.measuring.for_model import ngram_figures, order_for
+from toksweep.measuring.held_out import HeldOut, measure
+from toksweep.measuring.training_text import TrainingText
+from toksweep.store.corpus import Line
+from toksweep.store.inventory import Inventory
+from toksweep.units import units_of
+
+
+def measure_lines(
+    tokenizer: Any, config: Config, lines: Iterable[str], train: Iterable[str] | None
+) -> dict[str, float]:
+    encoder = _encoder(tokenizer)
+    usable = [token for token in encoder.special_tokens if len(token.split()) == 1]
+    language = replace(config.language, special_tokens=usable)
+
+    def marked(texts: Iterable[str]) -> list[Line]:
+        found = [Line(text, marks) for text in texts if (marks := language.mark(text)).strip()]
+        if not found:
+            raise InputError("measure got no text. Pass at least one line that is not blank.")
+        # Preprocessing must run once. If any is named, the tokenizer is taken to do it itself.
+        return found if config.preprocess else list(for_a_baseline(found, language))
+
+    held_out = marked(lines)
+    training = held_out if train is None else marked(train)
+    counts = Counter(unit for line in training for unit in units_of(line.marked))
+    known = set(Inventory.of(counts, declared_units(config), config.units.min_count).known)
+    fitted = TrainingText(training, language, known).fit(encoder, ours=False)
+    measured, _ = measure(encoder, fitted, HeldOut(lambda: held_out, language, known))
+    order = order_for(config.model, counts.total(), counts.total())
+    return {**measured.figures, **ngram_figures(measured, order)}
+
+
+def _encoder(tokenizer: Any) -> Encoder:
+    tokenizer = getattr(tokenizer, "backend_tokenizer", tokenizer)
+    if isinstance(tokenizer, str | PathLike):
+        return parse_encoder(*fetch(fspath(tokenizer)))
+    if hasattr(tokenizer, "to_str"):
+        return TokenizersEncoder(tokenizer.to_str())
+    if hasattr(tokenizer, "serialized_model_proto"):
+        return SentencePieceEncoder(tokenizer.serialized_model_proto())
+    raise InputError(
+        f"measure cannot use a {type(tokenizer).__name__}. Pass a path, a hub name, or a tokenizer "
+        "of tokenizers, transformers or sentencepiece."
+    )

@@ -1,0 +1,128 @@
+"""Measure the variants of a sweep, from the files that were saved for them."""
+
+import time
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+from toksweep.config.baselines import BASELINE
+from toksweep.config.schema import Config
+from toksweep.measuring.batch import Floats, for_a_baseline
+from toksweep.measuring.encoders import Encoder, load_encoder
+from toksweep.measuring.for_model import figures_for
+from toksweep.measuring.held_out import HeldOut, measure
+from toksweep.measuring.metrics import TRAINING_METRICS
+from toksweep.measuring.training_text import TrainingText
+from toksweep.store.corpus import Line, Prepared
+from toksweep.store.layout import Layout
+from toksweep.store.variant import Measured, Resources, write_buckets, write_resources
+
+
+@dataclass
+class Measurer:
+    """Make one for a whole family, so that its sizes share the work that they have in common."""
+
+    config: Config
+    layout: Layout
+    _texts: "_Texts | None" = field(default=None, init=False)
+
+    def measure(self, name: str, spent: Resources | None = None) -> Measured:
+        """Also writes groups.npy, and resources.json with what was `spent` on training."""
+        files, started = self.layout.variant(name), time.perf_counter()
+        ours = not name.startswith(BASELINE)
+        if not self._texts or self._texts.ours != ours:
+            self._texts = _Texts(self.config, self.layout.corpus, "validation", ours)
+        encoder = load_encoder(files.tokenizer)
+        measured, buckets = self._texts.measure(encoder)
+        write_buckets(files.groups, buckets)
+        resources = replace(
+            spent or Resources(),
+            measure_seconds=time.perf_counter() - started,
+            encode_cpu_seconds=encoder.clock.seconds,
+        )
+        write_resources(files.resources, resources)
+        return measured
+
+
+def measure_test(name: str, config: Config, layout: Layout) -> dict[str, float]:
+    """A variant's figures on the test split, which plays no part in the choice.
+
+    The models are fitted again, which costs less than measuring every variant on this split.
+    """
+    texts = _Texts(config, layout.corpus, "test", ours=True)
+    measured, _ = texts.measure(load_encoder(layout.variant(name).tokenizer))
+    figures = figures_for(measured, measured.vocab_size, config.model, layout.corpus.summary)
+    return {name: figure for name, figure in figures.items() if name not in TRAINING_METRICS}
+
+
+@dataclass(frozen=True)
+class _Texts:
+    """The corpus as one kind of tokenizer gets it: raw for `ours`, and otherwise preprocessed."""
+
+    config: Config
+    corpus: Prepared
+    split: str
+    ours: bool
+
+    def measure(self, encoder: Encoder) -> tuple[Measured, Floats]:
+        fitted = self.training.fit(encoder, ours=self.ours)
+        measured, buckets = measure(encoder, fitted, self.held_out)
+        if self.corpus.summary.lines_cut:
+            measured = _with_record_lengths(measured, encoder, self.records)
+        return measured, buckets
+
+    @cached_property
+    def training(self) -> TrainingText:
+        corpus, summary = self.corpus, self.corpus.summary
+        # A corpus folder of format 1 has no sample for the n-gram model, and so gets no such model.
+        sample = self._given(corpus.model_lines)() if summary.model_units else ()
+        sample_is_all = 0 < summary.model_units == summary.training_units
+        sample_serves = summary.model_units and self.config.training.measure_mb is not None
+        whole = (
+            None if sample_is_all or sample_serves else self._given(lambda: corpus.lines("train"))
+        )
+        return TrainingText(sample, self.config.language, self._known, whole)
+
+    @cached_property
+    def held_out(self) -> HeldOut:
+        return HeldOut(
+            self._given(lambda: self.corpus.lines(self.split)),
+            self.config.language,
+            self._known,
+            self.corpus.summary.groups,
+            self.config.training.measure_mb,
+            self.config.seed,
+        )
+
+    @cached_property
+    def records(self) -> HeldOut:
+        """The held-out records as they were before the long ones were cut into lines."""
+
+        def records() -> Iterable[Line]:
+            for text, group in self.corpus.grouped_records(self.split):
+                yield Line(text, "" if self.ours else self.config.language.mark(text), group=group)
+
+        return replace(self.held_out, lines=self._given(records))
+
+    @cached_property
+    def _known(self) -> set[str]:
+        return set(self.corpus.inventory.known)
+
+    def _given(self, lines: Callable[[], Iterable[Line]]) -> Callable[[], Iterable[Line]]:
+        return lines if self.ours else lambda: for_a_baseline(lines(), self.config.language)
+
+
+def _with_record_lengths(measured: Measured, encoder: Encoder, records: HeldOut) -> Measured:
+    whole: Counter[int] = Counter()
+    by_group: dict[str, Counter[int]] = defaultdict(Counter)
+    for batch, pooled in records.batches():
+        encoded = encoder.encode([record.text for record in batch.lines])
+        for record, ids in zip(batch.lines, encoded, strict=True):
+            by_group[record.group][len(ids)] += 1
+        whole.update(map(len, encoded) if pooled else ())
+    groups = {
+        group: replace(scores, lengths=dict(sorted(by_group[group].items())))
+        for group, scores in measured.groups.items()
+    }
+    return replace(measured, lengths=dict(sorted(whole.items())), groups=groups)

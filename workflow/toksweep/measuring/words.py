@@ -1,0 +1,94 @@
+"""A quicker way to the ids that one of our own files gives, for the training text.
+
+The sizes of a family share a normalizer and a pre-tokenizer, so those run once. Each size then
+runs only its model, and only on the distinct words. Without a pre-tokenizer, a word is a line.
+A BPE file that is cut back from a larger one starts from that one's tokens, which are far fewer.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import chain
+
+import numpy as np
+
+from toksweep.measuring.batch import Encoded, Ints
+from toksweep.measuring.encoders import Ids, TokenizersEncoder
+from toksweep.measuring.quick_unigram import in_sentencepiece, suits_sentencepiece
+
+_WORTH_LOADING_AGAIN = 50_000  # characters
+
+
+@dataclass(frozen=True)
+class Words:
+    distinct: Sequence[str | int]  # A special token stands as its id.
+    sequence: Ints  # The lines' words end to end, as places in `distinct`.
+    line_ends: Ints  # Where each line ends in `sequence`.
+
+    @classmethod
+    def of(cls, encoder: TokenizersEncoder, lines: Sequence[str]) -> "Words":
+        with encoder.clock.running():
+            by_line = list(map(encoder.words, lines))
+        words = list(chain.from_iterable(by_line))
+        places = {word: place for place, word in enumerate(dict.fromkeys(words))}
+        sequence = np.fromiter(map(places.__getitem__, words), np.int64)
+        return cls(list(places), sequence, np.cumsum([len(line) for line in by_line]))
+
+    @classmethod
+    def from_tokens(cls, encoder: TokenizersEncoder, encoded: Encoded) -> "Words":
+        """The tokens of a BPE file, as words for a file that `is_cut_back` from it."""
+        used, sequence = np.unique(encoded.ids, return_inverse=True)
+        fixed = _fixed_ids(encoder)
+        distinct = [i if i in fixed else encoder.entries[i] for i in used.tolist()]
+        return cls(distinct, sequence, np.cumsum(encoded.lengths))
+
+    def encode(self, encoder: TokenizersEncoder) -> Encoded:
+        with encoder.clock.running():
+            of_texts = iter(_ids(encoder, [w for w in self.distinct if isinstance(w, str)]))
+        once = Encoded.of([[w] if isinstance(w, int) else next(of_texts) for w in self.distinct])
+        lengths = once.lengths[self.sequence]
+        starts = np.concatenate([[0], np.cumsum(lengths)])
+        shift = (np.cumsum(once.lengths) - once.lengths)[self.sequence] - starts[:-1]
+        ids = once.ids[np.arange(starts[-1]) + np.repeat(shift, lengths)]
+        return Encoded(ids, np.diff(starts[self.line_ends], prepend=0))
+
+
+def _ids(encoder: TokenizersEncoder, words: Sequence[str]) -> list[Ids]:
+    model, tokenize = encoder.file["model"], encoder.tokenizer.model.tokenize
+
+    def in_tokenizers(word: str) -> Ids:
+        return [token.id for token in tokenize(word)]
+
+    if sum(map(len, words)) > _WORTH_LOADING_AGAIN and suits_sentencepiece(model):
+        return in_sentencepiece(model, words, otherwise=in_tokenizers)
+    return list(map(in_tokenizers, words))
+
+
+def word_settings(encoder: TokenizersEncoder) -> list[object]:
+    """Two files that agree on these have the same words."""
+    return [encoder.file[part] for part in ("added_tokens", "normalizer", "pre_tokenizer")]
+
+
+def is_cut_back(smaller: TokenizersEncoder, larger: TokenizersEncoder) -> bool:
+    """Whether each token of `smaller` is sure to lie within one token of `larger`.
+
+    BPE always applies the earliest merge that it can. So if `larger` starts from the same symbols
+    and has the merges of `smaller` first, it passes through the very tokens that `smaller` gives.
+    """
+    ours, theirs = smaller.file["model"], larger.file["model"]
+    if ours["type"] != "BPE" or _starting_point(smaller) != _starting_point(larger):
+        return False
+    reachable = [m for m in theirs["merges"] if all(p in ours["vocab"] for p in m.split(" "))]
+    return bool(reachable[: len(ours["merges"])] == ours["merges"])
+
+
+def _starting_point(encoder: TokenizersEncoder) -> list[object]:
+    """All that decides a BPE file's tokens before its first merge."""
+    options = {k: v for k, v in encoder.file["model"].items() if k not in ("vocab", "merges")}
+    characters = {entry for entry in encoder.entries if len(entry) == 1}
+    fixed = {i: encoder.entries[i] for i in _fixed_ids(encoder)}
+    return [*word_settings(encoder), options, characters, fixed]
+
+
+def _fixed_ids(encoder: TokenizersEncoder) -> set[int]:
+    """The entries that do not spell their own text, and so cannot be encoded again."""
+    return {*encoder.spelling.fallback_ids, *(t["id"] for t in encoder.file["added_tokens"])}

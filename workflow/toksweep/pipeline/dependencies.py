@@ -1,0 +1,91 @@
+"""What each rule depends on besides its input files, as digests for its `params`.
+
+Snakemake does not notice a change in imported code, or new content with an old time stamp. It does
+notice a changed param.
+"""
+
+from dataclasses import dataclass, fields
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from toksweep.config.convert import plain
+from toksweep.config.schema import Config
+from toksweep.config.uri import destination
+from toksweep.pipeline.request import Request
+from toksweep.store.files import digest, file_digest
+
+_PACKAGE = Path(__file__).parents[1]
+
+
+@dataclass(frozen=True)
+class Stage:
+    sections: tuple[str, ...]  # whole sections of the config
+    code: tuple[str, ...]  # packages and modules
+    libraries: tuple[str, ...] = ()
+
+
+# `language` is what the config says about turning text into units.
+_READING = ("language", "seed", "corpus", "units", "training")
+_TRAINING = ("language", "seed", "byte_fallback", "sweep", "training")
+_WHOLE_CONFIG = tuple(field.name for field in fields(Config))
+
+_READ = ("units", "config", "store", "reading", "corpus", "pipeline/steps.py")
+_TRAIN = (*_READ, "training", "measuring")
+_SELECT = (*_TRAIN, "selection")
+_TRAINERS = ("tokenizers", "sentencepiece")
+
+STAGES = {
+    "prepare": Stage(_READING, _READ, ("tokenizers", "python")),
+    "screen": Stage(_WHOLE_CONFIG, _SELECT, _TRAINERS),
+    "plan": Stage(_WHOLE_CONFIG, _TRAIN, _TRAINERS),
+    "train": Stage(_TRAINING, _TRAIN, _TRAINERS),
+    "contenders": Stage(_WHOLE_CONFIG, _SELECT),
+    "search": Stage((*_TRAINING, "select", "model"), _SELECT, _TRAINERS),
+    "baseline": Stage(("language", "seed", "training", "baselines"), _TRAIN, _TRAINERS),
+    "finalists": Stage(_WHOLE_CONFIG, (*_SELECT, "confirm")),
+    "language_model": Stage((*_TRAINING, "confirm", "model"), (*_TRAIN, "confirm"), ("torch",)),
+    "leaderboard": Stage(_WHOLE_CONFIG, _SELECT),
+    "export": Stage(_WHOLE_CONFIG, (*_SELECT, "verdict", "export"), (*_TRAINERS, "transformers")),
+    "report": Stage(
+        _WHOLE_CONFIG, (*_SELECT, "verdict", "report"), ("toksweep", "mlflow", "snakemake")
+    ),
+    "track": Stage(_WHOLE_CONFIG, (*_READ, "tracking")),
+}
+
+
+def settings_digest(request: Request, rule: str) -> str:
+    """The rule's sections of the config, and what it reads from outside the sweep's folder."""
+    outside = {
+        "prepare": request.corpus_files,
+        "baseline": request.baseline_files,
+        "track": destination(request.tracking_uri),
+    }
+    settings = _settings(request.config)
+    return digest([settings[section] for section in STAGES[rule].sections], outside.get(rule))
+
+
+def code_digest(request: Request, rule: str) -> str:
+    stage = STAGES[rule]
+    return digest([*map(_source_digest, stage.code), *map(request.versions.get, stage.libraries)])
+
+
+def variants_digest(request: Request) -> str:
+    """All that a variant depends on, whichever other variants are swept beside it."""
+    settings = _settings(request.config) | {"sweep": request.config.sweep.max_token_units}
+    corpus = file_digest(request.layout.corpus_digests)
+    return digest(
+        [settings[section] for section in _TRAINING], corpus, code_digest(request, "train")
+    )
+
+
+def _settings(config: Config) -> dict[str, Any]:
+    # A URI may hold a password, and only the `track` rule depends on it.
+    return plain(config) | {"language": plain(config.language), "tracking": config.tracking.enabled}
+
+
+@cache
+def _source_digest(name: str) -> str:
+    path = _PACKAGE / name
+    files = [path] if path.is_file() else sorted(path.rglob("*.*"))
+    return digest([file_digest(file) for file in files if "__pycache__" not in file.parts])

@@ -1,0 +1,69 @@
+"""Refuse a run that would overwrite something of the user's.
+
+A sweep writes only in a folder that is new or provably a sweep's, never over one of its own
+inputs, and not over the results of another corpus unless the user chose the name.
+"""
+
+import shlex
+from collections.abc import Sequence
+from pathlib import Path
+
+from toksweep.errors import InputError
+from toksweep.pipeline.request import Request
+from toksweep.store.files import NewerFormatError, read_record
+from toksweep.store.layout import OWN_NAMES, Layout
+from toksweep.store.manifest import Manifest, relative_paths
+
+
+def require_own_folder(layout: Layout) -> None:
+    folder = layout.folder
+    if any(path.is_file() for path in (folder, folder.parent)):
+        raise InputError(f"{folder}: a file is in the way. Choose another --out or name.")
+    is_ours = _manifest(layout) or layout.request.exists() or layout.lock.exists()
+    if not is_ours and any(path.is_file() for path in folder.rglob("*")):
+        raise InputError(
+            f"{folder} holds files that are not a sweep's. Choose another --out or name."
+        )
+
+
+def require_inputs_elsewhere(request: Request, config_files: Sequence[Path]) -> None:
+    folder = request.layout.folder
+    for file in (*map(Path, request.corpus_files | request.baseline_files), *config_files):
+        if any(file.resolve().is_relative_to((folder / name).resolve()) for name in OWN_NAMES):
+            raise InputError(
+                f"{file} is an input, and this sweep would overwrite it. "
+                "Copy it elsewhere, or choose another folder: --set name=other"
+            )
+
+
+def require_same_corpus(request: Request) -> None:
+    """For a sweep that takes its name from a file: two files can have the same name."""
+    layout, config = request.layout, request.config
+    if not (stored := _manifest(layout)):
+        return
+    # The first path gives the name. Two corpora may well share the others.
+    before, now = stored.config["corpus"]["path"][:1], config.corpus.path[:1]
+    is_same = before == now  # It may have been edited, or both are generated.
+    if before and now:
+        is_same = (
+            Path(before[0]).resolve() == Path(now[0]).resolve()
+            # It moved along with the sweep.
+            or stored.relative_paths.get(before[0]) == relative_paths(config, layout.folder)[now[0]]
+            # It is a copy.
+            or {*request.corpus_files.values()} <= {*stored.inputs.values()}
+        )
+    if not is_same:
+        raise InputError(
+            f"{layout.folder} holds the sweep of {', '.join(before) or 'a generated corpus'}. "
+            "Keep both with --set name=other, or replace it with "
+            f"--set name={shlex.quote(config.name)}"
+        )
+
+
+def _manifest(layout: Layout) -> Manifest | None:
+    try:
+        return read_record(layout.manifest, Manifest)
+    except NewerFormatError:
+        raise
+    except InputError:
+        return None

@@ -1,0 +1,127 @@
+"""Show how far a sweep is, by following Snakemake's log."""
+
+import re
+import sys
+import time
+from contextlib import AbstractContextManager
+
+from rich.console import Console
+from rich.progress import BarColumn, Progress, ProgressColumn, Task, TextColumn, TimeElapsedColumn
+from rich.text import Text
+
+from toksweep.errors import printable
+from toksweep.pipeline.request import Request
+from toksweep.pipeline.resources import FIXED_SECONDS, available_cores, expected_seconds
+from toksweep.store.files import read_record
+from toksweep.store.plan import Plan
+from toksweep.training.plan import families_of, overview
+
+# The rules that come after reading, and that take long enough to be named.
+_STAGES = {
+    "screen": "Screening",
+    "train": "Training",
+    "search": "Searching sizes",
+    "language_model": "Training models",
+    "export": "Exporting",
+    "report": "Writing the report",
+    "track": "Logging to MLflow",
+}
+_LONG_SECONDS = 60
+
+
+class SweepProgress(AbstractContextManager["SweepProgress"]):
+    """A bar on a terminal, and elsewhere a line for each stage. `verbose` shows the log instead."""
+
+    def __init__(self, request: Request, cores: int | None, *, verbose: bool = False) -> None:
+        self._request, self._cores, self._verbose = request, cores or available_cores(), verbose
+        self._stage = self._rule = ""
+        self._expected: dict[str, float] | None = None  # seconds, for each family of the plan
+        self._running: dict[str, tuple[str, float]] = {}  # each job's family, and its start
+        self._job = ""
+        self._said: set[str] = set()
+        self._spent = self._foreseen = 0.0  # by the families that are done
+        console = Console(stderr=True)
+        self._bar = Progress(
+            *(TextColumn("{task.description}"), BarColumn(), TimeElapsedColumn()),
+            _TimeLeft(self),
+            console=console,
+            transient=True,
+            disable=verbose or not console.is_terminal,
+            redirect_stdout=False,
+        )
+        self._task = self._bar.add_task("Reading the corpus", total=None)
+        self._bar.start()
+
+    def __exit__(self, *_: object) -> None:
+        self._bar.live.stop()
+
+    def follow(self, line: str) -> None:
+        if self._verbose:
+            print(printable(line.expandtabs()), file=sys.stderr)
+        if rule := re.fullmatch(r"(?:local)?(?:rule|checkpoint) (\w+):", line):
+            self._rule = rule[1]
+            self._enter(_STAGES.get(rule[1], self._stage))
+        elif job := re.fullmatch(r" +jobid: (\d+)", line):
+            self._job = job[1]
+        elif self._rule == "train" and (family := re.fullmatch(r" +wildcards: family=(.*)", line)):
+            self._running[self._job] = family[1], time.monotonic()
+        elif (job := re.match(r"Finished jobid: (\d+)", line)) and job[1] in self._running:
+            name, started = self._running.pop(job[1])
+            self._spent += time.monotonic() - started
+            self._foreseen += (self._expected or {}).pop(name, 0)
+        elif steps := re.match(r"(\d+) of (\d+) steps", line):
+            self._bar.update(self._task, completed=int(steps[1]), total=int(steps[2]))
+
+    def announce(self) -> None:
+        """Say once what was read and what is planned."""
+        if self._expected is None:
+            layout = self._request.layout
+            plan = read_record(layout.plan, Plan)
+            self._expected = {f.name: expected_seconds(f, self._request) for f in families_of(plan)}
+            self._say(*overview(plan, layout.corpus.summary))
+
+    def time_left(self) -> str:
+        """Expected times, corrected by how long the finished families really took."""
+        if self._stage != _STAGES["train"]:
+            return ""
+        seconds = self._seconds_left()
+        rounded = f"{seconds / 60:.0f} min" if seconds > 90 else f"{5 * round(seconds / 5)} s"
+        return f"about {rounded} left"
+
+    def _seconds_left(self) -> float:
+        pace = (self._spent + 10) / (self._foreseen + 10)  # One short job says little.
+        under_way = sum(time.monotonic() - started for _, started in [*self._running.values()])
+        work = pace * sum([*(self._expected or {}).values()]) - under_way
+        return max(work, 0) / self._cores + FIXED_SECONDS
+
+    def _enter(self, stage: str) -> None:
+        if stage == self._stage:
+            return
+        if stage == _STAGES["screen"]:  # There is no plan yet.
+            self._say(*overview(Plan([], [], []), self._request.layout.corpus.summary))
+        else:
+            self.announce()
+        self._stage = stage
+        self._bar.update(self._task, description=stage)
+        is_long = stage == _STAGES["train"] and self._seconds_left() > _LONG_SECONDS
+        if is_long and not self._request.config.sweep.quick:
+            self._say(
+                f"This is a long sweep, with {self.time_left()}. For just the winner: --quick"
+            )
+        if self._bar.disable:
+            print(f"{stage}... {self.time_left()}".rstrip(), file=sys.stderr, flush=True)
+
+    def _say(self, *lines: str) -> None:
+        self._bar.live.stop()
+        print("".join(f"{line}\n" for line in lines if line not in self._said), end="", flush=True)
+        self._said.update(lines)
+        self._bar.start()
+
+
+class _TimeLeft(ProgressColumn):
+    def __init__(self, progress: SweepProgress) -> None:
+        super().__init__()
+        self._progress = progress
+
+    def render(self, task: Task) -> Text:
+        return Text(self._progress.time_left())

@@ -1,0 +1,101 @@
+"""Compare a stored sweep with a fresh run of its config."""
+
+import glob
+import math
+import os
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import groupby
+from pathlib import Path
+
+from toksweep.config.load import with_settings
+from toksweep.config.objectives import LM_BITS, OBJECTIVES
+from toksweep.config.schema import Config, Tracking
+from toksweep.pipeline.corrections import Change
+from toksweep.store.leaderboard import Row
+from toksweep.store.manifest import Results, tokenizer_digests
+
+# PyTorch promises the same floats only on the same hardware.
+_TOLERANCES = dict.fromkeys(OBJECTIVES, 1e-9) | {LM_BITS: 0.02}
+del _TOLERANCES["vocab_size"]
+_DECISIVE = ("toksweep", "tokenizers", "sentencepiece", "torch", "python")
+
+
+def config_to_repeat(stored: Results, corpus: Sequence[str] = ()) -> Config:
+    """Files that moved along with the sweep are preferred to those where they once were."""
+
+    def located(path: str) -> str:
+        relative = stored.manifest.relative_paths.get(path)
+        if relative is None:
+            return path
+        moved = os.path.normpath(stored.layout.folder.resolve() / relative)
+        return moved if Path(moved).exists() or glob.glob(moved, recursive=True) else path  # noqa: PTH207
+
+    config = stored.config
+    settings: dict[str, object] = {"baselines": list(map(located, config.baselines))}
+    for key in ("path", "validation", "test"):
+        if paths := getattr(config.corpus, key):
+            settings[f"corpus.{key}"] = list(map(located, paths))
+    if isinstance(config.units.inventory, str):
+        settings["units.inventory"] = located(config.units.inventory)
+    if corpus:
+        settings["corpus.path"] = list(corpus)
+    return replace(with_settings(config, settings), tracking=Tracking(enabled=False))
+
+
+def differences(stored: Results, fresh: Results) -> Iterator[Change]:
+    was, now = stored.manifest, fresh.manifest
+    if was.winner != now.winner:
+        yield Change("", "winner", f"the winner was {was.winner}, and is now {now.winner}")
+    for name, found in tokenizer_digests(stored.layout, stored.rows).items():
+        if found != was.tokenizers.get(name):
+            yield Change(name, "stored", "the stored tokenizer is not the one that was recorded")
+    before, after = ({row.variant: row for row in results.rows} for results in (stored, fresh))
+    for name in sorted(before.keys() | after.keys()):
+        if name not in before or name not in after:
+            yield Change(
+                name, "presence", f"only in the {'new' if name in after else 'stored'} sweep"
+            )
+            continue
+        if was.tokenizers.get(name) != now.tokenizers.get(name):
+            yield Change(name, "tokenizer", "another tokenizer")
+        yield from _changed_figures(before[name], after[name])
+
+
+def summarised(changes: Sequence[Change]) -> list[str]:
+    """One line for each variant."""
+    lines = []
+    for variant, its_changes in groupby(changes, key=lambda change: change.variant):
+        texts = [change.text for change in its_changes]
+        more = f", and {len(texts) - 3} more" if len(texts) > 3 else ""
+        lines.append(f"{variant}: " * bool(variant) + ", ".join(texts[:3]) + more)
+    return lines
+
+
+def likely_causes(stored: Results, fresh: Results) -> list[str]:
+    was, now = stored.manifest, fresh.manifest
+    changed = [path for path, found in now.inputs.items() if found not in was.inputs.values()]
+    causes = [f"{path} changed" for path in changed]
+    if was.splits != now.splits:
+        causes.insert(0, "the corpus changed: its splits are not the same")
+    causes += [
+        f"{library} was version {was.versions.get(library)}, and is now {now.versions.get(library)}"
+        for library in _DECISIVE
+        if was.versions.get(library) != now.versions.get(library)
+    ]
+    if any(row.status == "failed" for row in (*stored.rows, *fresh.rows)):
+        causes.append("a variant failed in one of the runs")
+    return causes or ["the stored files or toksweep's code were edited, or a hub baseline changed"]
+
+
+def _changed_figures(before: Row, after: Row) -> Iterator[Change]:
+    for field in ("status", "vocab_size"):
+        if (was := getattr(before, field)) != (now := getattr(after, field)):
+            yield Change(before.variant, field, f"{field} {was} -> {now}")
+    for metric, tolerance in _TOLERANCES.items():
+        if before.has(metric) and not after.has(metric):
+            yield Change(before.variant, metric, f"no {metric}")
+        elif before.has(metric):
+            was, now = before[metric], after[metric]
+            if not math.isclose(was, now, rel_tol=tolerance, abs_tol=1e-9):
+                yield Change(before.variant, metric, f"{metric} {was:.9g} -> {now:.9g}")

@@ -1,0 +1,75 @@
+"""How long jobs should take, and what each asks of a cluster."""
+
+import os
+from pathlib import Path
+
+from toksweep.pipeline.request import Request
+from toksweep.training.names import Family
+from toksweep.training.plan import training_cost
+
+FIXED_SECONDS = 15  # for all that follows the grid
+_STARTING_SECONDS = 0.5  # for each job
+_MEASURING_SECONDS = 1.5  # for each MB
+
+# Requests for each MB of text, with a wide margin over the slowest and largest trainer.
+_TRAINING_MB, _TRAINING_MINUTES = 300, 5
+_READING_MINUTES = 0.05
+_COMPRESSION = dict.fromkeys((".gz", ".bz2", ".xz", ".zst", ".parquet", ".xlsx"), 5)
+
+
+def available_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def expected_seconds(family: Family, request: Request) -> float:
+    corpus = request.layout.corpus
+    size = corpus.raw_file("train").stat().st_size
+    sampled = min(1, request.config.training.sample_mb * 1e6 / size)
+    symbols = corpus.summary.training_units if family.strategy == "atomic" else size
+    if family.strategy == "whitespace" and corpus.summary.has_spaces:
+        symbols //= 10  # Trainers visit each distinct word once.
+    work = (training_cost(family) * symbols + _MEASURING_SECONDS * size) / 1e6
+    return _STARTING_SECONDS + sampled * work
+
+
+def priority(family: str) -> int:
+    """Long jobs start first, so that the cores finish together."""
+    return round(training_cost(Family.named(family)) * (4 if "delimiter" in family else 1))
+
+
+def reading_mb(request: Request) -> int:
+    return int(2000 + _corpus_mb(request) / 2)
+
+
+def reading_minutes(request: Request) -> int:
+    return int(10 + _READING_MINUTES * _corpus_mb(request))
+
+
+def training_mb(request: Request) -> int:
+    limit = request.config.training.memory_limit_mb
+    return int(1000 + (limit or _TRAINING_MB * _sample_mb(request)))
+
+
+def training_minutes(request: Request) -> int:
+    sizes, limit = request.config.sweep.vocab_sizes, request.config.training.time_limit_s
+    each = (
+        limit / 60 if limit else reading_minutes(request) + _TRAINING_MINUTES * _sample_mb(request)
+    )
+    return int(5 + each * (4 if isinstance(sizes, str) else len(sizes)))
+
+
+def model_minutes(request: Request) -> int:
+    confirm = request.config.confirm
+    work = confirm.seeds * max(confirm.epochs, 16) * confirm.train_units * confirm.layers
+    return reading_minutes(request) + int(work * (confirm.width / 64) ** 2 / 200_000)
+
+
+def _corpus_mb(request: Request) -> float:
+    generator = request.config.corpus.generator
+    generated = generator.lines * generator.units_per_line * 5 if generator else 0
+    files = map(Path, request.corpus_files)
+    return (generated + sum(f.stat().st_size * _COMPRESSION.get(f.suffix, 1) for f in files)) / 1e6
+
+
+def _sample_mb(request: Request) -> float:
+    return min(_corpus_mb(request), request.config.training.sample_mb)

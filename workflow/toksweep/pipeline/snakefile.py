@@ -1,0 +1,92 @@
+"""What the Snakefile calls."""
+
+import atexit
+import gc
+import os
+import shlex
+import sys
+import traceback
+from collections.abc import Sequence
+from contextlib import ExitStack, chdir
+from pathlib import Path
+from typing import Any
+
+import yaml
+from snakemake.exceptions import WorkflowError
+
+from toksweep.config.load import dotted
+from toksweep.errors import SweepError, explained_os_errors, printable
+from toksweep.pipeline.request import FOLDER_VARIABLE, Request
+from toksweep.pipeline.steps import do_step
+from toksweep.store.files import read_record
+from toksweep.store.manifest import Results
+from toksweep.store.plan import Plan
+from toksweep.training.isolation import PARENT_VARIABLE, follow_parent
+from toksweep.training.plan import overview
+
+# `exec` leaves no shell between Snakemake and the job, so the job notices if Snakemake is killed.
+STEP = f"{PARENT_VARIABLE}=$PPID exec {shlex.quote(sys.executable)} -P -m toksweep.pipeline.job"
+
+_IS_PLAIN_SNAKEMAKE = FOLDER_VARIABLE not in os.environ
+_STARTED_IN = Path.cwd()
+
+
+def enter_sweep(config: dict[str, Any], config_files: Sequence[str]) -> Request:
+    """Move into the sweep's folder, so that no character in a user's path can upset a rule."""
+    follow_parent()
+    # Steps in this process load MLflow, whose many objects are slow to search for garbage.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
+    try:
+        with explained_os_errors():
+            request = _start(config, config_files) if _IS_PLAIN_SNAKEMAKE else Request.load()
+    except SweepError as error:
+        print(f"error: {printable(str(error))}", file=sys.stderr, flush=True)
+        os._exit(error.exit_status)  # Snakemake would add a traceback to any exception.
+    os.environ.update(request.environment)
+    os.chdir(request.layout.folder)
+    return request
+
+
+def run_step(request: Request, rule: str, log: Sequence[str], *names: str) -> None:
+    """Do a light step in Snakemake's own process, where its libraries are loaded only once."""
+    try:
+        status = do_step(rule, request, *names)
+    except Exception:
+        Path(log[0]).write_text(traceback.format_exc(), encoding="utf-8")
+        raise
+    if status:
+        raise WorkflowError(f"the {rule} step failed")
+
+
+def print_plan(request: Request) -> None:
+    """Start a plain `snakemake` as `toksweep run` starts."""
+    if _IS_PLAIN_SNAKEMAKE:
+        plan = read_record(request.layout.plan, Plan)
+        print(*overview(plan, request.layout.corpus.summary), sep="\n", flush=True)
+
+
+def print_results(request: Request) -> None:
+    """End a plain `snakemake` as `toksweep run` ends."""
+    if _IS_PLAIN_SNAKEMAKE and request.layout.manifest.exists():
+        from toksweep.report import terminal
+
+        with chdir(_STARTED_IN):
+            terminal.print_results(Results.open(request.layout.folder), request.tracking_uri)
+
+
+def _start(config: dict[str, Any], config_files: Sequence[str]) -> Request:
+    from toksweep.pipeline.start import make_request, started
+
+    # Snakemake's reader turns `NO` into false, so we read the files again by our own rules.
+    # Whatever differs from the files was given with --config.
+    files = [Path(file) for file in config_files]
+    in_files = dict(pair for file in files for pair in dotted(yaml.safe_load(file.read_bytes())))
+    settings = {key: value for key, value in dotted(config) if in_files.get(key, ...) != value}
+    out = Path(str(settings.pop("out", "results")))
+    corpus = [settings.pop("corpus")] if "corpus" in settings else []
+    request = make_request(files, corpus, settings, out)
+    until_exit = ExitStack()
+    until_exit.enter_context(started(request))
+    atexit.register(until_exit.close)
+    return request

@@ -1,0 +1,102 @@
+"""`--quick`: leave out the families that are unlikely to win, and record why."""
+
+import json
+import tempfile
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import islice
+from pathlib import Path
+
+from toksweep.config.schema import Bounds, Config, Corpus
+from toksweep.corpus.prepare import prepare
+from toksweep.measuring.family import train_family
+from toksweep.selection.choose import choose, without_model
+from toksweep.selection.leaderboard import gather
+from toksweep.selection.search import MARGIN, at_any_size, is_within
+from toksweep.store.files import write_record, write_text
+from toksweep.store.layout import Layout
+from toksweep.store.leaderboard import Row
+from toksweep.store.plan import Dropped, Plan
+from toksweep.training.names import Family, Variant
+from toksweep.training.plan import families_of, make_plan, training_cost
+
+_SAMPLE_BYTES = 100_000
+_FEWEST_LINES = 200
+
+
+def screened(config: Config, layout: Layout) -> Dropped:
+    families = [f for f in families_of(make_plan(config, layout.corpus)) if f.has_sizes]
+    cheapest = {family: _in_the_cheapest_library(family, families) for family in families}
+    out = _out_on_a_sample([f for f in families if cheapest[f] == f], config, layout)
+    reasons = {}
+    for family, twin in cheapest.items():
+        if twin in out:
+            where = "on a sample" if twin == family else f"on a sample, with {twin.library}"
+            reasons[family.name] = f"{where}, {out[twin]}"
+        elif twin != family:
+            reasons[family.name] = f"{twin.library} trains the same kind of tokenizer sooner"
+    return Dropped(reasons)
+
+
+def _in_the_cheapest_library(family: Family, families: Sequence[Family]) -> Family:
+    twins = [other for other in families if replace(other, library=family.library) == family]
+    return min(twins, key=training_cost)
+
+
+def _out_on_a_sample(families: list[Family], config: Config, layout: Layout) -> dict[Family, str]:
+    """Each family is tried at one size. Atomic ones stay: their sizes are what is left to find."""
+    corpus = layout.corpus
+    lines = corpus.summary.split_lines["train"]
+    stride = min(corpus.raw_file("train").stat().st_size // _SAMPLE_BYTES, lines // _FEWEST_LINES)
+    if stride < 2 or all(family.strategy == "atomic" for family in families):
+        return {}  # The trial would cost as much as it saves.
+    sample = (line.text for line in islice(corpus.lines("train"), 0, None, stride))
+    rows = _trial(sample, {replace(family, balance=None) for family in families}, config)
+    reasons = dict(_reasons_to_drop(rows, config))
+    return {
+        family: reason
+        for family in families
+        if family.strategy != "atomic" and (reason := reasons.get(replace(family, balance=None)))
+    }
+
+
+def _reasons_to_drop(rows: Sequence[Row], config: Config) -> Iterator[tuple[Family, str]]:
+    select = config.select
+    ranking = choose(rows, at_any_size(select))
+    objective = ranking.select.objective
+    # A family that trails here may still win if its rivals cannot have the size that suits them.
+    is_size_free = config.sweep.vocab_sizes == "auto" and ranking.select == without_model(select)
+    # Where cuts are allowed, a family that spans no units might still win at a smaller size.
+    forbids_cuts = select.require.get("known_split_rate") == Bounds(max=0)
+    has_atomic = any(row.strategy == "atomic" for row in ranking.qualified)
+    for row in ranking.candidates if ranking.qualified else ():
+        family, best = Variant.named(row.variant).family, ranking.qualified[0]
+        if row not in ranking.qualified:
+            yield family, ranking.objection(row)
+        elif is_size_free and not is_within(MARGIN, row, best, objective):
+            yield family, f"{objective} is {row[objective]:.3g}, against {best[objective]:.3g}"
+        elif is_size_free and forbids_cuts and has_atomic and not row["training_span_rate"]:
+            yield family, "it gives one token for each unit, as atomic does at its smallest size"
+
+
+def _trial(sample: Iterator[str], families: set[Family], config: Config) -> list[Row]:
+    """A small sweep of its own, in a temporary folder."""
+    listed = config.sweep.vocab_sizes
+    with tempfile.TemporaryDirectory(prefix="toksweep-") as folder:
+        layout, file = Layout(Path(folder)), Path(folder, "sample.jsonl")
+        write_text(file, "".join(json.dumps(text) + "\n" for text in sample))
+        config = replace(
+            config,
+            corpus=Corpus(path=[str(file)]),
+            units=replace(config.units, min_count=1),
+            sweep=replace(config.sweep, vocab_sizes="grid", kmers=[]),
+            training=replace(config.training, effort="fast"),
+        )
+        prepare(config, layout.corpus)
+        sizes = sorted({Variant.named(n).size for n in make_plan(config, layout.corpus).variants})
+        size = sizes[1] if isinstance(listed, str) else max(listed)  # The largest cuts least.
+        names = sorted(family.variant(size).name for family in families)
+        write_record(layout.plan, Plan(names, [], []))
+        for family in families:
+            train_family(family.name, config, layout)
+        return gather(layout, names, config)

@@ -1,0 +1,146 @@
+"""Train a family: a strategy's view, through an algorithm, to a tokenizer.json for each size."""
+
+import json
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from toksweep.config.schema import Config
+from toksweep.store.inventory import Inventory
+from toksweep.training.algorithms import Vocabulary, algorithm_named
+from toksweep.training.names import Family, Variant, only
+from toksweep.training.sizes import anchor_size
+from toksweep.training.strategies import STRATEGIES
+from toksweep.training.strategies.base import Strategy
+from toksweep.training.strategies.kmer import MOST_RUNS, Kmer
+from toksweep.training.tokenizer_file import tokenizer_json
+from toksweep.training.view import Budget
+from toksweep.units import count_units, stretches_of
+
+__all__ = ["Built", "DoesNotFitError", "Family", "Trainer", "Variant", "build", "only"]
+
+_LONGEST_PIECE = 512  # SentencePiece allows no more.
+
+
+class DoesNotFitError(Exception):
+    """There is no tokenizer of this size. The message says what would fit."""
+
+    def __init__(self, reason: str, smallest: int) -> None:
+        super().__init__(reason)
+        self.smallest = smallest
+
+
+@dataclass(frozen=True)
+class Built:
+    json: str
+    train_seconds: float
+    train_cpu_seconds: float
+    derived: bool = False  # pruned from a larger size, and so not quite what training would give
+
+
+class Trainer:
+    """Builds the sizes of one family. Their order changes the time taken, but never the bytes."""
+
+    def __init__(
+        self,
+        family: Family,
+        config: Config,
+        inventory: Inventory,
+        marked: Sequence[str],
+        learned: str = "",
+    ) -> None:
+        self._family, self._config, self._inventory = family, config, inventory
+        self._stretches = stretches_of(marked)
+        self._learned: dict[int, Vocabulary] = {
+            int(size): algorithm_named(family.algorithm)(**fields)
+            for size, fields in json.loads(learned or "{}").items()
+        }
+
+    @property
+    def smallest(self) -> int:
+        """The size at which nothing is learned."""
+        return self._strategy.smallest if self._family.has_sizes else 1
+
+    @property
+    def learned(self) -> str:
+        """JSON text that spares a later Trainer of this family from training again."""
+        return json.dumps({size: vars(found) for size, found in sorted(self._learned.items())})
+
+    def build(self, size: int) -> Built:
+        if not self._family.has_sizes:
+            return self._build_kmers(size)
+        if size < self.smallest:
+            advice = ", or raise units.min_count" if self._family.strategy == "atomic" else ""
+            reason = f"too small: use a size of at least {self.smallest}{advice}"
+            raise DoesNotFitError(reason, self.smallest)
+        started, cpu_started = time.perf_counter(), time.process_time()
+        learned = self._cut_back(size) if self._strategy.algorithm.nests else self._learn(size)
+        seconds, cpu_seconds = time.perf_counter() - started, time.process_time() - cpu_started
+        compiled = self._strategy.compile(learned, size)
+        if self._config.training.effort == "derived":
+            compiled = compiled.with_exact_sums()
+        saved = tokenizer_json(self._strategy, compiled)
+        return Built(saved, seconds, cpu_seconds, self._is_derived(size))
+
+    def _cut_back(self, size: int) -> Vocabulary:
+        if max(self._learned, default=0) < size:
+            # Going on costs little, and the size search may well ask for the next size up.
+            ahead = 2 * size if self._config.sweep.vocab_sizes == "auto" else size
+            self._learned = {ahead: self._learn(ahead)}
+        return self._learned[max(self._learned)].cut(self._budget(size).pieces)
+
+    def _learn(self, size: int) -> Vocabulary:
+        if size not in self._learned:
+            view, budget = self._strategy.view, self._budget(size)
+            self._learned[size] = (
+                self._learn(1 << size.bit_length()).pruned(view, budget)
+                if self._is_derived(size)
+                else self._strategy.algorithm.learn(self._family.library, view, budget)
+            )
+        return self._learned[size]
+
+    def _is_derived(self, size: int) -> bool:
+        """If so, it comes from the next power of two above it, whatever else the grid lists."""
+        return (
+            self._config.training.effort == "derived"
+            and self._strategy.algorithm.is_worth_deriving(self._strategy.view, self._budget(size))
+            and size < self._anchor
+        )
+
+    def _budget(self, size: int) -> Budget:
+        pieces = self._strategy.pieces_to_learn(size)
+        return Budget(pieces, self._longest, self._config.training.effort)
+
+    @cached_property
+    def _strategy(self) -> Strategy:
+        strategy, algorithm = STRATEGIES[self._family.strategy], self._family.algorithm
+        return strategy(self._config, self._inventory, algorithm_named(algorithm), self._stretches)
+
+    @cached_property
+    def _longest(self) -> int:
+        """The limit on a token's units, in symbols of the view."""
+        most_units = self._config.sweep.max_token_units
+        units = count_units(self._stretches)
+        longest = round(most_units * self._strategy.view.length / max(units, 1))
+        return min(max(most_units, longest), _LONGEST_PIECE)
+
+    @cached_property
+    def _anchor(self) -> int:
+        return anchor_size(self._config, self._inventory)
+
+    def _build_kmers(self, k: int) -> Built:
+        started, cpu_started = time.perf_counter(), time.process_time()
+        strategy = Kmer(self._config, self._inventory, self._stretches, k)
+        vocabulary = strategy.vocabulary()
+        if vocabulary is None:
+            reason = (
+                f"too large: over {MOST_RUNS:,} runs of {k} units. Use a smaller k, or fewer units"
+            )
+            raise DoesNotFitError(reason, self.smallest)
+        seconds, cpu_seconds = time.perf_counter() - started, time.process_time() - cpu_started
+        return Built(tokenizer_json(strategy, vocabulary), seconds, cpu_seconds)
+
+
+def build(variant: Variant, config: Config, inventory: Inventory, marked: Sequence[str]) -> Built:
+    return Trainer(variant.family, config, inventory, marked).build(variant.size)

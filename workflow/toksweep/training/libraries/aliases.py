@@ -1,0 +1,51 @@
+"""Names for a view's symbols that suit the trainers, which work on UTF-8 bytes."""
+
+from collections import Counter
+from collections.abc import Iterator
+from functools import lru_cache
+from itertools import chain, zip_longest
+
+from toksweep.training.view import View
+
+WORD_MARKER = "▁"
+
+
+class Aliases:
+    """Renames every symbol, frequent ones first, to short characters with different first bytes.
+
+    Short ones train faster, and SentencePiece's Unigram learns almost nothing, silently, from
+    symbols that share their first byte. Renaming also hides what trainers reserve: NUL, ▁ and ▅.
+    """
+
+    def __init__(self, view: View) -> None:
+        counts = Counter("".join(view.chunks))
+        ranked = sorted(counts, key=lambda symbol: (-counts[symbol], symbol))
+        aliases = dict(zip(ranked, _spread_characters(), strict=False))
+        if view.word_marker:
+            aliases[view.word_marker] = WORD_MARKER
+        self._forth = str.maketrans(aliases)
+        self._back = str.maketrans({alias: symbol for symbol, alias in aliases.items()})
+        self.view = View(list(map(self.rename, view.lines)), view.word_marker and WORD_MARKER)
+
+    def rename(self, text: str) -> str:
+        return text.translate(self._forth)
+
+    def restore(self, piece: str) -> str:
+        return piece.translate(self._back)
+
+
+@lru_cache(maxsize=1)
+def aliases_for(view: View) -> Aliases:
+    """A family trains all its sizes on one view."""
+    return Aliases(view)
+
+
+def _spread_characters() -> Iterator[str]:
+    # With "<" among the aliases, a piece could come to spell the trainer's own <unk>.
+    yield from (chr(point) for point in range(0x21, 0x7F) if chr(point) != "<")
+    by_first_byte = [
+        *(range(start, start + 0x40) for start in range(0x100, 0x800, 0x40)),
+        *(range(start, start + 0x1000) for start in range(0x3000, 0xD000, 0x1000)),
+        *(range(start, start + 0x20000) for start in (0x10000, 0x40000, 0x80000, 0xC0000)),
+    ]
+    yield from map(chr, filter(None, chain.from_iterable(zip_longest(*by_first_byte))))

@@ -1,0 +1,118 @@
+"""Turn the grid into the list of variants that make sense for this corpus."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import product
+
+from toksweep.config.baselines import baseline_sources
+from toksweep.config.schema import Config
+from toksweep.corpus.census import check_known_units
+from toksweep.errors import InputError, printable
+from toksweep.store.corpus import Prepared
+from toksweep.store.plan import Dropped, Plan
+from toksweep.store.summary import Summary
+from toksweep.training.algorithms import algorithm_named
+from toksweep.training.names import KMER, Family, Variant
+from toksweep.training.sizes import grid_sizes, smallest_size
+from toksweep.training.strategies import STRATEGIES
+
+
+def make_plan(config: Config, corpus: Prepared) -> Plan:
+    check_known_units(config, corpus.inventory)
+    strategies, notes = _distinct_strategies(config, corpus.summary)
+    wanted = _families(strategies, config)
+    notes += dict.fromkeys(f"Left out {why}." for why in map(why_impossible, wanted) if why)
+    families = [family for family in wanted if not why_impossible(family)]
+
+    sizes = _sizes(config, corpus) if families else []
+    notes += _atomic_notes(families, min(sizes, default=0), config, corpus)
+    balances = dict.fromkeys(config.corpus.balance) or [None]
+    variants = [
+        replace(family, balance=balance).variant(size).name
+        for family, balance, size in product(families, balances, sizes)
+    ]
+    variants += [Family(KMER).variant(k).name for k in sorted(set(config.sweep.kmers or ()))]
+    return Plan(variants, list(baseline_sources(config)), notes)
+
+
+def without(dropped: Dropped, plan: Plan) -> Plan:
+    reasons = {
+        name: dropped.families.get(Variant.named(name).family.name) for name in plan.variants
+    }
+    kept = [name for name, reason in reasons.items() if not reason]
+    note = f"--quick keeps {len(kept)} of the grid's {len(plan.variants)} variants."
+    return Plan(kept, plan.baselines, [*plan.notes, note], {n: r for n, r in reasons.items() if r})
+
+
+def families_of(plan: Plan) -> list[Family]:
+    return list(dict.fromkeys(Variant.named(name).family for name in plan.variants))
+
+
+def why_impossible(family: Family) -> str | None:
+    strategy, algorithm, library = family.strategy, family.algorithm, family.library
+    if algorithm not in STRATEGIES[strategy].algorithms:
+        return f"{strategy} with {algorithm}: there is no such tokenizer"
+    if library not in algorithm_named(algorithm).libraries:
+        return f"{algorithm} with {library}: that library does not train it"
+    return None
+
+
+def check_grid(config: Config) -> None:
+    reasons = [why_impossible(family) for family in _families(config.sweep.strategies, config)]
+    if reasons and all(reasons) and not config.sweep.kmers:
+        raise InputError(
+            f"sweep: none of these strategies has these algorithms ({reasons[0]}). Add bpe."
+        )
+
+
+def overview(plan: Plan, summary: Summary) -> list[str]:
+    """What to tell the user before training."""
+    warnings = [f"warning: {warning}" for warning in summary.warnings]
+    return [printable(line) for line in (*summary.describe(), *plan.notes, *warnings)]
+
+
+def _distinct_strategies(config: Config, summary: Summary) -> tuple[list[str], list[str]]:
+    """The strategies that differ from each other on this corpus, and a note on each other one."""
+    twins = {
+        name: STRATEGIES[name].same_as(config.language, has_spaces=summary.has_spaces)
+        for name in config.sweep.strategies
+    }
+    by_view: dict[str, str] = {}
+    notes = []
+    for name in sorted(twins, key=lambda name: twins[name] is not None):
+        first = by_view.setdefault(twins[name] or name, name)
+        if first != name:
+            notes.append(f"Left out {name}: on this corpus it is the same as {first}.")
+    return list(by_view.values()), notes
+
+
+def _sizes(config: Config, corpus: Prepared) -> list[int]:
+    listed = config.sweep.vocab_sizes
+    return grid_sizes(config, corpus.inventory) if isinstance(listed, str) else sorted(set(listed))
+
+
+def _families(strategies: list[str], config: Config) -> list[Family]:
+    axes = (strategies, config.sweep.algorithms, config.sweep.libraries)
+    return [
+        Family(s, algorithm, library) for s, algorithm, library in dict.fromkeys(product(*axes))
+    ]
+
+
+def _atomic_notes(
+    families: list[Family], size: int, config: Config, corpus: Prepared
+) -> Iterator[str]:
+    for algorithm in dict.fromkeys(f.algorithm for f in families if f.strategy == "atomic"):
+        needed = smallest_size("atomic", algorithm, config, corpus.inventory)
+        if needed > size:
+            yield (
+                f"Atomic {algorithm} needs a size of at least {needed} for "
+                f"{len(corpus.inventory.known):,} known units, and skips smaller ones. "
+                "A higher units.min_count needs less."
+            )
+
+
+def training_cost(family: Family) -> float:
+    """Roughly the seconds that a family's grid takes, for each million symbols that it sees."""
+    if family.algorithm == "unigram":
+        return 18 if family.library == "tokenizers" else 9
+    return 1 if family.library == "tokenizers" else 1.5

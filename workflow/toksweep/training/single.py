@@ -1,0 +1,27 @@
+"""Train one tokenizer on text in memory, with no sweep around it."""
+
+from collections.abc import Iterable
+
+from toksweep.config.schema import Config
+from toksweep.corpus.census import check_known_units
+from toksweep.corpus.in_memory import marked_lines
+from toksweep.errors import InputError
+from toksweep.training.family import DoesNotFitError, Family, build, only
+from toksweep.training.plan import why_impossible
+
+
+def train_tokenizer(config: Config, records: Iterable[str], size: int) -> str:
+    """The text of a tokenizer.json, by the grid's first strategy, algorithm and library."""
+    grid = config.sweep
+    family = Family(grid.strategies[0], grid.algorithms[0], grid.libraries[0])
+    if why := why_impossible(family):
+        raise InputError(f"cannot train {why}. Use algorithm='bpe', or strategy='whitespace'.")
+    # With its one size listed, nothing is trained ahead for a search.
+    variant = family.variant(size)
+    config = only(variant, config)
+    marked, inventory = marked_lines(config, records)
+    check_known_units(config, inventory)
+    try:
+        return build(variant, config, inventory, marked).json
+    except DoesNotFitError as error:
+        raise InputError(f"vocab_size: {size} is {error}.") from None

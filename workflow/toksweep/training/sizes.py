@@ -1,0 +1,49 @@
+"""The sizes that suit a corpus."""
+
+from dataclasses import replace
+
+from toksweep.config.schema import Config
+from toksweep.store.inventory import Inventory
+from toksweep.training.algorithms import algorithm_named
+from toksweep.training.strategies import STRATEGIES
+
+_HEADROOM = 1.25
+_HIGHEST_ANCHOR = 65_536
+
+
+def smallest_size(strategy: str, algorithm: str, config: Config, inventory: Inventory) -> int:
+    """What a family needs before it learns anything, as far as the inventory can tell."""
+    return STRATEGIES[strategy](config, inventory, algorithm_named(algorithm)).smallest
+
+
+def auto_sizes(least: int, most: int) -> list[int]:
+    """Three powers of two with room above the least need, and a fourth if the most needs it."""
+    smallest = 1 << int(least * _HEADROOM).bit_length()
+    sizes = [smallest, 2 * smallest, 4 * smallest]
+    return sizes if most <= sizes[-1] else [*sizes, 1 << (most - 1).bit_length()]
+
+
+def grid_sizes(config: Config, inventory: Inventory) -> list[int]:
+    """The sizes of `auto` and `grid`. They follow the strategy in the grid that needs most."""
+    strategies = config.sweep.strategies
+    least = max(_entry_for_each_symbol(strategy, config, inventory) for strategy in strategies)
+    most = max(
+        smallest_size(strategy, algorithm, config, inventory)
+        for strategy in strategies
+        for algorithm in STRATEGIES[strategy].algorithms
+    )
+    return auto_sizes(least, most)
+
+
+def anchor_size(config: Config, inventory: Inventory) -> int:
+    """The size that smaller ones are derived from. No setting of the grid can move it."""
+    if len(inventory.known) >= _HIGHEST_ANCHOR:  # Atomic may not even have stand-ins for so many.
+        return _HIGHEST_ANCHOR
+    least = _entry_for_each_symbol("atomic", config, inventory)
+    return min(auto_sizes(least, least)[-1], _HIGHEST_ANCHOR)
+
+
+def _entry_for_each_symbol(strategy: str, config: Config, inventory: Inventory) -> int:
+    """Unigram needs no more than this. Markers are fixed, so that they do not move the sizes."""
+    config = replace(config, training=replace(config.training, markers="before"))
+    return smallest_size(strategy, "unigram", config, inventory)

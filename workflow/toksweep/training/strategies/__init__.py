@@ -1,0 +1,16 @@
+"""A strategy decides what a trainer sees, and how the saved file reads raw text."""
+
+from toksweep.training.strategies.atomic import Atomic
+from toksweep.training.strategies.base import Strategy
+from toksweep.training.strategies.bytelevel import ByteLevel
+from toksweep.training.strategies.delimiter import Delimiter
+from toksweep.training.strategies.presplit import Presplit
+from toksweep.training.strategies.whitespace import Whitespace
+
+STRATEGIES: dict[str, type[Strategy]] = {
+    "whitespace": Whitespace,
+    "delimiter": Delimiter,
+    "atomic": Atomic,
+    "presplit": Presplit,
+    "bytelevel": ByteLevel,
+}

@@ -1,0 +1,85 @@
+"""Train on one stand-in character for each atom, then spell the pieces out again.
+
+An *atom* is a known unit with its marker, or a separator that stands alone.
+"""
+
+import re
+from collections import Counter
+from functools import cached_property
+from itertools import chain
+
+from toksweep.training.algorithms import Vocabulary
+from toksweep.training.strategies.base import Strategy
+from toksweep.training.strategies.notation import Notation
+from toksweep.training.strategies.unit_notation import UnitNotation, unit_notation
+from toksweep.training.view import BARRIER, Atoms, View
+from toksweep.units import units_of
+
+_FIRST_STAND_IN = 0x10000
+_PARTS_FOR_EACH_RARE_UNIT = 3
+
+
+class Atomic(Strategy):
+    @cached_property
+    def writing(self) -> UnitNotation:
+        return unit_notation(self.config, self.inventory)
+
+    def make_notation(self) -> Notation:
+        return self.writing.notation
+
+    @cached_property
+    def stand_ins(self) -> dict[str, str]:
+        atoms = [*self._units, *self.writing.separators]
+        return {atom: chr(_FIRST_STAND_IN + n) for n, atom in enumerate(atoms)}
+
+    @cached_property
+    def view(self) -> View:
+        atoms = re.compile(f"{self.writing.unit}|.").findall
+        stand_in = self.stand_ins.get
+        lines = self.notation.write(self.stretches)
+        # An unknown unit is a barrier, so that no piece is learned across it.
+        return View(["".join([stand_in(atom, BARRIER) for atom in atoms(line)]) for line in lines])
+
+    @property
+    def characters(self) -> frozenset[str]:
+        return super().characters.union(*self.stand_ins)
+
+    @cached_property
+    def required(self) -> list[str]:
+        return [*sorted(self.characters), *self.algorithm.entries_for(self.atoms)]
+
+    def pieces_to_learn(self, size: int) -> int:
+        """Parts come first: a model gains more from them than from the first spanning pieces."""
+        return max(0, size - self.smallest - len(self._parts))
+
+    def compile(self, learned: Vocabulary, size: int) -> Vocabulary:
+        separators = {self.stand_ins[atom] for atom in self.writing.separators}
+        most = self.config.sweep.max_token_units
+        learned = learned.keeping(lambda piece: sum(s not in separators for s in piece) <= most)
+        return learned.spelled_out(self.atoms, self._parts[: size - self.smallest])
+
+    @cached_property
+    def atoms(self) -> Atoms:
+        closing = self.writing.closing
+        last = sorted(self.characters - {*self.writing.separators, closing}) if closing else []
+        spelling = {stand_in: atom for atom, stand_in in self.stand_ins.items()}
+        return Atoms(spelling, self._units, [character + closing for character in last])
+
+    @cached_property
+    def _units(self) -> list[str]:
+        return self.notation.write(self.inventory.known)
+
+    @cached_property
+    def _parts(self) -> list[str]:
+        """Pieces below the unit that spell unknown units in fewer tokens, the best first."""
+        if self.config.training.unknown_units == "characters":
+            return []
+        # Units that are barely known tell how many unknown ones to expect. Repeats of a line
+        # share a split, so they say nothing about held-out text.
+        counts = Counter(chain.from_iterable(map(units_of, set(self.stretches))))
+        rare = sum(count <= self.config.units.min_count for count in counts.values())
+        if not rare:
+            return []
+        parts = self.algorithm.parts_of(self.atoms)
+        required = set(self.required)
+        return [part for part in parts if part not in required][: _PARTS_FOR_EACH_RARE_UNIT * rare]

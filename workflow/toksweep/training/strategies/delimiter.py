@@ -1,0 +1,24 @@
+"""Write the separators as ordinary characters and do not split: tokens may fall anywhere."""
+
+from toksweep.training.strategies.base import Strategy
+from toksweep.training.strategies.notation import Notation, spaces_as
+from toksweep.training.strategies.unit_notation import marker_before
+from toksweep.units import Language
+from toksweep.units.markers import UNIT
+
+_CANDIDATES = ";|~¦§"
+
+
+class Delimiter(Strategy):
+    def make_notation(self) -> Notation:
+        language, alphabet = self.language, self.inventory.alphabet
+        taken = {*alphabet, *"".join(language.special_tokens), *language.delimiter}
+        marker = next((c for c in _CANDIDATES if c not in taken), UNIT)
+        if language.delimiter and self.config.training.markers == "before":
+            return marker_before(marker, self.config, alphabet)
+        # The user's own delimiter stays as it is, and so each character keeps its offsets.
+        return spaces_as(marker, self.config, alphabet)
+
+    @staticmethod
+    def same_as(language: Language, *, has_spaces: bool) -> str | None:
+        return None if has_spaces or language.delimiter else "whitespace"

@@ -1,0 +1,55 @@
+"""Fixed runs of k units that do not overlap, as in models of genomes. Nothing is learned."""
+
+import re
+from collections import Counter
+from functools import cached_property
+from itertools import product
+
+from toksweep.config.schema import Config
+from toksweep.store.inventory import Inventory
+from toksweep.training.algorithms.unigram import ScoredPieces
+from toksweep.training.strategies.atomic import Atomic
+from toksweep.training.strategies.notation import split_runs
+from toksweep.training.view import BARRIER
+from toksweep.units.components import Component
+
+MOST_RUNS = 100_000
+_COMMON = 0.1  # of an even share: the 20 amino acids are common, and a genome's odd N is not
+
+
+class Kmer(Atomic):
+    """The file splits the text into runs, and Unigram takes each whole if it has an entry for it.
+
+    A short tail, or a run with no entry, thus falls back on one token for each unit.
+    """
+
+    def __init__(self, config: Config, inventory: Inventory, stretches: list[str], k: int) -> None:
+        super().__init__(config, inventory, ScoredPieces, stretches)
+        self.k = k
+
+    @property
+    def pre_tokenizer(self) -> Component:
+        return split_runs(self.writing.unit, self.k)
+
+    def vocabulary(self) -> ScoredPieces | None:
+        """Every run of the common units and each other run in the text, unless that is too many."""
+        if len(self.inventory.known) > MOST_RUNS or len(self._common) ** self.k > MOST_RUNS:
+            return None
+        runs = set(map("".join, product(self._common, repeat=self.k)))
+        find = re.compile(f"[^{self._separators}\n]{{{self.k}}}").findall
+        runs.update(run for run in find("\n".join(self.view.lines)) if BARRIER not in run)
+        if len(runs) > MOST_RUNS:
+            return None
+        return ScoredPieces(dict.fromkeys(runs, -1.0)).spelled_out(self.atoms, parts=[])
+
+    @property
+    def _separators(self) -> str:
+        return "".join(self.stand_ins[atom] for atom in self.writing.separators)
+
+    @cached_property
+    def _common(self) -> list[str]:
+        counts = Counter("".join(self.view.lines))
+        for symbol in BARRIER + self._separators:
+            del counts[symbol]
+        least = _COMMON * counts.total() / max(len(counts), 1)
+        return [unit for unit, count in counts.items() if count >= least]

@@ -1,0 +1,42 @@
+"""Assemble a tokenizer.json from stock components."""
+
+from pydantic_core import to_json
+
+from toksweep.training.algorithms import Vocabulary
+from toksweep.training.strategies.base import BYTE_ENTRIES, Strategy
+from toksweep.training.strategies.notation import split_runs
+from toksweep.units.components import Component
+from toksweep.units.roles import roles
+
+__all__ = ["BYTE_ENTRIES", "tokenizer_json"]
+
+
+def tokenizer_json(strategy: Strategy, vocabulary: Vocabulary) -> str:
+    special_tokens = strategy.language.special_tokens
+    unknown = roles(special_tokens)["unk"]
+    flags = dict.fromkeys(("single_word", "lstrip", "rstrip", "normalized"), False)
+    file = {
+        "version": "1.0",
+        "truncation": None,
+        "padding": None,
+        "added_tokens": [
+            {"id": n, "content": token, **flags, "special": True}
+            for n, token in enumerate(special_tokens)
+        ],
+        "normalizer": {"type": "Sequence", "normalizers": strategy.notation.normalizer},
+        "pre_tokenizer": _pre_tokenizer(strategy, vocabulary.longest_word),
+        "post_processor": None,
+        "decoder": {"type": "Sequence", "decoders": strategy.notation.decoder},
+        "model": vocabulary.model(
+            strategy.fixed, strategy.required, unknown, strategy.byte_fallback
+        ),
+    }
+    return to_json(file, indent=1).decode() + "\n"  # With an indent, json.dumps is much slower.
+
+
+def _pre_tokenizer(strategy: Strategy, longest_word: int | None) -> Component | None:
+    """Longer words are split, where the model would give up on them."""
+    if longest_word is None:
+        return strategy.pre_tokenizer
+    steps = [strategy.pre_tokenizer, split_runs(".", longest_word)]
+    return {"type": "Sequence", "pretokenizers": steps}

@@ -1,0 +1,1 @@
+"""The sentences that a user reads: who won, what else is worth knowing, and what to doubt."""

@@ -1,0 +1,69 @@
+"""What the verdict says about groups: which is served worst, and what balancing them costs."""
+
+from collections.abc import Iterator, Sequence
+
+from toksweep.selection.choose import Ranking, figure
+from toksweep.store.leaderboard import GroupRow, Row
+from toksweep.store.summary import Summary
+from toksweep.verdict.wording import more_or_fewer
+
+
+def _kind(row: Row) -> tuple[str, str, str]:
+    return row.strategy, row.algorithm, row.library
+
+
+def worst_first(groups: Sequence[GroupRow], variant: str) -> list[GroupRow]:
+    """One variant's groups, from the one that needs the most tokens."""
+    own = [group for group in groups if group.variant == variant]
+    return sorted(own, key=lambda group: -group.figures["parity"])
+
+
+def other_balances(rows: Sequence[Row], row: Row) -> list[Row]:
+    """The rows that differ from this one only in balance, and itself, from the most equal."""
+
+    def recipe(row: Row) -> tuple[object, ...]:
+        return _kind(row), row.requested_size, row.balance is None
+
+    same = [other for other in rows if other.status == "ok" and recipe(other) == recipe(row)]
+    return [row] if row.balance is None else sorted(same, key=lambda other: other.balance or 0)
+
+
+def about_worst_group(groups: Sequence[GroupRow], winner: Row, *, parallel: bool) -> Iterator[str]:
+    own = worst_first(groups, winner.variant)
+    if len(own) < 2:
+        return
+    worst, best = own[0], own[-1]
+    ratio = worst.figures["parity"] / best.figures["parity"]
+    basis = "for the same content" if parallel else "for each unit"
+    least = min(own, key=lambda group: group.figures["coverage"])
+    coverage = least.figures["coverage"]
+    lowest = f" Coverage is lowest in {least.group}, at {figure(coverage)}." * (coverage < 1)
+    if ratio < 1.005:
+        yield f"All groups need about as many tokens {basis}.{lowest}"
+    else:
+        yield (
+            f"The worst-served group is {worst.group}: it needs {ratio:.2f} times the tokens of "
+            f"{best.group} {basis}.{lowest}"
+        )
+
+
+def about_balance(
+    groups: Sequence[GroupRow], ranking: Ranking, winner: Row, summary: Summary
+) -> Iterator[str]:
+    """Compares at one size in one family, as near to the winner's as has two balances."""
+    kin = [row for row in ranking.candidates if _kind(row) == _kind(winner)]
+    nearest_first = (winner, *kin, *ranking.qualified, *ranking.candidates)
+    sets = (other_balances(ranking.candidates, row) for row in nearest_first)
+    compared = next((rows for rows in sets if len(rows) > 1), None)
+    if not compared or not groups:
+        return
+    equal, natural = compared[0], compared[-1]
+    largest = max(summary.groups, key=lambda group: summary.group_sizes[group].training_units)
+    tokens = {g.variant: g.figures["fertility"] for g in groups if g.group == largest}
+    place = "At" if _kind(equal) == _kind(winner) else f"For {'-'.join(_kind(equal))} at"
+    yield (
+        f"{place} {equal.requested_size:,} entries, a balance of {equal.balance:g} in place of "
+        f"{natural.balance:g} takes parity from {figure(natural['parity'])} to "
+        f"{figure(equal['parity'])}, and the largest group, {largest}, then needs "
+        f"{more_or_fewer(tokens[equal.variant], tokens[natural.variant], 'tokens')}."
+    )

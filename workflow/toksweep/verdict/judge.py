@@ -1,0 +1,173 @@
+"""The choice in words and figures: who won, what else is worth knowing, and what to doubt."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from toksweep.config.objectives import LM_BITS, NGRAM_BITS
+from toksweep.config.schema import Config, Select
+from toksweep.measuring.budget import train_tokens
+from toksweep.selection.choose import MODEL_OBJECTIVES, Ranking, choose, figure
+from toksweep.selection.differences import Comparer
+from toksweep.selection.leaderboard import ranked
+from toksweep.store.layout import Layout
+from toksweep.store.leaderboard import Row, read_groups
+from toksweep.store.summary import Summary
+from toksweep.store.verdict import Shortest, Verdict
+from toksweep.training.names import KMER
+from toksweep.verdict import doubts, fairness, findings
+from toksweep.verdict.model_opinion import model_opinion
+from toksweep.verdict.shortest import ACCEPTED_COST, shortest_within_cost
+
+
+def judge(rows: Sequence[Row], config: Config, layout: Layout) -> Verdict:
+    select, objective = config.select, config.select.objective
+    # A sweep can be shared as its leaderboard and manifest alone.
+    summary = layout.corpus.summary if layout.corpus.summary_file.exists() else None
+    ranking, opinion = choose(rows, select), model_opinion(rows, config, layout)
+    if opinion and opinion.preferred and _follows_model(select):
+        ranking = ranking.won_by(opinion.preferred)
+    if not (winner := ranking.winner):
+        return Verdict(
+            None,
+            objective,
+            _why_none(ranking, rows),
+            warnings=summary.warnings if summary else [],
+            nearest=ranking.nearest.variant if ranking.nearest else None,
+        )
+
+    comparer = Comparer(layout, winner, objective, config.seed)
+    runner_up = next((comparer.against(row) for row in ranking.qualified if row != winner), None)
+    best = ranking.candidates[0]
+    is_costly = best.loss(objective) < ranking.qualified[0].loss(objective)
+    shortest = shortest_within_cost(ranking, winner) if _is_for_model(select, winner) else None
+    scored = [row for row in ranked(rows, objective) if row.has(objective)]
+    better = [row for row in scored if row.loss(objective) < winner.loss(objective)]
+    return Verdict(
+        variant=winner.variant,
+        objective=objective,
+        why=_why(ranking, winner, _budget(config, summary)),
+        findings=[
+            *_findings(rows, ranking, comparer, shortest, config),
+            *_about_groups(ranking, winner, config, layout, summary),
+            *([opinion.sentence] if opinion else []),
+            *findings.about_unknown_units(summary),
+        ],
+        warnings=[
+            *doubts.doubts_about_corpus(summary),
+            *doubts.doubts_about_lines(comparer, None if ranking.preferred else runner_up, select),
+            *doubts.doubts_about_sizes(rows, winner, config),
+        ],
+        runner_up=runner_up,
+        unconstrained=comparer.against(best) if is_costly else None,
+        best_by_size=_best_by_size(ranking),
+        ruled_out={row.variant: ranking.objection(row) for row in better},
+        unknown_unit_types=summary.unknown_types if summary else None,
+        shortest=shortest,
+    )
+
+
+def _follows_model(select: Select) -> bool:
+    """Where the model's bits are the objective, they have decided already."""
+    return bool(select.follow_model) and select.objective != LM_BITS
+
+
+def _is_for_model(select: Select, winner: Row) -> bool:
+    return select.objective in (*MODEL_OBJECTIVES, LM_BITS) and winner.has(NGRAM_BITS)
+
+
+def _findings(
+    rows: Sequence[Row],
+    ranking: Ranking,
+    comparer: Comparer,
+    shortest: Shortest | None,
+    config: Config,
+) -> Iterator[str]:
+    """A baseline that needs fewer bits than the winner comes before all else."""
+    winner, select = comparer.winner, config.select
+    bits = findings.model_bits(winner)
+    by_bits = replace(comparer, objective=bits)
+    baselines = [row for row in ranked(rows, bits) if row.is_baseline and row.has(bits)]
+    better = [row for row in baselines if row[bits] < winner[bits]]
+    # Only finalists get a trained model, so where it decided, the other bits are just estimates.
+    caveat = " That is the n-gram's estimate: it had no trained model." * bool(ranking.preferred)
+    yield from (findings.about_baseline(row, by_bits) + caveat for row in better)
+    if shortest:
+        yield shortest.finding
+    elif _is_for_model(select, winner):
+        among = "finalist" if winner.has(LM_BITS) else "variant"
+        yield (
+            f"No {among} that qualifies gives clearly shorter sequences for at most "
+            f"{ACCEPTED_COST:.0%} more bits."
+        )
+    elif not ranking.preferred:
+        for_model = choose(rows, replace(select, objective=NGRAM_BITS)).winner
+        yield from findings.about_objective(for_model, winner)
+    yield from (findings.about_baseline(row, by_bits) + caveat for row in baselines[len(better) :])
+    yield from findings.about_spanning(ranking, winner)
+    yield from findings.about_constraints(ranking, winner)
+    yield from findings.about_context(winner, config.model.context)
+
+
+def _about_groups(
+    ranking: Ranking, winner: Row, config: Config, layout: Layout, summary: Summary | None
+) -> Iterator[str]:
+    groups = read_groups(layout.groups)
+    parallel = config.corpus.keep_together is not None
+    yield from fairness.about_worst_group(groups, winner, parallel=parallel)
+    if summary:
+        yield from fairness.about_balance(groups, ranking, winner, summary)
+
+
+def _budget(config: Config, summary: Summary | None) -> str:
+    tokens = train_tokens(config.model, summary.training_units if summary else 0)
+    if config.model.train_tokens:
+        return f"{tokens:,} tokens"
+    return f"{tokens:,} tokens (the default model.train_tokens)" if tokens else "the default budget"
+
+
+def _why(ranking: Ranking, winner: Row, budget: str) -> str:
+    objective, qualified = ranking.select.objective, len(ranking.qualified)
+    score, best = figure(winner[objective]), ranking.tied[0]
+    if ranking.preferred:
+        return (
+            f"A small model that was trained on it did clearly better than with the pick by "
+            f"{objective}, so the verdict follows that model."
+        )
+    if objective in MODEL_OBJECTIVES:
+        purpose = f"For a model trained on {budget}, it"
+        measure = f"bits per {objective.rsplit('_', 1)[1]}"
+        verb, top = "should need", f"the fewest {measure}"
+    else:
+        purpose, measure, verb, top = "It", objective, "has", f"the best {objective}"
+    if qualified == 1:
+        return f"{purpose} is the only variant that meets the constraints ({measure}: {score})."
+    among = f"the {qualified} variants that meet the constraints"
+    if winner.loss(objective) == best.loss(objective):
+        is_first = winner.loss(objective) == ranking.qualified[0].loss(objective)
+        aside = "" if is_first else ", apart from some that only repeat atomic with no merges"
+        return f"{purpose} {verb} {top} ({score}) of {among}{aside}."
+    return (
+        f"{purpose} is the smallest ({winner.vocab_size:,} entries) within "
+        f"{figure(100 * ranking.select.tolerance)}% of the best of {among} "
+        f"({measure}: {score} against {figure(best[objective])})."
+    )
+
+
+def _why_none(ranking: Ranking, rows: Sequence[Row]) -> str:
+    if nearest := ranking.nearest:
+        return (
+            f"No variant meets the constraints. The nearest is {nearest.variant}: "
+            f"{ranking.objection(nearest)}. Relax select.require, or widen the sweep."
+        )
+    own = [row for row in rows if not row.is_baseline]
+    if not own or any(row.status == "ok" for row in own):
+        return f"No variant has a {ranking.select.objective}. Run the sweep again to measure it."
+    nearest = max(own, key=lambda row: row.requested_size or 0)
+    return f"No variant could be built. {nearest.variant} {nearest.status}: {nearest.reason}"
+
+
+def _best_by_size(ranking: Ranking) -> dict[str, str]:
+    """The best that meets the constraints at each requested size. K-mers request none."""
+    sized = [row for row in ranking.qualified if row.strategy != KMER]
+    best = {row.requested_size: row.variant for row in reversed(sized)}
+    return {str(size): best[size] for size in sorted(filter(None, best))}

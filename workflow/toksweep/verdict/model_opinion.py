@@ -1,0 +1,111 @@
+"""Whether the trained language models agree with the pick of the cheap metrics."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from toksweep.config.objectives import LM_BITS
+from toksweep.config.schema import Config
+from toksweep.selection.choose import cheap_criteria, choose, figure
+from toksweep.store.files import read_record
+from toksweep.store.layout import Layout
+from toksweep.store.leaderboard import Row
+from toksweep.store.models import LanguageModels
+
+
+@dataclass(frozen=True)
+class Opinion:
+    sentence: str
+    preferred: str | None = None  # A qualifying finalist that is clearly better than the pick.
+
+
+@dataclass(frozen=True)
+class Saving:
+    """The share of the pick's bits that a rival saves, and the half-width of its 95% interval."""
+
+    share: float
+    margin: float
+
+    def __str__(self) -> str:
+        change = "fewer" if self.share >= 0 else "more"
+        return f"{abs(self.share):.1%} ± {self.margin:.1%} {change} bits"
+
+
+def model_opinion(rows: Sequence[Row], config: Config, layout: Layout) -> Opinion | None:
+    """None if no model was trained on the cheap pick."""
+    cheap = choose(rows, cheap_criteria(config))
+    pick = cheap.winner
+    if not pick or not pick.has(LM_BITS):
+        return None
+    finalists = sorted((row for row in rows if row.has(LM_BITS)), key=lambda row: row[LM_BITS])
+    models = {
+        row.variant: read_record(layout.variant(row.variant).language_model, LanguageModels)
+        for row in finalists
+    }
+    own = models.pop(pick.variant)
+    if own.positions and own.train_tokens != config.model.train_tokens:
+        return Opinion(
+            "The language model cannot tell: it was trained for another model.train_tokens. "
+            "Run the sweep again with this one."
+        )
+    about = f"the pick by {cheap.select.objective}, {pick.variant}"
+    if not models:
+        return Opinion(f"The language model cannot tell: {about}, is the only finalist.")
+
+    tolerance, scale = config.select.tolerance, _scale(own, config)
+    savings = {name: saving(own, rival) for name, rival in models.items()}
+    if better := [name for name, s in savings.items() if s.share > max(s.margin, tolerance)]:
+        by_model = replace(config.select, objective=LM_BITS)
+        preferred = choose([row for row in finalists if row.variant in better], by_model).winner
+        rival = preferred.variant if preferred else better[0]
+        but = "" if preferred else ", though the constraints rule it out"
+        return Opinion(
+            f"The language model disagrees with {about}: "
+            f"{rival} needs {savings[rival]}{but}.{scale}",
+            rival if preferred else None,
+        )
+    if unsure := [name for name, s in savings.items() if s.share + s.margin > tolerance]:
+        return Opinion(
+            f"The language model cannot tell {about}, from {unsure[0]}, which needs "
+            f"{savings[unsure[0]]}. More confirm.seeds or more text would narrow that.{scale}"
+        )
+    return Opinion(
+        f"The language model agrees with {about}: "
+        f"no finalist is more than {figure(100 * tolerance)}% better.{scale}"
+    )
+
+
+def saving(pick: LanguageModels, rival: LanguageModels) -> Saving:
+    """Welch's interval, over the seeds of each side and the lines that both were scored on."""
+    from scipy.special import stdtrit
+
+    bits = [np.array([run.bits_per_unit for run in side.runs]) for side in (pick, rival)]
+    gap = bits[0].mean() - bits[1].mean()
+    # Each source of noise is a set of draws, whose mean is the figure that it disturbs.
+    sources = list(bits)
+    if len(pick.line_units) > 1 and pick.line_units == rival.line_units:
+        units = np.array(pick.line_units)
+        ours, theirs = (np.mean([r.line_bits for r in side.runs], 0) for side in (pick, rival))
+        sources.append((ours - theirs - gap * units) / units.mean())
+    variances = np.array([draws.var(ddof=1) / len(draws) for draws in sources])
+    margin = 0.0
+    if total := variances.sum():
+        freedom = total**2 / (variances**2 / [len(draws) - 1 for draws in sources]).sum()
+        margin = stdtrit(freedom, 0.975) * np.sqrt(total)
+    return Saving(float(gap / bits[0].mean()), float(margin / bits[0].mean()))
+
+
+def _scale(models: LanguageModels, config: Config) -> str:
+    """A sentence for a check that was smaller than the user's own training."""
+    if not models.positions:
+        return ""
+    wanted, settings = config.model.train_tokens, config.confirm
+    is_sample = models.training_units >= settings.train_units
+    if not is_sample and models.positions >= (wanted or 0):
+        return ""
+    of_budget = f" of your {wanted:,}" if wanted and wanted > models.positions else ""
+    return (
+        f" It trained for {models.positions:,}{of_budget} positions on {models.training_units:,} "
+        "units; raise confirm.train_units for a check nearer to your scale."
+    )
