@@ -182,7 +182,7 @@ def test_a_sample_keeps_translations_together_and_tops_up_a_small_group():
     assert taken == sample(lambda: lines, 0.03, seed=0) != sample(lambda: lines, 0.03, seed=1)
 
 
-def test_measure_mb_caps_the_held_out_text_and_null_measures_it_all(tmp_path):
+def test_measure_mb_caps_the_held_out_text(tmp_path):
     corpus = write_corpus(tmp_path / "c.txt", motif_lines(1000))
     config, layout = prepared(tmp_path, corpus, **ONE)
     (row,) = measured(config, layout)
@@ -190,7 +190,7 @@ def test_measure_mb_caps_the_held_out_text_and_null_measures_it_all(tmp_path):
         Measurer(replace(config, training=replace(config.training, measure_mb=mb)), layout).measure(
             row.variant
         )
-        for mb in (0.002, None)
+        for mb in (0.002, 5)
     )
     held_out = texts(layout, "validation")
     assert whole.lines == len(held_out)
@@ -198,20 +198,15 @@ def test_measure_mb_caps_the_held_out_text_and_null_measures_it_all(tmp_path):
     assert math.isclose(capped.figures["fertility"], whole.figures["fertility"], rel_tol=0.2)
 
 
-def test_with_measure_mb_null_the_unigram_reads_the_whole_training_split(tmp_path, monkeypatch):
+def test_the_bits_of_a_large_corpus_are_fitted_on_its_sample(tmp_path, monkeypatch):
     monkeypatch.setattr("toksweep.config.limits.MODEL_SAMPLE_MB", 0.003)
-    corpus = write_corpus(tmp_path / "c.txt", motif_lines(200))
-    for megabytes in (None, 5):
-        config, layout = prepared(tmp_path, corpus, **ONE, **{"training.measure_mb": megabytes})
-        (row,) = measured(config, layout)
-        held_out, some = texts(layout, "validation"), [n.text for n in layout.corpus.model_lines()]
-        assert len(some) < 100
-        order = row["ngram_order"]
-        on_sample = oracle.metrics(file_of(layout, row), some, held_out, "delimited", order)
-        on_whole = expected(layout, row, held_out)
-        assert row["ngram_bits_per_unit"] == pytest.approx(on_sample["ngram_bits_per_unit"])
-        for bits in ("bits_per_unit", "bigram_bits_per_unit"):
-            assert row[bits] == pytest.approx((on_sample if megabytes else on_whole)[bits])
+    config, layout = prepared(tmp_path, write_corpus(tmp_path / "c.txt", motif_lines(200)), **ONE)
+    (row,) = measured(config, layout)
+    held_out, some = texts(layout, "validation"), [n.text for n in layout.corpus.model_lines()]
+    assert len(some) < 100
+    wanted = oracle.metrics(file_of(layout, row), some, held_out, "delimited", row["ngram_order"])
+    for bits in ("ngram_bits_per_unit", "bits_per_unit", "bigram_bits_per_unit"):
+        assert row[bits] == pytest.approx(wanted[bits])
 
 
 def awkward_lines():

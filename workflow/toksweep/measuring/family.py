@@ -12,7 +12,6 @@ from functools import cached_property
 from toksweep.config.baselines import BASELINE, baseline_sources
 from toksweep.config.schema import Config
 from toksweep.errors import SweepError
-from toksweep.measuring.baselines import fetch
 from toksweep.measuring.variant import Measurer
 from toksweep.store.files import read_record, write_bytes, write_text
 from toksweep.store.layout import Layout
@@ -22,6 +21,7 @@ from toksweep.store.written import Learned, Variants, digests
 from toksweep.training.family import DoesNotFitError, Trainer
 from toksweep.training.isolation import CrashError, Worker, peak_memory_mb
 from toksweep.training.names import Family, Variant
+from toksweep.training.pretrained import fetch
 
 Filled = tuple[VariantResult, Learned | None]
 

@@ -8,6 +8,7 @@ order below, times the number of symbols, plus its last symbol. So each order co
 """
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,6 +16,7 @@ from numpy.typing import NDArray
 from toksweep.measuring.batch import Floats, Ints
 
 ORDERS = (1, 2, 3, 4)
+_TEXTBOOK_DISCOUNT = 0.75
 
 
 @dataclass(frozen=True)
@@ -24,8 +26,8 @@ class _Estimate:
     Both arrays end in an entry for what was never seen, which the index -1 finds.
     """
 
-    kept: NDArray[np.float32]
-    passed: NDArray[np.float32]
+    kept: NDArray[np.floating[Any]]
+    passed: NDArray[np.floating[Any]]
 
     def interpolate(self, grams: Ints, contexts: Ints, below: Floats) -> Floats:
         return self.kept[grams] + self.passed[contexts] * below
@@ -63,14 +65,25 @@ class NgramModel:
                 np.float64
             )
             self._as_highest.append(self._estimate(counts))
+            if order == 1:
+                self._unigram = _add_half(np.bincount(keys, counts, self._symbols))
+            elif order == 2:
+                self._bigram = self._discounted(counts, np.full(len(keys), _TEXTBOOK_DISCOUNT))
             grams.fill(-1)
             grams[fits] = found
 
     def line_bits(self, ids: Ints, lengths: Ints) -> Floats:
         """The code length of each line, its end included: one row for each of ORDERS."""
-        line = np.repeat(np.arange(len(lengths)), lengths + 1)
-        bits = -np.log2(self.probabilities(ids, lengths))
-        return np.array([np.bincount(line, row) for row in bits], np.float64)
+        return _by_line(self.probabilities(ids, lengths), lengths)
+
+    def textbook_line_bits(self, ids: Ints, lengths: Ints) -> Floats:
+        """Two rows, by the simplest smoothing: add-½ unigrams, and bigrams with one discount."""
+        stream = self._with_line_ends(ids, lengths)
+        contexts = np.roll(_look_up(self._keys[0], stream), 1)
+        grams = _look_up(self._keys[1], contexts * self._symbols + stream)
+        preceding = np.bincount(self._keys[1] % self._symbols, minlength=self._symbols)
+        bigram = self._bigram.interpolate(grams, contexts, _add_half(preceding)[stream])
+        return _by_line(np.array([self._unigram[stream], bigram]), lengths)
 
     def probabilities(self, ids: Ints, lengths: Ints) -> Floats:
         """The probability of each token and each line end: one row for each of ORDERS."""
@@ -100,17 +113,20 @@ class NgramModel:
         return contexts
 
     def _estimate(self, counts: Floats) -> _Estimate:
+        """With Chen and Goodman's discounts, and in single precision, to halve the memory."""
+        capped = np.minimum(counts, 5).astype(np.int8)
+        taken = discounts(np.bincount(capped, minlength=5))[np.minimum(capped, 3)]
+        exact = self._discounted(counts, taken)
+        return _Estimate(exact.kept.astype(np.float32), exact.passed.astype(np.float32))
+
+    def _discounted(self, counts: Floats, taken: Floats) -> _Estimate:
         """Discount the counts of the latest table, and pass what that frees to the order below."""
         contexts = self._keys[-1] // self._symbols
         size = len(self._keys[-2]) if len(self._keys) > 1 else 1
-        capped = np.minimum(counts, 5).astype(np.int8)
-        taken = discounts(np.bincount(capped, minlength=5))[np.minimum(capped, 3)]
         totals = np.bincount(contexts, counts, size + 1)
-        passed = np.ones(size + 1, np.float32)
+        passed = np.ones(size + 1)
         np.divide(np.bincount(contexts, taken, size + 1), totals, passed, where=totals > 0)
-        kept = np.zeros(len(counts) + 1, np.float32)
-        kept[:-1] = (counts - taken) / totals[contexts]
-        return _Estimate(kept, passed)
+        return _Estimate(np.append((counts - taken) / totals[contexts], 0.0), passed)
 
 
 def discounts(counts_of_counts: Ints) -> Floats:
@@ -125,6 +141,16 @@ def discounts(counts_of_counts: Ints) -> Floats:
         taken = count - (count + 1) * once / (once + 2 * twice) * ratios
     usable = (taken > 1e-9) & (taken < count - 1e-9)
     return np.concatenate([[0.0], np.where(usable, taken, count / 2)])
+
+
+def _add_half(counts: NDArray[Any]) -> Floats:
+    smoothed: Floats = (counts + 0.5) / (counts.sum() + 0.5 * len(counts))
+    return smoothed
+
+
+def _by_line(probabilities: Floats, lengths: Ints) -> Floats:
+    line = np.repeat(np.arange(len(lengths)), lengths + 1)
+    return np.array([np.bincount(line, row) for row in -np.log2(probabilities)], np.float64)
 
 
 def _continuations(counts: Floats, grams: Ints, longer_grams: Ints) -> Floats:

@@ -3,18 +3,13 @@
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import replace
-from os import PathLike, fspath
 from typing import Any
 
 from toksweep.config.schema import Config
 from toksweep.corpus.declared import declared_units
 from toksweep.errors import InputError
-from toksweep.measuring.baselines import fetch
 from toksweep.measuring.batch import for_a_baseline
 from toksweep.measuring.encoders import (
-    Encoder,
-    SentencePieceEncoder,
-    TokenizersEncoder,
     parse_encoder,
 )
 from toksweep.measuring.for_model import ngram_figures, order_for
@@ -22,13 +17,14 @@ from toksweep.measuring.held_out import HeldOut, measure
 from toksweep.measuring.training_text import TrainingText
 from toksweep.store.corpus import Line
 from toksweep.store.inventory import Inventory
+from toksweep.training.pretrained import fetch
 from toksweep.units import units_of
 
 
 def measure_lines(
     tokenizer: Any, config: Config, lines: Iterable[str], train: Iterable[str] | None
 ) -> dict[str, float]:
-    encoder = _encoder(tokenizer)
+    encoder = parse_encoder(*fetch(tokenizer))
     usable = [token for token in encoder.special_tokens if len(token.split()) == 1]
     language = replace(config.language, special_tokens=usable)
 
@@ -47,17 +43,3 @@ def measure_lines(
     measured, _ = measure(encoder, fitted, HeldOut(lambda: held_out, language, known))
     order = order_for(config.model, counts.total(), counts.total())
     return {**measured.figures, **ngram_figures(measured, order)}
-
-
-def _encoder(tokenizer: Any) -> Encoder:
-    tokenizer = getattr(tokenizer, "backend_tokenizer", tokenizer)
-    if isinstance(tokenizer, str | PathLike):
-        return parse_encoder(*fetch(fspath(tokenizer)))
-    if hasattr(tokenizer, "to_str"):
-        return TokenizersEncoder(tokenizer.to_str())
-    if hasattr(tokenizer, "serialized_model_proto"):
-        return SentencePieceEncoder(tokenizer.serialized_model_proto())
-    raise InputError(
-        f"measure cannot use a {type(tokenizer).__name__}. Pass a path, a hub name, or a tokenizer "
-        "of tokenizers, transformers or sentencepiece."
-    )

@@ -7,12 +7,14 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from toksweep.config.baselines import BASELINE
+from toksweep.config.limits import MODEL_SAMPLE_MB
 from toksweep.config.schema import Config
 from toksweep.measuring.batch import Floats, for_a_baseline
 from toksweep.measuring.encoders import Encoder, load_encoder
 from toksweep.measuring.for_model import figures_for
 from toksweep.measuring.held_out import HeldOut, measure
 from toksweep.measuring.metrics import TRAINING_METRICS
+from toksweep.measuring.sampling import sample
 from toksweep.measuring.training_text import TrainingText
 from toksweep.store.corpus import Line, Prepared
 from toksweep.store.layout import Layout
@@ -74,15 +76,10 @@ class _Texts:
 
     @cached_property
     def training(self) -> TrainingText:
-        corpus, summary = self.corpus, self.corpus.summary
-        # A corpus folder of format 1 has no sample for the n-gram model, and so gets no such model.
-        sample = self._given(corpus.model_lines)() if summary.model_units else ()
-        sample_is_all = 0 < summary.model_units == summary.training_units
-        sample_serves = summary.model_units and self.config.training.measure_mb is not None
-        whole = (
-            None if sample_is_all or sample_serves else self._given(lambda: corpus.lines("train"))
-        )
-        return TrainingText(sample, self.config.language, self._known, whole)
+        lines = self._given(self.corpus.model_lines)
+        has_sample = self.corpus.summary.model_units  # Format 1 drew none.
+        fitted = lines() if has_sample else sample(lines, MODEL_SAMPLE_MB, self.config.seed).pooled
+        return TrainingText(fitted, self.config.language, self._known)
 
     @cached_property
     def held_out(self) -> HeldOut:

@@ -7,11 +7,11 @@ from pathlib import Path
 from toksweep.config.schema import Config
 from toksweep.config.uri import tracking_uri
 from toksweep.errors import InputError
-from toksweep.measuring.baselines import baseline_file
 from toksweep.pipeline.request import Request
 from toksweep.reading.finding import find_files, main_files
 from toksweep.store.files import file_digest
 from toksweep.store.layout import Layout
+from toksweep.training.pretrained import baseline_file
 from toksweep.version import __version__
 
 _LIBRARIES = ("tokenizers", "sentencepiece", "numpy", "transformers", "mlflow", "snakemake")

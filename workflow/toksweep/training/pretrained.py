@@ -1,0 +1,52 @@
+"""Tokenizers that users already have: files, folders, hub names and objects."""
+
+import os
+from pathlib import Path
+
+from tokenizers import Tokenizer
+
+from toksweep.errors import InputError
+
+_JSON, _MODEL = "tokenizer.json", "tokenizer.model"
+
+
+def baseline_file(path: Path) -> Path:
+    """The tokenizer at a path, which may be its folder."""
+    # SentencePiece's file has many names, such as spiece.model and sentencepiece.bpe.model.
+    models = sorted(path.glob("*.model")) if path.is_dir() else []
+    for file in (path, path / _JSON, path / _MODEL, *models * (len(models) == 1)):
+        if file.is_file():
+            return file
+    if models:
+        names = ", ".join(model.name for model in models)
+        raise InputError(f"{path}: several tokenizers are there ({names}). Name one of them.")
+    raise InputError(f"{path}: no tokenizer there. Name a tokenizer.json or a .model file.")
+
+
+def fetch(source: object) -> tuple[str, bytes]:
+    """The file name that tells a tokenizer's format, and its content."""
+    source = getattr(source, "backend_tokenizer", getattr(source, "sp_model", source))
+    if hasattr(source, "to_str"):
+        return _JSON, source.to_str().encode()
+    if hasattr(source, "serialized_model_proto"):
+        return _MODEL, source.serialized_model_proto()
+    if not isinstance(source, str | os.PathLike):
+        raise InputError(
+            f"a {type(source).__name__} is not a tokenizer. Pass a path, a hub name, or a "
+            "tokenizer of tokenizers, transformers or sentencepiece."
+        )
+    path = Path(source).expanduser()
+    is_path = isinstance(source, os.PathLike) or source.startswith(".") or path.is_absolute()
+    if is_path or path.exists() or path.suffix in (".json", ".model"):
+        file = baseline_file(path)
+        if not (content := file.read_bytes()):
+            raise InputError(f"{file} is empty, and so no tokenizer. Copy it again.")
+        return _MODEL if file.suffix == ".model" else _JSON, content
+    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+    try:
+        return _JSON, Tokenizer.from_pretrained(source).to_str().encode()
+    except Exception as error:  # The hub's client raises many kinds.
+        raise InputError(
+            f"could not fetch tokenizer.json of {source} from the hub ({type(error).__name__}). "
+            "Check the name and the network, or give a path."
+        ) from None
