@@ -1,8 +1,9 @@
 import json
+from statistics import mean
 
 import pytest
 import sentencepiece
-from tokenizers import Tokenizer
+from tokenizers import Tokenizer, decoders, models, pre_tokenizers, trainers
 
 import toksweep as api
 from driving import TINY, motif_lines, sweep, toksweep
@@ -50,3 +51,71 @@ def test_hub_tokenizers(name, roundtrip):
     found = api.measure(name, lines)
     assert found["fertility"] == pytest.approx(tokens / sum(len(line.split()) for line in lines))
     assert (found["split_rate"], found["coverage"], found["roundtrip"]) == (1, 1, roundtrip)
+
+
+TRAINING = ["the cat sat on the mat", "a cat ate the hat", "that mat is a hat"] * 3
+# Unknown words that hold a known one, so that a search for the next token would cut them.
+HELD_OUT = ["éthe the cats sat", "thaté that catmat a", "the hat"]
+WORDS = pre_tokenizers.WhitespaceSplit()
+
+
+def stock(model, trainer, splitting=WORDS, decoder=None, **options):
+    tokenizer = Tokenizer(model)
+    tokenizer.pre_tokenizer, tokenizer.decoder = splitting, decoder
+    options = {"special_tokens": ["[UNK]"], "show_progress": False} | options
+    tokenizer.train_from_iterator(TRAINING, trainer(**options))
+    return tokenizer
+
+
+STOCK = {
+    "WordLevel": lambda: stock(models.WordLevel(unk_token="[UNK]"), trainers.WordLevelTrainer),
+    "WordPiece": lambda: stock(models.WordPiece(), trainers.WordPieceTrainer),
+    "WordPiece with its decoder": lambda: stock(
+        models.WordPiece(), trainers.WordPieceTrainer, decoder=decoders.WordPiece()
+    ),
+    "BPE with </w>": lambda: stock(
+        models.BPE(unk_token="[UNK]"),
+        trainers.BpeTrainer,
+        decoder=decoders.BPEDecoder(),
+        end_of_word_suffix="</w>",
+    ),
+}
+
+
+@pytest.mark.parametrize("kind", STOCK)
+def test_the_figures_of_a_word_tokenizer_equal_a_count_from_its_tokens(kind):
+    tokenizer = STOCK[kind]()
+    found = api.measure(tokenizer, HELD_OUT, train=TRAINING, units="delimited")
+    by_word = [tokenizer.encode(word).tokens for word in " ".join(HELD_OUT).split()]
+    assert found["split_rate"] == pytest.approx(mean(len(tokens) > 1 for tokens in by_word))
+    assert found["coverage"] == pytest.approx(mean("[UNK]" not in tokens for tokens in by_word))
+    assert found["inventory_coverage"] == 1
+
+
+def test_the_prefix_space_of_a_byte_level_tokenizer_is_no_loss():
+    splitting = pre_tokenizers.ByteLevel(add_prefix_space=True)
+    bytes_ = {"initial_alphabet": splitting.alphabet()}
+    tokenizer = stock(models.BPE(), trainers.BpeTrainer, splitting, decoders.ByteLevel(), **bytes_)
+    assert tokenizer.decode(tokenizer.encode("the hat").ids) == " the hat"
+    assert api.measure(tokenizer, HELD_OUT, units="delimited")["roundtrip"] == 1
+
+
+def test_a_line_that_a_tokenizer_cannot_encode_is_named():
+    tokenizer = stock(models.WordLevel(), trainers.WordLevelTrainer, special_tokens=[])
+    with pytest.raises(api.InputError, match=r"cannot encode 'the dog'.*unknown token"):
+        api.measure(tokenizer, ["the cat", "the dog"])
+
+
+def test_a_folder_gives_its_only_sentencepiece_model_whatever_its_name(tmp_path):
+    model = tmp_path / "spiece.model"
+    model.touch()
+    with pytest.raises(api.InputError, match=r"spiece\.model is empty"):
+        api.measure(tmp_path, HELD_OUT)
+    with model.open("wb") as file:
+        sentencepiece.SentencePieceTrainer.train(
+            sentence_iterator=iter(TRAINING), model_writer=file, vocab_size=18, minloglevel=2
+        )
+    assert api.measure(tmp_path, HELD_OUT) == api.measure(model, HELD_OUT)
+    (tmp_path / "target.model").touch()
+    with pytest.raises(api.InputError, match=r"spiece\.model, target\.model"):
+        api.measure(tmp_path, HELD_OUT)

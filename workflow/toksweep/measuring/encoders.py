@@ -15,10 +15,10 @@ from functools import cached_property
 from itertools import accumulate, groupby
 from pathlib import Path
 
-from tokenizers import Tokenizer
+from tokenizers import Tokenizer, models
 
 from toksweep.errors import InputError, excerpt
-from toksweep.measuring.spelling import Spelling, spelling_of
+from toksweep.measuring.spelling import Spelling, bare, spelling_of
 from toksweep.store.corpus import Line
 from toksweep.units import Language, split_special_tokens
 from toksweep.units.components import Component
@@ -44,6 +44,7 @@ class Encoder(ABC):
     spelling: Spelling
     unknown_id: int | None
     special_tokens: Sequence[str] = ()  # Only those that it reads from text.
+    adds_prefix_space = False  # Whether it puts a space before the text, which decoding keeps.
     clock: Clock
 
     @abstractmethod
@@ -55,6 +56,9 @@ class Encoder(ABC):
     @abstractmethod
     def offsets(self, line: str) -> tuple[Ids, list[tuple[int, int]]]:
         """The library's own idea of where the tokens are, in characters."""
+
+    def restores(self, text: str, decoded: str) -> bool:
+        return decoded == text or (self.adds_prefix_space and decoded == " " + text)
 
     def encode_lines(self, lines: Sequence[Line], language: Language) -> list[Ids]:
         """Encode lines of a split with one of the sweep's own files."""
@@ -112,12 +116,25 @@ class TokenizersEncoder(Encoder):
         self.special_tokens = [token["content"] for token in added if token["special"]]
         unknown = model.get("unk_token")
         self.unknown_id = tokenizer.token_to_id(unknown) if unknown else model.get("unk_id")
-        self.spelling = spelling_of(self.entries, file.get("decoder") or {}, self._added)
+        self.spelling = spelling_of(self.entries, file, self._added)
+        splitting = file.get("pre_tokenizer") or {}
+        self.adds_prefix_space = any(
+            step.get("type") == "ByteLevel" and step.get("add_prefix_space")
+            for step in splitting.get("pretokenizers", [splitting])
+        )
         self._without_steps: dict[int, TokenizersEncoder] = {}
 
     def encode(self, lines: Sequence[str]) -> list[Ids]:
         with self.clock.running():
-            encodings = self.tokenizer.encode_batch_fast(list(lines), add_special_tokens=False)
+            try:
+                encodings = self.tokenizer.encode_batch_fast(list(lines), add_special_tokens=False)
+            except Exception as error:  # tokenizers raises nothing narrower.
+                if len(lines) > 1:  # Go through them one by one, to name the line.
+                    return [self.encode([line])[0] for line in lines]
+                raise InputError(
+                    f"the tokenizer cannot encode {excerpt(lines[0])} ({error}). "
+                    "Give it an unknown token, or leave such lines out."
+                ) from None
             return [encoding.ids for encoding in encodings]
 
     def decode(self, encoded: list[Ids]) -> list[str]:
@@ -168,11 +185,12 @@ class TokenizersEncoder(Encoder):
         words = [self.entries[w] if isinstance(w, int) else w for w in self.words(line)]
         seen, word_ends = "".join(words), [*accumulate(map(len, words))]
         model = self.file["model"]
-        hides_words = model.get("type") == "WordPiece" and not model["continuing_subword_prefix"]
+        # These models give one unknown token for a whole word. Old files do not name their type.
+        hides_words = isinstance(self.tokenizer.model, models.WordPiece | models.WordLevel)
         fallback_ids = set(self.spelling.fallback_ids)
         hidden, position = {}, 0
         for n, token_id in enumerate(ids):
-            entry = self.entries[token_id]
+            entry = bare(self.entries[token_id], model)
             end = position + len(entry)
             if token_id in fallback_ids:
                 # A character is counted at its first byte, and not at those that continue it.
@@ -181,7 +199,7 @@ class TokenizersEncoder(Encoder):
                 if hides_words and position < len(seen):
                     end = word_ends[bisect_right(word_ends, position)]
                 else:
-                    following = self.entries[ids[n + 1]] if n + 1 < len(ids) else None
+                    following = bare(self.entries[ids[n + 1]], model) if n + 1 < len(ids) else None
                     end = seen.find(following, position + 1) if following else len(seen)
                 end = max(end, position + 1)
                 hidden[n] = seen[position:end].encode()

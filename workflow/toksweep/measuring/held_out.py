@@ -136,7 +136,7 @@ def _count(encoder: Encoder, fitted: Fitted, batch: Batch) -> tuple[Segmented, E
     tokens = Encoded(segmented.tokens.ids, counts["tokens"])
     counts |= {name: bits + counts["lost_bits"] for name, bits in fitted.line_bits(tokens).items()}
     decoded = zip(encoder.decode(encoded), batch.texts, strict=True)
-    counts["restored"] = np.array([back == text for back, text in decoded])
+    counts["restored"] = np.array([encoder.restores(text, back) for back, text in decoded])
     return segmented, tokens, counts
 
 

@@ -4,9 +4,8 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
-from toksweep.units.components import literal
+from toksweep.units.components import Component, literal
 
 _BYTE_ENTRY = re.compile(r"<0x([0-9A-Fa-f]{2})>")
 _AT_THE_END = re.compile(r"([^\x00-\x7f])\\z")
@@ -41,10 +40,15 @@ class Spelling:
         return self.texts_of(range(len(self.written)), first=False, last=False)
 
 
-def spelling_of(
-    entries: Sequence[str], decoder: dict[str, Any], added: Mapping[int, str]
-) -> Spelling:
+def bare(entry: str, model: Component) -> str:
+    """An entry without the signs for the inside or the end of a word, such as ## and </w>."""
+    prefix, suffix = model.get("continuing_subword_prefix"), model.get("end_of_word_suffix")
+    return entry.removeprefix(prefix or "").removesuffix(suffix or "")
+
+
+def spelling_of(entries: Sequence[str], file: Component, added: Mapping[int, str]) -> Spelling:
     """Follow the steps of a tokenizer.json's decoder, apart from those that only tidy spaces."""
+    entries, decoder = [bare(entry, file["model"]) for entry in entries], file.get("decoder") or {}
     written = [entry.encode() for entry in entries]
     rewrites: list[tuple[str, str]] = []
     fallback_ids, spaced = [], {}
@@ -62,8 +66,6 @@ def spelling_of(
                 rewrites.append(("\n" + first_marker, "\n"))
             case {"type": "Metaspace", "replacement": space}:
                 rewrites.append((space, " "))
-            case {"type": "WordPiece", "prefix": prefix}:
-                written = [form.removeprefix(prefix.encode()) for form in written]
             case {"type": "ByteFallback"}:
                 for token_id, entry in enumerate(entries):
                     if byte := _BYTE_ENTRY.fullmatch(entry):
