@@ -12,7 +12,7 @@ import torch
 
 from study_variants import Candidate, Encoded
 from toksweep.config.schema import Confirm
-from toksweep.confirm.batches import BATCH_SIZE, Sample, joined, scoring_windows, training_windows
+from toksweep.confirm.batches import BATCH_SIZE, Span, joined, scoring_windows, training_windows
 from toksweep.confirm.model import Transformer
 from toksweep.confirm.training import learn_from, new_optimizer, symbol_bits
 from toksweep.measuring.batch import Ints
@@ -56,9 +56,9 @@ def held_out_bits(
             yield score("validation"), score("test")
 
 
-def _lines(split: Encoded, used: Ints, rng: random.Random) -> list[Sample]:
+def _lines(split: Encoded, used: Ints, rng: random.Random) -> list[Span]:
     """A split's lines in a random order, with each token numbered by its place in `used`."""
     edge = torch.tensor([len(used)])
     lines = torch.from_numpy(np.searchsorted(used, split.ids)).split(split.lengths.tolist())
-    samples = [Sample(torch.cat([edge, line, edge]), split.units / len(lines)) for line in lines]
+    samples = [Span(torch.cat([edge, line, edge]), split.units / len(lines)) for line in lines]
     return rng.sample(samples, len(samples))

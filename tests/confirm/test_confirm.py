@@ -10,8 +10,7 @@ from mlflow import MlflowClient
 
 from driving import TINY, TRACKED, flags, measured, prepared, require, sweep, toksweep, write_corpus
 from toksweep.config.schema import Config, Confirm, Model
-from toksweep.confirm.passages import Passage, Passages, make_passages
-from toksweep.confirm.positions import training_positions
+from toksweep.confirm.passages import Passage, Passages, make_passages, training_positions
 
 SYMBOLS, LENGTH, STAY = 8, 24, 0.8
 # The first symbol is uniform. Each other is one step on, or with the remaining chance three.
@@ -50,22 +49,15 @@ def confirmed(folder, size, lines=2000, **settings):
     return [confirm_variant(row.variant, config, layout) for row in measured(config, layout)]
 
 
-def model_bits(folder, size, match="positions"):
-    settings = {"confirm.match": match, "confirm.context_units": 32}
-    (models,) = confirmed(folder, size, **settings)
+def model_bits(folder, size):
+    (models,) = confirmed(folder, size, **{"confirm.context_units": 32})
     return statistics.mean(run.bits_per_unit for run in models.runs)
 
 
-@pytest.mark.parametrize(
-    ("size", "match"),
-    [(281, "positions"), (290, "text")],
-    ids=["one unit a token, packed", "tokens span units, in passages"],
-)
-def test_the_model_comes_close_to_a_known_entropy_and_does_not_beat_it(
-    tmp_path, needs_torch, size, match
-):
+@pytest.mark.parametrize("size", [281, 290], ids=["one unit a token", "tokens span units"])
+def test_the_model_comes_close_to_a_known_entropy_and_does_not_beat_it(tmp_path, needs_torch, size):
     # The model must also learn where a line ends, which is harder when tokens differ in length.
-    assert ENTROPY - NOISE < model_bits(tmp_path, size, match) < ENTROPY + 0.15
+    assert ENTROPY - NOISE < model_bits(tmp_path, size) < ENTROPY + 0.15
 
 
 def test_a_model_that_sees_the_next_token_would_fail_that_test(tmp_path, needs_torch, monkeypatch):
@@ -81,20 +73,18 @@ def test_a_model_that_sees_the_next_token_would_fail_that_test(tmp_path, needs_t
 def test_passages_keep_all_text_and_stopping_lines_are_neither_trained_on_nor_scored(
     tmp_path, corpus
 ):
-    config, layout = prepared(tmp_path, corpus, confirm={"context_units": 5, "match": "text"})
+    config, layout = prepared(tmp_path, corpus)
     passages = make_passages(config, layout.corpus)
-
-    def lines(part):
-        return "".join(p.text + ("\n" if p.ends_line else " ") for p in part).splitlines()
-
-    training, stopping, scored = map(lines, (passages.training, passages.stopping, passages.scored))
+    training, stopping, scored = (
+        [passage.text for passage in part]
+        for part in (passages.training, passages.stopping, passages.scored)
+    )
     assert sorted(training + stopping) == sorted(
         layout.corpus.raw_file("train").read_text().splitlines()
     )
     assert sorted(scored) == sorted(layout.corpus.raw_file("validation").read_text().splitlines())
     assert stopping
     assert not set(stopping) & {*training, *scored}
-    assert max(len(passage.text.split()) for passage in passages.training) == 5
 
 
 def test_finalists_train_for_the_same_positions_and_are_scored_on_the_same_lines(
@@ -125,9 +115,9 @@ def test_scoring_windows_predict_each_symbol_once_with_half_a_window_of_context(
 ):
     import torch
 
-    from toksweep.confirm.batches import Sample, scoring_windows
+    from toksweep.confirm.batches import Span, scoring_windows
 
-    lines = [Sample(torch.tensor([0, *range(1, n), 0]), n) for n in (1, 30, 4, 6)]
+    lines = [Span(torch.tensor([0, *range(1, n), 0]), n) for n in (1, 30, 4, 6)]
     windows = scoring_windows(lines, context)
     predicted = [symbol for w in windows for symbol in w.symbols[w.given :].tolist()]
     assert predicted == [symbol for line in lines for symbol in line.symbols[1:].tolist()]
@@ -148,7 +138,7 @@ def test_scoring_windows_predict_each_symbol_once_with_half_a_window_of_context(
 )
 def test_the_positions_of_a_check(train_tokens, units, corpus_units, positions):
     config = Config(model=Model(train_tokens), confirm=Confirm(train_units=1000))
-    passages = Passages([Passage("text", units, starts_line=True, ends_line=True)], [], [])
+    passages = Passages([Passage("text", units)], [], [])
     assert training_positions(config, passages, corpus_units) == positions
 
 

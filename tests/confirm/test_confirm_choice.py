@@ -61,23 +61,6 @@ def test_finalists_spread_along_the_trade_off():
     assert pick_finalists(rows[:3], CONFIG) == ["pick", "its twin", "another twin"]
 
 
-@pytest.mark.parametrize("objective", ["bits_per_unit", "lm_bits_per_unit"])
-def test_finalists_matched_in_text_include_the_picks_that_small_models_prefer(objective):
-    rows = [
-        row(name, size, bits, strategy, bigram_bits_per_unit=bigram_bits, split_rate=0.0)
-        for name, size, bits, bigram_bits, strategy in [
-            ("pick", 8000, 3, 3, "atomic"),
-            ("second", 9000, 4, 3, "atomic"),
-            ("third", 7000, 5, 3, "atomic"),
-            ("bigram", 2000, 6, 2, "atomic"),
-            ("smallest", 500, 7, 4, "atomic"),
-            ("other strategy", 600, 8, 4, "whitespace"),
-        ]
-    ]
-    config = Config(select=Select(objective), confirm=Confirm(match="text", top=2))
-    assert set(pick_finalists(rows, config)) == {row.variant for row in rows} - {"third"}
-
-
 @pytest.mark.parametrize(
     ("rival_bits", "spread", "verb", "preferred"),
     [

@@ -13,7 +13,7 @@ from playwright.sync_api import sync_playwright
 
 from driving import TINY, motif_lines, require, sweep, toksweep, trained_json, write_corpus
 from toksweep.config.schema import Select
-from toksweep.report.charts import against_size, front, trade_off
+from toksweep.report.charts import against_size, trade_off
 from toksweep.report.page import render
 from toksweep.selection.choose import choose
 from toksweep.store.leaderboard import Row
@@ -178,16 +178,6 @@ def point(name, bits, fertility=1.0, strategy="atomic"):
 
 def ranking_of(rows):
     return choose(rows, Select("bits_per_unit", require={}))
-
-
-def test_the_front_holds_what_nothing_beats_in_both_ways():
-    rows = [
-        point("good", 2, 1),
-        point("beaten", 3, 0.9),
-        point("short", 3, 0.5),
-        point("x", 4, 0.5),
-    ]
-    assert [row.variant for row in front(rows, "bits_per_unit")] == ["short", "good"]
 
 
 def test_far_baselines_are_labelled_on_the_edge_and_leave_the_axes_alone():

@@ -14,7 +14,7 @@ from toksweep.errors import InputError
 from toksweep.measuring.bootstrap import BUCKET_COLUMNS, Bootstrap, interval
 from toksweep.measuring.metrics import INTERVALS, METRICS
 from toksweep.selection.differences import Comparer
-from toksweep.selection.leaderboard import gather, pareto_front, write_leaderboard
+from toksweep.selection.leaderboard import gather, write_leaderboard
 from toksweep.store.layout import Layout
 from toksweep.store.leaderboard import GroupRow, Row, read_groups, read_leaderboard, write_table
 
@@ -38,16 +38,6 @@ def original(tmp_path_factory):
 def two(original, tmp_path):
     config, layout, rows = original
     return config, Layout(shutil.copytree(layout.folder, tmp_path / "copy")), rows
-
-
-def test_pareto_front():
-    rows = [row("small", 1, 3), row("good", 2, 2), row("twin", 2, 2), row("worse", 3, 2)]
-    assert pareto_front([*rows, row("short", 4, 9, fertility=0.5)]) == {
-        "small",
-        "good",
-        "twin",
-        "short",
-    }
 
 
 def test_the_leaderboard_survives_csv_and_runs_no_formula(tmp_path):

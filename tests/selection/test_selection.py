@@ -8,7 +8,7 @@ from driving import ROOT, measured, prepared, write_corpus
 from toksweep.config.load import load_config, with_settings
 from toksweep.config.schema import Bounds, Generator, Select
 from toksweep.reading.generators import generate
-from toksweep.selection.choose import choose
+from toksweep.selection.choose import choose, pareto_front
 from toksweep.store.layout import Layout
 from toksweep.store.leaderboard import Row
 from toksweep.training.family import Family, Trainer
@@ -55,6 +55,23 @@ def test_an_objective_where_higher_is_better():
         row("c", 30, 1, coverage=1),
     ]
     assert winner(*rows, select=Select("coverage")) == "b"
+
+
+def test_the_front_holds_what_qualifies_and_nothing_beats_in_length_and_model_bits():
+    def point(name, bits, fertility, strategy="atomic", **figures):
+        # The unigram bits run the other way, and play no part.
+        return row(name, 10, 9 - bits, strategy, fertility=fertility, **{NGRAM: bits}, **figures)
+
+    rows = [
+        point("good", 2, 1),
+        point("twin", 2, 1),
+        point("beaten", 3, 0.9),
+        point("short", 3, 0.5),
+        point("as short", 4, 0.5),
+        point("cuts", 1, 0.1, known_split_rate=0.5),
+        point("gpt", 1, 0.1, "baseline"),
+    ]
+    assert [each.variant for each in pareto_front(rows, Select())] == ["short", "good", "twin"]
 
 
 def verdict_of(tmp_path, *rows):

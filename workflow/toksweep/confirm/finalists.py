@@ -1,27 +1,19 @@
 """The variants that are worth a language model."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 from toksweep.config.schema import Config
-from toksweep.selection.choose import Ranking, best_of_each_strategy, cheap_criteria, choose
+from toksweep.selection.choose import Ranking, best_of_each_strategy, choose, without_model
 from toksweep.store.leaderboard import Row
 
 # Variants whose sequence lengths are within this ratio stand at one place on the trade-off.
 _LIKE_LENGTH = 1.1
-# Models that are matched in text often prefer what these objectives pick.
-_OTHER_OBJECTIVES = ("bigram_bits_per_unit", "split_rate")
 
 
 def pick_finalists(rows: Sequence[Row], config: Config) -> list[str]:
     """The cheap pick, the best of each other strategy, and the pick's likeliest rivals."""
-    select, top = cheap_criteria(config), config.confirm.top
-    ranking = choose(rows, select)
-    if config.confirm.match == "positions":
-        rivals = _along_the_trade_off(ranking, top)
-    else:
-        others = (choose(rows, replace(select, objective=o)).winner for o in _OTHER_OBJECTIVES)
-        rivals = [*(ranking.qualified or ranking.candidates)[:top], *filter(None, others)]
+    select = without_model(config.select)
+    rivals = _along_the_trade_off(choose(rows, select), config.confirm.top)
     finalists = (*best_of_each_strategy(rows, select), *rivals)
     return list(dict.fromkeys(row.variant for row in finalists))
 

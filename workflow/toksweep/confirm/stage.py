@@ -8,24 +8,14 @@ from collections.abc import Sequence
 import torch
 
 from toksweep.config.schema import Config
-from toksweep.confirm.batches import (
-    Sample,
-    joined,
-    packed_epochs,
-    passage_batches,
-    scoring_windows,
-)
+from toksweep.confirm.batches import Span, joined, packed_epochs, scoring_windows
 from toksweep.confirm.model import Transformer
-from toksweep.confirm.passages import Passage, make_passages, total_units
-from toksweep.confirm.positions import training_positions
+from toksweep.confirm.passages import Passage, make_passages, total_units, training_positions
 from toksweep.confirm.training import symbol_bits, train
 from toksweep.measuring.encoders import Encoder, load_encoder
 from toksweep.store.layout import Layout
 from toksweep.store.models import LanguageModels, Run
 from toksweep.store.variant import read_result
-
-# Two symbols follow the vocabulary: the edge of a line, and the start of a passage within one.
-_EXTRA_SYMBOLS = 2
 
 
 def confirm_variant(name: str, config: Config, layout: Layout) -> LanguageModels:
@@ -36,12 +26,11 @@ def confirm_variant(name: str, config: Config, layout: Layout) -> LanguageModels
     encoder = load_encoder(files.tokenizer).without_steps(config.language.preprocess)
     passages = make_passages(config, layout.corpus)
     training, stopping, lines = (
-        samples(encoder, part) for part in (passages.training, passages.stopping, passages.scored)
+        _spans(encoder, part) for part in (passages.training, passages.stopping, passages.scored)
     )
-    positions, scored, context = None, lines, settings.context_units
-    if settings.match == "positions":
-        positions = training_positions(config, passages, layout.corpus.summary.training_units)
-        stopping, scored = scoring_windows(stopping, context), scoring_windows(lines, context)
+    context = settings.context_units
+    positions = training_positions(config, passages, layout.corpus.summary.training_units)
+    stopping, scored = scoring_windows(stopping, context), scoring_windows(lines, context)
     # As in the cheap bits, text hidden in the unknown token is paid for.
     measured = read_result(files.metrics).measured
     lost_bits = measured.lost_bits_per_unit if measured else 0.0
@@ -50,12 +39,9 @@ def confirm_variant(name: str, config: Config, layout: Layout) -> LanguageModels
     for seed in range(config.seed, config.seed + settings.seeds):
         torch.manual_seed(seed)
         rng = random.Random(seed)
-        model = Transformer(len(encoder.entries) + _EXTRA_SYMBOLS, settings.width, settings.layers)
+        model = Transformer(len(encoder.entries) + 1, settings.width, settings.layers)
         model.start_from_frequencies(joined(training).symbols[1:])
-        if positions:
-            epochs = packed_epochs(training, positions, context, settings.epochs, rng)
-        else:
-            epochs = [passage_batches(training, rng) for _ in range(settings.epochs)]
+        epochs = packed_epochs(training, positions, context, settings.epochs, rng)
         curves = train(model.to(device), epochs, stopping)
         by_line = symbol_bits(model, scored).split([len(line.symbols) - 1 for line in lines])
         runs.append(_run(passages.scored, by_line, lost_bits, curves))
@@ -71,17 +57,12 @@ def confirm_variant(name: str, config: Config, layout: Layout) -> LanguageModels
     )
 
 
-def samples(encoder: Encoder, passages: Sequence[Passage]) -> list[Sample]:
-    line_edge, midline = len(encoder.entries), len(encoder.entries) + 1
-    encoded = encoder.encode([passage.text for passage in passages])
+def _spans(encoder: Encoder, passages: Sequence[Passage]) -> list[Span]:
+    """One symbol beyond the vocabulary stands at both edges of a line."""
+    edge, encoded = len(encoder.entries), encoder.encode([passage.text for passage in passages])
     return [
-        Sample(
-            torch.tensor(
-                [line_edge if p.starts_line else midline, *ids, *[line_edge] * p.ends_line]
-            ),
-            p.units,
-        )
-        for p, ids in zip(passages, encoded, strict=True)
+        Span(torch.tensor([edge, *ids, edge]), passage.units)
+        for passage, ids in zip(passages, encoded, strict=True)
     ]
 
 

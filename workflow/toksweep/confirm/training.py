@@ -9,7 +9,7 @@ from torch import Tensor
 from torch.nn import functional
 from torch.nn.utils.rnn import pad_sequence
 
-from toksweep.confirm.batches import BATCH_SIZE, Batch, Sample, units
+from toksweep.confirm.batches import BATCH_SIZE, Batch, Span, units
 from toksweep.confirm.model import Transformer
 
 _LEARNING_RATE = 0.006  # This suits a width of 64, and a wider model gets less in proportion.
@@ -20,7 +20,7 @@ _PADDING = -1
 
 
 def train(
-    model: Transformer, epochs: Sequence[Sequence[Batch]], stopping: Sequence[Sample]
+    model: Transformer, epochs: Sequence[Sequence[Batch]], stopping: Sequence[Span]
 ) -> dict[str, list[float]]:
     """Run all epochs, and leave the model with the weights that did best on `stopping`.
 
@@ -62,18 +62,18 @@ def learn_from(batch: Batch, model: Transformer, optimizer: torch.optim.Optimize
     return bits.item()
 
 
-def symbol_bits(model: Transformer, samples: Sequence[Sample]) -> Tensor:
+def symbol_bits(model: Transformer, spans: Sequence[Span]) -> Tensor:
     """The code length of every predicted symbol, in order."""
-    rows = max(1, _SCORED_POSITIONS // max(len(sample.symbols) for sample in samples))
+    rows = max(1, _SCORED_POSITIONS // max(len(span.symbols) for span in spans))
     with torch.no_grad():
-        bits = [_bits(model, samples[n : n + rows]) for n in range(0, len(samples), rows)]
+        bits = [_bits(model, spans[n : n + rows]) for n in range(0, len(spans), rows)]
     return torch.cat(bits).cpu().double()
 
 
-def _bits(model: Transformer, batch: Sequence[Sample]) -> Tensor:
+def _bits(model: Transformer, batch: Sequence[Span]) -> Tensor:
     device = model.embedding.weight.device
     padded = pad_sequence([s.symbols for s in batch], batch_first=True, padding_value=_PADDING)
-    given = torch.tensor([[sample.given] for sample in batch])
+    given = torch.tensor([[span.given] for span in batch])
     predicted = (padded != _PADDING) & (torch.arange(padded.shape[1]) >= given)
     padded, wanted = padded.to(device), predicted[:, 1:].to(device)
     logits = model(padded[:, :-1].clamp(min=0), wanted)

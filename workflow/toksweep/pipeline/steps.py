@@ -130,13 +130,8 @@ def language_model(request: Request, name: str) -> None:
 
 
 def leaderboard(request: Request) -> None:
-    from toksweep.selection.leaderboard import (
-        dropped_rows,
-        gather,
-        ranked,
-        write_groups,
-        write_leaderboard,
-    )
+    from toksweep.selection.choose import ranked
+    from toksweep.selection.leaderboard import dropped_rows, gather, write_groups, write_leaderboard
 
     layout, config = request.layout, request.config
     _retire_results(request)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from toksweep.config.baselines import BASELINE
 from toksweep.report.axes import Axis, with_nearby
 from toksweep.report.labels import LETTER, Label, Pixel, place_labels
-from toksweep.selection.choose import Ranking, breaches, figure
+from toksweep.selection.choose import Ranking, breaches, figure, pareto_front
 from toksweep.store.leaderboard import Row
 from toksweep.training.names import KMER
 from toksweep.training.strategies import STRATEGIES
@@ -59,20 +59,11 @@ class Chart:
     lines: Mapping[str, list[Pixel]] = field(default_factory=dict)
 
 
-def front(rows: Sequence[Row], bits: str) -> list[Row]:
-    """The rows that no other beats in both length and bits, from the shortest sequences."""
-    found: list[Row] = []
-    for row in sorted(rows, key=lambda row: (row["fertility"], row[bits])):
-        if not found or row[bits] < found[-1][bits]:
-            found.append(row)
-    return found
-
-
 def trade_off(rows: Sequence[Row], bits: str, ranking: Ranking, shortest: str | None) -> Chart:
     """Model bits against sequence length, with the front of the variants that qualify."""
     own = [row for row in rows if not row.is_baseline] or rows
     allowed = [row for row in own if not any(breaches(row, ranking.select))]
-    best = front(allowed or own, bits)
+    best = pareto_front(rows, ranking.select) or list(rows)
     close = [row for row in own if row[bits] <= _CONTENDING * best[-1][bits]]
     shown = [*best, *close, *filter(None, [ranking.winner])]
     x_values, y_values = (_span(shown, rows, column) for column in ("fertility", bits))
@@ -93,7 +84,7 @@ def against_size(rows: Sequence[Row], metric: str, ranking: Ranking) -> Chart:
         leaders[ranking.winner.strategy] = ranking.winner
     families = {
         strategy: sorted(
-            (row for row in rows if _family(row) == _family(leader)),
+            (row for row in rows if row.family == leader.family),
             key=lambda row: row["vocab_size"],
         )
         for strategy, leader in leaders.items()
@@ -108,10 +99,6 @@ def against_size(rows: Sequence[Row], metric: str, ranking: Ranking) -> Chart:
         for strategy, family in families.items()
     }
     return replace(_plot(rows, ("vocab_size", metric), (x, y), ranking, led, names), lines=lines)
-
-
-def _family(row: Row) -> tuple[object, ...]:
-    return row.strategy, row.algorithm, row.library, row.balance
 
 
 def _span(shown: Sequence[Row], rows: Sequence[Row], column: str) -> list[float]:

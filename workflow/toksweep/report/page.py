@@ -9,14 +9,12 @@ from toksweep.errors import printable
 from toksweep.report import charts, examples
 from toksweep.report.command import export_command
 from toksweep.report.groups import by_group
-from toksweep.selection.choose import choose, figure, without_model
-from toksweep.selection.leaderboard import ranked
+from toksweep.selection.choose import choose, figure, model_bits, ranked, without_model
 from toksweep.store.choice import read_choice
 from toksweep.store.files import read_record
 from toksweep.store.manifest import Results
 from toksweep.store.plan import Plan
 from toksweep.store.variant import read_result
-from toksweep.verdict.findings import model_bits
 
 # The leaderboard shows those of these that some row has.
 _COLUMNS = (

@@ -8,11 +8,10 @@ from rich.text import Text
 
 from toksweep.errors import printable
 from toksweep.report.groups import by_group
-from toksweep.selection.choose import Ranking, figure
-from toksweep.selection.leaderboard import ranked
+from toksweep.selection.choose import Ranking, figure, model_bits, ranked
 from toksweep.store.leaderboard import Row
 from toksweep.store.manifest import Results
-from toksweep.verdict.findings import model_bits
+from toksweep.store.reading import counted
 
 _TOP = 8
 _GROUPS = 12
@@ -30,7 +29,6 @@ def ranking_table(rows: Sequence[Row], ranking: Ranking) -> Titled | None:
     scored = [row for row in ranked(rows, objective) if row.has(objective)]
     if not scored:
         return None
-    leaders = {row.strategy: row for row in reversed(scored)}.values()
     bits = objective if objective == "bits_per_unit" else model_bits(scored[0])
     headings = {"vocab_size": "size", bits: "bits", "fertility": "fertility"}
     headings |= {"known_split_rate": "known cut"}
@@ -40,14 +38,16 @@ def ranking_table(rows: Sequence[Row], ranking: Ranking) -> Titled | None:
     table = _table(["#", "variant"], headings.values())
     table.columns[0].justify = "right"
     table.add_column("")
+    distinct = _without_repeats(scored, winner)
+    shown = [*distinct[:_TOP], winner, *{row.strategy: row for row in reversed(distinct)}.values()]
     for place, row in enumerate(scored, 1):
-        if place <= _TOP or row == winner or row in leaders or row.is_baseline:
+        if row in shown or row.is_baseline:
             note = "winner" if row == winner else "lossy" if row.is_lossy else ""
             is_out = not row.is_baseline and row not in ranking.qualified
             note = note or ("ruled out" if is_out or ranking.is_lookalike(row) else "")
             cells = [str(place), row.variant, *(_cell(row[column]) for column in headings), note]
             table.add_row(*map(_text, cells), style="bold green" if row == winner else None)
-    return Titled(f"Top of {len(scored)} by {objective}, on validation:", table)
+    return Titled(f"{_shown(table.row_count, len(scored))} by {objective}, on validation:", table)
 
 
 def group_table(results: Results, variant: str | None) -> Titled | None:
@@ -65,6 +65,20 @@ def group_table(results: Results, variant: str | None) -> Titled | None:
     if len(found.groups) > _GROUPS:
         title += f" ({_GROUPS} of {len(found.groups)}; groups.csv has all)"
     return Titled(title + (", and each baseline's fertility:" if baselines else ":"), table)
+
+
+def _without_repeats(rows: Sequence[Row], winner: Row | None) -> list[Row]:
+    """A family that has nothing left to learn gives the same tokenizer at every larger size."""
+
+    def tokenizer(row: Row) -> tuple[object, ...]:
+        return row.family, row.vocab_size, row["fertility"], row["bits_per_unit"]
+
+    kept = {tokenizer(row): row for row in (*reversed(rows), *(r for r in rows if r == winner))}
+    return [row for row in rows if kept[tokenizer(row)] is row]
+
+
+def _shown(count: int, total: int) -> str:
+    return f"{'All' if count == total else f'{count} of'} {counted(total, 'row')}"
 
 
 def _table(names: Iterable[str], numbers: Iterable[str]) -> Table:

@@ -5,8 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from toksweep.config.objectives import LM_BITS, NGRAM_BITS, NGRAM_BITS_PER_BYTE
-from toksweep.config.schema import Config, Select
-from toksweep.selection.leaderboard import ranked
+from toksweep.config.schema import Select
 from toksweep.store.leaderboard import Row
 
 MODEL_OBJECTIVES = (NGRAM_BITS, NGRAM_BITS_PER_BYTE)
@@ -52,6 +51,37 @@ def breaches(row: Row, select: Select) -> Iterator[Breach]:
             in_training = row.figures.get("training_split_rate", 0)
             if in_training > bounds.max:
                 yield Breach("training_split_rate", in_training, bounds.max)
+
+
+def ranked(rows: Sequence[Row], objective: str) -> list[Row]:
+    """Best first; the rows that have no such figure come last."""
+    scored = [row for row in rows if row.has(objective)]
+    scored.sort(key=lambda row: (row.loss(objective), row.vocab_size, row.variant))
+    rest = [row for row in rows if not row.has(objective)]
+    return scored + sorted(
+        rest, key=lambda r: (r.status != "ok", r.figures.get("bits_per_unit", 0))
+    )
+
+
+def model_bits(row: Row) -> str:
+    """The column that best predicts a model. A sweep of format 1 has no n-gram figures."""
+    return NGRAM_BITS if row.has(NGRAM_BITS) else "bits_per_unit"
+
+
+def pareto_front(rows: Sequence[Row], select: Select) -> list[Row]:
+    """The variants that no other beats in both length and model bits, from the shortest.
+
+    Only those that meet the constraints count, unless none does.
+    """
+    own = [row for row in rows if row.status == "ok" and not row.is_baseline]
+    allowed = [row for row in own if not any(breaches(row, select))] or own
+    points = [((row["fertility"], row[model_bits(row)]), row) for row in allowed]
+    front, last = [], (math.inf, math.inf)
+    for point, row in sorted(points, key=lambda pair: pair[0]):
+        if point == last or point[1] < last[1]:
+            front.append(row)
+            last = point
+    return front
 
 
 def is_unit_by_unit(row: Row) -> bool:
@@ -155,12 +185,3 @@ def best_of_each_strategy(rows: Sequence[Row], select: Select) -> list[Row]:
     for row in choose(rows, without_model(select)).candidates:
         best.setdefault(row.strategy, row)
     return list(best.values())
-
-
-def cheap_criteria(config: Config) -> Select:
-    """The criteria of the pick that the models check."""
-    select = without_model(config.select)
-    if config.select.objective == LM_BITS and config.confirm.match == "text":
-        # Format 1 used this objective, and its sweeps must get the same finalists again.
-        return replace(select, objective="bits_per_unit")
-    return select

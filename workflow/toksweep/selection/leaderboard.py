@@ -1,4 +1,4 @@
-"""Gather the tables of all variants from their files, rank them and write them."""
+"""Gather the tables of all variants from their files, and write them."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -10,6 +10,7 @@ from toksweep.measuring.bootstrap import Bootstrap, interval, resampled_ratios
 from toksweep.measuring.family import blank_result
 from toksweep.measuring.for_model import PERCENTILES, figures_for
 from toksweep.measuring.metrics import INTERVALS, METRICS, TRAINING_METRICS
+from toksweep.selection.choose import pareto_front
 from toksweep.selection.differences import buckets_of
 from toksweep.store.files import damaged
 from toksweep.store.layout import Layout
@@ -58,7 +59,7 @@ def gather(
         if name in finalists:
             figures |= lm_figures(layout.variant(name).language_model)
         rows.append(Row.of(result, figures))
-    front = pareto_front(rows)
+    front = {row.variant for row in pareto_front(rows, config.select)}
     return [replace(row, pareto=row.variant in front) for row in rows]
 
 
@@ -80,33 +81,6 @@ def group_rows(layout: Layout, rows: Sequence[Row], config: Config) -> list[Grou
                 sizes = {"lines": scores.lines, "units": scores.units}
                 found.append(GroupRow(row.variant, group, sizes | figures))
     return found
-
-
-def pareto_front(rows: Sequence[Row]) -> set[str]:
-    """The trained variants that no other matches in size, fertility and bits, and beats in one."""
-    points = {
-        row.variant: (row["vocab_size"], row["fertility"], row["bits_per_unit"])
-        for row in rows
-        if row.status == "ok" and not row.is_baseline
-    }
-    return {
-        name
-        for name, point in points.items()
-        if not any(
-            other != point and all(a <= b for a, b in zip(other, point, strict=True))
-            for other in points.values()
-        )
-    }
-
-
-def ranked(rows: Sequence[Row], objective: str) -> list[Row]:
-    """Best first; the rows that have no such figure come last."""
-    scored = [row for row in rows if row.has(objective)]
-    scored.sort(key=lambda row: (row.loss(objective), row.vocab_size, row.variant))
-    rest = [row for row in rows if not row.has(objective)]
-    return scored + sorted(
-        rest, key=lambda r: (r.status != "ok", r.figures.get("bits_per_unit", 0))
-    )
 
 
 def write_leaderboard(path: Path, rows: Sequence[Row]) -> None:

@@ -57,6 +57,11 @@ class Row:
         return self[objective] if OBJECTIVES[objective] else -self[objective]
 
     @property
+    def family(self) -> tuple[str, str, str, float | None]:
+        """What it shares with the variants that differ from it only in size."""
+        return self.strategy, self.algorithm, self.library, self.balance
+
+    @property
     def is_baseline(self) -> bool:
         return self.strategy == BASELINE
 

@@ -29,7 +29,7 @@ class LanguageModels:
     runs: list[Run]
     # Each distinct scored line, with its repeats added in. All finalists have the same lines.
     line_units: list[int] = field(default_factory=list)
-    positions: int | None = None  # What each run trained for, unless it was matched in text.
+    positions: int | None = None  # What each run trained for. Stored sweeps may lack it.
     train_tokens: int | None = None  # The setting model.train_tokens at the time.
 
 

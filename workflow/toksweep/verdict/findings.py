@@ -12,11 +12,6 @@ from toksweep.verdict.wording import more_or_fewer, percent
 _NOTICEABLE = 0.01  # A smaller share of the bits is not worth acting on.
 
 
-def model_bits(row: Row) -> str:
-    """The column that best predicts a model. A sweep of format 1 has no n-gram figures."""
-    return NGRAM_BITS if row.has(NGRAM_BITS) else "bits_per_unit"
-
-
 def about_baseline(baseline: Row, comparer: Comparer) -> str:
     """The comparer's objective is the kind of bits to compare."""
     winner, bits = comparer.winner, comparer.objective

@@ -6,9 +6,8 @@ from dataclasses import replace
 from toksweep.config.objectives import LM_BITS, NGRAM_BITS
 from toksweep.config.schema import Config, Select
 from toksweep.measuring.budget import train_tokens
-from toksweep.selection.choose import MODEL_OBJECTIVES, Ranking, choose, figure
+from toksweep.selection.choose import MODEL_OBJECTIVES, Ranking, choose, figure, model_bits, ranked
 from toksweep.selection.differences import Comparer
-from toksweep.selection.leaderboard import ranked
 from toksweep.store.layout import Layout
 from toksweep.store.leaderboard import Row, read_groups
 from toksweep.store.summary import Summary
@@ -84,7 +83,7 @@ def _findings(
 ) -> Iterator[str]:
     """A baseline that needs fewer bits than the winner comes before all else."""
     winner, select = comparer.winner, config.select
-    bits = findings.model_bits(winner)
+    bits = model_bits(winner)
     by_bits = replace(comparer, objective=bits)
     baselines = [row for row in ranked(rows, bits) if row.is_baseline and row.has(bits)]
     better = [row for row in baselines if row[bits] < winner[bits]]

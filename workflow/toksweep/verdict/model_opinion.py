@@ -7,7 +7,7 @@ import numpy as np
 
 from toksweep.config.objectives import LM_BITS
 from toksweep.config.schema import Config
-from toksweep.selection.choose import cheap_criteria, choose, figure
+from toksweep.selection.choose import choose, figure, without_model
 from toksweep.store.files import read_record
 from toksweep.store.layout import Layout
 from toksweep.store.leaderboard import Row
@@ -34,7 +34,7 @@ class Saving:
 
 def model_opinion(rows: Sequence[Row], config: Config, layout: Layout) -> Opinion | None:
     """None if no model was trained on the cheap pick."""
-    cheap = choose(rows, cheap_criteria(config))
+    cheap = choose(rows, without_model(config.select))
     pick = cheap.winner
     if not pick or not pick.has(LM_BITS):
         return None

@@ -1,0 +1,30 @@
+"""The ranking in the terminal."""
+
+from toksweep.config.schema import Select
+from toksweep.report.tables import ranking_table
+from toksweep.selection.choose import choose
+from toksweep.store.leaderboard import Row
+
+
+def row(size, bits, actual=None, strategy="atomic"):
+    figures = {"bits_per_unit": bits, "fertility": 1.0, "known_split_rate": 0.0}
+    return Row(f"{strategy}-{size}", strategy, "bpe", "", size, actual or size, figures=figures)
+
+
+def shown(rows):
+    titled = ranking_table(rows, choose(rows, Select("bits_per_unit", require={})))
+    return titled.title, [str(cell) for cell in titled.table.columns[1].cells]
+
+
+def test_the_title_counts_the_rows_that_are_shown():
+    rows = [row(size, size) for size in range(1, 12)]
+    assert shown(rows[:3])[0].startswith("All 3 rows by")
+    title, names = shown([*rows, row(1, 99, strategy="delimiter")])
+    assert title.startswith("9 of 12 rows by")
+    assert names == [*(f"atomic-{size}" for size in range(1, 9)), "delimiter-1"]
+
+
+def test_a_tokenizer_that_several_sizes_give_is_shown_once():
+    title, names = shown([row(100, 3), row(200, 2, actual=150), row(400, 2, actual=150)])
+    assert names == ["atomic-200", "atomic-100"]
+    assert title.startswith("2 of 3 rows by")
