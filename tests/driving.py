@@ -1,6 +1,7 @@
 """Ways for tests to drive the product: as a command, or one stage at a time."""
 
 import csv
+import io
 import json
 import os
 import socket
@@ -8,26 +9,33 @@ import subprocess
 import sys
 import time
 from collections import Counter
+from contextlib import chdir, contextmanager, redirect_stderr, redirect_stdout
 from dataclasses import dataclass
 from pathlib import Path
+from unittest import mock
 
 import pytest
 from tokenizers import Tokenizer
 
+from toksweep import cli, commands  # noqa: F401
 from toksweep.config.load import load_config
 from toksweep.config.schema import Generator
 from toksweep.corpus.declared import declared_units
 from toksweep.corpus.defaults import with_corpus_defaults
 from toksweep.corpus.prepare import prepare
+from toksweep.errors import SweepError, explained_os_errors
 from toksweep.measuring.family import train_family
+from toksweep.pipeline import steps
+from toksweep.pipeline.launch import Ending
 from toksweep.reading.generators import generate
 from toksweep.selection.leaderboard import gather
 from toksweep.selection.search import MARGIN, contenders, search_family
-from toksweep.store.files import write_record
+from toksweep.store.files import read_record, write_record
 from toksweep.store.inventory import Inventory
 from toksweep.store.layout import Layout
+from toksweep.store.plan import Plan
 from toksweep.training.family import Variant, build
-from toksweep.training.plan import make_plan
+from toksweep.training.plan import families_of, make_plan
 from toksweep.training.strategies import STRATEGIES
 from toksweep.units import units_of
 
@@ -107,6 +115,68 @@ def sweep(cwd, *arguments, status=0, **settings):
         "run", "--corpus", "corpus.txt", *flags(settings), *arguments, cwd=cwd, status=status
     )
     return Run(cwd / "results" / settings.get("name", "corpus"), done.stdout, done.stderr)
+
+
+def command(*arguments, cwd, status=0):
+    """`toksweep ...` in this process. `run` and `reproduce` do every step, with no Snakemake."""
+    out, err = io.StringIO(), io.StringIO()
+    with chdir(cwd), redirect_stdout(out), redirect_stderr(err), without_snakemake():
+        try:
+            ended = cli.main([*map(str, arguments)])
+        except SystemExit as refusal:  # from argparse
+            ended = refusal.code
+    assert ended == status, out.getvalue() + err.getvalue()
+    return subprocess.CompletedProcess(arguments, ended, out.getvalue(), err.getvalue())
+
+
+def swept(cwd, *arguments, status=0, **settings):
+    """As `sweep`, but in this process and many times quicker. A second call redoes every step."""
+    done = command(
+        "run", "--corpus", "corpus.txt", *flags(settings), *arguments, cwd=cwd, status=status
+    )
+    return Run(cwd / "results" / settings.get("name", "corpus"), done.stdout, done.stderr)
+
+
+@contextmanager
+def without_snakemake():
+    """Within this, `toksweep.run` does its steps in this process, one after another."""
+    with (
+        mock.patch("toksweep.pipeline.launch.launch", _step_by_step),
+        mock.patch("toksweep.commands.launch", _step_by_step),
+    ):
+        yield
+
+
+def jobs(request):
+    """Each rule and its wildcards, in an order that the Snakefile allows."""
+    layout, config = request.layout, request.config
+    yield ("prepare",)
+    if config.sweep.quick:
+        yield ("screen",)
+    yield ("plan",)
+    plan = read_record(layout.plan, Plan)
+    yield from (("train", family.name) for family in families_of(plan))
+    if config.sweep.vocab_sizes == "auto":
+        yield ("contenders",)
+        yield from (("search", name) for name in read_record(layout.contenders)["families"])
+    yield from (("baseline", name) for name in plan.baselines)
+    if config.confirm.enabled:
+        yield ("finalists",)
+        yield from (("language_model", name) for name in read_record(layout.finalists)["variants"])
+    yield from (("leaderboard",), ("export",), ("report",))
+    if config.tracking.enabled:
+        yield ("track",)
+
+
+def _step_by_step(request, **_):
+    with redirect_stdout(io.StringIO()) as said:
+        for rule, *names in jobs(request):
+            try:
+                with explained_os_errors():
+                    getattr(steps, rule)(request, *names)
+            except SweepError as error:
+                return Ending(said.getvalue(), f"Error in rule {rule}", error)
+    return Ending(said.getvalue(), "(100%) done", None)
 
 
 def results_of(folder):

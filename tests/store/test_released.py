@@ -18,7 +18,7 @@ from mlflow import MlflowClient
 from tokenizers import Tokenizer
 
 import toksweep as api
-from driving import ROOT, TINY, Run, flags, motif_lines, toksweep, write_corpus
+from driving import ROOT, Run, flags, toksweep, write_corpus
 from toksweep.config.load import load_config
 
 RELEASE = "12cd167"
@@ -99,27 +99,6 @@ def test_write_and_refit_give_the_same_tokenizers_again(stored, project):
             assert (project / folder / file).read_bytes() == old.read_bytes()
 
 
-def test_it_reproduces(project):
-    assert "Reproduced" in toksweep("reproduce", SWEEP, cwd=project).stdout
-
-
-def test_reproduce_names_a_corrected_result(release, tmp_path):
-    write_corpus(tmp_path / "corpus.txt", [line.replace(" ", "+ + ") for line in motif_lines(60)])
-    old = os.environ | {"PYTHONPATH": str(release / "workflow")}
-    settings = flags(TINY | {"units.delimiter": " + ", "sweep.strategies": ["atomic"]})
-    toksweep("run", "--corpus", "corpus.txt", *settings, cwd=tmp_path, env=old)
-    said = toksweep("reproduce", "results/corpus", cwd=tmp_path).stdout
-    assert said.splitlines()[-1].startswith("Cause: a corrected result: inventory_coverage")
-    assert "another tokenizer" not in said
-
-
-def test_the_winners_config_trains_the_same_file(project):
-    shutil.copy(project / SWEEP / "best" / "config.yaml", project / "copied.yaml")
-    toksweep("run", "copied.yaml", "--set", "tracking.enabled=false", cwd=project)
-    (file,) = project.glob("results/molecules-best/variants/*/tokenizer.json")
-    assert file.read_bytes() == (project / SWEEP / "best" / "tokenizer.json").read_bytes()
-
-
 def test_a_run_over_it_loses_no_variant_and_no_mlflow_run(stored, project, tmp_path):
     best = SWEEP / "best" / "tokenizer.json"
     assert champion(stored, str(tmp_path / "before")) == (stored / best).read_bytes()
@@ -139,8 +118,6 @@ def test_a_run_over_it_loses_no_variant_and_no_mlflow_run(stored, project, tmp_p
 def test_its_example_configs_and_every_key_still_load(release, stored):
     for file in (release / "configs").glob("*.yaml"):
         assert load_config([file]).name == file.stem
-    every_key = json.loads((stored / SWEEP / "manifest.json").read_text())["config"]
-    assert load_config(settings=every_key).corpus.column == "smiles"
 
 
 def test_its_flags_and_api_calls(project):

@@ -11,7 +11,6 @@ from pathlib import Path
 from toksweep.config.checks import check_select
 from toksweep.config.convert import plain
 from toksweep.config.load import parse_settings, with_settings
-from toksweep.config.migrations import is_format_1
 from toksweep.config.objectives import LM_BITS
 from toksweep.config.schema import Config
 from toksweep.errors import InputError, SweepError, printable
@@ -87,7 +86,6 @@ def show(arguments: Namespace) -> int:
 
 
 def reproduce(arguments: Namespace) -> int:
-    from toksweep.pipeline.corrections import corrections
     from toksweep.pipeline.reproduce import config_to_repeat, differences, likely_causes, summarised
 
     stored = Results.open(arguments.sweep)
@@ -100,20 +98,14 @@ def reproduce(arguments: Namespace) -> int:
             raise failure
         fresh = Results.open(request.layout.folder)
         changes = list(differences(stored, fresh))
-        corrected = [c for c in corrections(stored, fresh) if any(map(c.explains, changes))]
     if not changes:
         print(
             f"Reproduced: the same {len(fresh.manifest.tokenizers)} tokenizers, byte for byte, "
             f"the same metrics and the same winner ({fresh.manifest.winner or 'none'})."
         )
         return 0
-    reasons = [f"a corrected result: {correction.reason}" for correction in corrected]
-    if not all(any(correction.explains(change) for correction in corrected) for change in changes):
-        terminal.print_differences(summarised(changes), reasons + likely_causes(stored, fresh))
-        return 1
-    lines = ["Reproduced, apart from corrected results.", *(f"  {s}" for s in summarised(changes))]
-    print(*map(printable, [*lines, f"Cause: {'; '.join(reasons)}."]), sep="\n")
-    return 0
+    terminal.print_differences(summarised(changes), likely_causes(stored, fresh))
+    return 1
 
 
 def ui(arguments: Namespace) -> int:
@@ -165,7 +157,7 @@ def _with_new_criteria(results: Results, arguments: Namespace) -> Config:
         )
     wanted = {config.select.objective, *filter(config.select.require.get, config.select.require)}
     measured = {"vocab_size", LM_BITS}.union(*(row.figures for row in results.rows))
-    if is_format_1(results.manifest.config) and (config.model.train_tokens or wanted - measured):
+    if results.manifest.format_version == 1 and (config.model.train_tokens or wanted - measured):
         raise InputError(
             f"{results.layout.folder} was made by toksweep 0.1.0, which did not measure "
             "that. Repeat its `toksweep run` command first."

@@ -1,4 +1,4 @@
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 # The layout of a sweep folder and of what is logged to MLflow; see docs/files.md.
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3

@@ -12,11 +12,12 @@ import yaml
 from toksweep.config.checks import check
 from toksweep.config.convert import convert, plain
 from toksweep.config.decoding import COMPRESSION_SUFFIXES, decoded_lines, name_of
-from toksweep.config.migrations import migrated
+from toksweep.config.migrations import migrated_file
 from toksweep.config.schema import Config, Generator, storable
 from toksweep.config.uri import anchored_uri, redacted
 from toksweep.config.yaml_text import parse_yaml
 from toksweep.errors import InputError, excerpt
+from toksweep.version import FORMAT_VERSION
 
 Settings = Mapping[str, Any]  # dotted key to value
 
@@ -110,7 +111,8 @@ def _read(file: Path) -> dict[str, Any]:
     text = "\n".join(decoded_lines(file, advice="Save it as UTF-8."))
     data = parse_yaml(text, str(file)) or {}
     try:
-        data = _anchored(migrated(data), file.absolute().parent) if isinstance(data, dict) else data
+        if isinstance(data, dict):
+            data = _anchored(migrated_file(data), file.absolute().parent)
         convert(Config, data)
     except InputError as error:
         raise InputError(f"{file}: {error}") from None
@@ -178,4 +180,5 @@ def _stem(path: str) -> str:
 
 
 def config_text(config: Config) -> str:
-    return yaml.safe_dump(storable(config), sort_keys=False, allow_unicode=True)
+    data = storable(config) | {"format_version": FORMAT_VERSION}
+    return yaml.safe_dump(data, sort_keys=False, allow_unicode=True)

@@ -1,41 +1,82 @@
-"""Give a config that an earlier release wrote the settings that keep its results the same."""
+"""Bring a config that an earlier release stored up to the present format."""
 
+from collections.abc import Callable
 from copy import deepcopy
 from typing import Any
 
-# Format 1 wrote out every setting, in manifest.json and in config.yaml. The second has no format
-# version and is often copied elsewhere, so both are told by their keys.
-_FORMAT_1_SECTIONS = {
-    *("name", "seed", "corpus", "units", "preprocess", "special_tokens", "byte_fallback"),
-    *("sweep", "training", "baselines", "select", "confirm", "tracking"),
-}
-_FORMAT_1_CONFIRM = {
-    *("enabled", "top", "seeds", "epochs", "train_units", "context_units", "width", "layers")
-}
-_FORMAT_1_BEHAVIOUR: dict[str, dict[str, Any]] = {
-    "sweep": {"kmers": []},
-    "training": {"markers": "before", "unknown_units": "characters", "measure_mb": None},
-    "select": {"follow_model": False},
-    "confirm": {"match": "text"},
+from toksweep.errors import InputError
+from toksweep.version import FORMAT_VERSION
+
+Data = dict[str, Any]
+
+# What to tell a user who still writes one of these.
+RETIRED = {
+    "training.markers": "Remove it: markers always follow their unit.",
+    "training.unknown_units": "Remove it: unknown units are always spelled in learned pieces.",
+    "confirm.match": "Remove it: models always train for the same number of positions.",
+    "training.measure_mb: null": "Give a size in MB: one above the corpus's uses all of it.",
 }
 
 
-def is_format_1(data: dict[str, Any]) -> bool:
-    return (
-        data.keys() == _FORMAT_1_SECTIONS
-        and all(isinstance(data[section], dict) for section in ("units", *_FORMAT_1_BEHAVIOUR))
-        and data["confirm"].keys() == _FORMAT_1_CONFIRM
-    )
-
-
-def migrated(data: dict[str, Any]) -> dict[str, Any]:
-    if not is_format_1(data):
-        return data
-    data = deepcopy(data)
-    for section, settings in _FORMAT_1_BEHAVIOUR.items():
-        data[section] = settings | data[section]
+def _from_format_1(data: Data) -> None:
+    data["sweep"].setdefault("kmers", [])
+    data["select"].setdefault("follow_model", False)
     if data["sweep"].get("vocab_sizes") == "auto":
         data["sweep"]["vocab_sizes"] = "grid"
     if data["units"].get("delimiter") == "\t":  # It meant any whitespace.
         data["units"]["delimiter"] = None
+
+
+def _from_format_2(data: Data) -> None:
+    data["training"].pop("markers", None)
+    data["training"].pop("unknown_units", None)
+    data["confirm"].pop("match", None)
+    if data["training"].get("measure_mb") is None:
+        data["training"].pop("measure_mb", None)
+    data["units"]["kind"] = data["units"].get("kind") or "delimited"
+
+
+# Each step takes a config from that format to the next.
+_STEPS: dict[int, Callable[[Data], None]] = {1: _from_format_1, 2: _from_format_2}
+
+_FORMAT_1_SECTIONS = {
+    *("name", "seed", "corpus", "units", "preprocess", "special_tokens", "byte_fallback"),
+    *("sweep", "training", "baselines", "select", "confirm", "tracking"),
+}
+_MIGRATED_SECTIONS = ("units", "sweep", "training", "select", "confirm")
+_FORMAT_1_CONFIRM = {
+    *("enabled", "top", "seeds", "epochs", "train_units", "context_units", "width", "layers")
+}
+
+
+def migrated(stored: Data, version: int) -> Data:
+    data = deepcopy(stored)
+    for step in range(version, FORMAT_VERSION):
+        _STEPS[step](data)
     return data
+
+
+def migrated_file(data: Data) -> Data:
+    """The content of a config file, which a user or any release may have written."""
+    if "format_version" not in data:
+        return migrated(data, _unstated_format(data) or FORMAT_VERSION)
+    data = dict(data)
+    stated = str(data.pop("format_version"))
+    if stated.isdecimal() and int(stated) > FORMAT_VERSION:
+        raise InputError(
+            f"it has format {stated}, and this toksweep reads up to {FORMAT_VERSION}. "
+            "Upgrade toksweep."
+        )
+    if stated not in map(str, range(3, FORMAT_VERSION + 1)):
+        raise InputError("format_version: config files have had one since format 3. Remove it.")
+    return migrated(data, int(stated))
+
+
+def _unstated_format(data: Data) -> int | None:
+    """Formats 1 and 2 wrote no version, but they wrote out every setting, which users do not."""
+    if not all(isinstance(data.get(section), dict) for section in _MIGRATED_SECTIONS):
+        return None
+    shape = (set(data), set(data["confirm"]))
+    if shape == (_FORMAT_1_SECTIONS, _FORMAT_1_CONFIRM):
+        return 1
+    return 2 if shape == (_FORMAT_1_SECTIONS | {"model"}, _FORMAT_1_CONFIRM | {"match"}) else None

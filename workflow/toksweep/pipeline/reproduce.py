@@ -4,14 +4,13 @@ import glob
 import math
 import os
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from itertools import groupby
 from pathlib import Path
 
 from toksweep.config.load import with_settings
 from toksweep.config.objectives import LM_BITS, OBJECTIVES
 from toksweep.config.schema import Config, Tracking
-from toksweep.pipeline.corrections import Change
 from toksweep.store.leaderboard import Row
 from toksweep.store.manifest import Results, tokenizer_digests
 
@@ -19,6 +18,15 @@ from toksweep.store.manifest import Results, tokenizer_digests
 _TOLERANCES = dict.fromkeys(OBJECTIVES, 1e-9) | {LM_BITS: 0.02}
 del _TOLERANCES["vocab_size"]
 _DECISIVE = ("toksweep", "tokenizers", "sentencepiece", "torch", "python")
+
+
+@dataclass(frozen=True)
+class Change:
+    """One way in which a fresh run differs from the stored sweep."""
+
+    variant: str  # empty for the sweep as a whole
+    subject: str
+    text: str
 
 
 def config_to_repeat(stored: Results, corpus: Sequence[str] = ()) -> Config:

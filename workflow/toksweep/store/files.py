@@ -67,11 +67,13 @@ def read_record(path: Path, kind: Any = dict) -> Any:
     """A record of this or an earlier format. Fields that a format lacks take their defaults."""
     try:
         data = json.loads(path.read_text(encoding="utf-8"))
-        if (version := data.pop("format_version")) > FORMAT_VERSION:
+        if (version := data["format_version"]) > FORMAT_VERSION:
             raise NewerFormatError(
                 f"{path} has format {version}, and this toksweep reads up to "
                 f"{FORMAT_VERSION}. Upgrade toksweep."
             )
+        if kind is dict:
+            del data["format_version"]
         return adapter(kind).validate_python(data)
     except (FileNotFoundError, ValueError, KeyError, TypeError, AttributeError) as error:
         raise damaged(path) from error

@@ -13,6 +13,7 @@ from toksweep.errors import InputError
 from toksweep.store.files import damaged, file_digest, read_record
 from toksweep.store.layout import Layout
 from toksweep.store.leaderboard import Row, read_groups, read_leaderboard
+from toksweep.version import FORMAT_VERSION
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,7 @@ class Manifest:
     winner: str | None
     rows: list[str] = field(default_factory=list)  # each row's name, to notice a cut leaderboard
     files: dict[str, str] = field(default_factory=dict)  # the other results, and their SHA-256
+    format_version: int = FORMAT_VERSION
 
 
 def tokenizer_digests(layout: Layout, rows: Sequence[Row]) -> dict[str, str]:
@@ -58,7 +60,7 @@ class Results:
         if not layout.manifest.exists():
             raise InputError(f"{folder}: no finished sweep here. {_where_to_look(layout)}")
         manifest = read_record(layout.manifest, Manifest)
-        config = convert(Config, migrated(manifest.config))
+        config = convert(Config, migrated(manifest.config, manifest.format_version))
         rows = read_leaderboard(layout.leaderboard, manifest.rows or manifest.tokenizers)
         if config.corpus.group and layout.groups.exists():
             grouped = {row.variant for row in read_groups(layout.groups)}
