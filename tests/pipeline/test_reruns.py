@@ -116,6 +116,7 @@ CHANGES = {
     "corpus.path": {"corpus.path": "other.txt"},
     "corpus.validation": "other.txt",
     "corpus.test": "other.txt",
+    "corpus.record": "paragraph",
     "corpus.column": "text",
     "corpus.encoding": "cp1252",
     "corpus.format": "jsonl",

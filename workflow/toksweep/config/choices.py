@@ -3,4 +3,4 @@
 STRATEGIES = ("whitespace", "delimiter", "atomic", "presplit", "bytelevel")
 ALGORITHMS = ("bpe", "unigram", "wordpiece")
 LIBRARIES = ("tokenizers", "sentencepiece")
-FORMATS = ("text", "table", "jsonl", "parquet", "fasta", "fastq", "smi", "xlsx")
+FORMATS = ("text", "table", "jsonl", "parquet", "fasta", "fastq", "smi", "xlsx", "conllu")

@@ -92,6 +92,12 @@ def lines_with_ends(
             yield line.lstrip("\ufeff").removesuffix("\x1a")
 
 
+def is_binary(path: Path) -> bool:
+    with decompressed(path) as file:
+        head = file.read(_HEAD_BYTES)
+    return b"\0" in head and not head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+
+
 def is_unicode(text: str) -> bool:
     try:
         return text.isascii() or bool(text.encode())

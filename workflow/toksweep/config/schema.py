@@ -45,7 +45,8 @@ class Corpus(Section):
     path: ListOf[str] = field(default_factory=list)
     validation: ListOf[str] = field(default_factory=list)
     test: ListOf[str] = field(default_factory=list)
-    column: str | None = None
+    record: Annotated[str, one_of(("line", "paragraph", "file"))] | None = None
+    column: Annotated[Word[str] | Other[ListOf[str]], word_or_other()] | None = None
     encoding: str | None = None
     format: Annotated[str, one_of(FORMATS)] | None = None
     separator: str | None = None
@@ -56,6 +57,11 @@ class Corpus(Section):
     keep_together: str | None = None
     balance: ListOf[Annotated[float, Field(ge=0, le=1)]] = field(default_factory=list)
     generator: Generator | None = None
+
+    @property
+    def columns(self) -> list[str]:
+        named = self.column if isinstance(self.column, list) else [self.column]
+        return [name for name in named if name]
 
 
 @dataclass(frozen=True)

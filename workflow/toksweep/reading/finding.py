@@ -4,34 +4,56 @@ import glob
 import os
 import re
 from collections.abc import Iterator, Sequence
+from functools import cache
 from pathlib import Path
 
+from toksweep.config.decoding import is_binary
 from toksweep.config.schema import Corpus
 from toksweep.errors import InputError
 from toksweep.reading.formats import has_known_suffix
 from toksweep.reading.reading_log import ReadingLog
+from toksweep.reading.source_code import is_code, is_mostly_code, size_of
 from toksweep.store.layout import holds_results
 
-_EXPORTED = re.compile(r"choice\.json|special_tokens_map\.json|tokenizer(_config)?\.(json|model)")
+_EXPORTED = re.compile(
+    r"(choice|new_tokens|special_tokens_map)\.json|tokenizer(_config)?\.(json|model)"
+)
 _STORE = re.compile(r"mlflow\.db([.-].*)?")
-_ABOUT_THE_CORPUS = re.compile(r"(readme|licen[cs]e|copying|changelog)\b", re.IGNORECASE)
+_PAPERWORK = re.compile(
+    r"(readme|licen[cs]e|copying|changelog|citation|cmakelists|package-lock|dataset_infos?"
+    r"|requirements-dev)(\.\w+)?|requirements\.txt",
+    re.IGNORECASE,
+)
+_INSTALLED = ("__pycache__", "node_modules", "site-packages", "dist-packages")
 _OURS = "result of toksweep"
 
 
 def main_files(corpus: Corpus, log: ReadingLog | None = None) -> list[Path]:
     """The files of corpus.path, without the user's own validation and test files."""
     held_out = {file.resolve() for file in find_files([*corpus.validation, *corpus.test], log)}
-    return [file for file in find_files(corpus.path, log) if file.resolve() not in held_out]
+    wants_data = bool(corpus.column) or corpus.format not in (None, "text")
+    files = find_files(corpus.path, log, wants_data=wants_data)
+    return [file for file in files if file.resolve() not in held_out]
 
 
-def find_files(paths: Sequence[str], log: ReadingLog | None = None) -> list[Path]:
-    """Distinct files, in a fixed order."""
+def is_source_code(corpus: Corpus) -> bool:
+    """Whether most of the corpus's bytes are in files of source code. It goes by their names."""
+    if corpus.column or corpus.format not in (None, "text"):
+        return False
+    files = main_files(corpus)
+    return 2 * size_of([file for file in files if is_code(file)]) > size_of(files)
+
+
+def find_files(
+    paths: Sequence[str], log: ReadingLog | None = None, *, wants_data: bool = False
+) -> list[Path]:
+    """Distinct files, in a fixed order. With `wants_data`, a folder never means its code."""
     log = log or ReadingLog()
     found: dict[Path, Path] = {}
     for text in paths:
         path = Path(text)
         if path.is_dir():
-            files = _in_folder(path, log)
+            files = _in_folder(path, log, wants_data=wants_data)
         elif path.exists():
             if not path.is_file():
                 raise InputError(f"{text} is a pipe or a device. Save the text to a file first.")
@@ -39,48 +61,68 @@ def find_files(paths: Sequence[str], log: ReadingLog | None = None) -> list[Path
         else:
             files = _matching(text, log)
         if not files:
-            cause = "no files in this folder" if path.is_dir() else "no such file"
+            cause = "no files of text in this folder" if path.is_dir() else "no such file"
             raise InputError(f"{text}: {cause}. Check the path.")
         for file in files:
             # A link's own name tells the format where its target is a blob in a cache.
-            named = file.parent.resolve() / file.name
-            found.setdefault(file.resolve(), named if has_known_suffix(file) else file.resolve())
+            target, named = file.resolve(), file.parent.resolve() / file.name
+            found.setdefault(target, named if has_known_suffix(file) or is_code(file) else target)
     return list(found.values())
 
 
 def _matching(pattern: str, log: ReadingLog) -> list[Path]:
     root = next(folder for folder in Path(pattern).parents if not glob.has_magic(str(folder)))
-    files, ours = [], set()
-    for file in filter(Path.is_file, map(Path, sorted(glob.glob(pattern, recursive=True)))):  # noqa: PTH207
-        holders = [
-            folder
-            for folder in file.parents
-            if holds_results(folder) or (root in folder.parents and _is_export(folder))
-        ]
-        if holders or _is_our_file(file):
-            ours.add(holders[-1] if holders else file.parent)
-        else:
-            files.append(file)
-    log.count(_OURS, len(ours))
-    return files
+
+    @cache
+    def is_wanted(folder: Path) -> bool:
+        if folder != folder.parent and not is_wanted(folder.parent):
+            return False
+        by_wildcard = root in folder.parents and folder.name not in Path(pattern).parts
+        why = _why_left_out(folder) if by_wildcard else _OURS * holds_results(folder)
+        if why:
+            log.count(why)
+        return not why
+
+    matches = map(Path, sorted(glob.glob(pattern, recursive=True)))  # noqa: PTH207
+    return [f for f in matches if f.is_file() and is_wanted(f.parent) and not _is_our_file(f)]
 
 
-def _in_folder(folder: Path, log: ReadingLog) -> list[Path]:
-    """The files of a known format or, if there are none, all of them."""
+def _in_folder(folder: Path, log: ReadingLog, *, wants_data: bool) -> list[Path]:
+    """Its source code if it is a repository, and otherwise its data."""
     if holds_results(folder):
         raise InputError(f"{folder} holds the results of a sweep. Name the corpus itself.")
     files = sorted(_walk(folder, log))
-    taken = [file for file in files if has_known_suffix(file)] or files
-    left = [str(file.relative_to(folder)) for file in sorted(set(files) - set(taken))]
-    log.files_passed_over += left
-    for file in taken:
-        if _ABOUT_THE_CORPUS.match(file.name):
-            instead = f", and {left[0]} was not" if left else ""
-            log.warn(
-                f"{file.name} was read as part of the corpus{instead}. "
-                "To choose the files, name them or give a glob."
-            )
+    code = [file for file in files if is_code(file)]
+    rest = sorted(set(files) - set(code))
+    taken = _data_among([file for file in rest if not _PAPERWORK.fullmatch(file.name)])
+    if not wants_data and is_mostly_code(folder, code := _not_ignored(folder, code), taken):
+        taken = code
+    taken = taken or _data_among(files)
+    log.files_passed_over += [str(f.relative_to(folder)) for f in sorted(set(files) - set(taken))]
     return taken
+
+
+def _data_among(files: Sequence[Path]) -> list[Path]:
+    """The files of a known format, unless other text exceeds them both in number and in size."""
+    known = [file for file in files if has_known_suffix(file)]
+    if 2 * len(known) >= len(files):
+        return known
+    others = [file for file in files if not has_known_suffix(file) and not is_binary(file)]
+    exceed = len(others) > len(known) and size_of(others) >= size_of(known)
+    return others if exceed else known
+
+
+def _not_ignored(folder: Path, code: list[Path]) -> list[Path]:
+    """What a repository's .gitignore lists is built or copied, and is not its own code."""
+    if not code or not (rules := folder / ".gitignore").is_file():
+        return code
+    from pathspec import GitIgnoreSpec
+
+    try:
+        ignored = GitIgnoreSpec.from_lines(rules.read_text("utf-8-sig", "replace").splitlines())
+    except ValueError as error:
+        raise InputError(f"{rules}: {error}. Repair it, or name the files with a glob.") from None
+    return [file for file in code if not ignored.match_file(file.relative_to(folder))] or code
 
 
 def _walk(folder: Path, log: ReadingLog) -> Iterator[Path]:
@@ -94,10 +136,19 @@ def _walk(folder: Path, log: ReadingLog) -> Iterator[Path]:
                 yield path
         elif path.is_symlink() or not path.is_dir():
             log.files_passed_over.append(path.name)
-        elif holds_results(path) or _is_export(path):
-            log.count(_OURS)
+        elif why := _why_left_out(path):
+            log.count(why)
         else:
             yield from _walk(path, log)
+
+
+def _why_left_out(folder: Path) -> str:
+    if holds_results(folder) or _is_export(folder):
+        return _OURS
+    is_environment = (folder / "pyvenv.cfg").exists() or (folder / "conda-meta").exists()
+    if is_environment or folder.name in _INSTALLED:
+        return "folder of installed or compiled code"
+    return ""
 
 
 def _is_export(folder: Path) -> bool:

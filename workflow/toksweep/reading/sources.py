@@ -1,6 +1,7 @@
 """Read a corpus's files as records, each by its format and with its labels."""
 
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -20,6 +21,7 @@ from toksweep.reading.reading_log import ReadingLog
 from toksweep.reading.records import json_items
 from toksweep.reading.sequences import sequence_items
 from toksweep.reading.sheets import sheet_items
+from toksweep.reading.source_code import is_code
 from toksweep.reading.tables import table_items
 
 __all__ = ["Record", "find_files", "main_files", "main_records", "read_files"]
@@ -69,10 +71,15 @@ def read_files(
     labels = file_labels(files, main) if by_file else {}
     # Line 1 of a validation file is no translation of line 1 of a training file.
     part = f"{files[0].name}:" if main and files and files[0] not in main else ""
+    one_file = len(corpus.path) == 1 and Path(corpus.path[0]).is_file()
     lengths = []
     for file in files:
         source, lines, texts = str(file), 0, 0
-        for position, item in _items(file, corpus, log):
+        if not one_file and is_code(file) and not corpus.record:
+            items = _code_items(file, replace(corpus, record="file"), log)
+        else:
+            items = _items(file, corpus, log)
+        for position, item in items:
             lines, texts = position, texts + 1
             group = labels[file] if by_file else _group(item, source, corpus)
             together = f"{part}{position}" if by_line else _together(item, corpus, log)
@@ -96,6 +103,13 @@ def _items(file: Path, corpus: Corpus, log: ReadingLog) -> Iterator[tuple[int, I
             yield position, item
         else:
             log.count(blank)
+
+
+def _code_items(file: Path, corpus: Corpus, log: ReadingLog) -> Iterator[tuple[int, Item]]:
+    try:
+        yield from _items(file, corpus, log)
+    except InputError:
+        log.count("file of code that is not valid text")
 
 
 def _group(item: Item, source: str, corpus: Corpus) -> str:
