@@ -48,12 +48,14 @@ def bare(entry: str, model: Component) -> str:
 
 def spelling_of(entries: Sequence[str], file: Component, added: Mapping[int, str]) -> Spelling:
     """Follow the steps of a tokenizer.json's decoder, apart from those that only tidy spaces."""
-    entries, decoder = [bare(entry, file["model"]) for entry in entries], file.get("decoder") or {}
+    entries = [bare(entry, file["model"]) for entry in entries]
+    # Without a decoder the pre-tokenizer tells, since Metaspace and ByteLevel serve as both.
+    decoder = file.get("decoder") or file.get("pre_tokenizer") or {}
     written = [entry.encode() for entry in entries]
     rewrites: list[tuple[str, str]] = []
     fallback_ids, spaced = [], {}
     whole_token = {rf"\A{literal(token)}\z": token_id for token_id, token in added.items()}
-    for step in decoder.get("decoders", [decoder]):
+    for step in decoder.get("decoders") or decoder.get("pretokenizers", [decoder]):
         match step:
             case {"type": "Replace", "pattern": {"String": old}, "content": new}:
                 rewrites.append((old, new))
