@@ -20,13 +20,13 @@ rule leaderboard:
 
 
 rule export:
-    """Choose the winner and write best/, whose other files choice.json lists."""
+    """Choose the winner and write best/, which is no output since Snakemake would delete it."""
     input:
         rules.leaderboard.output,
         rules.prepare.output.digests,
         rules.prepare.output.summary,
     output:
-        "best/choice.json",
+        touch(".state/exported"),
     log:
         "logs/export.log",
     params:
@@ -37,6 +37,15 @@ rule export:
         runtime=resources.reading_minutes(sweep),
     shell:
         "{STEP} export 2> {log:q}"
+
+
+rule best:
+    """Ask for best/ by the name of its record."""
+    localrule: True
+    input:
+        rules.export.output,
+    output:
+        touch(update("best/choice.json")),
 
 
 rule report:

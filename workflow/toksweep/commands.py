@@ -20,7 +20,9 @@ from toksweep.pipeline.request import Request
 from toksweep.pipeline.start import checked_request, locked, make_request, started
 from toksweep.report import terminal
 from toksweep.selection.leaderboard import for_budget
-from toksweep.store.choice import REFIT
+from toksweep.store.choice import CHOICE, REFIT
+from toksweep.store.files import read_record
+from toksweep.store.layout import Layout
 from toksweep.store.manifest import Results
 from toksweep.store.verdict import Verdict
 from toksweep.verdict.doubts import doubts_about_new_criteria
@@ -167,21 +169,28 @@ def _with_new_criteria(results: Results, arguments: Namespace) -> Config:
 
 
 def _hand_over(arguments: Namespace, results: Results, verdict: Verdict) -> None:
-    from toksweep.export.folder import export_choice
-    from toksweep.export.refit import refit
+    from toksweep.export.folder import export_choice, export_refit
+    from toksweep.export.previous import kept_notice
 
     results.require_files()
     if not verdict.variant:
         raise SweepError("there is no winner to write. Relax select.require.")
-    layout, config = results.layout, results.config
-    folder = arguments.write or layout.best
-    said = sys.stderr if arguments.json else sys.stdout
+    # The working folder may be best/, which is about to be renamed.
+    layout, config = Layout(results.layout.folder.resolve()), results.config
+    named = arguments.write or results.layout.best
+    folder = named.resolve()
+
+    def say(done: str, kept: Path | None) -> None:
+        for line in [done, kept_notice(kept)] if kept else [done]:
+            print(printable(line), file=sys.stderr if arguments.json else sys.stdout)
+
     # Writing elsewhere takes no lock, so it works on a sweep that is read-only.
-    is_inside = folder.resolve().is_relative_to(layout.folder.resolve())
+    is_inside = folder.is_relative_to(layout.folder) or folder == layout.best.resolve()
     with locked(layout) if is_inside else nullcontext():
         if arguments.write:
-            export_choice(verdict, config, layout, folder)
-            print(printable(f"Wrote {verdict.variant} to {folder}"), file=said)
+            kept = export_choice(verdict, config, layout, folder)
+            say(f"Wrote {verdict.variant} to {named}", kept)
         if arguments.refit:
-            note = refit(verdict.variant, config, layout, folder / REFIT)
-            print(printable(f"Wrote {verdict.variant} to {folder / REFIT}. {note}"), file=said)
+            kept = export_refit(verdict.variant, config, layout, folder)
+            note = read_record(folder / REFIT / CHOICE)["why"]
+            say(f"Wrote {verdict.variant} to {named / REFIT}. {note}", kept)

@@ -1,8 +1,5 @@
 """Load an exported folder with each library, as a user would, and compare them on test lines."""
 
-import json
-import subprocess
-import sys
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
@@ -10,7 +7,6 @@ import sentencepiece
 from tokenizers import Tokenizer
 
 from toksweep.config.schema import Config
-from toksweep.export import in_transformers
 from toksweep.export.task import template_tokens
 from toksweep.store.choice import SENTENCEPIECE, TOKENIZER, Check
 from toksweep.store.corpus import Line
@@ -21,7 +17,7 @@ CHECKED_CHARACTERS = 200_000
 
 
 def check_export(folder: Path, config: Config, test_lines: Iterable[Line]) -> dict[str, Check]:
-    """`tokenizers` must give back the text, and the other libraries must agree with it."""
+    """`tokenizers` must give back the text, and SentencePiece must agree with it."""
     language = config.language
     lines = list(_sample(test_lines, language))
     texts = [line.text for line in lines]
@@ -30,10 +26,7 @@ def check_export(folder: Path, config: Config, test_lines: Iterable[Line]) -> di
     ids = [encoding.ids for encoding in tokenizer.encode_batch_fast(texts)]
     decoded = tokenizer.decode_batch(ids, skip_special_tokens=False)
     expected = [" ".join([*before, language.unmark(line.marked), *after]) for line in lines]
-    checks = {
-        "tokenizers": _compared(decoded, expected),
-        "transformers": _in_transformers(folder, texts, list(zip(ids, decoded, strict=True))),
-    }
+    checks = {"tokenizers": _compared(decoded, expected)}
     if (model := folder / SENTENCEPIECE).exists():
         processor = sentencepiece.SentencePieceProcessor(model_proto=model.read_bytes())
         # SentencePiece has no template, and never reads a special token from text.
@@ -54,20 +47,6 @@ def _sample(lines: Iterable[Line], language: Language) -> Iterator[Line]:
         characters += len(line.text)
         if characters >= CHECKED_CHARACTERS:
             return
-
-
-def _in_transformers(folder: Path, texts: list[str], expected: Sequence[object]) -> Check:
-    """A process of its own lets the caller's other threads work during the slow import."""
-    done = subprocess.run(
-        [sys.executable, "-P", in_transformers.__file__, folder],
-        input=json.dumps(texts),
-        capture_output=True,
-        text=True,
-    )
-    if done.returncode:
-        cause = done.stderr.strip().rpartition("\n")[2]
-        return Check(loads=False, reason=f"loading ended with status {done.returncode}: {cause}")
-    return _compared([tuple(pair) for pair in json.loads(done.stdout)], expected)
 
 
 def _compared(found: Sequence[object], expected: Sequence[object]) -> Check:

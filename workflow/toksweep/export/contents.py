@@ -1,24 +1,39 @@
 """Write one tokenizer for all three libraries, and find out how it loads in them."""
 
 import json
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
+
+from tokenizers import Tokenizer
 
 from toksweep.config.schema import Config
 from toksweep.export.checks import check_export
 from toksweep.export.sentencepiece_model import NotExpressibleError, sentencepiece_model
 from toksweep.export.task import for_task, transformers_settings
-from toksweep.store.choice import SENTENCEPIECE, TOKENIZER, TOKENIZER_CONFIG, Check, Contents
+from toksweep.store.choice import (
+    SENTENCEPIECE,
+    TOKENIZER,
+    TOKENIZER_CONFIG,
+    UNIT_IDS,
+    Check,
+    Contents,
+)
 from toksweep.store.corpus import Prepared
 from toksweep.store.files import file_digest, write_bytes, write_text
 from toksweep.training.algorithms import algorithm_of
+from toksweep.units import Language
 from toksweep.units.components import ONLY_IN_ONIGURUMA
+
+_STRANGER = "\U0010fffd"  # A private character, which no token joins to its neighbours.
 
 
 def write_contents(saved: str, config: Config, corpus: Prepared, draft: Path) -> Contents:
     """Fill a draft folder. The record that is returned lists every file that is then in it."""
     write_text(draft / TOKENIZER, for_task(saved, config))
     write_text(draft / TOKENIZER_CONFIG, transformers_settings(config))
+    unit_ids = _unit_ids(Tokenizer.from_str(saved), corpus.inventory.known, config.language)
+    write_text(draft / UNIT_IDS, json.dumps(unit_ids, ensure_ascii=False, indent=0) + "\n")
     unwritten = {}
     try:
         write_bytes(draft / SENTENCEPIECE, sentencepiece_model(saved, config.language))
@@ -28,13 +43,33 @@ def write_contents(saved: str, config: Config, corpus: Prepared, draft: Path) ->
         task=config.model.task,
         context=config.model.context,
         checks=check_export(draft, config, corpus.lines("test")) | unwritten,
-        exceptions=_exceptions(json.loads(saved)),
+        exceptions=_exceptions(json.loads(saved), has_model=not unwritten),
         files={file.name: file_digest(file) for file in sorted(draft.iterdir())},
     )
 
 
-def _exceptions(file: dict[str, Any]) -> list[str]:
-    """Where other versions of the libraries are known to differ on this file."""
+def _unit_ids(tokenizer: Tokenizer, units: Sequence[str], language: Language) -> dict[str, int]:
+    """The id of each unit that is one token inside a line.
+
+    Looking a unit up in the vocabulary would not do: its entry is spelled with a marker, as
+    `Cl‸` or `▁A:1`, and the bare spelling may be an entry that encoding never gives.
+    """
+    between = language.delimiter or " " * language.spaced
+    start, found = len(_STRANGER + between), {}
+    for unit in units:
+        encoding = tokenizer.encode(between.join([_STRANGER, unit, _STRANGER]))
+        ids = [
+            number
+            for number, (first, last) in zip(encoding.ids, encoding.offsets, strict=True)
+            if first < start + len(unit) and last > start
+        ]
+        if len(ids) == 1 and unit in tokenizer.decode(ids):
+            found[unit] = ids[0]
+    return found
+
+
+def _exceptions(file: dict[str, Any], *, has_model: bool) -> list[str]:
+    """Where other programs, or other versions, are known to differ on this file."""
     patterns = [
         step.get("pattern", {}).get("Regex", "") for step in file["normalizer"]["normalizers"]
     ]
@@ -52,5 +87,10 @@ def _exceptions(file: dict[str, Any]) -> list[str]:
         exceptions.append(
             "tokenizers 1.0 gives the same ids, but decodes special tokens with no space beside "
             "them."
+        )
+    if has_model and file["model"]["type"] == "Unigram":
+        exceptions.append(
+            f"llama.cpp reads {SENTENCEPIECE} as BPE, and so gives other ids. For llama.cpp, "
+            "sweep with --set sweep.algorithms=bpe."
         )
     return exceptions

@@ -1,64 +1,127 @@
-"""Export the winner of a sweep to a folder, such as best/."""
+"""Export the winner of a sweep, or its refit, to best/ or to a folder that the user names."""
 
-from concurrent.futures import ThreadPoolExecutor
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
+
+from tokenizers import Tokenizer
 
 from toksweep.config.convert import plain
 from toksweep.config.load import config_text
 from toksweep.config.schema import Config, Confirm, Tracking
 from toksweep.export.contents import write_contents
-from toksweep.export.ownership import is_sweeps_best, own_files, record_in, replace_export
-from toksweep.export.refit import refit
-from toksweep.export.variant_file import read_variant
+from toksweep.export.ownership import own_files, replace_files, require_writable
+from toksweep.export.previous import is_sweeps_best, replace_best
+from toksweep.export.refit import write_refit
 from toksweep.measuring.variant import measure_test
 from toksweep.selection.choose import without_model
-from toksweep.store.choice import CHOICE, CONFIG, REFIT, Choice, Refit, is_whole, write_choice
-from toksweep.store.files import file_digest, write_text
+from toksweep.store.choice import (
+    CHOICE,
+    CONFIG,
+    EXPORTED,
+    REFIT,
+    Choice,
+    Refit,
+    is_whole,
+    record_in,
+    write_choice,
+)
+from toksweep.store.files import damaged, file_digest, read_record, write_text
 from toksweep.store.layout import Layout
+from toksweep.store.manifest import Manifest
 from toksweep.store.verdict import Verdict
 from toksweep.training.family import Variant, only
 
 
-def export_choice(verdict: Verdict, config: Config, layout: Layout, folder: Path) -> None:
+def export_choice(verdict: Verdict, config: Config, layout: Layout, folder: Path) -> Path | None:
     """Replace the export in a folder, whole or not at all. With no winner, only the record stays.
 
-    A refit in full/ goes too if it is of another tokenizer, and is made again if it is damaged.
+    A refit in full/ stays only if it is of the same tokenizer. If the folder is the sweep's best/
+    and it changes, the result is the folder in previous/ that has what it held.
     """
-    full = folder / REFIT
-    old = own_files(folder, config, layout)
-    # Whatever else a user keeps in the sweep's best/full must not stop the sweep.
-    has_no_refit = is_sweeps_best(folder, layout) and not (full / CHOICE).exists()
-    old_refit = [] if has_no_refit else own_files(full, config, layout)
-    is_damaged = bool(old_refit) and not is_whole(full)
-
-    with TemporaryDirectory(prefix="toksweep-") as temporary:
-        draft = Path(temporary)
+    full, is_best = folder / REFIT, is_sweeps_best(folder, layout)
+    require_writable(folder, config, layout)
+    with _draft() as draft:
         choice = Choice(**vars(verdict), select=plain(config.select), files={})
         if verdict.variant:
-            saved = read_variant(verdict.variant, layout, folder)
+            saved = _read_variant(verdict.variant, layout, must_be_recorded=not is_best)
             choice = _with_winner(choice, verdict.variant, saved, config, layout, draft)
         write_choice(draft, choice)
-        if is_damaged or _is_outdated(record_in(full), choice):
-            old += old_refit
-        replace_export(old, draft, folder)
-    if old_refit and not any(full.iterdir()):
-        full.rmdir()
-    if is_damaged and verdict.variant:
-        refit(verdict.variant, config, layout, full)
+        keeps_refit = (full / CHOICE).exists() and not _is_outdated(record_in(full), choice)
+        if keeps_refit and is_whole(full):
+            _copy_export(full, draft / REFIT)
+        elif keeps_refit and verdict.variant:
+            write_refit(verdict.variant, config, layout, draft / REFIT)
+        if is_best:
+            return replace_best(draft, layout)
+        replace_files([*own_files(folder), *own_files(full)], draft, folder)
+    return None
+
+
+def export_refit(name: str, config: Config, layout: Layout, folder: Path) -> Path | None:
+    """Replace full/ in an export's folder, whole or not at all. The result is as above."""
+    is_best = is_sweeps_best(folder, layout)
+    # Refuse what is wrong before the training, which may take long.
+    require_writable(folder, config, layout)
+    _read_variant(name, layout, must_be_recorded=not is_best)
+    with _draft() as draft:
+        write_refit(name, config, layout, draft / REFIT)
+        if is_best:
+            _copy_export(folder, draft)
+            return replace_best(draft, layout)
+        replace_files(own_files(folder / REFIT), draft, folder)
+    return None
+
+
+@contextmanager
+def _draft() -> Iterator[Path]:
+    with TemporaryDirectory(prefix="toksweep-") as temporary:
+        draft = Path(temporary, "draft")  # Unlike its parent, it has the usual permissions.
+        draft.mkdir()
+        yield draft
+
+
+def _copy_export(source: Path, draft: Path) -> None:
+    draft.mkdir(exist_ok=True)
+    for file in filter(Path.is_file, map(source.joinpath, EXPORTED)):
+        shutil.copyfile(file, draft / file.name)
+
+
+def _read_variant(name: str, layout: Layout, *, must_be_recorded: bool) -> str:
+    """The text of a variant's tokenizer.json, unless it is damaged.
+
+    While a run writes its own best/, the manifest may still be that of the run before. Otherwise
+    the file must have the digest that the manifest records.
+    """
+    file = layout.variant(name).tokenizer
+    try:
+        saved = file.read_text(encoding="utf-8")
+        Tokenizer.from_str(saved)
+    except PermissionError:
+        raise
+    except Exception as error:  # tokenizers raises nothing narrower.
+        raise damaged(file) from error
+    if must_be_recorded and layout.manifest.exists():
+        recorded = read_record(layout.manifest, Manifest).tokenizers
+        if recorded.get(name) != file_digest(file):
+            raise damaged(file)
+    return saved
 
 
 def _with_winner(
     choice: Choice, name: str, saved: str, config: Config, layout: Layout, draft: Path
 ) -> Choice:
+    """Write the winner's files, and add what is known about them to the record."""
     write_text(draft / CONFIG, config_text(_config_of(Variant.named(name), config)))
-    # The checks mostly wait for transformers to be imported, so the measuring runs meanwhile.
-    with ThreadPoolExecutor(1) as pool:
-        contents = pool.submit(write_contents, saved, config, layout.corpus, draft)
-        test = measure_test(name, config, layout)
-    digest = file_digest(layout.variant(name).tokenizer)
-    return replace(choice, tokenizer_sha256=digest, test=test, **vars(contents.result()))
+    return replace(
+        choice,
+        tokenizer_sha256=file_digest(layout.variant(name).tokenizer),
+        test=measure_test(name, config, layout),
+        **vars(write_contents(saved, config, layout.corpus, draft)),
+    )
 
 
 def _config_of(variant: Variant, config: Config) -> Config:

@@ -1,4 +1,4 @@
-"""The one rule for an export's folder, and the one place that changes such a folder.
+"""What an export may replace in a folder that the user names, and the one way to replace it.
 
 Every path that an export writes or deletes is new, or provably toksweep's own, and is not an
 input. The proof is a choice.json of ours that lists the file's digest. Only the names in
@@ -16,17 +16,20 @@ from tempfile import TemporaryDirectory
 
 from toksweep.config.schema import Config
 from toksweep.errors import InputError
+from toksweep.export.previous import is_sweeps_best
 from toksweep.store.choice import (
     CHOICE,
     CONFIG,
     EXPORTED,
     REFIT,
+    SENTENCEPIECE,
     TOKENIZER,
     TOKENIZER_CONFIG,
     Choice,
     Refit,
+    record_in,
 )
-from toksweep.store.files import file_digest, read_record
+from toksweep.store.files import file_digest
 from toksweep.store.layout import Layout
 
 _FORMAT_1_SETTINGS = {
@@ -35,21 +38,31 @@ _FORMAT_1_SETTINGS = {
 }
 
 
-def own_files(folder: Path, config: Config, layout: Layout) -> list[Path]:
+def require_writable(folder: Path, config: Config, layout: Layout) -> None:
+    """Refuse an export that would lose something. The sweep's own best/ goes to previous/ whole."""
+    if folder.resolve().is_relative_to(layout.previous.resolve()):
+        raise InputError(f"{folder} is where earlier winners are kept. Export to another folder.")
+    is_best = is_sweeps_best(folder, layout)
+    for place in (folder,) if is_best else (folder, folder / REFIT):
+        if os.path.lexists(place) and not place.is_dir():
+            raise InputError(f"{place} is not a folder. Move it, or export to another place.")
+        changed = {path.resolve() for path in (place, *map(place.joinpath, EXPORTED))}
+        for source in _inputs(config):
+            if source.resolve() in changed:
+                raise InputError(
+                    f"{source} is an input of this sweep, and an export to {place} would change "
+                    "it. Name another folder, or give the sweep a copy of it."
+                )
+        if not is_best:
+            own_files(place)
+
+
+def own_files(folder: Path) -> list[Path]:
     """The files that an export to this folder would replace. Refuses if it may not replace one."""
-    if os.path.lexists(folder) and not folder.is_dir():
-        raise InputError(f"{folder} is not a folder. Move it, or export to another place.")
-    places = {path.resolve() for path in (folder, *map(folder.joinpath, EXPORTED))}
-    for source in _inputs(config):
-        if source.resolve() in places:
-            raise InputError(
-                f"{source} is an input of this sweep, and an export to {folder} would change it. "
-                "Name another folder, or give the sweep a copy of it."
-            )
     present = [folder / name for name in EXPORTED if os.path.lexists(folder / name)]
-    record, by_place = record_in(folder), _belongs_to_sweep(folder, layout)
+    record = record_in(folder)
     for file in present:
-        if not file.is_file() or not (by_place or (record and _is_listed(file, record))):
+        if not (file.is_file() and record and _is_listed(file, record)):
             raise InputError(
                 f"{file} was not written by toksweep, or has changed since, and an export would "
                 "replace it. Move it, or export to another folder."
@@ -57,28 +70,27 @@ def own_files(folder: Path, config: Config, layout: Layout) -> list[Path]:
     return present
 
 
-def is_sweeps_best(folder: Path, layout: Layout) -> bool:
-    return folder.resolve() == layout.best.resolve()
-
-
-def replace_export(old: Sequence[Path], draft: Path, folder: Path) -> None:
+def replace_files(old: Sequence[Path], draft: Path, folder: Path) -> None:
     """Put a draft's files in the place of the `old` ones: all of them, or on any error none.
 
     The old files leave before the new ones come, with choice.json last out and first in. Even a
     killed process thus leaves no mix of two exports, and no file that the next one would refuse.
     """
     folder.mkdir(parents=True, exist_ok=True)
-    new = [name for name in reversed(EXPORTED) if (draft / name).exists()]
+    names = [Path(place, name) for place in (".", REFIT) for name in reversed(EXPORTED)]
     # Renaming cannot cross file systems, so the draft is first copied beside its destination.
     with TemporaryDirectory(prefix=".toksweep-", dir=folder) as beside, ExitStack() as undo:
-        for name in new:
-            shutil.copyfile(draft / name, Path(beside, name))
+        staged = shutil.copytree(draft, Path(beside, "new"))
         moves = [(file, Path(beside, f"old-{n}")) for n, file in enumerate(old)]
-        moves += [(Path(beside, name), folder / name) for name in new]
+        moves += [(staged / name, folder / name) for name in names if (staged / name).exists()]
         for source, target in moves:
+            target.parent.mkdir(exist_ok=True)
             undo.callback(_move_back, target, source)
             source.rename(target)
         undo.pop_all()
+    if any(file.parent == folder / REFIT for file in old):
+        with suppress(OSError):  # It stays unless it is empty.
+            (folder / REFIT).rmdir()
 
 
 def _move_back(target: Path, source: Path) -> None:
@@ -91,21 +103,6 @@ def _inputs(config: Config) -> Iterator[Path]:
     sources = [*corpus.path, *corpus.validation, *corpus.test, *config.baselines]
     for source in [*sources, inventory] if isinstance(inventory, str) else sources:
         yield from map(Path, [source] if os.path.lexists(source) else glob.glob(source))  # noqa: PTH207
-
-
-def _belongs_to_sweep(folder: Path, layout: Layout) -> bool:
-    """A sweep's own best/ needs no proof, so that a run can repair it however it was damaged."""
-    is_its_refit = folder.resolve() == layout.best.resolve() / REFIT and (folder / CHOICE).exists()
-    return is_sweeps_best(folder, layout) or is_its_refit
-
-
-def record_in(folder: Path) -> Choice | Refit | None:
-    if (folder / CHOICE).is_file():
-        with suppress(InputError):
-            return read_record(folder / CHOICE, Choice)
-        with suppress(InputError):
-            return read_record(folder / CHOICE, Refit)
-    return None
 
 
 def _is_listed(file: Path, record: Choice | Refit) -> bool:
@@ -129,4 +126,5 @@ def _is_of_format_1(file: Path, record: Choice | Refit) -> bool:
     if file.name == CONFIG:
         text = file.read_bytes()
         return isinstance(record, Choice) and text.startswith(b"name: ") and b"\nsweep:\n" in text
-    return "sentencepiece" in record.checks and record.checks["sentencepiece"].loads
+    check = record.checks.get("sentencepiece")
+    return file.name == SENTENCEPIECE and check is not None and check.loads

@@ -5,14 +5,11 @@ from collections import Counter
 from collections.abc import Iterator
 from itertools import chain
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from toksweep.config.schema import Config
 from toksweep.corpus.sampling import draw, extents
 from toksweep.errors import SweepError
 from toksweep.export.contents import write_contents
-from toksweep.export.ownership import own_files, replace_export
-from toksweep.export.variant_file import read_variant
 from toksweep.store.choice import Refit, write_choice
 from toksweep.store.corpus import SPLITS, Line, Prepared
 from toksweep.store.files import file_digest
@@ -23,22 +20,15 @@ from toksweep.training.isolation import CrashError, isolated
 from toksweep.units import units_of
 
 
-def refit(name: str, config: Config, layout: Layout, folder: Path) -> str:
-    """Replace the refit in a folder, whole or not at all. Returns the note that is stored."""
-    # Refuse what is wrong before the training, which may take long.
-    own_files(folder, config, layout)
-    read_variant(name, layout, folder.parent)
+def write_refit(name: str, config: Config, layout: Layout, draft: Path) -> None:
+    """Fill a new draft folder."""
     try:
         saved, note = isolated(lambda: _train(Variant.named(name), config, layout))
     except CrashError as error:
         raise SweepError(f"the refit of {name} failed: {error}") from None
     winner = file_digest(layout.variant(name).tokenizer)
-    with TemporaryDirectory(prefix="toksweep-") as temporary:
-        draft = Path(temporary)
-        contents = write_contents(saved, config, layout.corpus, draft)
-        write_choice(draft, Refit(variant=name, refit_of=winner, why=note, **vars(contents)))
-        replace_export(own_files(folder, config, layout), draft, folder)
-    return note
+    contents = write_contents(saved, config, layout.corpus, draft)
+    write_choice(draft, Refit(variant=name, refit_of=winner, why=note, **vars(contents)))
 
 
 def _train(variant: Variant, config: Config, layout: Layout) -> tuple[str, str]:

@@ -24,7 +24,8 @@ def for_task(saved: str, config: Config) -> str:
         return saved
     tokenizer = Tokenizer.from_str(saved)
     before, after = template_tokens(config)
-    separator = roles(config.language.special_tokens).get("sep", after[0])
+    token_of = roles(config.language.special_tokens)
+    separator = token_of.get("sep") or token_of["eos"]
     between = [*_missing_space(tokenizer), separator]
     template = {
         "type": "TemplateProcessing",
@@ -43,7 +44,8 @@ def template_tokens(config: Config) -> tuple[list[str], list[str]]:
     """The special tokens that stand before one sequence, and those that stand after it."""
     task = TASKS[config.model.task]
     token_of = roles(config.language.special_tokens, config.model.task)
-    return [token_of[role] for role in task.before], [token_of[role] for role in task.after]
+    after = () if task.is_left_open else task.after
+    return [token_of[role] for role in task.before], [token_of[role] for role in after]
 
 
 def transformers_settings(config: Config) -> str:
@@ -61,7 +63,8 @@ def transformers_settings(config: Config) -> str:
     }
     # A collator would mask a special token that is not listed, as if it were text.
     if without_role := [token for token in special_tokens if token not in token_of.values()]:
-        settings["extra_special_tokens"] = without_role
+        # transformers 5 also reads this name, while version 4 fails on a list under the new one.
+        settings["additional_special_tokens"] = without_role
     if model.context:
         settings["model_max_length"] = model.context
     return json.dumps(settings, indent=1) + "\n"

@@ -46,7 +46,7 @@ STAGES = {
     "finalists": Stage(_WHOLE_CONFIG, (*_SELECT, "confirm")),
     "language_model": Stage((*_TRAINING, "confirm", "model"), (*_TRAIN, "confirm"), ("torch",)),
     "leaderboard": Stage(_WHOLE_CONFIG, _SELECT),
-    "export": Stage(_WHOLE_CONFIG, (*_SELECT, "verdict", "export"), (*_TRAINERS, "transformers")),
+    "export": Stage(_WHOLE_CONFIG, (*_SELECT, "verdict", "export"), _TRAINERS),
     "report": Stage(
         _WHOLE_CONFIG, (*_SELECT, "verdict", "report"), ("toksweep", "mlflow", "snakemake")
     ),

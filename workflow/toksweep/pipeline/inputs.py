@@ -14,7 +14,7 @@ from toksweep.store.layout import Layout
 from toksweep.training.pretrained import baseline_file
 from toksweep.version import __version__
 
-_LIBRARIES = ("tokenizers", "sentencepiece", "numpy", "transformers", "mlflow", "snakemake")
+_LIBRARIES = ("tokenizers", "sentencepiece", "numpy", "mlflow", "snakemake")
 
 
 def request_for(config: Config, out: Path) -> Request:

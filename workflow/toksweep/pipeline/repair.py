@@ -17,13 +17,14 @@ from toksweep.tracking.store import is_logged
 
 def discard_unsound_outputs(request: Request) -> None:
     layout = request.layout
-    unsound = [*_changed_results(layout)]
+    results, choice = _changed_results(layout), layout.best / CHOICE
+    unsound = [file for file in results if file != choice]  # Only the export may change best/.
     unsound += (record for record in layout.job_records() if not _is_sound(record, layout))
     if not (layout.request.exists() and (layout.folder / ".snakemake").exists()):
         # Snakemake no longer knows the params of these outputs, so start from the first rule.
         unsound.append(layout.corpus_digests)
-    if not is_intact(layout.best):
-        unsound.append(layout.best / CHOICE)
+    if choice in results or not is_intact(layout.best):
+        unsound.append(layout.exported)
     if not _is_still_logged(request):
         unsound.append(layout.logged_runs)
     for file in unsound:

@@ -145,11 +145,13 @@ def leaderboard(request: Request) -> None:
 
 def export(request: Request) -> None:
     from toksweep.export.folder import export_choice
+    from toksweep.export.previous import kept_notice
     from toksweep.verdict.judge import judge
 
     layout, config = request.layout, request.config
     verdict = judge(read_leaderboard(layout.leaderboard), config, layout)
-    export_choice(verdict, config, layout, layout.best)
+    if kept := export_choice(verdict, config, layout, layout.best):
+        print(f"warning: {printable(kept_notice(kept))}")
 
 
 def report(request: Request) -> None:

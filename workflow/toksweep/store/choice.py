@@ -1,5 +1,6 @@
 """The files of an export, such as best/, and the choice.json that describes them."""
 
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -12,10 +13,11 @@ from toksweep.store.verdict import Verdict
 TOKENIZER = "tokenizer.json"
 TOKENIZER_CONFIG = "tokenizer_config.json"
 SENTENCEPIECE = "tokenizer.model"
+UNIT_IDS = "unit_ids.json"
 CONFIG = "config.yaml"
 CHOICE = "choice.json"
 LOADED = (TOKENIZER, TOKENIZER_CONFIG, SENTENCEPIECE)
-EXPORTED = (*LOADED, CONFIG, CHOICE)
+EXPORTED = (*LOADED, UNIT_IDS, CONFIG, CHOICE)
 REFIT = "full"
 
 
@@ -62,6 +64,16 @@ class Refit(Contents):
 
 def read_choice(folder: Path) -> Choice:
     return read_record(folder / CHOICE, Choice)
+
+
+def record_in(folder: Path) -> Choice | Refit | None:
+    """The record of an export or of its refit, if the folder has one that can be read."""
+    if (folder / CHOICE).is_file():
+        with suppress(InputError):
+            return read_record(folder / CHOICE, Choice)
+        with suppress(InputError):
+            return read_record(folder / CHOICE, Refit)
+    return None
 
 
 def write_choice(folder: Path, record: Choice | Refit) -> None:

@@ -84,6 +84,11 @@ class Layout:
         return self.folder / "best"
 
     @property
+    def previous(self) -> Path:
+        """What best/ held before each change, in folders numbered from 1."""
+        return self.folder / "previous"
+
+    @property
     def report(self) -> Path:
         return self.folder / "report.html"
 
@@ -107,6 +112,11 @@ class Layout:
     @property
     def request(self) -> Path:
         return self.state / "request.json"
+
+    @property
+    def exported(self) -> Path:
+        """Stands for best/ in the workflow, since Snakemake deletes a job's outputs first."""
+        return self.state / "exported"
 
     @property
     def lock(self) -> Path:

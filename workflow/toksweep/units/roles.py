@@ -24,6 +24,8 @@ class Task:
     before: Sequence[str] = ()
     after: Sequence[str] = ()
     others: Sequence[str] = ()
+    # The tokenizer also encodes prompts, so only training text gets `after`, from the trainer.
+    is_left_open: bool = False
 
     @property
     def roles(self) -> list[str]:
@@ -32,7 +34,7 @@ class Task:
 
 TASKS: dict[str | None, Task] = {
     None: Task(),
-    "causal": Task(before=["bos"], after=["eos"], others=["pad"]),
+    "causal": Task(before=["bos"], after=["eos"], others=["pad"], is_left_open=True),
     "masked": Task(before=["cls"], after=["sep"], others=["pad", "mask"]),
     # The model, not the tokenizer, puts `bos` at the start of the decoder's input.
     "seq2seq": Task(after=["eos"], others=["pad", "bos"]),
@@ -72,5 +74,5 @@ def _new_token(role: str, *, in_brackets: bool) -> str:
 
 
 def added_length(task: str | None) -> int:
-    """The number of special tokens that a task's template adds to one sequence."""
+    """The number of special tokens that a task adds to one sequence in training."""
     return len(TASKS[task].before) + len(TASKS[task].after)

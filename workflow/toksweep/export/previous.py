@@ -1,0 +1,73 @@
+"""Change a sweep's own best/, and keep what it held in previous/<n>/.
+
+A model may depend on the ids of the old winner, and its owner may have edited or added files.
+So best/ is never changed in place: the whole folder is renamed, and a new one takes its name.
+"""
+
+import shutil
+from pathlib import Path
+
+from toksweep.store.choice import CHOICE, EXPORTED, REFIT, record_in
+from toksweep.store.layout import Layout
+
+
+def is_sweeps_best(folder: Path, layout: Layout) -> bool:
+    return folder.resolve() == layout.best.resolve()
+
+
+def replace_best(draft: Path, layout: Layout) -> Path | None:
+    """Make best/ hold the draft's export. Returns where the old one went, if it had to go.
+
+    The caller holds the sweep's lock. If the process is killed, the old folder is whole under one
+    of its two names, and best/ is whole or missing.
+    """
+    best, old, new = layout.best.absolute(), _exported(layout.best), _exported(draft)
+    if old == new:
+        return None
+    staged = layout.state.absolute() / "best"  # Renaming cannot cross file systems.
+    shutil.rmtree(staged, ignore_errors=True)
+    shutil.copytree(draft, staged)
+    if _only_gains_a_refit(old, new) and not (best / REFIT).exists():
+        (staged / REFIT).rename(best / REFIT)
+        shutil.rmtree(staged)
+        return None
+    if _holds_nothing(best):
+        (best / CHOICE).unlink(missing_ok=True)
+        staged.rename(best)
+        return None
+    kept = _next_place(layout).absolute()
+    best.rename(kept)
+    try:
+        staged.rename(best)
+    except BaseException:
+        if not best.exists():
+            kept.rename(best)
+        raise
+    return kept
+
+
+def kept_notice(kept: Path) -> str:
+    return f"best/ has changed. All that it held before is kept in {kept}"
+
+
+def _exported(folder: Path) -> dict[Path, bytes]:
+    """The files that an export writes. Those that a user added do not count as a difference."""
+    places = (".", REFIT) if (folder / REFIT / CHOICE).exists() else (".",)
+    names = [Path(place, name) for place in places for name in EXPORTED]
+    return {name: (folder / name).read_bytes() for name in names if (folder / name).is_file()}
+
+
+def _only_gains_a_refit(old: dict[Path, bytes], new: dict[Path, bytes]) -> bool:
+    return bool(old) and old == {name: new[name] for name in new if name.parent.name != REFIT}
+
+
+def _holds_nothing(best: Path) -> bool:
+    """Whether there is at most the record of a sweep that had no winner."""
+    names, record = [file.name for file in best.glob("*")], record_in(best)
+    return not names or (names == [CHOICE] and record is not None and not record.variant)
+
+
+def _next_place(layout: Layout) -> Path:
+    layout.previous.mkdir(exist_ok=True)
+    numbers = [int(path.name) for path in layout.previous.iterdir() if path.name.isdecimal()]
+    return layout.previous / str(max(numbers, default=0) + 1)
