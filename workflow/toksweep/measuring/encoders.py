@@ -44,6 +44,7 @@ class Encoder(ABC):
     spelling: Spelling
     unknown_id: int | None
     special_tokens: Sequence[str] = ()  # Only those that it reads from text.
+    control_tokens: Sequence[str] = ()  # Special tokens that can only be added by their ids.
     adds_prefix_space = False  # Whether it puts a space before the text, which decoding keeps.
     clock: Clock
 
@@ -215,6 +216,7 @@ class SentencePieceEncoder(Encoder):
         self.clock = Clock()
         self.entries = [processor.id_to_piece(i) for i in range(len(processor))]
         self.unknown_id = processor.unk_id()
+        self.control_tokens = [e for i, e in enumerate(self.entries) if processor.is_control(i)]
         fallback_ids = [i for i in range(len(processor)) if processor.is_byte(i)]
         written = [entry.encode() for entry in self.entries]
         for token_id in fallback_ids:

@@ -11,7 +11,7 @@ import numpy as np
 
 from toksweep.measuring.batch import Batch, Encoded, Flags, Floats, Ints, batches_of
 from toksweep.measuring.bootstrap import BUCKET_COLUMNS, BUCKETS
-from toksweep.measuring.encoders import Encoder
+from toksweep.measuring.encoders import Encoder, Ids
 from toksweep.measuring.metrics import Ratio, Totals, ngram_sum, rounded
 from toksweep.measuring.ngram import ORDERS
 from toksweep.measuring.sampling import sample
@@ -21,6 +21,9 @@ from toksweep.store.corpus import Line
 from toksweep.store.variant import Measured, Scores
 from toksweep.units import Language
 from toksweep.units.kinds import SPECIAL
+
+# It is shown the texts of a batch, their ids, and what those decode to.
+Watch = Callable[[Sequence[str], Sequence[Ids], Sequence[str]], None]
 
 
 @dataclass(frozen=True)
@@ -86,13 +89,15 @@ class _Tally:
         )
 
 
-def measure(encoder: Encoder, fitted: Fitted, held_out: HeldOut) -> tuple[Measured, Floats]:
+def measure(
+    encoder: Encoder, fitted: Fitted, held_out: HeldOut, watch: Watch | None = None
+) -> tuple[Measured, Floats]:
     """The figures, and the bootstrap's table: the BUCKET_COLUMNS of each bucket that has lines."""
     whole, groups = _Tally(), {group: _Tally() for group in held_out.groups}
     buckets = np.zeros((BUCKETS, len(BUCKET_COLUMNS)))
     cut: Counter[str] = Counter()
     for batch, pooled in held_out.batches():
-        segmented, tokens, counts = _count(encoder, fitted, batch)
+        segmented, tokens, counts = _count(encoder, fitted, batch, watch if pooled else None)
         if pooled:
             whole.add(counts, tokens, np.ones(len(batch.lines), dtype=bool))
             buckets += _by_bucket(batch.lines, counts)
@@ -127,7 +132,9 @@ def measure(encoder: Encoder, fitted: Fitted, held_out: HeldOut) -> tuple[Measur
     return measured, buckets[buckets.any(axis=1)]
 
 
-def _count(encoder: Encoder, fitted: Fitted, batch: Batch) -> tuple[Segmented, Encoded, Counts]:
+def _count(
+    encoder: Encoder, fitted: Fitted, batch: Batch, watch: Watch | None
+) -> tuple[Segmented, Encoded, Counts]:
     """Held-out lines go through the whole file, exactly as a user's lines will."""
     encoder = encoder.for_line(batch.lines[0], batch.language)
     encoded = encoder.encode([line.text for line in batch.lines])
@@ -135,8 +142,10 @@ def _count(encoder: Encoder, fitted: Fitted, batch: Batch) -> tuple[Segmented, E
     counts = segmented.line_counts()
     tokens = Encoded(segmented.tokens.ids, counts["tokens"])
     counts |= {name: bits + counts["lost_bits"] for name, bits in fitted.line_bits(tokens).items()}
-    decoded = zip(encoder.decode(encoded), batch.texts, strict=True)
-    counts["restored"] = np.array([encoder.restores(text, back) for back, text in decoded])
+    decoded = encoder.decode(encoded)
+    counts["restored"] = np.array(list(map(encoder.restores, batch.texts, decoded)))
+    if watch:
+        watch(batch.texts, encoded, decoded)
     return segmented, tokens, counts
 
 

@@ -1,0 +1,189 @@
+"""How well a tokenizer suits a text: its numbers, scripts and units, and the unused entries."""
+
+import random
+import re
+import unicodedata
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache
+from itertools import accumulate
+
+from toksweep.errors import excerpt
+from toksweep.measuring.audit.probing import probe, share, shown_tokens
+from toksweep.measuring.audit.reach import learned_ids
+from toksweep.measuring.encoders import Encoder
+from toksweep.store.finding import Finding
+from toksweep.store.reading import listed
+from toksweep.store.variant import Measured
+
+IRREGULAR = "irregularly"
+_SAMPLED_LINES, _SAMPLED_CHARACTERS = 2000, 500
+_WORDS_OF_A_SCRIPT, _WORD_CHARACTERS = 500, 30
+_SMALLEST_SCRIPT = 0.01  # As a share of the sampled words.
+_NUMBER = re.compile(r"\W*(\d{2,12})\W*", re.ASCII)
+_USUAL_NUMBERS = [*range(10, 1000), *range(1000, 3000, 7), *range(10_000, 10**7, 49_999)]
+_MOST_UNUSED = 0.5
+# By Good and Turing, the share of tokens seen once is the chance that the next one is new.
+_MOST_NEW_TOKENS = 0.02
+_MOST_CUT = 0.1
+_MOST_UNKNOWN = 0.1
+
+
+@dataclass(frozen=True)
+class Specimen:
+    """Words drawn from a text, to try on any tokenizer."""
+
+    common_words: list[str]
+    by_script: dict[str, list[str]]
+    numbers: list[str]
+    has_digits_only_in_units: bool  # As in A:50 or C1CC1, which are not numbers.
+
+    @classmethod
+    def of(cls, texts: Sequence[str], seed: int) -> "Specimen":
+        rng = random.Random(seed)
+        lines = rng.sample(texts, min(len(texts), _SAMPLED_LINES))
+        words = []
+        for line in lines:
+            start = rng.randrange(max(1, len(line) - _SAMPLED_CHARACTERS))
+            words += line[start : start + _SAMPLED_CHARACTERS].split()
+        rng.shuffle(words)
+        by_script = defaultdict(list)
+        for word in words:
+            by_script[_script_of(word[len(word) // 2])].append(word[:_WORD_CHARACTERS])
+        numbers = sorted({found[1] for word in words if (found := _NUMBER.fullmatch(word))})
+        return cls(
+            [word for word, _ in Counter(words).most_common(100)],
+            {
+                script: its[:_WORDS_OF_A_SCRIPT]
+                for script, its in sorted(by_script.items(), key=lambda item: -len(item[1]))
+                if script and len(its) >= _SMALLEST_SCRIPT * len(words)
+            },
+            numbers,
+            has_digits_only_in_units=not numbers and bool(re.search("[0-9]", " ".join(words))),
+        )
+
+
+@dataclass(frozen=True)
+class ScriptCost:
+    tokens_per_character: float  # The space before each word counts as a character.
+    unknown_words: float  # The share of them with an unknown token.
+    worst_word: str
+
+    @property
+    def is_poor(self) -> bool:
+        """Spelling a word letter by letter would cost one token a character."""
+        return self.tokens_per_character > 1 or self.unknown_words > _MOST_UNKNOWN
+
+
+def script_costs(encoder: Encoder, specimen: Specimen) -> dict[str, ScriptCost]:
+    """The worst served come first."""
+    costs = {}
+    for script, words in specimen.by_script.items():
+        (tokens,) = probe(encoder, [" ".join(words)])
+        encoded = dict(zip(words, probe(encoder, words), strict=True))
+        unknown = {word for word, ids in encoded.items() if encoder.unknown_id in ids or not ids}
+        costs[script] = ScriptCost(
+            round(len(tokens) / sum(len(word) + 1 for word in words), 4),
+            round(sum(word in unknown for word in words) / len(words), 4),
+            max(words, key=lambda w: (w in unknown, 3 < len(w) < 12, len(encoded[w]) / len(w))),
+        )
+    order = sorted(costs, key=lambda s: (not costs[s].is_poor, -costs[s].tokens_per_character))
+    return {script: costs[script] for script in order}
+
+
+def script_findings(encoder: Encoder, costs: Mapping[str, ScriptCost]) -> Iterator[Finding]:
+    if poor := {script: cost for script, cost in costs.items() if cost.is_poor}:
+        details = [
+            f"{script} ({share(cost.unknown_words, 1)} of its words are unknown in part)"
+            if cost.unknown_words > _MOST_UNKNOWN
+            else f"{script} ({cost.tokens_per_character:.2f} tokens a character)"
+            for script, cost in poor.items()
+        ]
+        example = next(iter(poor.values())).worst_word
+        yield Finding(
+            "scripts",
+            f"The scripts served worst: {listed(details, 3)}. The example gives "
+            f"{shown_tokens(encoder, example)}.",
+            example,
+        )
+
+
+def number_cutting(encoder: Encoder, specimen: Specimen) -> tuple[str, list[Finding]]:
+    """How numbers are cut, in words, and a finding if those of one length are not cut alike."""
+    numbers = list(dict.fromkeys([*specimen.numbers, *map(str, _USUAL_NUMBERS)]))
+    # For each length, the sizes of the tokens that occur, and a number that is cut so.
+    ways: dict[int, dict[tuple[int, ...], str]] = defaultdict(dict)
+    for number, ids in zip(numbers, probe(encoder, numbers), strict=True):
+        digits = [text for i in ids if (text := encoder.spelling.texts[i].strip())]
+        if b"".join(digits) == number.encode():
+            ways[len(number)].setdefault(tuple(map(len, digits)), number)
+    if not ways:
+        return "as unknown tokens", []
+    uneven = next((list(its.values()) for its in ways.values() if len(its) > 1), None)
+    if not uneven:
+        return _regular_cutting([sizes for its in ways.values() for sizes in its]), []
+    one, other = uneven[:2]
+    finding = Finding(
+        "numbers",
+        "Numbers of one length are cut at different places, which makes arithmetic harder to "
+        f"learn: {one} gives {shown_tokens(encoder, one)}, and {other} gives "
+        f"{shown_tokens(encoder, other)}.",
+        f"{one} {other}",
+    )
+    return IRREGULAR, [] if specimen.has_digits_only_in_units else [finding]
+
+
+def unused_findings(
+    encoder: Encoder, used: Mapping[int, int], unreachable: Iterable[int]
+) -> Iterator[Finding]:
+    """Only for a text so long that more of it would seldom use another entry."""
+    if sum(count == 1 for count in used.values()) > _MOST_NEW_TOKENS * sum(used.values()):
+        return
+    learned, size = learned_ids(encoder), len(encoder.entries)
+    unused = [token_id for token_id in learned if token_id not in used]
+    if len(unused) > _MOST_UNUSED * len(learned):
+        skipped = set(unreachable)
+        texts = (
+            encoder.spelling.texts[i].decode(errors="ignore") for i in unused if i not in skipped
+        )
+        example = next((text for text in texts if text.strip()[3:] and text.isprintable()), None)
+        yield Finding(
+            "unused",
+            f"This text never uses {share(size - len(used), size)} of the vocabulary "
+            f"({size - len(used):,} of {size:,} entries), such as the example.",
+            example or encoder.entries[unused[0]],
+        )
+
+
+def unit_findings(encoder: Encoder, measured: Measured) -> Iterator[Finding]:
+    if (rate := measured.figures["known_split_rate"]) > _MOST_CUT:
+        units = [excerpt(unit, 20) for unit, _ in measured.most_cut[:4]]
+        example = measured.most_cut[0][0]
+        yield Finding(
+            "units",
+            f"Tokens cut {share(rate, 1)} of the known units, most often {', '.join(units)}. The "
+            f"example gives {shown_tokens(encoder, example)}.",
+            example,
+        )
+
+
+def _regular_cutting(ways: Sequence[tuple[int, ...]]) -> str:
+    size = max(map(max, ways))
+    if size == 1:
+        return "digit by digit"
+    if all(len(sizes) == 1 for sizes in ways):
+        return "not at all"
+    for side, order in (("left", 1), ("right", -1)):
+        if all(end % size == 0 for sizes in ways for end in accumulate(sizes[::order][:-1])):
+            return f"in groups of {size} from the {side}"
+    return "by their length"
+
+
+@cache
+def _script_of(character: str) -> str:
+    """A letter's Unicode name starts with its script. Other characters have none."""
+    script = re.split("[ -]", unicodedata.name(character, ""))[0]
+    if unicodedata.category(character)[0] not in "LM" or script in ("COMBINING", "MODIFIER"):
+        return ""
+    return "Han" if script == "CJK" else script.title()

@@ -1,0 +1,129 @@
+"""The lines that do not come back from their ids, by cause."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from toksweep.errors import excerpt
+from toksweep.measuring.audit.probing import probe, share
+from toksweep.measuring.encoders import Encoder, Ids, TokenizersEncoder
+from toksweep.store.finding import Finding
+
+_CAUSES = {
+    "unknown_tokens": "Characters that the vocabulary lacks become unknown tokens or vanish",
+    "normalization": "Normalization changes the text",
+    "decoding": "The decoder does not give back the text that was encoded",
+    "whitespace": "Whitespace does not come back as it was",
+}
+_SPACES = re.compile(r"\s+")
+_SHORT = 30  # The characters of an example that needs no shortening.
+_MOST_TRIED = 5000
+
+
+class Losses:
+    """Is shown each batch of lines as it is measured, so that no line is encoded again."""
+
+    def __init__(self, encoder: Encoder) -> None:
+        self._encoder = encoder
+        self._lines = 0
+        self._counts: Counter[str] = Counter()
+        self._shortest: dict[str, str] = {}
+        self._unknown = ""  # How the unknown token decodes.
+        if encoder.unknown_id is not None:
+            self._unknown = encoder.decode([[encoder.unknown_id]])[0].strip()
+        self._tried: set[str] = set()
+        self._dropped: dict[int, None] = {}  # A table for str.translate.
+
+    def add(self, texts: Sequence[str], encoded: Sequence[Ids], decoded: Sequence[str]) -> None:
+        self._lines += len(texts)
+        for text, causes in zip(texts, self._causes(texts, encoded, decoded), strict=True):
+            for cause in causes:
+                self._counts[cause] += 1
+                self._shortest[cause] = min(self._shortest.get(cause, text), text, key=len)
+
+    def findings(self) -> Iterator[Finding]:
+        for cause in filter(self._counts.get, _CAUSES):
+            example, count = self._shortened(self._shortest[cause], cause), self._counts[cause]
+            (back,) = self._encoder.decode(probe(self._encoder, [example]))
+            if cause == "normalization" and not self._is_normalized(example):
+                cause = "decoding"
+            yield Finding(
+                cause,
+                f"{_CAUSES[cause]} in {count:,} of {self._lines:,} lines "
+                f"({share(count, self._lines)}): the example comes back as {excerpt(back)}.",
+                example,
+            )
+
+    def _causes(
+        self, texts: Sequence[str], encoded: Sequence[Ids], decoded: Sequence[str]
+    ) -> Iterator[list[str]]:
+        restored = list(map(self._encoder.restores, texts, decoded))
+        if self._encoder.unknown_id is None:
+            self._find_dropped([text for text, ok in zip(texts, restored, strict=True) if not ok])
+        for text, ids, back, ok in zip(texts, encoded, decoded, restored, strict=True):
+            yield [] if ok else self._causes_of(text, ids, back)
+
+    def _causes_of(self, text: str, ids: Ids, back: str) -> list[str]:
+        """A line may have several."""
+        if self._encoder.adds_prefix_space and text[:1] != " ":
+            back = back.removeprefix(" ")
+        letters = _without_spaces(text)
+        if letters == _without_spaces(back):
+            return ["whitespace"]
+        if self._unknown and self._encoder.unknown_id in ids:
+            # Only the stretches between the unknown tokens can be compared.
+            known = [stretch.strip() for stretch in back.split(self._unknown)]
+            intact = [stretch for stretch in known if _without_spaces(stretch) in letters]
+            found = {
+                "unknown_tokens": len(known) - 1 > text.count(self._unknown),
+                "normalization": len(intact) < len(known),
+                "whitespace": any(stretch not in text for stretch in intact),
+            }
+        else:
+            kept = text.translate(self._dropped) if self._dropped else text
+            spaces = _SPACES.findall(back)
+            found = {
+                "unknown_tokens": kept != text,
+                "normalization": _without_spaces(kept) != _without_spaces(back),
+                "whitespace": spaces not in (_SPACES.findall(kept), _SPACES.findall(text)),
+            }
+        return [cause for cause, applies in found.items() if applies] or ["normalization"]
+
+    def _find_dropped(self, texts: Sequence[str]) -> None:
+        """BPE without an unknown token leaves out the characters that it lacks."""
+        new = sorted(set(_without_spaces("".join(texts))) - self._tried)
+        self._tried.update(new)
+        for character, back in zip(
+            new, self._encoder.decode(probe(self._encoder, new)), strict=True
+        ):
+            is_lost = not back.strip() or (back.strip() == "\ufffd" != character)
+            if is_lost and not self._is_normalized(character):
+                self._dropped[ord(character)] = None
+
+    def _is_normalized(self, text: str) -> bool:
+        """Whether the normalizer does more to the text than to mark it and change its spaces."""
+        if not isinstance(self._encoder, TokenizersEncoder):
+            return True
+        normalizer = self._encoder.tokenizer.normalizer
+        normalized = iter(normalizer.normalize_str(text) if normalizer else text)
+        return not all(character in normalized for character in _without_spaces(text))
+
+    def _shortened(self, line: str, cause: str) -> str:
+        """The first small part of the line that shows the same loss, if possible with no other."""
+        words = re.findall(r"\S+", line)
+        pairs = re.findall(r"(?<!\S)(?=(\S+\s+\S+))", line)
+        edges = re.findall(r"\A\s+\S*|(?<!\S)\S*\s+\Z", line)
+        windows = [line[n : n + 12] for n in range(0, len(line), 6)]
+        for parts in ([*words, *pairs, *edges], windows):
+            short = [part for part in dict.fromkeys(parts) if len(part) <= _SHORT]
+            for start in range(0, len(short), _MOST_TRIED):
+                some = short[start : start + _MOST_TRIED]
+                encoded = probe(self._encoder, some)
+                causes = self._causes(some, encoded, self._encoder.decode(encoded))
+                if found := [t for t in zip(some, causes, strict=True) if cause in t[1]]:
+                    return min(found, key=lambda tried: len(tried[1]))[0]
+        return line
+
+
+def _without_spaces(text: str) -> str:
+    return "".join(text.split())

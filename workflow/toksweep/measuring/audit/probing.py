@@ -1,0 +1,31 @@
+"""Try made-up texts on a tokenizer, which may refuse some of them."""
+
+from collections.abc import Sequence
+
+from toksweep.errors import InputError, excerpt
+from toksweep.measuring.encoders import Encoder, Ids
+
+_SHOWN_TOKENS = 10
+
+
+def probe(encoder: Encoder, texts: Sequence[str]) -> list[Ids]:
+    """The ids of each text, or none where a tokenizer that lacks an unknown token fails on it."""
+    try:
+        return encoder.encode(texts)
+    except InputError:
+        return [probe(encoder, [text])[0] for text in texts] if len(texts) > 1 else [[]]
+
+
+def shown_tokens(encoder: Encoder, text: str) -> str:
+    """The tokens of a text, as the library would print them."""
+    (ids,) = probe(encoder, [text])
+    shown = [excerpt(encoder.entries[token_id], 24) for token_id in ids[:_SHOWN_TOKENS]]
+    return f"[{', '.join(shown + ['…'] * (len(ids) > _SHOWN_TOKENS))}]"
+
+
+def share(part: float, whole: float) -> str:
+    """A percentage that is never rounded to none or to all."""
+    shown = f"{part / whole:.0%}"
+    if shown == "0%" and part:
+        return "under 1%"
+    return "over 99%" if shown == "100%" and part < whole else shown

@@ -1,0 +1,164 @@
+"""Find the entries that no text encodes to.
+
+Any text that gives an entry's id proves it reachable. So each entry's own text is tried, in one
+context after another, and what no context gives is reported.
+"""
+
+import random
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import chain, product
+
+import numpy as np
+from tokenizers import models
+
+from toksweep.errors import excerpt
+from toksweep.measuring.audit.probing import probe, shown_tokens
+from toksweep.measuring.audit.special_tokens import named_like_special
+from toksweep.measuring.encoders import Encoder, TokenizersEncoder
+from toksweep.store.finding import Finding
+
+_BYTE_ENTRY = re.compile(r"<0x[0-9A-Fa-f]{2}>")
+_UTF_8_PART = re.compile(
+    rb"[\x80-\xbf]{0,3}(?P<whole>.*?)(?:[\xc2-\xdf]|[\xe0-\xef][\x80-\xbf]?|[\xf0-\xf4][\x80-\xbf]{0,2})?",
+    re.DOTALL,
+)
+_JOINED = 200  # Entries in one text. Texts cost the library more than their length does.
+_JOINED_AT_ONCE = 100
+_LAST_TRIES, _LAST_TRIES_EACH = 10_000, 200  # The random contexts: in all, and for one entry.
+
+
+def learned_ids(encoder: Encoder) -> list[int]:
+    """All entries but the special ones and the single bytes, which need no text to justify them."""
+    aside = {encoder.unknown_id, *encoder.spelling.fallback_ids}
+    special = {*encoder.special_tokens, *encoder.control_tokens, *named_like_special(encoder)}
+    texts = encoder.spelling.texts
+    is_byte_level = any(
+        len(text) == 1 and text >= b"\x80" and token_id not in aside
+        for token_id, text in enumerate(texts)
+    )
+    return [
+        token_id
+        for token_id, entry in enumerate(encoder.entries)
+        if entry
+        and token_id not in aside
+        and entry not in special
+        and not (is_byte_level and len(texts[token_id]) == 1)
+        and not (entry[0] == "<" and _BYTE_ENTRY.fullmatch(entry))
+    ]
+
+
+def unreachable(encoder: Encoder, ids: Iterable[int] | None = None) -> list[int]:
+    """The learned entries, or those of them among `ids`, that no text encodes to."""
+    wanted = learned_ids(encoder)
+    if ids is not None:
+        wanted = sorted(set(ids).intersection(wanted))
+    texts, never = {}, []
+    spelled = encoder.spelling.texts
+    for token_id in wanted:
+        try:
+            texts[token_id] = spelled[token_id].decode()
+        except UnicodeDecodeError:
+            # It holds part of a character. Too many characters could complete it to try them all.
+            if not _fits_in_text(spelled[token_id]) or not _model_keeps(encoder, token_id):
+                never.append(token_id)
+
+    letters = _rare_letters(encoder)
+    # Most entries show at once: those that start a word, then those that continue one.
+    for start in (" " + letters[0], " "):
+        words = [text if text[:1] == " " else start + text for text in texts.values()]
+        joined = ["".join(words[n : n + _JOINED]) for n in range(0, len(words), _JOINED)]
+        for n in range(0, len(joined), _JOINED_AT_ONCE):
+            _strike_off(texts, encoder, joined[n : n + _JOINED_AT_ONCE])
+
+    hopeless = [token_id for token_id in texts if not _model_keeps(encoder, token_id)]
+    for token_id in hopeless:
+        del texts[token_id]
+    for before, after in _contexts(encoder, letters, texts):
+        if not texts:
+            break
+        _strike_off(texts, encoder, [_in_context(before, t, after) for t in texts.values()])
+    return sorted([*never, *hopeless, *texts])
+
+
+def reach_findings(encoder: Encoder, ids: Sequence[int]) -> Iterator[Finding]:
+    if not ids:
+        return
+    texts = [encoder.spelling.texts[token_id].decode(errors="ignore") for token_id in ids]
+    # An entry of several visible characters makes the clearest example.
+    shown = min(
+        range(len(ids)), key=lambda n: (not texts[n].isprintable(), len(texts[n].strip()) < 2)
+    )
+    example = texts[shown].strip(" ") or texts[shown] or encoder.entries[ids[shown]]
+    count = "1 entry" if len(ids) == 1 else f"{len(ids):,} entries"
+    yield Finding(
+        "unreachable",
+        f"No text encodes to {count}, so a model never learns {'them' if ids[1:] else 'it'}. "
+        f"The text of {excerpt(encoder.entries[ids[shown]])} (id {ids[shown]}) gives "
+        f"{shown_tokens(encoder, example)}.",
+        example,
+    )
+
+
+def _strike_off(texts: dict[int, str], encoder: Encoder, probes: Sequence[str]) -> None:
+    for token_id in set(chain.from_iterable(probe(encoder, probes))):
+        texts.pop(token_id, None)
+
+
+def _in_context(before: str, text: str, after: str) -> str:
+    """At the start of a text, a leading space may be one that the tokenizer adds by itself."""
+    return (before + text if before else text.removeprefix(" ")) + after
+
+
+def _contexts(
+    encoder: Encoder, letters: Sequence[str], left: Mapping[int, str]
+) -> Iterator[tuple[str, str]]:
+    """What to put before and after an entry: each class of character, then other entries."""
+    first, second = letters[0], letters[-1]
+    yield from product(("", " ", first, second), ("", first))
+    yield from [("1", ""), ("", "1"), ("1", "1"), ("\n", ""), ("", "\n"), (first, " " + first)]
+    yield from [("[", "]"), ("[", f"{first}]"), ("", "]"), ("§", ""), ("", "§"), ("A", "A")]
+    rng = random.Random(0)
+    for _ in range(min(_LAST_TRIES_EACH, _LAST_TRIES // max(len(left), 1))):
+        before, after = (
+            t.decode(errors="ignore") for t in rng.choices(encoder.spelling.texts, k=2)
+        )
+        yield before, rng.choice(("", after, after[:1]))
+
+
+def _rare_letters(encoder: Encoder) -> list[str]:
+    """Two letters that few entries hold, so that they seldom join the text beside them."""
+    everything = b"".join(encoder.spelling.texts).decode(errors="ignore")
+    counts = np.bincount(np.frombuffer(everything.encode("utf-32-le"), np.uint32))
+    # A letter must be a whole word and continue one, or WordPiece gives up on the word.
+    letters = [chr(code) for code in np.argsort(counts, kind="stable") if counts[code]]
+    letters = [letter for letter in letters if letter.islower()][:500]
+    encoded = probe(encoder, [letter * 2 for letter in letters])
+    usable = [
+        letter
+        for letter, ids in zip(letters, encoded, strict=True)
+        if ids and encoder.unknown_id not in ids and letter.encode() in encoder.text_of(ids[-1])
+    ]
+    return usable[:2] or ["x"]
+
+
+def _model_keeps(encoder: Encoder, token_id: int) -> bool:
+    """False if BPE or Unigram cuts the entry when it stands alone: then it does so anywhere."""
+    if not isinstance(encoder, TokenizersEncoder):
+        return True
+    model, settings = encoder.tokenizer.model, encoder.file["model"]
+    marks_words = settings.get("continuing_subword_prefix") or settings.get("end_of_word_suffix")
+    if marks_words or not isinstance(model, models.BPE | models.Unigram):
+        return True
+    if any(token["id"] == token_id for token in encoder.file.get("added_tokens", ())):
+        return True
+    try:
+        return [token.id for token in model.tokenize(encoder.entries[token_id])] == [token_id]
+    except Exception:  # It has a character that the model lacks, and there is no unknown token.
+        return False
+
+
+def _fits_in_text(spelled: bytes) -> bool:
+    """Whether these bytes can be a stretch of UTF-8."""
+    found = _UTF_8_PART.fullmatch(spelled)
+    return bool(found and found["whole"].decode(errors="ignore").encode() == found["whole"])

@@ -1,0 +1,66 @@
+"""Special tokens that split when they stand in a text, or that bring a stray id with them."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+
+from toksweep.errors import excerpt
+from toksweep.measuring.audit.probing import probe, shown_tokens
+from toksweep.measuring.audit.saved_file import template_tokens
+from toksweep.measuring.encoders import Encoder, Ids
+from toksweep.store.finding import Finding
+from toksweep.store.reading import listed
+
+_ROLES = "pad|unk|bos|eos|cls|sep|mask"
+_SPECIAL_NAME = re.compile(rf"<\|\w+\|>|</?s>|<(?:{_ROLES})>|\[(?:{_ROLES})\]", re.IGNORECASE)
+
+
+def named_like_special(encoder: Encoder) -> list[str]:
+    """The entries that are meant as special tokens, whether or not the file marks them so."""
+    named = [e for e in encoder.entries if e[:1] in "<[" and _SPECIAL_NAME.fullmatch(e)]
+    return [*named, *(token for token, _ in template_tokens(encoder))]
+
+
+def special_token_findings(
+    encoder: Encoder, in_text: Iterable[str], words: Sequence[str]
+) -> Iterator[Finding]:
+    """`in_text` are the special tokens that the corpus holds, and `words` some of its words."""
+    # No text is meant to give the unknown token, or SentencePiece's control tokens.
+    unread = {*encoder.control_tokens}
+    if encoder.unknown_id is not None:
+        unread.add(encoder.entries[encoder.unknown_id])
+    meant = [token for token in named_like_special(encoder) if token not in unread]
+    word = _plain_word(encoder, words)
+    blanks = _blanks(encoder, probe(encoder, [f"{word} {word}"])[0])
+    split, strays = {}, {}
+    for token in dict.fromkeys([*in_text, *encoder.special_tokens, *meant]):
+        texts = [f"{word} {token} {word}", f"{word}{token}{word}"]
+        encoded = probe(encoder, texts)
+        for text, ids in zip(texts, encoded, strict=True):
+            if all(encoder.entries[token_id].strip("▁ ") != token for token_id in ids):
+                split.setdefault(token, text)
+        # An id for a space is no stray if the text comes back exactly: it stands for that space.
+        is_exact = all(map(encoder.restores, texts, encoder.decode(encoded)))
+        if token not in split and not is_exact and _blanks(encoder, encoded[0]) > blanks:
+            strays[token] = texts[0]
+
+    for check, found, one, several in (
+        ("special_split", split, "is not kept whole in a text", "are not kept whole in a text"),
+        ("special_stray", strays, "leaves a stray id beside it", "leave a stray id beside them"),
+    ):
+        if found:
+            example, names = next(iter(found.values())), listed([*map(excerpt, found)], 3)
+            fault = f"tokens {names} {several}" if len(found) > 1 else f"token {names} {one}"
+            message = f"The special {fault}: the example gives {shown_tokens(encoder, example)}."
+            yield Finding(check, message, example)
+
+
+def _plain_word(encoder: Encoder, words: Sequence[str]) -> str:
+    """A word that comes back as it is, in as few tokens as can be."""
+    candidates = ["a", *(word for word in words if len(word) <= 12)]
+    encoded = probe(encoder, candidates)
+    tried = zip(candidates, encoded, encoder.decode(encoded), strict=True)
+    return min(tried, key=lambda t: (t[2].strip() != t[0], not t[0].isalnum(), len(t[1])))[0]
+
+
+def _blanks(encoder: Encoder, ids: Ids) -> int:
+    return sum(not encoder.spelling.texts[token_id].strip() for token_id in ids)
