@@ -63,7 +63,7 @@ def test_every_size_of_a_family_agrees_with_the_slow_implementation(tmp_path):
         )
         low, high = row["ngram_bits_per_unit_low"], row["ngram_bits_per_unit_high"]
         assert low < row["ngram_bits_per_unit"] < high
-    on_test = measure_test(row.variant, config, layout)
+    on_test, _ = measure_test(row.variant, config, layout)
     assert_has(on_test, expected(layout, row, texts(layout, "test")))
 
 

@@ -5,7 +5,7 @@ from importlib.util import find_spec
 
 from toksweep.config import limits
 from toksweep.config.language_checks import check_language
-from toksweep.config.objectives import LM_BITS
+from toksweep.config.objectives import BOUNDARY_METRICS, LM_BITS
 from toksweep.config.schema import Config, Corpus
 from toksweep.errors import InputError, excerpt
 from toksweep.units.roles import added_length
@@ -41,6 +41,10 @@ def check_select(config: Config, *, confirmed: bool) -> None:
         **dict.fromkeys(
             ("parity", "worst_coverage"),
             (config.corpus.group, "groups. Run with --set corpus.group=file, or name a column"),
+        ),
+        **dict.fromkeys(
+            BOUNDARY_METRICS,
+            (config.corpus.gold, "true boundaries. Run with --set corpus.gold=FILE"),
         ),
     }
     for metric in (select.objective, *filter(select.require.get, select.require)):

@@ -158,7 +158,8 @@ def _anchored(layer: dict[str, Any], folder: Path) -> dict[str, Any]:
     if isinstance(layer.get("corpus"), str | list):
         layer["corpus"] = {"path": layer["corpus"]}
     if isinstance(corpus := layer.get("corpus"), dict):
-        corpus |= {k: absolute(corpus[k]) for k in ("path", "validation", "test") if k in corpus}
+        paths = ("path", "validation", "test", "gold")
+        corpus |= {key: absolute(corpus[key]) for key in paths if key in corpus}
     if isinstance(units := layer.get("units"), dict) and isinstance(
         units.get("inventory"), str | Path
     ):

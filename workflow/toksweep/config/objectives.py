@@ -3,6 +3,7 @@
 LM_BITS = "lm_bits_per_unit"
 NGRAM_BITS = "ngram_bits_per_unit"
 NGRAM_BITS_PER_BYTE = "ngram_bits_per_byte"
+BOUNDARY_METRICS = ("boundary_precision", "boundary_recall", "boundary_f1")
 
 # For each, whether lower is better.
 OBJECTIVES = {
@@ -31,4 +32,5 @@ OBJECTIVES = {
     "embedding_share": True,
     "parity": True,
     "worst_coverage": False,
+    **dict.fromkeys(BOUNDARY_METRICS, False),
 }

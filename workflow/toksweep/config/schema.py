@@ -57,6 +57,7 @@ class Corpus(Section):
     keep_together: str | None = None
     balance: ListOf[Annotated[float, Field(ge=0, le=1)]] = field(default_factory=list)
     generator: Generator | None = None
+    gold: str | None = None
 
     @property
     def columns(self) -> list[str]:

@@ -1,12 +1,14 @@
 """Read a corpus into its three splits, its samples, its inventory and a summary."""
 
 from contextlib import ExitStack
+from dataclasses import replace
 
 from toksweep.config.schema import Config
 from toksweep.corpus.advice import unit_warnings
 from toksweep.corpus.census import Census
 from toksweep.corpus.cutting import Cutting
 from toksweep.corpus.dealing import Dealer
+from toksweep.corpus.gold import read_gold
 from toksweep.corpus.groups import group_warnings
 from toksweep.corpus.marking import UnitFinder
 from toksweep.corpus.sampling import write_samples
@@ -16,6 +18,7 @@ from toksweep.reading.reading_log import ReadingLog
 from toksweep.reading.sources import find_files, main_files, main_records, read_files
 from toksweep.store.corpus import HELD_OUT, SPLITS, Prepared
 from toksweep.store.files import write_record
+from toksweep.store.gold import Gold
 from toksweep.store.inventory import Inventory
 from toksweep.store.summary import Summary
 from toksweep.units.kinds import SPECIAL
@@ -56,6 +59,7 @@ def _write(
     config: Config, prepared: Prepared, cutting: Cutting, splitter: Splitter, *, isolated: bool
 ) -> None:
     log, census = ReadingLog(), Census(_source(config))
+    gold = read_gold(config.corpus.gold, config.language) if config.corpus.gold else Gold()
     finder = UnitFinder(config, isolated=isolated)
     with ExitStack() as stack:
         dealer = Dealer(config, finder, census, prepared, stack)
@@ -79,6 +83,8 @@ def _write(
         inventory = census.inventory(config)
         summary = _summary(config, dealer, census, inventory, log, finder.warnings())
     write_record(prepared.inventory_file, inventory)
+    write_record(prepared.gold_file, gold)
+    summary = replace(summary, gold=gold.describe() if gold.words else "")
     summary = write_samples(config, prepared, summary, census.extents["train"])
     write_record(prepared.summary_file, summary)
 

@@ -116,10 +116,12 @@ def _with_winner(
 ) -> Choice:
     """Write the winner's files, and add what is known about them to the record."""
     write_text(draft / CONFIG, config_text(_config_of(Variant.named(name), config)))
+    test, audit = measure_test(name, config, layout)
     return replace(
         choice,
         tokenizer_sha256=file_digest(layout.variant(name).tokenizer),
-        test=measure_test(name, config, layout),
+        test=test,
+        audit=audit,
         **vars(write_contents(saved, config, layout.corpus, draft)),
     )
 

@@ -9,14 +9,19 @@ from functools import cached_property
 from toksweep.config.baselines import BASELINE
 from toksweep.config.limits import MODEL_SAMPLE_MB
 from toksweep.config.schema import Config
+from toksweep.measuring.audit import Auditor
 from toksweep.measuring.batch import Floats, for_a_baseline
+from toksweep.measuring.boundaries import TrueBoundaries
 from toksweep.measuring.encoders import Encoder, load_encoder
 from toksweep.measuring.for_model import figures_for
-from toksweep.measuring.held_out import HeldOut, measure
+from toksweep.measuring.held_out import HeldOut, Watch, measure
 from toksweep.measuring.metrics import TRAINING_METRICS
 from toksweep.measuring.sampling import sample
 from toksweep.measuring.training_text import TrainingText
 from toksweep.store.corpus import Line, Prepared
+from toksweep.store.files import read_record
+from toksweep.store.finding import Finding
+from toksweep.store.gold import Gold
 from toksweep.store.layout import Layout
 from toksweep.store.variant import Measured, Resources, write_buckets, write_resources
 
@@ -37,6 +42,10 @@ class Measurer:
             self._texts = _Texts(self.config, self.layout.corpus, "validation", ours)
         encoder = load_encoder(files.tokenizer)
         measured, buckets = self._texts.measure(encoder)
+        if self.config.corpus.gold:
+            measured = replace(
+                measured, figures={**measured.figures, **self._gold.figures(encoder)}
+            )
         write_buckets(files.groups, buckets)
         resources = replace(
             spent or Resources(),
@@ -46,16 +55,25 @@ class Measurer:
         write_resources(files.resources, resources)
         return measured
 
+    @cached_property
+    def _gold(self) -> TrueBoundaries:
+        return TrueBoundaries(read_record(self.layout.corpus.gold_file, Gold), self.config.language)
 
-def measure_test(name: str, config: Config, layout: Layout) -> dict[str, float]:
-    """A variant's figures on the test split, which plays no part in the choice.
+
+def measure_test(
+    name: str, config: Config, layout: Layout
+) -> tuple[dict[str, float], list[Finding]]:
+    """A variant's figures and audit on the test split, which plays no part in the choice.
 
     The models are fitted again, which costs less than measuring every variant on this split.
     """
     texts = _Texts(config, layout.corpus, "test", ours=True)
-    measured, _ = texts.measure(load_encoder(layout.variant(name).tokenizer))
+    encoder = load_encoder(layout.variant(name).tokenizer)
+    auditor = Auditor(encoder, config.language.special_tokens, config.seed)
+    measured, _ = texts.measure(encoder, auditor.watch)
     figures = figures_for(measured, measured.vocab_size, config.model, layout.corpus.summary)
-    return {name: figure for name, figure in figures.items() if name not in TRAINING_METRICS}
+    held_out = {name: figure for name, figure in figures.items() if name not in TRAINING_METRICS}
+    return held_out, auditor.audit(measured).findings
 
 
 @dataclass(frozen=True)
@@ -67,9 +85,9 @@ class _Texts:
     split: str
     ours: bool
 
-    def measure(self, encoder: Encoder) -> tuple[Measured, Floats]:
+    def measure(self, encoder: Encoder, watch: Watch | None = None) -> tuple[Measured, Floats]:
         fitted = self.training.fit(encoder, ours=self.ours)
-        measured, buckets = measure(encoder, fitted, self.held_out)
+        measured, buckets = measure(encoder, fitted, self.held_out, watch)
         if self.corpus.summary.lines_cut:
             measured = _with_record_lengths(measured, encoder, self.records)
         return measured, buckets

@@ -34,6 +34,10 @@ def request_for(config: Config, out: Path) -> Request:
 def _corpus_files(config: Config) -> list[Path]:
     corpus, inventory = config.corpus, config.units.inventory
     files = [*main_files(corpus), *find_files([*corpus.validation, *corpus.test])]
+    if corpus.gold:
+        if not Path(corpus.gold).is_file():
+            raise InputError(f"corpus.gold: {corpus.gold}: no such file. Check the path.")
+        files.append(Path(corpus.gold))
     if not isinstance(inventory, str):
         return files
     if not Path(inventory).is_file():

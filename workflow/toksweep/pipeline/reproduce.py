@@ -46,6 +46,8 @@ def config_to_repeat(stored: Results, corpus: Sequence[str] = ()) -> Config:
             settings[f"corpus.{key}"] = list(map(located, paths))
     if isinstance(config.units.inventory, str):
         settings["units.inventory"] = located(config.units.inventory)
+    if config.corpus.gold:
+        settings["corpus.gold"] = located(config.corpus.gold)
     if corpus:
         settings["corpus.path"] = list(corpus)
     return replace(with_settings(config, settings), tracking=Tracking(enabled=False))

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from toksweep.config.objectives import LM_BITS, NGRAM_BITS, NGRAM_BITS_PER_BYTE
+from toksweep.config.objectives import BOUNDARY_METRICS, LM_BITS, NGRAM_BITS, NGRAM_BITS_PER_BYTE
 from toksweep.config.schema import Config
 from toksweep.measuring.bootstrap import Bootstrap, interval, resampled_ratios
 from toksweep.measuring.family import blank_result
@@ -33,6 +33,7 @@ _FURTHER_FIGURES = [
     *TRAINING_METRICS,
     *(f"length_p{percentile}" for percentile in PERCENTILES),
     *("overflow_rate", "embedding_share", "parity", "worst_coverage"),
+    *BOUNDARY_METRICS,
 ]
 
 

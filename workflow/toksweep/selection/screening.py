@@ -87,7 +87,7 @@ def _trial(sample: Iterator[str], families: set[Family], config: Config) -> list
         write_text(file, "".join(json.dumps(text) + "\n" for text in sample))
         config = replace(
             config,
-            corpus=Corpus(path=[str(file)]),
+            corpus=Corpus(path=[str(file)], gold=config.corpus.gold),
             units=replace(config.units, min_count=1),
             sweep=replace(config.sweep, vocab_sizes="grid", kmers=[]),
             training=replace(config.training, effort="fast"),

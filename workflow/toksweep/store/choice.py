@@ -8,6 +8,7 @@ from typing import Any
 from toksweep.config.convert import plain
 from toksweep.errors import InputError
 from toksweep.store.files import digest, file_digest, read_record, write_record
+from toksweep.store.finding import Finding
 from toksweep.store.verdict import Verdict
 
 TOKENIZER = "tokenizer.json"
@@ -45,11 +46,12 @@ class Contents:
 
 @dataclass(frozen=True, kw_only=True)
 class Choice(Contents, Verdict):
-    """The verdict, with the rule that gave it and the winner's figures on the test split."""
+    """The verdict, the rule that gave it, and the winner's figures and audit on the test split."""
 
     select: dict[str, Any]
     tokenizer_sha256: str | None = None  # Of the variant's file, which has no template yet.
     test: dict[str, float] = field(default_factory=dict)
+    audit: list[Finding] | None = None  # Formats 1 and 2 have none.
 
 
 @dataclass(frozen=True, kw_only=True)

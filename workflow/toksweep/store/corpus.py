@@ -74,11 +74,15 @@ class Prepared:
     def summary_file(self) -> Path:
         return self.folder / "summary.json"
 
+    @property
+    def gold_file(self) -> Path:
+        return self.folder / "gold.json"
+
     def files(self) -> list[Path]:
         """Every file that `prepare` writes. They are the same for every corpus."""
         splits = [file for split in (*SPLITS, MODEL_SAMPLE) for file in self.split_files(split)]
         samples = [self.sample_file, self.balanced_file, *map(self.records_file, HELD_OUT)]
-        return [*splits, *samples, self.inventory_file, self.summary_file]
+        return [*splits, *samples, self.inventory_file, self.summary_file, self.gold_file]
 
     @cached_property
     def inventory(self) -> Inventory:

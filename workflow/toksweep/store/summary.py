@@ -37,6 +37,7 @@ class Summary:
     model_sample_lines: int | None = None  # None when models learn from every training line
     balanced_lines: int = 0  # for all values of corpus.balance together
     whole_records: dict[str, int] = field(default_factory=dict)  # by held-out split
+    gold: str = ""  # what was read of corpus.gold
 
     def describe(self) -> list[str]:
         sizes = ", ".join(f"{n:,} {split}" for split, n in self.split_lines.items())
@@ -49,6 +50,8 @@ class Summary:
         ]
         if self.groups:
             sentences.append(self._describe_groups())
+        if self.gold:
+            sentences.append(self.gold)
         if self.sampled_lines is not None:
             sentences.append(
                 f"Training on a seeded sample of {self.sampled_lines:,} lines; "

@@ -1,0 +1,49 @@
+"""Score the token boundaries inside words against the true ones of `corpus.gold`."""
+
+from itertools import accumulate
+
+import numpy as np
+
+from toksweep.config.objectives import BOUNDARY_METRICS
+from toksweep.measuring.batch import Batch, Encoded, Floats, Ints, batches_of
+from toksweep.measuring.encoders import Encoder
+from toksweep.measuring.metrics import rounded
+from toksweep.measuring.tally import Segmented
+from toksweep.store.corpus import Line
+from toksweep.store.gold import Gold
+from toksweep.units import Language
+
+
+class TrueBoundaries:
+    """Make one for all the tokenizers that are measured, since they share its batches."""
+
+    def __init__(self, gold: Gold, language: Language) -> None:
+        self._steps = language.preprocess
+        spaced = Language(delimiter=language.delimiter)
+        # Many tokenizers cut the first word of a text differently, so each word follows another.
+        # That other is a copy of it, which brings in no character that the tokenizer may lack.
+        texts = ((language.delimiter or " ").join(["".join(parts)] * 2) for parts in gold.words)
+        lines = (Line(text, spaced.mark(text)) for text in texts)
+        self._batches: list[tuple[Batch, Ints, Ints, Floats]] = []
+        words = iter(gold.words)
+        for batch in batches_of(lines, spaced, frozenset()):
+            edges = [[*accumulate(len(p.encode()) for p in next(words))] for _ in batch.lines]
+            ends = batch.origins[1:] - 1
+            starts = ends - np.array([its[-1] for its in edges])
+            true = [
+                start + edge for start, its in zip(starts, edges, strict=True) for edge in its[:-1]
+            ]
+            self._batches.append((batch, starts, ends, np.array(true, np.float64)))
+
+    def figures(self, encoder: Encoder) -> dict[str, float]:
+        """A boundary inside a character, as between two of its bytes, counts as a wrong one."""
+        encoder = encoder.without_steps(self._steps)
+        right = made = wanted = 0
+        for batch, starts, ends, true in self._batches:
+            tokens = Segmented(encoder, batch, Encoded.of(encoder.encode(batch.texts))).tokens
+            edges, line = np.concatenate([tokens.start, tokens.end]), np.tile(tokens.line, 2)
+            inside = np.unique(edges[(starts[line] < edges) & (edges < ends[line])])
+            right += int(np.isin(inside, true).sum())
+            made, wanted = made + len(inside), wanted + len(true)
+        scores = (right / max(made, 1), right / wanted, 2 * right / (made + wanted))
+        return dict(zip(BOUNDARY_METRICS, map(rounded, scores), strict=True))
