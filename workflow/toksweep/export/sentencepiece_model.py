@@ -4,9 +4,9 @@ import json
 from typing import Any
 
 import sentencepiece
-from sentencepiece.sentencepiece_model_pb2 import ModelProto, TrainerSpec
 
 from toksweep.training.algorithms import algorithm_of
+from toksweep.training.libraries import sentencepiece_schema as schema
 from toksweep.training.strategies.notation import PlainWriting, plain_writing
 from toksweep.training.tokenizer_file import BYTE_ENTRIES
 from toksweep.units import Language
@@ -30,19 +30,18 @@ def sentencepiece_model(saved: str, language: Language) -> bytes:
     if not algorithm.sentencepiece_type:
         raise NotExpressibleError(f"SentencePiece has no {model['type']} model")
     writing = _writing(file, language)
-    proto = ModelProto()
-    types = ModelProto.SentencePiece
+    proto = schema.empty_model()
     for entry, score in algorithm.scored_entries(model):
         if entry in language.special_tokens:
-            kind = types.UNKNOWN if entry == by_role["unk"] else types.CONTROL
+            kind = schema.UNKNOWN if entry == by_role["unk"] else schema.CONTROL
         else:
-            kind = types.BYTE if entry in BYTE_ENTRIES else types.NORMAL
-        piece = entry.replace(writing.marker, SPACE) if kind == types.NORMAL else entry
+            kind = schema.BYTE if entry in BYTE_ENTRIES else schema.NORMAL
+        piece = entry.replace(writing.marker, SPACE) if kind == schema.NORMAL else entry
         _require_storable(piece)
         proto.pieces.add(piece=piece, score=score, type=kind)
 
     trainer = proto.trainer_spec
-    trainer.model_type = TrainerSpec.ModelType.Value(algorithm.sentencepiece_type)
+    trainer.model_type = schema.MODEL_TYPES[algorithm.sentencepiece_type]
     trainer.vocab_size, trainer.byte_fallback = len(proto.pieces), model["byte_fallback"]
     for role in ("pad", "unk", "bos", "eos"):
         token = by_role.get(role)

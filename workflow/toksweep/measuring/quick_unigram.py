@@ -11,6 +11,7 @@ import numpy as np
 from toksweep.measuring.batch import Encoded
 from toksweep.measuring.encoders import Ids
 from toksweep.training.algorithms.unigram import SCORE_STEP
+from toksweep.training.libraries import sentencepiece_schema as schema
 from toksweep.units.components import Component
 
 _LOWEST_EXACT_SUM = -(2**24) * SCORE_STEP  # Single precision has 24 binary digits.
@@ -29,12 +30,11 @@ def in_sentencepiece(
 ) -> list[Ids]:
     """The ids of each word. One with an unknown character or too low a sum is left `otherwise`."""
     from sentencepiece import SentencePieceProcessor
-    from sentencepiece.sentencepiece_model_pb2 import ModelProto
 
-    proto = ModelProto()
+    proto = schema.empty_model()
     for entry, score in model["vocab"]:
         proto.pieces.add(piece=entry, score=score)
-    proto.pieces.add(piece="no entry has a space", type=ModelProto.SentencePiece.UNKNOWN)
+    proto.pieces.add(piece="no entry has a space", type=schema.UNKNOWN)
     spec = proto.normalizer_spec
     spec.add_dummy_prefix = spec.remove_extra_whitespaces = spec.escape_whitespaces = False
     processor = SentencePieceProcessor(model_proto=proto.SerializeToString())
