@@ -104,7 +104,7 @@ def test_a_config_survives_being_stored():
         ("special_tokens: [a b]", "holds whitespace"),
         ("units: {kind: pattern, pattern: '(a'}", "units.pattern: '(a' is not a valid pattern"),
         ("units: {kind: pattern, pattern: 'a)(b'}", "not a valid pattern"),
-        ("units: {pattern: a}", "--set units.kind=pattern"),
+        ("units: {kind: smiles, pattern: a}", "--set units.kind=pattern"),
         ("units: {kind: pattern}", "units.pattern is empty"),
         ("corpus: {encoding: latin-99}", "'latin-99' is unknown"),
         ("corpus: {path: a, generator: {}}", "both a path and a generator"),

@@ -20,7 +20,9 @@ LINES = motif_lines(200)
 ODD = ["  A:1\tB:2\u00a0 ", "é 語 🙂 never-seen", "▁ ; ␛ ␛1 <0x41> ‸"]
 
 
-@pytest.mark.parametrize("family", [f for f in FAMILIES if not f.startswith("bytelevel")])
+@pytest.mark.parametrize(
+    "family", [f for f in FAMILIES if not f.startswith(("bytelevel", "superword"))]
+)
 def test_the_sentencepiece_model_gives_the_same_ids(family):
     saved = trained_json(f"{family}-600", LINES[:150])
     tokenizer = Tokenizer.from_str(saved)
@@ -202,5 +204,5 @@ def test_other_versions_of_tokenizers_give_the_same_ids(files, version):
             assert "Invalid escape" in found
             continue
         assert found[0] == expected[0], (name, family, found)
-        if not (version == "1.0.0" and family.startswith("bytelevel")):
+        if not (version == "1.0.0" and family.startswith(("bytelevel", "superword"))):
             assert found[1] == expected[1], (name, family)

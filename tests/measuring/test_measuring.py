@@ -234,7 +234,7 @@ def test_the_quick_encoder_follows_any_pre_tokenizer(variant):
 @pytest.mark.parametrize("family", FAMILIES)
 def test_the_quick_encoder_gives_the_files_ids(family, byte_fallback):
     lines = [*motif_lines(60), *["A:1 B:2 aa aa aa"] * 5]
-    extra = 256 * (byte_fallback or family.startswith("bytelevel"))
+    extra = 256 * (byte_fallback or family.startswith(("bytelevel", "superword")))
     smaller, larger = (
         TokenizersEncoder(trained_json(f"{family}-{n + extra}", lines, byte_fallback=byte_fallback))
         for n in (230, 300)

@@ -211,7 +211,9 @@ CORPORA = {
 
 
 @pytest.mark.parametrize("kind", CORPORA)
-@pytest.mark.parametrize("family", [f for f in FAMILIES if not f.startswith("bytelevel")])
+@pytest.mark.parametrize(
+    "family", [f for f in FAMILIES if not f.startswith(("bytelevel", "superword"))]
+)
 def test_metrics_agree_with_the_slow_implementation(family, kind):
     lines = CORPORA[kind]()
     train, held_out = lines[:-25], lines[-25:] + random.Random(0).sample(lines, 3)

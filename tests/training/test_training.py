@@ -145,7 +145,7 @@ def test_without_byte_fallback_unseen_text_is_the_unknown_token(family):
         f"{family}-400", ["CCO"] * 3, byte_fallback=False, **{"units.kind": "smiles"}
     )
     found = toksweep.measure(tokenizer, ["CCBrO"], units="smiles", train=["CCO"])
-    has_all_bytes = family.startswith("bytelevel")
+    has_all_bytes = family.startswith(("bytelevel", "superword"))
     assert (1 in tokenizer.encode("CCBrO").ids) != has_all_bytes
     assert found["coverage"] == (1 if has_all_bytes else 3 / 4)
 

@@ -8,7 +8,7 @@ import re
 from collections.abc import Callable, Collection
 from dataclasses import asdict, dataclass, fields
 from functools import cache
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any, ClassVar, TypeVar
 
 from pydantic import (
     AfterValidator,
@@ -77,6 +77,8 @@ class Section:
         str_min_length=0,  # makes pydantic read each string, and so refuse a lone surrogate
     )
 
+    null_is_default: ClassVar[Collection[str]] = ()
+
     @model_validator(mode="before")
     @classmethod
     def _only_known_keys(cls, given: Any) -> Any:
@@ -85,7 +87,9 @@ class Section:
             if name not in known:
                 details = {"name": str(name), "advice": nearest(str(name), known)}
                 raise PydanticCustomError("unknown_key", "unknown key", details)
-        return {} if given is None else given
+        if not isinstance(given, dict):
+            return {} if given is None else given
+        return {k: v for k, v in given.items() if v is not None or k not in cls.null_is_default}
 
 
 # Building a validator takes milliseconds, so each is built once.

@@ -10,9 +10,11 @@ from typing import Any
 import yaml
 
 from toksweep.config.checks import check
+from toksweep.config.choices import AUTO, FASTEST, TEXT_STRATEGIES
 from toksweep.config.convert import convert, plain
 from toksweep.config.decoding import COMPRESSION_SUFFIXES, decoded_lines, name_of
 from toksweep.config.migrations import migrated_file
+from toksweep.config.objectives import NGRAM_BITS_PER_BYTE
 from toksweep.config.schema import Config, Generator, storable
 from toksweep.config.uri import anchored_uri, redacted
 from toksweep.config.yaml_text import parse_yaml
@@ -26,6 +28,14 @@ _LITERAL_KEYS = (
     *("name", "units.delimiter", "units.pattern", "corpus.separator", "corpus.column"),
     *("corpus.sheet", "corpus.group", "corpus.keep_together"),
 )
+# What kind `text` takes for the settings that a user leaves out, or sets to null.
+_TEXT_DEFAULTS = {
+    "sweep.strategies": TEXT_STRATEGIES,
+    "sweep.libraries": [FASTEST],
+    "sweep.max_token_units": 24,
+    "select.objective": NGRAM_BITS_PER_BYTE,
+}
+_CUTS = "select.require.known_split_rate"
 _LONGEST_NAME = 255  # of a file, on common file systems
 _CORPUS_SUFFIXES = (
     *(".txt", ".csv", ".tsv", ".jsonl", ".parquet", ".xlsx", ".smi"),
@@ -47,6 +57,7 @@ def load_config(
         config = replace(config, name=_stem(config.corpus.path[0]))
     if not config.corpus.path and not config.corpus.generator:
         config = replace(config, corpus=replace(config.corpus, generator=Generator()))
+    config = _with_defaults_of_kind(config, _given(files, settings))
     if config.select.follow_model is None:
         follows = not is_given("select.objective", files, settings)
         config = replace(config, select=replace(config.select, follow_model=follows))
@@ -56,7 +67,25 @@ def load_config(
 
 def is_given(key: str, files: Sequence[Path], settings: Settings) -> bool:
     """Whether the user set a key, even if to its default."""
-    return any(key in dict(dotted(layer)) for layer in (settings, *map(_read, files)))
+    return key in _given(files, settings)
+
+
+def _given(files: Sequence[Path], settings: Settings) -> set[str]:
+    values = dict(pair for layer in (*map(_read, files), settings) for pair in dotted(layer))
+    return {key for key, value in values.items() if value is not None}
+
+
+def _with_defaults_of_kind(config: Config, given: set[str]) -> Config:
+    units = config.units
+    if units.kind == AUTO and (units.pattern is not None or units.delimiter is not None):
+        implied = "delimited" if units.pattern is None else "pattern"
+        return replace(config, units=replace(units, kind=implied))
+    if units.kind != "text":
+        return config
+    if not any(key.startswith(_CUTS) for key in given):
+        require = {m: b for m, b in config.select.require.items() if m != "known_split_rate"}
+        config = replace(config, select=replace(config.select, require=require))
+    return with_settings(config, {k: v for k, v in _TEXT_DEFAULTS.items() if k not in given})
 
 
 def dotted(data: Settings, prefix: str = "") -> Iterator[tuple[str, Any]]:

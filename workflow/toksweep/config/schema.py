@@ -1,4 +1,7 @@
-"""Every setting, with its type and default. docs/config.md explains them."""
+"""Every setting, with its type and default. docs/config.md explains them.
+
+The defaults here suit a closed set of units. `load` has those that differ for kind `text`.
+"""
 
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -7,7 +10,7 @@ from typing import Annotated, Any
 from pydantic import BeforeValidator, Field
 
 from toksweep.config import limits
-from toksweep.config.choices import ALGORITHMS, FORMATS, LIBRARIES, STRATEGIES
+from toksweep.config.choices import ALGORITHMS, AUTO, FASTEST, FORMATS, LIBRARIES, STRATEGIES
 from toksweep.config.convert import (
     ListOf,
     Other,
@@ -67,7 +70,9 @@ class Corpus(Section):
 
 @dataclass(frozen=True)
 class Units(Section):
-    kind: Annotated[str, one_of(KINDS)] | None = None  # the corpus's format decides
+    null_is_default = ("kind",)
+
+    kind: Annotated[str, one_of((AUTO, *KINDS))] = AUTO
     delimiter: str | None = None
     pattern: str | None = None
     inventory: Annotated[Word[str] | Other[ListOf[str]], word_or_other()] | None = None
@@ -92,13 +97,15 @@ Sizes = Annotated[Word[str] | Other[ListOf[Size]], word_or_other(("auto", "grid"
 
 @dataclass(frozen=True)
 class Grid(Section):
+    null_is_default = ("strategies", "libraries", "max_token_units")
+
     strategies: ListOf[Annotated[str, one_of(STRATEGIES)]] = field(
         default_factory=lambda: ["whitespace", "delimiter", "atomic"]
     )
     algorithms: ListOf[Annotated[str, one_of(ALGORITHMS)]] = field(
         default_factory=lambda: ["bpe", "unigram"]
     )
-    libraries: ListOf[Annotated[str, one_of(LIBRARIES)]] = field(
+    libraries: ListOf[Annotated[str, one_of((*LIBRARIES, FASTEST))]] = field(
         default_factory=lambda: list(LIBRARIES)
     )
     vocab_sizes: Sizes = "auto"
@@ -137,6 +144,8 @@ Constraints = Annotated[dict[Objective, Bounds | None], BeforeValidator(lambda g
 
 @dataclass(frozen=True)
 class Select(Section):
+    null_is_default = ("objective",)
+
     objective: Objective = "ngram_bits_per_unit"
     tolerance: Annotated[float, Field(ge=0)] = 0.01
     require: Constraints = field(
@@ -184,7 +193,7 @@ class Config(Section):
     @cached_property
     def language(self) -> Language:
         return Language(
-            kind=self.units.kind or "delimited",
+            kind="delimited" if self.units.kind == AUTO else self.units.kind,
             delimiter=effective_delimiter(self.units.delimiter),
             pattern=self.units.pattern,
             preprocess=[component for step in self.preprocess for component in _components(step)],

@@ -4,6 +4,7 @@ from collections import Counter
 from dataclasses import replace
 from pathlib import Path
 
+from toksweep.config.choices import AUTO
 from toksweep.config.schema import Config, Corpus
 from toksweep.reading.finding import main_files
 from toksweep.reading.formats import format_by_name
@@ -16,11 +17,10 @@ _USUAL_KMERS = (3, 4, 5, 6)
 def with_corpus_defaults(config: Config) -> Config:
     """Fill `units.kind` and `sweep.kmers` where they are unset. This reads 40 lines at most."""
     units, kmers = config.units, config.sweep.kmers
-    if units.kind is not None and kmers is not None:
+    if units.kind != AUTO and kmers is not None:
         return config
     form, file = _main_format(config.corpus)
-    described = units.delimiter is not None or units.pattern is not None
-    kind = units.kind or ("delimited" if described else _KINDS.get(form, "delimited"))
+    kind = _KINDS.get(form, "delimited") if units.kind == AUTO else units.kind
     if kmers is None:
         are_letters = kind == "characters" and form in ("fasta", "fastq")
         are_bases = are_letters and file and holds_nucleotides(file, config.corpus, form)

@@ -75,7 +75,7 @@ class Trainer:
             reason = f"too small: use a size of at least {self.smallest}{advice}"
             raise DoesNotFitError(reason, self.smallest)
         started, cpu_started = time.perf_counter(), time.process_time()
-        learned = self._cut_back(size) if self._strategy.algorithm.nests else self._learn(size)
+        learned = self._cut_back(size) if self._strategy.nests else self._learn(size)
         seconds, cpu_seconds = time.perf_counter() - started, time.process_time() - cpu_started
         compiled = self._strategy.compile(learned, size)
         if self._config.training.effort == "derived":
@@ -96,7 +96,7 @@ class Trainer:
             self._learned[size] = (
                 self._learn(1 << size.bit_length()).pruned(view, budget)
                 if self._is_derived(size)
-                else self._strategy.algorithm.learn(self._family.library, view, budget)
+                else self._strategy.learn(self._family.library, budget)
             )
         return self._learned[size]
 

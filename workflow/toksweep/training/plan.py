@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import product
+from itertools import product, starmap
 
 from toksweep.config.baselines import baseline_sources
+from toksweep.config.choices import FASTEST, TEXT_STRATEGIES
 from toksweep.config.schema import Config
 from toksweep.corpus.census import check_known_units
 from toksweep.errors import InputError, printable
@@ -21,7 +22,8 @@ def make_plan(config: Config, corpus: Prepared) -> Plan:
     check_known_units(config, corpus.inventory)
     strategies, notes = _distinct_strategies(config, corpus.summary)
     wanted = _families(strategies, config)
-    notes += dict.fromkeys(f"Left out {why}." for why in map(why_impossible, wanted) if why)
+    if config.sweep.strategies != TEXT_STRATEGIES:  # Nobody asked for what the default lacks.
+        notes += dict.fromkeys(f"Left out {why}." for why in map(why_impossible, wanted) if why)
     families = [family for family in wanted if not why_impossible(family)]
 
     sizes = _sizes(config, corpus) if families else []
@@ -93,9 +95,13 @@ def _sizes(config: Config, corpus: Prepared) -> list[int]:
 
 def _families(strategies: list[str], config: Config) -> list[Family]:
     axes = (strategies, config.sweep.algorithms, config.sweep.libraries)
-    return [
-        Family(s, algorithm, library) for s, algorithm, library in dict.fromkeys(product(*axes))
-    ]
+    return list(dict.fromkeys(starmap(family_of, product(*axes))))
+
+
+def family_of(strategy: str, algorithm: str, library: str) -> Family:
+    """`library` is as in a config, and so it may be `fastest`."""
+    libraries = algorithm_named(algorithm).libraries if library == FASTEST else [library]
+    return min((Family(strategy, algorithm, name) for name in libraries), key=training_cost)
 
 
 def _atomic_notes(

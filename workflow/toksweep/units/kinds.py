@@ -22,6 +22,7 @@ BOUNDARIES = {
     "smiles": r"(?![^\[\] ]{0,30}\])(?!(?<=C)l|(?<=B)r|(?<=%)\d\d|(?<=%\d)\d)",
     "characters": "",
     "graphemes": GRAPHEME_BOUNDARY,
+    "text": GRAPHEME_BOUNDARY,  # for counting only: prose and code have no closed set of units
     "alphanumeric": rf"(?!(?<=\d)\d|(?<=[{_LETTER}])[{_LETTER}])",
 }
 KINDS = ("delimited", *BOUNDARIES, "pattern")

@@ -5,6 +5,7 @@ from toksweep.training.strategies.base import Strategy
 from toksweep.training.strategies.bytelevel import ByteLevel
 from toksweep.training.strategies.delimiter import Delimiter
 from toksweep.training.strategies.presplit import Presplit
+from toksweep.training.strategies.superword import Superword
 from toksweep.training.strategies.whitespace import Whitespace
 
 STRATEGIES: dict[str, type[Strategy]] = {
@@ -13,4 +14,5 @@ STRATEGIES: dict[str, type[Strategy]] = {
     "atomic": Atomic,
     "presplit": Presplit,
     "bytelevel": ByteLevel,
+    "superword": Superword,
 }

@@ -10,7 +10,7 @@ from toksweep.config.schema import Config
 from toksweep.store.inventory import Inventory
 from toksweep.training.algorithms import Vocabulary, algorithm_named
 from toksweep.training.strategies.notation import Notation
-from toksweep.training.view import BARRIER, View
+from toksweep.training.view import BARRIER, Budget, View
 from toksweep.units import Language
 from toksweep.units.components import Component
 
@@ -92,6 +92,14 @@ class Strategy(ABC):
 
     def pieces_to_learn(self, size: int) -> int:
         return size - self.smallest
+
+    @property
+    def nests(self) -> bool:
+        """Whether each size is the start of every larger one."""
+        return self.algorithm.nests
+
+    def learn(self, library: str, budget: Budget) -> Vocabulary:
+        return self.algorithm.learn(library, self.view, budget)
 
     def compile(self, learned: Vocabulary, size: int) -> Vocabulary:
         """Turn what was learned from the view into the vocabulary to save."""

@@ -1,8 +1,11 @@
-"""GPT-2's scheme: split into words by its pattern, and merge their bytes."""
+"""The scheme of most large models: split into words by a pattern, and merge their bytes."""
 
+from collections import Counter
 from functools import cached_property
 
+from tokenizers import Regex
 from tokenizers.pre_tokenizers import ByteLevel as StockByteLevel
+from tokenizers.pre_tokenizers import Split
 
 from toksweep.training.strategies.base import Strategy
 from toksweep.training.strategies.notation import TIDY_SPACES, Notation, respell_special_tokens
@@ -15,8 +18,27 @@ _BYTE_LEVEL = {
     "type": "ByteLevel",
     "add_prefix_space": False,
     "trim_offsets": False,
-    "use_regex": True,
+    "use_regex": False,
 }
+
+NUMBER = r"\p{N}{1,3}"
+# The first alternative that matches is a word. Unlike GPT-2's pattern, this one leaves a letter
+# its combining marks and joiners, so the words of Hindi or Sinhala stay whole.
+WORD = "|".join(
+    [
+        r"[^\r\n\p{L}\p{N}]?\p{L}[\p{L}\p{M}\x{200C}\x{200D}]*",  # ` word`, `.append`, `'s`
+        NUMBER,
+        r" ?[^\s\p{L}\p{N}]+[\r\n]*",  # punctuation, with the line end after it
+        r"\s*[\r\n]+",
+        r"\s+(?!\S)",  # an indent, less the space that goes with the next word
+        r"\s+",
+    ]
+)
+
+
+def split_into_bytes(pattern: str) -> Component:
+    split = {"type": "Split", "pattern": {"Regex": pattern}, "behavior": "Isolated"}
+    return {"type": "Sequence", "pretokenizers": [split | {"invert": False}, _BYTE_LEVEL]}
 
 
 class ByteLevel(Strategy):
@@ -30,13 +52,18 @@ class ByteLevel(Strategy):
 
     @property
     def pre_tokenizer(self) -> Component:
-        return _BYTE_LEVEL
+        return split_into_bytes(WORD)
 
     @cached_property
     def view(self) -> View:
-        words = StockByteLevel(add_prefix_space=False).pre_tokenize_str
+        return self.split_by(WORD)
+
+    def split_by(self, pattern: str) -> View:
+        split = Split(Regex(pattern), "isolated").pre_tokenize_str
+        as_bytes = StockByteLevel(add_prefix_space=False, use_regex=False).pre_tokenize_str
         lines = self.notation.write(self.stretches)
-        return View([BARRIER.join(word for word, _ in words(line)) for line in lines])
+        counts = Counter(word for line in lines for word, _ in split(line))
+        return View([(as_bytes(word)[0][0] + BARRIER) * n for word, n in counts.items()])
 
     @property
     def characters(self) -> frozenset[str]:

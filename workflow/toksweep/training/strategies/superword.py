@@ -1,0 +1,80 @@
+"""Byte-level BPE that learns inside words first, and across them for its last entries.
+
+This is the method of SuperBPE (Liu et al. 2025).
+"""
+
+from collections import Counter
+from dataclasses import replace
+from functools import cached_property
+from itertools import islice
+from typing import ClassVar
+
+from tokenizers import Tokenizer, models
+
+from toksweep.training.algorithms import Vocabulary
+from toksweep.training.algorithms.bpe import Merges
+from toksweep.training.strategies.bytelevel import NUMBER, ByteLevel, split_into_bytes
+from toksweep.training.view import Budget, View
+from toksweep.units.components import Component
+
+_FIRST_STAND_IN = 0x10000
+_MOST_STAND_INS = 0x110000 - _FIRST_STAND_IN - 256
+_MOST_JOINED = 8  # tokens of the first stage, in one entry
+
+
+class Superword(ByteLevel):
+    """The saved file splits only at numbers. Its first merges make words; its last join them."""
+
+    splits_words = False
+    inside_words: ClassVar[float] = 0.8  # the share of the pieces; see benchmarks/superword.py
+
+    _word_merges = Merges([])
+    _word_pieces_asked = 0
+
+    @property
+    def nests(self) -> bool:
+        return False  # Each size has its own switch point.
+
+    @property
+    def pre_tokenizer(self) -> Component:
+        return split_into_bytes(NUMBER)
+
+    def learn(self, library: str, budget: Budget) -> Vocabulary:
+        pieces = min(round(self.inside_words * budget.pieces), _MOST_STAND_INS)
+        words = self._inside_words(library, replace(budget, pieces=pieces))
+        view, spelling = self._in_tokens_of(words)
+        asked = budget.pieces - len(words.pieces)
+        while True:
+            # Some merges spell too long a piece, or one that is there already, so ask for more.
+            asked += asked // 4
+            joins = Merges.learn(library, view, Budget(asked, _MOST_JOINED, budget.effort))
+            pairs = [(a.translate(spelling), b.translate(spelling)) for a, b in joins.pairs]
+            merges = Merges(list(dict.fromkeys([*words.pairs, *pairs])))
+            merges = merges.keeping(lambda piece: len(piece) <= budget.longest).cut(budget.pieces)
+            if len(merges.pieces) == budget.pieces or len(joins.pieces) < asked:
+                return merges
+            asked *= 2
+
+    def _inside_words(self, library: str, budget: Budget) -> Merges:
+        """A smaller size starts with the same merges as a larger one, so they are kept."""
+        if budget.pieces > self._word_pieces_asked:
+            self._word_pieces_asked = 4 * budget.pieces  # Going on costs little.
+            ahead = replace(budget, pieces=self._word_pieces_asked)
+            self._word_merges = Merges.learn(library, self.view, ahead)
+        return self._word_merges.cut(budget.pieces)
+
+    def _in_tokens_of(self, words: Merges) -> tuple[View, dict[int, str]]:
+        """The text as the saved file would cut it so far, with one symbol for each token."""
+        entries = dict(enumerate([*sorted(self.characters), *words.pieces], _FIRST_STAND_IN))
+        ids = {entry: n for n, entry in entries.items()}
+        so_far = Tokenizer(models.BPE(ids, list(words.pairs)))
+        lines: list[str] = []
+        runs = iter(self._runs)
+        while batch := list(islice(runs, 1000)):
+            for run, encoding in zip(batch, so_far.encode_batch_fast(batch), strict=True):
+                lines += ["".join(map(chr, encoding.ids))] * self._runs[run]
+        return View(lines), entries
+
+    @cached_property
+    def _runs(self) -> Counter[str]:
+        return self.split_by(NUMBER).chunks
