@@ -153,7 +153,6 @@ def test_the_templates(tmp_path, task, special_tokens, single, pair):
     "settings",
     [
         {"units.kind": "smiles"},
-        {"units.kind": "smiles", "training.markers": "before"},
         {"units.kind": "characters", "byte_fallback": False},
         {"units.delimiter": "C"},
         {},

@@ -142,13 +142,12 @@ def test_a_delimiter_is_not_a_unit_and_a_boundary_within_it_cuts_nothing():
     assert (found["fertility"], found["split_rate"], found["straddle_rate"]) == (1.5, 0.5, 0)
 
 
-@pytest.mark.parametrize("markers", ["before", "after"])
 @pytest.mark.parametrize("delimiter", [" + ", ", ", "::", "\t"])
-def test_units_stay_whole_and_spelled_beside_any_delimiter(delimiter, markers):
+def test_units_stay_whole_and_spelled_beside_any_delimiter(delimiter):
     units = ["Na+", "K+", "Cl-", "H2O", "+x"]
     lines = [delimiter.join(order) for order in permutations(units, 3)]
     lines += [f"<s> {lines[0]} </s> {lines[7]}", f"{lines[9]} </s>"]
-    settings = {"units.delimiter": delimiter, "training.markers": markers}
+    settings = {"units.delimiter": delimiter}
     for size in (300, 340):
         tokenizer = trained(f"atomic-bpe-tokenizers-{size}", lines, **settings)
         found = toksweep.measure(tokenizer, lines, units={"delimiter": delimiter})
@@ -224,20 +223,19 @@ def test_metrics_agree_with_the_slow_implementation(family, kind):
 
 
 @pytest.mark.parametrize(
-    ("variant", "kind", "markers"),
+    ("variant", "kind"),
     [
-        ("whitespace-wordpiece-tokenizers-200", "alphanumeric", "after"),
-        ("kmer-2", "smiles", "after"),
-        ("kmer-2", "smiles", "before"),
-        ("atomic-bpe-tokenizers-600", "alphanumeric", "before"),
-        ("atomic-unigram-tokenizers-400", "smiles", "before"),
-        ("atomic-bpe-tokenizers-400", "characters", "after"),
-        ("kmer-3", "characters", "after"),
+        ("whitespace-wordpiece-tokenizers-200", "alphanumeric"),
+        ("kmer-2", "smiles"),
+        ("atomic-bpe-tokenizers-600", "alphanumeric"),
+        ("atomic-unigram-tokenizers-400", "smiles"),
+        ("atomic-bpe-tokenizers-400", "characters"),
+        ("kmer-3", "characters"),
     ],
 )
-def test_every_way_of_writing_units_agrees_with_the_slow_implementation(variant, kind, markers):
+def test_every_way_of_writing_units_agrees_with_the_slow_implementation(variant, kind):
     lines = CORPORA[kind]()[:60] if kind in CORPORA else sample("codons.txt")[:30]
-    settings = {"units.kind": kind, "training.markers": markers}
+    settings = {"units.kind": kind}
     tokenizer = trained(variant, lines, **settings)
     found = toksweep.measure(tokenizer, lines[:15], units=kind, train=lines)
     wanted = oracle.metrics(tokenizer, lines, lines[:15], kind, order_for_lines(lines, kind))

@@ -56,20 +56,18 @@ def test_offsets_tile_the_text(kind, seed):
 
 
 @pytest.mark.parametrize(
-    ("units", "markers", "line", "written"),
+    ("units", "line", "written"),
     [
-        ({}, "after", "A:1 B:2", "▁A:1▁B:2"),
-        ({"kind": "alphanumeric"}, "after", "10mg tab", "10‸mg‸▁tab‸"),
-        ({"kind": "alphanumeric"}, "before", "10mg tab", "‸10‸mg▁‸tab"),
-        ({"delimiter": ","}, "after", "a,b, c,", "a‸b‸␟▁c‸␟"),
-        ({"kind": "characters"}, "after", "ACGT AC", "ACGT▁AC"),
-        ({"kind": "graphemes"}, "after", "ACGT", "ACGT"),
-        ({"kind": "characters"}, "after", "A▁", "A‸␛1‸"),  # An escaped unit has two characters.
+        ({}, "A:1 B:2", "▁A:1▁B:2"),
+        ({"kind": "alphanumeric"}, "10mg tab", "10‸mg‸▁tab‸"),
+        ({"delimiter": ","}, "a,b, c,", "a‸b‸␟▁c‸␟"),
+        ({"kind": "characters"}, "ACGT AC", "ACGT▁AC"),
+        ({"kind": "graphemes"}, "ACGT", "ACGT"),
+        ({"kind": "characters"}, "A▁", "A‸␛1‸"),  # An escaped unit has two characters.
     ],
 )
-def test_how_atomic_writes_a_line(units, markers, line, written):
-    options = {"units": units, "training.markers": markers}
-    tokenizer = trained("atomic-bpe-tokenizers-400", [line], **options)
+def test_how_atomic_writes_a_line(units, line, written):
+    tokenizer = trained("atomic-bpe-tokenizers-400", [line], units=units)
     assert "".join(tokenizer.encode(line).tokens) == written
     assert round_trip(tokenizer, line) == line
 

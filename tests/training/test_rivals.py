@@ -41,14 +41,13 @@ def test_every_run_of_the_common_units_has_an_entry_and_rare_ones_only_if_seen()
     assert round_trip(tokenizer, "ACxé🙂GT ACGTA<0x41>") == "ACxé🙂GT ACGTA<0x41>"
 
 
-@pytest.mark.parametrize("markers", ["after", "before"])
 @pytest.mark.parametrize(
     ("units", "separator"), [({}, " "), ({"delimiter": ","}, ","), ({"kind": "smiles"}, "")]
 )
-def test_kmers_count_units_and_cut_none(units, separator, markers):
+def test_kmers_count_units_and_cut_none(units, separator):
     rng = random.Random(0)
     lines = [separator.join(rng.choices(["C", "Cl", "[nH]"], k=7)) for _ in range(30)]
-    tokenizer = trained("kmer-2", lines[:20], **{"units": units, "training.markers": markers})
+    tokenizer = trained("kmer-2", lines[:20], units=units)
     assert {len(tokenizer.encode(line).ids) for line in lines} == {4}
     found = toksweep.measure(tokenizer, [*lines, f"C{separator}Br"], units=units, train=lines)
     assert (found["known_split_rate"], found["roundtrip"]) == (0, 1)

@@ -110,15 +110,10 @@ def test_atomic_unigram_spells_an_unknown_unit_in_pieces(kind):
     stems = ["".join(random.Random(n).choices("abcdefgh", k=6)) for n in range(8)]
     words = [a + b for a in stems for b in stems]
     unknown, lines = words.pop(9), [" ".join(words[n : n + 3]) for n in range(0, 63, 3)]
-    tokens = {}
-    for spelling in ("pieces", "characters"):
-        settings = {"units.kind": kind, "training.unknown_units": spelling}
-        tokenizer = trained("atomic-unigram-tokenizers-460", lines, **settings)
-        assert tokenizer.get_vocab_size() <= 460
-        assert all(len(tokenizer.encode(word).ids) == 1 for word in words)
-        tokens[spelling] = len(tokenizer.encode(unknown).ids)
-    assert tokens["pieces"] <= 3
-    assert tokens["characters"] >= len(unknown)
+    tokenizer = trained("atomic-unigram-tokenizers-460", lines, **{"units.kind": kind})
+    assert tokenizer.get_vocab_size() <= 460
+    assert all(len(tokenizer.encode(word).ids) == 1 for word in words)
+    assert len(tokenizer.encode(unknown).ids) <= 3
 
 
 def test_the_anchor_is_capped_however_many_units_there_are():

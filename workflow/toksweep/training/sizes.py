@@ -1,7 +1,5 @@
 """The sizes that suit a corpus."""
 
-from dataclasses import replace
-
 from toksweep.config.schema import Config
 from toksweep.store.inventory import Inventory
 from toksweep.training.algorithms import algorithm_named
@@ -44,6 +42,7 @@ def anchor_size(config: Config, inventory: Inventory) -> int:
 
 
 def _entry_for_each_symbol(strategy: str, config: Config, inventory: Inventory) -> int:
-    """Unigram needs no more than this. Markers are fixed, so that they do not move the sizes."""
-    config = replace(config, training=replace(config.training, markers="before"))
-    return smallest_size(strategy, "unigram", config, inventory)
+    """About what Unigram needs. How units are marked plays no part, so it moves no size."""
+    its = STRATEGIES[strategy](config, inventory, algorithm_named("unigram"))
+    units = len(inventory.known) if strategy == "atomic" else 0
+    return len(its.fixed) + len(its.characters) + units

@@ -72,8 +72,6 @@ class Atomic(Strategy):
     @cached_property
     def _parts(self) -> list[str]:
         """Pieces below the unit that spell unknown units in fewer tokens, the best first."""
-        if self.config.training.unknown_units == "characters":
-            return []
         # Units that are barely known tell how many unknown ones to expect. Repeats of a line
         # share a split, so they say nothing about held-out text.
         counts = Counter(chain.from_iterable(map(units_of, set(self.stretches))))

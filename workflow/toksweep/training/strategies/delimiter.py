@@ -2,7 +2,6 @@
 
 from toksweep.training.strategies.base import Strategy
 from toksweep.training.strategies.notation import Notation, spaces_as
-from toksweep.training.strategies.unit_notation import marker_before
 from toksweep.units import Language
 from toksweep.units.markers import UNIT
 
@@ -14,8 +13,6 @@ class Delimiter(Strategy):
         language, alphabet = self.language, self.inventory.alphabet
         taken = {*alphabet, *"".join(language.special_tokens), *language.delimiter}
         marker = next((c for c in _CANDIDATES if c not in taken), UNIT)
-        if language.delimiter and self.config.training.markers == "before":
-            return marker_before(marker, self.config, alphabet)
         # The user's own delimiter stays as it is, and so each character keeps its offsets.
         return spaces_as(marker, self.config, alphabet)
 

@@ -48,8 +48,6 @@ class Notation:
     def _prefixing(self) -> list[Component]:
         if not self.prefix:
             return []
-        if self.config.training.markers == "before":
-            return [{"type": "Prepend", "prepend": self.prefix}]
         # Prepend gives the marker the offsets of the first character. This gives it no width.
         return [replace_regex(LINE_START, self.prefix)]
 

@@ -44,8 +44,6 @@ class Presplit(Strategy):
     @cached_property
     def _delimiter(self) -> str:
         """The written delimiter, if the text is split at it. Replacing it would lose offsets."""
-        if self.config.training.markers == "before" and self.language.delimiter != BARRIER:
-            return ""
         return self._plain.write([JOINT])[0].removeprefix(SPACE)
 
     @staticmethod

@@ -10,7 +10,6 @@ from toksweep.training.strategies.notation import (
     escapes,
     spaced_decoder,
     spaces_as,
-    strip_first,
 )
 from toksweep.units.components import replace_regex, replace_text
 from toksweep.units.kinds import GAP, JOINT
@@ -31,9 +30,6 @@ def unit_notation(config: Config, inventory: Inventory) -> UnitNotation:
     language, alphabet = config.language, inventory.alphabet
     if language.spaced:
         return UnitNotation(spaces_as(SPACE, config, alphabet), f"{SPACE}[^{SPACE}]*")
-    if config.training.markers == "before":
-        notation = marker_before(UNIT, config, alphabet)
-        return UnitNotation(notation, f"{UNIT}[^{UNIT}{SPACE}]*", SPACE + UNIT)
     bare = _no_marker(config, alphabet)
     if not language.delimiter and all(len(unit) == 1 for unit in bare.write(inventory.known)):
         return UnitNotation(bare, f"[^{SPACE}]", SPACE)
@@ -79,23 +75,3 @@ def _marker_after(config: Config, alphabet: str) -> Notation:
     ]
     decoder = spaced_decoder(language, steps, unescapes)
     return Notation(config, writes, decoder, UNIT + SPACE + inner + lone, marks_units=True)
-
-
-def marker_before(marker: str, config: Config, alphabet: str) -> Notation:
-    """A marker before every unit, and another for the space: `10mg tab` is `‸10‸mg▁‸tab`.
-
-    The unit marker stands for the delimiter, if there is one, except first or after a space.
-    A space within a unit is a third character, so that no unit can capture the space beside it.
-    """
-    language = config.language
-    inner = INNER_SPACE if language.units_may_hold_spaces else ""
-    writes, unescapes = escapes(marker + inner, language, alphabet)
-    writes += [*((" ", space) for space in inner), (GAP, SPACE + marker), (JOINT, marker)]
-    steps = [
-        strip_first(marker),
-        replace_text(SPACE + marker, SPACE),
-        *(replace_text(space, " ") for space in SPACE + inner),
-        replace_text(marker, language.delimiter),
-    ]
-    decoder = spaced_decoder(language, steps, unescapes)
-    return Notation(config, writes, decoder, marker + SPACE + inner, marker, marks_units=True)
