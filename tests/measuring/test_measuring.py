@@ -3,6 +3,7 @@
 import csv
 import math
 import random
+import tracemalloc
 from dataclasses import replace
 
 import pytest
@@ -172,14 +173,25 @@ def test_a_baseline_is_measured_on_each_group(tmp_path):
 def test_a_sample_keeps_translations_together_and_tops_up_a_small_group():
     lines = [Line("x" * 100, "", group=g, together=str(n)) for g in "ab" for n in range(5000)]
     lines += [Line("y" * 100, "", group="rare", together=f"r{n}") for n in range(20)]
-    taken = sample(lambda: lines, megabytes=0.03, seed=0)
+    taken = sample(lines, megabytes=0.03, seed=0)
     a, b = ({line.together for line in taken.pooled if line.group == g} for g in "ab")
     assert a == b
     assert len(taken.pooled) in (300, 301)
     assert sum(line.group == "rare" for line in taken.pooled + taken.extra) == 20
     assert {line.group for line in taken.extra} == {"rare"}
     assert max(map(int, a)) > 4000
-    assert taken == sample(lambda: lines, 0.03, seed=0) != sample(lambda: lines, 0.03, seed=1)
+    assert taken == sample(lines, 0.03, seed=0) != sample(lines, 0.03, seed=1)
+
+
+def test_a_sample_is_the_lowest_draws_and_holds_little_more_than_itself():
+    rng = random.Random(3)
+    lowest = sorted(sorted(range(40_000), key=lambda _: rng.random())[:100])
+    tracemalloc.start()
+    taken = sample((Line(f"{n:100}", "") for n in range(40_000)), megabytes=0.01, seed=3)
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert [int(line.text) for line in taken.pooled] == lowest
+    assert peak < 400_000  # A tenth of the text.
 
 
 def test_measure_mb_caps_the_held_out_text(tmp_path):

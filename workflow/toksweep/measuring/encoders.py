@@ -17,6 +17,7 @@ from pathlib import Path
 
 from tokenizers import Tokenizer, models
 
+from toksweep.config import limits
 from toksweep.errors import InputError, excerpt
 from toksweep.measuring.spelling import Spelling, bare, spelling_of
 from toksweep.store.corpus import Line
@@ -93,7 +94,9 @@ def parse_encoder(name: str, content: bytes) -> Encoder:
         if name.endswith(".model"):
             return SentencePieceEncoder(content)
         return TokenizersEncoder(content.decode("utf-8-sig"))
-    except Exception as error:  # Neither library raises anything narrower.
+    except KeyboardInterrupt:
+        raise
+    except BaseException as error:  # A panic in Rust is no Exception, and cannot be imported.
         raise InputError(
             f"{name} is not a tokenizer that loads ({excerpt(str(error), 120)}). "
             "Give a tokenizer.json or a SentencePiece .model file."
@@ -110,8 +113,13 @@ class TokenizersEncoder(Encoder):
         model, added = file["model"], file.get("added_tokens", ())
         if model.get("dropout"):
             tokenizer.model.dropout = None
-        size = max(tokenizer.get_vocab().values()) + 1
-        self.entries = [tokenizer.id_to_token(i) or "" for i in range(size)]
+        # Asking the library for its whole vocabulary is several times slower than the file.
+        vocab = model["vocab"]
+        saved_ids = vocab.values() if isinstance(vocab, dict) else range(len(vocab))
+        last = max([-1, *saved_ids, *tokenizer.get_added_tokens_decoder()])
+        if not 0 <= last < 2 * limits.VOCAB_SIZE:
+            raise ValueError(f"it has the id {last:,}" if last > 0 else "it has no entries")
+        self.entries = [entry or "" for entry in map(tokenizer.id_to_token, range(last + 1))]
         self._added = {token["id"]: token["content"] for token in added}
         self._added_texts = list(self._added.values())
         self.special_tokens = [token["content"] for token in added if token["special"]]

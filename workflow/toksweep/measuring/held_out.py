@@ -13,8 +13,8 @@ from toksweep.measuring.batch import Batch, Encoded, Flags, Floats, Ints, batche
 from toksweep.measuring.bootstrap import BUCKET_COLUMNS, BUCKETS
 from toksweep.measuring.encoders import Encoder, Ids
 from toksweep.measuring.metrics import Ratio, Totals, ngram_sum, rounded
-from toksweep.measuring.ngram import ORDERS
-from toksweep.measuring.sampling import sample
+from toksweep.measuring.ngram import ORDERS, NgramModel
+from toksweep.measuring.sampling import Sample
 from toksweep.measuring.tally import Counts, Segmented
 from toksweep.measuring.training_text import Fitted
 from toksweep.store.corpus import Line
@@ -28,27 +28,19 @@ Watch = Callable[[Sequence[str], Sequence[Ids], Sequence[str]], None]
 
 @dataclass(frozen=True)
 class HeldOut:
-    """With `megabytes`, at most about that much is kept in memory. Without, all of it streams."""
+    """The lines to measure. Make one for all the tokenizers, since they share its batches."""
 
-    lines: Callable[[], Iterable[Line]]
+    lines: Sample[Line]
     language: Language
     known: Set[str]
     groups: Sequence[str] = ()
-    megabytes: float | None = None
-    seed: int = 0
-
-    def batches(self) -> Iterable[tuple[Batch, bool]]:
-        """Each batch, and whether it counts in the pooled figures as well as in its groups'."""
-        if self.megabytes is None:
-            return ((batch, True) for batch in batches_of(self.lines(), self.language, self.known))
-        return self._sampled
 
     @cached_property
-    def _sampled(self) -> list[tuple[Batch, bool]]:
-        taken = sample(self.lines, self.megabytes or 0, self.seed)
+    def batches(self) -> list[tuple[Batch, bool]]:
+        """Each batch, and whether it counts in the pooled figures as well as in its groups'."""
         return [
             (batch, pooled)
-            for lines, pooled in ((taken.pooled, True), (taken.extra, False))
+            for lines, pooled in ((self.lines.pooled, True), (self.lines.extra, False))
             for batch in batches_of(lines, self.language, self.known)
         ]
 
@@ -56,10 +48,10 @@ class HeldOut:
     def in_every_group(self) -> set[str]:
         """The `together` labels that all groups have, such as sentences with every translation."""
         groups = defaultdict(set)
-        for batch, pooled in self.batches():
+        for batch, pooled in self.batches:
             for line in batch.lines if pooled else ():
                 groups[line.together].add(line.group)
-        every = {line.group for batch, _ in self.batches() for line in batch.lines}
+        every = {line.group for batch, _ in self.batches for line in batch.lines}
         return {label for label, its in groups.items() if label and its == every}
 
 
@@ -90,14 +82,28 @@ class _Tally:
 
 
 def measure(
-    encoder: Encoder, fitted: Fitted, held_out: HeldOut, watch: Watch | None = None
+    encoder: Encoder, fitted: Fitted | None, held_out: HeldOut, watch: Watch | None = None
 ) -> tuple[Measured, Floats]:
-    """The figures, and the bootstrap's table: the BUCKET_COLUMNS of each bucket that has lines."""
+    """The figures, and the bootstrap's table: the BUCKET_COLUMNS of each bucket that has lines.
+
+    Without `fitted`, the model is fitted on these very lines, and its bits are not held-out.
+    """
+    # Held-out lines go through the whole file, exactly as a user's lines will.
+    encodings: Iterable[tuple[Batch, bool, list[Ids]]] = (
+        (batch, pooled, encoder.encode_lines(batch.lines, batch.language))
+        for batch, pooled in held_out.batches
+    )
+    if fitted is None:
+        encodings = list(encodings)
+        all_ids = Encoded.of([ids for _, pooled, encoded in encodings if pooled for ids in encoded])
+        fitted = Fitted(NgramModel(all_ids.ids, all_ids.lengths, len(encoder.entries)), {})
     whole, groups = _Tally(), {group: _Tally() for group in held_out.groups}
     buckets = np.zeros((BUCKETS, len(BUCKET_COLUMNS)))
     cut: Counter[str] = Counter()
-    for batch, pooled in held_out.batches():
-        segmented, tokens, counts = _count(encoder, fitted, batch, watch if pooled else None)
+    for batch, pooled, encoded in encodings:
+        segmented, tokens, counts = _count(
+            encoder, fitted, batch, encoded, watch if pooled else None
+        )
         if pooled:
             whole.add(counts, tokens, np.ones(len(batch.lines), dtype=bool))
             buckets += _by_bucket(batch.lines, counts)
@@ -133,11 +139,9 @@ def measure(
 
 
 def _count(
-    encoder: Encoder, fitted: Fitted, batch: Batch, watch: Watch | None
+    encoder: Encoder, fitted: Fitted, batch: Batch, encoded: list[Ids], watch: Watch | None
 ) -> tuple[Segmented, Encoded, Counts]:
-    """Held-out lines go through the whole file, exactly as a user's lines will."""
     encoder = encoder.for_line(batch.lines[0], batch.language)
-    encoded = encoder.encode([line.text for line in batch.lines])
     segmented = Segmented(encoder, batch, Encoded.of(encoded))
     counts = segmented.line_counts()
     tokens = Encoded(segmented.tokens.ids, counts["tokens"])

@@ -2,67 +2,89 @@
 
 import random
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Generic, NamedTuple, TypeVar
 
-import numpy as np
-
-from toksweep.measuring.batch import Floats, Ints
+from toksweep.corpus.splitting import line_hash
+from toksweep.reading.sources import Record
 from toksweep.store.corpus import Line
+
+Item = TypeVar("Item", Line, Record)
 
 # Related rows are drawn as one, so that translations stay comparable. A longer run of them, such
 # as the windows of a genome, is drawn in stretches, or a sample might hold one genome only.
 _LINES_DRAWN_AS_ONE = 64
+_COUNTED_LABELS = 200_000
 
 
 @dataclass(frozen=True)
-class Sample:
+class Sample(Generic[Item]):
     """The `pooled` lines are a fair sample, and give the figures of the whole split.
 
     The `extra` lines top up small groups, and count only in their own group's figures.
     """
 
-    pooled: list[Line]
-    extra: list[Line]
+    pooled: list[Item]
+    extra: list[Item] = field(default_factory=list)
 
 
-def sample(lines: Callable[[], Iterable[Line]], megabytes: float, seed: int) -> Sample:
-    """Each line gets a random number, and the lowest are taken until there is enough text."""
-    draws, sizes, groups = _scan(lines(), random.Random(seed))
-    budget, count = megabytes * 1e6, groups.max(initial=0) + 1
-    pooled = draws <= _highest_taken(draws, sizes, budget)
-    enough = [
-        _highest_taken(draws[groups == group], sizes[groups == group], budget / count)
-        for group in range(count)
-    ]
-    for_group = draws <= np.array(enough)[groups]
-    taken = Sample([], [])
-    for line, is_pooled, is_extra in zip(lines(), pooled, for_group, strict=True):
-        if is_pooled or is_extra:
-            (taken.pooled if is_pooled else taken.extra).append(line)
-    return taken
+class _Drawn(NamedTuple):
+    number: float
+    size: int
+    group: str
 
 
-def _scan(lines: Iterable[Line], rng: random.Random) -> tuple[Floats, Ints, Ints]:
-    """Each line's random number, its size in bytes, and the number of its group."""
-    draws, sizes, groups = [], [], []
-    numbers: dict[str, int] = {}
+def sample(lines: Iterable[Item], megabytes: float, seed: int) -> Sample[Item]:
+    """Each line gets a random number, and the lowest are taken until there is enough text.
+
+    It reads the lines once, and holds a few times `megabytes` of them at most.
+    """
+    budget, held = megabytes * 1e6, 0
+    kept: list[tuple[_Drawn, Item]] = []
+    highest: dict[str, float] = {}  # For each group, the highest number that may still be taken.
+    for number, line in _numbered(lines, seed):
+        if number <= highest.get(line.group, 1):
+            kept.append((_Drawn(number, size := len(line.text.encode()), line.group), line))
+            if (held := held + size) > 2 * budget:
+                highest, held = _highest_by_group([drawn for drawn, _ in kept], budget), 0
+                kept = [pair for pair in kept if pair[0].number <= highest[pair[0].group]]
+    draws = [drawn for drawn, _ in kept]
+    pooled, highest = _highest_taken(draws, budget), _highest_by_group(draws, budget)
+    return Sample(
+        [line for drawn, line in kept if drawn.number <= pooled],
+        [line for drawn, line in kept if pooled < drawn.number <= highest[drawn.group]],
+    )
+
+
+def _numbered(lines: Iterable[Item], seed: int) -> Iterator[tuple[float, Item]]:
+    rng = random.Random(seed)
     seen: Counter[tuple[str, str]] = Counter()
-    shared: dict[tuple[str, int], float] = defaultdict(rng.random)
     for line in lines:
-        if line.together:
-            draws.append(
-                shared[line.together, seen[line.together, line.group] // _LINES_DRAWN_AS_ONE]
-            )
-            seen[line.together, line.group] += 1
-        else:
-            draws.append(rng.random())
-        sizes.append(len(line.text.encode()))
-        groups.append(numbers.setdefault(line.group, len(numbers)))
-    return np.array(draws), np.array(sizes, np.int64), np.array(groups, np.int64)
+        if not line.together:
+            yield rng.random(), line
+            continue
+        if len(seen) > _COUNTED_LABELS:  # Counting afresh can only join stretches of one label.
+            seen.clear()
+        stretch = seen[line.together, line.group] // _LINES_DRAWN_AS_ONE
+        seen[line.together, line.group] += 1
+        yield line_hash(f"{stretch} {line.together}", seed) / 2**64, line
 
 
-def _highest_taken(draws: Floats, sizes: Ints, budget: float) -> float:
-    order = np.argsort(draws, kind="stable")
-    last = np.searchsorted(np.cumsum(sizes[order]), budget)
-    return float(draws[order[last]]) if last < len(draws) else 1.0
+def _highest_by_group(draws: Sequence[_Drawn], budget: float) -> dict[str, float]:
+    """A group has its part of the pooled lines, and at least an equal share of the budget."""
+    by_group = defaultdict(list)
+    for drawn in draws:
+        by_group[drawn.group].append(drawn)
+    pooled = _highest_taken(draws, budget)
+    return {
+        group: max(pooled, _highest_taken(its, budget / len(by_group)))
+        for group, its in by_group.items()
+    }
+
+
+def _highest_taken(draws: Sequence[_Drawn], budget: float) -> float:
+    for drawn in sorted(draws):
+        if (budget := budget - drawn.size) <= 0:
+            return drawn.number
+    return 1.0

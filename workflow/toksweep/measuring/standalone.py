@@ -14,6 +14,7 @@ from toksweep.measuring.encoders import (
 )
 from toksweep.measuring.for_model import ngram_figures, order_for
 from toksweep.measuring.held_out import HeldOut, measure
+from toksweep.measuring.sampling import Sample
 from toksweep.measuring.training_text import TrainingText
 from toksweep.store.corpus import Line
 from toksweep.store.inventory import Inventory
@@ -39,7 +40,9 @@ def measure_lines(
     training = held_out if train is None else marked(train)
     counts = Counter(unit for line in training for unit in units_of(line.marked))
     known = set(Inventory.of(counts, declared_units(config), config.units.min_count).known)
-    fitted = TrainingText(training, language, known).fit(encoder, ours=False)
-    measured, _ = measure(encoder, fitted, HeldOut(lambda: held_out, language, known))
+    fitted = None
+    if train is not None:
+        fitted = TrainingText(training, language, known).fit(encoder, ours=False)
+    measured, _ = measure(encoder, fitted, HeldOut(Sample(held_out), language, known))
     order = order_for(config.model, counts.total(), counts.total())
     return {**measured.figures, **ngram_figures(measured, order)}

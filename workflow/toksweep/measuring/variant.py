@@ -1,8 +1,9 @@
 """Measure the variants of a sweep, from the files that were saved for them."""
 
+import math
 import time
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -94,44 +95,40 @@ class _Texts:
 
     @cached_property
     def training(self) -> TrainingText:
-        lines = self._given(self.corpus.model_lines)
-        has_sample = self.corpus.summary.model_units  # Format 1 drew none.
-        fitted = lines() if has_sample else sample(lines, MODEL_SAMPLE_MB, self.config.seed).pooled
+        fitted = self._given(self.corpus.model_lines())
+        if not self.corpus.summary.model_units:  # Format 1 drew no sample.
+            fitted = sample(fitted, MODEL_SAMPLE_MB, self.config.seed).pooled
         return TrainingText(fitted, self.config.language, self._known)
 
     @cached_property
     def held_out(self) -> HeldOut:
-        return HeldOut(
-            self._given(lambda: self.corpus.lines(self.split)),
-            self.config.language,
-            self._known,
-            self.corpus.summary.groups,
-            self.config.training.measure_mb,
-            self.config.seed,
-        )
+        return self._sampled(self.corpus.lines(self.split))
 
     @cached_property
     def records(self) -> HeldOut:
         """The held-out records as they were before the long ones were cut into lines."""
-
-        def records() -> Iterable[Line]:
-            for text, group in self.corpus.grouped_records(self.split):
-                yield Line(text, "" if self.ours else self.config.language.mark(text), group=group)
-
-        return replace(self.held_out, lines=self._given(records))
+        return self._sampled(
+            Line(text, "" if self.ours else self.config.language.mark(text), group=group)
+            for text, group in self.corpus.grouped_records(self.split)
+        )
 
     @cached_property
     def _known(self) -> set[str]:
         return set(self.corpus.inventory.known)
 
-    def _given(self, lines: Callable[[], Iterable[Line]]) -> Callable[[], Iterable[Line]]:
-        return lines if self.ours else lambda: for_a_baseline(lines(), self.config.language)
+    def _sampled(self, lines: Iterable[Line]) -> HeldOut:
+        config = self.config
+        taken = sample(self._given(lines), config.training.measure_mb or math.inf, config.seed)
+        return HeldOut(taken, config.language, self._known, self.corpus.summary.groups)
+
+    def _given(self, lines: Iterable[Line]) -> Iterable[Line]:
+        return lines if self.ours else for_a_baseline(lines, self.config.language)
 
 
 def _with_record_lengths(measured: Measured, encoder: Encoder, records: HeldOut) -> Measured:
     whole: Counter[int] = Counter()
     by_group: dict[str, Counter[int]] = defaultdict(Counter)
-    for batch, pooled in records.batches():
+    for batch, pooled in records.batches:
         encoded = encoder.encode([record.text for record in batch.lines])
         for record, ids in zip(batch.lines, encoded, strict=True):
             by_group[record.group][len(ids)] += 1

@@ -3,8 +3,6 @@
 import os
 from pathlib import Path
 
-from tokenizers import Tokenizer
-
 from toksweep.errors import InputError
 
 _JSON, _MODEL = "tokenizer.json", "tokenizer.model"
@@ -43,8 +41,10 @@ def fetch(source: object) -> tuple[str, bytes]:
             raise InputError(f"{file} is empty, and so no tokenizer. Copy it again.")
         return _MODEL if file.suffix == ".model" else _JSON, content
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+    from huggingface_hub import hf_hub_download
+
     try:
-        return _JSON, Tokenizer.from_pretrained(source).to_str().encode()
+        return _JSON, Path(hf_hub_download(source, _JSON)).read_bytes()
     except Exception as error:  # The hub's client raises many kinds.
         raise InputError(
             f"could not fetch tokenizer.json of {source} from the hub ({type(error).__name__}). "
