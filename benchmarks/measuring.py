@@ -11,7 +11,7 @@ import subprocess
 import sys
 import tarfile
 import time
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import chain
@@ -30,6 +30,13 @@ class Cost:
     seconds: float
     cpu_seconds: float
     peak_mb: float  # of all its processes together; 0 unless memory was capped
+
+
+@dataclass(frozen=True)
+class Race:
+    first: Cost
+    second: Cost
+    ratio: str  # of their seconds, with its range over all rounds
 
 
 def timed(command: Sequence[object], cap_mb: float | None = None) -> Cost:
@@ -55,9 +62,17 @@ def sweep_command(out: Path, settings: Mapping[str, object]) -> list[object]:
     return [sys.executable, "-m", "toksweep", "run", "--out", out, *flags]
 
 
-def first_release(folder: Path) -> list[object]:
-    """Unpack version 0.1.0 from git history, and return the words that make a command use it."""
-    archive = subprocess.check_output(["git", "archive", "12cd167"], cwd=Path(__file__).parents[1])
+def median_round(race: Callable[[int], tuple[Cost, Cost]], rounds: int) -> Race:
+    """Run `race` with each round's number. It times two commands, one after the other."""
+    pairs = sorted(map(race, range(rounds)), key=lambda pair: pair[0].seconds / pair[1].seconds)
+    ratios = [first.seconds / second.seconds for first, second in pairs]
+    middle = rounds // 2
+    return Race(*pairs[middle], f"{ratios[middle]:.2f} ({ratios[0]:.2f} to {ratios[-1]:.2f})")
+
+
+def last_release(folder: Path) -> list[object]:
+    """Unpack version 0.2.0 from git history, and return the words that make a command use it."""
+    archive = subprocess.check_output(["git", "archive", "0b6df90"], cwd=Path(__file__).parents[1])
     with tarfile.open(fileobj=io.BytesIO(archive)) as files:
         files.extractall(folder, filter="data")
     compileall.compile_dir(folder / "workflow", quiet=1)

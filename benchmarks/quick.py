@@ -1,15 +1,24 @@
-"""`--quick` against the default sweep, and against the default sweep of version 0.1.0."""
+"""`--quick` against that of version 0.2.0, and its pick against that of a full sweep."""
 
 import argparse
 import tempfile
 from pathlib import Path
 
-from measuring import SHARED, first_release, print_table, start, sweep_command, timed
+from measuring import (
+    SHARED,
+    Cost,
+    last_release,
+    median_round,
+    print_table,
+    start,
+    sweep_command,
+    timed,
+)
 from toksweep import load_leaderboard
 
 CORPORA: dict[str, dict[str, object]] = {
     "smiles_hiv.csv": {"corpus.column": "smiles", "units.kind": "smiles"},
-    "phonemes_cmudict.txt": {},
+    "phonemes_cmudict.txt": {"units.kind": "delimited"},
     "sinhala_flores.txt": {"units.kind": "graphemes"},
 }
 
@@ -19,34 +28,50 @@ def winners_bits(sweep: Path) -> float:
     return float(board.set_index("variant").ngram_bits_per_unit[board.attrs["winner"]])
 
 
-def compare(file: Path, work: Path, released: list[object]) -> list[object]:
-    settings = {"name": file.stem, "corpus.path": str(file), **CORPORA[file.name]}
-    old = timed([*released, *sweep_command(work / "old", settings)])
-    whole = timed(sweep_command(work / "whole", settings))
-    quick = timed([*sweep_command(work / "quick", settings), "--quick"])
-    loss = winners_bits(work / "quick" / file.stem) / winners_bits(work / "whole" / file.stem) - 1
-    seconds = [f"{cost.seconds:.0f}" for cost in (old, whole, quick)]
-    return [file.name, *seconds, f"{old.seconds / quick.seconds:.1f}", f"{loss:+.2%}"]
+def settings_for(file: Path) -> dict[str, object]:
+    return {"name": "sweep", "corpus.path": str(file), **CORPORA[file.name]}
+
+
+def speed(file: Path, work: Path, released: list[object], rounds: int) -> list[object]:
+    def race(n: int) -> tuple[Cost, Cost]:
+        old = timed([*released, *sweep_command(work / f"old-{n}", settings_for(file)), "--quick"])
+        return old, timed([*sweep_command(work / f"new-{n}", settings_for(file)), "--quick"])
+
+    median = median_round(race, rounds)
+    return [file.name, f"{median.first.seconds:.1f}", f"{median.second.seconds:.1f}", median.ratio]
+
+
+def pick(file: Path, work: Path) -> list[object]:
+    settings = settings_for(file) | {"tracking.enabled": False}
+    timed(sweep_command(work / "full", settings))
+    timed([*sweep_command(work / "quick", settings), "--quick"])
+    sweeps = [work / name / "sweep" for name in ("full", "quick")]
+    winners = [load_leaderboard(sweep).attrs["winner"] for sweep in sweeps]
+    return [file.name, *winners, f"{winners_bits(sweeps[1]) / winners_bits(sweeps[0]) - 1:+.2%}"]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--corpora", type=Path, default=SHARED / "corpora")
     parser.add_argument("--only", nargs="+", choices=CORPORA, default=list(CORPORA))
+    parser.add_argument("--table", choices=("speed", "pick"), help="print only this one")
+    parser.add_argument("--rounds", type=int, default=3)
     arguments = parser.parse_args()
+    files = [arguments.corpora / name for name in arguments.only]
     start()
     with tempfile.TemporaryDirectory() as folder:
         work = Path(folder)
-        released = first_release(work / "release")
-        headings = [
-            "Corpus",
-            "0.1.0, s",
-            "Default, s",
-            "Quick, s",
-            "Quick, times faster than 0.1.0",
-        ]
-        rows = (compare(arguments.corpora / name, work, released) for name in arguments.only)
-        print_table([*headings, "Quick pick's bits against the default's"], rows)
+        if arguments.table != "pick":
+            released = last_release(work / "release")
+            print_table(
+                ["Corpus", "0.2.0, s", "Today, s", "Times faster"],
+                (speed(file, work / file.stem, released, arguments.rounds) for file in files),
+            )
+        if arguments.table != "speed":
+            print_table(
+                ["Corpus", "Full sweep's pick", "Quick pick", "Its bits"],
+                (pick(file, work / file.stem) for file in files),
+            )
 
 
 if __name__ == "__main__":
