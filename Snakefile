@@ -48,6 +48,7 @@ rule all:
         BASELINES,
         language_models,
         rules.leaderboard.output,
+        rules.choose.output,
         rules.export.output,
         rules.report.output,
         branch(sweep.config.tracking.enabled, rules.track.output),

@@ -23,10 +23,9 @@ from toksweep.config.schema import Generator
 from toksweep.corpus.declared import declared_units
 from toksweep.corpus.defaults import with_corpus_defaults
 from toksweep.corpus.prepare import prepare
-from toksweep.errors import SweepError, explained_os_errors
 from toksweep.measuring.family import train_family
 from toksweep.pipeline import steps
-from toksweep.pipeline.launch import Ending
+from toksweep.pipeline.engine import Event, Exit
 from toksweep.reading.generators import generate
 from toksweep.selection.leaderboard import gather
 from toksweep.selection.search import MARGIN, contenders, search_family
@@ -140,10 +139,7 @@ def swept(cwd, *arguments, status=0, **settings):
 @contextmanager
 def without_snakemake():
     """Within this, `toksweep.run` does its steps in this process, one after another."""
-    with (
-        mock.patch("toksweep.pipeline.launch.launch", _step_by_step),
-        mock.patch("toksweep.commands.launch", _step_by_step),
-    ):
+    with mock.patch("toksweep.pipeline.engine.run_snakemake", _step_by_step):
         yield
 
 
@@ -163,20 +159,21 @@ def jobs(request):
     if config.confirm.enabled:
         yield ("finalists",)
         yield from (("language_model", name) for name in read_record(layout.finalists)["variants"])
-    yield from (("leaderboard",), ("export",), ("report",))
+    yield from (("leaderboard",), ("choose",), ("export",), ("report",))
     if config.tracking.enabled:
         yield ("track",)
 
 
-def _step_by_step(request, **_):
-    with redirect_stdout(io.StringIO()) as said:
-        for rule, *names in jobs(request):
-            try:
-                with explained_os_errors():
-                    getattr(steps, rule)(request, *names)
-            except SweepError as error:
-                return Ending(said.getvalue(), f"Error in rule {rule}", error)
-    return Ending(said.getvalue(), "(100%) done", None)
+def _step_by_step(request, _options, on_event):
+    said = io.StringIO()
+    for rule, *names in jobs(request):
+        on_event(Event("started", rule=rule, name="".join(names)))
+        with redirect_stdout(said):
+            status = steps.do_step(rule, request, *names)
+        if status:
+            on_event(Event("failed", rule=rule))
+            return Exit(1, said.getvalue())
+    return Exit(0, said.getvalue())
 
 
 def results_of(folder):

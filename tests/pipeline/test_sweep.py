@@ -22,7 +22,7 @@ from driving import (
     write_corpus,
 )
 from toksweep.measuring.metrics import METRICS
-from toksweep.pipeline.profiles import with_profiles_located
+from toksweep.pipeline.engine import with_profiles_located
 
 shared = pytest.mark.xdist_group("finished")
 

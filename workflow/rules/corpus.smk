@@ -1,8 +1,8 @@
 rule prepare:
     """Read the corpus and split it. `update` keeps the earlier splits if the new text is bad."""
     input:
-        # Snakemake would read braces as a wildcard. The params have every file's digest anyway.
-        ancient([file for file in sweep.corpus_files if "{" not in file]),
+        # Snakemake would read {word} and <word> as its own. The params have each file's digest.
+        ancient([file for file in sweep.corpus_files if not {"{", "<"} & set(file)]),
     output:
         digests="corpus/digests.json",
         lines=[update(file) for file in CORPUS],

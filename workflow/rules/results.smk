@@ -19,9 +19,27 @@ rule leaderboard:
         run_step(sweep, rule, log)
 
 
-rule export:
-    """Choose the winner and write best/, which is no output since Snakemake would delete it."""
+rule choose:
+    """Pick the winner from the leaderboard, and say why."""
+    localrule: True
     input:
+        rules.leaderboard.output,
+        rules.prepare.output.summary,
+    output:
+        "verdict.json",
+    log:
+        "logs/choose.log",
+    params:
+        settings=settings_digest(sweep, "choose"),
+        code=code_digest(sweep, "choose"),
+    run:
+        run_step(sweep, rule, log)
+
+
+rule export:
+    """Write the winner to best/, which is no output since Snakemake would delete it."""
+    input:
+        rules.choose.output,
         rules.leaderboard.output,
         rules.prepare.output.digests,
         rules.prepare.output.summary,

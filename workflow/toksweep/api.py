@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import ExitStack
 from os import PathLike, fspath
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from toksweep.errors import InputError, explained_os_errors, printable
+from toksweep.errors import InputError, excerpt, explained_os_errors, printable
 
 if TYPE_CHECKING:
     import pandas
@@ -59,11 +60,11 @@ def train(
 def run(
     config: AnyPath | None = None,
     *,
-    corpus: AnyPath | Sequence[AnyPath] = (),
+    corpus: AnyPath | Iterable[AnyPath] | None = None,
     lines: str | Iterable[str] | None = None,
     out: AnyPath = "results",
     settings: Mapping[str, Any] | None = None,
-    cores: int | None = None,
+    cores: int | str | None = None,
     progress: bool = False,
 ) -> Path:
     """Run a sweep, as `toksweep run` does, and return its folder.
@@ -72,33 +73,52 @@ def run(
     maps dotted keys to values, like `--set`: `{"sweep.vocab_sizes": [512, 1024]}`. Warnings
     arrive through the `warnings` module, and nothing is printed without `progress`.
     """
+    from toksweep.pipeline.engine import Options
     from toksweep.pipeline.launch import launch
     from toksweep.pipeline.progress import SweepProgress
-    from toksweep.pipeline.start import make_request, started
+    from toksweep.pipeline.start import make_request, request_for_lines
     from toksweep.reading.given import given_records
     from toksweep.store.choice import read_choice
 
-    paths = [fspath(path) for path in ([corpus] if isinstance(corpus, str | PathLike) else corpus)]
+    files, paths = list(map(Path, _paths(config, "config"))), _paths(corpus, "corpus")
     if paths and lines is not None:
         raise InputError("run got both corpus and lines. Pass one of them.")
-    if cores is not None and cores < 1:
-        raise InputError(f"cores: {cores} is too few. Give at least 1, or None for all.")
-    with explained_os_errors():
-        records = None if lines is None else given_records(lines)
-        files = [Path(config)] if config else []
-        request = make_request(files, paths, settings or {}, Path(out), records)
-        with started(request):
-            if progress:
-                with SweepProgress(request, cores) as shown:
-                    ending = launch(request, cores=cores, on_log_line=shown.follow)
-            else:
-                ending = launch(request, cores=cores)
+    if cores not in (None, "all") and (not str(cores).isdecimal() or int(str(cores)) < 1):
+        raise InputError(f"cores: {cores!r} cannot be used. Give at least 1, or None for all.")
+    if not isinstance(settings, Mapping | None):
+        raise InputError('settings: give a dict, such as {"sweep.vocab_sizes": [512, 1024]}.')
+    options = Options(int(str(cores)) if str(cores).isdecimal() else None)
+    with explained_os_errors(), ExitStack() as stack:
+        if lines is None:
+            request = make_request(files, paths, settings or {}, Path(out))
+        else:
+            copied = request_for_lines(files, given_records(lines), settings or {}, Path(out))
+            request = stack.enter_context(copied)
+        followers = (
+            [stack.enter_context(SweepProgress(request, options)).follow] if progress else []
+        )
+        ending = launch(request, options, *followers)
     if ending.error:
         raise ending.error
-    doubts = read_choice(request.layout.best).warnings
+    choice = read_choice(request.layout.best)
+    doubts = choice.warnings if choice.variant else [f"No winner. {choice.why}", *choice.warnings]
     for warning in dict.fromkeys([*map(printable, doubts), *ending.warnings]):
         warnings.warn(warning, stacklevel=2)
     return request.layout.folder
+
+
+def _paths(given: object, keyword: str) -> list[str]:
+    if given is None:
+        return []
+    items = given if isinstance(given, Iterable) and not isinstance(given, str) else [given]
+    paths = []
+    for item in items:
+        if not isinstance(item, str | PathLike):
+            raise InputError(
+                f"{keyword}: {excerpt(given)} is not a path. To pass the text itself: lines=..."
+            )
+        paths.append(fspath(item))
+    return paths
 
 
 def load_leaderboard(sweep: AnyPath) -> pandas.DataFrame:

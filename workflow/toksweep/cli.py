@@ -1,6 +1,8 @@
 """The command line: arguments and exit status. `commands` does the work."""
 
 import argparse
+import atexit
+import gc
 import io
 import os
 import sys
@@ -19,7 +21,7 @@ _EXAMPLES = """examples:
   toksweep best results/lines --set model.train_tokens=50000000
   toksweep show results/lines "A:50 B:26 C:8"
 
-exit status: 0 done, 2 bad input or config, 130 interrupted, 1 any other failure"""
+exit status: 0 done, 2 bad input or config, 130 interrupted, 1 no winner or any other failure"""
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -28,6 +30,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     if words[:1] == ["run"] and "--" in words:
         words, passed_on = words[: words.index("--")], words[words.index("--") + 1 :]
     arguments = _parser().parse_args(words, argparse.Namespace(snakemake=passed_on))
+    if argv is None:  # The process is ours, and not that of a program which calls us.
+        _start_quickly()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
@@ -46,6 +50,13 @@ def main(argv: Sequence[str] | None = None) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 141
     return status
+
+
+def _start_quickly() -> None:
+    gc.set_threshold(200_000)  # Collecting garbage would take a quarter of the time of imports.
+    atexit.register(gc.freeze)
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"  # Its idle threads would spin.
+    os.environ["PYDANTIC_DISABLE_PLUGINS"] = "__all__"  # Looking for them reads every package.
 
 
 def _parser() -> argparse.ArgumentParser:

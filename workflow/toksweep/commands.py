@@ -14,10 +14,11 @@ from toksweep.config.load import parse_settings, with_settings
 from toksweep.config.objectives import LM_BITS
 from toksweep.config.schema import Config
 from toksweep.errors import InputError, SweepError, printable
-from toksweep.pipeline.launch import Ending, launch
+from toksweep.pipeline.engine import Event, Options
+from toksweep.pipeline.launch import launch
 from toksweep.pipeline.progress import SweepProgress
-from toksweep.pipeline.request import Request
-from toksweep.pipeline.start import checked_request, locked, make_request, started
+from toksweep.pipeline.start import checked_request, locked, make_request
+from toksweep.pipeline.steps import exported_results
 from toksweep.report import terminal
 from toksweep.selection.leaderboard import for_budget
 from toksweep.store.choice import CHOICE, REFIT
@@ -33,25 +34,35 @@ def run(arguments: Namespace) -> int:
     files = [arguments.config] if arguments.config else []
     settings = parse_settings(arguments.set) | ({"sweep.quick": True} if arguments.quick else {})
     request = make_request(files, arguments.corpus, settings, arguments.out)
-    ending = _launch(request, arguments)
-    if not ending.has_results or not request.layout.manifest.exists():
-        if ending.error:
-            raise ending.error
-        # Snakemake was asked for something else, such as a dry run.
+    options = Options(arguments.cores, arguments.snakemake, arguments.verbose)
+    is_shown = False
+    with SweepProgress(request, options) as progress:
+
+        def follow(event: Event) -> None:
+            nonlocal is_shown
+            if (event.kind, event.rule) == ("started", "report"):  # So best/ is written.
+                progress.announce()
+                with progress.paused():
+                    terminal.print_winner(exported_results(request))
+                is_shown = True
+            progress.follow(event)
+
+        ending = launch(request, options, follow)
+        if ending.results:
+            progress.announce()
+    if not (results := ending.results):
         print(*(printable(line.expandtabs()) for line in ending.printed.split("\n")), sep="\n")
         return 0
     if ending.was_up_to_date:
         print("Nothing to do: the results are up to date.")
-    results = Results.open(request.layout.folder)
-    terminal.print_results(results, "" if ending.error else request.tracking_uri)
+    if not is_shown:
+        terminal.print_winner(results)
+    terminal.print_places(results, request.tracking_uri if ending.is_logged else "")
     for warning in ending.warnings:
         print(f"warning: {printable(warning)}", file=sys.stderr)
     if ending.error:
         raise ending.error
-    tried = [row for row in results.rows if not row.is_baseline and row.status != "dropped"]
-    if all(row.status == "failed" for row in tried):
-        raise SweepError(f"every variant failed. The reasons are in {request.layout.leaderboard}.")
-    return 0
+    return 0 if results.manifest.winner else 1
 
 
 def best(arguments: Namespace) -> int:
@@ -96,8 +107,9 @@ def reproduce(arguments: Namespace) -> int:
             request = checked_request(config_to_repeat(stored, arguments.corpus), Path(out))
         except InputError as error:
             raise InputError(f"{error} If the corpus moved, give --corpus PATH.") from None
-        if failure := _launch(request, arguments).error:
-            raise failure
+        options = Options(arguments.cores, verbose=arguments.verbose)
+        with SweepProgress(request, options) as progress:
+            launch(request, options, progress.follow)
         fresh = Results.open(request.layout.folder)
         changes = list(differences(stored, fresh))
     if not changes:
@@ -114,22 +126,6 @@ def ui(arguments: Namespace) -> int:
     from toksweep.tracking.ui import run_ui
 
     return run_ui(arguments.folder, arguments.port)
-
-
-def _launch(request: Request, arguments: Namespace) -> Ending:
-    with (
-        started(request),
-        SweepProgress(request, arguments.cores, verbose=arguments.verbose) as progress,
-    ):
-        ending = launch(
-            request,
-            cores=arguments.cores,
-            arguments=arguments.snakemake,
-            on_log_line=progress.follow,
-        )
-        if ending.has_results and request.layout.manifest.exists():
-            progress.announce()
-    return ending
 
 
 def _with_new_criteria(results: Results, arguments: Namespace) -> Config:

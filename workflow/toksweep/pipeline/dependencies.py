@@ -46,6 +46,7 @@ STAGES = {
     "finalists": Stage(_WHOLE_CONFIG, (*_SELECT, "confirm")),
     "language_model": Stage((*_TRAINING, "confirm", "model"), (*_TRAIN, "confirm"), ("torch",)),
     "leaderboard": Stage(_WHOLE_CONFIG, _SELECT),
+    "choose": Stage(_WHOLE_CONFIG, (*_SELECT, "verdict")),
     "export": Stage(_WHOLE_CONFIG, (*_SELECT, "verdict", "export"), _TRAINERS),
     "report": Stage(
         _WHOLE_CONFIG, (*_SELECT, "verdict", "report"), ("toksweep", "mlflow", "snakemake")

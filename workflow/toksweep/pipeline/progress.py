@@ -1,15 +1,15 @@
-"""Show how far a sweep is, by following Snakemake's log."""
+"""Show how far a sweep is, by following Snakemake's events."""
 
-import re
 import sys
 import time
-from contextlib import AbstractContextManager
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
 
 from rich.console import Console
 from rich.progress import BarColumn, Progress, ProgressColumn, Task, TextColumn, TimeElapsedColumn
 from rich.text import Text
 
-from toksweep.errors import printable
+from toksweep.pipeline.engine import Event, Options
 from toksweep.pipeline.request import Request
 from toksweep.pipeline.resources import FIXED_SECONDS, available_cores, expected_seconds
 from toksweep.store.files import read_record
@@ -30,14 +30,13 @@ _LONG_SECONDS = 60
 
 
 class SweepProgress(AbstractContextManager["SweepProgress"]):
-    """A bar on a terminal, and elsewhere a line for each stage. `verbose` shows the log instead."""
+    """A bar on a terminal, and elsewhere a line for each stage."""
 
-    def __init__(self, request: Request, cores: int | None, *, verbose: bool = False) -> None:
-        self._request, self._cores, self._verbose = request, cores or available_cores(), verbose
-        self._stage = self._rule = ""
+    def __init__(self, request: Request, options: Options) -> None:
+        self._request, self._cores = request, options.cores or available_cores()
+        self._stage = ""
         self._expected: dict[str, float] | None = None  # seconds, for each family of the plan
-        self._running: dict[str, tuple[str, float]] = {}  # each job's family, and its start
-        self._job = ""
+        self._running: dict[int, tuple[str, float]] = {}  # each job's family, and its start
         self._said: set[str] = set()
         self._spent = self._foreseen = 0.0  # by the families that are done
         console = Console(stderr=True)
@@ -46,7 +45,7 @@ class SweepProgress(AbstractContextManager["SweepProgress"]):
             _TimeLeft(self),
             console=console,
             transient=True,
-            disable=verbose or not console.is_terminal,
+            disable=options.verbose or not console.is_terminal,
             redirect_stdout=False,
         )
         self._task = self._bar.add_task("Reading the corpus", total=None)
@@ -55,22 +54,25 @@ class SweepProgress(AbstractContextManager["SweepProgress"]):
     def __exit__(self, *_: object) -> None:
         self._bar.live.stop()
 
-    def follow(self, line: str) -> None:
-        if self._verbose:
-            print(printable(line.expandtabs()), file=sys.stderr)
-        if rule := re.fullmatch(r"(?:local)?(?:rule|checkpoint) (\w+):", line):
-            self._rule = rule[1]
-            self._enter(_STAGES.get(rule[1], self._stage))
-        elif job := re.fullmatch(r" +jobid: (\d+)", line):
-            self._job = job[1]
-        elif self._rule == "train" and (family := re.fullmatch(r" +wildcards: family=(.*)", line)):
-            self._running[self._job] = family[1], time.monotonic()
-        elif (job := re.match(r"Finished jobid: (\d+)", line)) and job[1] in self._running:
-            name, started = self._running.pop(job[1])
+    def follow(self, event: Event) -> None:
+        if event.kind == "started":
+            self._enter(_STAGES.get(event.rule, self._stage))
+            if event.rule == "train":
+                self._running[event.job] = event.name, time.monotonic()
+        elif event.kind == "finished" and event.job in self._running:
+            name, started = self._running.pop(event.job)
             self._spent += time.monotonic() - started
             self._foreseen += (self._expected or {}).pop(name, 0)
-        elif steps := re.match(r"(\d+) of (\d+) steps", line):
-            self._bar.update(self._task, completed=int(steps[1]), total=int(steps[2]))
+        elif event.kind == "progress":
+            self._bar.update(self._task, completed=event.done, total=event.total)
+
+    @contextmanager
+    def paused(self) -> Iterator[None]:
+        """Take the bar away, so that something can be printed."""
+        self._bar.live.stop()
+        yield
+        sys.stdout.flush()
+        self._bar.start()
 
     def announce(self) -> None:
         """Say once what was read and what is planned."""
@@ -112,10 +114,9 @@ class SweepProgress(AbstractContextManager["SweepProgress"]):
             print(f"{stage}... {self.time_left()}".rstrip(), file=sys.stderr, flush=True)
 
     def _say(self, *lines: str) -> None:
-        self._bar.live.stop()
-        print("".join(f"{line}\n" for line in lines if line not in self._said), end="", flush=True)
+        with self.paused():
+            print("".join(f"{line}\n" for line in lines if line not in self._said), end="")
         self._said.update(lines)
-        self._bar.start()
 
 
 class _TimeLeft(ProgressColumn):

@@ -7,7 +7,7 @@ from toksweep.pipeline.request import Request
 from toksweep.training.names import Family
 from toksweep.training.plan import training_cost
 
-FIXED_SECONDS = 15  # for all that follows the grid
+FIXED_SECONDS = 5  # for all that follows the grid
 _STARTING_SECONDS = 0.5  # for each job
 _MEASURING_SECONDS = 1.5  # for each MB
 

@@ -72,7 +72,9 @@ def print_results(request: Request) -> None:
         from toksweep.report import terminal
 
         with chdir(_STARTED_IN):
-            terminal.print_results(Results.open(request.layout.folder), request.tracking_uri)
+            results = Results.open(request.layout.folder)
+            terminal.print_winner(results)
+            terminal.print_places(results, request.tracking_uri)
 
 
 def _start(config: dict[str, Any], config_files: Sequence[str]) -> Request:

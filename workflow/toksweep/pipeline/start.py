@@ -1,9 +1,11 @@
 """Make a sweep's folder ready for Snakemake, for `toksweep run` and plain `snakemake` alike."""
 
 import json
+import platform
+import shutil
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from dataclasses import replace
+from contextlib import contextmanager, suppress
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
@@ -12,9 +14,9 @@ from filelock import FileLock, Timeout
 from toksweep.config.checks import check, check_extras
 from toksweep.config.load import is_given, load_config
 from toksweep.config.schema import Config
+from toksweep.config.uri import tracking_uri
 from toksweep.corpus.defaults import with_corpus_defaults
-from toksweep.errors import SweepError
-from toksweep.pipeline.inputs import request_for
+from toksweep.errors import InputError, SweepError
 from toksweep.pipeline.ownership import (
     require_inputs_elsewhere,
     require_own_folder,
@@ -22,30 +24,57 @@ from toksweep.pipeline.ownership import (
 )
 from toksweep.pipeline.repair import discard_unsound_outputs
 from toksweep.pipeline.request import Request
-from toksweep.store.files import digest, write_text
+from toksweep.reading.finding import find_files, main_files
+from toksweep.store.files import digest, file_digest, write_text
 from toksweep.store.layout import Layout
 from toksweep.training.plan import check_grid
+from toksweep.training.pretrained import baseline_file
+from toksweep.version import __version__
 
 _GRACE_SECONDS = 2  # The processes of a killed run take a moment to end.
+_LIBRARIES = ("tokenizers", "sentencepiece", "numpy", "mlflow", "snakemake")
 
 
 def make_request(
-    files: Sequence[Path],
-    corpus: Sequence[str],
-    settings: Mapping[str, Any],
-    out: Path,
-    records: Sequence[str] | None = None,
+    files: Sequence[Path], corpus: Sequence[str], settings: Mapping[str, Any], out: Path
 ) -> Request:
-    """What a user asks for. `records` are a corpus that is not in a file, and get a copy."""
-    config = load_config(files, corpus, settings)
-    is_named = is_given("name", files, settings)
-    if records is not None:
-        config = _with_copy(records, config, out, keeps_name=is_named or bool(files))
-    request = checked_request(config, out)
+    """What a user asks for, unless it would overwrite something of theirs."""
+    request = checked_request(load_config(files, corpus, settings), out)
     require_inputs_elsewhere(request, files)
-    if not is_named:
+    if not is_given("name", files, settings):
         require_same_corpus(request)
     return request
+
+
+@contextmanager
+def request_for_lines(
+    files: Sequence[Path], records: Sequence[str], settings: Mapping[str, Any], out: Path
+) -> Iterator[Request]:
+    """A request for text that is in no file. The sweep keeps a copy, unless it is refused.
+
+    The copy is named after its content, so other text never takes its place.
+    """
+    json_lines = "".join(json.dumps(record) + "\n" for record in records)
+    stem = f"lines-{digest(json_lines)[:8]}"
+    config = load_config(files, (), settings)
+    name = config.name if files or "name" in settings else stem
+    layout = Layout(out.expanduser().resolve() / name)
+    require_own_folder(layout)
+    copy = layout.folder / "input" / f"{stem}.jsonl"
+    new = [path for path in (copy, *copy.parents) if not path.exists()]
+    reading = {f"corpus.{key}": None for key in ("format", "column", "encoding")}
+    try:
+        with locked(layout):
+            write_text(copy, json_lines)
+        named = {"name": name} if name == stem else {}
+        yield make_request(files, [str(copy)], {**settings, **reading, **named}, out)
+    except InputError:
+        if layout.folder in new:
+            shutil.rmtree(layout.folder)
+        for path in new:
+            with suppress(OSError):  # Another sweep may have come to share a new folder.
+                path.unlink() if path == copy else path.rmdir()
+        raise
 
 
 def checked_request(config: Config, out: Path) -> Request:
@@ -53,7 +82,7 @@ def checked_request(config: Config, out: Path) -> Request:
     check(config)
     check_extras(config)
     check_grid(config)
-    request = request_for(config, out.expanduser().resolve())
+    request = _request_for(config, out.expanduser().resolve())
     require_own_folder(request.layout)
     return request
 
@@ -82,17 +111,37 @@ def locked(layout: Layout) -> Iterator[None]:
         yield
 
 
-def _with_copy(records: Sequence[str], config: Config, out: Path, *, keeps_name: bool) -> Config:
-    """The copy is named after its content, so other text never takes its place."""
-    json_lines = "".join(json.dumps(record) + "\n" for record in records)
-    stem = f"lines-{digest(json_lines)[:8]}"
-    name = config.name if keeps_name else stem
-    layout = Layout(out.expanduser().resolve() / name)
-    require_own_folder(layout)
-    copy = layout.folder / "input" / f"{stem}.jsonl"
-    with locked(layout):
-        write_text(copy, json_lines)
-    corpus = replace(
-        config.corpus, path=[str(copy)], generator=None, format=None, column=None, encoding=None
+def _request_for(config: Config, out: Path) -> Request:
+    """Take note of what the sweep will read: its files' digests, and its libraries' versions."""
+    baselines = [baseline_file(path) for path in map(Path, config.baselines) if path.is_absolute()]
+    libraries = [*_LIBRARIES, *["torch"] * config.confirm.enabled]
+    return Request(
+        layout=Layout(out / config.name),
+        config=config,
+        corpus_files={str(file): file_digest(file) for file in _corpus_files(config)},
+        baseline_files={str(file): file_digest(file) for file in baselines},
+        versions={"toksweep": __version__, "python": platform.python_version()}
+        | {library: _installed(library) for library in libraries},
+        tracking_uri=tracking_uri(config.tracking.uri, out) if config.tracking.enabled else "",
     )
-    return replace(config, name=name, corpus=corpus)
+
+
+def _corpus_files(config: Config) -> list[Path]:
+    corpus, inventory = config.corpus, config.units.inventory
+    files = [*main_files(corpus), *find_files([*corpus.validation, *corpus.test])]
+    if corpus.gold:
+        if not Path(corpus.gold).is_file():
+            raise InputError(f"corpus.gold: {corpus.gold}: no such file. Check the path.")
+        files.append(Path(corpus.gold))
+    if not isinstance(inventory, str):
+        return files
+    if not Path(inventory).is_file():
+        raise InputError(f"units.inventory: {inventory}: no such file. Give a file, or a [list].")
+    return [*files, Path(inventory)]
+
+
+def _installed(library: str) -> str:
+    try:
+        return version(library)
+    except ImportError:  # It may be there under another name, such as mlflow-skinny.
+        return "unknown"

@@ -16,6 +16,7 @@ from toksweep.store.files import file_digest, read_record, write_record, write_t
 from toksweep.store.leaderboard import read_leaderboard
 from toksweep.store.manifest import Manifest, Results, relative_paths, tokenizer_digests
 from toksweep.store.plan import Contenders, Dropped, Finalists, Plan
+from toksweep.store.verdict import Verdict
 from toksweep.store.written import Variants, Written, digests
 from toksweep.training.isolation import CrashError, isolated
 
@@ -143,13 +144,21 @@ def leaderboard(request: Request) -> None:
     write_leaderboard(layout.leaderboard, rows)
 
 
+def choose(request: Request) -> None:
+    from toksweep.verdict.judge import judge
+
+    layout = request.layout
+    write_record(
+        layout.verdict, judge(read_leaderboard(layout.leaderboard), request.config, layout)
+    )
+
+
 def export(request: Request) -> None:
     from toksweep.export.folder import export_choice
     from toksweep.export.previous import kept_notice
-    from toksweep.verdict.judge import judge
 
     layout, config = request.layout, request.config
-    verdict = judge(read_leaderboard(layout.leaderboard), config, layout)
+    verdict = read_record(layout.verdict, Verdict)
     if kept := export_choice(verdict, config, layout, layout.best):
         print(f"warning: {printable(kept_notice(kept))}")
 
@@ -157,6 +166,38 @@ def export(request: Request) -> None:
 def report(request: Request) -> None:
     from toksweep.report.page import render
 
+    layout, results = request.layout, exported_results(request)
+    write_text(layout.report, render(results))
+    files = [layout.corpus.summary_file, layout.dropped, layout.plan]
+    files += [layout.contenders, layout.finalists]
+    files += [layout.variant(row.variant).language_model for row in results.rows]
+    files += [
+        layout.leaderboard,
+        layout.groups,
+        layout.verdict,
+        layout.best / CHOICE,
+        layout.report,
+    ]
+    write_record(layout.manifest, replace(results.manifest, files=digests(layout.folder, files)))
+
+
+def create_store(request: Request) -> None:
+    from toksweep.tracking.store import create_store
+
+    create_store(request.tracking_uri)
+
+
+def track(request: Request) -> None:
+    from toksweep.pipeline.dependencies import variants_digest
+    from toksweep.tracking import log_sweep
+
+    results = Results.open(request.layout.folder)
+    runs = log_sweep(results, request.tracking_uri, variants_digest(request))
+    write_record(request.layout.logged_runs, {"runs": runs})
+
+
+def exported_results(request: Request) -> Results:
+    """The results as they stand after the export, when no manifest is written yet."""
     layout, config = request.layout, request.config
     rows = read_leaderboard(layout.leaderboard)
     prepared = read_record(layout.corpus_digests, Written).files
@@ -173,27 +214,7 @@ def report(request: Request) -> None:
         winner=read_choice(layout.best).variant,
         rows=sorted(row.variant for row in rows),
     )
-    write_text(layout.report, render(Results(layout, manifest, config, rows)))
-    results = [layout.corpus.summary_file, layout.dropped, layout.plan]
-    results += [layout.contenders, layout.finalists]
-    results += [layout.variant(row.variant).language_model for row in rows]
-    results += [layout.leaderboard, layout.groups, layout.best / CHOICE, layout.report]
-    write_record(layout.manifest, replace(manifest, files=digests(layout.folder, results)))
-
-
-def create_store(request: Request) -> None:
-    from toksweep.tracking.store import create_store
-
-    create_store(request.tracking_uri)
-
-
-def track(request: Request) -> None:
-    from toksweep.pipeline.dependencies import variants_digest
-    from toksweep.tracking import log_sweep
-
-    results = Results.open(request.layout.folder)
-    runs = log_sweep(results, request.tracking_uri, variants_digest(request))
-    write_record(request.layout.logged_runs, {"runs": runs})
+    return Results(layout, manifest, config, rows)
 
 
 def _trained_variants(request: Request) -> list[str]:

@@ -1,25 +1,57 @@
-"""The command that exports the shortest sequences."""
+"""The commands that export another variant than the winner."""
 
 import shlex
 from collections.abc import Sequence
+from decimal import ROUND_CEILING, ROUND_FLOOR, Context
 from pathlib import Path
 
+from toksweep.config.schema import Select
+from toksweep.selection.choose import breaches
+from toksweep.store.leaderboard import Row
 from toksweep.store.verdict import Shortest
 
 
 def export_command(shortest: Shortest, sweep: Path, settings: Sequence[str] = ()) -> str:
     """`settings` are the `--set` words behind this verdict, which the command must repeat."""
+    return _best_command(sweep, settings, shortest.options, "shortest")
 
+
+def relaxing_command(
+    nearest: Row, select: Select, sweep: Path, settings: Sequence[str] = ()
+) -> str:
+    """The command that loosens the constraints just enough to let the nearest variant in."""
+    options = [word for setting in _relaxed(nearest, select) for word in ("--set", setting)]
+    return _best_command(sweep, settings, options, "nearest")
+
+
+def _relaxed(row: Row, select: Select) -> list[str]:
+    settings = []
+    for breach in breaches(row, select):
+        metric, value = breach.metric, breach.value
+        if value is None:
+            settings.append(f"select.require.{metric}=null")
+            continue
+        side, rounding = ("max", ROUND_CEILING) if value > breach.bound else ("min", ROUND_FLOOR)
+        if side == "max" and metric in ("known_split_rate", "training_split_rate"):
+            # One bound holds for both.
+            metric = "known_split_rate"
+            value = max(row[metric], row.figures.get("training_split_rate", 0))
+        bound = Context(prec=3, rounding=rounding).create_decimal(str(value))
+        settings.append(f"select.require.{metric}.{side}={bound:f}")
+    return settings
+
+
+def _best_command(sweep: Path, settings: Sequence[str], options: Sequence[str], folder: str) -> str:
     def argument(path: Path) -> str:
         return f"./{path}" if str(path).startswith("-") else str(path)
 
-    own_keys = {option.partition("=")[0] for option in shortest.options}
+    own_keys = {option.partition("=")[0] for option in options}
     kept = [setting for setting in settings if setting.partition("=")[0] not in own_keys]
     return shlex.join(
         [
             *("toksweep", "best", argument(sweep)),
             *(word for setting in kept for word in ("--set", setting)),
-            *shortest.options,
-            *("--write", argument(sweep / "shortest")),
+            *options,
+            *("--write", argument(sweep / folder)),
         ]
     )

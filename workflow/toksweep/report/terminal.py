@@ -9,7 +9,7 @@ from rich.text import Text
 
 from toksweep.config.uri import redacted, sqlite_file
 from toksweep.errors import printable
-from toksweep.report.command import export_command
+from toksweep.report.command import export_command, relaxing_command
 from toksweep.report.examples import Example
 from toksweep.report.tables import group_table, ranking_table
 from toksweep.selection.choose import choose, figure
@@ -21,16 +21,21 @@ from toksweep.store.verdict import Verdict
 _LISTED = 10
 
 
-def print_results(results: Results, tracking_uri: str) -> None:
-    layout = results.layout
-    choice = read_choice(layout.best)
+def print_winner(results: Results) -> None:
+    """The first part of a run's results, which needs neither the report nor MLflow."""
+    choice = read_choice(results.layout.best)
     _print_tables(results, choice)
     _print_unbuilt(results.rows)
-    _print_verdict(choice, layout.folder)
-    places = {"Report": _short(layout.report), "Leaderboard": _short(layout.leaderboard)}
+    _print_verdict(results, choice)
     if choice.variant:
         _print_export(choice)
-        places = {"Tokenizer": _short(layout.best), **places}
+    _print_warnings(choice)
+
+
+def print_places(results: Results, tracking_uri: str) -> None:
+    layout = results.layout
+    places = {"Tokenizer": _short(layout.best)} if results.manifest.winner else {}
+    places |= {"Report": _short(layout.report), "Leaderboard": _short(layout.leaderboard)}
     if store := sqlite_file(tracking_uri):
         is_usual = store.name == "mlflow.db"
         places["MLflow"] = (
@@ -38,7 +43,6 @@ def print_results(results: Results, tracking_uri: str) -> None:
         )
     elif tracking_uri:
         places["MLflow"] = redacted(tracking_uri)
-    _print_warnings(choice)
     _say("")
     for label, place in places.items():
         _say(f"{label + ':':<13}{place}")
@@ -47,7 +51,7 @@ def print_results(results: Results, tracking_uri: str) -> None:
 def print_best(results: Results, verdict: Verdict, settings: Sequence[str] = ()) -> None:
     """`results` has the config and rows behind this verdict, and `settings` the `--set` words."""
     _print_tables(results, verdict)
-    _print_verdict(verdict, results.layout.folder, settings)
+    _print_verdict(results, verdict, settings)
     _print_warnings(verdict)
     by_name = {row.variant: row for row in results.rows}
     if verdict.ruled_out:
@@ -111,13 +115,17 @@ def _print_unbuilt(rows: Sequence[Row]) -> None:
     print_dropped(rows)
 
 
-def _print_verdict(verdict: Verdict, sweep: Path, settings: Sequence[str] = ()) -> None:
+def _print_verdict(results: Results, verdict: Verdict, settings: Sequence[str] = ()) -> None:
+    sweep = Path(_short(results.layout.folder))
     _say("")
     _say(f"Winner: {verdict.variant}" if verdict.variant else "No winner.", "bold")
     for sentence in (verdict.why, *verdict.findings):
         _say(f"  {sentence}")
         if verdict.shortest and sentence == verdict.shortest.finding:
-            _say(f"    {export_command(verdict.shortest, Path(_short(sweep)), settings)}", "cyan")
+            _say(f"    {export_command(verdict.shortest, sweep, settings)}", "cyan")
+    if nearest := next((row for row in results.rows if row.variant == verdict.nearest), None):
+        _say("  To relax the rule and export what then wins:")
+        _say(f"    {relaxing_command(nearest, results.config.select, sweep, settings)}", "cyan")
 
 
 def _print_export(choice: Choice) -> None:

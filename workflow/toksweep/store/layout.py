@@ -11,7 +11,8 @@ ARTIFACTS = "mlartifacts"
 OWN_NAMES = (
     *("corpus", "families", "searches", "baselines", "variants", "best", "logs"),
     *("dropped.json", "plan.json", "contenders.json", "finalists.json", "leaderboard.csv"),
-    *("groups.csv", "report.html", "manifest.json", "mlflow.json", ".state", ".snakemake"),
+    *("groups.csv", "verdict.json", "report.html", "manifest.json", "mlflow.json"),
+    *(".state", ".snakemake"),
 )
 
 
@@ -78,6 +79,10 @@ class Layout:
     @property
     def leaderboard(self) -> Path:
         return self.folder / "leaderboard.csv"
+
+    @property
+    def verdict(self) -> Path:
+        return self.folder / "verdict.json"
 
     @property
     def best(self) -> Path:

@@ -1,0 +1,156 @@
+"""Run Snakemake in a child process, and pass on what it says about each job."""
+
+import json
+import os
+import shutil
+import signal
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from threading import Thread
+from typing import Literal
+
+from platformdirs import PlatformDirs
+
+from toksweep.errors import printable
+from toksweep.pipeline.request import Request
+from toksweep.training.isolation import PARENT_VARIABLE
+
+_PACKAGE = Path(__file__).parents[1]
+# A wheel carries the workflow within the package, and a checkout has it at its root.
+ROOT = _PACKAGE / "bundled" if (_PACKAGE / "bundled").is_dir() else _PACKAGE.parents[1]
+LOG = Path("logs", "snakemake.log")
+
+_PROFILE_VARIABLE = "SNAKEMAKE_PROFILE"
+
+
+@dataclass(frozen=True)
+class Options:
+    cores: int | None = None  # None for all
+    arguments: Sequence[str] = ()  # the user's own, for Snakemake
+    verbose: bool = False  # whether its log is shown
+
+
+@dataclass(frozen=True)
+class Event:
+    """One line from our logger plugin. Each kind fills only some of the fields."""
+
+    kind: Literal["started", "finished", "failed", "progress", "error"]
+    job: int = 0
+    rule: str = ""
+    name: str = ""  # the job's family, variant or baseline; for an error, its class
+    logs: Sequence[str] = ()
+    done: int = 0
+    total: int = 0
+
+
+@dataclass(frozen=True)
+class Exit:
+    status: int
+    printed: str  # by the jobs, or by Snakemake in answer to a flag such as --dag
+    log: str = ""
+
+
+def run_snakemake(request: Request, options: Options, on_event: Callable[[Event], None]) -> Exit:
+    log: list[str] = []
+    reading, writing = os.pipe()
+    command = [sys.executable, "-P", "-m", "toksweep.pipeline.logger", str(writing)]
+    with os.fdopen(reading) as events, tempfile.TemporaryFile() as printed:
+        with os.fdopen(writing, "w"):
+            process = subprocess.Popen(
+                [*command, *_arguments(request, options)],
+                env=_environment(request),
+                pass_fds=[writing],
+                stdin=subprocess.DEVNULL,
+                stdout=printed,
+                stderr=subprocess.PIPE,
+                encoding="utf-8",
+                errors="replace",
+            )
+        listener = Thread(target=_listen, args=(process.stderr, log, options.verbose), daemon=True)
+        listener.start()
+        try:
+            for line in events:
+                on_event(Event(**json.loads(line)))
+            status = process.wait()
+            listener.join()
+        except BaseException:
+            _stop(process, may_be_remote=bool(options.arguments))
+            raise
+        finally:
+            with suppress(OSError):
+                (request.layout.folder / LOG).parent.mkdir(exist_ok=True)
+                (request.layout.folder / LOG).write_text("".join(log), encoding="utf-8")
+        printed.seek(0)
+        return Exit(status, printed.read().decode(errors="replace"), "".join(log))
+
+
+def _arguments(request: Request, options: Options) -> list[str]:
+    theirs = with_profiles_located(options.arguments, ROOT / "workflow" / "profiles")
+    if "--logger" in theirs:  # The last use of the option would replace ours.
+        theirs.insert(theirs.index("--logger") + 1, "toksweep")
+    return [
+        *("--snakefile", str(ROOT / "Snakefile"), "--logger", "toksweep"),
+        *("--workflow-profile", str(ROOT / "profiles" / "default")),
+        # The last option takes one value, so that a file among the user's arguments is a target.
+        *("--directory", str(request.layout.folder), "--cores", str(options.cores or "all")),
+        *theirs,
+    ]
+
+
+def _environment(request: Request) -> dict[str, str]:
+    environment = os.environ | request.environment
+    environment |= {PARENT_VARIABLE: str(os.getpid()), "PYTHONUTF8": "1"}
+    environment["OPENBLAS_NUM_THREADS"] = "1"  # Its idle threads would spin, and slow the jobs.
+    environment["PYDANTIC_DISABLE_PLUGINS"] = "__all__"  # Looking for them reads every package.
+    environment.pop(_PROFILE_VARIABLE, None)  # It is now among the arguments.
+    return environment
+
+
+def _listen(stream: Iterable[str], log: list[str], verbose: bool) -> None:
+    for line in stream:
+        log.append(line)
+        if verbose:
+            print(printable(line.rstrip("\n").expandtabs()), file=sys.stderr)
+
+
+def _stop(process: "subprocess.Popen[str]", *, may_be_remote: bool) -> None:
+    """Local jobs end with Snakemake. It must cancel those on a cluster, which takes time."""
+    process.send_signal(signal.SIGINT)
+    with suppress(subprocess.TimeoutExpired, KeyboardInterrupt):
+        process.wait(30 if may_be_remote else 0.5)
+    process.kill()
+    process.wait()
+
+
+def with_profiles_located(arguments: Sequence[str], ours: Path) -> list[str]:
+    """Snakemake's arguments, with a path for each name that means a profile in `ours`."""
+    words = [
+        word
+        for argument in arguments
+        for word in (argument.split("=", 1) if argument.startswith("--profile=") else [argument])
+    ]
+    if "--profile" not in words and (profile := os.environ.get(_PROFILE_VARIABLE)):
+        words = ["--profile", profile, *words]
+    pairs = zip(["", *words], words, strict=False)
+    located = [_located(word, ours) if before == "--profile" else word for before, word in pairs]
+    if str(ours / "slurm") in located and _slurm_lacks_accounting():
+        # The plugin would choose sacct, and wait for ever.
+        return ["--slurm-status-command", "squeue", *located]
+    return located
+
+
+def _located(profile: str, ours: Path) -> str:
+    folders = PlatformDirs("snakemake", "snakemake")
+    theirs = (Path.cwd(), folders.user_config_path, folders.site_config_path)
+    is_theirs = any((folder / profile).exists() for folder in theirs)
+    return str(ours / profile) if (ours / profile).is_dir() and not is_theirs else profile
+
+
+def _slurm_lacks_accounting() -> bool:
+    sacct = shutil.which("sacct")
+    return bool(sacct and subprocess.run([sacct, "--jobs", "1"], capture_output=True).returncode)
