@@ -17,10 +17,9 @@ from toksweep.config.schema import Model
 from toksweep.measuring.batch import Encoded
 from toksweep.measuring.encoders import TokenizersEncoder
 from toksweep.measuring.for_model import embedding_share
-from toksweep.measuring.quick_unigram import in_sentencepiece, suits_sentencepiece
 from toksweep.measuring.sampling import sample
 from toksweep.measuring.variant import Measurer, measure_test
-from toksweep.measuring.words import Words, is_cut_back
+from toksweep.measuring.words import Words, in_sentencepiece, is_cut_back, suits_sentencepiece
 from toksweep.selection.leaderboard import for_budget, gather, write_groups
 from toksweep.store.corpus import Line
 from toksweep.store.leaderboard import read_groups

@@ -8,7 +8,7 @@ import pytest
 
 from toksweep.config.schema import Model
 from toksweep.measuring.budget import ngram_order, train_tokens
-from toksweep.measuring.ngram import ORDERS, NgramModel, discounts
+from toksweep.measuring.ngram import ORDERS, NgramModel, _distinct, discounts
 
 START = "start"
 
@@ -125,3 +125,11 @@ def test_the_budget_is_four_positions_a_unit_unless_it_is_given():
 def test_the_order_follows_the_positions_for_each_unit_that_is_fitted(positions, order):
     assert ngram_order(positions, 1000, 1000) == ngram_order(positions, 90_000, 1000) == order
     assert order in ORDERS
+
+
+def test_keys_are_numbered_whether_or_not_their_positions_fit_beside_them():
+    keys = np.array([5, 2**62, 5, 0])
+    for scale in (keys, keys >> 60):
+        distinct, places = _distinct(scale)
+        assert distinct.tolist() == sorted(set(scale.tolist()))
+        assert distinct[places].tolist() == scale.tolist()

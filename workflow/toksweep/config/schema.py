@@ -120,7 +120,7 @@ class Training(Section):
     markers: Annotated[str, one_of(("after", "before"))] = "after"
     unknown_units: Annotated[str, one_of(("pieces", "characters"))] = "pieces"
     sample_mb: Annotated[float, Field(ge=0.001)] = 10.0
-    measure_mb: Annotated[float, Field(ge=0.001)] | None = 5.0
+    measure_mb: Annotated[float, Field(ge=0.001)] = 5.0
     time_limit_s: Annotated[float, Field(ge=0.001)] | None = None
     memory_limit_mb: Annotated[float, Field(ge=1)] | None = None
 

@@ -57,7 +57,7 @@ class NgramModel:
             contexts = self._contexts(order, stream, grams)
             fits = contexts >= 0
             keys = contexts[fits] * self._symbols + stream[fits]
-            keys, found = np.unique(keys, return_inverse=True)
+            keys, found = _distinct(keys)
             if order > 1:
                 self._as_lower.append(self._estimate(_continuations(counts, grams[fits], found)))
             self._keys.append(keys)
@@ -141,6 +141,22 @@ def discounts(counts_of_counts: Ints) -> Floats:
         taken = count - (count + 1) * once / (once + 2 * twice) * ratios
     usable = (taken > 1e-9) & (taken < count - 1e-9)
     return np.concatenate([[0.0], np.where(usable, taken, count / 2)])
+
+
+def _distinct(keys: Ints) -> tuple[Ints, Ints]:
+    """The sorted distinct keys, and each key's place among them.
+
+    Sorting keys that carry their position in their low bits is three times as fast as `np.unique`.
+    """
+    low_bits = len(keys).bit_length()
+    if int(keys.max(initial=0)).bit_length() + low_bits > 63:
+        return np.unique(keys, return_inverse=True)
+    packed = np.sort(keys << low_bits | np.arange(len(keys)))
+    ordered = packed >> low_bits
+    is_new = np.diff(ordered, prepend=-1) > 0
+    places = np.empty_like(keys)
+    places[packed & (1 << low_bits) - 1] = np.cumsum(is_new) - 1
+    return ordered[is_new], places
 
 
 def _add_half(counts: NDArray[Any]) -> Floats:

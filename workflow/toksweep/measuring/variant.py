@@ -1,6 +1,5 @@
 """Measure the variants of a sweep, from the files that were saved for them."""
 
-import math
 import time
 from collections import Counter, defaultdict
 from collections.abc import Iterable
@@ -118,7 +117,7 @@ class _Texts:
 
     def _sampled(self, lines: Iterable[Line]) -> HeldOut:
         config = self.config
-        taken = sample(self._given(lines), config.training.measure_mb or math.inf, config.seed)
+        taken = sample(self._given(lines), config.training.measure_mb, config.seed)
         return HeldOut(taken, config.language, self._known, self.corpus.summary.groups)
 
     def _given(self, lines: Iterable[Line]) -> Iterable[Line]:

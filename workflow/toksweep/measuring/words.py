@@ -5,7 +5,7 @@ runs only its model, and only on the distinct words. Without a pre-tokenizer, a 
 A BPE file that is cut back from a larger one starts from that one's tokens, which are far fewer.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import chain
 
@@ -13,9 +13,13 @@ import numpy as np
 
 from toksweep.measuring.batch import Encoded, Ints
 from toksweep.measuring.encoders import Ids, TokenizersEncoder
-from toksweep.measuring.quick_unigram import in_sentencepiece, suits_sentencepiece
+from toksweep.training.algorithms.unigram import SCORE_STEP
+from toksweep.training.libraries import sentencepiece_schema as schema
+from toksweep.units.components import Component
 
 _WORTH_LOADING_AGAIN = 50_000  # characters
+_LOWEST_EXACT_SUM = -(2**24) * SCORE_STEP  # Single precision has 24 binary digits.
+_LONGEST_ENTRY = 1999  # At four bytes a character, SentencePiece takes no more.
 
 
 @dataclass(frozen=True)
@@ -61,6 +65,42 @@ def _ids(encoder: TokenizersEncoder, words: Sequence[str]) -> list[Ids]:
     if sum(map(len, words)) > _WORTH_LOADING_AGAIN and suits_sentencepiece(model):
         return in_sentencepiece(model, words, otherwise=in_tokenizers)
     return list(map(in_tokenizers, words))
+
+
+def suits_sentencepiece(model: Component) -> bool:
+    return model["type"] == "Unigram" and all(
+        score <= 0 and not score % SCORE_STEP and "\0" not in entry and len(entry) <= _LONGEST_ENTRY
+        for entry, score in model["vocab"]
+    )
+
+
+def in_sentencepiece(
+    model: Component, words: Sequence[str], otherwise: Callable[[str], Ids]
+) -> list[Ids]:
+    """The ids that a Unigram model gives each word, several times as fast as in `tokenizers`.
+
+    Both take the segmentation with the best total score, and of equal ones the first that they
+    find. One adds in single precision and the other in double, so a word whose sum is too low to
+    be exact is encoded `otherwise`, as is one with an unknown character.
+    """
+    from sentencepiece import SentencePieceProcessor
+
+    proto = schema.empty_model()
+    for entry, score in model["vocab"]:
+        proto.pieces.add(piece=entry, score=score)
+    proto.pieces.add(piece="no entry has a space", type=schema.UNKNOWN)
+    spec = proto.normalizer_spec
+    spec.add_dummy_prefix = spec.remove_extra_whitespaces = spec.escape_whitespaces = False
+    processor = SentencePieceProcessor(model_proto=proto.SerializeToString())
+    by_word: list[Ids] = processor.encode(list(words), num_threads=1)
+
+    scores = np.array([*(score for _, score in model["vocab"]), _LOWEST_EXACT_SUM])
+    encoded = Encoded.of(by_word)
+    word_of_token = np.repeat(np.arange(len(words)), encoded.lengths)
+    sums = np.bincount(word_of_token, scores[encoded.ids])
+    for n in np.flatnonzero(sums <= _LOWEST_EXACT_SUM).tolist():
+        by_word[n] = otherwise(words[n])
+    return by_word
 
 
 def word_settings(encoder: TokenizersEncoder) -> list[object]:
