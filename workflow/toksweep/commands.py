@@ -99,26 +99,27 @@ def show(arguments: Namespace) -> int:
 
 
 def reproduce(arguments: Namespace) -> int:
-    from toksweep.pipeline.reproduce import config_to_repeat, differences, likely_causes, summarised
+    from toksweep.pipeline import reproduce as again
 
     stored = Results.open(arguments.sweep)
     with tempfile.TemporaryDirectory(prefix="toksweep-") as out:
         try:
-            request = checked_request(config_to_repeat(stored, arguments.corpus), Path(out))
+            request = checked_request(again.config_to_repeat(stored, arguments.corpus), Path(out))
         except InputError as error:
             raise InputError(f"{error} If the corpus moved, give --corpus PATH.") from None
         options = Options(arguments.cores, verbose=arguments.verbose)
         with SweepProgress(request, options) as progress:
             launch(request, options, progress.follow)
         fresh = Results.open(request.layout.folder)
-        changes = list(differences(stored, fresh))
+        changes = list(again.differences(stored, fresh))
     if not changes:
         print(
             f"Reproduced: the same {len(fresh.manifest.tokenizers)} tokenizers, byte for byte, "
             f"the same metrics and the same winner ({fresh.manifest.winner or 'none'})."
         )
         return 0
-    terminal.print_differences(summarised(changes), likely_causes(stored, fresh))
+    causes, way_out = again.likely_causes(stored, fresh), again.way_out(stored, fresh)
+    terminal.print_differences(again.summarised(changes), causes, way_out)
     return 1
 
 

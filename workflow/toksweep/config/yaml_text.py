@@ -1,7 +1,7 @@
 """YAML to plain data in which every scalar but null is still text."""
 
 import re
-from itertools import count
+from collections.abc import Hashable
 from typing import Any
 
 import yaml
@@ -12,34 +12,30 @@ from toksweep.errors import InputError, excerpt
 _NULL = "tag:yaml.org,2002:null"
 
 
-def parse_yaml(text: str, place: str) -> Any:
-    too_deep = InputError(f"{place}: nested more than {limits.CONFIG_DEPTH} deep. Flatten it.")
-    seen = count()
+class _Loader(yaml.BaseLoader):
+    """PyYAML's loader that leaves scalars as text, with null added and a repeated key refused."""
 
-    def data(node: yaml.Node, depth: int) -> Any:
-        if depth > limits.CONFIG_DEPTH:
-            raise too_deep
-        if next(seen) > limits.CONFIG_VALUES:
-            raise InputError(
-                f"{place}: more than {limits.CONFIG_VALUES:,} values. "
-                "Move a long inventory to a file, and use fewer aliases."
-            )
-        if isinstance(node, yaml.SequenceNode):
-            return [data(item, depth + 1) for item in node.value]
-        if not isinstance(node, yaml.MappingNode):
-            return None if node.tag == _NULL else node.value
-        mapping = {}
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Hashable, Any]:
+        mapping: dict[Hashable, Any] = {}
         for key, value in node.value:
-            name = str(data(key, depth + 1))
-            if name in mapping:
+            if (name := key.value if isinstance(key, yaml.ScalarNode) else key.id) in mapping:
                 line = key.start_mark.line + 1
-                raise InputError(f"{place}, line {line}: {excerpt(name)} is set twice. Keep one.")
-            mapping[name] = data(value, depth + 1)
+                raise InputError(f"line {line}: {excerpt(name)} is set twice. Keep one.")
+            mapping[name] = self.construct_object(value, deep)
         return mapping
 
+
+_Loader.add_implicit_resolver(_NULL, re.compile(r"^(~|null|Null|NULL|)$"), None)
+_Loader.add_constructor(_NULL, lambda loader, node: None)
+
+
+def parse_yaml(text: str, place: str) -> Any:
+    too_deep = InputError(f"{place}: nested more than {limits.CONFIG_DEPTH} deep. Flatten it.")
     try:
-        root = yaml.compose(_as_typed(text), Loader=yaml.SafeLoader)
-    except RecursionError:
+        data = yaml.load(_as_typed(text), _Loader)
+    except InputError as error:
+        raise InputError(f"{place}, {error}") from None
+    except (RecursionError, yaml.constructor.ConstructorError):  # or a value holds itself
         raise too_deep from None
     except yaml.MarkedYAMLError as error:
         line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
@@ -49,7 +45,19 @@ def parse_yaml(text: str, place: str) -> Any:
         ) from None
     except yaml.YAMLError as error:
         raise InputError(f"{place}: {str(error).splitlines()[0]}. Remove it.") from None
-    return None if root is None else data(root, 0)
+    # A few aliases can stand for more values than fit in memory, so count them level by level.
+    level, seen = [data], 0
+    for _ in range(limits.CONFIG_DEPTH + 1):
+        parents = [value for value in level if isinstance(value, list | dict)]
+        if (seen := seen + sum(map(len, parents))) > limits.CONFIG_VALUES:
+            raise InputError(
+                f"{place}: more than {limits.CONFIG_VALUES:,} values. "
+                "Move a long inventory to a file, and use fewer aliases."
+            )
+        level = [v for each in parents for v in (each.values() if isinstance(each, dict) else each)]
+    if level:
+        raise too_deep
+    return data
 
 
 def _as_typed(text: str) -> str:

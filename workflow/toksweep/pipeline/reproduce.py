@@ -98,6 +98,21 @@ def likely_causes(stored: Results, fresh: Results) -> list[str]:
     return causes or ["the stored files or toksweep's code were edited, or a hub baseline changed"]
 
 
+def way_out(stored: Results, fresh: Results) -> str:
+    """What to install, if other versions than today's made the sweep."""
+    was, now = stored.manifest.versions, fresh.manifest.versions
+    pins = [
+        f"{package}=={was[package]}"
+        for package in _DECISIVE
+        if package != "python" and was.get(package) not in (None, "unknown", now.get(package))
+    ]
+    if not pins:
+        return ""
+    return (
+        f"The same bytes are promised only by the versions that made it. Install {' '.join(pins)}."
+    )
+
+
 def _changed_figures(before: Row, after: Row) -> Iterator[Change]:
     for field in ("status", "vocab_size"):
         if (was := getattr(before, field)) != (now := getattr(after, field)):

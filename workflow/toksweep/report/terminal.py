@@ -81,13 +81,15 @@ def print_dropped(rows: Sequence[Row]) -> None:
         _say(f"--quick dropped {dropped} of the variants; the leaderboard says why.", "dim")
 
 
-def print_differences(differences: Sequence[str], causes: Sequence[str]) -> None:
+def print_differences(differences: Sequence[str], causes: Sequence[str], way_out: str) -> None:
     _say("Not reproduced.", "bold red")
     for difference in differences[:_LISTED]:
         _say(f"  {difference}")
     if len(differences) > _LISTED:
         _say(f"  and {len(differences) - _LISTED} more")
     _say(f"Likely cause: {'; '.join(causes)}.")
+    if way_out:
+        _say(way_out)
 
 
 def _print_tables(results: Results, verdict: Verdict) -> None:
