@@ -6,11 +6,9 @@ import signal
 import socket
 import sqlite3
 import subprocess
-import sys
 import threading
-import urllib.request
 from contextlib import closing, contextmanager, suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 
@@ -21,13 +19,16 @@ from playwright.sync_api import sync_playwright
 from tokenizers import Tokenizer
 
 from driving import (
+    SMALL,
     TOKSWEEP,
     TRACKED,
+    Run,
     free_port,
     motif_lines,
     require,
     stamps,
     sweep,
+    swept,
     wait_for,
     write_corpus,
 )
@@ -35,6 +36,7 @@ from toksweep.config.uri import redacted
 from toksweep.measuring.metrics import METRICS
 from toksweep.store.manifest import Results
 from toksweep.tracking import log_sweep
+from toksweep.tracking.store import is_logged
 
 shared = pytest.mark.xdist_group("finished")
 
@@ -43,44 +45,65 @@ def store(results):
     return f"sqlite:///{results / 'mlflow.db'}"
 
 
-def runs_in(uri):
+def runs_in(uri, name="corpus"):
     client = MlflowClient(uri)
-    return client.search_runs([client.get_experiment_by_name("corpus").experiment_id])
+    return client.search_runs([client.get_experiment_by_name(name).experiment_id])
 
 
-def champion(uri, folder):
+def champion(uri, folder, name="corpus"):
     mlflow.set_tracking_uri(uri)
     try:
-        model = "models:/corpus@champion"
+        model = f"models:/{name}@champion"
         return Path(mlflow.artifacts.download_artifacts(model, dst_path=str(folder)))
     finally:
         mlflow.set_tracking_uri(None)  # It sets a variable, which later sweeps would inherit.
 
 
-def versions(uri):
-    return len(MlflowClient(uri, uri).search_model_versions())
+def versions(uri, name="corpus"):
+    return len(MlflowClient(uri, uri).search_model_versions(f"name = '{name}'"))
 
 
-@contextmanager
-def serving(command, port, cwd, stdout=None):
-    def answers():
-        with suppress(OSError):
-            return (
-                urllib.request.urlopen(f"http://127.0.0.1:{port}/health", timeout=5).status == 200
-            )
+@dataclass
+class Served:
+    uri: str
+    results: Path
+    printed: list[str]
+    tags_before: dict[str, str]
+    remote_settings: dict[str, object]
+    while_down: Run
 
-    environment = os.environ | {"MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false"}
+
+@pytest.fixture(scope="module")
+def served(finished, tmp_path_factory):
+    """`toksweep ui` on a copy of the finished sweep. It takes seconds to start, so tests share it.
+
+    Before it starts, another sweep tries to log to its address.
+    """
+    home, port = tmp_path_factory.mktemp("served"), free_port()
+    write_corpus(home / "corpus.txt")
+    settings = TRACKED | {"name": "remote", "tracking.uri": f"http://me:hunter2@127.0.0.1:{port}"}
+    down = sweep(home, "--verbose", status=1, **settings)
+
+    # The copy is a store that has moved. Without its tags, the experiment is one of format 1.
+    results = shutil.copytree(finished.folder.parent, home / "ui" / "results")
+    client = MlflowClient(store(results))
+    experiment = client.get_experiment_by_name("corpus")
+    for tag in experiment.tags:
+        client.delete_experiment_tag(experiment.experiment_id, tag)
+
     server = subprocess.Popen(
-        list(map(str, command)),
-        cwd=cwd,
-        env=environment,
-        stdout=stdout,
+        [*TOKSWEEP, "ui", "--port", str(port)],
+        cwd=results.parent,
+        stdout=subprocess.PIPE,
         text=True,
         start_new_session=True,
     )
     try:
-        wait_for(answers)
-        yield server
+        printed = [server.stdout.readline() for _ in range(3)]  # The links wait for the server.
+        yield Served(f"http://127.0.0.1:{port}", results, printed, experiment.tags, settings, down)
+        server.terminate()
+        assert server.wait() == 0
+        wait_for(lambda: socket.socket().connect_ex(("127.0.0.1", port)), seconds=20)
     finally:
         with suppress(ProcessLookupError):
             os.killpg(server.pid, signal.SIGKILL)
@@ -123,46 +146,37 @@ def test_the_champion_loads_by_its_alias(finished, tmp_path):
 
 
 @shared
-def test_ui_links_to_the_sorted_variants_and_stops_whole(finished, tmp_path):
+def test_ui_serves_a_moved_store_and_says_where_its_files_were(finished, served):
+    assert len(runs_in(served.uri)) == len(finished.rows) + 1
+    assert f"files in {finished.folder.parent}. Running a sweep again" in served.printed[2]
+    tags = MlflowClient(served.uri).get_experiment_by_name("corpus").tags
+    assert tags == served.tags_before
+    assert tags["mlflow.experimentKind"] == "custom_model_development"
+
+
+@shared
+def test_ui_links_to_the_sorted_variants(finished, served):
     browser_path = shutil.which("chromium") or shutil.which("chromium-browser")
     require(browser_path, "Chromium")
-    # The copy is a store that has moved. Without its tags, the experiment is one of format 1.
-    client = MlflowClient(store(shutil.copytree(finished.folder.parent, tmp_path / "results")))
-    experiment = client.get_experiment_by_name("corpus")
-    for tag in experiment.tags:
-        client.delete_experiment_tag(experiment.experiment_id, tag)
+    objective = finished.choice["objective"]
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=browser_path)
+        page = browser.new_page(viewport={"width": 2200, "height": 1000})
+        # The page reaches only our server, and not MLflow's AI assistant there.
+        page.route(
+            lambda url: not url.startswith(f"{served.uri}/") or "/mlflow/assistant/" in url,
+            lambda route: route.abort(),
+        )
+        page.goto(served.printed[1].removeprefix("corpus: "))
+        page.locator(f".ag-cell[col-id='metrics.`{objective}`']").first.wait_for(timeout=90_000)
+        names, winner = column(page, "attributes.`Run Name`"), column(page, "tags.`winner`")
+        shown = {
+            name: list(map(float, column(page, f"metrics.`{name}`")))
+            for name in (objective, "vocab_size", "fertility", "known_split_rate", "roundtrip")
+        }
+        assert page.get_by_text("Model registry").is_visible()  # Only the training mode has it.
+        browser.close()
 
-    port, objective = free_port(), finished.choice["objective"]
-    with serving([*TOKSWEEP, "ui", "--port", port], port, tmp_path, subprocess.PIPE) as server:
-        link = next(line for line in server.stdout if line.startswith("corpus: ")).split()[1]
-        runs = runs_in(f"http://127.0.0.1:{port}")
-        assert len(runs) == len(finished.rows) + 1
-        assert all(run.info.artifact_uri.startswith(tmp_path.as_uri()) for run in runs)
-        with sync_playwright() as playwright:
-            browser = playwright.chromium.launch(executable_path=browser_path)
-            page = browser.new_page(viewport={"width": 2200, "height": 1000})
-            # The page reaches only our server, and not MLflow's AI assistant there.
-            ours = f"http://127.0.0.1:{port}/"
-            page.route(
-                lambda url: not url.startswith(ours) or "/mlflow/assistant/" in url,
-                lambda route: route.abort(),
-            )
-            page.goto(link)
-            page.locator(f".ag-cell[col-id='metrics.`{objective}`']").first.wait_for(timeout=90_000)
-            names, winner = column(page, "attributes.`Run Name`"), column(page, "tags.`winner`")
-            shown = {
-                name: list(map(float, column(page, f"metrics.`{name}`")))
-                for name in (objective, "vocab_size", "fertility", "known_split_rate", "roundtrip")
-            }
-            page.screenshot(path=tmp_path / "variants.png")
-            assert page.get_by_text("Model registry").is_visible()  # Only the training mode has it.
-            browser.close()
-        server.terminate()
-        assert server.wait() == 0
-        wait_for(lambda: socket.socket().connect_ex(("127.0.0.1", port)), seconds=20)
-
-    assert client.get_experiment_by_name("corpus").tags == experiment.tags
-    assert experiment.tags["mlflow.experimentKind"] == "custom_model_development"
     assert sorted(names) == sorted(finished.rows)
     assert shown[objective] == sorted(shown[objective])
     assert winner == [str(name == finished.choice["variant"]).lower() for name in names]
@@ -179,13 +193,13 @@ def column(page, name):
 
 
 def test_running_again_adds_only_what_is_new_and_removes_nothing(tmp_path, corpus):
-    uri = store(sweep(tmp_path, **TRACKED).folder.parent)
+    uri = store(swept(tmp_path, **TRACKED).folder.parent)
     client, ours = MlflowClient(uri), {run.info.run_id for run in runs_in(uri)}
     noted = min(ours)
     client.set_tag(noted, "mlflow.note.content", "my note")
     mine = client.create_run(client.get_run(noted).info.experiment_id).info.run_id
 
-    sweep(tmp_path, **TRACKED, **{"select.tolerance": 0.001})
+    swept(tmp_path, **TRACKED, **{"select.tolerance": 0.001})
     assert {run.info.run_id for run in runs_in(uri)} == ours | {mine}
     assert versions(uri) == 1
 
@@ -194,7 +208,7 @@ def test_running_again_adds_only_what_is_new_and_removes_nothing(tmp_path, corpu
         "select.objective": "vocab_size",
         "select.require": {},
     }
-    assert sweep(tmp_path, **wider).choice["variant"] == "whitespace-bpe-tokenizers-300"
+    assert swept(tmp_path, **wider).choice["variant"] == "whitespace-bpe-tokenizers-300"
     assert (len(runs_in(uri)), versions(uri)) == (6, 2)
     assert (
         Tokenizer.from_file(
@@ -204,78 +218,62 @@ def test_running_again_adds_only_what_is_new_and_removes_nothing(tmp_path, corpu
     )
 
     write_corpus(corpus, motif_lines(seed=1))
-    sweep(tmp_path, **TRACKED)
+    swept(tmp_path, **TRACKED)
     current = [run for run in runs_in(uri) if run.data.tags.get("toksweep.current") == "true"]
     assert (len(runs_in(uri)), len(current)) == (9, 3)
     assert client.get_run(noted).data.tags["mlflow.note.content"] == "my note"
 
 
-def test_a_moved_folder_a_deleted_experiment_and_a_deleted_store_recover(tmp_path, corpus):
-    (tmp_path / "before").mkdir()
-    corpus.rename(tmp_path / "before" / "corpus.txt")
-    trained = stamps(sweep(tmp_path / "before", **TRACKED).folder)
-    project = (tmp_path / "before").rename(tmp_path / "after")
-    uri = store(sweep(project, **TRACKED).folder.parent)
+@shared
+def test_a_run_logs_a_moved_folder_and_a_deleted_store_again_and_trains_nothing(finished, tmp_path):
+    project = shutil.copytree(finished.folder.parents[1], tmp_path / "moved")
+    trained, uri = stamps(project / "results" / "corpus"), store(project / "results")
+    moved = sweep(project, **SMALL)
+    assert f"was moved from {finished.folder.parent}" in moved.stdout + moved.stderr
+    assert all(run.info.artifact_uri.startswith(project.as_uri()) for run in runs_in(uri))
     assert (champion(uri, tmp_path / "got") / "tokenizer.json").exists()
-    assert not (tmp_path / "before").exists()
-
-    MlflowClient(uri).delete_experiment(runs_in(uri)[0].info.experiment_id)
-    sweep(project, **TRACKED)
-    assert len(runs_in(uri)) == 3
 
     (project / "results" / "mlflow.db").unlink()
-    assert stamps(sweep(project, **TRACKED).folder) == trained
+    assert stamps(sweep(project, **SMALL).folder) == trained
     with closing(sqlite3.connect(project / "results" / "mlflow.db")) as database:
-        assert database.execute("SELECT count(*) FROM runs").fetchone() == (3,)
+        assert database.execute("SELECT count(*) FROM runs").fetchone() == (len(trained) + 1,)
 
 
-def test_a_server_that_is_down_and_then_up_never_leaks_its_password(
-    tmp_path, corpus, monkeypatch, capsys
-):
-    port, home = free_port(), tmp_path / "server"
-    settings = TRACKED | {"tracking.uri": f"http://someone:hunter2@127.0.0.1:{port}"}
-    down = sweep(tmp_path, "--verbose", status=1, **settings)
-    assert f"could not log to MLflow at http://127.0.0.1:{port}" in down.stderr
+@shared
+def test_a_server_that_is_down_and_then_up_never_leaks_its_password(served, tmp_path):
+    down, uri = served.while_down, served.uri
+    assert f"could not log to MLflow at {uri}" in down.stderr
     assert "Winner" in down.stdout
-    trained = stamps(down.folder)
+    home, trained = down.folder.parents[1], stamps(down.folder)
 
-    home.mkdir()
-    command = [
-        sys.executable,
-        "-m",
-        "mlflow",
-        "server",
-        "--backend-store-uri",
-        store(home),
-        "--workers",
-        "1",
-    ]
-    with serving([*command, "--host", "127.0.0.1", "--port", port], port, home):
-        said = [down, sweep(tmp_path, "--verbose", **settings), sweep(tmp_path, **settings)]
-        uri = f"http://127.0.0.1:{port}"
-        assert (len(runs_in(uri)), versions(uri)) == (3, 1)
-        assert (champion(uri, tmp_path / "got") / "tokenizer.json").exists()
-        check_other_registries(uri, Results.open(down.folder), monkeypatch, capsys)
+    said = [down, sweep(home, "--verbose", **served.remote_settings)]
     assert stamps(down.folder) == trained
+    said.append(swept(home, **served.remote_settings))
+    assert (len(runs_in(uri, "remote")), versions(uri, "remote")) == (3, 1)
+    assert (champion(uri, tmp_path, "remote") / "tokenizer.json").exists()
     assert not any("hunter2" in run.stdout + run.stderr for run in said)
-    assert not [f for f in tmp_path.rglob("*") if f.is_file() and b"hunter2" in f.read_bytes()]
+    assert not [f for f in home.rglob("*") if f.is_file() and b"hunter2" in f.read_bytes()]
 
 
-def check_other_registries(server, results, monkeypatch, capsys):
-    """These checks need a real server too, and starting another would take many seconds."""
+@shared
+def test_a_server_without_a_registry_and_one_that_is_only_the_registry(
+    served, tmp_path, monkeypatch, capsys
+):
+    server, results = served.uri, Results.open(served.while_down.folder)
     results = replace(results, config=replace(results.config, name="other"))
     with without_registry(server) as uri:
         run_ids = log_sweep(results, uri, "key")
     assert [MlflowClient(server).get_run(run).info.status for run in run_ids] == ["FINISHED"] * 3
     (warning,) = capsys.readouterr().out.splitlines()
     assert warning.startswith("warning: the runs are logged, but the winner is not registered")
-    assert versions(server) == 1
+    assert versions(server, "other") == 0
 
-    local = store(results.layout.folder.parent)
+    local = store(tmp_path)
     monkeypatch.setenv("MLFLOW_REGISTRY_URI", server)
     run_ids = log_sweep(results, local, "key")
     assert MlflowClient(server).get_model_version_by_alias("other", "champion").run_id in run_ids
-    assert (versions(local), capsys.readouterr().out) == (0, "")
+    assert (versions(local, "other"), capsys.readouterr().out) == (0, "")
+    assert not is_logged(local, run_ids)
 
 
 @contextmanager

@@ -3,11 +3,11 @@
 import csv
 import json
 import math
-import os
 import shutil
 import sqlite3
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
@@ -18,11 +18,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 from mlflow import MlflowClient
 
-from driving import TINY, sweep, write_corpus
+from driving import TINY, swept, write_corpus
+from toksweep.config.objectives import LM_BITS
 from toksweep.config.uri import destination, job_environment, sqlite_file, tracking_uri
 from toksweep.errors import InputError, SweepError
+from toksweep.store.files import write_record
 from toksweep.store.leaderboard import Row
 from toksweep.store.manifest import Results
+from toksweep.store.models import LanguageModels, Run
 from toksweep.tracking import log_sweep
 from toksweep.tracking.entries import group_key
 from toksweep.tracking.store import create_store, is_logged
@@ -35,7 +38,7 @@ def original(tmp_path_factory):
     """A results folder with a sweep of two variants, and a store that is still empty."""
     folder = tmp_path_factory.mktemp("logging")
     write_corpus(folder / "corpus.txt")
-    out = sweep(folder, **TINY).folder.parent
+    out = swept(folder, **TINY).folder.parent
     # These are what a kill during the creation, and then a look for the store, leave behind.
     (out / ".mlflow.db.part").write_bytes(b"half a database")
     (out / "mlflow.db").touch()
@@ -83,11 +86,15 @@ def test_asking_whether_a_sweep_is_logged_does_not_import_mlflow(uri, results):
     assert subprocess.check_output(command, text=True) == "True False\n"
 
 
-def test_the_champion_downloads_after_its_run_was_deleted_and_collected(uri, results, tmp_path):
+def test_the_champion_downloads_after_its_run_was_deleted_and_collected(
+    uri, results, tmp_path, monkeypatch
+):
+    from mlflow.cli import gc
+
     run_ids, lost = log_sweep(results, uri, "key"), champion(uri).run_id
     MlflowClient(uri).delete_run(lost)
-    collect = [sys.executable, "-m", "mlflow", "gc", "--backend-store-uri", uri]
-    subprocess.run(collect, check=True, env=os.environ | {"MLFLOW_TRACKING_URI": uri})
+    monkeypatch.setenv("MLFLOW_TRACKING_URI", uri)
+    gc.main(["--backend-store-uri", uri], standalone_mode=False)
     assert not list(tmp_path.rglob(f"{lost}/artifacts/*"))
     assert not is_logged(uri, run_ids)
 
@@ -96,13 +103,14 @@ def test_the_champion_downloads_after_its_run_was_deleted_and_collected(uri, res
     assert got.read_bytes() == (results.layout.best / "tokenizer.json").read_bytes()
 
 
-@pytest.mark.parametrize("lost", ["version", "model", "artifacts"])
+@pytest.mark.parametrize("lost", ["version", "model", "experiment", "artifacts"])
 def test_a_champion_that_was_deleted_comes_back(uri, out, results, tmp_path, lost):
     run_ids, client = log_sweep(results, uri, "key"), MlflowClient(uri, uri)
     assert is_logged(uri, run_ids)
     {
         "version": lambda: client.delete_model_version("corpus", "1"),
         "model": lambda: client.delete_registered_model("corpus"),
+        "experiment": lambda: client.delete_experiment("1"),
         "artifacts": lambda: shutil.rmtree(out / "mlartifacts"),
     }[lost]()
     assert not is_logged(uri, run_ids)
@@ -264,16 +272,86 @@ def test_a_registry_that_cannot_be_used_costs_only_a_warning(
     assert (download(uri, advised, tmp_path / "got") / "tokenizer.json").exists()
 
 
-def test_the_tables_of_an_untested_schema_are_left_alone(uri, out, results, monkeypatch):
-    run_ids = log_sweep(results, uri, "key")
-    monkeypatch.setattr("toksweep.tracking.tables._TESTED_SCHEMAS", set())
-    assert not is_logged(uri, run_ids)
-    assert log_sweep(results, uri, "key") == run_ids
-    moved = shutil.copytree(out, out.with_name("moved")) / "mlflow.db"
-    before = moved.read_bytes()
-    with pytest.raises(SweepError, match=r"the store has moved.*Move it back"):
-        log_sweep(results, f"sqlite:///{moved}", "key")
-    assert moved.read_bytes() == before
+def test_sweeps_that_share_a_store_all_count_as_logged(uri, results):
+    other = replace(results, config=replace(results.config, name="other"))
+    run_ids = log_sweep(results, uri, "key") + log_sweep(other, uri, "key")
+    assert is_logged(uri, run_ids)
+
+
+def test_a_moved_store_keeps_its_runs_takes_new_ones_and_can_move_back(uri, out, results, capsys):
+    def log_in(folder):
+        uri = f"sqlite:///{folder}/mlflow.db"
+        run_ids = log_sweep(Results.open(folder / "corpus"), uri, "key")
+        assert champion(uri).run_id in run_ids
+        assert (download(uri, "models:/corpus@champion", folder / "got") / "choice.json").exists()
+        return run_ids
+
+    first = log_in(out)
+    before = {name: run.data.metrics for name, run in runs(uri, first).items()}
+    moved = out.rename(out.with_name("moved é"))
+    moved_uri = f"sqlite:///{moved}/mlflow.db"
+    assert not is_logged(moved_uri, first)
+    second = log_in(moved)
+    assert not set(first) & set(second)
+    assert not out.exists()
+    aside = capsys.readouterr().out.strip().rpartition("now in: ")[2]
+    client = MlflowClient(moved_uri)
+    kept = client.search_runs([client.get_experiment_by_name(aside).experiment_id])
+    assert {run.info.run_name: run.data.metrics for run in kept} == before
+    assert (log_in(moved), capsys.readouterr().out) == (second, "")
+
+    assert log_in(moved.rename(out)) == first
+    assert log_in(out.rename(moved)) == second
+
+
+def test_a_store_that_is_reached_through_a_link_has_not_moved(uri, out, results):
+    (link := out.with_name("link")).symlink_to(out)
+    assert log_sweep(results, f"sqlite:///{link}/mlflow.db", "key") == log_sweep(
+        results, uri, "key"
+    )
+
+
+def test_each_budget_of_confirm_keeps_its_own_loss_curve(uri, results):
+    finalist, key = results.rows[0], "lm/validation_bits_per_unit/seed_0"
+    confirmed = replace(results, rows=[replace(finalist, figures={LM_BITS: 1.0})])
+
+    def log(curve):
+        models = LanguageModels(1, 1.0, "cpu", 1, [Run(min(curve), 1, {"validation": curve})])
+        write_record(results.layout.variant(finalist.variant).language_model, models)
+        return log_sweep(confirmed, uri, "key")[1]
+
+    unconfirmed = log_sweep(results, uri, "key")[1]
+    long, short = [9.0, 7.0, 5.0], [8.0, 6.0]
+    first, second, again = log(long), log(short), log(long)
+    assert unconfirmed == first == again != second
+    client = MlflowClient(uri)
+    for run, curve, current in ((first, long, "true"), (second, short, "false")):
+        points = [(point.step, point.value) for point in client.get_metric_history(run, key)]
+        assert points == list(enumerate(curve, 1))
+        assert client.get_run(run).data.tags["toksweep.current"] == current
+
+
+def test_stores_are_copies_of_a_cached_one_unless_that_is_damaged_or_out_of_reach(
+    tmp_path, monkeypatch
+):
+    def created(name):
+        uri = f"sqlite:///{tmp_path}/{name}/mlflow.db"
+        create_store(uri)
+        (default,) = MlflowClient(uri).search_experiments()
+        return default.artifact_location.startswith((tmp_path / name).as_uri())
+
+    monkeypatch.setattr("toksweep.tracking.store.user_cache_path", lambda *_, **__: cache)
+    (cache := tmp_path / "cache").mkdir()
+    (damaged := cache / f"mlflow-{mlflow.__version__}-{'0' * 64}.db").write_text("half")
+    assert created("first")
+    (template,) = set(cache.iterdir()) - {damaged}
+    with ThreadPoolExecutor() as writers:
+        list(writers.map(create_store, [f"sqlite:///{tmp_path}/second/mlflow.db"] * 3))
+    assert created("second")
+    assert set(cache.iterdir()) == {damaged, template}
+
+    cache = damaged / "not a folder"
+    assert created("third")
 
 
 def test_a_store_that_cannot_be_created_fails_the_logging_and_not_the_training(out, results):

@@ -2,7 +2,9 @@
 
 import os
 
+from toksweep.errors import printable
 from toksweep.store.manifest import Results
+from toksweep.tracking.store import logged_runs, write_receipt
 
 os.environ["MLFLOW_DISABLE_TELEMETRY"] = "true"
 
@@ -16,10 +18,14 @@ def log_sweep(results: Results, uri: str, key: str) -> list[str]:
     from toksweep.tracking.registry import crown, upload_export
     from toksweep.tracking.runs import Logger
 
-    winner = results.manifest.winner
+    winner, earlier = results.manifest.winner, logged_runs(uri)
     with connected(uri) as client:
-        parent, children = Logger(client, uri, results, key).log()
+        logger = Logger(client, uri, results, key)
+        parent, children = logger.log()
         export = upload_export(client, children[winner], results) if winner else None
-    if export:
-        crown(export, results.config.name, uri)
-    return [parent, *children.values()]
+    if logger.notice:
+        print(f"warning: {printable(logger.notice)}")
+    run_ids = [parent, *children.values()]
+    if not export or crown(export, results.config.name, uri):
+        write_receipt(uri, earlier.union(run_ids))
+    return run_ids

@@ -6,17 +6,14 @@ import socket
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, redirect_stderr, redirect_stdout
-from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
 from mlflow import MlflowClient
-from mlflow.entities import ViewType
 
-from toksweep.config.uri import redacted, sqlite_file
+from toksweep.config.uri import redacted
 from toksweep.errors import NO_ROOM, SweepError, no_room
-from toksweep.tracking.store import location_now, opened_store
-from toksweep.tracking.tables import relocate
+from toksweep.tracking.store import opened_store
 
 _DATABASE_PORTS = {"postgresql": 5432, "mysql": 3306, "mssql": 1433}
 # By default MLflow retries a dead server for minutes. These are our values for the first request,
@@ -41,8 +38,6 @@ def connected(uri: str) -> Iterator[MlflowClient]:
     """A client for the store. Whatever goes wrong in the block comes out as a SweepError."""
     try:
         with _redacted_output(uri), opened_store(uri) as usable, _client(usable) as client:
-            if file := sqlite_file(uri):
-                _follow_move(client, uri, file)
             yield client
     except SweepError:
         raise
@@ -93,19 +88,6 @@ def _client(uri: str) -> Iterator[MlflowClient]:
     finally:
         for name in unset:
             del os.environ[name]
-
-
-def _follow_move(client: MlflowClient, uri: str, file: Path) -> None:
-    """Point a store that was moved or copied at the artifacts that came with it."""
-    for experiment in list(all_pages(client.search_experiments, ViewType.ALL)):
-        old = experiment.artifact_location or ""
-        new = location_now(old, file.parent)
-        if new != old and not relocate(file, old, new):
-            raise TrackingError(
-                uri,
-                f"the store has moved, and toksweep cannot mend its paths ({old}) under this "
-                f"version of MLflow. Move it back, or rename {file.name} to start a new store",
-            )
 
 
 def _root_cause(error: BaseException) -> str:

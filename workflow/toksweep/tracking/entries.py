@@ -75,7 +75,6 @@ class Entries:
         for group in self.groups[row.variant]:
             key = group_key(group.group)
             metrics |= {f"{key}/{name}": value for name, value in group.figures.items()}
-        learning = curves(files.language_model) if row.has(LM_BITS) else {}
         return Entry(
             name=row.variant,
             params=self._shared_params() | {k: v for k, v in params.items() if v not in ("", None)},
@@ -87,8 +86,8 @@ class Entries:
                 "winner": str(row.variant == self.manifest.winner).lower(),
             },
             files=[file for file in (files.tokenizer, files.metrics) if file.exists()],
-            files_digest=digest(self.manifest.tokenizers.get(row.variant), row.status, learning),
-            curves=learning,
+            files_digest=digest(self.manifest.tokenizers.get(row.variant), row.status),
+            curves=curves(files.language_model) if row.has(LM_BITS) else {},
             failed=row.status == "failed",
         )
 
@@ -101,7 +100,7 @@ class Entries:
             "special_tokens": list(self.results.config.language.special_tokens),
             **{f"units.{key}": value for key, value in units.items()},
             "max_token_units": settings["sweep"]["max_token_units"],
-            **{key: settings["training"][key] for key in ("effort", "markers", "unknown_units")},
+            "effort": settings["training"]["effort"],
         }
 
 

@@ -36,8 +36,8 @@ def upload_export(client: MlflowClient, run_id: str, results: Results) -> Export
     return Export(run_id, f"runs:/{run_id}/{folder}", tags)
 
 
-def crown(export: Export, sweep: str, tracking_uri: str) -> None:
-    """Many servers have no registry, or forbid it, so a failure here is only a warning."""
+def crown(export: Export, sweep: str, tracking_uri: str) -> bool:
+    """Returns whether it worked. Many servers have no registry, so failing is only a warning."""
     uri = registry_uri(tracking_uri)
     if not (obstacle := why_unusable(uri)):
         try:
@@ -53,6 +53,7 @@ def crown(export: Export, sweep: str, tracking_uri: str) -> None:
                 f"or name another registry in {REGISTRY_VARIABLE}."
             )
         )
+    return not obstacle
 
 
 def _register(client: MlflowClient, export: Export, name: str) -> None:

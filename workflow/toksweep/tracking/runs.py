@@ -7,7 +7,9 @@ changes, new runs are made and the old ones stay, with whatever notes people gav
 import json
 import math
 import time
-from collections.abc import Mapping
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from pathlib import Path
 
 from mlflow import MlflowClient
 from mlflow.entities import Dataset, DatasetInput, Experiment, InputTag, Metric, Param, Run, RunTag
@@ -18,11 +20,12 @@ from toksweep.store.files import digest
 from toksweep.store.manifest import Results
 from toksweep.tracking.connection import all_pages, is_database
 from toksweep.tracking.entries import GROUP_PREFIX, Entries, Entry
-from toksweep.tracking.store import artifact_location
+from toksweep.tracking.store import artifact_location, moved_from
 from toksweep.tracking.view import CURRENT, VARIANT, save_view
 from toksweep.version import FORMAT_VERSION
 
 _SWEEP, _FILES, _FIGURES = "toksweep.sweep", "toksweep.files", "toksweep.figures"
+_CURVES = "toksweep.curves"
 _PARENT = "mlflow.parentRunId"
 _VALUE_CHARACTERS = 5000  # Every MLflow store takes a param or a tag of this length.
 
@@ -30,6 +33,7 @@ _VALUE_CHARACTERS = 5000  # Every MLflow store takes a param or a tag of this le
 class Logger:
     def __init__(self, client: MlflowClient, uri: str, results: Results, key: str) -> None:
         self.client, self.results, self.key = client, results, key
+        self.notice = ""  # For the user, who does not see what is printed while MLflow works.
         self.experiment = self._experiment(uri)
         self.dataset = _dataset(results)
         self.shared_tags = {
@@ -48,15 +52,14 @@ class Logger:
         parent = self._write(parents.get(self.key), entries.parent(), {})
         self.client.log_text(parent, config_text(config), "config.yaml")
 
-        earlier = {(run.data.tags.get(_PARENT), run.data.tags.get(VARIANT)): run for run in ours}
-        children = {
-            row.variant: self._write(
-                earlier.get((parent, row.variant)),
-                entries.variant(row),
-                {_PARENT: parent, VARIANT: row.variant},
-            )
-            for row in self.results.rows
-        }
+        earlier: dict[str, list[Run]] = defaultdict(list)
+        for run in ours:
+            if run.data.tags.get(_PARENT) == parent:
+                earlier[run.data.tags.get(VARIANT)].append(run)
+        children = {}
+        for entry in map(entries.variant, self.results.rows):
+            place = {_PARENT: parent, VARIANT: entry.name}
+            children[entry.name] = self._write(_run_for(entry, earlier[entry.name]), entry, place)
         current = {parent, *children.values()}
         for run in ours:
             if run.info.run_id not in current and run.data.tags.get(CURRENT) != "false":
@@ -65,20 +68,39 @@ class Logger:
         return parent, children
 
     def _experiment(self, uri: str) -> Experiment:
-        name = self.results.config.name
-        if experiment := self.client.get_experiment_by_name(name):
-            if experiment.lifecycle_stage == "deleted":  # It would block its name for good.
-                self.client.restore_experiment(experiment.experiment_id)
-            return experiment
-        root = (sqlite_file(uri) or self.results.layout.folder).parent
+        """The sweep's experiment, whose artifacts lie beside the store if that is embedded.
+
+        MLflow fixes the absolute place of an experiment's artifacts for good. So a store that has
+        moved gets a new experiment, and the old one steps aside until the store moves back.
+        """
+        client, name, store = self.client, self.results.config.name, sqlite_file(uri)
+        root = (store or self.results.layout.folder).parent
+        found = self._restored(name)
+        if found and store and (former := moved_from(found.artifact_location or "", store)):
+            aside = _name_aside(name, former)
+            client.rename_experiment(found.experiment_id, aside)
+            self.notice = (
+                f"{store} was moved from {former}. The runs made there are now in: {aside}"
+            )
+            if found := self._restored(_name_aside(name, root)):
+                client.rename_experiment(found.experiment_id, name)
         location = artifact_location(root, name) if is_database(uri) else None
-        return self.client.get_experiment(self.client.create_experiment(name, location))
+        return found or client.get_experiment(client.create_experiment(name, location))
+
+    def _restored(self, name: str) -> Experiment | None:
+        """A deleted experiment would block its name for good."""
+        experiment = self.client.get_experiment_by_name(name)
+        if experiment and experiment.lifecycle_stage == "deleted":
+            self.client.restore_experiment(experiment.experiment_id)
+        return experiment
 
     def _write(self, run: Run | None, entry: Entry, place: Mapping[str, str]) -> str:
         """Create or update a run. It ends last, so the next sweep completes one that was killed."""
         figures = " ".join(key for key in entry.metrics if not key.startswith(GROUP_PREFIX))
         tags = {**self.shared_tags, **place, **entry.tags}
         tags |= {_FILES: entry.files_digest, _FIGURES: figures}
+        if entry.curves:
+            tags[_CURVES] = digest(entry.curves)
         tags = {key: _text(value) for key, value in tags.items()}
         run = run or self.client.create_run(
             self.experiment.experiment_id, run_name=entry.name, tags=tags
@@ -89,7 +111,7 @@ class Logger:
         if not (has_files and entry.files_digest):
             for file in entry.files:
                 self.client.log_artifact(run_id, str(file))
-            metrics += _points(entry)
+        metrics += _missing_points(run, entry)
         if not (run.inputs and run.inputs.dataset_inputs):
             self.client.log_inputs(run_id, [self.dataset])
         self.client.log_batch(
@@ -101,6 +123,18 @@ class Logger:
         if run.info.status != (status := "FAILED" if entry.failed else "FINISHED"):
             self.client.set_terminated(run_id, status)
         return run_id
+
+
+def _name_aside(name: str, folder: Path) -> str:
+    return f"{name} (before move {digest(str(folder.resolve()))[:6]})"
+
+
+def _run_for(entry: Entry, runs: Sequence[Run]) -> Run | None:
+    """The variant's run to update. New loss curves would mix with a run's old ones."""
+    if not entry.curves:
+        return min(runs, key=lambda run: run.data.tags.get(CURRENT) != "true", default=None)
+    by_curves = {run.data.tags.get(_CURVES): run for run in runs}
+    return by_curves.get(digest(entry.curves)) or by_curves.get(None)
 
 
 def _changed_metrics(run: Run, wanted: Mapping[str, float]) -> list[Metric]:
@@ -119,10 +153,12 @@ def _same(first: float, second: float) -> bool:
     return first == second or (math.isnan(first) and math.isnan(second))
 
 
-def _points(entry: Entry) -> list[Metric]:
+def _missing_points(run: Run, entry: Entry) -> list[Metric]:
+    """The time is fixed, so that MLflow knows a point which a killed sweep had logged already."""
     return [
-        Metric(key, value, _now(), epoch)
+        Metric(key, value, run.info.start_time, epoch)
         for key, values in entry.curves.items()
+        if run.data.metrics.get(key) != values[-1]
         for epoch, value in enumerate(values, 1)
     ]
 

@@ -1,17 +1,20 @@
 """The embedded SQLite store, which survives a kill and can be shared by several sweeps."""
 
+import shutil
 import tempfile
 import traceback
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from urllib.parse import unquote
 
 from filelock import FileLock
+from platformdirs import user_cache_path
 
 from toksweep.config.uri import registry_uri, sqlite_file, sqlite_options, sqlite_uri
-from toksweep.store.files import digest, replacing
+from toksweep.errors import InputError
+from toksweep.store.files import digest, file_digest, read_record, replacing, write_record
 from toksweep.store.layout import ARTIFACTS
-from toksweep.tracking.tables import intact_runs
 
 _PREFIX = "toksweep-"
 
@@ -29,28 +32,42 @@ def create_store(uri: str) -> None:
         traceback.print_exc()
 
 
-def is_logged(uri: str, run_ids: Sequence[str]) -> bool:
-    """Whether the runs and the champion are all still there.
+def is_logged(uri: str, run_ids: Collection[str]) -> bool:
+    """Whether the runs and their champion are surely still there.
 
-    Only an embedded store can be asked quickly. For any other the answer is no, which is safe,
-    since logging again adds nothing twice.
+    Asking MLflow would add seconds to every command. So the answer is yes only for an embedded
+    store that nobody else has changed since. No is safe: logging again adds nothing twice.
     """
-    file = sqlite_file(uri)
-    if not file or not run_ids or registry_uri(uri) != uri:
-        return False
-    return (file.parent / ARTIFACTS).is_dir() and set(run_ids) <= intact_runs(file)
+    return bool(run_ids) and set(run_ids) <= logged_runs(uri)
+
+
+def logged_runs(uri: str) -> set[str]:
+    """The runs on the store's receipt, or none if the store has changed since it was written."""
+    if (file := sqlite_file(uri)) and registry_uri(uri) == uri:
+        with suppress(InputError, OSError, KeyError):
+            receipt = read_record(_beside(file, "receipt"))
+            if receipt["store"] == _state(file):
+                return set(receipt["runs"])
+    return set()
+
+
+def write_receipt(uri: str, run_ids: Collection[str]) -> None:
+    if (file := sqlite_file(uri)) and registry_uri(uri) == uri:
+        with FileLock(_beside(file, "lock")):
+            write_record(_beside(file, "receipt"), {"store": _state(file), "runs": sorted(run_ids)})
 
 
 def artifact_location(root: Path, experiment: str) -> str:
-    return (root / ARTIFACTS / f"{_PREFIX}{digest(experiment)}").as_uri()
+    return (root.resolve() / ARTIFACTS / f"{_PREFIX}{digest(experiment)}").as_uri()
 
 
-def location_now(stored: str, root: Path) -> str:
-    """Where an experiment's artifacts lie, given that those of toksweep move with the store."""
-    _, ours, name = stored.rpartition(f"/{ARTIFACTS}/{_PREFIX}")
-    if not ours or not stored.startswith("file:"):
-        return stored
-    return (root / ARTIFACTS / f"{_PREFIX}{name}").as_uri()
+def moved_from(location: str, store: Path) -> Path | None:
+    """Where the store lay when one of our experiments got this artifact location, if not here."""
+    root, is_ours, _ = location.rpartition(f"/{ARTIFACTS}/{_PREFIX}")
+    if not is_ours or not root.startswith("file://"):
+        return None
+    folder = Path(unquote(root.removeprefix("file://"), errors="surrogateescape") or "/")
+    return None if folder.resolve() == store.parent.resolve() else folder
 
 
 @contextmanager
@@ -60,7 +77,7 @@ def opened_store(uri: str) -> Iterator[str]:
         yield uri
         return
     file.parent.mkdir(parents=True, exist_ok=True)
-    with FileLock(file.with_name(f".{file.name}.lock")):
+    with FileLock(_beside(file, "lock")):
         if not _exists(file):
             _create(file)
         with uri_of(file) as usable:
@@ -80,13 +97,21 @@ def uri_of(file: Path) -> Iterator[str]:
         yield sqlite_uri(link)
 
 
+def _beside(file: Path, suffix: str) -> Path:
+    return file.with_name(f".{file.name}.{suffix}")
+
+
+def _state(file: Path) -> str:
+    return digest(str(file.resolve()), file_digest(file), (file.parent / ARTIFACTS).is_dir())
+
+
 def _exists(file: Path) -> bool:
     """SQLite leaves an empty file wherever someone looks for a database that is not there."""
     return file.exists() and file.stat().st_size > 0
 
 
 def _create(file: Path) -> None:
-    """Build the store under another name, since a kill during the migrations would ruin it."""
+    """Build the store under another name, since a kill on the way would ruin it."""
     # MlflowClient cannot be given an artifact root. It would paste the working folder into SQL,
     # which fails if that folder's name holds quotes.
     from mlflow.store.tracking.sqlalchemy_store import SqlAlchemyStore
@@ -95,4 +120,24 @@ def _create(file: Path) -> None:
         # SQLite would play the journal of a killed writer into the new database.
         for leftover in (draft, Path(f"{draft}-journal"), Path(f"{file}-journal")):
             leftover.unlink(missing_ok=True)
+        try:
+            shutil.copyfile(_empty_tables(), draft)
+        except OSError:  # With no cache to write in, MLflow makes the tables here.
+            draft.unlink(missing_ok=True)
         SqlAlchemyStore(uri, artifact_location(file.parent, "")).engine.dispose()
+
+
+def _empty_tables() -> Path:
+    """A database to copy. MLflow's migrations take seconds, so they run once for each version."""
+    from mlflow import __version__
+    from mlflow.db import upgrade
+
+    cache = user_cache_path("toksweep", ensure_exists=True)
+    # The name ends in the file's digest, so that a damaged one is never used.
+    for file in cache.glob(f"mlflow-{__version__}-*.db"):
+        if file.stem.endswith(file_digest(file)):
+            return file
+    with tempfile.TemporaryDirectory(dir=cache) as folder:
+        with uri_of(draft := Path(folder, "draft")) as uri:
+            upgrade.main([uri], standalone_mode=False)  # The command `mlflow db upgrade`.
+        return draft.replace(cache / f"mlflow-{__version__}-{file_digest(draft)}.db")

@@ -13,7 +13,7 @@ import psutil
 
 from toksweep.config.uri import STORE_NAME, sqlite_uri
 from toksweep.errors import InputError, SweepError, printable
-from toksweep.tracking.store import uri_of
+from toksweep.tracking.store import moved_from, uri_of
 
 HOST = "127.0.0.1"
 
@@ -82,10 +82,19 @@ def _links(store: Path, port: int) -> list[str]:
 
     try:
         with connected(sqlite_uri(store)) as client:
-            return [f"{name}: http://{HOST}:{port}{page}" for name, page in sweep_pages(client)]
+            pages = list(sweep_pages(client))
     except SweepError as error:
         cause = error.cause if isinstance(error, TrackingError) else str(error).rstrip(".")
         return [f"warning: there are no links to the sweeps in {store}: {cause}."]
+    lines = []
+    for experiment, page in pages:
+        lines.append(f"{experiment.name}: http://{HOST}:{port}{page}")
+        if former := moved_from(experiment.artifact_location or "", store):
+            lines.append(
+                f"  The store has moved, and MLflow looks for these runs' files in {former}. "
+                "Running a sweep again logs it with its files here."
+            )
+    return lines
 
 
 def _is_listening(port: int) -> bool:

@@ -53,12 +53,12 @@ def save_view(
             client.set_experiment_tag(experiment.experiment_id, key, value)
 
 
-def sweep_pages(client: MlflowClient) -> Iterator[tuple[str, str]]:
-    """Each sweep's name and the path of its view, which is saved now if an older sweep has none."""
+def sweep_pages(client: MlflowClient) -> Iterator[tuple[Experiment, str]]:
+    """Each sweep's experiment and the path of its view, which is saved now if it has none."""
     current_parent = f"tags.`{CURRENT}` = 'true' AND tags.`select` != ''"
     for experiment in sorted(all_pages(client.search_experiments), key=lambda found: found.name):
         number = experiment.experiment_id
         for parent in client.search_runs([number], current_parent, max_results=1):
             select = json.loads(parent.data.tags["select"])
             save_view(client, experiment, select["objective"], select["require"])
-            yield experiment.name, f"/#/experiments/{number}/runs?{_QUERY}"
+            yield experiment, f"/#/experiments/{number}/runs?{_QUERY}"
