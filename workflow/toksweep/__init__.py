@@ -3,8 +3,17 @@
 These names are the whole public API; every submodule is private.
 """
 
-from toksweep.api import load_leaderboard, measure, run, train
+from toksweep.api import extend, load_leaderboard, measure, run, train
 from toksweep.errors import InputError, SweepError
 from toksweep.version import __version__
 
-__all__ = ["InputError", "SweepError", "__version__", "load_leaderboard", "measure", "run", "train"]
+__all__ = [
+    "InputError",
+    "SweepError",
+    "__version__",
+    "extend",
+    "load_leaderboard",
+    "measure",
+    "run",
+    "train",
+]

@@ -57,6 +57,32 @@ def train(
     return Tokenizer.from_str(for_task(saved, config))
 
 
+def extend(
+    base: Any,
+    text_or_lines: str | Iterable[str],
+    add: int = 1000,
+    *,
+    units: str | Mapping[str, Any] = "text",
+    widen: bool | None = None,
+) -> tokenizers.Tokenizer:
+    """Continue a pretrained tokenizer's training on the text. Every old id keeps its meaning.
+
+    `base` is a path, a hub name or a tokenizer object, and is left as it is. The result has `add`
+    more entries, or fewer with a warning if the text offers no more. `units` is a kind, or the
+    config's whole section, and `widen` is `extend.widen`.
+    """
+    from tokenizers import Tokenizer
+
+    from toksweep.config.load import load_config
+    from toksweep.reading.given import given_records
+    from toksweep.training.extension.learning import extend_tokenizer
+
+    with explained_os_errors():
+        config = load_config(settings=_language_settings(units, ()) | {"extend.widen": widen})
+        saved = extend_tokenizer(config, base, given_records(text_or_lines), add)
+    return Tokenizer.from_str(saved)
+
+
 def run(
     config: AnyPath | None = None,
     *,

@@ -126,6 +126,14 @@ class Training(Section):
 
 
 @dataclass(frozen=True)
+class Extend(Section):
+    base: str | None = None
+    add: Annotated[Word[str] | Other[ListOf[Size]], word_or_other(("auto",))] = "auto"
+    keep: str | None = None
+    widen: bool | None = None  # unless set, true where transformers would go by the file
+
+
+@dataclass(frozen=True)
 class Model(Section):
     train_tokens: LargeCount | None = None
     context: Count | None = None
@@ -185,6 +193,7 @@ class Config(Section):
     sweep: Grid = field(default_factory=Grid)
     training: Training = field(default_factory=Training)
     baselines: ListOf[str] = field(default_factory=list)
+    extend: Extend = field(default_factory=Extend)
     model: Model = field(default_factory=Model)
     select: Select = field(default_factory=Select)
     confirm: Confirm = field(default_factory=Confirm)

@@ -1,6 +1,8 @@
 """Tokenizers that users already have: files, folders, hub names and objects."""
 
 import os
+from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from toksweep.errors import InputError
@@ -33,20 +35,31 @@ def fetch(source: object) -> tuple[str, bytes]:
             f"a {type(source).__name__} is not a tokenizer. Pass a path, a hub name, or a "
             "tokenizer of tokenizers, transformers or sentencepiece."
         )
-    path = Path(source).expanduser()
-    is_path = isinstance(source, os.PathLike) or source.startswith(".") or path.is_absolute()
+    file = locate(source)
+    if not (content := file.read_bytes()):
+        raise InputError(f"{file} is empty, and so no tokenizer. Copy it again.")
+    return _MODEL if file.suffix == ".model" else _JSON, content
+
+
+def locate(source: str | os.PathLike[str], beside: Sequence[str] = ()) -> Path:
+    """A tokenizer's file. From the hub, the files named in `beside` come with it if they exist."""
+    path, name = Path(source).expanduser(), os.fspath(source)
+    is_path = isinstance(source, os.PathLike) or name.startswith(".") or path.is_absolute()
     if is_path or path.exists() or path.suffix in (".json", ".model"):
-        file = baseline_file(path)
-        if not (content := file.read_bytes()):
-            raise InputError(f"{file} is empty, and so no tokenizer. Copy it again.")
-        return _MODEL if file.suffix == ".model" else _JSON, content
+        return baseline_file(path)
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
     from huggingface_hub import hf_hub_download
+    from huggingface_hub.utils import EntryNotFoundError
 
     try:
-        return _JSON, Path(hf_hub_download(source, _JSON)).read_bytes()
+        file = Path(hf_hub_download(name, _JSON))
+        for other in beside:
+            with suppress(EntryNotFoundError):
+                # The folder is named after the commit, and all files must be of that one.
+                hf_hub_download(name, other, revision=file.parent.name)
     except Exception as error:  # The hub's client raises many kinds.
         raise InputError(
-            f"could not fetch tokenizer.json of {source} from the hub ({type(error).__name__}). "
-            "Check the name and the network, or give a path."
+            f"could not fetch tokenizer.json of {name} from the hub ({type(error).__name__}). "
+            "Check the name, the network and that the model has such a file, or give a path."
         ) from None
+    return file

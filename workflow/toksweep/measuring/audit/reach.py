@@ -25,6 +25,7 @@ _UTF_8_PART = re.compile(
 )
 _JOINED = 200  # Entries in one text. Texts cost the library more than their length does.
 _JOINED_AT_ONCE = 100
+_LIKE_TRIES = 20
 _LAST_TRIES, _LAST_TRIES_EACH = 10_000, 200  # The random contexts: in all, and for one entry.
 
 
@@ -118,6 +119,10 @@ def _contexts(
     yield from product(("", " ", first, second), ("", first))
     yield from [("1", ""), ("", "1"), ("1", "1"), ("\n", ""), ("", "\n"), (first, " " + first)]
     yield from [("[", "]"), ("[", f"{first}]"), ("", "]"), ("§", ""), ("", "§"), ("A", "A")]
+    yield from product(("", first), ("000", "987", "٣"))
+    # A pattern may keep an entry whole only amid its like, as an extension's does for a notation.
+    for like in sorted(left.values(), key=len)[-_LIKE_TRIES:]:
+        yield from [(like * 8, ""), ("", f" {like.strip()}" * 3), (f"{like} ", f" {like.strip()}")]
     rng = random.Random(0)
     for _ in range(min(_LAST_TRIES_EACH, _LAST_TRIES // max(len(left), 1))):
         before, after = (

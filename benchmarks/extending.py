@@ -1,0 +1,104 @@
+"""What `toksweep.extend` gains on held-out text, and its time against training a BPE afresh."""
+
+import argparse
+import time
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from pathlib import Path
+
+from tokenizers import Tokenizer, models, pre_tokenizers, trainers
+
+import toksweep
+from measuring import SHARED, print_table
+from toksweep.measuring.audit.reach import unreachable
+from toksweep.measuring.encoders import TokenizersEncoder
+
+GPT2 = "openai-community/gpt2"
+BASES = {
+    "GPT-2": GPT2,
+    "SmolLM2": "HuggingFaceTB/SmolLM2-135M",
+    "XLM-R (Unigram)": "FacebookAI/xlm-roberta-base",
+    "mBERT (WordPiece)": "google-bert/bert-base-multilingual-cased",
+}
+
+
+def lines_of(file: Path) -> list[str]:
+    return file.read_text("utf-8").splitlines()
+
+
+def news(corpora: Path, language: str) -> list[str]:
+    rows = (line.split("\t") for line in lines_of(corpora / "parallel_ntrex.tsv"))
+    return [text for _, code, text in rows if code == language]
+
+
+def ids_of(tokenizer: Tokenizer, lines: Sequence[str]) -> list[list[int]]:
+    return [each.ids for each in tokenizer.encode_batch_fast(lines, add_special_tokens=False)]
+
+
+def gains(corpora: Path) -> Iterator[list[object]]:
+    """2,000 entries, learned from nine tenths of the distinct lines and tried on the last."""
+    english = news(corpora, "eng")
+    texts = {
+        "Sinhala": lines_of(corpora / "sinhala_flores.txt"),
+        "Hindi": news(corpora, "hin"),
+        "Finnish": news(corpora, "fin"),
+        "SMILES": [row.split(",")[0] for row in lines_of(corpora / "smiles_hiv.csv")[1:]],
+    }
+    for label, name in BASES.items():
+        base = Tokenizer.from_pretrained(name)
+        old_english, old_entries = ids_of(base, english), base.get_vocab()
+        for text, repeated in texts.items():
+            lines = list(dict.fromkeys(repeated))
+            cut = len(lines) * 9 // 10
+            extended = toksweep.extend(base, lines[:cut], add=2000)
+            assert old_entries.items() <= extended.get_vocab().items()
+            added = range(len(old_entries), extended.get_vocab_size())
+            before, after = (toksweep.measure(t, lines[cut:]) for t in (base, extended))
+            old, new = (sum(map(len, ids_of(t, lines[cut:]))) for t in (base, extended))
+            kept = sum(a == b for a, b in zip(old_english, ids_of(extended, english), strict=True))
+            yield [
+                *(label, text, f"{old:,}", f"{new:,}", f"{new / old - 1:+.0%}"),
+                f"{before['unk_rate']:.1%} to {after['unk_rate']:.1%}",
+                len(unreachable(TokenizersEncoder(extended.to_str()), added)),
+                f"{kept / len(english):.1%}",
+            ]
+
+
+def train_afresh(lines: Sequence[str]) -> None:
+    tokenizer = Tokenizer(models.BPE())
+    tokenizer.pre_tokenizer = pre_tokenizers.ByteLevel(add_prefix_space=False)
+    tokenizer.train_from_iterator(lines, trainers.BpeTrainer(vocab_size=8000, show_progress=False))
+
+
+def seconds(job: Callable[[], object]) -> tuple[float, float]:
+    """On the CPU, and on the clock."""
+    cpu, clock = time.process_time(), time.perf_counter()
+    job()
+    return time.process_time() - cpu, time.perf_counter() - clock
+
+
+def times(files: Sequence[Path]) -> Iterator[list[object]]:
+    base = Tokenizer.from_pretrained(GPT2)
+    for file in files:
+        lines = file.read_bytes()[:10_000_000].decode(errors="ignore").splitlines()
+        afresh = seconds(partial(train_afresh, lines))
+        ours = seconds(partial(toksweep.extend, base, lines, add=8000))
+        ratios = (f"{a / b:.2f}" for a, b in zip(ours, afresh, strict=True))
+        yield [file.name, f"{afresh[0]:.1f}", f"{ours[0]:.1f}", *ratios]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--corpora", type=Path, default=SHARED / "corpora")
+    parser.add_argument("--time", type=Path, nargs="+", help="time the first 10 MB of these files")
+    arguments = parser.parse_args()
+    if arguments.time:
+        headings = ["Text", "BPE afresh, CPU s", "Extending, CPU s", "Ratio", "Ratio on the clock"]
+        print_table(headings, times(arguments.time))
+    else:
+        headings = ["Base", "Text", "Base's tokens", "Extended", "Change", "Unknown tokens"]
+        print_table([*headings, "Unreachable", "English lines kept"], gains(arguments.corpora))
+
+
+if __name__ == "__main__":
+    main()

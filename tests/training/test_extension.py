@@ -1,0 +1,193 @@
+import json
+from functools import cache
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from tokenizers import Tokenizer, models, pre_tokenizers
+
+import toksweep
+from bases import KINDS, base_folder, count_tokens, english, from_hub, ids_of, sample, small_base
+from driving import motif_lines, real_corpus, round_trip
+from toksweep.measuring.audit.reach import unreachable
+from toksweep.measuring.encoders import TokenizersEncoder
+from toksweep.training.extension.base import Base
+
+HINDI = sample("hindi.txt")
+TEXTS = {
+    "hindi": (HINDI, "text"),
+    "smiles": ([row.split(",")[1] for row in sample("molecules.csv")[1:]], "smiles"),
+    "instructions": (motif_lines(), "delimited"),
+}
+ADD = {"hindi": 100, "smiles": 300, "instructions": 400}
+every_kind = pytest.mark.parametrize("kind", KINDS)
+every_text = pytest.mark.parametrize("text", TEXTS)
+pytestmark = pytest.mark.filterwarnings("ignore:Added .* entries")
+
+
+@cache
+def pair(kind, text):
+    lines, units = TEXTS[text]
+    base = small_base(kind)
+    return base, toksweep.extend(base, lines[:-40], add=ADD[text], units=units, widen=True)
+
+
+def added_ids(base, extended):
+    return range(base.get_vocab_size(), extended.get_vocab_size())
+
+
+@every_kind
+@every_text
+def test_only_entries_are_added_and_each_can_be_reached(kind, text):
+    base, extended = pair(kind, text)
+    assert base.to_str() == small_base(kind).to_str()
+    assert base.get_vocab().items() < extended.get_vocab().items()
+    assert sorted(extended.get_vocab().values()) == list(range(extended.get_vocab_size()))
+    old, new = json.loads(base.to_str()), json.loads(extended.to_str())
+    for part in ("added_tokens", "normalizer", "post_processor", "decoder"):
+        assert new[part] == old[part]
+    assert unreachable(TokenizersEncoder(extended.to_str()), added_ids(base, extended)) == []
+
+
+@every_kind
+@every_text
+def test_held_out_text_gets_shorter_and_still_round_trips(kind, text):
+    base, extended = pair(kind, text)
+    held_out = TEXTS[text][0][-40:]
+    assert count_tokens(extended, held_out) < 0.95 * count_tokens(base, held_out)
+    for line in held_out:
+        if base.decode(*ids_of(base, [line])).strip() == line:
+            assert round_trip(extended, line) == round_trip(base, line)
+
+
+@every_kind
+def test_another_script_leaves_english_and_added_tokens_alone(kind):
+    base, extended = pair(kind, "hindi")
+    assert len(added_ids(base, extended)) == ADD["hindi"]
+    lines = [*english(seed=1), "a<tool>b <|user|> 12  3\n\n x</s>"]
+    assert ids_of(extended, lines) == ids_of(base, lines)
+
+
+@pytest.mark.parametrize("kind", ["gpt2", "roberta", "smollm2", "qwen"])
+@pytest.mark.parametrize("text", ["hindi", "instructions"])
+def test_a_widened_pre_tokenizer_splits_other_text_as_before(kind, text):
+    splitters = [each.pre_tokenizer.pre_tokenize_str for each in pair(kind, text)]
+
+    @given(st.text(" \n\t'sax1²½.,é-", max_size=12))
+    def same_words(line):
+        old, new = ([word for word, _ in split(line)] for split in splitters)
+        assert new == old
+
+    same_words()
+
+
+@pytest.mark.parametrize("kind", ["gpt2", "smollm2", "qwen", "llama2"])
+def test_any_text_round_trips_through_a_lossless_base(kind):
+    _, extended = pair(kind, "hindi")
+
+    @given(st.text("कि्या a\n\u200d😀", max_size=12))
+    def comes_back(line):
+        assert extended.decode(*ids_of(extended, [line])) == line
+
+    comes_back()
+
+
+@pytest.mark.parametrize("kind", ["gpt2", "smollm2", "qwen", "llama2"])
+def test_tokens_hold_whole_units_and_runs_of_them(kind):
+    _, extended = pair(kind, "instructions")
+    lines = TEXTS["instructions"][0][:50]
+    units = {unit for line in lines for unit in line.split()}
+    tokens = [extended.decode([n]).split() for ids in ids_of(extended, lines) for n in ids]
+    assert len(tokens) < 0.7 * sum(len(line.split()) for line in lines)
+    assert all(set(token) <= units for token in tokens)
+
+
+def test_the_commonest_pair_of_the_bases_tokens_is_joined_first():
+    base = small_base("gpt2")
+    assert base.encode("zq").tokens == ["z", "q"]
+    extended = toksweep.extend(base, ["zq"] * 3 + ["qj"] * 2, add=1, units="text")
+    assert extended.id_to_token(base.get_vocab_size()) == "zq"
+    assert Base.fetched(base).new_tokens(extended) == {base.get_vocab_size(): base.encode("zq").ids}
+
+
+@every_kind
+def test_new_tokens_spell_each_added_entry(kind):
+    base, extended = pair(kind, "hindi")
+    new_tokens = Base.fetched(base).new_tokens(extended)
+    assert list(new_tokens) == list(added_ids(base, extended))
+    opening, unknown = ids_of(base, ["a"])[0], {*map(base.token_to_id, ("<unk>", "[UNK]"))}
+    spelled = {new: ids for new, ids in new_tokens.items() if unknown.isdisjoint(ids)}
+    assert len(spelled) > len(new_tokens) / 2
+    for new, ids in spelled.items():
+        assert extended.decode([*opening, new]) == base.decode([*opening, *ids])
+
+
+def test_a_base_that_transformers_would_split_its_own_way_keeps_its_pre_tokenizer(tmp_path):
+    def is_kept(base):
+        splitter = toksweep.extend(base, HINDI, add=50).pre_tokenizer
+        return repr(splitter) == repr(small_base("qwen").pre_tokenizer)
+
+    assert is_kept(small_base("qwen"))
+    assert is_kept(base_folder(tmp_path / "2", "qwen", "qwen2"))
+    assert not is_kept(base_folder(tmp_path / "3", "qwen", "qwen3"))
+
+
+def test_a_short_text_gives_what_it_has_with_a_warning():
+    with pytest.warns(UserWarning, match="Added 1 entries of 1,000"):
+        toksweep.extend(small_base("gpt2"), "zq\nzq", units="text")
+
+
+@pytest.mark.parametrize(
+    ("model", "named"),
+    [
+        (models.WordLevel({"a": 0}, unk_token="a"), "a WordLevel tokenizer"),
+        (models.BPE({"a": 0}, []), "neither bytes nor byte fallback"),
+        (models.BPE({"a": 0}, [], end_of_word_suffix="</w>"), "marks its entries with </w>"),
+    ],
+)
+def test_other_kinds_are_refused_by_name(model, named):
+    base = Tokenizer(model)
+    base.pre_tokenizer = pre_tokenizers.Whitespace()
+    with pytest.raises(toksweep.InputError, match=named):
+        toksweep.extend(base, HINDI)
+
+
+@pytest.mark.parametrize(
+    ("text", "add", "said"),
+    [
+        ([" the the"], 10, "nothing left to learn"),
+        (["", " "], 10, "no text|holds no"),
+        (HINDI, 0, "add: expected a count"),
+        (HINDI, "auto", "add: expected a count"),
+    ],
+)
+def test_bad_text_or_size_is_refused(text, add, said):
+    with pytest.raises(toksweep.InputError, match=said):
+        toksweep.extend(small_base("gpt2"), text, add=add, units="text")
+
+
+@pytest.mark.parametrize(
+    ("file", "said"),
+    [
+        ("vocab.txt", "no tokenizer there"),
+        ("spiece.model", "needs a tokenizer.json"),
+        ("tokenizer.json", "not a tokenizer.json that loads"),
+    ],
+)
+def test_a_folder_with_no_usable_tokenizer_json_is_refused(tmp_path, file, said):
+    (tmp_path / file).write_text("{}")
+    with pytest.raises(toksweep.InputError, match=said):
+        toksweep.extend(tmp_path, HINDI)
+
+
+def test_with_no_network_the_error_names_the_model(monkeypatch):
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
+    with pytest.raises(toksweep.InputError, match=r"no-such/model.*network"):
+        toksweep.extend("no-such/model", HINDI)
+
+
+def test_gpt2_reads_sinhala_in_far_fewer_tokens():
+    lines = list(dict.fromkeys(real_corpus("sinhala_flores.txt").read_text("utf-8").splitlines()))
+    base = from_hub("openai-community/gpt2")
+    extended = toksweep.extend(base, lines[:2000], add=2000)
+    assert count_tokens(extended, lines[-200:]) < 0.4 * count_tokens(base, lines[-200:])

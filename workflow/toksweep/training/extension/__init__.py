@@ -1,0 +1,5 @@
+"""Continue a pretrained tokenizer's training, so that every id that it has keeps its meaning.
+
+`base` reads the tokenizer, `focus` says what to learn from, `pre_tokenizer` lifts the limits that
+stand in the way, `learning` finds the entries, and `models` writes them into each kind of model.
+"""

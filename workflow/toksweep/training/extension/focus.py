@@ -1,0 +1,124 @@
+"""What an extension learns from. Entries that hold nothing else leave other text's ids alone."""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import groupby, pairwise
+
+from toksweep.training.extension.base import Base
+from toksweep.units import Language, units_of
+from toksweep.units.components import literal
+
+# Latin letters, general punctuation, symbols and emoji: what English text may hold.
+_SHARED = re.compile(
+    "[\0-\u036f\u1e00-\u1eff\u2000-\u2bff\ufe00-\ufe0f\ufeff\ufffd\U0001f000-\U0001faff]"
+)
+_JOINERS = "\u200c\u200d"
+_SAMPLE_CHARACTERS = 500_000
+_MOST_LATIN = 1 / 3  # of the letters' bytes. Up to here, Latin words count as quotations.
+_FEWEST_MARKS = 0.005  # of the letters, in a script that writes its vowels as marks
+_MOST_SHAPES, _LEAST_COVERED = 1000, 0.95  # Beyond these, the units are words: an open set.
+_PROSE_KINDS = ("text", "characters", "graphemes")
+
+
+@dataclass(frozen=True)
+class Focus:
+    passages: re.Pattern[str]  # the parts of a word that are learned from, each by itself
+    unbroken: str | None = None  # a pattern for text that the pre-tokenizer should not split
+    units: Language | None = field(default=None, repr=False)  # without it, they are characters
+    is_notation: bool = False  # whether the units are a closed set, to be kept whole
+
+
+def find_focus(
+    base: Base, lines: Sequence[str], language: Language, *, spans_spaces: bool
+) -> Focus:
+    if language.kind not in _PROSE_KINDS and (run := _run_of_units(base, lines, language)):
+        passage = "(?s).+" if spans_spaces else " ?[^ ]+"
+        return Focus(re.compile(passage), run, language, is_notation=True)
+    units = language if language.kind == "graphemes" else None
+    counts = Counter(base.normalized("\n".join(_sample(lines))))
+    letters = {c: n * len(c.encode()) for c, n in counts.items() if _is_letter(c)}
+    own = {c: n for c, n in letters.items() if not _SHARED.match(c)}
+    if sum(own.values()) > (1 - _MOST_LATIN) * sum(letters.values()):
+        return _on_script(own, set(base.normalized("".join(set().union(*lines)))), units)
+    # A base that reads numbers digit by digit was made so on purpose.
+    joins_digits = any(re.search("[0-9]{2}", e) for e in base.ids if not e.startswith("<"))
+    return Focus(re.compile("(?s).+" if joins_digits else "[^0-9]+"), None, units)
+
+
+def unit_spans(text: str, language: Language) -> Iterator[tuple[int, int]]:
+    end = 0
+    for unit in units_of(language.mark(text)):
+        if (start := text.find(unit, end)) >= 0:
+            end = start + len(unit)
+            yield start, end
+
+
+def _on_script(letters: dict[str, int], present: set[str], units: Language | None) -> Focus:
+    """Learn only from the characters that English does not use."""
+    own = {c for c in present if not _SHARED.match(c)}
+    # Whole blocks, since the normalizer may compose characters, and later text may hold more.
+    letter = _ranges(filter(_is_letter, _blocks_of(own)))
+    signs = _ranges(c for c in own if not _is_letter(c))
+    passage = f" ?[{letter}][{letter}{_JOINERS}]*" + (f"| ?[{signs}]+" if signs else "")
+    marks = {c: n for c, n in letters.items() if unicodedata.category(c)[0] == "M"}
+    unbroken = None
+    if sum(marks.values()) >= _FEWEST_MARKS * sum(letters.values()):
+        common = (c for c, n in marks.items() if 100 * n >= max(marks.values()))
+        script = _ranges(filter(_is_letter, _blocks_of(common)))
+        unbroken = f"[{script}][{script}{_JOINERS}]*"
+    return Focus(re.compile(passage), unbroken, units)
+
+
+def _run_of_units(base: Base, lines: Sequence[str], language: Language) -> str | None:
+    """A pattern for so many units in a row that ordinary text is unlikely to match it."""
+    shapes: Counter[str] = Counter()
+    gaps: Counter[str] = Counter()
+    for line in map(base.normalized if base.is_byte_level else str, _sample(lines)):
+        spans = list(unit_spans(line, language))
+        shapes.update(line[start:end] for start, end in spans)
+        gaps.update(line[end:start] for (_, end), (start, _) in pairwise(spans))
+    shapes = _with_any_digits(shapes)
+    common = dict(shapes.most_common(_MOST_SHAPES))
+    if not common or sum(common.values()) < _LEAST_COVERED * shapes.total():
+        return None
+    unit = "|".join(sorted(common, key=lambda shape: (-len(shape), shape)))
+    if gap := literal(max(gaps, key=gaps.__getitem__, default=" ")):
+        unit = rf"(?>(?:{unit})(?![\p{{L}}\p{{N}}]))"
+        # One `A:50` is plainly notation. One `AH` or `12` is not.
+        is_plain = all(re.match(r"[^\W\d]", s) and r"\d" in s for s in common)
+        return f"{unit}(?:{gap}{unit}){{{0 if is_plain else 2},}}"
+    # The look-ahead for a letter spares numbers, and the tail takes in units that are not known.
+    return rf"(?=\S{{0,7}}\p{{L}})(?>{unit}){{8}}\S*"
+
+
+def _with_any_digits(units: Counter[str]) -> Counter[str]:
+    """Patterns, such as `A:\\d+` for `A:5` and `A:50`."""
+    shapes: Counter[str] = Counter()
+    for unit, n in units.items():
+        shapes[re.sub("[0-9]+", r"\\d+", literal(unit))] += n
+    return shapes
+
+
+def _sample(lines: Sequence[str]) -> Sequence[str]:
+    return lines[:: sum(map(len, lines)) // _SAMPLE_CHARACTERS + 1]
+
+
+def _is_letter(character: str) -> bool:
+    return unicodedata.category(character)[0] in "LM"
+
+
+def _blocks_of(characters: Iterable[str]) -> Iterator[str]:
+    """The characters near these. An alphabet has a row of 128 code points, or several."""
+    rows = {ord(c) // 128 for c in characters}
+    near = (chr(point) for row in rows for point in range(128 * row, 128 * row + 128))
+    return (c for c in near if not _SHARED.match(c))
+
+
+def _ranges(characters: Iterable[str]) -> str:
+    """The inside of a character class, for characters that are not ASCII."""
+    runs = groupby(enumerate(sorted(characters)), key=lambda at: ord(at[1]) - at[0])
+    texts = ("".join(c for _, c in run) for _, run in runs)
+    return "".join(text if len(text) < 3 else f"{text[0]}-{text[-1]}" for text in texts)

@@ -1,0 +1,257 @@
+"""Find an extension's entries, by running BPE over the tokens that the base gives.
+
+An *atom* is a shortest run of those tokens that cuts no unit: no character, where the text has no
+other units. Some entries make the atoms whole, and the others join whole atoms.
+"""
+
+import json
+import re
+import warnings
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
+from itertools import accumulate, chain, islice
+from numbers import Integral
+
+from tokenizers import Tokenizer
+
+from toksweep.config import limits
+from toksweep.config.schema import Config
+from toksweep.errors import InputError
+from toksweep.training.algorithms.bpe import Merges
+from toksweep.training.extension.base import Base
+from toksweep.training.extension.focus import find_focus, unit_spans
+from toksweep.training.extension.models import Bpe, Entry
+from toksweep.training.extension.pre_tokenizer import may_widen, widened, without_splitting
+from toksweep.training.view import Budget, View
+from toksweep.units.components import Component
+
+Atom = tuple[str, ...]
+
+_SINGLE_SPACE = re.compile(r"(?<=\S) (?=\S)")
+_FOR_ATOMS = 3 / 4  # of the entries in prose, at most, before any goes to a run of atoms
+_LONGEST_IN_PROSE = 24  # atoms
+_LONGEST_WORD = 256  # atoms. The trainer slows down badly on longer ones.
+_FIRST_STAND_IN = 0x10000
+_FIRST_RUN_RANK = 3  # The merges that make atoms whole have the ranks before it.
+
+
+class Extender:
+    """Builds extensions of any size from one reading of the text."""
+
+    def __init__(
+        self, base: Base, lines: Sequence[str], config: Config, *, unlimited: bool = False
+    ) -> None:
+        """`unlimited` drops all splitting, to show what it costs. Other text's ids then change."""
+        self._base, self._lines = base, lines
+        spans_spaces = unlimited or base.decodes_inner_spaces
+        self.focus = focus = find_focus(base, lines, config.language, spans_spaces=spans_spaces)
+        self._longest = config.sweep.max_token_units if focus.is_notation else _LONGEST_IN_PROSE
+        self._pre_tokenizer: Component | None = base.file["pre_tokenizer"]
+        wider = widened(base, focus.unbroken) if focus.unbroken else None
+        self.is_held_back = bool(wider) and not may_widen(base, config.extend.widen)
+        if unlimited:
+            self._pre_tokenizer = without_splitting(base)
+        elif wider and not self.is_held_back:
+            self._pre_tokenizer = wider
+        self._entries: dict[str, Entry] = {}
+        self._runs: list[str] = []
+        self._has_every_run = False
+
+    def entries(self, add: int) -> list[Entry]:
+        """So many new entries, or all that the text offers."""
+        asked = add
+        while len(self._runs) < add and not self._has_every_run:
+            asked += asked // 8 + 16  # Some merges spell an old entry, or can never be made.
+            self._learn(asked)
+        for_atoms = add if self.focus.is_notation else int(_FOR_ATOMS * add)
+        first = islice(self._with_parts(self._pressing_atoms), for_atoms)
+        wanted = chain((entry.piece for entry in first), self._runs, self._entries)
+        entries = list(islice(self._with_parts(wanted), add))
+        if not entries:
+            way_out = "set extend.widen=true" if self.is_held_back else "give other text"
+            raise InputError(
+                f"nothing left to learn: {self._base.name} already gives one token for each part "
+                f"that its pre-tokenizer cuts this text into. Keep it as it is, or {way_out}."
+            )
+        return entries
+
+    def saved_with(self, entries: Sequence[Entry]) -> str:
+        """The text of a tokenizer.json."""
+        return self._base.saved_with(entries, self._pre_tokenizer)
+
+    def _with_parts(self, pieces: Iterable[str]) -> Iterator[Entry]:
+        """Each entry once, after its parts, so that the list can be cut anywhere."""
+        done: set[str] = set()
+
+        def visit(piece: str) -> Iterator[Entry]:
+            if piece in self._entries and piece not in done:
+                done.add(piece)
+                for part in self._entries[piece].parts:
+                    yield from visit(part)
+                yield self._entries[piece]
+
+        return chain.from_iterable(map(visit, pieces))
+
+    def _learn(self, merges: int) -> None:
+        view, spelling = self._view
+        pairs = Merges.learn("tokenizers", view, Budget(merges, self._longest)).pairs
+        self._has_every_run = len({left + right for left, right in pairs}) < merges
+        runs = []
+        for rank, (left, right) in enumerate(pairs, _FIRST_RUN_RANK):
+            spelling[left + right] = self._base.model.joined(spelling[left], spelling[right])
+            runs.append(Entry(spelling[left + right], (spelling[left], spelling[right]), rank))
+        letters = map(Entry, self._lacking_letters)
+        self._entries = self._reachable([*letters, *self._atom_entries(), *runs])
+        self._runs = [run.piece for run in runs if self._entries.get(run.piece) is run]
+
+    def _reachable(self, entries: Sequence[Entry]) -> dict[str, Entry]:
+        new: dict[str, Entry] = {}
+        for entry in entries:
+            if entry.piece not in self._base.ids:
+                new.setdefault(entry.piece, entry)
+        if not isinstance(self._base.model, Bpe):  # The others prefer an entry to its parts.
+            return new
+        model = self._reader(list(new.values()), ignore_merges=False).model
+        return {piece: e for piece, e in new.items() if len(model.tokenize(piece)) == 1}
+
+    def _atom_entries(self) -> Iterator[Entry]:
+        """Each atom grows from its left end, so that no entry is merely a part of other text."""
+        inner = {token for atom in self._atoms for token in atom[1:]}
+        for atom, _ in self._atoms.most_common():
+            pieces = list(accumulate(atom, self._base.model.joined))
+            for n in range(1, len(atom)):
+                # An atom that is begun must be finished before another can begin inside it.
+                rank = 0 if n > 1 else 2 if atom[0] in inner else 1
+                yield Entry(pieces[n], (pieces[n - 1], atom[n]), rank)
+
+    @cached_property
+    def _pressing_atoms(self) -> list[str]:
+        """The commonest first. A character seen once can wait, if the base has bytes for it."""
+        base = self._base
+        is_lossless = base.is_byte_level or base.has_byte_fallback
+        least = 2 if is_lossless and not self.focus.is_notation else 1
+        return [self._whole(atom) for atom, n in self._atoms.most_common() if n >= least]
+
+    def _whole(self, atom: Atom) -> str:
+        return atom[0] + "".join(map(self._base.model.bare, atom[1:]))
+
+    @cached_property
+    def _view(self) -> tuple[View, dict[str, str]]:
+        """The words with a stand-in character for each atom, and what each of those spells."""
+        stand_ins = {atom: chr(n) for n, atom in enumerate(sorted(self._atoms), _FIRST_STAND_IN)}
+        lines: list[str] = []
+        for atoms, count in self._in_atoms:
+            word = "".join(map(stand_ins.__getitem__, atoms))
+            for start in range(0, len(word) - 1, _LONGEST_WORD):
+                lines += [word[start : start + _LONGEST_WORD]] * count
+        return View(lines), {symbol: self._whole(atom) for atom, symbol in stand_ins.items()}
+
+    @cached_property
+    def _atoms(self) -> Counter[Atom]:
+        counts: Counter[Atom] = Counter()
+        for atoms, count in self._in_atoms:
+            for atom in atoms:
+                counts[atom] += count
+        return counts
+
+    @cached_property
+    def _in_atoms(self) -> list[tuple[list[Atom], int]]:
+        base, letters = self._base, [*map(Entry, self._lacking_letters)]
+        model = (self._reader(letters) if letters else self._pretokenized).model
+        shared: dict[Atom, Atom] = {}  # A few thousand atoms make up millions of places.
+        words = []
+        for text, count in self._passages.items():
+            word = base.spelled(text)
+            tokens = [token.value for token in model.tokenize(word)]
+            ends = list(accumulate(len(base.model.bare(token)) for token in tokens))
+            if ends[-1:] != [len(word)]:  # WordPiece gives up on a long word.
+                continue
+            may_cut, atoms, start = self._unit_ends(text), [], 0
+            for stop, end in enumerate(ends, 1):
+                if end in may_cut:
+                    atom, start = tuple(tokens[start:stop]), stop
+                    atoms.append(shared.setdefault(atom, atom))
+            words.append((atoms, count))
+        return words
+
+    def _unit_ends(self, text: str) -> set[int] | range:
+        """Where the word for this text may be cut."""
+        in_bytes = self._base.is_byte_level and not text.isascii()
+        places = [0, *accumulate(map(len, map(str.encode, text)))] if in_bytes else None
+        if not self.focus.units:
+            return set(places) if places else range(len(text) + 1)
+        ends = {end for _, end in unit_spans(text, self.focus.units)} | {len(text)}
+        return {places[end] for end in ends} if places else ends
+
+    @cached_property
+    def _lacking_letters(self) -> list[str]:
+        base = self._base
+        words = map(base.spelled, self._passages)
+        letters = set(chain.from_iterable(map(base.model.letters, words)))
+        return sorted(letters - base.ids.keys())
+
+    @cached_property
+    def _passages(self) -> Counter[str]:
+        """The text of each word, or of the parts of it that are to be learned from."""
+        base, splitter = self._base, self._pretokenized.pre_tokenizer
+        # A line break that falls back to its one byte gains nothing, and other text has it too.
+        bytes_only = (c for c in map(chr, range(128)) if base.spelled(c) not in base.ids)
+        barriers = re.escape("".join(bytes_only)) if base.has_byte_fallback else ""
+        between_barriers = re.compile(f"[^{barriers}]+" if barriers else "(?s).+").findall
+        passages: Counter[str] = Counter()
+        for chunk, count in self._chunks().items():
+            text = base.normalized(chunk)
+            for word, _ in splitter.pre_tokenize_str(text) if splitter else [(text, None)]:
+                for part in between_barriers(base.text_of(word)):
+                    for passage in self.focus.passages.findall(part):
+                        passages[passage] += count
+        return passages
+
+    def _chunks(self) -> Counter[str]:
+        """The text between added tokens. Prose is cut at spaces, so that a word is read once."""
+        base = self._base
+        stretches: Iterable[str] = self._lines
+        if base.added_tokens:
+            longest_first = sorted(base.added_tokens, key=len, reverse=True)
+            between = re.compile("|".join(map(re.escape, longest_first))).split
+            stretches = chain.from_iterable(map(between, stretches))
+        if self.focus.is_notation:
+            return Counter(filter(None, stretches))
+        openings: Counter[str] = Counter()
+        others: Counter[str] = Counter()
+        for opening, *rest in map(_SINGLE_SPACE.split, filter(None, stretches)):
+            openings[opening] += 1
+            others.update(rest)
+        writes_space = "".join(base.words("a b")) == "".join(base.words("a") + base.words("b"))
+        space = "" if writes_space else " "
+        return openings + Counter({space + chunk: n for chunk, n in others.items()})
+
+    @cached_property
+    def _pretokenized(self) -> Tokenizer:
+        """The base with the new pre-tokenizer, and with no randomness."""
+        same = self._pre_tokenizer == self._base.file["pre_tokenizer"]
+        is_steady = not self._base.file["model"].get("dropout")
+        return self._base.tokenizer if same and is_steady else self._reader([])
+
+    def _reader(self, entries: Sequence[Entry], **options: bool) -> Tokenizer:
+        model = self._base.model.with_entries(entries)
+        if isinstance(self._base.model, Bpe):
+            model |= {"dropout": None, **options}
+        return Tokenizer.from_str(
+            json.dumps({"pre_tokenizer": self._pre_tokenizer, "model": model})
+        )
+
+
+def extend_tokenizer(config: Config, source: object, lines: Sequence[str], add: int) -> str:
+    """The text of a tokenizer.json, learned from text in memory with no sweep around it."""
+    if isinstance(add, bool) or not isinstance(add, Integral) or not 0 < add <= limits.VOCAB_SIZE:
+        raise InputError(f"add: expected a count from 1 to {limits.VOCAB_SIZE:,}, got {add!r}.")
+    if not any(map(str.strip, lines)):
+        raise InputError("extend got no text. Pass at least one line that is not blank.")
+    extender = Extender(Base.fetched(source), lines, config)
+    entries = extender.entries(add)
+    if len(entries) < add:
+        warning = f"Added {len(entries):,} entries of {add:,}, since the text offers no more."
+        warnings.warn(warning, stacklevel=3)  # That is the caller of toksweep.extend.
+    return extender.saved_with(entries)

@@ -1,0 +1,93 @@
+"""The kinds of model that can be extended, and how each takes new entries."""
+
+import math
+import statistics
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+
+from toksweep.units.components import Component
+
+_SCORE_MARGIN = 0.01
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A new entry: a character that the base lacks, or two earlier entries joined."""
+
+    piece: str
+    parts: tuple[str, ...] = ()
+    rank: int = 0  # of its merge among the new ones: the lowest is made first
+
+
+class Model(ABC):
+    continuing_prefix = ""  # what marks an entry that does not begin a word
+
+    def __init__(self, saved: Component, ids: Mapping[str, int]) -> None:
+        """`ids` has the added tokens too. They are written into the model: a loader numbers any
+        that it does not find there from the model's end, which is where the new entries go."""
+        self.saved, self.ids = saved, ids
+
+    @abstractmethod
+    def with_entries(self, entries: Sequence[Entry]) -> Component:
+        """The saved model, with the entries numbered in this order after every old id."""
+
+    def letters(self, word: str) -> Iterable[str]:
+        """The entries of one character that spell the word."""
+        return [word[0], *(self.continuing_prefix + letter for letter in word[1:])]
+
+    def bare(self, piece: str) -> str:
+        return piece.removeprefix(self.continuing_prefix) or piece
+
+    def joined(self, left: str, right: str) -> str:
+        return left + self.bare(right)
+
+    def _numbered(self, entries: Sequence[Entry]) -> dict[str, int]:
+        first = max(self.ids.values()) + 1
+        return {**self.ids, **{entry.piece: n for n, entry in enumerate(entries, first)}}
+
+
+class Bpe(Model):
+    def with_entries(self, entries: Sequence[Entry]) -> Component:
+        """New merges come last, so they only ever join tokens that the base would have given."""
+        new = (entry.parts for entry in sorted(entries, key=lambda e: e.rank) if entry.parts)
+        pairs = [*self.saved["merges"], *new]
+        # Versions before 0.20 read merges only as strings, in which no entry may hold a space.
+        lines = [f"{left} {right}" for left, right in pairs]
+        merges = lines if all(line.count(" ") == 1 for line in lines) else pairs
+        return self.saved | {"vocab": self._numbered(entries), "merges": merges}
+
+
+class WordPiece(Model):
+    def __init__(self, saved: Component, ids: Mapping[str, int]) -> None:
+        super().__init__(saved, ids)
+        self.continuing_prefix = saved["continuing_subword_prefix"]
+
+    def with_entries(self, entries: Sequence[Entry]) -> Component:
+        return self.saved | {"vocab": self._numbered(entries)}
+
+
+class Unigram(Model):
+    def with_entries(self, entries: Sequence[Entry]) -> Component:
+        """A new piece scores as the base's median one does, or as much more as it needs to beat
+        every other spelling of itself. Old scores stay, so other text keeps its best path."""
+        old = self.saved["vocab"]
+        scores = dict(old)
+        median, lowest = statistics.median(scores.values()), min(scores.values())
+        for piece in sorted((entry.piece for entry in entries), key=len):
+            scores[piece] = round(max(median, _best_score(piece, scores) + _SCORE_MARGIN), 3)
+        beyond = sorted((n, token) for token, n in self.ids.items() if n >= len(old))
+        added = [[token, lowest] for _, token in beyond]
+        return self.saved | {
+            "vocab": [*old, *added, *([e.piece, scores[e.piece]] for e in entries)]
+        }
+
+
+def _best_score(text: str, scores: Mapping[str, float]) -> float:
+    best = [0.0]
+    for end in range(1, len(text) + 1):
+        best.append(max(best[n] + scores.get(text[n:end], -math.inf) for n in range(end)))
+    return best[-1]
+
+
+MODELS: dict[str, type[Model]] = {"BPE": Bpe, "Unigram": Unigram, "WordPiece": WordPiece}
