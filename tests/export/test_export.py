@@ -11,7 +11,7 @@ import sentencepiece
 from tokenizers import Tokenizer
 from transformers import AutoTokenizer
 
-from driving import FAMILIES, ROOT, TINY, TRAINERS, motif_lines, require, sweep, trained_json
+from driving import FAMILIES, ROOT, TINY, TRAINERS, motif_lines, require, swept, trained_json
 from toksweep.config.load import load_config
 from toksweep.export.sentencepiece_model import NotExpressibleError, sentencepiece_model
 from toksweep.export.task import for_task
@@ -101,13 +101,11 @@ def test_no_model_is_written_with_an_entry_that_sentencepiece_cannot_load(family
 def test_the_export_records_its_checks(finished):
     lines = len((finished.folder / "corpus" / "test.txt").read_text().splitlines())
     passed = {"loads": True, "lines": lines, "mismatches": 0}
-    assert finished.choice["checks"] == dict.fromkeys(
-        ("tokenizers", "transformers", "sentencepiece"), passed
-    )
+    assert finished.choice["checks"] == dict.fromkeys(("tokenizers", "sentencepiece"), passed)
 
 
 def test_transformers_keeps_the_preprocessing_and_the_special_tokens(tmp_path, corpus):
-    run = sweep(tmp_path, **TINY, preprocess=["lowercase"])
+    run = swept(tmp_path, **TINY, preprocess=["lowercase"])
     tokenizer = AutoTokenizer.from_pretrained(run.folder / "best")
     assert [
         tokenizer.pad_token_id,

@@ -15,9 +15,7 @@ from toksweep.config.load import load_config
 from toksweep.config.schema import Model
 from toksweep.corpus.prepare import prepare
 from toksweep.errors import InputError
-from toksweep.export import contents
-from toksweep.export.folder import export_choice
-from toksweep.export.refit import refit
+from toksweep.export.folder import export_choice, export_refit
 from toksweep.store.choice import export_digest, is_intact, read_choice
 from toksweep.store.files import write_record
 from toksweep.store.layout import Layout
@@ -26,16 +24,11 @@ from toksweep.store.verdict import Verdict
 from toksweep.training.plan import make_plan
 
 WINNER, OTHER = "atomic-bpe-tokenizers-600", "whitespace-bpe-tokenizers-600"
-FILES = ["tokenizer.json", "tokenizer_config.json", "tokenizer.model", "config.yaml", "choice.json"]
+FILES = ["tokenizer.json", "tokenizer_config.json", "tokenizer.model", "unit_ids.json"]
+FILES += ["config.yaml", "choice.json"]
 REFIT_FILES = [f"full/{name}" for name in FILES if name != "config.yaml"]
 
 pytestmark = pytest.mark.xdist_group("export_folder")
-
-
-@pytest.fixture(autouse=True)
-def without_checks(monkeypatch):
-    """The checks start a process for each export. They have their tests in test_export.py."""
-    monkeypatch.setattr(contents, "check_export", lambda *arguments: {})
 
 
 @pytest.fixture(scope="module")
@@ -59,7 +52,7 @@ class Exporter:
         export_choice(verdict, replace(self.config, **changes), self.layout, self.folder)
 
     def refit(self):
-        return refit(WINNER, self.config, self.layout, self.folder / "full")
+        export_refit(WINNER, self.config, self.layout, self.folder)
 
     def put(self, name, text):
         (self.folder / name).parent.mkdir(parents=True, exist_ok=True)
@@ -147,6 +140,7 @@ def test_an_input_is_refused_even_if_toksweep_wrote_it(exporter, tmp_path, setti
 
 def as_format_1(folder):
     """Format 1 listed no files, and recorded the check of a tokenizer.model that it wrote."""
+    (folder / "unit_ids.json").unlink()
     record = json.loads((folder / "choice.json").read_text())
     record = {key: record[key] for key in record.keys() - {"files", "task", "context"}}
     record |= {"format_version": 1, "checks": {"sentencepiece": {"loads": True}}}
@@ -197,7 +191,7 @@ def test_an_error_at_any_move_keeps_the_old_export(exporter, monkeypatch):
         assert held_in(exporter.folder) == before
 
 
-@pytest.mark.parametrize("name", ["choice.json", "tokenizer.json", *REFIT_FILES[::3]])
+@pytest.mark.parametrize("name", ["choice.json", "tokenizer.json", *REFIT_FILES[::4]])
 def test_the_sweeps_own_best_is_repaired(exporter, name):
     exporter.folder = exporter.layout.best
     exporter.write()
@@ -206,16 +200,21 @@ def test_the_sweeps_own_best_is_repaired(exporter, name):
     assert is_intact(exporter.folder)
     truncate(exporter.folder / name)
     assert not is_intact(exporter.folder)
+    damaged = held_in(exporter.folder)
     exporter.write()
     assert held_in(exporter.folder) == whole
+    assert held_in(exporter.layout.previous / "1") == damaged
 
 
-def test_a_users_file_in_best_full_stops_a_refit_but_not_the_sweep(exporter):
+def test_a_users_file_in_best_full_is_kept_when_a_refit_takes_its_place(exporter):
     exporter.folder = exporter.layout.best
+    exporter.write()
     exporter.put("full/tokenizer.json", "mine")
     exporter.write()
     assert held_in(exporter.folder)["full/tokenizer.json"] == b"mine"
-    exporter.refuses(exporter.refit, "Move it")
+    exporter.refit()
+    assert held_in(exporter.layout.previous)["1/full/tokenizer.json"] == b"mine"
+    assert held_in(exporter.folder).keys() == {*FILES, *REFIT_FILES}
 
 
 def test_an_export_elsewhere_writes_nothing_in_the_sweep(exporter):
@@ -246,7 +245,7 @@ def winners_folder(tmp_path, part, lines=None, **settings):
     config, layout = prepared(tmp_path, corpus, **TINY | settings)
     name = [row.variant for row in measured(config, layout) if part in row.variant][-1]
     export_choice(Verdict(name, "bits_per_unit", ""), config, layout, layout.best)
-    refit(name, config, layout, layout.best / "full")
+    export_refit(name, config, layout, layout.best)
     return name, layout.best
 
 
@@ -295,6 +294,6 @@ def test_a_refit_keeps_the_winners_balance(tmp_path):
         measured(
             replace(config, corpus=replace(config.corpus, balance=[0] * bool(balance))), layout
         )
-        refit(name, config, layout, layout.best / "full")
+        export_refit(name, config, layout, layout.best)
         tokenizer = Tokenizer.from_file(str(layout.best / "full" / "tokenizer.json"))
         assert tokenizer.id_to_token(289) == piece

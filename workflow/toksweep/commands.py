@@ -167,7 +167,6 @@ def _with_new_criteria(results: Results, arguments: Namespace) -> Config:
 
 def _hand_over(arguments: Namespace, results: Results, verdict: Verdict) -> None:
     from toksweep.export.folder import export_choice, export_refit
-    from toksweep.export.previous import kept_notice
 
     results.require_files()
     if not verdict.variant:
@@ -177,17 +176,16 @@ def _hand_over(arguments: Namespace, results: Results, verdict: Verdict) -> None
     named = arguments.write or results.layout.best
     folder = named.resolve()
 
-    def say(done: str, kept: Path | None) -> None:
-        for line in [done, kept_notice(kept)] if kept else [done]:
-            print(printable(line), file=sys.stderr if arguments.json else sys.stdout)
+    def say(done: str) -> None:
+        print(printable(done), file=sys.stderr if arguments.json else sys.stdout)
 
     # Writing elsewhere takes no lock, so it works on a sweep that is read-only.
     is_inside = folder.is_relative_to(layout.folder) or folder == layout.best.resolve()
     with locked(layout) if is_inside else nullcontext():
         if arguments.write:
-            kept = export_choice(verdict, config, layout, folder)
-            say(f"Wrote {verdict.variant} to {named}", kept)
+            export_choice(verdict, config, layout, folder)
+            say(f"Wrote {verdict.variant} to {named}")
         if arguments.refit:
-            kept = export_refit(verdict.variant, config, layout, folder)
+            export_refit(verdict.variant, config, layout, folder)
             note = read_record(folder / REFIT / CHOICE)["why"]
-            say(f"Wrote {verdict.variant} to {named / REFIT}. {note}", kept)
+            say(f"Wrote {verdict.variant} to {named / REFIT}. {note}")

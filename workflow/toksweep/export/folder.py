@@ -36,11 +36,10 @@ from toksweep.store.verdict import Verdict
 from toksweep.training.family import Variant, only
 
 
-def export_choice(verdict: Verdict, config: Config, layout: Layout, folder: Path) -> Path | None:
+def export_choice(verdict: Verdict, config: Config, layout: Layout, folder: Path) -> None:
     """Replace the export in a folder, whole or not at all. With no winner, only the record stays.
 
-    A refit in full/ stays only if it is of the same tokenizer. If the folder is the sweep's best/
-    and it changes, the result is the folder in previous/ that has what it held.
+    A refit in full/ stays only if it is of the same tokenizer.
     """
     full, is_best = folder / REFIT, is_sweeps_best(folder, layout)
     require_writable(folder, config, layout)
@@ -56,13 +55,13 @@ def export_choice(verdict: Verdict, config: Config, layout: Layout, folder: Path
         elif keeps_refit and verdict.variant:
             write_refit(verdict.variant, config, layout, draft / REFIT)
         if is_best:
-            return replace_best(draft, layout)
-        replace_files([*own_files(folder), *own_files(full)], draft, folder)
-    return None
+            replace_best(draft, layout)
+        else:
+            replace_files([*own_files(folder), *own_files(full)], draft, folder)
 
 
-def export_refit(name: str, config: Config, layout: Layout, folder: Path) -> Path | None:
-    """Replace full/ in an export's folder, whole or not at all. The result is as above."""
+def export_refit(name: str, config: Config, layout: Layout, folder: Path) -> None:
+    """Replace full/ in an export's folder, whole or not at all."""
     is_best = is_sweeps_best(folder, layout)
     # Refuse what is wrong before the training, which may take long.
     require_writable(folder, config, layout)
@@ -71,9 +70,9 @@ def export_refit(name: str, config: Config, layout: Layout, folder: Path) -> Pat
         write_refit(name, config, layout, draft / REFIT)
         if is_best:
             _copy_export(folder, draft)
-            return replace_best(draft, layout)
-        replace_files(own_files(folder / REFIT), draft, folder)
-    return None
+            replace_best(draft, layout)
+        else:
+            replace_files(own_files(folder / REFIT), draft, folder)
 
 
 @contextmanager

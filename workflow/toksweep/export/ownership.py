@@ -40,9 +40,9 @@ _FORMAT_1_SETTINGS = {
 
 def require_writable(folder: Path, config: Config, layout: Layout) -> None:
     """Refuse an export that would lose something. The sweep's own best/ goes to previous/ whole."""
-    if folder.resolve().is_relative_to(layout.previous.resolve()):
-        raise InputError(f"{folder} is where earlier winners are kept. Export to another folder.")
     is_best = is_sweeps_best(folder, layout)
+    if not is_best and any(map(_keeps_winners, [folder.resolve(), *folder.resolve().parents])):
+        raise InputError(f"{folder} is where a sweep keeps its winners. Export to another folder.")
     for place in (folder,) if is_best else (folder, folder / REFIT):
         if os.path.lexists(place) and not place.is_dir():
             raise InputError(f"{place} is not a folder. Move it, or export to another place.")
@@ -91,6 +91,12 @@ def replace_files(old: Sequence[Path], draft: Path, folder: Path) -> None:
     if any(file.parent == folder / REFIT for file in old):
         with suppress(OSError):  # It stays unless it is empty.
             (folder / REFIT).rmdir()
+
+
+def _keeps_winners(folder: Path) -> bool:
+    sweep = Layout(folder.parent)
+    is_sweep = sweep.state.exists() or sweep.leaderboard.exists()
+    return folder in (sweep.best, sweep.previous) and is_sweep
 
 
 def _move_back(target: Path, source: Path) -> None:

@@ -4,9 +4,14 @@ A model may depend on the ids of the old winner, and its owner may have edited o
 So best/ is never changed in place: the whole folder is renamed, and a new one takes its name.
 """
 
+import os
 import shutil
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
+from toksweep.errors import printable
 from toksweep.store.choice import CHOICE, EXPORTED, REFIT, record_in
 from toksweep.store.layout import Layout
 
@@ -15,39 +20,45 @@ def is_sweeps_best(folder: Path, layout: Layout) -> bool:
     return folder.resolve() == layout.best.resolve()
 
 
-def replace_best(draft: Path, layout: Layout) -> Path | None:
-    """Make best/ hold the draft's export. Returns where the old one went, if it had to go.
+def replace_best(draft: Path, layout: Layout) -> None:
+    """Make best/ hold the draft's export. The caller holds the sweep's lock.
 
-    The caller holds the sweep's lock. If the process is killed, the old folder is whole under one
-    of its two names, and best/ is whole or missing.
+    If the process is killed, the old folder is whole under one of its two names, and best/ is
+    whole or missing.
     """
     best, old, new = layout.best.absolute(), _exported(layout.best), _exported(draft)
     if old == new:
-        return None
+        return
     staged = layout.state.absolute() / "best"  # Renaming cannot cross file systems.
     shutil.rmtree(staged, ignore_errors=True)
     shutil.copytree(draft, staged)
-    if _only_gains_a_refit(old, new) and not (best / REFIT).exists():
+    if _only_gains_a_refit(old, new) and not os.path.lexists(best / REFIT):
         (staged / REFIT).rename(best / REFIT)
         shutil.rmtree(staged)
-        return None
-    if _holds_nothing(best):
+    elif _holds_nothing(best):
         (best / CHOICE).unlink(missing_ok=True)
         staged.rename(best)
-        return None
-    kept = _next_place(layout).absolute()
-    best.rename(kept)
+    else:
+        kept = layout.previous.absolute() / str(max(_numbers(layout), default=0) + 1)
+        kept.parent.mkdir(exist_ok=True)
+        try:
+            best.rename(kept)
+            staged.rename(best)
+        finally:
+            if not os.path.lexists(best):
+                kept.rename(best)
+
+
+@contextmanager
+def announcing_previous(layout: Layout) -> Iterator[None]:
+    """Say what the block moved to previous/, even if a job on a cluster did it or it then fails."""
+    before = _numbers(layout)
     try:
-        staged.rename(best)
-    except BaseException:
-        if not best.exists():
-            kept.rename(best)
-        raise
-    return kept
-
-
-def kept_notice(kept: Path) -> str:
-    return f"best/ has changed. All that it held before is kept in {kept}"
+        yield
+    finally:
+        for number in sorted(_numbers(layout) - before):
+            kept = printable(str(layout.previous / str(number)))
+            print(f"best/ has changed. All that it held before is kept in {kept}", file=sys.stderr)
 
 
 def _exported(folder: Path) -> dict[Path, bytes]:
@@ -63,11 +74,11 @@ def _only_gains_a_refit(old: dict[Path, bytes], new: dict[Path, bytes]) -> bool:
 
 def _holds_nothing(best: Path) -> bool:
     """Whether there is at most the record of a sweep that had no winner."""
+    if best.is_symlink():
+        return False
     names, record = [file.name for file in best.glob("*")], record_in(best)
     return not names or (names == [CHOICE] and record is not None and not record.variant)
 
 
-def _next_place(layout: Layout) -> Path:
-    layout.previous.mkdir(exist_ok=True)
-    numbers = [int(path.name) for path in layout.previous.iterdir() if path.name.isdecimal()]
-    return layout.previous / str(max(numbers, default=0) + 1)
+def _numbers(layout: Layout) -> set[int]:
+    return {int(path.name) for path in layout.previous.glob("*") if path.name.isdecimal()}

@@ -17,6 +17,7 @@ from toksweep.config.schema import Config
 from toksweep.config.uri import tracking_uri
 from toksweep.corpus.defaults import with_corpus_defaults
 from toksweep.errors import InputError, SweepError
+from toksweep.export.previous import announcing_previous
 from toksweep.pipeline.ownership import (
     require_inputs_elsewhere,
     require_own_folder,
@@ -107,7 +108,7 @@ def locked(layout: Layout) -> Iterator[None]:
             f"{layout.folder} is in use: this sweep is already running. "
             "Wait for it, or run under another name: --set name=other"
         ) from None
-    with held:
+    with held, announcing_previous(layout):
         yield
 
 

@@ -155,12 +155,10 @@ def choose(request: Request) -> None:
 
 def export(request: Request) -> None:
     from toksweep.export.folder import export_choice
-    from toksweep.export.previous import kept_notice
 
     layout, config = request.layout, request.config
     verdict = read_record(layout.verdict, Verdict)
-    if kept := export_choice(verdict, config, layout, layout.best):
-        print(f"warning: {printable(kept_notice(kept))}")
+    export_choice(verdict, config, layout, layout.best)
 
 
 def report(request: Request) -> None:
