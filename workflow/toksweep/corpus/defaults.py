@@ -1,32 +1,109 @@
-"""Settings whose default depends on the corpus's format."""
+"""Settle the settings whose default depends on the corpus: the kind of unit, and k-mers."""
 
 from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 from toksweep.config.choices import AUTO
+from toksweep.config.load import Settings, load_config
 from toksweep.config.schema import Config, Corpus
-from toksweep.reading.finding import main_files
+from toksweep.corpus.marking import UnitFinder
+from toksweep.errors import InputError
+from toksweep.reading.finding import is_source_code, main_files
 from toksweep.reading.formats import format_by_name
 from toksweep.reading.sequences import holds_nucleotides
+from toksweep.reading.sources import Record, read_files
+from toksweep.units.recognition import Recognised, excerpts, recognise
 
-_KINDS = {"fasta": "characters", "fastq": "characters", "smi": "smiles"}
+_BY_FORMAT = {
+    "fasta": Recognised("characters", "the corpus is FASTA"),
+    "fastq": Recognised("characters", "the corpus is FASTQ"),
+    "smi": Recognised("smiles", "the corpus is a .smi file"),
+}
+_NAMES = {"smiles": "SMILES atoms", "characters": "characters", "text": "text, in graphemes"}
 _USUAL_KMERS = (3, 4, 5, 6)
+_MOST_CHARACTERS, _MOST_FILES = 500_000, 20  # are read to find the kind of unit
 
 
-def with_corpus_defaults(config: Config) -> Config:
-    """Fill `units.kind` and `sweep.kmers` where they are unset. This reads 40 lines at most."""
-    units, kmers = config.units, config.sweep.kmers
-    if units.kind != AUTO and kmers is not None:
-        return config
-    form, file = _main_format(config.corpus)
-    kind = _KINDS.get(form, "delimited") if units.kind == AUTO else units.kind
-    if kmers is None:
-        are_letters = kind == "characters" and form in ("fasta", "fastq")
-        are_bases = are_letters and file and holds_nucleotides(file, config.corpus, form)
+class Settled(NamedTuple):
+    config: Config
+    notice: str = ""  # the units that were chosen, and why; empty if a setting chose them
+
+
+def settled(
+    files: Sequence[Path] = (),
+    corpus: Sequence[str] = (),
+    settings: Settings | None = None,
+    texts: Sequence[str] | None = None,
+) -> Settled:
+    """As `load_config`, with nothing left to the corpus. `texts` are a corpus in memory."""
+    config, notice = load_config(files, corpus, settings), ""
+    form, first_file = _main_format(config.corpus) if texts is None else ("text", None)
+    if config.units.kind == AUTO:
+        found = _BY_FORMAT.get(form) or _recognised(config, texts)
+        chosen = {"units.kind": found.kind, "units.delimiter": found.delimiter}
+        # Loading again gives the defaults of this kind to whatever the user has left out.
+        config, notice = load_config(files, corpus, {**(settings or {}), **chosen}), _notice(found)
+    if config.sweep.kmers is None:
+        are_letters = config.units.kind == "characters" and form in ("fasta", "fastq")
+        are_bases = are_letters and first_file and holds_nucleotides(first_file, config.corpus, form)
         kmers = list(_USUAL_KMERS) if are_bases else []
-    return replace(
-        config, units=replace(units, kind=kind), sweep=replace(config.sweep, kmers=kmers)
+        config = replace(config, sweep=replace(config.sweep, kmers=kmers))
+    return Settled(config, notice)
+
+
+def _recognised(config: Config, texts: Sequence[str] | None) -> Recognised:
+    if texts is None and config.corpus.generator:
+        return Recognised("delimited", "the corpus is generated instructions")
+    if texts is None and not config.units.inventory and is_source_code(config.corpus):
+        return Recognised("text", "the corpus is source code")
+    if texts is None:
+        sample = _starts_of_files(config)
+    else:
+        spread = texts[:: sum(map(len, texts)) // _MOST_CHARACTERS + 1]
+        sample = _start_of(spread, _MOST_CHARACTERS)
+    found = recognise(_as_a_tokenizer_sees(excerpts(sample), config))
+    if found.kind == "text" and config.units.inventory:
+        return Recognised("delimited", "units.inventory lists them")
+    return found
+
+
+def _starts_of_files(config: Config) -> Iterator[str]:
+    files = main_files(config.corpus)
+    files = files[:: (len(files) - 1) // _MOST_FILES + 1] if files else []
+    for file in files:
+        records = read_files([file], config.corpus)
+        yield from _start_of((record.text for record in records), _MOST_CHARACTERS // len(files))
+
+
+def _start_of(texts: Iterable[str], characters: int) -> Iterator[str]:
+    for text in texts:
+        yield text[:characters]
+        if (characters := characters - len(text)) <= 0:
+            return
+
+
+def _as_a_tokenizer_sees(sample: list[str], config: Config) -> list[str]:
+    """After the user's steps, and without the special tokens."""
+    for token in config.language.special_tokens:
+        sample = [text.replace(token, " ") for text in sample]
+    if config.preprocess:
+        # A step that fails here fails again when the corpus is read, and the place is known then.
+        with suppress(InputError):
+            finder = UnitFinder(config)
+            return [config.language.unmark(finder.mark(Record(text, "", 0))) for text in sample]
+    return sample
+
+
+def _notice(found: Recognised) -> str:
+    between = f"what stands between {repr(found.delimiter) if found.delimiter else 'spaces'}"
+    other = "delimited" if found.kind == "text" else "text"
+    return (
+        f"Units: {_NAMES.get(found.kind, between)}, since {found.reason}. "
+        f"To choose otherwise: --set units.kind={other}"
     )
 
 

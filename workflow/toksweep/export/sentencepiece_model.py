@@ -59,7 +59,7 @@ def _writing(file: dict[str, Any], language: Language) -> PlainWriting:
     """How the file writes text, if SentencePiece's normalizer can do the same."""
     if language.preprocess:
         raise NotExpressibleError("SentencePiece cannot apply the preprocess steps")
-    if (file["pre_tokenizer"] or {}).get("type") == "ByteLevel":
+    if any(step["type"] == "ByteLevel" for step in file["decoder"]["decoders"]):
         raise NotExpressibleError("SentencePiece has no byte-level alphabet")
     if not (writing := plain_writing(file)):
         raise NotExpressibleError(

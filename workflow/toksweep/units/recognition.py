@@ -1,0 +1,143 @@
+"""Tell the kind of unit from a sample of the text. docs/units.md gives the rules and figures.
+
+An *item* is what stands between spaces, or between delimiters.
+"""
+
+import random
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import accumulate, chain, islice
+
+# The share of items that are seen once falls as a text grows, so the sample's size is fixed.
+_ITEMS = 2000
+_EXCERPT = 400  # characters, so that one long record does not fill the sample
+_NEARLY_ALL = 0.9
+_DELIMITERS = ",;|\t"
+
+# In 2,000 items, closed sets have up to 9% that are seen once, and prose and code 29% or more.
+_MOST_SEEN_ONCE = 0.17
+_MOST_WORDS_SEEN_ONCE = 0.07  # Prose for children repeats its words more than other prose.
+_FEW_ITEMS = 300  # Below this, even the units of a closed set seldom repeat.
+
+_ONE_SHAPE = "they all have the shape of {example!r}"
+
+_MOLECULE = re.compile(r"(?:\[[^\[\]\s]+\]|Br|Cl|[BCNOPSFIbcnops\d%()=#$:/\\.+*>~-])+")
+_CARBON = re.compile(r"[Cc\[]")
+
+
+@dataclass(frozen=True)
+class Recognised:
+    kind: str
+    reason: str  # ends the sentence "These are the units, since ..."
+    delimiter: str | None = None
+
+
+def excerpts(texts: Iterable[str]) -> list[str]:
+    """Distinct parts of the texts, in a seeded order, with enough of them for a sample."""
+    parts = list(dict.fromkeys(filter(str.strip, chain.from_iterable(map(_parts, texts)))))
+    random.Random(0).shuffle(parts)
+    counts = (len(part.split()) for part in parts)
+    return [part for part, n in zip(parts, accumulate(counts, initial=0)) if n < _ITEMS]  # noqa: B905
+
+
+def recognise(sample: Sequence[str]) -> Recognised:
+    """`sample` is what `excerpts` gives, after the user's steps."""
+    lines = [line for line in map(str.strip, sample) if line]
+    if not lines:
+        return Recognised("delimited", "there is no text to judge by")
+    if _share(lines, _is_molecule) >= _NEARLY_ALL:
+        return Recognised("smiles", "the sampled lines are molecules")
+    words = _items(lines, None)
+    is_spaced = len(words) >= 1.5 * min(len(lines), _ITEMS)
+    if is_spaced and (reason := _why_closed(words)):
+        return Recognised("delimited", reason)
+    for delimiter in _DELIMITERS:
+        are_parted = sum(line.count(delimiter) for line in lines) > sum(s.count(" ") for s in lines)
+        if are_parted and _share(lines, lambda line: delimiter in line) > 0.5:  # noqa: B023
+            if reason := _why_closed(_items(lines, delimiter)):
+                return Recognised("delimited", reason, delimiter)
+    if alphabet := _small_alphabet(words):
+        return Recognised("characters", f"the sample is written in {alphabet} symbols, not words")
+    if not is_spaced and _have_one_shape(words):
+        return Recognised("delimited", _ONE_SHAPE.format(example=words[0]))
+    reason = f"{_seen_once(words):.0%} of the sampled words occur once, as in prose or code"
+    return Recognised("text", reason)
+
+
+def _parts(text: str) -> Iterator[str]:
+    """A long text in parts that end at a space, if one is near."""
+    start = 0
+    while len(text) - start > 2 * _EXCERPT:
+        end = text.find(" ", start + _EXCERPT, start + 2 * _EXCERPT)
+        yield text[start : (end := end if end > 0 else start + 2 * _EXCERPT)]
+        start = end
+    yield text[start:]
+
+
+def _items(lines: Sequence[str], delimiter: str | None) -> list[str]:
+    items = (item.strip() for line in lines for item in line.split(delimiter))
+    return list(islice(filter(None, items), _ITEMS))
+
+
+def _is_molecule(line: str) -> bool:
+    """A name may follow it. Only a branch tells that from atoms that are set apart by spaces."""
+    first, *name = line.split(maxsplit=1)
+    return bool(_CARBON.search(first) and _MOLECULE.fullmatch(first) and (not name or "(" in first))
+
+
+def _why_closed(items: Sequence[str]) -> str | None:
+    """The evidence that the items come from a closed set, if there is any."""
+    if not items:
+        return None
+    once, words = _seen_once(items), _share(items, _is_word)
+    most = _MOST_WORDS_SEEN_ONCE if words > 0.6 else _MOST_SEEN_ONCE
+    if once <= most * (_ITEMS / len(items)) ** 0.25:
+        return f"they repeat as a closed set does ({once:.0%} of those sampled occur once)"
+    if _have_one_shape(items):
+        return _ONE_SHAPE.format(example=items[0])
+    if len(items) < _FEW_ITEMS and words < 0.25 and _share(items, _is_short) >= _NEARLY_ALL:
+        return "they are short, and few of them are words"
+    return None
+
+
+def _have_one_shape(items: Sequence[str]) -> bool:
+    """As instructions have, such as `A:50` and `LOAD:7`, or k-mers, however many there are."""
+    if _share(items, lambda item: item.isupper() and len(item) == len(items[0]) <= 8) > _NEARLY_ALL:
+        return True
+    shapes = Counter(re.sub(r"[^\W\d]+", "a", re.sub(r"-?\d[\w.]*", "0", item)) for item in items)
+    usual = [(shape, n) for shape, n in shapes.most_common(3) if " " not in shape]
+    numbered = sum(n for shape, n in usual if "0" in shape)
+    return sum(n for _, n in usual) >= _NEARLY_ALL * len(items) and numbered >= 0.6 * len(items)
+
+
+def _small_alphabet(items: Sequence[str]) -> int | None:
+    """The number of symbols, if the items are sequences, such as DNA, proteins or digits."""
+    text = "".join(items)
+    is_long = len(text) >= 20 * len(items)
+    if not text.isascii() or len(alphabet := set(text)) > 40:
+        return None
+    are_few = len(alphabet) <= min(6, len(text) / 4)
+    is_one_case = text.isupper() or text.isdigit()
+    stand_alone = is_one_case and (len(text) >= 8 * len(items) or are_few)
+    return len(alphabet) if is_long or stand_alone or are_few else None
+
+
+def _is_word(item: str) -> bool:
+    """Letters that are not all capitals, with any punctuation around them."""
+    letters = [unicodedata.category(character)[0] in "LM" for character in item]
+    return sum(letters) >= 3 and all(letters[1:-1]) and not item.isupper()
+
+
+def _is_short(item: str) -> bool:
+    return len(item) <= (80 if item.isascii() else 8)
+
+
+def _seen_once(items: Sequence[str]) -> float:
+    return sum(count == 1 for count in Counter(items).values()) / len(items)
+
+
+def _share(texts: Sequence[str], test: Callable[[str], bool]) -> float:
+    return sum(map(test, texts)) / len(texts)
