@@ -49,7 +49,9 @@ def settled(
         config, notice = load_config(files, corpus, {**(settings or {}), **chosen}), _notice(found)
     if config.sweep.kmers is None:
         are_letters = config.units.kind == "characters" and form in ("fasta", "fastq")
-        are_bases = are_letters and first_file and holds_nucleotides(first_file, config.corpus, form)
+        are_bases = (
+            are_letters and first_file and holds_nucleotides(first_file, config.corpus, form)
+        )
         kmers = list(_USUAL_KMERS) if are_bases else []
         config = replace(config, sweep=replace(config.sweep, kmers=kmers))
     return Settled(config, notice)
