@@ -1,5 +1,8 @@
 """Count the lines and units of each split and group, and make the inventory of known units."""
 
+import json
+import re
+import shlex
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
@@ -10,10 +13,16 @@ from toksweep.corpus.sampling import Extent
 from toksweep.errors import InputError
 from toksweep.store.corpus import SPLITS, Line
 from toksweep.store.inventory import Inventory
+from toksweep.store.reading import listed
 from toksweep.units import units_of
 from toksweep.units.kinds import GAP
 
-_SMALLER_UNITS = "Choose smaller units, such as --set units.kind=graphemes"
+_SMALLER_UNITS = "Choose smaller units, such as --set units.kind=text"
+_LIKE_A_SPECIAL_TOKEN = re.compile(
+    r"<\|[\w.-]{1,40}\|>|<(?:[be]os|eo[dt]|mask|(?:start|end)_of_\w{1,20})>"
+    r"|\[(?:CLS|SEP|MASK|PAD|UNK|/?INST)\]"
+)
+_MANY_TOKENS = 0.01  # for each line
 
 
 class Census:
@@ -25,8 +34,11 @@ class Census:
         # A corpus without groups has one, whose name is empty.
         self.extents: dict[str, dict[str, Extent]] = {split: {} for split in SPLITS}
         self.has_spaces = False
+        self._like_special_tokens: Counter[str] = Counter()
 
     def add(self, split: str, lines: Sequence[Line]) -> None:
+        text = "\n".join([line.text for line in lines])
+        self._like_special_tokens.update(_LIKE_A_SPECIAL_TOKEN.findall(text))
         by_group = defaultdict(list)
         for line in lines:
             by_group[line.group].append(line)
@@ -44,6 +56,21 @@ class Census:
 
     def lines(self, split: str) -> int:
         return sum(extent.lines for extent in self.extents[split].values())
+
+    def warnings(self, config: Config) -> list[str]:
+        """Name what the text uses as a special token, if the config does not."""
+        declared = config.language.special_tokens
+        least = max(3, min(50, _MANY_TOKENS * sum(map(self.lines, SPLITS))))
+        found = self._like_special_tokens.most_common(20)
+        missing = {token: n for token, n in found if n >= least and token not in declared}
+        if not missing:
+            return []
+        setting = json.dumps([*config.special_tokens, *missing], ensure_ascii=False)
+        return [
+            f"the text holds {listed([f'{token} ({n:,} times)' for token, n in missing.items()])}, "
+            "which will be learned as ordinary text. To keep it as one special token: "
+            f"--set {shlex.quote(f'special_tokens={setting}')}"
+        ]
 
     def inventory(self, config: Config) -> Inventory:
         min_count = config.units.min_count

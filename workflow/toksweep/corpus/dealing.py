@@ -2,8 +2,10 @@
 
 from array import array
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Container, Iterable, Iterator, Sequence
 from contextlib import ExitStack
+from itertools import groupby, islice, repeat
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,7 +15,7 @@ from toksweep.corpus.census import Census
 from toksweep.corpus.cutting import Cutting
 from toksweep.corpus.groups import Groups
 from toksweep.corpus.marking import UnitFinder
-from toksweep.corpus.splitting import Splitter, line_hash
+from toksweep.corpus.splitting import FEWEST_TO_STRETCH, Dealt, Splitter, line_hash
 from toksweep.reading.sources import Record
 from toksweep.store.corpus import (
     HELD_OUT,
@@ -28,12 +30,20 @@ from toksweep.store.files import writing
 from toksweep.store.reading import counted
 
 _BATCH_CHARACTERS = 50_000  # With larger batches, time goes on garbage collection.
-_FIRST_LINES = 1000
 _FEW_LABELS = 10
 
 
+class _Cut(NamedTuple):
+    """A record, and the lines that it was cut into."""
+
+    record: Record
+    marked: str
+    hashed: int
+    lines: list[Line]
+
+
 class Dealer:
-    """Beside its census, it holds 8 bytes for each line, or 16 with corpus.keep_together."""
+    """Beside its census, it holds 16 bytes for each line, and about 100 for each long record."""
 
     def __init__(
         self,
@@ -54,34 +64,39 @@ class Dealer:
         }
         self.groups = Groups(config.corpus)
         self.records = self.records_cut = self.records_without_units = 0
+        self.records_left_out = 0  # because the user's own held-out files have them too
         self.whole_records = dict.fromkeys(HELD_OUT, 0)
-        self.first_lines: list[str] = []  # marked
+        self.dealt = Dealt()
         self._line_hashes = {split: array("Q") for split in SPLITS}
-        self._label_hashes = {split: array("Q") for split in SPLITS}
-        # For each held-out split and group, a record to keep whole in case no other is, or None.
-        self._spares: dict[tuple[str, str], Record | None] = {}
+        self._validation_bundles: set[int] = set()  # only until there are enough
+        self._hash_of_position = array("Q")  # with corpus.keep_together: line
 
-    def deal(self, records: Iterable[Record], cutting: Cutting, splitter: Splitter) -> None:
-        for batch in line_batches(records, _BATCH_CHARACTERS):
-            by_split: dict[str, list[Line]] = defaultdict(list)
-            for record, marked in zip(batch, self._finder.mark_all(batch), strict=True):
-                lines = cutting.lines(record, marked, self._finder)
-                self._count(record, lines)
-                splits = []
-                for line in lines:
-                    splits.append(split := self._split_of(line, splitter))
-                    by_split[split].append(line)
-                if splits and splits != ["train"]:
-                    self._hold_out(record, splits, cutting)
-            self._write(by_split)
-        for (split, _), spare in self._spares.items():
-            if spare:
-                self._keep_whole(spare, split)
-
-    def deciding_hashes(self) -> list[int]:
-        """The distinct hashes that have decided a line's split, in ascending order."""
-        by_split = self._label_hashes if self._config.corpus.keep_together else self._line_hashes
-        return sorted(set().union(*by_split.values()))
+    def deal(
+        self,
+        records: Iterable[Record],
+        cutting: Cutting,
+        splitter: Splitter,
+        leave_out: Container[int] = (),
+    ) -> None:
+        """`leave_out` holds the hashes of records."""
+        by_split: dict[str, list[Line]] = defaultdict(list)
+        seed, characters = self._config.seed, 0
+        for bundle in self._bundles(self._cut(records, cutting, leave_out)):
+            lines = [line for cut in bundle for line in cut.lines]
+            hashed = self._hash_of(bundle)
+            splits = splitter.splits_of(hashed, len(lines))
+            for line, split in zip(lines, splits, strict=True):
+                by_split[split].append(line)
+                characters += len(line.marked) + 20
+                is_whole = line.marked == bundle[0].marked
+                self._line_hashes[split].append(
+                    bundle[0].hashed if is_whole else line_hash(line.marked, seed)
+                )
+            self._note(bundle, hashed, splits)
+            if characters >= _BATCH_CHARACTERS:
+                self._write(by_split)
+                by_split, characters = defaultdict(list), 0
+        self._write(by_split)
 
     def repeats(self) -> int:
         hashes = np.concatenate([_as_array(hashes) for hashes in self._line_hashes.values()])
@@ -99,57 +114,72 @@ class Dealer:
                 f"{repeated:,} of the {len(validation):,} validation lines also occur in training, "
                 "under another label of corpus.keep_together. Remove them, or give them one label."
             )
-        if (labels := len(np.unique(_as_array(self._label_hashes["validation"])))) < _FEW_LABELS:
+        if (labels := len(self._validation_bundles)) < _FEW_LABELS:
             warnings.append(
                 f"validation holds only {counted(labels, 'set')} of related rows, too few for "
                 "reliable intervals. Add text, or give corpus.keep_together finer labels."
             )
         return warnings
 
-    def _count(self, record: Record, lines: list[Line]) -> None:
-        if not lines:
-            self.records_without_units += 1
-            return
-        self.records += 1
-        self.records_cut += len(lines) > 1
-        if record.group:
-            self.groups.add(record)
-        if (wanted := _FIRST_LINES - len(self.first_lines)) > 0:
-            self.first_lines += (line.marked for line in lines[:wanted])
+    def _cut(
+        self, records: Iterable[Record], cutting: Cutting, leave_out: Container[int]
+    ) -> Iterator[_Cut]:
+        for batch in line_batches(records, _BATCH_CHARACTERS):
+            for record, marked in zip(batch, self._finder.mark_all(batch), strict=True):
+                if not (lines := cutting.lines(record, marked, self._finder)):
+                    self.records_without_units += 1
+                elif (hashed := line_hash(marked, self._config.seed)) in leave_out:
+                    self.records_left_out += 1
+                else:
+                    self.records += 1
+                    self.records_cut += len(lines) > 1
+                    if record.group:
+                        self.groups.add(record)
+                    yield _Cut(record, marked, hashed, lines)
 
-    def _split_of(self, line: Line, splitter: Splitter) -> str:
-        hashed = line_hash(line.marked, self._config.seed)
-        if line.together:
-            label_hash = line_hash(line.together, self._config.seed)
-            split = splitter.split_of(label_hash)
-            self._label_hashes[split].append(label_hash)
-        else:
-            split = splitter.split_of(hashed)
-        self._line_hashes[split].append(hashed)
-        return split
+    def _bundles(self, cuts: Iterable[_Cut]) -> Iterator[list[_Cut]]:
+        """A reader gives related records in a row. A column's label needs no such gathering."""
+        gathers = self._config.corpus.keep_together in (None, "line")
+        for (label, _), run in groupby(cuts, lambda cut: (cut.record.together, cut.record.source)):
+            yield from [list(run)] if label and gathers else ([cut] for cut in run)
+
+    def _hash_of(self, bundle: Sequence[_Cut]) -> int:
+        """What decides a bundle's split."""
+        seed, label = self._config.seed, bundle[0].record.together
+        if (setting := self._config.corpus.keep_together) not in (None, "line"):
+            return line_hash(label, seed)
+        hashed = bundle[0].hashed
+        if len(bundle) > 1:
+            hashed = line_hash("\n".join(cut.marked for cut in bundle), seed)
+        if setting and label.isdecimal():
+            # The first file's text decides for all files, so that its repeats share a split too.
+            known, position = self._hash_of_position, int(label)
+            known.extend(repeat(0, position + 1 - len(known)))
+            hashed = known[position] = known[position] or hashed
+        return hashed
+
+    def _note(self, bundle: Sequence[_Cut], hashed: int, splits: list[str]) -> None:
+        self.dealt.hashes.append(hashed)
+        if self._config.corpus.keep_together:
+            if splits[0] == "validation" and len(self._validation_bundles) < _FEW_LABELS:
+                self._validation_bundles.add(hashed)
+        elif len(splits) >= FEWEST_TO_STRETCH:
+            self.dealt.bundles[bundle[0].record.group][hashed] += len(splits)
+        if splits[-1] == "train":
+            return
+        # Held-out records are also kept whole, since a model will get them at that length.
+        of_lines = iter(splits)
+        for cut in bundle:
+            for split in set(islice(of_lines, len(cut.lines))) - {"train"}:
+                self._records_files[split].write(stored_record(cut.record.text, cut.record.group))
+                self.whole_records[split] += 1
 
     def _write(self, by_split: dict[str, list[Line]]) -> None:
         for split, lines in by_split.items():
             for file, text in zip(self._files[split], stored_form(lines), strict=True):
                 file.write(text)
             self._census.add(split, lines)
-
-    def _hold_out(self, record: Record, splits: list[str], cutting: Cutting) -> None:
-        """Keep a record whole, for its length, if its first line is held out.
-
-        Nearly every long record has some piece that is held out. Going by the first gives long
-        and short records the same chance. A corpus of few records cannot spare any.
-        """
-        for split in HELD_OUT:
-            if split == splits[0] or (cutting.few_records and split in splits):
-                self._keep_whole(record, split)
-            elif split in splits:
-                self._spares.setdefault((split, record.group), record)
-
-    def _keep_whole(self, record: Record, split: str) -> None:
-        self._records_files[split].write(stored_record(record.text, record.group))
-        self.whole_records[split] += 1
-        self._spares[split, record.group] = None
+            self.dealt.lines[split].update(line.group for line in lines)
 
 
 def _as_array(hashes: "array[int]") -> NDArray[np.uint64]:

@@ -1,15 +1,17 @@
 """Prepare records that a caller holds in memory, all of them as training text."""
 
+import logging
 import re
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 
 from toksweep.config import limits
+from toksweep.config.load import Settings
 from toksweep.config.schema import Config
-from toksweep.corpus.advice import whole_molecules_warning
 from toksweep.corpus.census import Census
 from toksweep.corpus.cutting import Cutting
+from toksweep.corpus.defaults import settled
 from toksweep.corpus.marking import UnitFinder
 from toksweep.errors import InputError
 from toksweep.reading.sources import Record
@@ -17,6 +19,14 @@ from toksweep.store.corpus import line_batches
 from toksweep.store.inventory import Inventory
 
 _SOURCE = "the given text"
+
+
+def config_for(records: Sequence[str], settings: Settings) -> Config:
+    """If the records decide the kind of unit, the logger `toksweep` says so."""
+    config, notice = settled(settings=settings, texts=records)
+    if notice:
+        logging.getLogger("toksweep").warning(in_keywords(notice))  # Lower levels are not shown.
+    return config
 
 
 def marked_lines(config: Config, records: Iterable[str]) -> tuple[list[str], Inventory]:
@@ -32,8 +42,7 @@ def marked_lines(config: Config, records: Iterable[str]) -> tuple[list[str], Inv
     if not marked:
         raise InputError(f"{_SOURCE} holds no unit. Give at least one line that is not blank.")
     finder.require_a_match()
-    sample = [config.language.unmark(line) for line in marked[:1000]]
-    for warning in [*finder.warnings(), *whole_molecules_warning(config.language, sample)]:
+    for warning in [*finder.warnings(), *census.warnings(config)]:
         warnings.warn(in_keywords(warning), stacklevel=4)  # That is the caller of toksweep.train.
     return marked, census.inventory(config)
 
@@ -41,6 +50,7 @@ def marked_lines(config: Config, records: Iterable[str]) -> tuple[list[str], Inv
 def in_keywords(message: str) -> str:
     """Reword a sweep's advice for a caller who has keywords, and no config or command line."""
     message = re.sub(r"--set units\.kind=(\w+)", r'units="\1"', message)
+    message = re.sub(r"--set '(special_tokens=.*)'", r"\1", message)
     message = re.sub(r"\bsweep\.(algorithm|vocab_size)s\b", r"\1", message)
     return re.sub(r"\bsweep\.(strateg|librar)ies\b", r"\1y", message)
 

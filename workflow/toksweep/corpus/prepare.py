@@ -2,9 +2,9 @@
 
 from contextlib import ExitStack
 from dataclasses import replace
+from functools import partial
 
 from toksweep.config.schema import Config
-from toksweep.corpus.advice import unit_warnings
 from toksweep.corpus.census import Census
 from toksweep.corpus.cutting import Cutting
 from toksweep.corpus.dealing import Dealer
@@ -12,7 +12,7 @@ from toksweep.corpus.gold import read_gold
 from toksweep.corpus.groups import group_warnings
 from toksweep.corpus.marking import UnitFinder
 from toksweep.corpus.sampling import write_samples
-from toksweep.corpus.splitting import Splitter
+from toksweep.corpus.splitting import Splitter, line_hash
 from toksweep.errors import InputError
 from toksweep.reading.reading_log import ReadingLog
 from toksweep.reading.sources import find_files, main_files, main_records, read_files
@@ -23,14 +23,14 @@ from toksweep.store.inventory import Inventory
 from toksweep.store.summary import Summary
 from toksweep.units.kinds import SPECIAL
 
-_FEW_LINES = 5  # in a split
+_MANY_UNKNOWN = 0.05
 
 
-class _StarvedSplitError(Exception):
-    """Chance left a split with next to no lines."""
+class _DealAgainError(Exception):
+    """Chance left a split with too much or too little. Raising this discards the files so far."""
 
-    def __init__(self, hashes: list[int]) -> None:
-        self.hashes = hashes
+    def __init__(self, splitter: Splitter) -> None:
+        self.splitter = splitter
 
 
 def prepare(config: Config, prepared: Prepared, *, isolated: bool = False) -> None:
@@ -39,38 +39,48 @@ def prepare(config: Config, prepared: Prepared, *, isolated: bool = False) -> No
     `isolated` says that this process may be killed to stop a pattern that does not finish.
     """
     held_out = [split for split in HELD_OUT if not getattr(config.corpus, split)]
+    if config.corpus.path and not main_files(config.corpus):
+        raise _all_held_out(", ".join(config.corpus.path))
     finder = UnitFinder(config, isolated=isolated)
     marked = filter(None, map(finder.mark, main_records(config, ReadingLog())))
     cutting = Cutting.suited_to(marked) if held_out else Cutting()
+    given = {
+        line_hash(finder.mark(record), config.seed)
+        for split in HELD_OUT
+        if (files := find_files(getattr(config.corpus, split)))
+        for record in read_files(files, config.corpus)
+    }
+    write = partial(_write, config, prepared, cutting, given, isolated=isolated)
     try:
-        _write(config, prepared, cutting, Splitter.by_tenths(held_out), isolated=isolated)
-    except _StarvedSplitError as error:
-        if len(error.hashes) <= len(held_out):
-            what = "labels for corpus.keep_together" if config.corpus.keep_together else "lines"
-            raise InputError(
-                f"{_source(config)}: too little text for training, validation and test. "
-                f"Give at least {len(held_out) + 1} distinct {what}."
-            ) from None
-        splitter = Splitter.by_rank(held_out, error.hashes)
-        _write(config, prepared, cutting, splitter, isolated=isolated)
+        write(Splitter.by_tenths(held_out), is_first_try=True)
+    except _DealAgainError as error:
+        write(error.splitter, is_first_try=False)
 
 
 def _write(
-    config: Config, prepared: Prepared, cutting: Cutting, splitter: Splitter, *, isolated: bool
+    config: Config,
+    prepared: Prepared,
+    cutting: Cutting,
+    given: set[int],
+    splitter: Splitter,
+    *,
+    isolated: bool,
+    is_first_try: bool,
 ) -> None:
+    """`given` holds the hashes of the records in the user's own held-out files."""
     log, census = ReadingLog(), Census(_source(config))
     gold = read_gold(config.corpus.gold, config.language) if config.corpus.gold else Gold()
     finder = UnitFinder(config, isolated=isolated)
     with ExitStack() as stack:
         dealer = Dealer(config, finder, census, prepared, stack)
-        dealer.deal(main_records(config, log), cutting, splitter)
+        dealer.deal(main_records(config, log), cutting, splitter, leave_out=given)
+        if dealer.records_left_out and not dealer.records:
+            raise _all_held_out(census.source)
         if not dealer.records:
             raise InputError(f"{census.source}: no text in it. Give one sequence per line.")
         finder.require_a_match()
-        if (fewest := min(map(census.lines, splitter.splits))) < _FEW_LINES:
-            hashes = dealer.deciding_hashes()
-            if fewest < max(1, len(hashes) // 10):
-                raise _StarvedSplitError(hashes)
+        if is_first_try and (better := splitter.improved(dealer.dealt)) != splitter:
+            raise _DealAgainError(better) if better else _too_little(config, len(splitter.splits))
         for split in HELD_OUT:
             if files := find_files(getattr(config.corpus, split)):
                 dealer.deal(read_files(files, config.corpus, log), Cutting(), Splitter([split]))
@@ -103,13 +113,12 @@ def _summary(
     units = sum(counts.total() for counts in census.units.values())
     types: set[str] = set().union(*census.units.values())
     split_lines = {split: census.lines(split) for split in SPLITS}
-    first_lines = list(map(config.language.unmark, dealer.first_lines))
-    units_per_line = units / sum(split_lines.values())
     group_sizes, reading = dealer.groups.sizes(census.extents), log.reading()
     return Summary(
         source=_source(config, short=True),
         lines=dealer.records,
         lines_cut=dealer.records_cut,
+        lines_left_out=dealer.records_left_out,
         repeats=dealer.repeats(),
         units=units,
         distinct_units=len(types),
@@ -120,7 +129,8 @@ def _summary(
         split_lines=split_lines,
         sampled_lines=None,
         warnings=[
-            *unit_warnings(config.language, first_lines, units_per_line, unknown_share),
+            *_unknown_unit_warnings(config, unknown_share),
+            *census.warnings(config),
             *reading.warnings,
             *warnings,
             *group_warnings(group_sizes),
@@ -131,6 +141,31 @@ def _summary(
         group_sizes=group_sizes,
         training_units=census.units["train"].total(),
         whole_records=dealer.whole_records,
+    )
+
+
+def _unknown_unit_warnings(config: Config, share: float) -> list[str]:
+    if share <= _MANY_UNKNOWN or config.units.kind == "text":
+        return []
+    return [
+        f"{share:.0%} of held-out units are unknown, and will be cut. Add text, or list the units "
+        "in units.inventory. For prose or code: --set units.kind=text"
+    ]
+
+
+def _all_held_out(source: str) -> InputError:
+    return InputError(
+        f"{source}: all of this corpus is also corpus.validation or corpus.test, so none of it "
+        "is left to train on. Unset that, and a tenth is held out for you."
+    )
+
+
+def _too_little(config: Config, splits: int) -> InputError:
+    by_column = config.corpus.keep_together not in (None, "line")
+    what = "labels for corpus.keep_together" if by_column else "lines"
+    return InputError(
+        f"{_source(config)}: too little text for training, validation and test. "
+        f"Give at least {splits} distinct {what}."
     )
 
 

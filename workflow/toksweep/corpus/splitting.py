@@ -1,12 +1,21 @@
-"""Assign lines to splits by a seeded hash, so that repeats and related lines fall on one side."""
+"""Assign text to splits by a seeded hash, so that repeats and related lines fall on one side.
+
+A *bundle* is the lines that share a split: the pieces of a record, or of records that belong
+together, such as the messages of a conversation.
+"""
 
 import hashlib
+from array import array
 from bisect import bisect_right
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cache
 
 _HASHES = 2**64
+_FEW_LINES = 5  # in a split
+_LARGE_SHARE = 1 / 8  # of its group's lines: too much for a split that should get a tenth
+FEWEST_TO_STRETCH = 3  # lines: one for each split
 
 
 def line_hash(marked: str, seed: int) -> int:
@@ -20,22 +29,80 @@ def _salted(seed: int) -> "hashlib.blake2b":
     return hashlib.blake2b(digest_size=8, salt=seed.to_bytes(8))
 
 
+@dataclass
+class Dealt:
+    """Where a splitter put the corpus."""
+
+    hashes: "array[int]" = field(default_factory=lambda: array("Q"))  # of the bundles
+    # The number of lines, by split and group.
+    lines: dict[str, Counter[str]] = field(default_factory=lambda: defaultdict(Counter))
+    # The number of lines, by group and hash, of the bundles that are long enough to stretch.
+    bundles: dict[str, Counter[int]] = field(default_factory=lambda: defaultdict(Counter))
+
+    def lines_of(self, group: str) -> int:
+        return sum(by_group[group] for by_group in self.lines.values())
+
+
 @dataclass(frozen=True)
 class Splitter:
     """The held-out splits take the lowest hashes in turn, and training takes the rest."""
 
     splits: Sequence[str]
     bounds: Sequence[int] = ()
+    pinned: Mapping[int, str] = field(default_factory=dict)  # bundles that go elsewhere
+    stretched: frozenset[int] = frozenset()  # bundles of which each split takes a stretch
 
     @classmethod
     def by_tenths(cls, held_out: Sequence[str]) -> "Splitter":
         return cls([*held_out, "train"], [_HASHES * (n + 1) // 10 for n in range(len(held_out))])
 
-    @classmethod
-    def by_rank(cls, held_out: Sequence[str], ascending: Sequence[int]) -> "Splitter":
-        """For a corpus so small that chance left a split with next to no lines."""
-        tenth = max(1, len(ascending) // 10)
-        return cls([*held_out, "train"], [ascending[tenth * (n + 1)] for n in range(len(held_out))])
-
     def split_of(self, hashed: int) -> str:
-        return self.splits[bisect_right(self.bounds, hashed)]
+        return self.pinned.get(hashed) or self.splits[bisect_right(self.bounds, hashed)]
+
+    def splits_of(self, hashed: int, lines: int) -> list[str]:
+        """The split of each line of a bundle."""
+        if hashed not in self.stretched:
+            return [self.split_of(hashed)] * lines
+        ends = [split for split in self.splits[:-1] for _ in range(max(1, round(lines / 10)))]
+        return ["train"] * (lines - len(ends)) + ends
+
+    def improved(self, dealt: Dealt) -> "Splitter | None":
+        """The splitter for a second try, if chance did badly. None if there is too little text."""
+        if len(self.splits) == 1:
+            return self
+        better = self._sparing_large_bundles(dealt)
+        fewest = min(dealt.lines[split].total() for split in self.splits)
+        if better != self or fewest < _FEW_LINES:
+            hashes = sorted(set(dealt.hashes) - better.stretched - better.pinned.keys())
+            tenth = max(1, len(hashes) // 10)
+            if len(hashes) < len(self.splits):
+                all_to_training = [0] * len(self.bounds)
+                return replace(better, bounds=all_to_training) if better.stretched else None
+            if better != self or fewest < tenth:
+                bounds = [hashes[tenth * (n + 1)] for n in range(len(self.bounds))]
+                better = replace(better, bounds=bounds)
+        return better._measuring_every_group(dealt) if "validation" in self.splits else better
+
+    def _sparing_large_bundles(self, dealt: Dealt) -> "Splitter":
+        """Training takes them whole, unless they hold most of the text."""
+        pinned: dict[int, str] = {}
+        stretched: set[int] = set()
+        for group, bundles in dealt.bundles.items():
+            lines = dealt.lines_of(group)
+            large = {hashed: n for hashed, n in bundles.items() if n > _LARGE_SHARE * lines}
+            if 2 * sum(large.values()) > lines:
+                stretched.update(large)
+            else:
+                pinned |= dict.fromkeys(large, "train")
+        return replace(self, pinned=pinned, stretched=frozenset(stretched))
+
+    def _measuring_every_group(self, dealt: Dealt) -> "Splitter":
+        """A group of a dozen documents may well have none in validation by chance."""
+        pinned = dict(self.pinned)
+        for group, bundles in dealt.bundles.items():
+            if 2 * bundles.total() <= dealt.lines_of(group) or self.stretched & bundles.keys():
+                continue
+            spare = [h for h in bundles if h not in pinned and self.split_of(h) == "train"]
+            if spare and "validation" not in map(self.split_of, bundles):
+                pinned[min(spare)] = "validation"
+        return replace(self, pinned=pinned)

@@ -35,6 +35,7 @@ class Summary:
     training_units: int = 0
     model_units: int = 0
     model_sample_lines: int | None = None  # None when models learn from every training line
+    lines_left_out: int = 0  # of training, since corpus.validation or corpus.test has them too
     balanced_lines: int = 0  # for all values of corpus.balance together
     whole_records: dict[str, int] = field(default_factory=dict)  # by held-out split
     gold: str = ""  # what was read of corpus.gold
@@ -48,6 +49,11 @@ class Summary:
             *self.reading.describe(),
             f"Lines: {sizes}. {self.unknown_share:.2%} of held-out units are unknown.",
         ]
+        if self.lines_left_out:
+            sentences.append(
+                f"Left {counted(self.lines_left_out, 'line')} out of training, since "
+                "corpus.validation or corpus.test has the same text."
+            )
         if self.groups:
             sentences.append(self._describe_groups())
         if self.gold:

@@ -14,7 +14,7 @@ from itertools import accumulate, chain, islice
 # The share of items that are seen once falls as a text grows, so the sample's size is fixed.
 _ITEMS = 2000
 _EXCERPT = 400  # characters, so that one long record does not fill the sample
-_NEARLY_ALL = 0.9
+_NEARLY_ALL, _MOSTLY = 0.9, 0.6
 _DELIMITERS = ",;|\t"
 
 # In 2,000 items, closed sets have up to 9% that are seen once, and prose and code 29% or more.
@@ -22,7 +22,7 @@ _MOST_SEEN_ONCE = 0.17
 _MOST_WORDS_SEEN_ONCE = 0.07  # Prose for children repeats its words more than other prose.
 _FEW_ITEMS = 300  # Below this, even the units of a closed set seldom repeat.
 
-_ONE_SHAPE = "they all have the shape of {example!r}"
+_ONE_SHAPE = "they have one shape, such as {example!r}"
 
 _MOLECULE = re.compile(r"(?:\[[^\[\]\s]+\]|Br|Cl|[BCNOPSFIbcnops\d%()=#$:/\\.+*>~-])+")
 _CARBON = re.compile(r"[Cc\[]")
@@ -51,14 +51,14 @@ def recognise(sample: Sequence[str]) -> Recognised:
     if _share(lines, _is_molecule) >= _NEARLY_ALL:
         return Recognised("smiles", "the sampled lines are molecules")
     words = _items(lines, None)
+    if _share(words, _is_word) > _MOSTLY and _share(lines, _ends_a_sentence) > _MOSTLY:
+        return Recognised("text", "the sampled lines are sentences")
     is_spaced = len(words) >= 1.5 * min(len(lines), _ITEMS)
     if is_spaced and (reason := _why_closed(words)):
         return Recognised("delimited", reason)
-    for delimiter in _DELIMITERS:
-        are_parted = sum(line.count(delimiter) for line in lines) > sum(s.count(" ") for s in lines)
-        if are_parted and _share(lines, lambda line: delimiter in line) > 0.5:  # noqa: B023
-            if reason := _why_closed(_items(lines, delimiter)):
-                return Recognised("delimited", reason, delimiter)
+    delimiter = _likeliest_delimiter(lines)
+    if delimiter and (reason := _why_closed(_items(lines, delimiter))):
+        return Recognised("delimited", reason, delimiter)
     if alphabet := _small_alphabet(words):
         return Recognised("characters", f"the sample is written in {alphabet} symbols, not words")
     if not is_spaced and _have_one_shape(words):
@@ -82,6 +82,12 @@ def _items(lines: Sequence[str], delimiter: str | None) -> list[str]:
     return list(islice(filter(None, items), _ITEMS))
 
 
+def _likeliest_delimiter(lines: Sequence[str]) -> str | None:
+    """It is in most lines, and more frequent than the space."""
+    best = max(" " + _DELIMITERS, key="".join(lines).count)
+    return best if best != " " and _share(lines, lambda line: best in line) > 0.5 else None
+
+
 def _is_molecule(line: str) -> bool:
     """A name may follow it. Only a branch tells that from atoms that are set apart by spaces."""
     first, *name = line.split(maxsplit=1)
@@ -93,10 +99,10 @@ def _why_closed(items: Sequence[str]) -> str | None:
     if not items:
         return None
     once, words = _seen_once(items), _share(items, _is_word)
-    most = _MOST_WORDS_SEEN_ONCE if words > 0.6 else _MOST_SEEN_ONCE
+    most = _MOST_WORDS_SEEN_ONCE if words > _MOSTLY else _MOST_SEEN_ONCE
     if once <= most * (_ITEMS / len(items)) ** 0.25:
         return f"they repeat as a closed set does ({once:.0%} of those sampled occur once)"
-    if _have_one_shape(items):
+    if _have_one_shape(items) or _are_kmers(items):
         return _ONE_SHAPE.format(example=items[0])
     if len(items) < _FEW_ITEMS and words < 0.25 and _share(items, _is_short) >= _NEARLY_ALL:
         return "they are short, and few of them are words"
@@ -104,13 +110,16 @@ def _why_closed(items: Sequence[str]) -> str | None:
 
 
 def _have_one_shape(items: Sequence[str]) -> bool:
-    """As instructions have, such as `A:50` and `LOAD:7`, or k-mers, however many there are."""
-    if _share(items, lambda item: item.isupper() and len(item) == len(items[0]) <= 8) > _NEARLY_ALL:
-        return True
+    """As instructions have, such as `A:50` and `LOAD:7`, however many there are."""
     shapes = Counter(re.sub(r"[^\W\d]+", "a", re.sub(r"-?\d[\w.]*", "0", item)) for item in items)
     usual = [(shape, n) for shape, n in shapes.most_common(3) if " " not in shape]
     numbered = sum(n for shape, n in usual if "0" in shape)
-    return sum(n for _, n in usual) >= _NEARLY_ALL * len(items) and numbered >= 0.6 * len(items)
+    return sum(n for _, n in usual) >= _NEARLY_ALL * len(items) and numbered >= _MOSTLY * len(items)
+
+
+def _are_kmers(items: Sequence[str]) -> bool:
+    k = len(items[0])
+    return k <= 8 and _share(items, lambda item: item.isupper() and len(item) == k) >= _NEARLY_ALL
 
 
 def _small_alphabet(items: Sequence[str]) -> int | None:
@@ -129,6 +138,10 @@ def _is_word(item: str) -> bool:
     """Letters that are not all capitals, with any punctuation around them."""
     letters = [unicodedata.category(character)[0] in "LM" for character in item]
     return sum(letters) >= 3 and all(letters[1:-1]) and not item.isupper()
+
+
+def _ends_a_sentence(line: str) -> bool:
+    return line.endswith(tuple(".!?。！？।؟"))  # noqa: RUF001
 
 
 def _is_short(item: str) -> bool:
