@@ -104,17 +104,11 @@ def test_above_the_cap_training_uses_a_seeded_sample_and_says_so(tmp_path):
     assert f"seeded sample of {len(first)} lines" in corpus.summary.describe()[-1]
 
 
-@pytest.mark.parametrize(
-    ("line", "advice"),
-    [
-        (lambda n: f"CC(=O){'N' * n}", "units.kind=smiles"),
-        (lambda n: f"Tab {n}mg", "units.kind=alphanumeric"),
-        (lambda n: f"the w{'o' * n}rd", "units.kind=graphemes"),
-        (lambda n: f"a,b,{n}", "units.delimiter=,"),
-    ],
-)
-def test_units_that_look_wrong_get_a_suggestion(tmp_path, line, advice):
-    assert advice in splits(tmp_path, [line(n) for n in range(200)])[1].summary.warnings[0]
+def test_units_that_are_set_and_look_wrong_get_a_suggestion(tmp_path):
+    lines = [f"the w{'o' * n}rd" for n in range(200)]
+    _, corpus = splits(tmp_path, lines, units={"kind": "delimited"})
+    assert "50% of held-out units are unknown" in corpus.summary.warnings[0]
+    assert "units.kind=text" in corpus.summary.warnings[0]
 
 
 def test_units_that_look_right_get_none(tmp_path):

@@ -22,7 +22,6 @@ from toksweep.store.corpus import (
     SPLITS,
     Line,
     Prepared,
-    line_batches,
     stored_form,
     stored_record,
 )
@@ -124,24 +123,27 @@ class Dealer:
     def _cut(
         self, records: Iterable[Record], cutting: Cutting, leave_out: Container[int]
     ) -> Iterator[_Cut]:
-        for batch in line_batches(records, _BATCH_CHARACTERS):
-            for record, marked in zip(batch, self._finder.mark_all(batch), strict=True):
-                if not (lines := cutting.lines(record, marked, self._finder)):
-                    self.records_without_units += 1
-                elif (hashed := line_hash(marked, self._config.seed)) in leave_out:
-                    self.records_left_out += 1
-                else:
-                    self.records += 1
-                    self.records_cut += len(lines) > 1
-                    if record.group:
-                        self.groups.add(record)
-                    yield _Cut(record, marked, hashed, lines)
+        for record in records:
+            marked = self._finder.mark(record)
+            if not (lines := cutting.lines(record, marked, self._finder)):
+                self.records_without_units += 1
+            elif (hashed := line_hash(marked, self._config.seed)) in leave_out:
+                self.records_left_out += 1
+            else:
+                self.records += 1
+                self.records_cut += len(lines) > 1
+                if record.group:
+                    self.groups.add(record)
+                yield _Cut(record, marked, hashed, lines)
 
     def _bundles(self, cuts: Iterable[_Cut]) -> Iterator[list[_Cut]]:
         """A reader gives related records in a row. A column's label needs no such gathering."""
         gathers = self._config.corpus.keep_together in (None, "line")
         for (label, _), run in groupby(cuts, lambda cut: (cut.record.together, cut.record.source)):
-            yield from [list(run)] if label and gathers else ([cut] for cut in run)
+            if label and gathers:
+                yield list(run)
+            else:
+                yield from ([cut] for cut in run)
 
     def _hash_of(self, bundle: Sequence[_Cut]) -> int:
         """What decides a bundle's split."""

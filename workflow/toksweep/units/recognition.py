@@ -53,12 +53,12 @@ def recognise(sample: Sequence[str]) -> Recognised:
     words = _items(lines, None)
     if _share(words, _is_word) > _MOSTLY and _share(lines, _ends_a_sentence) > _MOSTLY:
         return Recognised("text", "the sampled lines are sentences")
-    is_spaced = len(words) >= 1.5 * min(len(lines), _ITEMS)
-    if is_spaced and (reason := _why_closed(words)):
-        return Recognised("delimited", reason)
     delimiter = _likeliest_delimiter(lines)
     if delimiter and (reason := _why_closed(_items(lines, delimiter))):
         return Recognised("delimited", reason, delimiter)
+    is_spaced = len(words) >= 1.5 * min(len(lines), _ITEMS)
+    if is_spaced and (reason := _why_closed(words)):
+        return Recognised("delimited", reason)
     if alphabet := _small_alphabet(words):
         return Recognised("characters", f"the sample is written in {alphabet} symbols, not words")
     if not is_spaced and _have_one_shape(words):
@@ -85,6 +85,8 @@ def _items(lines: Sequence[str], delimiter: str | None) -> list[str]:
 def _likeliest_delimiter(lines: Sequence[str]) -> str | None:
     """It is in most lines, and more frequent than the space."""
     best = max(" " + _DELIMITERS, key="".join(lines).count)
+    if best == "\t" and not any(" " in line for line in lines):
+        return None  # Any whitespace parts units anyway.
     return best if best != " " and _share(lines, lambda line: best in line) > 0.5 else None
 
 
@@ -129,7 +131,7 @@ def _small_alphabet(items: Sequence[str]) -> int | None:
     if not text.isascii() or len(alphabet := set(text)) > 40:
         return None
     are_few = len(alphabet) <= min(6, len(text) / 4)
-    is_one_case = text.isupper() or text.isdigit()
+    is_one_case = (text.isupper() and text.isalpha()) or text.isdigit()
     stand_alone = is_one_case and (len(text) >= 8 * len(items) or are_few)
     return len(alphabet) if is_long or stand_alone or are_few else None
 
@@ -141,7 +143,7 @@ def _is_word(item: str) -> bool:
 
 
 def _ends_a_sentence(line: str) -> bool:
-    return line.endswith(tuple(".!?。！？।؟"))  # noqa: RUF001
+    return line.endswith(tuple(".!?。！？।؟"))
 
 
 def _is_short(item: str) -> bool:

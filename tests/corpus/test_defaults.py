@@ -1,0 +1,136 @@
+import csv
+import json
+import random
+import sysconfig
+from pathlib import Path
+
+import pytest
+
+from driving import motif_lines, real_corpus
+from toksweep.config.load import load_config
+from toksweep.config.schema import Bounds
+from toksweep.corpus.defaults import settled
+
+RNG = random.Random(0)
+PROSE = [
+    "The ferry left an hour late, and nobody on board seemed to mind",
+    "Gulls followed it as far as the lighthouse before turning back",
+]
+
+
+def instructions(count, operands):
+    return " ".join(
+        f"{RNG.choice(['A', 'LOAD_X'])}:{RNG.randrange(operands)}" for _ in range(count)
+    )
+
+
+def kind_of(texts, **settings):
+    return settled(settings=settings, texts=texts).config.units.kind
+
+
+@pytest.mark.parametrize(
+    ("texts", "kind"),
+    [
+        (["A:50 B:2 C:8 A:50 B:2 D:7 A:5 C:8"], "delimited"),
+        *(([instructions(n, 10**6)], "delimited") for n in (1, 5, 300, 30_000)),
+        (["<s> A:1 B:2 </s>", "<s>C:3 D:4</s>"], "delimited"),
+        (["C C ( = O ) O", "c 1 c c c c c 1"], "delimited"),
+        ([" ".join("".join(RNG.choices("ACGT", k=6)) for _ in range(900))], "delimited"),
+        (["CCO", "CCN", "CCCl"], "smiles"),
+        (["CC(=O)O acetic acid", "c1cc[nH]c1"], "smiles"),
+        (["".join(RNG.choices("acgt", k=600_000))], "characters"),
+        (["ACGT", "GGCA", "TTAC", "CAGT"], "characters"),
+        (["MKVLAAGIVG", "MSTNPKPQRK"], "characters"),
+        (PROSE, "text"),
+        ([f"The {a} {b}." for a in ("cat", "dog") for b in ("sat", "ran")] * 500, "text"),
+        (["สวัสดีครับวันนี้อากาศดี"], "text"),
+        (["absolvent", "kniha", "voda", "zmrzlina"], "text"),
+        (Path(json.__file__).read_text().splitlines(), "text"),
+    ],
+    ids=lambda value: str(value)[:20],
+)
+def test_the_text_tells_its_kind(texts, kind):
+    assert kind_of(texts) == kind
+
+
+@pytest.mark.parametrize("delimiter", ",;|")
+def test_a_delimiter_is_found(delimiter):
+    lines = [delimiter.join(RNG.choices(["C", "G7", "A m", "F"], k=8)) for _ in range(50)]
+    config, notice = settled(texts=lines)
+    assert (config.units.kind, config.units.delimiter) == ("delimited", delimiter)
+    assert f"between {delimiter!r}" in notice
+
+
+@pytest.mark.parametrize(
+    ("name", "column", "kind"),
+    [
+        ("chess_openings.txt", None, "delimited"),
+        ("chords_pop909.txt", None, "delimited"),
+        ("phonemes_cmudict.txt", None, "delimited"),
+        ("tags_finnish.txt", None, "delimited"),
+        ("smiles_hiv.csv", "smiles", "smiles"),
+        ("proteins.faa", None, "characters"),
+        ("drugs_nhs.txt", None, "text"),
+        ("sinhala_flores.txt", None, "text"),
+        ("parallel_ntrex.tsv", "text", "text"),
+    ],
+)
+def test_real_corpora(name, column, kind):
+    config = settled([], [str(real_corpus(name))], {"corpus.column": column}).config
+    assert config.units.kind == kind
+
+
+def test_news_is_text_in_each_of_eight_languages():
+    with real_corpus("parallel_ntrex.tsv").open(encoding="utf-8") as file:
+        rows = list(csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE))
+    kinds = [kind_of([row["text"] for row in rows[language::8]]) for language in range(8)]
+    assert kinds == ["text"] * 8
+
+
+def test_a_folder_of_code_is_text_and_the_built_in_corpus_is_delimited():
+    assert settled([], [sysconfig.get_path("stdlib") + "/json"]).config.units.kind == "text"
+    assert settled().config.units.kind == "delimited"
+
+
+@pytest.mark.parametrize(
+    ("units", "kind"),
+    [
+        ({"kind": "graphemes"}, "graphemes"),
+        ({"delimiter": " "}, "delimited"),
+        ({"pattern": "[a-z]+"}, "pattern"),
+    ],
+)
+def test_a_setting_wins_and_needs_no_notice(units, kind):
+    config, notice = settled(settings={"units": units}, texts=PROSE)
+    assert (config.units.kind, notice) == (kind, "")
+
+
+def test_an_inventory_means_a_closed_set():
+    assert kind_of(PROSE, **{"units.inventory": ["ferry"]}) == "delimited"
+    assert kind_of(["ACGTTGCAAC" * 9], **{"units.inventory": list("ACGT")}) == "characters"
+
+
+def test_the_sample_is_judged_after_the_users_steps():
+    lines = [line.replace(" ", "_") for line in motif_lines()]
+    assert kind_of(lines, preprocess=[{"replace": {"pattern": "_", "with": " "}}]) == "delimited"
+    assert kind_of(lines) != "delimited"
+
+
+def test_text_has_defaults_of_its_own_and_a_setting_overrules_each():
+    config = settled(settings={"sweep.strategies": None}, texts=PROSE).config
+    assert {"bytelevel", "superword", "whitespace"} <= set(config.sweep.strategies)
+    assert config.select.require == {"roundtrip": Bounds(min=1)}
+    assert config.sweep.max_token_units > len("internationalization")
+    closed = load_config()
+    given = {
+        "sweep.strategies": closed.sweep.strategies,
+        "sweep.libraries": closed.sweep.libraries,
+        "sweep.max_token_units": 8,
+        "sweep.kmers": [],
+        "select.objective": closed.select.objective,
+        "select.require.known_split_rate.max": 0,
+    }
+    config = settled(settings=given, texts=PROSE).config
+    assert config.sweep == load_config(settings={"sweep.kmers": []}).sweep
+    assert config.select.require == closed.select.require
+    assert config.select.objective == closed.select.objective

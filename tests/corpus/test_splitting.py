@@ -1,0 +1,116 @@
+"""Nothing that is measured has been trained on."""
+
+import json
+import re
+import shlex
+
+import pytest
+
+from driving import motif_lines, prepared, write_corpus
+from toksweep.config.load import parse_settings
+from toksweep.errors import InputError
+from toksweep.store.corpus import SPLITS
+
+
+def document(number, units):
+    """Each unit names its document and its place in it."""
+    return " ".join(f"d{number}:{place}" for place in range(units))
+
+
+def dealt(folder, path, **settings):
+    corpus = prepared(folder, path, **settings)[1].corpus
+    return {split: [line.text for line in corpus.lines(split)] for split in SPLITS}, corpus
+
+
+def places(lines):
+    """For each document, the places of its units in these lines."""
+    found = {}
+    for number, place in re.findall(r"d(\d+):(\d+)", " ".join(lines)):
+        found.setdefault(int(number), []).append(int(place))
+    return found
+
+
+@pytest.mark.parametrize(("count", "seed"), [(10, 0), (10, 1), (23, 0), (60, 0)])
+def test_a_long_record_stays_on_one_side(tmp_path, count, seed):
+    file = write_corpus(tmp_path / "c.txt", [document(n, 800) for n in range(count)])
+    found, corpus = dealt(tmp_path, file, seed=seed)
+    assert corpus.summary.lines_cut == count
+    numbers = [list(places(found[split])) for split in SPLITS]
+    assert sorted(n for of_split in numbers for n in of_split) == list(range(count))
+    assert all(numbers)
+    assert len(numbers[0]) > 0.5 * count
+
+
+def test_a_long_fasta_record_stays_on_one_side(tmp_path):
+    letters = "ACDEFGHIKLMNPQRSTVWY"
+    (tmp_path / "c.fa").write_text("".join(f">{c}\n{c * 5000}\n" for c in letters))
+    found, _ = dealt(tmp_path, tmp_path / "c.fa")
+    assert sorted(c for split in SPLITS for c in set("".join(found[split]))) == list(letters)
+
+
+@pytest.mark.parametrize("count", [1, 2, 5])
+def test_of_a_few_records_each_split_takes_unbroken_stretches(tmp_path, count):
+    file = write_corpus(tmp_path / "c.txt", [document(n, 4000) for n in range(count)])
+    found, _ = dealt(tmp_path, file)
+    for n in range(count):
+        train, validation, test = (places(found[split])[n] for split in SPLITS)
+        assert train + validation + test == list(range(4000))
+        assert [len(validation), len(test)] == pytest.approx([400, 400], rel=0.3)
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_one_large_record_among_many_goes_to_training_whole(tmp_path, seed):
+    records = [document(0, 10_000), *(document(n, 100) for n in range(1, 200))]
+    found, _ = dealt(tmp_path, write_corpus(tmp_path / "c.txt", records), seed=seed)
+    assert places(found["train"])[0] == list(range(10_000))
+
+
+def test_a_record_that_is_most_of_the_text_is_measured_too(tmp_path):
+    records = [document(0, 30_000), *(document(n, 10) for n in range(1, 60))]
+    found, _ = dealt(tmp_path, write_corpus(tmp_path / "c.txt", records))
+    lengths = [len(places(found[split])[0]) for split in SPLITS]
+    assert lengths == pytest.approx([24_000, 3000, 3000], rel=0.2)
+
+
+def test_each_group_of_a_dozen_documents_is_measured_with_no_leak(tmp_path):
+    rows = [json.dumps({"text": document(n, 700), "g": str(n % 8)}) for n in range(96)]
+    settings = {"corpus.column": "text", "corpus.group": "g"}
+    found, _ = dealt(tmp_path, write_corpus(tmp_path / "c.jsonl", rows), **settings)
+    assert {n % 8 for n in places(found["validation"])} == set(range(8))
+    assert sum(len(places(found[split])) for split in SPLITS) == 96
+
+
+@pytest.mark.parametrize("files", [1, 2])
+def test_repeated_lines_never_cross_splits_when_lines_are_kept_together(tmp_path, files):
+    (tmp_path / "c").mkdir()
+    for n in range(files):
+        write_corpus(tmp_path / "c" / f"{n}.txt", [f"d{k % 200}:{n}" for k in range(1000)])
+    found, corpus = dealt(tmp_path, tmp_path / "c", **{"corpus.keep_together": "line"})
+    assert sum(len(places(found[split])) for split in SPLITS) == 200
+    assert not [warning for warning in corpus.summary.warnings if "also occur" in warning]
+
+
+def test_lines_of_the_users_validation_file_are_left_out_of_training(tmp_path):
+    lines = [document(n, 5) for n in range(500)]
+    validation = [*lines[:91], *(document(n, 5) for n in range(500, 509))]
+    own = {"corpus.validation": str(write_corpus(tmp_path / "v.txt", validation))}
+    found, corpus = dealt(tmp_path, write_corpus(tmp_path / "c.txt", lines), **own)
+    assert found["validation"] == validation
+    assert sorted(found["train"] + found["test"]) == sorted(lines[91:])
+    assert any("Left 91 lines out of training" in said for said in corpus.summary.describe())
+
+
+@pytest.mark.parametrize("name", ["c.txt", "copy.txt"])
+def test_a_corpus_that_is_its_own_validation_is_refused_for_that(tmp_path, name):
+    own = {"corpus.validation": str(write_corpus(tmp_path / name))}
+    with pytest.raises(InputError, match=r"c\.txt: all of this corpus is also corpus\.validation"):
+        dealt(tmp_path, write_corpus(tmp_path / "c.txt"), **own)
+
+
+def test_an_undeclared_special_token_is_named_with_a_setting_that_works(tmp_path):
+    file = write_corpus(tmp_path / "c.txt", [f"{line} <|endoftext|>" for line in motif_lines()])
+    (warning,) = dealt(tmp_path, file)[1].summary.warnings
+    assert "<|endoftext|> (300 times)" in warning
+    setting = parse_settings(shlex.split(warning.split("--set ")[1]))
+    assert setting["special_tokens"] == ["<pad>", "<unk>", "<s>", "</s>", "<|endoftext|>"]
+    assert dealt(tmp_path, file, **setting)[1].summary.warnings == []
