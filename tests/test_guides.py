@@ -5,7 +5,7 @@ import re
 import shlex
 from importlib.util import find_spec
 
-from driving import ROOT, require, toksweep
+from driving import ROOT, command, require
 
 
 def words(text):
@@ -27,10 +27,10 @@ def test_the_guides_print_what_they_show_and_end_in_a_training_step(tmp_path, mo
     names, steps = {}, 0
     for language, block in re.findall(r"```(\w+)\n(.*?)```", page, re.S):
         if language == "sh":
-            command = shlex.split(block)[1:]
+            arguments = shlex.split(block)[1:]
             # MLflow is the same in every guide, and has tests of its own.
-            untracked = ["--set", "tracking.enabled=false"] * (command[0] == "run")
-            printed = words(toksweep(*command, *untracked, cwd=tmp_path).stdout)
+            untracked = ["--set", "tracking.enabled=false"] * (arguments[0] == "run")
+            printed = words(command(*arguments, *untracked, cwd=tmp_path).stdout)
         elif language == "text":
             assert all(words(line) in printed for line in block.splitlines()), printed
         else:
