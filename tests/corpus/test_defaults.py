@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from driving import motif_lines, real_corpus
+from driving import TINY, motif_lines, real_corpus, swept, write_corpus
 from toksweep.config.load import load_config
 from toksweep.config.schema import Bounds
 from toksweep.corpus.defaults import settled
@@ -134,3 +134,11 @@ def test_text_has_defaults_of_its_own_and_a_setting_overrules_each():
     assert config.sweep == load_config(settings={"sweep.kmers": []}).sweep
     assert config.select.require == closed.select.require
     assert config.select.objective == closed.select.objective
+
+
+def test_a_run_says_once_what_it_chose_and_records_it(tmp_path):
+    write_corpus(tmp_path / "corpus.txt", [f"CC(=O){'N' * n}Cl" for n in range(60)])
+    run = swept(tmp_path, **TINY)
+    assert (run.stdout + run.stderr).count("Units: SMILES atoms, since") == 1
+    manifest = json.loads((run.folder / "manifest.json").read_text())
+    assert manifest["config"]["units"]["kind"] == "smiles"

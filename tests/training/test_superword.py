@@ -24,7 +24,7 @@ def test_the_first_entries_are_those_of_byte_level_bpe_and_the_last_span_spaces(
         for strategy in ("superword", "bytelevel")
     )
     learned = [superword.id_to_token(n) for n in range(260, 460)]
-    assert learned[:150] == [plain.id_to_token(n) for n in range(260, 410)]
+    assert learned[:190] == [plain.id_to_token(n) for n in range(260, 450)]
     assert any("Ġ" in entry[1:] for entry in learned[-10:])
     held_out = " ".join(LINES[300:])
     assert len(superword.encode(held_out)) < 0.95 * len(plain.encode(held_out))

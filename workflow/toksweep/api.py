@@ -22,8 +22,8 @@ def train(
     text_or_lines: str | Iterable[str],
     vocab_size: int = 1000,
     *,
-    units: str | Mapping[str, Any] = "delimited",
-    strategy: str = "atomic",
+    units: str | Mapping[str, Any] = "auto",
+    strategy: str | None = None,
     algorithm: str = "bpe",
     library: str = "tokenizers",
     preprocess: Sequence[Any] = (),
@@ -36,22 +36,23 @@ def train(
     ['▁A:1▁B:2']
 
     The keywords mean what the config's keys do. `units` is a kind, or the whole section, and
-    `task` is `model.task`.
+    `task` is `model.task`. Unless it is given, `strategy` is `atomic`, or `bytelevel` for prose
+    and code.
     """
     from tokenizers import Tokenizer
 
-    from toksweep.config.load import load_config
-    from toksweep.corpus.in_memory import in_keywords
+    from toksweep.corpus.in_memory import config_for, in_keywords
     from toksweep.export.task import for_task
     from toksweep.reading.given import given_records
     from toksweep.training.single import train_tokenizer
 
-    grid = {"strategies": [strategy], "algorithms": [algorithm], "libraries": [library]}
+    grid = {"strategies": strategy, "algorithms": [algorithm], "libraries": [library]}
     settings = _language_settings(units, preprocess) | {"special_tokens": special_tokens}
     settings |= {"sweep": grid | {"vocab_sizes": [vocab_size]}, "model.task": task}
     try:
-        config = load_config(settings=settings)
-        saved = train_tokenizer(config, given_records(text_or_lines), int(vocab_size))
+        records = given_records(text_or_lines)
+        config = config_for(records, settings)
+        saved = train_tokenizer(config, records, int(vocab_size))
     except InputError as error:
         raise InputError(in_keywords(str(error))) from None
     return Tokenizer.from_str(for_task(saved, config))
@@ -170,7 +171,7 @@ def measure(
     tokenizer: Any,
     lines: Iterable[str],
     *,
-    units: str | Mapping[str, Any] = "delimited",
+    units: str | Mapping[str, Any] = "auto",
     train: Iterable[str] | None = None,
     preprocess: Sequence[Any] = (),
 ) -> dict[str, float]:
@@ -182,16 +183,18 @@ def measure(
     serve, and the bits are no longer held-out. `preprocess` is what the tokenizer is meant to do
     to the text, as in the config.
     """
-    from toksweep.config.load import load_config
+    from toksweep.corpus.in_memory import config_for
     from toksweep.measuring.standalone import measure_lines
+    from toksweep.reading.given import given_records
 
     if isinstance(lines, str | PathLike) or isinstance(train, str | PathLike):
         raise InputError(
             "measure takes lines, not one string or a path. Pass a list or an open file."
         )
     with explained_os_errors():
-        config = load_config(settings=_language_settings(units, preprocess))
-        return measure_lines(tokenizer, config, lines, train)
+        records, training = given_records(lines), None if train is None else given_records(train)
+        config = config_for(training or records, _language_settings(units, preprocess))
+        return measure_lines(tokenizer, config, records, training)
 
 
 def _language_settings(units: str | Mapping[str, Any], preprocess: Sequence[Any]) -> dict[str, Any]:

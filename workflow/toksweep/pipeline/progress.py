@@ -80,7 +80,7 @@ class SweepProgress(AbstractContextManager["SweepProgress"]):
             layout = self._request.layout
             plan = read_record(layout.plan, Plan)
             self._expected = {f.name: expected_seconds(f, self._request) for f in families_of(plan)}
-            self._say(*overview(plan, layout.corpus.summary))
+            self._say(*overview(plan, layout.corpus.summary, self._request.notice))
 
     def time_left(self) -> str:
         """Expected times, corrected by how long the finished families really took."""
@@ -100,7 +100,8 @@ class SweepProgress(AbstractContextManager["SweepProgress"]):
         if stage == self._stage:
             return
         if stage == _STAGES["screen"]:  # There is no plan yet.
-            self._say(*overview(Plan([], [], []), self._request.layout.corpus.summary))
+            request = self._request
+            self._say(*overview(Plan([], [], []), request.layout.corpus.summary, request.notice))
         else:
             self.announce()
         self._stage = stage

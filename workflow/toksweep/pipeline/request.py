@@ -22,6 +22,7 @@ class Request:
     baseline_files: dict[str, str]
     versions: dict[str, str]
     tracking_uri: str  # empty without tracking
+    notice: str = ""  # the units that were chosen for the user, and why
 
     @classmethod
     def load(cls) -> "Request":

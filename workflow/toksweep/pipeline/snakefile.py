@@ -63,7 +63,7 @@ def print_plan(request: Request) -> None:
     """Start a plain `snakemake` as `toksweep run` starts."""
     if _IS_PLAIN_SNAKEMAKE:
         plan = read_record(request.layout.plan, Plan)
-        print(*overview(plan, request.layout.corpus.summary), sep="\n", flush=True)
+        print(*overview(plan, request.layout.corpus.summary, request.notice), sep="\n", flush=True)
 
 
 def print_results(request: Request) -> None:

@@ -5,6 +5,7 @@ import platform
 import shutil
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -15,7 +16,7 @@ from toksweep.config.checks import check, check_extras
 from toksweep.config.load import is_given, load_config
 from toksweep.config.schema import Config
 from toksweep.config.uri import tracking_uri
-from toksweep.corpus.defaults import with_corpus_defaults
+from toksweep.corpus.defaults import settled
 from toksweep.errors import InputError, SweepError
 from toksweep.export.previous import announcing_previous
 from toksweep.pipeline.ownership import (
@@ -40,7 +41,8 @@ def make_request(
     files: Sequence[Path], corpus: Sequence[str], settings: Mapping[str, Any], out: Path
 ) -> Request:
     """What a user asks for, unless it would overwrite something of theirs."""
-    request = checked_request(load_config(files, corpus, settings), out)
+    config, notice = settled(files, corpus, settings)
+    request = replace(checked_request(config, out), notice=notice)
     require_inputs_elsewhere(request, files)
     if not is_given("name", files, settings):
         require_same_corpus(request)
@@ -79,7 +81,6 @@ def request_for_lines(
 
 
 def checked_request(config: Config, out: Path) -> Request:
-    config = with_corpus_defaults(config)
     check(config)
     check_extras(config)
     check_grid(config)

@@ -67,10 +67,11 @@ def check_grid(config: Config) -> None:
         )
 
 
-def overview(plan: Plan, summary: Summary) -> list[str]:
+def overview(plan: Plan, summary: Summary, notice: str) -> list[str]:
     """What to tell the user before training."""
     warnings = [f"warning: {warning}" for warning in summary.warnings]
-    return [printable(line) for line in (*summary.describe(), *plan.notes, *warnings)]
+    lines = (notice, *summary.describe(), *plan.notes, *warnings)
+    return [printable(line) for line in lines if line]
 
 
 def _distinct_strategies(config: Config, summary: Summary) -> tuple[list[str], list[str]]:

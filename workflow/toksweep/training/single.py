@@ -6,14 +6,17 @@ from toksweep.config.schema import Config
 from toksweep.corpus.census import check_known_units
 from toksweep.corpus.in_memory import marked_lines
 from toksweep.errors import InputError
-from toksweep.training.family import DoesNotFitError, Family, build, only
-from toksweep.training.plan import why_impossible
+from toksweep.training.family import DoesNotFitError, build, only
+from toksweep.training.plan import family_of, why_impossible
 
 
 def train_tokenizer(config: Config, records: Iterable[str], size: int) -> str:
-    """The text of a tokenizer.json, by the grid's first strategy, algorithm and library."""
+    """The text of a tokenizer.json, by the first algorithm and library of the grid."""
     grid = config.sweep
-    family = Family(grid.strategies[0], grid.algorithms[0], grid.libraries[0])
+    # Of several strategies, atomic is the one for a closed set of units.
+    strategies = sorted(grid.strategies, key=lambda strategy: strategy != "atomic")
+    families = [family_of(name, grid.algorithms[0], grid.libraries[0]) for name in strategies]
+    family = next((each for each in families if not why_impossible(each)), families[0])
     if why := why_impossible(family):
         raise InputError(f"cannot train {why}. Use algorithm='bpe', or strategy='whitespace'.")
     # With its one size listed, nothing is trained ahead for a search.

@@ -26,7 +26,7 @@ class Superword(ByteLevel):
     """The saved file splits only at numbers. Its first merges make words; its last join them."""
 
     splits_words = False
-    inside_words: ClassVar[float] = 0.8  # the share of the pieces; see benchmarks/superword.py
+    inside_words: ClassVar[float] = 0.95  # the share of the pieces; docs/strategies.md says why
 
     _word_merges = Merges([])
     _word_pieces_asked = 0
