@@ -86,7 +86,7 @@ def best(arguments: Namespace) -> int:
 
 
 def show(arguments: Namespace) -> int:
-    from toksweep.config.decoding import is_unicode
+    from toksweep.reading.decoding import is_unicode
     from toksweep.report.examples import side_by_side
 
     results = Results.open(arguments.sweep)

@@ -1,5 +1,6 @@
 """Layer the defaults, config files and command-line settings into one checked Config."""
 
+import codecs
 import glob
 from collections.abc import Iterator, Mapping, Sequence
 from copy import deepcopy
@@ -10,9 +11,8 @@ from typing import Any
 import yaml
 
 from toksweep.config.checks import check
-from toksweep.config.choices import AUTO, FASTEST, TEXT_STRATEGIES
+from toksweep.config.choices import AUTO, COMPRESSION_SUFFIXES, FASTEST, TEXT_STRATEGIES
 from toksweep.config.convert import convert, plain
-from toksweep.config.decoding import COMPRESSION_SUFFIXES, decoded_lines, name_of
 from toksweep.config.migrations import migrated_file
 from toksweep.config.objectives import NGRAM_BITS_PER_BYTE
 from toksweep.config.schema import Config, Generator, storable
@@ -25,7 +25,7 @@ Settings = Mapping[str, Any]  # dotted key to value
 
 # YAML would misread their usual values: `|`, `#`, `[a-z]+`, `*.txt`.
 _LITERAL_KEYS = (
-    *("name", "units.delimiter", "units.pattern", "corpus.separator", "corpus.column"),
+    *("name", "units.delimiter", "units.pattern", "corpus.separator"),
     *("corpus.sheet", "corpus.group", "corpus.keep_together"),
 )
 # What kind `text` takes for the settings that a user leaves out, or sets to null.
@@ -36,10 +36,11 @@ _TEXT_DEFAULTS = {
     "select.objective": NGRAM_BITS_PER_BYTE,
 }
 _CUTS = "select.require.known_split_rate"
+_ONE_OR_A_LIST = ("corpus.path", "corpus.column")  # as they are, unless in brackets
 _LONGEST_NAME = 255  # of a file, on common file systems
 _CORPUS_SUFFIXES = (
     *(".txt", ".csv", ".tsv", ".jsonl", ".parquet", ".xlsx", ".smi"),
-    *(".fa", ".faa", ".fasta", ".fastq", *COMPRESSION_SUFFIXES),
+    *(".fa", ".faa", ".fasta", ".fastq", ".conllu", *COMPRESSION_SUFFIXES),
 )
 
 
@@ -125,7 +126,7 @@ def parse_settings(assignments: Sequence[str]) -> dict[str, Any]:
         if not key or not equals:
             raise InputError(f"--set {excerpt(redacted(assignment))}: write it as KEY=VALUE.")
         quoted = len(text) > 1 and text[0] == text[-1] and text[0] in "'\""
-        literal = key in _LITERAL_KEYS or (key == "corpus.path" and not text.startswith("["))
+        literal = key in _LITERAL_KEYS or (key in _ONE_OR_A_LIST and not text.startswith("["))
         as_is = literal and not quoted and text != "null"
         settings[key] = text if as_is else parse_yaml(text, f"--set {key}")
     return settings
@@ -137,7 +138,12 @@ def _read(file: Path) -> dict[str, Any]:
         raise InputError(f"{file}: no such config file. Check the path.")
     if file.suffix.lower() in _CORPUS_SUFFIXES:
         raise InputError(f"{file} looks like a corpus, not a config. Use: --corpus {file}")
-    text = "\n".join(decoded_lines(file, advice="Save it as UTF-8."))
+    is_utf16 = file.read_bytes().startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    try:
+        text = file.read_text("utf-16" if is_utf16 else "utf-8-sig")
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise InputError(f"{file}, line {line}: not valid utf-8. Save it as UTF-8.") from None
     data = parse_yaml(text, str(file)) or {}
     try:
         if isinstance(data, dict):
@@ -205,7 +211,8 @@ def _stem(path: str) -> str:
     place = Path(path)
     while glob.has_magic(place.name) and not place.exists():
         place = place.parent
-    name = place.resolve().name if place.is_dir() else name_of(place)
+    unpacked = Path(place.stem) if place.suffix.lower() in COMPRESSION_SUFFIXES else place
+    name = place.resolve().name if place.is_dir() else unpacked.stem
     return name.lstrip(".") or "corpus"
 
 

@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from toksweep.config.decoding import decoded_lines
 from toksweep.config.schema import Config
 from toksweep.errors import InputError, excerpt
+from toksweep.reading.decoding import decoded_lines
 from toksweep.units import units_of
 from toksweep.units.kinds import SPECIAL
 

@@ -5,8 +5,8 @@ from itertools import accumulate, pairwise
 from os import PathLike
 from pathlib import Path
 
-from toksweep.config.decoding import decoded_lines
 from toksweep.errors import InputError, excerpt
+from toksweep.reading.decoding import decoded_lines
 from toksweep.store.gold import Gold
 from toksweep.units import Language
 

@@ -2,6 +2,7 @@
 
 import re
 import shlex
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -13,10 +14,13 @@ _NUMBER = re.compile(r"\s*[-+]?\d[\d.,]*([eE][-+]?\d+)?\s*")
 
 
 class Item(NamedTuple):
-    """What a reader yields: a text, the line or row that it starts on, and its label cells."""
+    """What a format yields: the line or row that it starts on, its texts and its label cells.
+
+    There are several texts where a row has several columns, or a conversation several messages.
+    """
 
     number: int
-    text: str
+    texts: Sequence[str]
     group: str = ""
     together: str = ""
 
@@ -25,7 +29,7 @@ class Item(NamedTuple):
 class Columns:
     """Positions from 0. A label's is None where no column supplies it."""
 
-    text: int
+    texts: tuple[int, ...]
     group: int | None
     together: int | None
 
@@ -33,15 +37,22 @@ class Columns:
     def find(
         cls, place: str, names: Sequence[str], corpus: Corpus, sample: Sequence[Sequence[str]] = ()
     ) -> "Columns":
-        """`sample` is a few rows. They decide what an error advises, never what is read."""
+        """`sample` is a few rows. They tell an unnamed index from text, and shape the advice."""
         group, together = label_indexes(place, names, corpus)
-        if corpus.column:
-            return cls(column_index(place, names, corpus.column), group, together)
-        return cls(_only_column(place, names, sample, {group, together}), group, together)
+        texts = [column_index(place, names, column) for column in corpus.columns]
+        texts = texts or [_only_column(place, names, sample, {group, together})]
+        return cls(tuple(dict.fromkeys(texts)), group, together)
 
     @property
-    def all(self) -> tuple[int, int | None, int | None]:
-        return self.text, self.group, self.together
+    def used(self) -> list[int]:
+        return [n for n in (*self.texts, self.group, self.together) if n is not None]
+
+    def describe(self, names: Sequence[str] | None) -> str:
+        shown = (
+            f"{n + 1} ({excerpt(names[n].strip(), 40)})" if names else str(n + 1)
+            for n in self.texts
+        )
+        return f"column{'s' * (len(self.texts) > 1)} {' and '.join(shown)}"
 
 
 def label_columns(corpus: Corpus) -> dict[str, str | None]:
@@ -60,7 +71,11 @@ def label_indexes(place: str, names: Sequence[str], corpus: Corpus) -> list[int 
 
 
 def same_name(a: str, b: str) -> bool:
-    return " ".join(a.split()).casefold() == " ".join(b.split()).casefold()
+    return _folded(a) == _folded(b)
+
+
+def _folded(name: str) -> str:
+    return unicodedata.normalize("NFC", " ".join(name.split()).casefold())
 
 
 def is_number(cell: str) -> bool:

@@ -7,12 +7,11 @@ from collections.abc import Iterator, Sequence
 from functools import cache
 from pathlib import Path
 
-from toksweep.config.decoding import is_binary
 from toksweep.config.schema import Corpus
 from toksweep.errors import InputError
+from toksweep.reading.decoding import first_bytes, has_stray_nul, suffix_of
 from toksweep.reading.formats import has_known_suffix
 from toksweep.reading.reading_log import ReadingLog
-from toksweep.reading.source_code import is_code, is_mostly_code, size_of
 from toksweep.store.layout import holds_results
 
 _EXPORTED = re.compile(
@@ -26,12 +25,29 @@ _PAPERWORK = re.compile(
 )
 _INSTALLED = ("__pycache__", "node_modules", "site-packages", "dist-packages")
 _OURS = "result of toksweep"
+_CODE_SUFFIXES = frozenset(
+    """
+    .asm .bash .bat .c .cc .cjs .clj .cmake .cpp .cs .css .cu .cuh .cxx .dart .el .erl .ex .exs
+    .f90 .f95 .fs .glsl .go .groovy .h .hh .hpp .hs .htm .html .hxx .java .jl .js .jsx .kt .kts
+    .lean .lisp .ll .lua .m .mjs .ml .mli .mm .nim .php .pl .pm .proto .ps1 .py .pyi .pyx .r .rb
+    .rkt .rs .s .scala .scm .scss .sh .sol .sql .sv .svelte .swift .tcl .tex .ts .tsx .v .vb .vhd
+    .vhdl .vue .zig .zsh
+    """.split()  # noqa: SIM905
+)
+# Parallel text is named by language: beside train.en, train.cs is Czech and not C#.
+_ALSO_LANGUAGES = (".cs", ".el", ".ml", ".pl", ".sv", ".ts")
+_LANGUAGES = (".en", ".de", ".es", ".fr", ".ru", ".zh", *_ALSO_LANGUAGES)
+_MANIFESTS = (
+    *("pyproject.toml", "setup.py", "requirements.txt", "package.json", "Cargo.toml", "go.mod"),
+    *("pom.xml", "build.gradle", "CMakeLists.txt", "Gemfile"),
+)
+_MANY_FILES = 10
 
 
 def main_files(corpus: Corpus, log: ReadingLog | None = None) -> list[Path]:
     """The files of corpus.path, without the user's own validation and test files."""
     held_out = {file.resolve() for file in find_files([*corpus.validation, *corpus.test], log)}
-    wants_data = bool(corpus.column) or corpus.format not in (None, "text")
+    wants_data = bool(corpus.columns) or corpus.format not in (None, "text")
     files = find_files(corpus.path, log, wants_data=wants_data)
     return [file for file in files if file.resolve() not in held_out]
 
@@ -41,7 +57,7 @@ def is_source_code(corpus: Corpus) -> bool:
     if corpus.column or corpus.format not in (None, "text"):
         return False
     files = main_files(corpus)
-    return 2 * size_of([file for file in files if is_code(file)]) > size_of(files)
+    return 2 * _size_of([file for file in files if is_code(file)]) > _size_of(files)
 
 
 def find_files(
@@ -95,7 +111,7 @@ def _in_folder(folder: Path, log: ReadingLog, *, wants_data: bool) -> list[Path]
     code = [file for file in files if is_code(file)]
     rest = sorted(set(files) - set(code))
     taken = _data_among([file for file in rest if not _PAPERWORK.fullmatch(file.name)])
-    if not wants_data and is_mostly_code(folder, code := _not_ignored(folder, code), taken):
+    if not wants_data and _is_mostly_code(folder, code := _not_ignored(folder, code), taken):
         taken = code
     taken = taken or _data_among(files)
     log.files_passed_over += [str(f.relative_to(folder)) for f in sorted(set(files) - set(taken))]
@@ -107,8 +123,8 @@ def _data_among(files: Sequence[Path]) -> list[Path]:
     known = [file for file in files if has_known_suffix(file)]
     if 2 * len(known) >= len(files):
         return known
-    others = [file for file in files if not has_known_suffix(file) and not is_binary(file)]
-    exceed = len(others) > len(known) and size_of(others) >= size_of(known)
+    others = [f for f in files if not has_known_suffix(f) and not has_stray_nul(first_bytes(f))]
+    exceed = len(others) > len(known) and _size_of(others) >= _size_of(known)
     return others if exceed else known
 
 
@@ -159,3 +175,20 @@ def _is_our_file(file: Path) -> bool:
     """An export may have been written into the very folder that holds the corpus."""
     exported = _EXPORTED.fullmatch(file.name) and _is_export(file.parent)
     return bool(exported or _STORE.fullmatch(file.name))
+
+
+def is_code(file: Path) -> bool:
+    suffix = suffix_of(file)
+    if suffix in _ALSO_LANGUAGES:
+        return not any(file.with_suffix(other).exists() for other in _LANGUAGES if other != suffix)
+    return suffix in _CODE_SUFFIXES
+
+
+def _is_mostly_code(folder: Path, code: Sequence[Path], data: Sequence[Path]) -> bool:
+    """A data set may come with a few scripts, and a repository with one large file of data."""
+    is_project = len(code) >= _MANY_FILES or any((folder / name).exists() for name in _MANIFESTS)
+    return _size_of(code) > _size_of(data) or (is_project and len(code) > len(data))
+
+
+def _size_of(files: Sequence[Path]) -> int:
+    return sum(file.stat().st_size for file in files)

@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterable, Mapping, Set
 from os import PathLike
 
-from toksweep.config.decoding import is_unicode
 from toksweep.errors import InputError, excerpt
+from toksweep.reading.decoding import is_unicode
 
 _MISSING = ("None", "nan", "<NA>")  # what pandas holds for an empty cell
 

@@ -15,6 +15,7 @@ class ReadingLog:
 
     def __init__(self) -> None:
         self.first_sequence = ""
+        self.is_lowercased = False  # whether a preprocess step will make the case of no account
         self.passed_over: Counter[str] = Counter()
         self.files_passed_over: list[str] = []
         self._warnings: dict[str, None] = {}

@@ -1,61 +1,46 @@
 """Read a corpus's files as records, each by its format and with its labels."""
 
-from collections.abc import Callable, Iterator, Sequence
+import hashlib
+import unicodedata
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 from toksweep.config.schema import Config, Corpus, Generator
 from toksweep.errors import InputError, excerpt
-from toksweep.reading.alignment import Length, check_alignment
 from toksweep.reading.columns import Item, label_columns
-from toksweep.reading.file_labels import file_labels
-from toksweep.reading.finding import find_files, main_files
-from toksweep.reading.formats import file_format, refuse_documents
+from toksweep.reading.decoding import NotTextError
+from toksweep.reading.finding import find_files, is_code, main_files
+from toksweep.reading.formats import FORMATS, Format, file_format, refuse_documents
 from toksweep.reading.generators import generate
-from toksweep.reading.molecules import molecule_items
-from toksweep.reading.parquet import parquet_items
-from toksweep.reading.plain import text_items
+from toksweep.reading.labels import Length, check_alignment, file_labels
 from toksweep.reading.reading_log import ReadingLog
-from toksweep.reading.records import json_items
-from toksweep.reading.sequences import sequence_items
-from toksweep.reading.sheets import sheet_items
-from toksweep.reading.source_code import is_code
-from toksweep.reading.tables import table_items
 
 __all__ = ["Record", "find_files", "main_files", "main_records", "read_files"]
 
-# Each format's reader, and what it calls an item that holds no text.
-_READERS: dict[str, tuple[Callable[[Path, Corpus, ReadingLog], Iterator[Item]], str]] = {
-    "text": (text_items, "line with no text"),
-    "table": (table_items, "row with no text"),
-    "xlsx": (sheet_items, "row with no text"),
-    "parquet": (parquet_items, "row with no text"),
-    "jsonl": (json_items, "record with no text"),
-    "fasta": (partial(sequence_items, form="fasta"), "record with no text"),
-    "fastq": (partial(sequence_items, form="fastq"), "record with no text"),
-    "smi": (molecule_items, "line with no text"),
-}
-
 
 class Record(NamedTuple):
-    """One item of the corpus, whole: `text` is the cell exactly, line breaks and tabs included."""
+    """One text of the corpus, whole, with its line breaks and indents."""
 
     text: str
     source: str
     number: int
     group: str = ""
+    # Records with the same label share a split. It comes from corpus.keep_together or, without
+    # that, joins the texts of one row or conversation.
     together: str = ""
+    counted_in: str = "line"  # what `number` counts
 
     @property
     def place(self) -> str:
-        return f"{self.source}, line {self.number}"
+        return f"{self.source}, {self.counted_in} {self.number}"
 
 
 def main_records(config: Config, log: ReadingLog | None = None) -> Iterator[Record]:
     """The records of the corpus, without the user's own validation and test files."""
     log = log or ReadingLog()
+    log.is_lowercased = "lowercase" in config.preprocess
     if config.corpus.generator:
         return _generated(config.corpus.generator, config, log)
     return read_files(main_files(config.corpus, log), config.corpus, log)
@@ -74,62 +59,78 @@ def read_files(
     one_file = len(corpus.path) == 1 and Path(corpus.path[0]).is_file()
     lengths = []
     for file in files:
-        source, lines, texts = str(file), 0, 0
-        if not one_file and is_code(file) and not corpus.record:
-            items = _code_items(file, replace(corpus, record="file"), log)
+        form = FORMATS[file_format(file, corpus)]
+        if not one_file and is_code(file) and form is FORMATS["text"]:
+            items = _code_items(file, corpus, log)
         else:
-            items = _items(file, corpus, log)
-        for position, item in items:
-            lines, texts = position, texts + 1
-            group = labels[file] if by_file else _group(item, source, corpus)
-            together = f"{part}{position}" if by_line else _together(item, corpus, log)
-            yield Record(item.text, source, item.number, group, together)
-        if not texts:
+            items = _items(file, form, corpus, log)
+        source, lines, filled = str(file), 0, 0
+        group = labels.get(file, "")
+        for position, item in enumerate(items, 1):
+            if not (texts := list(filter(str.strip, item.texts))):
+                log.count(f"{form.item} with no text")
+                continue
+            lines, filled = position, filled + 1
+            if corpus.group and not by_file:
+                group = _group(item, f"{source}, {form.counted_in} {item.number}", corpus.group)
+            together = f"{part}{position}" if by_line else _together(item, texts, corpus, log)
+            log.first_sequence = log.first_sequence or texts[0]
+            for text in texts:
+                yield Record(text, source, item.number, group, together, form.counted_in)
+        if not filled:
             log.files_passed_over.append(file.name)
-        lengths.append(Length(file, lines, texts))
+        lengths.append(Length(file, lines, filled))
     if by_line:
         check_alignment(lengths, log)
 
 
-def _items(file: Path, corpus: Corpus, log: ReadingLog) -> Iterator[tuple[int, Item]]:
-    """The items with text, each with its position among all of the file's items."""
-    form = file_format(file, corpus)
-    if form not in ("parquet", "xlsx"):
-        refuse_documents(file, corpus)
-    reader, blank = _READERS[form]
-    for position, item in enumerate(reader(file, corpus, log), 1):
-        if item.text.strip():
-            log.first_sequence = log.first_sequence or item.text
-            yield position, item
-        else:
-            log.count(blank)
-
-
-def _code_items(file: Path, corpus: Corpus, log: ReadingLog) -> Iterator[tuple[int, Item]]:
-    try:
-        yield from _items(file, corpus, log)
-    except InputError:
-        log.count("file of code that is not valid text")
-
-
-def _group(item: Item, source: str, corpus: Corpus) -> str:
-    if corpus.group and not item.group.strip():
+def _items(file: Path, form: Format, corpus: Corpus, log: ReadingLog) -> Iterator[Item]:
+    if corpus.record not in (None, "line") and form is not FORMATS["text"]:
         raise InputError(
-            f"{source}, line {item.number}: the column {excerpt(corpus.group)} is empty, so the "
-            "text has no group (corpus.group). Fill it in."
+            f"{file} is read as {file_format(file, corpus)}, and corpus.record={corpus.record} is "
+            "for plain text. Unset it, or read the file as text: --set corpus.format=text"
         )
-    return item.group.strip()
+    if not form.is_binary:
+        refuse_documents(file, corpus)
+    return form.read(file, corpus, log)
 
 
-def _together(item: Item, corpus: Corpus, log: ReadingLog) -> str:
-    """An empty cell, such as the scaffold of a molecule with no ring, joins only equal texts."""
-    if not corpus.keep_together or item.together.strip():
-        return item.together.strip()
-    log.warn(
-        f"some rows have nothing in the column {excerpt(corpus.keep_together)} "
-        "(corpus.keep_together), and each was split on its own."
-    )
-    return "\0" + item.text
+def _code_items(file: Path, corpus: Corpus, log: ReadingLog) -> list[Item]:
+    """Large repositories hold a few files that are not valid text, so those are left out."""
+    whole = replace(corpus, record=corpus.record or "file")
+    try:
+        return list(_items(file, FORMATS["text"], whole, log))
+    except NotTextError as error:
+        log.warn(f"left out {error}")
+        return []
+
+
+def _group(item: Item, place: str, column: str) -> str:
+    if not (label := _label(item.group)):
+        raise InputError(
+            f"{place}: the column {excerpt(column)} is empty, so the text has no group "
+            "(corpus.group). Fill it in."
+        )
+    return label
+
+
+def _together(item: Item, texts: list[str], corpus: Corpus, log: ReadingLog) -> str:
+    """A row with no label, such as a molecule with no scaffold, joins only the rows equal to it."""
+    if not corpus.keep_together:
+        if len(texts) == 1:
+            return ""
+    elif label := _label(item.together):
+        return label
+    else:
+        log.warn(
+            f"some rows have nothing in the column {excerpt(corpus.keep_together)} "
+            "(corpus.keep_together), and each was split on its own."
+        )
+    return hashlib.blake2b("\0".join(texts).encode(), digest_size=8).hexdigest()
+
+
+def _label(cell: str) -> str:
+    return unicodedata.normalize("NFC", cell.strip())
 
 
 def _generated(generator: Generator, config: Config, log: ReadingLog) -> Iterator[Record]:

@@ -1,47 +1,101 @@
-"""Turn a typed value of JSON or Parquet into text."""
+"""Turn the typed values of JSON and Parquet into texts: lists, chat messages, numbers, bytes."""
 
 import json
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, islice
+from typing import Any, NamedTuple
 
-from toksweep.config.decoding import SET_ENCODING, is_unicode
 from toksweep.errors import InputError, excerpt
+from toksweep.reading.columns import Item
+from toksweep.reading.decoding import SET_ENCODING, is_unicode
+
+_ROWS_SAMPLED = 200
+# The keys for who speaks and what is said, in OpenAI's layout and in ShareGPT's.
+_MESSAGE_KEYS = {"role": "content", "from": "value"}
 
 
-def as_text(value: object, place: str, encoding: str | None = None, key: str = "column") -> str:
-    """A list is a sequence of units, which a space joins."""
-    if value is None or isinstance(value, str):
-        text = value or ""
-    else:
-        parts = value if isinstance(value, list) else [value]
-        if any(isinstance(part, list | dict | tuple) for part in parts):
-            raise InputError(f"{place}: {excerpt(value)} is not text. Choose another corpus.{key}.")
-        text = " ".join(_spelled(part, place, encoding) for part in parts if part is not None)
-    if not is_unicode(text):
-        raise InputError(f"{place}: half of a surrogate pair is not text. Repair or remove it.")
-    return text
+class Values(NamedTuple):
+    """An `Item` whose cells are not yet text."""
+
+    number: int
+    texts: Sequence[Any]
+    group: Any = None
+    together: Any = None
 
 
-def holds_sentences(value: object) -> bool:
-    """Whether half of a list's items have several words, and so are unlikely to be units."""
-    if not isinstance(value, list):
-        return False
-    spaced = sum(isinstance(part, str) and " " in part.strip() for part in value)
-    return spaced >= len(value) / 2 > 0
+def items_of(rows: Iterable[Values], place: str, encoding: str | None = None) -> Iterator[Item]:
+    """`place` lacks only the row's number, as in "a.jsonl, line"."""
+    rows = iter(rows)
+    head = list(islice(rows, _ROWS_SAMPLED))
+    # Decided for a column, since one list such as ["Hi", "Bye"] could be units or sentences.
+    apart = {
+        n: holds_sentences([part for row in head for part in _list_at(row.texts, n)])
+        for n in range(max((len(row.texts) for row in head), default=0))
+    }
+    for number, cells, group, together in chain(head, rows):
+        try:
+            texts = [
+                text
+                for n, cell in enumerate(cells)
+                for text in _texts(cell, encoding, apart=apart.get(n, False))
+            ]
+            labels = _joined(group, encoding), _joined(together, encoding)
+        except ValueError as error:
+            raise InputError(f"{place} {number}: {error}") from None
+        yield Item(number, texts, *labels)
 
 
-def joined_warning(place: str) -> str:
-    return (
-        f"{place} holds a list of texts, which spaces joined into one sequence. "
-        "If each is a sequence, put each in a record of its own."
+def holds_sentences(values: Sequence[object]) -> bool:
+    """Whether half of the values have several words, and so are unlikely to be units."""
+    spaced = sum(isinstance(value, str) and " " in value.strip() for value in values)
+    return spaced >= len(values) / 2 > 0
+
+
+def is_message(value: object) -> bool:
+    return isinstance(value, dict) and any(
+        speaker in value and (said in value or "tool_calls" in value)
+        for speaker, said in _MESSAGE_KEYS.items()
     )
 
 
-def _spelled(value: object, place: str, encoding: str | None) -> str:
+def _list_at(cells: Sequence[Any], n: int) -> list[Any]:
+    return cells[n] if n < len(cells) and isinstance(cells[n], list) else []
+
+
+def _texts(value: Any, encoding: str | None, *, apart: bool) -> list[str]:
+    """With `apart`, each item of a flat list is a text. Otherwise its items are units."""
+    if isinstance(value, str):
+        return [_spelled(value, encoding)]
+    if is_message(value):
+        content = value.get("content") or value.get("value")
+        parts = content if isinstance(content, list) else [content]
+        # A part with no text is an image, a sound or a call to a tool.
+        return [_joined(p.get("text") if isinstance(p, dict) else p, encoding) for p in parts]
+    if isinstance(value, list) and (apart or any(isinstance(v, list | dict) for v in value)):
+        return [text for inner in value for text in _texts(inner, encoding, apart=False)]
+    return [_joined(value, encoding)]
+
+
+def _joined(value: object, encoding: str | None) -> str:
+    if value is None:
+        return ""
+    parts = value if isinstance(value, list) else [value]
+    return " ".join(_spelled(part, encoding) for part in parts if part is not None)
+
+
+def _spelled(value: object, encoding: str | None) -> str:
+    if isinstance(value, str):
+        if not is_unicode(value):
+            raise ValueError("half of a surrogate pair is not text. Repair or remove it.")
+        return value
+    if isinstance(value, list | dict | tuple):
+        raise ValueError(f"{excerpt(value)} is not text. Choose another column.")
     if not isinstance(value, bytes):
         return json.dumps(value) if isinstance(value, bool) else str(value)
     try:
         return value.decode(encoding or "utf-8")
     except UnicodeError:
-        raise InputError(
-            f"{place}: not valid {encoding or 'utf-8'}. Choose another corpus.column, or if this "
-            f"one is text: {SET_ENCODING}"
+        raise ValueError(
+            f"not valid {encoding or 'utf-8'}. Choose another corpus.column, or if this one is "
+            f"text: {SET_ENCODING}"
         ) from None

@@ -4,6 +4,7 @@ import pandas
 import pytest
 
 from saved_files import read_file, records_and_reading, save
+from toksweep.config.load import parse_settings
 from toksweep.config.schema import Corpus
 from toksweep.errors import InputError
 from toksweep.reading.sources import read_files
@@ -85,6 +86,22 @@ def test_columns_label_the_records(tmp_path, name):
     for key in ("group", "keep_together"):
         with pytest.raises(InputError, match=rf"no column 'lnag' \(corpus\.{key}\).*Lang"):
             records_and_reading(tmp_path, column="text", **{key: "lnag"})
+
+
+@pytest.mark.parametrize("name", WRITERS)
+def test_the_columns_of_a_row_share_a_split(tmp_path, name):
+    rows = [(1, "A B", "C"), (2, "D", "E F"), (3, "G", None), (4, "A B", "C")]
+    WRITERS[name](pandas.DataFrame(rows, columns=["id", "input", "target"]), tmp_path / name)
+    column = parse_settings(["corpus.column=[input,target]"])["corpus.column"]
+    records, _ = records_and_reading(tmp_path, column=column)
+    assert [record.text for record in records] == ["A B", "C", "D", "E F", "G", "A B", "C"]
+    first, second = records[0].together, records[2].together
+    assert len({first, second, ""}) == 3
+    assert [r.together for r in records] == [first, first, second, second, "", first, first]
+    records, _ = records_and_reading(tmp_path, column=column, keep_together="id")
+    assert "".join(record.together for record in records) == "1122344"
+    with pytest.raises(InputError, match="no column 'taget'"):
+        records_and_reading(tmp_path, column=["input", "taget"])
 
 
 def test_a_missing_label(tmp_path):

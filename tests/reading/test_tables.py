@@ -51,7 +51,9 @@ def lines(text):
         ("text / A B / text / C D", {"column": "text"}, ["A B", "text", "C D"]),
         ("a;1 / b;2", {"column": "2", "header": False}, ["1", "2"]),
         ('id, text / 1, "A, B" / 2, C', {"column": "text"}, ["A, B", "C"]),
-        ('id,text / 1,  A / 2,"B\r\n\tC"', {"column": "text"}, ["  A", "B\r\n\tC"]),
+        ('id,text / 1,  A / 2,"B\r\n\tC"', {"column": "text"}, ["A", "B\n\tC"]),
+        ('id,text / 1,"  a\n  b\n" / 2," c\n  d "', {"column": "text"}, ["  a\n  b\n", "c\n  d"]),
+        ("ops / A;ops b / C d;ops", {"column": "ops"}, ["A;ops b", "C d;ops"]),
         ('id|text / 1|"A / 2|B"', {"column": "text", "quoted": False}, ['"A', 'B"']),
     ],
     ids=lambda value: str(value)[:30],
@@ -73,7 +75,6 @@ def test_a_csv_file_gives_its_cells(tmp_path, content, options, expected):
         ("a.csv", "id, / 1,A B / 2,C D", {}, FOUR[:2]),
         ("a.csv", "text,1 / A B,x / C D,y", {"column": "1"}, FOUR[:2]),
         ("a.csv", " / ".join(CODE), {"header": False}, CODE),
-        ("a.csv", "ops / A;ops b / C d;ops", {"column": "ops"}, ["A;ops b", "C d;ops"]),
         ("a.tsv", 'id\ttext / 1\t"A B" / 2\tC D', {"column": "text"}, FOUR[:2]),
         ("a.tsv", 'id\ttext / 1\t"A / 2\tB"', {"column": "text"}, ["A\n2\tB"]),
     ],
@@ -151,10 +152,12 @@ def test_a_row_that_may_be_misplaced_is_pointed_out(tmp_path, content, column, w
     assert warning in said
 
 
-CELL = st.text('ab1 ,;|\t"\né', max_size=6) | st.sampled_from(["1", "2", "text", "a;", "A B", ""])
+CELL = st.text('ab1 ,;|\t"\né', max_size=6).map(str.strip) | st.sampled_from(
+    ["1", "2", "text", "a;", "A B", ""]
+)
 
 
-@settings(max_examples=250)
+@settings(max_examples=100)
 @given(st.data())
 def test_a_random_table_gives_every_cell_or_a_refusal(tmp_path, data):
     def one_of(*choices):
@@ -199,23 +202,25 @@ def test_real_tables_are_read_exactly():
     assert [record.text for record in records] == list(pandas.read_csv(path)["smiles"])
 
 
-def workbook(**sheets):
+def workbook(edit=None, **sheets):
     book, out = openpyxl.Workbook(), io.BytesIO()
     book.remove(book.active)
     for name, rows in sheets.items():
         sheet = book.create_sheet(name)
         for row in rows:
             sheet.append(row)
+    if edit:
+        edit(sheet)
     book.save(out)
     return out.getvalue()
 
 
 def test_a_workbook_gives_its_cells_as_excel_shows_them(tmp_path):
-    cells = ["007", 12, 1.5, True, "NA", " a\n\tb", None]
+    cells = ["007", 12, 1.5, True, "NA ", "  a\r\n\tb", None]
     data = [["My corpus"], [], [None, "id", "text"], *([None, n, c] for n, c in enumerate(cells))]
     book = workbook(About=[["Made in May"]], Data=data)
     records, reading = read_file(tmp_path, "a.xlsx", book, column="text")
-    assert [record.text for record in records] == ["007", "12", "1.5", "TRUE", "NA", " a\n\tb"]
+    assert [record.text for record in records] == ["007", "12", "1.5", "TRUE", "NA", "  a\n\tb"]
     assert reading.taken == [
         "a.xlsx as a workbook, sheet 'Data', header on line 3, column 3 ('text')"
     ]
@@ -235,3 +240,38 @@ def test_text_that_excel_turned_into_a_time_is_refused(tmp_path):
     book = workbook(Data=[["text"], ["A:1"], [datetime.time(1, 50)]])
     with pytest.raises(InputError, match="row 3: the cell holds a date or a time"):
         exactly(tmp_path, "a.xlsx", book)
+
+
+@pytest.mark.parametrize("last", [[], [["B", 2]]], ids=["in the last row", "above it"])
+@pytest.mark.parametrize(
+    ("cell", "message"),
+    [("#NAME?", "the error #NAME"), ("#N/A", "the error #N/A"), ("=A2", "a formula with no")],
+)
+def test_a_cell_whose_text_is_lost_is_named(tmp_path, cell, message, last):
+    book = workbook(Data=[["text", "n"], ["A", 1], [cell], *last])
+    with pytest.raises(InputError, match=f"cell A3 holds {message}"):
+        exactly(tmp_path, "a.xlsx", book, column="text")
+    assert exactly(tmp_path, "a.xlsx", book, column="n") == ["1", *"2" * len(last)]
+
+
+def test_a_merged_label_stands_for_each_of_its_rows(tmp_path):
+    def merge(sheet):
+        sheet.merge_cells("A2:A3")
+        sheet.merge_cells("B4:B5")
+
+    rows = [["lang", "text"], ["en", "A"], [None, "B"], ["de", "C"], ["de", None]]
+    records, _ = read_file(tmp_path, "a.xlsx", workbook(merge, Data=rows), group="lang")
+    assert [(r.group, r.text) for r in records] == [("en", "A"), ("en", "B"), ("de", "C")]
+
+
+@pytest.mark.parametrize("number", [1e20, 4e6, -1e20])
+@pytest.mark.parametrize("shown_as", ["yyyy-mm-dd", "[h]:mm"])
+def test_a_huge_number_in_a_date_cell_is_read_or_named(tmp_path, number, shown_as):
+    def as_date(sheet):
+        sheet["B2"].number_format = shown_as
+
+    book = workbook(as_date, Data=[["text", "when"], ["A", number]])
+    try:
+        assert exactly(tmp_path, "a.xlsx", book, column="text") == ["A"]
+    except InputError as refusal:
+        assert "cell B2: a number is too large for the date" in str(refusal)

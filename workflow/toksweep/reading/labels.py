@@ -1,12 +1,16 @@
-"""Name the groups of `corpus.group: file`, so that the names are short and distinct."""
+"""The labels that come from files: `corpus.group: file` and `corpus.keep_together: line`."""
 
 import os
 import re
 from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
-from toksweep.config.decoding import uncompressed_name
+from toksweep.errors import InputError
+from toksweep.reading.decoding import uncompressed_name
 from toksweep.reading.formats import has_known_suffix
+from toksweep.reading.reading_log import ReadingLog
+from toksweep.store.reading import listed
 
 
 def file_labels(files: Sequence[Path], main: Sequence[Path]) -> dict[Path, str]:
@@ -63,3 +67,35 @@ def _label_alike(file: Path, labels: dict[Path, str]) -> str | None:
     sizes = {label: len(w) for label, w in all_words.items() if w - shared <= words(file)}
     best = [label for label, size in sizes.items() if size == max(sizes.values())]
     return best[0] if len(best) == 1 else None
+
+
+@dataclass(frozen=True)
+class Length:
+    file: Path
+    lines: int  # up to the last one with text: a blank line keeps the place of a missing one
+    texts: int
+
+
+def check_alignment(lengths: Sequence[Length], log: ReadingLog) -> None:
+    """Check that files which are kept together by line can be laid side by side."""
+    lengths = [length for length in lengths if length.texts]
+    if len(lengths) < 2:
+        return
+    root = os.path.commonpath([length.file.parent for length in lengths])
+    longest = max(lengths, key=lambda length: length.lines)
+    shorter = [length for length in lengths if length.lines < longest.lines]
+    names = {length: length.file.relative_to(root).as_posix() for length in lengths}
+    for length in shorter:
+        if length.texts == longest.texts:
+            raise InputError(
+                f"{names[longest]} and {names[length]} each have {length.texts:,} lines of text, "
+                f"but with blank lines they have {longest.lines:,} and {length.lines:,}, so it is "
+                "unclear which lines belong together (corpus.keep_together). Delete the blank "
+                "lines that do not stand for a missing one."
+            )
+    if shorter:
+        sizes = listed([f"{names[length]} ({length.lines:,})" for length in shorter])
+        log.warn(
+            f"the files differ in length: {names[longest]} has {longest.lines:,} lines. A shorter "
+            f"file was taken as a prefix, its lines matching the first ones of the others: {sizes}."
+        )

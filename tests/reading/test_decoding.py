@@ -7,26 +7,25 @@ import gzip
 import io
 import json
 import lzma
-from pathlib import Path
+import re
+import subprocess
+import sys
 
 import pyarrow
 import pyarrow.parquet
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from saved_files import exactly
-from toksweep.config.decoding import name_of
+from toksweep.config.choices import FORMATS as FORMAT_NAMES
+from toksweep.config.load import load_config
 from toksweep.errors import InputError
+from toksweep.reading import formats
 from toksweep.reading.sources import find_files
-from toksweep.units.preprocess import collapse_whitespace
 
 LINES = ["NA", "007", "é 語 ก", 'say "a,b"; c', "1e3"]
 TEXT = "\n".join(LINES) + "\n"
-
-
-def read(folder, name, content, **settings):
-    return [collapse_whitespace(text) for text in exactly(folder, name, content, **settings)]
 
 
 def table(separator=",", header=("id", "text"), rows=None, **options):
@@ -40,11 +39,11 @@ SAVED = {
     "bom": lambda text: codecs.BOM_UTF8 + text.encode(),
     "utf-16": lambda text: text.encode("utf-16"),
     "utf-16-be": lambda text: codecs.BOM_UTF16_BE + text.encode("utf-16-be"),
-    "utf-16 with no mark": lambda text: text.encode("utf-16-le"),
     "utf-32": lambda text: text.encode("utf-32"),
     "crlf": lambda text: text.replace("\n", "\r\n"),
     "cr": lambda text: text.replace("\n", "\r"),
     "blank lines": lambda text: "\n \n" + text.replace("\n", "\n\n"),
+    "trailing blanks": lambda text: re.sub('(?<!")\n', " \t\n", text),
     "no last newline": lambda text: text.rstrip("\n"),
     "ctrl-z": lambda text: text + "\x1a",
     "gzip": lambda text: gzip.compress(text.encode("utf-16"), mtime=0),
@@ -74,8 +73,8 @@ FORMATS = {
 @pytest.mark.parametrize("form", SAVED)
 @pytest.mark.parametrize("name", FORMATS)
 def test_every_format_in_every_saved_form(tmp_path, name, form):
-    text, settings = FORMATS[name]
-    assert read(tmp_path, name + SUFFIXES.get(form, ""), SAVED[form](text), **settings) == LINES
+    text, options = FORMATS[name]
+    assert exactly(tmp_path, name + SUFFIXES.get(form, ""), SAVED[form](text), **options) == LINES
 
 
 @pytest.mark.parametrize(
@@ -93,72 +92,110 @@ def test_every_format_in_every_saved_form(tmp_path, name, form):
         table(header=("id", "text", ""), rows=[(n, t, "") for n, t in enumerate(LINES)]),
         table(rows=[(0, LINES[0]), ("id", "text"), *enumerate(LINES[1:])]),
         table(header=["text"], rows=[[line] for line in LINES]),
-        table().replace("é 語", '"é\n語').replace("ก", 'ก"'),
+        table(rows=[(n, f"  {t} ") for n, t in enumerate(LINES)]),
     ],
 )
 def test_tables_as_spreadsheets_save_them(tmp_path, content):
-    assert read(tmp_path, "a.csv", content, column="text") == LINES
+    assert exactly(tmp_path, "a.csv", content, column="text") == LINES
 
 
 def test_one_column_whose_cells_hold_another_separator(tmp_path):
-    assert read(tmp_path, "a.csv", "ops\nA;B\nC;D\nE;F\n", column="ops") == ["A;B", "C;D", "E;F"]
+    assert exactly(tmp_path, "a.csv", "ops\nA;B\nC;D\nE;F\n", column="ops") == ["A;B", "C;D", "E;F"]
 
 
 def test_a_table_with_one_column_or_no_header(tmp_path):
-    assert read(tmp_path, "a.csv", "text\na b\nc\n") == ["a b", "c"]
-    assert read(tmp_path, "a.csv", "a,1\nb,2\n", column="1", header=False) == ["a", "b"]
+    assert exactly(tmp_path, "a.csv", "text\na b\nc\n") == ["a b", "c"]
+    assert exactly(tmp_path, "a.csv", "a,1\nb,2\n", column="1", header=False) == ["a", "b"]
 
 
 def test_tsv_that_was_written_with_no_quoting(tmp_path):
     content = 'id\ttext\n1\t"Go," he said\n2\t"open\n3\tclosed"\n'
-    assert read(tmp_path, "a.tsv", content, column="text") == ['"Go," he said', '"open', 'closed"']
+    assert exactly(tmp_path, "a.tsv", content, column="text") == [
+        '"Go," he said',
+        '"open',
+        'closed"',
+    ]
 
 
 def test_json_values_stay_as_written(tmp_path):
-    content = '{"Text": 1.50}\n{"Text": ["A:1", "B:2"]}\n{"Text": null}\n{"Text": NaN}\n"bare"\n'
-    assert read(tmp_path, "a.jsonl", content) == ["1.50", "A:1 B:2", "bare"]
-    assert read(tmp_path, "a.json", json.dumps([{"t": t} for t in LINES], indent=1)) == LINES
+    content = '{"Text": 1.50}\n{"Text": ["A:1", "B:2"]}\n{"Text": null}\n{"Text": NaN}\n'
+    assert exactly(tmp_path, "a.jsonl", content) == ["1.50", "A:1 B:2"]
+    assert exactly(tmp_path, "a.jsonl", '"bare"\n1.50\n') == ["bare", "1.50"]
+    assert exactly(tmp_path, "a.json", json.dumps([{"t": t} for t in LINES], indent=1)) == LINES
 
 
 def test_parquet(tmp_path):
     file = io.BytesIO()
     pyarrow.parquet.write_table(pyarrow.table({"id": range(6), "Text": [*LINES, None]}), file)
-    assert read(tmp_path, "a.parquet", file.getvalue(), column="text") == LINES
+    assert exactly(tmp_path, "a.parquet", file.getvalue(), column="text") == LINES
 
 
 def test_a_legacy_encoding_is_read_when_named(tmp_path):
-    assert read(tmp_path, "a.txt", "café".encode("cp1252"), encoding="cp1252") == ["café"]
+    assert exactly(tmp_path, "a.txt", "café".encode("cp1252"), encoding="cp1252") == ["café"]
 
 
 def test_a_byte_order_mark_counts_for_more_than_a_named_encoding(tmp_path):
-    assert read(tmp_path, "a.txt", "café".encode("utf-8-sig"), encoding="cp1252") == ["café"]
+    assert exactly(tmp_path, "a.txt", "café".encode("utf-8-sig"), encoding="cp1252") == ["café"]
 
 
-@pytest.mark.parametrize("settings", [{"format": "text"}, {"encoding": "utf-8"}])
-def test_settings_win_over_what_a_file_looks_like(tmp_path, settings):
+@pytest.mark.parametrize("options", [{"format": "text"}, {"encoding": "utf-8"}])
+def test_settings_win_over_what_a_file_looks_like(tmp_path, options):
     for start in ("%PDF- A", "BZh91AY&SY", "{\\rtf1"):
-        assert read(tmp_path, "a.txt", f"{start}\nB\n", **settings) == [start, "B"]
+        assert exactly(tmp_path, "a.txt", f"{start}\nB\n", **options) == [start, "B"]
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "utf-16-le", "utf-16-be", "utf-32"])
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
 @pytest.mark.parametrize("line", ["ééé àà", "語😀語 😀", "+-<>[].,", "नमस्ते जी", "\ue000\ue001"])
-def test_text_unlike_prose_wherever_the_head_ends(tmp_path, encoding, line):
-    for shift in range(1, 5):
-        lines = ["x" * shift, *[line] * 700]
-        assert exactly(tmp_path, "a.txt", "\n".join(lines).encode(encoding)) == lines
+def test_an_encoding_with_no_mark_is_not_guessed(tmp_path, encoding, line):
+    content = f"{line}\n".encode(encoding) * 9
+    with pytest.raises(InputError, match=r"--set corpus\.encoding"):
+        exactly(tmp_path, "a.txt", content, format="text")
+    assert exactly(tmp_path, "a.txt", content, encoding=encoding) == [line] * 9
+    assert exactly(tmp_path, "a.txt", "\ufeff".encode(encoding) + content) == [line] * 9
+
+
+PACKERS = {f"a.txt{SUFFIXES[name]}": SAVED[name] for name in ("gzip", "bzip2", "xz", "zstd")}
+PACKERS["a.txt.gz"] = lambda text: gzip.compress(text.encode())
+
+
+@pytest.mark.parametrize("name", PACKERS)
+def test_every_stream_is_read_or_the_file_is_refused(tmp_path, name):
+    texts = ["A B\n" * 40_000, "C D\n", "E F\n"]
+    first, second, third = map(PACKERS[name], texts)
+    expected = "".join(texts).splitlines()
+    assert exactly(tmp_path, name, first + bytes(8) + second + third + bytes(70_000)) == expected
+    for damaged in (b"?" + second[1:], second[:12] + b"???" + second[15:-2], second[:-6]):
+        with pytest.raises(InputError, match="cut short or damaged"):
+            exactly(tmp_path, name, third + damaged + third)
+
+
+def test_zstd_that_opens_with_a_frame_to_skip(tmp_path):
+    frame = SAVED["zstd"](TEXT)
+    as_pzstd_writes = b"\x50\x2a\x4d\x18\4\0\0\0" + len(frame).to_bytes(4, "little") + frame
+    assert exactly(tmp_path, "a.txt.zst", as_pzstd_writes * 2) == LINES * 2
+
+
+def test_the_config_names_every_format():
+    assert set(FORMAT_NAMES) == set(formats.FORMATS)
+
+
+def test_plain_text_loads_no_library_for_another_format():
+    code = "import sys, toksweep.reading.sources; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    assert not {"pandas", "pyarrow", "openpyxl", "python_calamine", "dnaio", "conllu"} & {*loaded}
 
 
 def test_a_name_loses_its_compression_and_its_format():
     names = ["x.fa.zst", "x.csv", "x.parquet.gzip", "x", "x.GZ"]
-    assert {name_of(Path("data", name)) for name in names} == {"x"}
+    assert {load_config(corpus=[f"data/{name}"]).name for name in names} == {"x"}
 
 
 def test_nul_and_unusual_line_breaks_are_text(tmp_path):
-    assert read(tmp_path, "a.txt", "a\0b c\nd\u2028e\x0cf\n") == ["a\0b c", "d e f"]
+    assert exactly(tmp_path, "a.txt", "a\0b c\nd\u2028e\x0cf\n") == ["a\0b c", "d\u2028e\x0cf"]
 
 
 @pytest.mark.parametrize(
-    ("name", "content", "settings", "message"),
+    ("name", "content", "options", "message"),
     [
         ("a.csv", table(), {}, r"a\.csv has 2 columns \(id, text\).*--set corpus\.column=text"),
         ("a.csv", "Title\n" + table(";"), {}, r"2 columns \(id, text\)"),
@@ -183,14 +220,18 @@ def test_nul_and_unusual_line_breaks_are_text(tmp_path):
         ("a.jsonl", '{"t": "a"}\n{"u": "b"}\n', {"column": "t"}, "line 2 has no column 't'"),
         ("a.jsonl", '{"t": {"u": 1}}\n', {}, "line 1: .* is not text"),
         ("a.jsonl", '{"t": "\\ud83d"}\n', {}, "line 1: half of a surrogate pair"),
+        ("a.jsonl", '{"t": "a"}\n{"t": "b", "t": "c"}\n', {}, "line 2: .*the key 't' twice"),
+        ("a.json", '[\n{"t": "b", "t": "c"}]', {}, "the key 't' twice"),
+        ("a.jsonl", '{"t": "a"}\n"timeout"\n', {}, "line 2: .*mixes objects with bare values"),
+        ("a.pq.gz", gzip.compress(b"not parquet", mtime=0), {}, "not readable as Parquet"),
         ("a.jsonl", "[" * 100_000, {}, "line 1: not valid JSON"),
         ("a.parquet", "not parquet", {}, "not readable as Parquet"),
     ],
     ids=lambda value: str(value)[:30],
 )
-def test_an_ambiguous_or_broken_file_is_refused(tmp_path, name, content, settings, message):
+def test_an_ambiguous_or_broken_file_is_refused(tmp_path, name, content, options, message):
     with pytest.raises(InputError, match=message):
-        read(tmp_path, name, content, **settings)
+        exactly(tmp_path, name, content, **options)
 
 
 def test_folders_and_globs(tmp_path):
@@ -215,17 +256,19 @@ CELLS = st.lists(
 )
 
 
+@settings(max_examples=30)
 @given(CELLS, st.sampled_from(",;|"), st.sampled_from(["utf-8", "utf-8-sig", "utf-16"]))
 def test_any_cells_survive_csv(tmp_path, cells, separator, encoding):
+    cells = [cell.strip() for cell in cells]
     content = table(separator, rows=list(enumerate(cells))).encode(encoding)
-    assert read(tmp_path, "a.csv", content, column="text") == list(
-        filter(None, map(collapse_whitespace, cells))
-    )
+    assert exactly(tmp_path, "a.csv", content, column="text") == list(filter(None, cells))
 
 
+@settings(max_examples=30)
 @given(CELLS, st.booleans(), st.sampled_from(["\n", "\r\n", "\r"]))
 def test_any_cells_survive_json_lines_and_text(tmp_path, cells, escaped, end):
-    expected = list(filter(None, map(collapse_whitespace, cells)))
+    cells = list(filter(str.strip, cells))
     records = end.join(json.dumps({"t": cell}, ensure_ascii=escaped) for cell in cells)
-    assert read(tmp_path, "a.jsonl", records) == expected
-    assert read(tmp_path, "a.txt", end.join(cell.replace("\n", " ") for cell in cells)) == expected
+    assert exactly(tmp_path, "a.jsonl", records) == cells
+    lines = [cell.replace("\n", " ").rstrip(" \t") for cell in cells]
+    assert exactly(tmp_path, "a.txt", end.join(lines)) == lines

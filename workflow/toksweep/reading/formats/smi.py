@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from toksweep.config.decoding import decoded_lines
 from toksweep.config.schema import Corpus
 from toksweep.errors import InputError, excerpt
 from toksweep.reading.columns import Item, label_indexes
+from toksweep.reading.decoding import decoded_lines
 from toksweep.reading.reading_log import ReadingLog
 
 _COLUMNS = ["smiles", "name"]
@@ -18,7 +18,7 @@ _SPACED_TOKENS = re.compile(rf"{_TOKEN}(?: {_TOKEN}){{2,}}+")
 _HEADER = re.compile(r"[\w-]*smiles[\w-]*|smi", re.IGNORECASE)
 
 
-def molecule_items(path: Path, corpus: Corpus, log: ReadingLog) -> Iterator[Item]:
+def read(path: Path, corpus: Corpus, log: ReadingLog) -> Iterator[Item]:
     labels = label_indexes(str(path), _COLUMNS, corpus)
     log.took(path.name, "SMILES, without the names")
     is_first = True
@@ -38,4 +38,4 @@ def molecule_items(path: Path, corpus: Corpus, log: ReadingLog) -> Iterator[Item
                     "lines: --set corpus.format=text, and for a table, set corpus.column."
                 )
             is_first = is_first and not line
-            yield Item(number, molecule, *("" if n is None else cells[n] for n in labels))
+            yield Item(number, [molecule], *("" if n is None else cells[n] for n in labels))

@@ -1,0 +1,77 @@
+"""One module for each format. To add one, list it here and name it in config/choices.py."""
+
+import re
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from toksweep.config.schema import Corpus
+from toksweep.reading.columns import Item
+from toksweep.reading.decoding import NotTextError, first_bytes, has_stray_nul, suffix_of
+from toksweep.reading.formats import conllu, fasta, jsonl, parquet, smi, table, text, xlsx
+from toksweep.reading.reading_log import ReadingLog
+
+
+class Format(NamedTuple):
+    read: Callable[[Path, Corpus, ReadingLog], Iterator[Item]]
+    suffixes: str
+    item: str  # what a message calls one of its items
+    counted_in: str = "line"  # what an item's number counts
+    is_binary: bool = False
+
+
+FORMATS = {
+    "text": Format(text.read, ".txt .text", "line"),
+    "table": Format(table.read, ".csv .tsv .tab", "row"),
+    "xlsx": Format(xlsx.read, ".xlsx .xlsm", "row", "row", is_binary=True),
+    "jsonl": Format(jsonl.read, ".jsonl .ndjson .json", "record"),
+    "parquet": Format(parquet.read, ".parquet .parq .pq", "row", "row", is_binary=True),
+    "fasta": Format(
+        fasta.read, ".fasta .fa .faa .fna .ffn .frn .fas .fsa .mfa .pep", "record", "record"
+    ),
+    "fastq": Format(fasta.read_fastq, ".fastq .fq", "record", "record"),
+    "smi": Format(smi.read, ".smi .smiles", "line"),
+    "conllu": Format(conllu.read, ".conllu .conllup", "sentence", "sentence"),
+}
+_BY_SUFFIX = {suffix: name for name, form in FORMATS.items() for suffix in form.suffixes.split()}
+
+# Some of these are valid text, and for the others advice on encodings would mislead.
+_NOT_A_CORPUS = {
+    rb"%PDF-": "a PDF. Export its text",
+    rb"\{\\rtf1": "rich text. Save it as plain text",
+    rb"PK\x03\x04": "a zip archive or a spreadsheet. Unpack it, or name it .xlsx",
+    rb"\xd0\xcf\x11\xe0": "an Office file. Save it as .xlsx or as text",
+    rb"PAR1\x15": "Parquet. Name it .parquet",
+    rb"(?s).{257}ustar[\0 ][0 ]": "a tar archive. Unpack it",
+    rb"version https://git-lfs\.github\.com/spec/": "a Git LFS pointer. Run git lfs pull",
+}
+
+
+def has_known_suffix(file: Path) -> bool:
+    return suffix_of(file) in _BY_SUFFIX
+
+
+def format_by_name(file: Path) -> str:
+    return _BY_SUFFIX.get(suffix_of(file), "text")
+
+
+def file_format(file: Path, corpus: Corpus) -> str:
+    by_name = format_by_name(file)
+    is_table = by_name in ("text", "smi") and (corpus.columns or corpus.separator)
+    return corpus.format or ("table" if is_table else by_name)
+
+
+def refuse_documents(file: Path, corpus: Corpus) -> None:
+    """Stop at a file that only passes for text, unless the settings say what it is."""
+    if corpus.encoding:
+        return
+    head = first_bytes(file)
+    for signature, what in _NOT_A_CORPUS.items():
+        if not corpus.format and re.match(signature, head):
+            raise NotTextError(f"{file} is {what}. If it is text: --set corpus.format=text")
+    # Most alphabets in UTF-16 are also valid UTF-8, in which every other byte is a control.
+    if has_stray_nul(head) and sum(byte < 32 for byte in head) > 0.4 * len(head):
+        raise NotTextError(
+            f"{file} is binary data, or UTF-16 with no byte order mark. If it is text, name its "
+            "encoding, such as: --set corpus.encoding=utf-16-le"
+        )

@@ -1,0 +1,222 @@
+"""JSON Lines, with a record on each line, and JSON documents that hold a list or columns."""
+
+import json
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from itertools import chain, islice
+from pathlib import Path
+from typing import Any
+
+from toksweep.config.schema import Corpus
+from toksweep.errors import InputError, excerpt
+from toksweep.reading.columns import (
+    Columns,
+    Item,
+    choice_of,
+    column_index,
+    label_columns,
+    no_column,
+    same_name,
+)
+from toksweep.reading.decoding import decoded_lines, suffix_of
+from toksweep.reading.reading_log import ReadingLog
+from toksweep.reading.values import Values, holds_sentences, is_message, items_of
+
+Records = Iterable[tuple[int, Any]]
+
+
+def read(path: Path, corpus: Corpus, log: ReadingLog) -> Iterator[Item]:
+    lines = enumerate(map(str.strip, decoded_lines(path, corpus.encoding)), 1)
+    filled = ((number, line) for number, line in lines if line)
+    start = list(islice(filled, 2))
+    records: Records = ((n, _parse(line, path, n)) for n, line in chain(start, filled))
+    form, place = "JSON Lines", f"{path}, line"
+    is_json = suffix_of(path) == ".json"
+    spans_lines = bool(start) and (start[0][1] in "[{" or (is_json and not _parses(start[0][1])))
+    if spans_lines or len(start) == 1:
+        document = _parse("\n".join(decoded_lines(path, corpus.encoding)), path, 1)
+        inside = _records_in(document, str(path), corpus, is_json=is_json or spans_lines)
+        if inside is None:
+            form, records = "one JSON record", [(start[0][0], document)]
+        else:
+            form, place, records = "JSON", f"{path}, record", enumerate(inside, 1)
+    keys = _TextKeys(corpus)
+    yield from items_of(_values(records, place, keys, corpus), place)
+    shown = " and ".join(excerpt(name, 40) for name in keys.names)
+    log.took(path.name, f"{form}, key{'s' * (len(keys.names) > 1)} {shown}" if shown else form)
+
+
+def _values(records: Records, place: str, keys: "_TextKeys", corpus: Corpus) -> Iterator[Values]:
+    labels, are_objects = label_columns(corpus).items(), None
+    for number, record in records:
+        here = f"{place} {number}"
+        if record is None or record in ("", [], {}):
+            yield Values(number, [])
+            continue
+        if isinstance(record, list) and corpus.columns:
+            record = {str(n): value for n, value in enumerate(record, 1)}
+        if are_objects not in (None, is_object := isinstance(record, dict)):
+            raise InputError(
+                f"{here}: the file mixes objects with bare values, so {excerpt(record, 40)} may "
+                "not be text. Give all the records one shape."
+            )
+        are_objects = is_object
+        texts = keys.values_in(record, here) if is_object else [record]
+        cells = (_label(record, here, *label) for label in labels) if any(texts) else ()
+        yield Values(number, texts, *cells)
+    keys.require_in_most()
+
+
+class _TextKeys:
+    """The keys that hold the text. Records may lack one only if the user has named it."""
+
+    def __init__(self, corpus: Corpus) -> None:
+        self._corpus = corpus
+        self._are_named = bool(corpus.columns) and not any(map(str.isdecimal, corpus.columns))
+        self.names = corpus.columns if self._are_named else []
+        self._last_keys: list[str] = []
+        self._records = 0
+        self._lacking: Counter[str] = Counter()
+        self._errors: dict[str, InputError] = {}
+
+    def values_in(self, record: dict[str, Any], place: str) -> list[Any]:
+        if not self._are_named and list(record) != self._last_keys:
+            self._infer(record, place)
+        self._records += 1
+        return [self._value(record, place, name) for name in self.names]
+
+    def require_in_most(self) -> None:
+        """If half of the records lack a key, it is more likely the wrong one."""
+        for name, lacking in self._lacking.items():
+            if 2 * lacking >= self._records:
+                raise self._errors[name]
+
+    def _value(self, record: dict[str, Any], place: str, name: str) -> Any:
+        if name in record or any(same_name(name, key) for key in record):
+            return _field(record, place, "column", name)
+        self._lacking[name] += 1
+        if name not in self._errors:
+            self._errors[name] = no_column(place, list(record), name)
+        return None
+
+    def _infer(self, record: dict[str, Any], place: str) -> None:
+        self._last_keys = keys = list(record)
+        sample = [[str(value) for value in record.values()]]
+        implied = [keys[n] for n in Columns.find(place, keys, self._corpus, sample).texts]
+        for before, now in zip(self.names, implied, strict=False):
+            if not same_name(before, now):
+                raise InputError(
+                    f"{place} has {excerpt(now)} where the records before it have "
+                    f"{excerpt(before)}. Name the one to read, such as: {choice_of([before], 0)}"
+                )
+        self.names = implied
+
+
+def _field(record: dict[str, Any], place: str, setting: str, key: str) -> Any:
+    if key in record:
+        return record[key]
+    return list(record.values())[column_index(place, list(record), key, setting)]
+
+
+def _label(record: Any, place: str, setting: str, column: str | None) -> Any:
+    if not column:
+        return None
+    if not isinstance(record, dict):
+        raise InputError(f"{place} has no column {excerpt(column)}. Unset corpus.{setting}.")
+    return _field(record, place, setting, column)
+
+
+def _records_in(document: Any, place: str, corpus: Corpus, *, is_json: bool) -> list[Any] | None:
+    """The records inside a file's only value, or None if that value is itself a record."""
+    if isinstance(document, list):
+        is_record = not is_json and not _holds_records(document)
+        return None if is_record or _is_conversation(document, corpus) else document
+    if not isinstance(document, dict) or corpus.format:
+        return None
+    lists = {
+        name: cells
+        for name, value in document.items()
+        if (cells := _cells(value)) and not _is_conversation(cells, corpus)
+    }
+    tables = [name for name, cells in lists.items() if all(isinstance(c, dict) for c in cells)]
+    named = [name for name in document if any(same_name(name, c) for c in corpus.columns)]
+    if len(tables) == 1 and set(named) <= set(tables) and (corpus.columns or len(document) == 1):
+        return lists[tables[0]]  # as in {"version": 1, "data": [{"text": ...}, ...]}
+    are_columns = is_json and len(lists) == len(document) > 0
+    if not are_columns and not any(map(_holds_records, lists.values())):
+        if is_json and (listed := [name for name in named if name in lists]):
+            raise InputError(
+                f"{place}: the list {excerpt(listed[0])} may be a column, or the units of one "
+                "record. For a column, delete the keys that hold no list. For one record: "
+                "--set corpus.format=jsonl"
+            )
+        return None
+    names = list(document)
+    chosen = Columns.find(place, names, corpus, [[str(lists.get(n, [""])[0]) for n in names]])
+    if not (length := len(lists.get(names[chosen.texts[0]], []))):
+        return None
+    for name in (names[n] for n in chosen.used):
+        if len(lists.get(name, [])) != length:
+            raise InputError(f"{place}: {excerpt(name)} does not have {length:,} values.")
+    blank = [None] * length
+    columns = [cells if len(cells := lists.get(name, [])) == length else blank for name in names]
+    return [dict(zip(names, row, strict=True)) for row in zip(*columns, strict=True)]
+
+
+def _holds_records(values: list[Any]) -> bool:
+    return any(isinstance(value, dict | list) for value in values) or holds_sentences(values)
+
+
+def _is_conversation(values: list[Any], corpus: Corpus) -> bool:
+    """Messages are one record, unless the settings name a key of theirs."""
+    if not values or not all(map(is_message, values)):
+        return False
+    return not any(same_name(key, column) for key in values[0] for column in corpus.columns)
+
+
+def _cells(value: Any) -> list[Any]:
+    """A column's cells. pandas writes them as an object whose keys are the row numbers."""
+    if isinstance(value, dict) and all(map(str.isdecimal, value)):
+        return list(value.values())
+    return value if isinstance(value, list) else []
+
+
+def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    if len(record := dict(pairs)) < len(pairs):
+        raise KeyError(Counter(key for key, _ in pairs).most_common(1)[0][0])
+    return record
+
+
+# Numbers stay as they were written. NaN is what Python writes for a missing value.
+_decode = json.JSONDecoder(
+    object_pairs_hook=_object,
+    parse_int=str,
+    parse_float=str,
+    parse_constant=lambda name: None if name == "NaN" else name,
+    strict=False,
+).decode
+
+
+def _parses(line: str) -> bool:
+    with suppress(json.JSONDecodeError, RecursionError):
+        json.loads(line, parse_int=str, strict=False)
+        return True
+    return False
+
+
+def _parse(text: str, path: Path, first_line: int) -> Any:
+    try:
+        return _decode(text)
+    except KeyError as error:
+        place = path if "\n" in text.strip() else f"{path}, line {first_line}"
+        raise InputError(
+            f"{place}: an object has the key {excerpt(error.args[0])} twice, so one of its values "
+            "would be lost. Rename or delete one."
+        ) from None
+    except (json.JSONDecodeError, RecursionError) as error:
+        raise InputError(
+            f"{path}, line {first_line + getattr(error, 'lineno', 1) - 1}: not valid JSON "
+            f"({getattr(error, 'msg', 'nested too deep')}). Put one record on each line, or read "
+            "whole lines: --set corpus.format=text"
+        ) from None

@@ -1,0 +1,169 @@
+"""CSV and TSV, read by the csv module."""
+
+import csv
+import re
+import shlex
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import islice
+from pathlib import Path
+
+from toksweep.config import limits
+from toksweep.config.schema import Corpus
+from toksweep.errors import InputError
+from toksweep.reading.columns import Item
+from toksweep.reading.decoding import lines_with_ends, suffix_of
+from toksweep.reading.reading_log import ReadingLog
+from toksweep.reading.rows import (
+    Table,
+    TableRow,
+    head_of,
+    named_header,
+    unnamed_header,
+    unpadded,
+    usual_width,
+)
+
+_SEPARATORS = {",": "commas", "\t": "tabs", ";": "semicolons", "|": "bars"}
+_BY_SUFFIX = {".csv": ",", ".tsv": "\t", ".tab": "\t"}
+_EXCEL_HINT = re.compile(r'"?sep=(.)"?\1*\n?', re.IGNORECASE)
+_QUOTED_CELL = re.compile(r'"(?:[^"]|"")*+"')
+_HEAD_LINES = 2000
+
+
+def read(path: Path, corpus: Corpus, log: ReadingLog) -> Iterator[Item]:
+    try:
+        yield from _items(path, corpus, log)
+    except csv.Error as error:
+        raise InputError(
+            f"{path}, {error}. Close the quote, or double each quote within a cell. If quotes are "
+            "plain text: --set corpus.quoted=false, or for whole lines: --set corpus.format=text"
+        ) from None
+
+
+def _items(path: Path, corpus: Corpus, log: ReadingLog) -> Iterator[Item]:
+    hint = _EXCEL_HINT.fullmatch(next(lines_with_ends(path, corpus.encoding), ""))
+
+    def lines() -> Iterator[str]:
+        for n, line in enumerate(lines_with_ends(path, corpus.encoding)):
+            yield "" if hint and n == 0 else line
+
+    def head(separator: str, quoted: bool | None) -> list[TableRow]:
+        start = islice(lines(), _HEAD_LINES)  # An open quote must not run on to the file's end.
+        return head_of(_rows(start, separator, quoted=quoted is not False, strict=False))
+
+    declared = _BY_SUFFIX.get(suffix_of(path))
+    usual = [declared or "\t", *_SEPARATORS, *" " * suffix_of(path).startswith(".smi")]
+    possible = corpus.separator or (hint[1] if hint else usual)
+    heads = {separator: head(separator, corpus.quoted) for separator in dict.fromkeys(possible)}
+    if not any(heads.values()):
+        return
+    separator = _separator(path, heads, corpus, declared)
+    quoted = corpus.quoted
+    if quoted is None:
+        quoted = separator != "\t" or _tsv_is_quoted(lines(), _rows(lines(), "\t", quoted=True))
+    start = head(separator, quoted)
+    table = Table.of(path, start, corpus)
+    if quoted is None:
+        _require_one_reading(table, *(_rows(lines(), "\t", quoted=q) for q in (True, False)))
+    form = f"a table separated by {_SEPARATORS.get(separator, repr(separator))}"
+    table.announce(f"{form}, no quoting" if quoted is False else form, start, corpus, log)
+    yield from table.items(_rows(lines(), separator, quoted=quoted is not False), log, separator)
+
+
+def _rows(
+    lines: Iterable[str], separator: str, *, quoted: bool, strict: bool = True
+) -> Iterator[TableRow]:
+    """Every row, blank ones too. Broken quoting raises csv.Error, which names the line."""
+    csv.field_size_limit(limits.LINE_CHARACTERS)
+    reader = csv.reader(
+        lines,
+        delimiter=separator,
+        quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE,
+        skipinitialspace=True,
+        strict=strict,
+    )
+    number = 1
+    try:
+        for cells in reader:
+            yield TableRow(number, list(map(unpadded, cells)))
+            number = reader.line_num + 1
+    except csv.Error as error:
+        raise csv.Error(f"line {number}: broken quoting ({error})") from None
+
+
+def _separator(
+    path: Path, heads: Mapping[str, Sequence[TableRow]], corpus: Corpus, declared: str | None
+) -> str:
+    """The one that splits the header. `heads` has the first rows under each, likeliest first."""
+    if not all(heads.values()):
+        raise InputError(f"{path} holds only separators. If they are text, set corpus.separator.")
+    likeliest, *others = heads
+    if not others:
+        return likeliest
+    named = {s: row for s in heads if corpus.header and (row := named_header(heads[s], corpus))}
+    if named:
+        return min(named, key=lambda s: (len(named[s].cells) == 1, named[s].line))
+
+    splitting = [s for s in heads if usual_width(heads[s]) > 1]
+    even = [s for s in splitting if len({len(row.cells) for row in heads[s]}) == 1]
+    if corpus.header:
+        fitting = (
+            even
+            or [s for s in splitting if len(heads[s][0].cells) >= usual_width(heads[s])]
+            or [s for s in splitting if len(unnamed_header(str(path), heads[s]).cells) > 1]
+            or [s for s in heads if len(heads[s][0].cells) > 1 < _widest(heads[s][1:])]
+        )
+    else:
+        fitting = even or splitting
+        # The first column is there under any separator, so the extension's stays a candidate.
+        if declared and corpus.columns in ([], ["1"]) and declared not in fitting:
+            fitting = fitting if even and _widest(heads[declared]) > 1 else [declared, *fitting]
+    if declared == "\t" and "\t" in fitting and "\t" in splitting:
+        return "\t"  # Commas are common in text, and tabs are not.
+    if len(fitting) > 1:
+        names = " or by ".join(_SEPARATORS.get(s, "spaces") for s in fitting)
+        values = (shlex.quote('"\\t"' if s == "\t" else s) for s in fitting)
+        choices = " or ".join(f"--set corpus.separator={value}" for value in values)
+        raise InputError(f"{path} could be separated by {names}. Choose one: {choices}")
+    return fitting[0] if fitting else likeliest
+
+
+def _widest(rows: Sequence[TableRow]) -> int:
+    return max((len(row.cells) for row in rows), default=0)
+
+
+def _tsv_is_quoted(lines: Iterable[str], quoted_rows: Iterable[TableRow]) -> bool | None:
+    """Programs write TSV with CSV's quoting about as often as with none. None: it does not show."""
+    tabs: set[int] = set()
+    has_quotes = needed = doubled = bare = opened = False
+    for number, line in enumerate(filter(str.strip, lines)):
+        tabs.add(line.count("\t"))
+        for cell in (cell.strip(" \n") for cell in line.split("\t") if '"' in cell):
+            has_quotes = True
+            if _QUOTED_CELL.fullmatch(cell):
+                doubled |= '"' in cell[1:-1]
+                needed |= doubled or "," in cell or cell == '""' or number == 0  # as Excel and R do
+            else:
+                opened |= cell.startswith('"')
+                bare |= not cell.startswith('"')
+    if not has_quotes:
+        return True
+    try:
+        widths = {len(row.cells) for row in quoted_rows if row.cells}
+    except csv.Error:
+        return doubled and not bare  # If it was quoted and is now broken, reading it will say so.
+    if opened:  # A cell holds a tab or a line break, unless the rows are as even without quoting.
+        return True if len(tabs) > len(widths) or doubled else None
+    return False if bare else needed or None
+
+
+def _require_one_reading(
+    table: Table, quoted: Iterable[TableRow], plain: Iterable[TableRow]
+) -> None:
+    for one, other in zip(quoted, plain, strict=False):
+        cells = ([row.cells[n : n + 1] for n in table.columns.used] for row in (one, other))
+        if next(cells) != next(cells) or one.line != other.line:
+            raise InputError(
+                f"{table.path}, line {other.line}: the quotes here may enclose a cell, or be part "
+                "of its text. Say which: --set corpus.quoted=true or --set corpus.quoted=false"
+            )

@@ -1,0 +1,76 @@
+"""Plain text, in which a record is a line, a paragraph or the whole file."""
+
+import re
+from collections.abc import Iterator
+from itertools import groupby, islice
+from pathlib import Path
+
+from toksweep.config import limits
+from toksweep.config.schema import Corpus
+from toksweep.errors import InputError, excerpt
+from toksweep.reading.columns import Item, label_columns
+from toksweep.reading.decoding import decoded_lines, lines_with_ends
+from toksweep.reading.reading_log import ReadingLog
+
+# A file may be named .txt whatever it holds. Text can start like this too, so the user must say.
+_LOOKS_LIKE = {
+    "fasta": re.compile(r">.*\n([A-Z*-]{10,}|[ACGTUNacgtun]{10,})\n"),
+    "fastq": re.compile(r"@.*\n[A-Za-z]+\n\+"),
+    "jsonl": re.compile(r'\{\s*"[^"\n]*"\s*:.*\}\n'),
+    "conllu": re.compile(r"(#.*\n|\n)*1(-\d+)?(\t[^\t\n]+){9}\n"),
+}
+
+
+def read(path: Path, corpus: Corpus, log: ReadingLog) -> Iterator[Item]:
+    for key, column in label_columns(corpus).items():
+        if column:
+            raise InputError(
+                f"{path} is read as plain text, so it has no column {excerpt(column)} "
+                f"(corpus.{key}). If it is a table, set corpus.column too. "
+                f"Otherwise: --set corpus.{key}={'file' if key == 'group' else 'line'}"
+            )
+    if not corpus.format and not corpus.record:
+        _refuse_other_formats(path, corpus)
+    lines = lines_with_ends(path, corpus.encoding)
+    if corpus.record == "file":
+        text = _joined(lines, str(path))
+        log.took(path.name, "text, one record a file")
+        return iter([Item(1, [text])])
+    log.took(path.name, f"text, one record a {corpus.record or 'line'}")
+    trimmed = enumerate((line.rstrip(" \t\n") for line in lines), 1)
+    if corpus.record == "paragraph":
+        return _paragraphs(path, trimmed)
+    return (Item(number, (line,)) for number, line in trimmed)
+
+
+def _refuse_other_formats(path: Path, corpus: Corpus) -> None:
+    start = "".join(
+        f"{line.rstrip()}\n" for line in islice(decoded_lines(path, corpus.encoding), 9)
+    )
+    for form, pattern in _LOOKS_LIKE.items():
+        if pattern.match(start):
+            raise InputError(
+                f"{path} starts like the format {form}, but is not named so. Say which it is: "
+                f"--set corpus.format={form} or, for whole lines, --set corpus.format=text"
+            )
+
+
+def _paragraphs(path: Path, lines: Iterator[tuple[int, str]]) -> Iterator[Item]:
+    start = 1
+    for has_text, run in groupby(lines, key=lambda line: bool(line[1].strip())):
+        text = _joined((f"{line}\n" for _, line in run), f"{path}, line {start}")
+        if has_text:
+            yield Item(start, [text[:-1]])
+        start += text.count("\n")
+
+
+def _joined(lines: Iterator[str], place: str) -> str:
+    kept, length = [], 0
+    for line in lines:
+        kept.append(line)
+        if (length := length + len(line)) > limits.LINE_CHARACTERS:
+            raise InputError(
+                f"{place}: a record of over {limits.LINE_CHARACTERS:,} characters. Split it, or "
+                "read it by lines: --set corpus.record=line"
+            )
+    return "".join(kept)

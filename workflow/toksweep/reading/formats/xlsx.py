@@ -1,0 +1,174 @@
+"""Excel workbooks. python-calamine reads them, and the slower openpyxl explains empty cells."""
+
+import datetime
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import chain, product
+from pathlib import Path
+from shlex import quote
+from typing import Any, NamedTuple
+
+from toksweep.config.schema import Corpus
+from toksweep.errors import InputError, excerpt, nearest
+from toksweep.reading.columns import Item, choice_of, same_name
+from toksweep.reading.reading_log import ReadingLog
+from toksweep.reading.rows import Table, TableRow, head_of, named_header, unpadded
+
+_DATE = datetime.date | datetime.time | datetime.timedelta
+
+
+class _Sheet(NamedTuple):
+    values: list[list[Any]]
+    merged: list[tuple[tuple[int, int], tuple[int, int]]]  # corners, as (row, column) from 0
+
+    def rows(self) -> Iterator[TableRow]:
+        return (TableRow(n, list(map(_text, cells))) for n, cells in enumerate(self.values, 1))
+
+
+def read(path: Path, corpus: Corpus, log: ReadingLog) -> Iterator[Item]:
+    sheets, total = _filled_sheets(path, corpus.sheet)
+    if not sheets:
+        return
+    name = _chosen(path, sheets, corpus)
+    log.count("sheet of a workbook", total - 1)
+    sheet, head = sheets[name], head_of(sheets[name].rows())
+    table = Table.of(path, head, corpus)
+    _check_numbers(table, head, corpus)
+    _spread_merged_labels(sheet, table)
+    _check_cells(table, name, sheet)
+    table.announce(f"a workbook, sheet {excerpt(name, 40)}", head, corpus, log)
+    yield from table.items(sheet.rows(), log)
+
+
+def _filled_sheets(path: Path, wanted: str | None) -> tuple[dict[str, _Sheet], int]:
+    """The wanted sheet or else the visible ones, if they hold text, and how many there are."""
+    from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+
+    try:
+        with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
+            listed = [s for s in book.sheets_metadata if s.typ == SheetTypeEnum.WorkSheet]
+            if wanted is None:
+                names = [s.name for s in listed if s.visible == SheetVisibleEnum.Visible]
+            elif not (names := [s.name for s in listed if same_name(s.name, wanted)]):
+                raise InputError(
+                    f"{path} has no sheet {excerpt(wanted)} (corpus.sheet). "
+                    f"{nearest(wanted, book.sheet_names)}"
+                )
+            sheets = {name: _loaded(path, book.get_sheet_by_name(name)) for name in names}
+    except CalamineError as error:
+        raise InputError(
+            f"{path}: not readable as a spreadsheet ({error}). Save it again with no password "
+            "and no stray cells, or export it as CSV."
+        ) from None
+    filled = {name: s for name, s in sheets.items() if any(any(r.cells) for r in s.rows())}
+    return filled, len(listed) - len(sheets) + len(filled)
+
+
+def _loaded(path: Path, sheet: Any) -> _Sheet:
+    try:
+        return _Sheet(sheet.to_python(skip_empty_area=False), sheet.merged_cell_ranges or [])
+    except BaseException as error:  # A panic in Rust is no Exception, and has no public class.
+        if type(error).__name__ not in ("OverflowError", "ValueError", "PanicException"):
+            raise
+        with _opened(path, sheet.name) as results:
+            dates = (
+                c for c in _cells(results) if c.data_type == "e" and c.number_format != "General"
+            )
+            where = next((f", cell {cell.coordinate}" for cell in dates), "")
+        raise InputError(
+            f"{path}, sheet {excerpt(sheet.name)}{where}: a number is too large for the date or "
+            "time that it is formatted as. Format its column as text, and enter it again."
+        ) from None
+
+
+def _chosen(path: Path, sheets: dict[str, _Sheet], corpus: Corpus) -> str:
+    names = [n for n in sheets if named_header(head_of(sheets[n].rows()), corpus)] or [*sheets]
+    if len(names) > 1:
+        longest = max(names, key=lambda name: len(sheets[name].values))
+        raise InputError(
+            f"{path} has {len(names)} sheets that could hold the corpus ({', '.join(names[:20])}). "
+            f"Choose one: --set corpus.sheet={quote(longest)}"
+        )
+    return names[0]
+
+
+def _check_numbers(table: Table, head: list[TableRow], corpus: Corpus) -> None:
+    """Where a table starts to the right of column A, a number could count from either."""
+    if not table.header_line:
+        return
+    rows = [row.cells for row in head if row.line >= table.header_line]
+    margin = next(n for n, cells in enumerate(zip(*rows, strict=True)) if any(cells))
+    for column, n in zip(corpus.columns, table.columns.texts, strict=False):
+        if margin and not same_name(table.names[n], column) and n + margin < len(table.names):
+            raise InputError(
+                f"{table.path}: the table does not start in column A, so corpus.column={column} "
+                f"could count from either. Name it, such as: {choice_of(table.names, n + margin)}"
+            )
+
+
+def _spread_merged_labels(sheet: _Sheet, table: Table) -> None:
+    """A merged label stands for each of its rows. A merged text is still only one text."""
+    labels = {table.columns.group, table.columns.together} - {*table.columns.texts}
+    for (top, left), (bottom, right) in sheet.merged:
+        rows = range(top, min(bottom + 1, len(sheet.values)))
+        for row, column in product(rows, labels.intersection(range(left, right + 1))):
+            if column is not None and top >= table.header_line:
+                sheet.values[row][column] = sheet.values[top][left]
+
+
+def _check_cells(table: Table, name: str, sheet: _Sheet) -> None:
+    """Stop at a chosen cell whose text is lost. calamine gives an error or a formula as empty."""
+    rows = list(enumerate(sheet.values, 1))[table.header_line :]
+    for (row, values), n in product(rows, table.columns.texts):
+        if isinstance(values[n], _DATE):
+            raise InputError(
+                f"{table.path}, row {row}: the cell holds a date or a time ({values[n]}), and "
+                "no longer what was typed. Format the column as text, and enter the cell again."
+            )
+    used = table.columns.used
+    with _opened(table.path, name) as results:
+        # calamine drops empty rows at the end, so a sheet that claims more may hide some too.
+        if results.max_row == len(sheet.values) and all(v[n] != "" for _, v in rows for n in used):
+            return
+        with _opened(table.path, name, data_only=False) as formulas:
+            for result, formula in zip(_cells(results), _cells(formulas), strict=True):
+                if formula.value and result.row > table.header_line and result.column - 1 in used:
+                    _check_result(f"{table.path}, cell {result.coordinate}", result, formula)
+
+
+def _check_result(place: str, result: Any, formula: Any) -> None:
+    if result.data_type == "e":
+        raise InputError(
+            f"{place} holds the error {result.value}. Repair or clear it. If it was text that "
+            "began with = or -, format the column as text, and enter the cell again."
+        )
+    if formula.data_type == "f" and result.value is None and result.data_type != "str":
+        raise InputError(
+            f"{place} holds a formula with no stored result. Open the file in a spreadsheet "
+            "program and save it or, if the cell is text, write the table as CSV."
+        )
+
+
+@contextmanager
+def _opened(path: Path, name: str, *, data_only: bool = True) -> Iterator[Any]:
+    """The sheet as openpyxl reads it. With `data_only`, a formula gives its stored result."""
+    from openpyxl import load_workbook
+
+    # It warns of features that it lacks, none of which changes a cell.
+    with path.open("rb") as file, warnings.catch_warnings(action="ignore"):
+        yield load_workbook(file, read_only=True, data_only=data_only)[name]
+
+
+def _cells(sheet: Any) -> Iterator[Any]:
+    sheet.reset_dimensions()  # Some programs record a wrong size.
+    return chain.from_iterable(sheet.iter_rows())
+
+
+def _text(value: object) -> str:
+    """A cell as Excel shows it by default. It stores every number as a float."""
+    if isinstance(value, str):
+        return unpadded(value.replace("\r\n", "\n").replace("\r", "\n"))
+    if isinstance(value, bool):
+        return str(value).upper()
+    return str(value).removesuffix(".0") if isinstance(value, float) else str(value)
