@@ -144,12 +144,29 @@ def test_a_run_says_what_it_took_and_passed_over(tmp_path):
     [
         ("A B / C D", None, "corpus.header=false"),
         ("A,0 / C,1", "1", "corpus.header=false"),
-        ("text,label / A B,0 / C D,1 / Made in May", "text", "line 4 has fewer cells"),
+        ("text,label / A B,0 / C / D,1", "text", "line 3 has fewer cells"),
     ],
 )
 def test_a_row_that_may_be_misplaced_is_pointed_out(tmp_path, content, column, warning):
     (said,) = read_file(tmp_path, "a.csv", lines(content), column=column)[1].warnings
     assert warning in said
+
+
+@pytest.mark.parametrize(
+    ("rest", "expected", "left_out"),
+    [
+        ("Total,3.5", [], 1),
+        (" / Made in May /  / by me / , / ,", [], 2),
+        ("Total,3 / E,1", ["Total", "E"], 0),
+        ("total,3", ["total"], 0),
+        ("E / F / G / H / I", [*"EFGHI"], 0),
+    ],
+)
+def test_a_total_or_a_note_below_a_table_is_not_text(tmp_path, rest, expected, left_out):
+    content = lines(f"text,n / A B,0 / C D,1 / {rest}")
+    records, reading = read_file(tmp_path, "a.csv", content, column="text")
+    assert [record.text for record in records] == FOUR[:2] + expected
+    assert reading.passed_over.get("row of totals or notes below the table", 0) == left_out
 
 
 CELL = st.text('ab1 ,;|\t"\né', max_size=6).map(str.strip) | st.sampled_from(
