@@ -64,7 +64,7 @@ def test_a_file_of_code_that_is_not_text_is_named_and_left_out(tmp_path):
     save(tmp_path, {"a.py": CODE, "b.py": b"# caf\xe9\n"})
     records, reading = records_and_reading(tmp_path)
     assert [record.text for record in records] == [CODE]
-    assert "b.py, line 1: not valid utf-8" in reading.warnings[0]
+    assert "left out as not valid text: b.py." in reading.warnings[0]
     with pytest.raises(InputError, match="no column 'lang'"):
         records_and_reading(tmp_path, group="lang")
 

@@ -18,6 +18,7 @@ class ReadingLog:
         self.is_lowercased = False  # whether a preprocess step will make the case of no account
         self.passed_over: Counter[str] = Counter()
         self.files_passed_over: list[str] = []
+        self.files_not_text: list[str] = []
         self._warnings: dict[str, None] = {}
         self._files_by_way: dict[str, list[str]] = {}
 
@@ -39,6 +40,12 @@ class ReadingLog:
         if others := [file for _, files in ways[_WAYS_SHOWN:] for file in files]:
             taken.append(f"{listed(others, 3)} in other ways")
         warnings = list(self._warnings)
+        if self.files_not_text:
+            warnings.insert(
+                0,
+                f"left out as not valid text: {listed(self.files_not_text)}. To read code that is "
+                "in another encoding, save it as UTF-8.",
+            )
         if (more := len(warnings) - _WARNINGS_SHOWN) > 1:
             warnings[_WARNINGS_SHOWN:] = [f"{more:,} more warnings about reading are not shown."]
         return Reading(

@@ -100,8 +100,8 @@ def _code_items(file: Path, corpus: Corpus, log: ReadingLog) -> list[Item]:
     whole = replace(corpus, record=corpus.record or "file")
     try:
         return list(_items(file, FORMATS["text"], whole, log))
-    except NotTextError as error:
-        log.warn(f"left out {error}")
+    except NotTextError:
+        log.files_not_text.append(file.name)
         return []
 
 

@@ -15,6 +15,7 @@ from toksweep.reading.reading_log import ReadingLog
 _COLUMNS = ["sequence", "id", "description"]  # The last two are the header, cut at its first space.
 _NUMBERING = re.compile(r"^\d+ (?=[A-Za-z]+( |$))")  # GenBank starts a line with its position.
 _STRAY = re.compile(r"[>/\\].*")  # a header, an end of record, or an escape for what is not ASCII
+_ESCAPE = re.compile(r"\\(x[89a-f][0-9a-f]|u[0-9a-f]{4}|U000[0-9a-f]{5})")
 _BASES = frozenset("ACGTUN-")
 
 
@@ -29,7 +30,8 @@ def read(path: Path, corpus: Corpus, log: ReadingLog, form: str = "fasta") -> It
     try:
         for number, record in enumerate(reader(file), 1):
             sequence, header = "".join(record.sequence.split()), _unescaped(record.name)
-            _check(sequence, f"{path}, record {number} ({excerpt(header, 30)})", form)
+            if fault := _fault(sequence, form):
+                raise InputError(f"{path}, record {number} ({excerpt(header, 30)}): {fault}")
             has_upper = has_upper or sequence != sequence.lower()
             has_lower = has_lower or sequence != sequence.upper()
             cells = [sequence, *header.split(maxsplit=1), "", ""]
@@ -78,18 +80,18 @@ def _escaped(lines: Iterator[str]) -> Iterator[bytes]:
 
 
 def _unescaped(text: str) -> str:
-    escapes = r"\\(x[89a-f][0-9a-f]|u[0-9a-f]{4}|U000[0-9a-f]{5})"
-    return re.sub(escapes, lambda escape: chr(int(escape[1][1:], 16)), text)
+    return _ESCAPE.sub(lambda escape: chr(int(escape[1][1:], 16)), text)
 
 
-def _check(sequence: str, place: str, form: str) -> None:
+def _fault(sequence: str, form: str) -> str | None:
     if len(sequence) > limits.LINE_CHARACTERS:
-        raise InputError(
-            f"{place}: a sequence of over {limits.LINE_CHARACTERS:,} characters. "
+        return (
+            f"a sequence of over {limits.LINE_CHARACTERS:,} characters. "
             "Cut it into windows, as `seqkit sliding` does."
         )
     if stray := _STRAY.search(sequence):
-        raise InputError(
-            f"{place}: not valid {form.upper()}, since {excerpt(_unescaped(stray[0]), 20)} is no "
-            "part of a sequence. Delete it, or set corpus.format."
+        return (
+            f"not valid {form.upper()}, since {excerpt(_unescaped(stray[0]), 20)} is no part of a "
+            "sequence. Delete it, or set corpus.format."
         )
+    return None

@@ -85,7 +85,10 @@ def _rows(
     number = 1
     try:
         for cells in reader:
-            yield TableRow(number, list(map(unpadded, cells)))
+            if reader.line_num == number:  # What `unpadded` does to one line, but faster.
+                yield TableRow(number, [cell.strip(" \t") for cell in cells])
+            else:
+                yield TableRow(number, list(map(unpadded, cells)))
             number = reader.line_num + 1
     except csv.Error as error:
         raise csv.Error(f"line {number}: broken quoting ({error})") from None

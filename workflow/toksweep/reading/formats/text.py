@@ -34,6 +34,8 @@ def read(path: Path, corpus: Corpus, log: ReadingLog) -> Iterator[Item]:
     lines = lines_with_ends(path, corpus.encoding)
     if corpus.record == "file":
         text = _joined(lines, str(path))
+        if not text.strip():
+            return iter([])
         log.took(path.name, "text, one record a file")
         return iter([Item(1, [text])])
     log.took(path.name, f"text, one record a {corpus.record or 'line'}")
