@@ -7,8 +7,7 @@ import pytest
 from driving import real_corpus
 from saved_files import exactly, read_file, records_and_reading, save
 from toksweep.config.load import load_config
-from toksweep.config.schema import Config, Corpus, Grid, Units
-from toksweep.corpus.defaults import with_corpus_defaults
+from toksweep.corpus.defaults import settled
 from toksweep.errors import InputError
 from toksweep.reading.reading_log import ReadingLog
 from toksweep.reading.sources import main_records
@@ -92,16 +91,16 @@ def test_a_smi_file_gives_the_molecules_only(tmp_path):
         ({"a.fq": FASTQ}, {}, "characters", [3, 4, 5, 6]),
         ({"a.fa": FASTA, "README.txt": "Hi"}, {}, "characters", [3, 4, 5, 6]),
         ({"a.fa": ">ACGT\nMNINELLKDKDLKVTKY\n"}, {}, "characters", []),
-        ({"a.fa": FASTA}, {"sweep": Grid(kmers=[])}, "characters", []),
-        ({"a.fa": FASTA}, {"units": Units(kind="graphemes")}, "graphemes", []),
-        ({"a.fa": FASTA}, {"units": Units(delimiter="-")}, "delimited", []),
+        ({"a.fa": FASTA}, {"sweep.kmers": []}, "characters", []),
+        ({"a.fa": FASTA}, {"units.kind": "graphemes"}, "graphemes", []),
+        ({"a.fa": FASTA}, {"units.delimiter": "-"}, "delimited", []),
         ({"a.smi.gz": "CCO\n"}, {}, "smiles", []),
-        ({"a.txt": "ACGT\n"}, {}, "delimited", []),
+        ({"a.txt": "ACGT\n"}, {"units.kind": "characters"}, "characters", []),
     ],
 )
 def test_the_format_fills_only_what_is_unset(tmp_path, files, given, kind, kmers):
     save(tmp_path, files)
-    config = with_corpus_defaults(Config(corpus=Corpus(path=[str(tmp_path)]), **given))
+    config = settled([], [str(tmp_path)], given).config
     assert (config.units.kind, config.sweep.kmers) == (kind, kmers)
 
 
