@@ -63,7 +63,7 @@ def extend(
     text_or_lines: str | Iterable[str],
     add: int = 1000,
     *,
-    units: str | Mapping[str, Any] = "text",
+    units: str | Mapping[str, Any] = "auto",
     widen: bool | None = None,
 ) -> tokenizers.Tokenizer:
     """Continue a pretrained tokenizer's training on the text. Every old id keeps its meaning.
@@ -74,13 +74,14 @@ def extend(
     """
     from tokenizers import Tokenizer
 
-    from toksweep.config.load import load_config
+    from toksweep.corpus.in_memory import config_for
     from toksweep.reading.given import given_records
     from toksweep.training.extension.learning import extend_tokenizer
 
     with explained_os_errors():
-        config = load_config(settings=_language_settings(units, ()) | {"extend.widen": widen})
-        saved = extend_tokenizer(config, base, given_records(text_or_lines), add)
+        records = given_records(text_or_lines)
+        config = config_for(records, _language_settings(units, ()) | {"extend.widen": widen})
+        saved = extend_tokenizer(config, base, records, add)
     return Tokenizer.from_str(saved)
 
 

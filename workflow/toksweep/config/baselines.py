@@ -11,7 +11,7 @@ BASELINE = "baseline"
 def baseline_sources(config: Config) -> dict[str, str]:
     """Each baseline's variant name, and its absolute path or hub name."""
     sources: dict[str, str] = {}
-    for source in dict.fromkeys(config.baselines):
+    for source in dict.fromkeys(filter(None, [config.extend.base, *config.baselines])):
         path = Path(source)
         label = path.parent.name if path.stem == "tokenizer" else path.name
         name = f"{BASELINE}-{re.sub(r'[^A-Za-z0-9_.]+', '-', label)[:80]}"
@@ -19,3 +19,8 @@ def baseline_sources(config: Config) -> dict[str, str]:
             name += f"-{len(sources) + 1}"
         sources[name] = source
     return sources
+
+
+def base_name(config: Config) -> str | None:
+    """The base of extensions stands beside them as the first baseline."""
+    return next(iter(baseline_sources(config))) if config.extend.base else None

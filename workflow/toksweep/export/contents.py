@@ -9,6 +9,7 @@ from tokenizers import Tokenizer
 
 from toksweep.config.schema import Config
 from toksweep.export.checks import check_export
+from toksweep.export.extension import write_extension
 from toksweep.export.sentencepiece_model import NotExpressibleError, sentencepiece_model
 from toksweep.export.task import for_task, transformers_settings
 from toksweep.store.choice import (
@@ -30,6 +31,10 @@ _STRANGER = "\U0010fffd"  # A private character, which no token joins to its nei
 
 def write_contents(saved: str, config: Config, corpus: Prepared, draft: Path) -> Contents:
     """Fill a draft folder. The record that is returned lists every file that is then in it."""
+    if config.extend.base:
+        write_extension(saved, config, corpus, draft)
+        files = {file.name: file_digest(file) for file in sorted(draft.iterdir())}
+        return Contents(context=config.model.context, files=files)
     write_text(draft / TOKENIZER, for_task(saved, config))
     write_text(draft / TOKENIZER_CONFIG, transformers_settings(config))
     unit_ids = _unit_ids(Tokenizer.from_str(saved), corpus.inventory.known, config.language)

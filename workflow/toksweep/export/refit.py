@@ -15,7 +15,8 @@ from toksweep.store.corpus import SPLITS, Line, Prepared
 from toksweep.store.files import file_digest
 from toksweep.store.inventory import Inventory
 from toksweep.store.layout import Layout
-from toksweep.training.family import DoesNotFitError, Trainer, Variant
+from toksweep.training.extension.family import ExtensionTrainer
+from toksweep.training.family import DoesNotFitError, Trainer, Variant, only
 from toksweep.training.isolation import CrashError, isolated
 from toksweep.units import units_of
 
@@ -45,7 +46,12 @@ def _train(variant: Variant, config: Config, layout: Layout) -> tuple[str, str]:
     note = "Trained on all three splits, so it has no held-out figures."
     if share < 1:
         note += f" Its pieces come from a seeded sample of {len(lines):,} lines."
-    trainer, size = Trainer(variant.family, config, inventory, lines), variant.size
+    size = variant.size
+    trainer = (
+        ExtensionTrainer(only(variant, config), corpus, lines)
+        if config.extend.base
+        else Trainer(variant.family, config, inventory, lines)
+    )
     if variant.family.has_sizes and trainer.smallest > size:
         size = trainer.smallest
         note += f" It grew to {size:,} entries to hold every unit."

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from toksweep.measuring.batch import Encoded, batches_of
+from toksweep.measuring.batch import Encoded, Floats, batches_of
 from toksweep.measuring.encoders import Encoder, TokenizersEncoder
 from toksweep.measuring.metrics import TRAINING_METRICS, ngram_sum
 from toksweep.measuring.ngram import ORDERS, NgramModel
@@ -20,6 +20,7 @@ from toksweep.units import Language
 class Fitted:
     model: NgramModel
     figures: Mapping[str, float]  # The TRAINING_METRICS, for one of our own files.
+    counts: Floats | None = None  # Of each id.
 
     def line_bits(self, encoded: Encoded) -> Counts:
         tokens = encoded.ids, encoded.lengths
@@ -45,8 +46,10 @@ class TrainingText:
             encoded = [Encoded.of(encoder.encode_lines(b.lines, b.language)) for b in self._batches]
         ids = np.concatenate([batch.ids for batch in encoded])
         lengths = np.concatenate([batch.lengths for batch in encoded])
-        model = NgramModel(ids, lengths, len(encoder.entries), np.concatenate(self._repeats))
-        return Fitted(model, self._figures(encoder, encoded) if ours else {})
+        size, repeats = len(encoder.entries), np.concatenate(self._repeats)
+        counts = np.bincount(ids, np.repeat(repeats, lengths), size).astype(np.float64)
+        figures = self._figures(encoder, encoded) if ours else {}
+        return Fitted(NgramModel(ids, lengths, size, repeats), figures, counts)
 
     def _encode_words(self, encoder: TokenizersEncoder) -> list[Encoded]:
         earlier, its_tokens = self._earlier or (None, [])

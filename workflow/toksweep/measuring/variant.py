@@ -6,13 +6,14 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
-from toksweep.config.baselines import BASELINE
+from toksweep.config.baselines import BASELINE, base_name
 from toksweep.config.limits import MODEL_SAMPLE_MB
 from toksweep.config.schema import Config
 from toksweep.measuring.audit import Auditor
 from toksweep.measuring.batch import Floats, for_a_baseline
 from toksweep.measuring.boundaries import TrueBoundaries
-from toksweep.measuring.encoders import Encoder, load_encoder
+from toksweep.measuring.encoders import Encoder, TokenizersEncoder, load_encoder
+from toksweep.measuring.extension import AgainstBase
 from toksweep.measuring.for_model import figures_for
 from toksweep.measuring.held_out import HeldOut, Watch, measure
 from toksweep.measuring.metrics import TRAINING_METRICS
@@ -24,6 +25,7 @@ from toksweep.store.finding import Finding
 from toksweep.store.gold import Gold
 from toksweep.store.layout import Layout
 from toksweep.store.variant import Measured, Resources, write_buckets, write_resources
+from toksweep.training.names import EXTEND
 
 
 @dataclass
@@ -37,9 +39,7 @@ class Measurer:
     def measure(self, name: str, spent: Resources | None = None) -> Measured:
         """Also writes groups.npy, and resources.json with what was `spent` on training."""
         files, started = self.layout.variant(name), time.perf_counter()
-        ours = not name.startswith(BASELINE)
-        if not self._texts or self._texts.ours != ours:
-            self._texts = _Texts(self.config, self.layout.corpus, "validation", ours)
+        self._texts = self._texts or _Texts(self.config, self.layout.corpus, "validation", name)
         encoder = load_encoder(files.tokenizer)
         measured, buckets = self._texts.measure(encoder)
         if self.config.corpus.gold:
@@ -55,6 +55,12 @@ class Measurer:
         write_resources(files.resources, resources)
         return measured
 
+    def fertility(self, saved: str) -> float:
+        """Of a tokenizer that is no variant, on the lines on which the last one was measured."""
+        assert self._texts
+        measured, _ = measure(TokenizersEncoder(saved), None, self._texts.held_out)
+        return measured.figures["fertility"]
+
     @cached_property
     def _gold(self) -> TrueBoundaries:
         return TrueBoundaries(read_record(self.layout.corpus.gold_file, Gold), self.config.language)
@@ -67,7 +73,7 @@ def measure_test(
 
     The models are fitted again, which costs less than measuring every variant on this split.
     """
-    texts = _Texts(config, layout.corpus, "test", ours=True)
+    texts = _Texts(config, layout.corpus, "test", name)
     encoder = load_encoder(layout.variant(name).tokenizer)
     auditor = Auditor(encoder, config.language.special_tokens, config.seed)
     measured, _ = texts.measure(encoder, auditor.watch)
@@ -83,14 +89,25 @@ class _Texts:
     config: Config
     corpus: Prepared
     split: str
-    ours: bool
+    name: str  # of a variant of that kind
+
+    @property
+    def ours(self) -> bool:
+        return not self.name.startswith(BASELINE) and not self.config.extend.base
 
     def measure(self, encoder: Encoder, watch: Watch | None = None) -> tuple[Measured, Floats]:
         fitted = self.training.fit(encoder, ours=self.ours)
         measured, buckets = measure(encoder, fitted, self.held_out, watch)
         if self.corpus.summary.lines_cut:
             measured = _with_record_lengths(measured, encoder, self.records)
+        if self._against_base and fitted.counts is not None:
+            measured = self._against_base.added_to(measured, encoder, fitted.counts)
         return measured, buckets
+
+    @cached_property
+    def _against_base(self) -> AgainstBase | None:
+        is_related = self.name == base_name(self.config) or self.name.startswith(EXTEND)
+        return AgainstBase(self.config, self.corpus) if is_related else None
 
     @cached_property
     def training(self) -> TrainingText:

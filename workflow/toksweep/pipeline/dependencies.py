@@ -26,8 +26,8 @@ class Stage:
 
 
 # `language` is what the config says about turning text into units.
-_READING = ("language", "seed", "corpus", "units", "training")
-_TRAINING = ("language", "seed", "byte_fallback", "sweep", "training")
+_READING = ("language", "seed", "corpus", "units", "training", "base")
+_TRAINING = ("language", "seed", "byte_fallback", "sweep", "training", "extend")
 _WHOLE_CONFIG = tuple(field.name for field in fields(Config))
 
 _READ = ("units", "config", "store", "reading", "corpus", "pipeline/steps.py")
@@ -74,6 +74,7 @@ def code_digest(request: Request, rule: str) -> str:
 def variants_digest(request: Request) -> str:
     """All that a variant depends on, whichever other variants are swept beside it."""
     settings = _settings(request.config) | {"sweep": request.config.sweep.max_token_units}
+    settings["extend"] = request.config.extend.widen  # The corpus's digests cover the base.
     corpus = file_digest(request.layout.corpus_digests)
     return digest(
         [settings[section] for section in _TRAINING], corpus, code_digest(request, "train")
@@ -82,7 +83,8 @@ def variants_digest(request: Request) -> str:
 
 def _settings(config: Config) -> dict[str, Any]:
     # A URI may hold a password, and only the `track` rule depends on it.
-    return plain(config) | {"language": plain(config.language), "tracking": config.tracking.enabled}
+    derived = {"language": plain(config.language), "base": [config.extend.base, config.extend.keep]}
+    return plain(config) | derived | {"tracking": config.tracking.enabled}
 
 
 @cache

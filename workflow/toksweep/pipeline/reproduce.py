@@ -46,8 +46,13 @@ def config_to_repeat(stored: Results, corpus: Sequence[str] = ()) -> Config:
             settings[f"corpus.{key}"] = list(map(located, paths))
     if isinstance(config.units.inventory, str):
         settings["units.inventory"] = located(config.units.inventory)
-    if config.corpus.gold:
-        settings["corpus.gold"] = located(config.corpus.gold)
+    extend = config.extend
+    single = {
+        "corpus.gold": config.corpus.gold,
+        "extend.base": extend.base,
+        "extend.keep": extend.keep,
+    }
+    settings |= {key: located(path) for key, path in single.items() if path}
     if corpus:
         settings["corpus.path"] = list(corpus)
     return replace(with_settings(config, settings), tracking=Tracking(enabled=False))

@@ -1,7 +1,7 @@
 """A sweep as it was asked for. Jobs are separate processes, so they read it from the folder."""
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +22,7 @@ class Request:
     baseline_files: dict[str, str]
     versions: dict[str, str]
     tracking_uri: str  # empty without tracking
+    base_files: dict[str, str] = field(default_factory=dict)  # each name, and its path
     notice: str = ""  # the units that were chosen for the user, and why
 
     @classmethod

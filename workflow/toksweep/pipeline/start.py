@@ -29,6 +29,7 @@ from toksweep.pipeline.request import Request
 from toksweep.reading.finding import find_files, main_files
 from toksweep.store.files import digest, file_digest, write_text
 from toksweep.store.layout import Layout
+from toksweep.training.extension.base import Base, base_files
 from toksweep.training.plan import check_grid
 from toksweep.training.pretrained import baseline_file
 from toksweep.version import __version__
@@ -117,10 +118,13 @@ def _request_for(config: Config, out: Path) -> Request:
     """Take note of what the sweep will read: its files' digests, and its libraries' versions."""
     baselines = [baseline_file(path) for path in map(Path, config.baselines) if path.is_absolute()]
     libraries = [*_LIBRARIES, *["torch"] * config.confirm.enabled]
+    base = _base_files(config)
+    read = [*_corpus_files(config), *base.values()]
     return Request(
+        base_files={name: str(file) for name, file in base.items()},
         layout=Layout(out / config.name),
         config=config,
-        corpus_files={str(file): file_digest(file) for file in _corpus_files(config)},
+        corpus_files={str(file): file_digest(file) for file in read},
         baseline_files={str(file): file_digest(file) for file in baselines},
         versions={"toksweep": __version__, "python": platform.python_version()}
         | {library: _installed(library) for library in libraries},
@@ -128,13 +132,25 @@ def _request_for(config: Config, out: Path) -> Request:
     )
 
 
+def _base_files(config: Config) -> dict[str, Path]:
+    """A base that cannot be extended is refused now, before the sweep's folder is touched."""
+    if not config.extend.base:
+        return {}
+    try:
+        files = base_files(config.extend.base)
+        Base.read(files, config.extend.base)
+    except InputError as error:
+        raise InputError(f"extend.base: {error}") from None
+    return files
+
+
 def _corpus_files(config: Config) -> list[Path]:
     corpus, inventory = config.corpus, config.units.inventory
     files = [*main_files(corpus), *find_files([*corpus.validation, *corpus.test])]
-    if corpus.gold:
-        if not Path(corpus.gold).is_file():
-            raise InputError(f"corpus.gold: {corpus.gold}: no such file. Check the path.")
-        files.append(Path(corpus.gold))
+    for key, path in {"corpus.gold": corpus.gold, "extend.keep": config.extend.keep}.items():
+        if path and not Path(path).is_file():
+            raise InputError(f"{key}: {path}: no such file. Check the path.")
+        files += [Path(path)] if path else []
     if not isinstance(inventory, str):
         return files
     if not Path(inventory).is_file():

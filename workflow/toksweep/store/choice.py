@@ -15,10 +15,11 @@ TOKENIZER = "tokenizer.json"
 TOKENIZER_CONFIG = "tokenizer_config.json"
 SENTENCEPIECE = "tokenizer.model"
 UNIT_IDS = "unit_ids.json"
+NEW_TOKENS = "new_tokens.json"
 CONFIG = "config.yaml"
 CHOICE = "choice.json"
 LOADED = (TOKENIZER, TOKENIZER_CONFIG, SENTENCEPIECE)
-EXPORTED = (*LOADED, UNIT_IDS, CONFIG, CHOICE)
+EXPORTED = (*LOADED, UNIT_IDS, NEW_TOKENS, CONFIG, CHOICE)
 REFIT = "full"
 
 

@@ -78,6 +78,15 @@ class Prepared:
     def gold_file(self) -> Path:
         return self.folder / "gold.json"
 
+    @property
+    def base_folder(self) -> Path:
+        """A copy of the files of `extend.base`, if there is one."""
+        return self.folder / "base"
+
+    @property
+    def keep_file(self) -> Path:
+        return self.base_folder / "keep.json"
+
     def files(self) -> list[Path]:
         """Every file that `prepare` writes. They are the same for every corpus."""
         splits = [file for split in (*SPLITS, MODEL_SAMPLE) for file in self.split_files(split)]

@@ -12,6 +12,14 @@ from toksweep.config.convert import adapter, plain
 from toksweep.store.files import damaged, read_record, replacing, write_record
 
 
+@dataclass(frozen=True)
+class Sightings:
+    """How often an extension's added entries occur in so many tokens of training text."""
+
+    tokens: int
+    by_count: Sequence[tuple[int, int, int]]  # A count, the entries with it, the tokens they save.
+
+
 @dataclass(frozen=True, kw_only=True)
 class Scores:
     """What a tokenizer did to some held-out lines. Format 1 has only the figures."""
@@ -23,6 +31,7 @@ class Scores:
     # These two let the figures for any model be worked out without encoding again.
     ngram_bits: Mapping[int, float] = field(default_factory=dict)  # Per unit, for each order.
     lengths: Mapping[int, int] = field(default_factory=dict)  # Records, for each token count.
+    sightings: Sightings | None = None
 
 
 @dataclass(frozen=True, kw_only=True)

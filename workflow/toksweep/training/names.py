@@ -5,16 +5,16 @@ from decimal import Decimal
 
 from toksweep.config.schema import Config
 
-KMER = "kmer"
+KMER, EXTEND = "kmer", "extend"
 _BALANCE = "balance"
 
 
 @dataclass(frozen=True)
 class Family:
-    """Named as `atomic-bpe-tokenizers`, `atomic-bpe-tokenizers-balance0.5` or `kmer`."""
+    """Named as `atomic-bpe-tokenizers`, `atomic-bpe-tokenizers-balance0.5`, `kmer` or `extend`."""
 
     strategy: str
-    algorithm: str = ""  # K-mers are not learned, so they have no algorithm and no library.
+    algorithm: str = ""  # K-mers and extensions leave no choice of algorithm or library.
     library: str = ""
     balance: float | None = None
 
@@ -29,7 +29,7 @@ class Family:
     @classmethod
     def named(cls, name: str) -> "Family":
         trainer, _, balance = name.partition(f"-{_BALANCE}")
-        strategy, algorithm, library = (KMER, "", "") if name == KMER else trainer.split("-")
+        strategy, algorithm, library = trainer.split("-") if "-" in trainer else (name, "", "")
         return cls(strategy, algorithm, library, float(balance) if balance else None)
 
     @property
@@ -71,6 +71,8 @@ class Variant:
 def only(variant: Variant, config: Config) -> Config:
     """A config that trains just this variant, to the same bytes."""
     family = variant.family
+    if family.strategy == EXTEND:
+        return replace(config, extend=replace(config.extend, add=[variant.size]))
     if family.has_sizes:
         grid = replace(
             config.sweep,

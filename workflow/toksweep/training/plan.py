@@ -13,12 +13,16 @@ from toksweep.store.corpus import Prepared
 from toksweep.store.plan import Dropped, Plan
 from toksweep.store.summary import Summary
 from toksweep.training.algorithms import algorithm_named
-from toksweep.training.names import KMER, Family, Variant
+from toksweep.training.extension.family import extension_sizes
+from toksweep.training.names import EXTEND, KMER, Family, Variant
 from toksweep.training.sizes import grid_sizes, smallest_size
 from toksweep.training.strategies import STRATEGIES
 
 
 def make_plan(config: Config, corpus: Prepared) -> Plan:
+    if config.extend.base:
+        variants = [Family(EXTEND).variant(add).name for add in extension_sizes(config, corpus)]
+        return Plan(variants, list(baseline_sources(config)), [])
     check_known_units(config, corpus.inventory)
     strategies, notes = _distinct_strategies(config, corpus.summary)
     wanted = _families(strategies, config)

@@ -1,7 +1,7 @@
 """The pretrained tokenizer that is to be extended, and the way in which it writes text."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from os import PathLike, fspath
 from pathlib import Path
@@ -17,7 +17,8 @@ from toksweep.units.components import Component
 from toksweep.units.markers import SPACE
 
 MODEL_CONFIG, ROLES, CHAT_TEMPLATE = "config.json", "special_tokens_map.json", "chat_template.jinja"
-_BESIDE = (TOKENIZER_CONFIG, MODEL_CONFIG, ROLES, CHAT_TEMPLATE)
+_SETTINGS = (TOKENIZER_CONFIG, MODEL_CONFIG, ROLES)
+_BESIDE = (*_SETTINGS, CHAT_TEMPLATE)
 _EXTENDABLE = "byte-level BPE, BPE with byte fallback, Unigram and WordPiece"
 _AS_BYTES = pre_tokenizers.ByteLevel(add_prefix_space=False, use_regex=False).pre_tokenize_str
 _FROM_BYTES = decoders.ByteLevel().decode
@@ -44,15 +45,19 @@ class Base:
         self.model = MODELS[self.file["model"]["type"]](self.file["model"], self.ids)
 
     @classmethod
-    def fetched(cls, source: object, name: str | None = None) -> "Base":
+    def fetched(cls, source: object) -> "Base":
         """From a path, a hub name or a tokenizer object."""
         if not isinstance(source, str | PathLike):
             file_name, content = fetch(source)
             _require_json(file_name, "the base")
             return cls(content, "the base")
-        files = base_files(source)
-        model_type = settings_in(files.get(MODEL_CONFIG)).get("model_type")
-        return cls(files[TOKENIZER].read_bytes(), name or fspath(source), model_type)
+        return cls.read(base_files(source), fspath(source))
+
+    @classmethod
+    def read(cls, files: Mapping[str, Path], name: str) -> "Base":
+        """From what `base_files` gives. A damaged file among them is an error."""
+        settings = {file: settings_in(files.get(file)) for file in _SETTINGS}
+        return cls(files[TOKENIZER].read_bytes(), name, settings[MODEL_CONFIG].get("model_type"))
 
     @property
     def splitting(self) -> list[Component]:

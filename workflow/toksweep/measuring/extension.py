@@ -1,0 +1,49 @@
+"""What is measured of an extension, and of its base, beyond the figures of any tokenizer."""
+
+from collections import Counter
+from dataclasses import replace
+from functools import cached_property
+
+from toksweep.config.schema import Config
+from toksweep.measuring.audit.reach import unreachable
+from toksweep.measuring.batch import Floats
+from toksweep.measuring.encoders import Encoder, Ids, TokenizersEncoder
+from toksweep.measuring.metrics import rounded
+from toksweep.store.corpus import Prepared
+from toksweep.store.files import read_record
+from toksweep.store.variant import Measured, Sightings
+from toksweep.training.extension.family import stored_base
+
+
+class AgainstBase:
+    def __init__(self, config: Config, corpus: Prepared) -> None:
+        self._base = stored_base(config, corpus)
+        self._keep: list[str] = read_record(corpus.keep_file)["lines"] if config.extend.keep else []
+
+    def added_to(self, measured: Measured, encoder: Encoder, counts: Floats) -> Measured:
+        """`counts` says how often the training text has each id."""
+        assert isinstance(encoder, TokenizersEncoder)
+        new_tokens = self._base.new_tokens(encoder.tokenizer)
+        figures: dict[str, float] = {
+            "added": len(new_tokens),
+            "unreachable": len(unreachable(encoder, new_tokens)) if new_tokens else 0,
+        }
+        if self._keep:
+            pairs = zip(encoder.encode(self._keep), self._kept_ids, strict=True)
+            figures["retention"] = rounded(sum(a == b for a, b in pairs) / len(self._keep))
+
+        entries: Counter[int] = Counter()
+        saved: Counter[int] = Counter()
+        for new, old in new_tokens.items():
+            # One unknown token can hide a whole word, so such an entry replaces its characters.
+            characters = self._base.model.bare(encoder.entries[new])
+            count, replaced = int(counts[new]), characters if encoder.unknown_id in old else old
+            entries[count] += 1
+            saved[count] += count * (len(replaced) - 1)
+        by_count = [(count, entries[count], saved[count]) for count in sorted(entries)]
+        sightings = Sightings(int(counts.sum()), by_count)
+        return replace(measured, figures={**measured.figures, **figures}, sightings=sightings)
+
+    @cached_property
+    def _kept_ids(self) -> list[Ids]:
+        return TokenizersEncoder(self._base.tokenizer.to_str()).encode(self._keep)

@@ -1,0 +1,87 @@
+"""Extensions as the variants of a sweep: their sizes, the sweep's copy of the base, the trainer."""
+
+import shutil
+import time
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from pathlib import Path
+
+from toksweep.config.schema import Config, Corpus
+from toksweep.errors import InputError
+from toksweep.reading.sources import read_files
+from toksweep.store.corpus import Prepared
+from toksweep.store.files import write_bytes, write_record
+from toksweep.training.extension.base import Base, base_files
+from toksweep.training.extension.learning import Extender
+from toksweep.training.family import Built, DoesNotFitError
+
+_LADDER = (10, 25, 50, 100, 250, 500, 1000, 2000, 4000, 8000, 16_000, 32_000)
+_RUNGS = 6
+_BYTES_FOR_AN_ENTRY = 100  # With less text, most entries would be words that it has once.
+
+
+def extension_sizes(config: Config, corpus: Prepared) -> list[int]:
+    if not isinstance(config.extend.add, str):
+        return sorted(set(config.extend.add))
+    size = min(corpus.raw_file("train").stat().st_size, config.training.sample_mb * 1e6)
+    fitting = sum(add * _BYTES_FOR_AN_ENTRY <= size for add in _LADDER)
+    return list(_LADDER[: max(fitting, _RUNGS)][-_RUNGS:])
+
+
+def lines_to_keep(config: Config) -> list[str]:
+    """Those of `extend.keep`; of a large file, evenly spaced ones."""
+    if not (keep := config.extend.keep):
+        return []
+    try:
+        lines = [r.text for r in read_files([Path(keep)], Corpus()) if r.text.strip()]
+    except InputError as error:
+        cause = str(error).partition(". ")[0].removesuffix(".")  # Its advice is for the corpus.
+        raise InputError(f"extend.keep: {cause}. Give UTF-8 text, a sequence a line.") from None
+    if not lines:
+        raise InputError(f"extend.keep: {keep} holds no text. Give a file with some lines.")
+    return lines[:: int(sum(map(len, lines)) / (config.training.measure_mb * 1e6)) + 1]
+
+
+def store_base(files: Mapping[str, str], keep: Sequence[str], corpus: Prepared) -> None:
+    """Later steps read only this copy, so they need neither the network nor the user's files."""
+    shutil.rmtree(corpus.base_folder, ignore_errors=True)
+    for name, path in files.items():
+        write_bytes(corpus.base_folder / name, Path(path).read_bytes())
+    if keep:
+        write_record(corpus.keep_file, {"lines": list(keep)})
+
+
+def stored_base(config: Config, corpus: Prepared) -> Base:
+    return Base.read(base_files(corpus.base_folder), str(config.extend.base))
+
+
+class ExtensionTrainer:
+    """As `Trainer`, where a size is the number of entries to add."""
+
+    smallest, learned = 1, ""  # There is no search for a size, so nothing is handed on to one.
+
+    def __init__(self, config: Config, corpus: Prepared, marked: Sequence[str]) -> None:
+        self._config, self._sizes = config, extension_sizes(config, corpus)
+        self._base = stored_base(config, corpus)
+        self._lines = list(map(config.language.unmark, marked))
+
+    def build(self, size: int) -> Built:
+        started, cpu_started = time.perf_counter(), time.process_time()
+        extender = self._extender
+        entries = extender.entries(size)
+        if any(len(entries) <= smaller < size for smaller in self._sizes):
+            raise DoesNotFitError(f"too large: the text offers {len(entries):,} entries", 1)
+        saved = extender.saved_with(entries)
+        seconds, cpu_seconds = time.perf_counter() - started, time.process_time() - cpu_started
+        unlimited = None
+        if extender.focus.is_notation or extender.is_held_back:
+            unlimited = self._unlimited.saved_with(self._unlimited.entries(size))
+        return Built(saved, seconds, cpu_seconds, unlimited=unlimited)
+
+    @cached_property
+    def _extender(self) -> Extender:
+        return Extender(self._base, self._lines, self._config)
+
+    @cached_property
+    def _unlimited(self) -> Extender:
+        return Extender(self._base, self._lines, self._config, unlimited=True)
