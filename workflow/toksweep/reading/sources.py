@@ -2,7 +2,7 @@
 
 import hashlib
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
@@ -95,7 +95,7 @@ def _items(file: Path, form: Format, corpus: Corpus, log: ReadingLog) -> Iterato
     return form.read(file, corpus, log)
 
 
-def _code_items(file: Path, corpus: Corpus, log: ReadingLog) -> list[Item]:
+def _code_items(file: Path, corpus: Corpus, log: ReadingLog) -> Iterable[Item]:
     """Large repositories hold a few files that are not valid text, so those are left out."""
     whole = replace(corpus, record=corpus.record or "file")
     try:
