@@ -9,7 +9,7 @@ from toksweep.training.family import Family, Trainer
 
 TEXT = {"units.kind": "text"}
 RNG = random.Random(0)
-WORDS = ["".join(RNG.choices("abcdefgh", k=RNG.randint(2, 6))) for _ in range(60)]
+WORDS = ["".join(RNG.choices("abcdefgh", k=RNG.randint(2, 6))) for _ in range(200)]
 PHRASES = [" ".join(RNG.choices(WORDS, k=3)) for _ in range(40)]
 LINES = [" ".join(RNG.choices(PHRASES, k=4)) for _ in range(400)]
 

@@ -46,7 +46,8 @@ def train(
     from toksweep.reading.given import given_records
     from toksweep.training.single import train_tokenizer
 
-    grid = {"strategies": strategy, "algorithms": [algorithm], "libraries": [library]}
+    strategies = None if strategy is None else [strategy]
+    grid = {"strategies": strategies, "algorithms": [algorithm], "libraries": [library]}
     settings = _language_settings(units, preprocess) | {"special_tokens": special_tokens}
     settings |= {"sweep": grid | {"vocab_sizes": [vocab_size]}, "model.task": task}
     try:

@@ -2,7 +2,7 @@
 
 import codecs
 import glob
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence, Set
 from copy import deepcopy
 from dataclasses import replace
 from pathlib import Path
@@ -91,7 +91,7 @@ def _with_defaults_of_kind(config: Config, given: set[str]) -> Config:
 
 def dotted(data: Settings, prefix: str = "") -> Iterator[tuple[str, Any]]:
     for key, value in data.items():
-        if value and isinstance(value, dict):
+        if isinstance(value, dict) and value:
             yield from dotted(value, f"{prefix}{key}.")
         else:
             yield f"{prefix}{key}", value
@@ -102,7 +102,7 @@ def with_settings(config: Config, settings: Settings) -> Config:
     data = plain(config)
     for key, value in settings.items():
         *parents, last = key.split(".")
-        layer = {last: value}
+        layer = {last: _with_lists(value)}
         for parent in reversed(parents):
             layer = {parent: layer}
         section, layer = data, _anchored(layer, Path.cwd())
@@ -115,6 +115,15 @@ def with_settings(config: Config, settings: Settings) -> Config:
             data["corpus"]["generator"] = None
     updated: Config = convert(Config, data)
     return updated
+
+
+def _with_lists(value: Any) -> Any:
+    """From Python, a set or an array stands for a list. A set's order differs by run."""
+    if isinstance(value, Mapping):
+        return {key: _with_lists(item) for key, item in value.items()}
+    if isinstance(value, Set):
+        return sorted(value, key=str)
+    return value.tolist() if hasattr(value, "tolist") else value
 
 
 def parse_settings(assignments: Sequence[str]) -> dict[str, Any]:

@@ -2,43 +2,83 @@
 
 import os
 import re
-from collections.abc import Iterable, Mapping, Set
+from collections.abc import Iterable, Iterator, Mapping, Set
 from os import PathLike
+from typing import Any, NoReturn
 
 from toksweep.errors import InputError, excerpt
 from toksweep.reading.decoding import is_unicode
 
+# Such as `data/lines`, `~/corpus` or `lines.txt`, but not the molecule `C/C=C/C` or `CC.Cl`.
+_PATH = re.compile(r"(?=.*[ad-z]{3})(?:[\w.~:*-]*[/\\])+[\w.*-]*|[\w.*-]+\.[a-z][a-z.]{1,9}")
 _MISSING = ("None", "nan", "<NA>")  # what pandas holds for an empty cell
 
 
 def given_records(text: str | Iterable[str]) -> list[str]:
-    """A string has a record on each line. Any other iterable has one in each item."""
-    if isinstance(text, PathLike) or (isinstance(text, str) and os.path.isfile(text)):  # noqa: PTH113
+    """A string has a record on each line. Any other iterable has one in each item, or a batch."""
+    if isinstance(text, PathLike) or (isinstance(text, str) and _names_a_path(text)):
+        _refuse_path(text)
+    lines = re.split(r"\r\n|\r|\n", text) if isinstance(text, str) else _only_column(text)
+    if isinstance(lines, bytes) or not isinstance(lines, Iterable):
         raise InputError(
-            f"{text} is a path, and text is wanted. Pass the open file, or use run(corpus=PATH)."
-        )
-    if isinstance(text, str):
-        text = re.split(r"\r\n|\r|\n", text)
-    # Iterating over a table would give the names of its columns.
-    is_table = isinstance(text, Mapping) or hasattr(text, "columns")
-    if is_table or isinstance(text, bytes) or not isinstance(text, Iterable):
-        raise InputError(
-            f"expected a string or lines, got a {type(text).__name__}. "
+            f"expected a string or lines, got a {type(lines).__name__}. "
             "Pass a string, a list of strings or one column of a table."
         )
-    records = [_record(item, number) for number, item in enumerate(text, 1)]
-    return sorted(records) if isinstance(text, Set) else records  # A set's order differs by run.
+    # `tokenizers` takes batches from an iterator. A list of lists more likely holds lists of units.
+    items = _unbatched(lines) if isinstance(lines, Iterator) else lines
+    records = [_record(item, number) for number, item in enumerate(items, 1)]
+    if records and all(map(_is_a_file, records)):
+        _refuse_path(records[0])
+    return sorted(records) if isinstance(lines, Set) else records  # A set's order differs by run.
+
+
+def _only_column(given: Any) -> Any:
+    """Iterating over a table would give the names of its columns. Anything else passes through."""
+    names = getattr(given, "column_names", getattr(given, "columns", None))
+    if names is None and not isinstance(given, Mapping):
+        return given
+    names = list(given if names is None else names)
+    if len(names) != 1 or isinstance(column := given[names[0]], str):
+        raise InputError(
+            f"expected lines, got a {type(given).__name__} with {excerpt(names)}. "
+            "Pass the one column that holds the text."
+        )
+    return column.to_pylist() if hasattr(column, "to_pylist") else column
+
+
+def _unbatched(items: Iterable[object]) -> Iterator[object]:
+    for item in items:
+        yield from item if isinstance(item, list | tuple) else [item]
+
+
+def _names_a_path(text: str) -> bool:
+    """One line with no space is too little to train on, so a doubtful case counts as a path."""
+    return len(text) < 1000 and (os.path.exists(text) or bool(_PATH.fullmatch(text)))  # noqa: PTH110
+
+
+def _is_a_file(text: str) -> bool:
+    """A plain word, such as `test`, is text even where a file has that name."""
+    return bool(re.search(r"\w[./]\w", text)) and os.path.exists(text)  # noqa: PTH110
+
+
+def _refuse_path(text: str | PathLike[str]) -> NoReturn:
+    raise InputError(
+        f"{text} is a path, and text is wanted. Pass the open file, or use run(corpus=PATH)."
+    )
 
 
 def _record(item: object, number: int) -> str:
+    if isinstance(item, PathLike):
+        _refuse_path(item)
     if not isinstance(item, str):
         if str(item) in _MISSING:
             return ""
         raise InputError(
-            f"line {number}: {excerpt(item)} is not text. Make each line a string; "
-            "for a list of units, use ' '.join(units)."
+            f"line {number}: {excerpt(item)} is not text. Make each line a string: "
+            "decode bytes, and for a list of units use ' '.join(units)."
         )
     if not is_unicode(item):
         raise InputError(f"line {number}: half of a surrogate pair is not text. Remove it.")
     # Lines from an open file bring their ends, and the first may bring a byte order mark.
-    return item.removeprefix("\ufeff").removesuffix("\n").removesuffix("\r")
+    line = item.removeprefix("\ufeff").removesuffix("\n").removesuffix("\r")
+    return item.removeprefix("\ufeff") if "\n" in line else line  # A document keeps its last one.
