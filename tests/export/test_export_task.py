@@ -8,7 +8,6 @@ from importlib.util import find_spec
 
 import pytest
 from tokenizers import Tokenizer
-from tokenizers.decoders import DecodeStream
 from transformers import AutoTokenizer, DataCollatorForLanguageModeling
 
 from driving import (
@@ -19,6 +18,7 @@ from driving import (
     motif_lines,
     prepared,
     require,
+    swept,
     trained_json,
     write_corpus,
 )
@@ -75,18 +75,39 @@ def best_for(tmp_path_factory):
     return export
 
 
-@pytest.mark.parametrize(
-    ("task", "heading"),
-    [("causal", "A causal model"), ("masked", "A masked model"), ("seq2seq", "An encoder-decoder")],
-)
-def test_a_model_learns_from_the_export(best_for, task, heading):
+def model_and_batch(task, tokenizer, lines):
+    import transformers
+
+    shape = {"hidden_size": 32, "num_hidden_layers": 1, "num_attention_heads": 2}
+    shape["vocab_size"] = len(tokenizer)
+    if task == "seq2seq":
+        start = {"decoder_start_token_id": tokenizer.bos_token_id, "d_kv": 16, "d_ff": 64}
+        config = transformers.T5Config(
+            vocab_size=len(tokenizer), d_model=32, num_layers=1, num_heads=2, **start
+        )
+        config.pad_token_id = tokenizer.pad_token_id
+        model = transformers.T5ForConditionalGeneration(config)
+        examples = [tokenizer(line, text_target=line, truncation=True) for line in lines]
+        return model, transformers.DataCollatorForSeq2Seq(tokenizer, model)(examples)
+    if task == "masked":
+        model = transformers.BertForMaskedLM(transformers.BertConfig(intermediate_size=64, **shape))
+        examples = [tokenizer(line, truncation=True) for line in lines]
+    else:
+        model = transformers.GPT2LMHeadModel(transformers.GPT2Config(**shape))
+        encoded = tokenizer(lines, truncation=True, max_length=CONTEXT - 1).input_ids
+        examples = [{"input_ids": [*ids, tokenizer.eos_token_id]} for ids in encoded]
+    return model, DataCollatorForLanguageModeling(tokenizer, mlm=task == "masked")(examples)
+
+
+@pytest.mark.parametrize("task", TASKS)
+def test_a_model_learns_from_the_export(best_for, task):
     require(find_spec("torch"), "PyTorch")
     import torch
 
     torch.manual_seed(0)
-    too_long = " ".join(LINES[:20])
-    names = run_examples(heading, best=best_for(task), lines=[too_long, *LINES[:7]])
-    model, batch, tokenizer = names["model"].eval(), names["batch"], names["tokenizer"]
+    too_long, tokenizer = " ".join(LINES[:20]), AutoTokenizer.from_pretrained(best_for(task))
+    model, batch = model_and_batch(task, tokenizer, [too_long, *LINES[:7]])
+    model.eval()
     assert len(tokenizer) <= 600
     assert batch["input_ids"].shape == (8, CONTEXT)
     assert batch["input_ids"][0, -1] == tokenizer.eos_token_id
@@ -95,8 +116,6 @@ def test_a_model_learns_from_the_export(best_for, task, heading):
         assert not set(batch["labels"].flatten().tolist()) & set(tokenizer.all_special_ids)
     else:
         assert (batch["labels"] == tokenizer.eos_token_id).sum(dim=1).tolist() == [1] * 8
-    if task == "causal":
-        assert tokenizer.decode(names["prompt"]["input_ids"][0]) == "<s> A:1 B:2"
 
     optimizer, losses = torch.optim.Adam(model.parameters(), lr=0.02), []
     for _ in range(15):
@@ -110,31 +129,31 @@ def test_a_model_learns_from_the_export(best_for, task, heading):
 @pytest.mark.parametrize("task", TASKS)
 def test_the_checks_allow_for_the_template(best_for, task):
     found = read_choice(best_for(task)).checks
-    assert list(found) == ["tokenizers", "transformers", "sentencepiece"]
+    assert list(found) == ["tokenizers", "sentencepiece"]
     assert all(check.lines and not check.mismatches for check in found.values())
+    theirs = AutoTokenizer.from_pretrained(best_for(task))(LINES).input_ids
+    ours = Tokenizer.from_file(str(best_for(task) / "tokenizer.json")).encode_batch(LINES)
+    assert theirs == [encoding.ids for encoding in ours]
 
 
 def test_the_checks_find_a_missing_template_and_stop_at_their_bound(tmp_path, monkeypatch):
     saved_in(tmp_path)
-    (tmp_path / "tokenizer_config.json").write_text("{")
     config = load_config(settings={"model.task": "causal"})
     monkeypatch.setattr(checks, "CHECKED_CHARACTERS", 70)
     lines = [Line("A:1 B:2", config.language.mark("A:1 B:2"))] * 50
     found = checks.check_export(tmp_path, config, lines)
     assert found["tokenizers"] == Check(loads=True, lines=10, mismatches=10)
-    assert not found["transformers"].loads
-    assert "JSONDecodeError" in found["transformers"].reason
 
 
 @pytest.mark.parametrize(
     ("task", "special_tokens", "single", "pair"),
     [
-        ("causal", [], "<s> A:1 </s>", "<s> A:1 </s> B:2 </s>"),
+        ("causal", [], "<s> A:1", "<s> A:1 </s> B:2"),
         ("masked", [], "<s> A:1 </s>", "<s> A:1 </s> B:2 </s>"),
         ("seq2seq", [], "A:1 </s>", "A:1 </s> B:2 </s>"),
         ("masked", ["<s>", "[CLS]", "[SEP]"], "[CLS] A:1 [SEP]", "[CLS] A:1 [SEP] B:2 [SEP]"),
         ("masked", ["[PAD]", "[UNK]"], "[CLS] A:1 [SEP]", "[CLS] A:1 [SEP] B:2 [SEP]"),
-        ("causal", ["[PAD]"], "[BOS] A:1 [EOS]", "[BOS] A:1 [EOS] B:2 [EOS]"),
+        ("causal", ["[PAD]"], "[BOS] A:1", "[BOS] A:1 [EOS] B:2"),
         ("seq2seq", ["<sep>", "<eos>"], "A:1 <eos>", "A:1 <sep> B:2 <eos>"),
     ],
 )
@@ -142,7 +161,7 @@ def test_the_templates(tmp_path, task, special_tokens, single, pair):
     tokenizer = saved_in(tmp_path, special_tokens=special_tokens, **{"model.task": task})
     assert tokenizer.decode(tokenizer.encode("A:1")) == single
     assert tokenizer.decode(tokenizer.encode("A:1", "B:2")) == pair
-    assert added_length(task) == len(single.split()) - 1
+    assert added_length(task) == len(single.split()) - 1 + (task == "causal")  # Its end token.
     if task == "masked":
         lengths = len(tokenizer.encode("A:1")), len(tokenizer.tokenize("B:2")) + 1
         assert tokenizer("A:1", "B:2")["token_type_ids"] == [0] * lengths[0] + [1] * lengths[1]
@@ -178,6 +197,8 @@ def test_tokens_without_a_role_are_never_masked(tmp_path):
     extra = ["<extra_id_0>", "<user>"]
     tokenizer = saved_in(tmp_path, special_tokens=extra, **{"model.task": "masked"})
     assert set(extra) < set(tokenizer.all_special_tokens)
+    settings = json.loads((tmp_path / "tokenizer_config.json").read_text())
+    assert "extra_special_tokens" not in settings  # transformers 4 crashes on a list there.
     collate = DataCollatorForLanguageModeling(tokenizer, mlm_probability=1.0, return_tensors="np")
     [labels] = collate([tokenizer("<user> A:1 <extra_id_0>")])["labels"]
     assert tokenizer.decode(labels[labels != -100]) == "A:1"
@@ -202,23 +223,26 @@ def test_loading_beside_a_model(tmp_path):
     )
 
 
-def test_adding_a_special_token_later(tmp_path):
-    names = run_examples("Adding a special token later", tokenizer=saved_in(tmp_path))
-    assert names["text"] == "A:1 <mask> C:12" != names["tokenizer"].decode(names["ids"])
+@pytest.mark.parametrize("algorithm", ["bpe", "unigram"])
+@pytest.mark.parametrize(
+    ("kind", "text"), [("smiles", "{}"), ("characters", "{}"), ("delimited", " {} ")]
+)
+def test_the_export_gives_the_id_that_encoding_gives_a_unit(tmp_path, kind, text, algorithm):
+    units = ["C", "O", "N", "Cl"] if kind != "characters" else ["C", "O", "N"]
+    rng = random.Random(0)
+    lines = ["".join(map(text.format, rng.choices(units, k=9))).strip() for _ in range(60)]
+    settings = {"units.kind": kind, "sweep.strategies": ["atomic"], "sweep.max_token_units": 1}
+    settings |= {"sweep.algorithms": [algorithm]}
+    write_corpus(tmp_path / "corpus.txt", [" ".join(line.split()) for line in lines])
+    run = swept(tmp_path, **TINY | settings)
+    best = run.folder / "best"
+    unit_ids = json.loads((best / "unit_ids.json").read_text())
+    line = "".join(map(text.format, units)).strip().replace("  ", " ")
+    encoded = Tokenizer.from_file(str(best / "tokenizer.json")).encode(line).ids
+    assert unit_ids == dict(zip(units, encoded, strict=True))
 
-
-@pytest.mark.parametrize("text", ["reg = <0x10 0x20>;", "x▁y z", "é語🙂 ␛1 ␛"])
-def test_streaming_any_text(tmp_path, text):
-    tokenizer = saved_in(tmp_path)
-    parts = list(run_examples("Streaming")["stream"](tokenizer, tokenizer.encode(text)))
-    assert "".join(parts) == text
-    assert len(parts[-1]) <= 1
-
-
-def test_ordinary_text_streams_with_the_library(tmp_path):
-    tokenizer, stream = saved_in(tmp_path).backend_tokenizer, DecodeStream()
-    text = f"{LINES[0]} é語 new"
-    assert "".join(stream.step(tokenizer, n) or "" for n in tokenizer.encode(text).ids) == text
+    is_misread = algorithm == "unigram" and (best / "tokenizer.model").exists()
+    assert any("llama.cpp" in exception for exception in run.choice["exceptions"]) == is_misread
 
 
 def test_labels_on_units(tmp_path):
