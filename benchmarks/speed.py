@@ -7,7 +7,7 @@ from pathlib import Path
 
 from measuring import SHARED, Cost, median_round, print_table, sampled, start, sweep_command, timed
 from toksweep import load_leaderboard
-from toksweep.selection.search import MARGIN, contenders
+from toksweep.selection.search import contenders
 from toksweep.store.manifest import Results
 from toksweep.store.variant import read_resources
 from toksweep.training.names import Variant
@@ -46,7 +46,7 @@ def worst_losses(name: str, corpus: list[str], work: Path) -> list[object]:
     timed(sweep_command(work / "default", settings))
     timed(sweep_command(work / "full", settings | {"training.effort": "full"}))
     default, full = (Results.open(work / effort / "sweep") for effort in ("default", "full"))
-    families = contenders(full.rows, full.config.select, MARGIN)
+    families = contenders(full.rows, full.config)
     ours = {row.variant: row[OBJECTIVE] for row in default.rows}
     losses: dict[bool, list[float]] = {True: [], False: []}
     for row in full.rows:

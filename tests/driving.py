@@ -28,7 +28,7 @@ from toksweep.pipeline import steps
 from toksweep.pipeline.engine import Event, Exit
 from toksweep.reading.generators import generate
 from toksweep.selection.leaderboard import gather
-from toksweep.selection.search import MARGIN, contenders, search_family
+from toksweep.selection.search import contenders, search_family
 from toksweep.store.files import read_record, write_record
 from toksweep.store.inventory import Inventory
 from toksweep.store.layout import Layout
@@ -219,7 +219,7 @@ def measured(config, layout):
         write_record(layout.family(family), train_family(family, config, layout))
     rows = gather(layout, plan.variants, config)
     if config.sweep.vocab_sizes == "auto":
-        for family in contenders(rows, config.select, MARGIN):
+        for family in contenders(rows, config):
             rows += gather(layout, search_family(family.name, config, layout).variants, config)
     return rows
 

@@ -8,7 +8,7 @@ from importlib.util import find_spec
 import pytest
 from mlflow import MlflowClient
 
-from driving import TINY, TRACKED, flags, measured, prepared, require, sweep, toksweep, write_corpus
+from driving import TINY, TRACKED, flags, measured, prepared, require, swept, toksweep, write_corpus
 from toksweep.config.schema import Config, Confirm, Model
 from toksweep.confirm.passages import Passage, Passages, make_passages, training_positions
 
@@ -144,7 +144,7 @@ def test_the_positions_of_a_check(train_tokens, units, corpus_units, positions):
 
 def test_a_tiny_confirm_stage(tmp_path, corpus, needs_torch):
     confirm = {"enabled": True, "seeds": 2, "epochs": 2, "width": 16, "layers": 1}
-    run = sweep(
+    run = swept(
         tmp_path,
         **TRACKED,
         confirm=confirm,

@@ -36,12 +36,12 @@ def seeds(mean, spread, **fields):
     return models([[mean - spread], [mean], [mean + spread]], **fields)
 
 
-def opinion_of(folder, finalists, config=CONFIG):
+def opinion_of(folder, finalists, config=CONFIG, budget=0):
     layout, rows = Layout(folder), []
     for cheap, trained in finalists:
         write_record(file := layout.variant(cheap.variant).language_model, trained)
         rows.append(replace(cheap, figures=cheap.figures | lm_figures(file)))
-    return model_opinion(rows, config, layout)
+    return model_opinion(rows, config, layout, budget)
 
 
 def test_finalists_spread_along_the_trade_off():
@@ -98,6 +98,14 @@ def test_a_check_says_when_it_fell_short_of_the_budget_and_speaks_for_no_other(t
     assert "2,000 of your 9,000 positions" in same.sentence
     assert same.preferred == "rival"
     assert opinion_of(tmp_path, finalists, replace(CONFIG, model=Model(50))).preferred is None
+
+
+def test_a_check_far_below_the_users_scale_only_advises(tmp_path):
+    finalists = [(row("pick", 10, 3), seeds(3, 0.01)), (row("rival", 10, 4), seeds(2, 0.01))]
+    assert opinion_of(tmp_path, finalists, budget=10 * 2000).preferred == "rival"
+    opinion = opinion_of(tmp_path, finalists, budget=11 * 2000)
+    assert opinion.preferred is None
+    assert "rival needs 33.3% ± " in opinion.sentence
 
 
 def test_the_interval_is_the_paired_one_over_lines_and_welchs_over_seeds():

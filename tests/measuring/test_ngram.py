@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from toksweep.config.schema import Model
-from toksweep.measuring.budget import ngram_order, train_tokens
+from toksweep.measuring.for_model import order_for
 from toksweep.measuring.ngram import ORDERS, NgramModel, _distinct, discounts
 
 START = "start"
@@ -114,16 +114,12 @@ def test_discounts_of_a_worked_case():
     assert discounts(np.array([0, 7, 0, 0, 0])) == pytest.approx([0, 0.5, 1, 1.5])
 
 
-def test_the_budget_is_four_positions_a_unit_unless_it_is_given():
-    assert train_tokens(Model(), 1000) == 4000
-    assert train_tokens(Model(train_tokens=77), 1000) == 77
-
-
 @pytest.mark.parametrize(
     ("positions", "order"), [(1, 2), (2999, 2), (3000, 3), (3999, 3), (4000, 4), (10**12, 4)]
 )
 def test_the_order_follows_the_positions_for_each_unit_that_is_fitted(positions, order):
-    assert ngram_order(positions, 1000, 1000) == ngram_order(positions, 90_000, 1000) == order
+    model = Model(positions)
+    assert order_for(model, 1000, 1000) == order_for(model, 90_000, 1000) == order
     assert order in ORDERS
 
 

@@ -18,6 +18,7 @@ from toksweep.report.page import render
 from toksweep.selection.choose import choose
 from toksweep.store.leaderboard import Row
 from toksweep.store.manifest import Results
+from toksweep.verdict.wording import Terms
 
 pytestmark = pytest.mark.xdist_group("report")
 LABELS = ["<b>[red]x</b>", "\u202eevil\x1b[31m"]
@@ -183,7 +184,8 @@ def ranking_of(rows):
 def test_far_baselines_are_labelled_on_the_edge_and_leave_the_axes_alone():
     own = [point("good", 2, 0.6), point("short", 2.2, 0.4)]
     rows = [*own, point("gpt", 9, 3, "baseline"), point("bert", 8, 4, "baseline")]
-    alone, beside = (trade_off(r, "bits_per_unit", ranking_of(r), None) for r in (own, rows))
+    terms = Terms("bits_per_unit")
+    alone, beside = (trade_off(r, terms, ranking_of(r), None) for r in (own, rows))
     assert (beside.x, beside.y) == (alone.x, alone.y)
     assert [label.text for label in beside.labels] == [
         "winner: good",

@@ -1,6 +1,6 @@
 """The ranking in the terminal."""
 
-from toksweep.config.schema import Select
+from toksweep.config.schema import Config, Select
 from toksweep.report.tables import ranking_table
 from toksweep.selection.choose import choose
 from toksweep.store.leaderboard import Row
@@ -12,7 +12,7 @@ def row(size, bits, actual=None, strategy="atomic"):
 
 
 def shown(rows):
-    titled = ranking_table(rows, choose(rows, Select("bits_per_unit", require={})))
+    titled = ranking_table(rows, choose(rows, Select("bits_per_unit", require={})), Config())
     return titled.title, [str(cell) for cell in titled.table.columns[1].cells]
 
 

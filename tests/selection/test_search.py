@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from driving import motif_lines, prepared, stamps, sweep, toksweep, write_corpus
-from toksweep.config.schema import Bounds, Select
+from driving import command, motif_lines, prepared, stamps, sweep, swept, write_corpus
+from toksweep.config.schema import Bounds, Config, Grid, Select, Units
 from toksweep.selection.screening import screened
 from toksweep.selection.search import contenders, ladder, next_size
 from toksweep.store.leaderboard import Row
@@ -20,14 +20,14 @@ def row(family, size, bits, actual=None, cuts=0.0):
     return Row(f"{family}-{size}", *family.split("-"), size, actual or size, figures=figures)
 
 
-def searched(rungs, bits, select=BITS, most=math.inf):
+def searched(rungs, bits, select=BITS, most=math.inf, **sections):
     """The sizes that end up tried, starting from the usual grid."""
 
     def measure(size):
         return row("atomic-bpe-tokenizers", size, bits(min(size, most)), min(size, most))
 
     rows = [measure(size) for size in (1024, 2048, 4096)]
-    while size := next_size(rungs, rows, select):
+    while size := next_size(rungs, rows, Config(select=select, **sections)):
         rows.append(measure(size))
     return sorted(row.requested_size for row in rows)
 
@@ -36,6 +36,7 @@ def test_the_ladder():
     # 676 + 32, 64, 128, 256 and 512, each rounded up to a multiple of 16; at most 676 + 5,000.
     assert ladder(676, 20_000) == [676, 720, 752, 816, 944, 1024, 1200, 2048, 4096]
     assert ladder(676, 10) == [676]
+    assert ladder(676, 10**9)[-1] == 262_144
 
 
 @given(st.integers(300, 1000), st.data())
@@ -46,6 +47,21 @@ def test_the_search_finds_the_best_size_and_one_on_each_side(smallest, data):
     at = rungs.index(best)
     assert {smallest, *rungs[max(at - 1, 0) : at + 2]} <= set(tried)
     assert max(tried) <= max(4096, 2 * best)
+
+
+def flat(size):
+    """Every size from 1,024 to 32,768 is within 1% of the best, at 2,048."""
+    return 2 if not 1024 <= size <= 32_768 else 1 if size == 2048 else 1.005
+
+
+def test_it_covers_every_size_that_ties():
+    tried = searched(ladder(260, 10**7), flat, units=Units("text"))
+    assert tried == [512, 1024, 2048, 4096, 8192, 16_384, 32_768, 65_536]
+
+
+def test_quick_looks_only_beside_the_best_size_and_the_winner():
+    tried = searched(ladder(260, 10**7), flat, units=Units("text"), sweep=Grid(quick=True))
+    assert tried == [512, 1024, 2048, 4096]
 
 
 def test_it_stops_where_a_trainer_runs_out_of_pieces():
@@ -66,7 +82,7 @@ def test_contenders_are_close_to_the_best_and_cut_nothing():
         row("whitespace-unigram-tokenizers", 1024, 2.21),
         row("atomic-bpe-tokenizers", 1024, 9.0),
     ]
-    assert [family.name for family in contenders(rows, BITS, 0.1)] == [
+    assert [family.name for family in contenders(rows, Config(select=BITS))] == [
         "atomic-unigram-tokenizers",
         "whitespace-bpe-tokenizers",
         "atomic-bpe-tokenizers",
@@ -98,7 +114,7 @@ def test_a_real_search_brackets_its_winner_whatever_ran_before(tmp_path, corpus,
 
 def test_quick_says_what_it_dropped_and_reproduces(tmp_path, untracked):
     write_corpus(tmp_path / "corpus.txt", motif_lines(4000, motifs=100))
-    run = sweep(tmp_path, "--quick", **untracked)
+    run = swept(tmp_path, "--quick", **untracked)
     reasons = {name: row["reason"] for name, row in run.rows.items() if row["status"] == "dropped"}
     assert run.rows.keys() - reasons.keys() == stamps(run.folder).keys()
     assert run.choice["variant"].startswith("atomic-bpe-tokenizers-")
@@ -106,11 +122,11 @@ def test_quick_says_what_it_dropped_and_reproduces(tmp_path, untracked):
     assert reasons["delimiter-bpe-tokenizers-1024"].startswith("on a sample, ")
     assert reasons["delimiter-bpe-sentencepiece-1024"].startswith("on a sample, with tokenizers")
     assert "one token for each unit" in reasons["whitespace-bpe-tokenizers-1024"]
-    assert run.stdout.count("First sequence") == run.stderr.count("Screening") == 1
-    assert "Reproduced" in toksweep("reproduce", run.folder, cwd=tmp_path).stdout
+    assert run.stdout.count("First sequence") == 1
+    assert "Reproduced" in command("reproduce", run.folder, cwd=tmp_path).stdout
 
-    def said(command, *arguments):
-        return toksweep(command, run.folder, *arguments, cwd=tmp_path).stdout
+    def said(*arguments):
+        return command(arguments[0], run.folder, *arguments[1:], cwd=tmp_path).stdout
 
     dropped = f"--quick dropped {len(reasons)} of the variants"
     assert dropped in said("show", "A:1")

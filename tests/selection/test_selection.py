@@ -6,9 +6,11 @@ import pytest
 
 from driving import ROOT, measured, prepared, write_corpus
 from toksweep.config.load import load_config, with_settings
+from toksweep.config.scale import Scale
 from toksweep.config.schema import Bounds, Generator, Select
 from toksweep.reading.generators import generate
 from toksweep.selection.choose import choose, pareto_front
+from toksweep.selection.leaderboard import with_compute
 from toksweep.store.layout import Layout
 from toksweep.store.leaderboard import Row
 from toksweep.training.family import Family, Trainer
@@ -28,11 +30,35 @@ def winner(*rows, select=BITS):
     return choose(rows, select).winner.variant
 
 
-def test_within_tolerance_the_smallest_wins_then_the_objective_then_the_name():
+def test_with_no_compute_stored_the_smallest_takes_a_tie_then_the_objective_then_the_name():
     best = row("best", 4000, 3.0)
     assert winner(best, row("close", 2000, 3.03), row("far", 1000, 3.031)) == "close"
     assert winner(best, row("a", 2000, 3.02), row("b", 2000, 3.01)) == "b"
     assert winner(best, row("b", 2000, 3.01), row("a", 2000, 3.01)) == "a"
+
+
+def sizes_that_tie(parameters):
+    rows = [
+        row("small", 1000, 3.0, fertility=0.5),
+        row("large", 30_000, 3.02, fertility=0.25),
+        row("worse", 8000, 3.1, fertility=0.3),
+        row("gpt", 100, 3.0, "baseline", fertility=0.1),
+    ]
+    return with_compute(rows, Scale(tokens=1, parameters=parameters))
+
+
+def test_compute_is_parameters_times_tokens_over_the_cheapest_variants():
+    # 12 layers of width 768 have 12 * 12 * 768 ** 2 parameters.
+    other = 84_934_656
+    costs = [(other + size * 768) * tokens for size, tokens in [(1000, 0.5), (30_000, 0.25)]]
+    small, large, worse, baseline = (each["relative_compute"] for each in sizes_that_tie(other))
+    assert (small, large) == (pytest.approx(costs[0] / costs[1]), 1)
+    assert baseline < 1 < worse
+
+
+@pytest.mark.parametrize(("parameters", "expected"), [(10**5, "small"), (10**9, "large")])
+def test_the_least_compute_takes_a_tie(parameters, expected):
+    assert winner(*sizes_that_tie(parameters)) == expected
 
 
 def test_constraints_bind_and_baselines_never_win():

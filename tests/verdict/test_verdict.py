@@ -9,7 +9,7 @@ from toksweep.store.leaderboard import GroupRow, Row, write_table
 from toksweep.verdict import judge as verdict_module
 from toksweep.verdict.judge import judge
 from toksweep.verdict.model_opinion import Opinion
-from toksweep.verdict.wording import more_or_fewer, percent
+from toksweep.verdict.wording import more_or_fewer, percent, rough
 
 NGRAM = "ngram_bits_per_unit"
 
@@ -36,6 +36,51 @@ def verdict_of(tmp_path):
 def test_it_names_the_budget(verdict_of):
     verdict = verdict_of(row("a", 2, 0.5), row("b", 3, 0.5), **{"model.train_tokens": 5_000_000})
     assert verdict.why.startswith("For a model trained on 5,000,000 tokens")
+
+
+def text_row(name, bits, bytes_per_token, compute, strategy, size):
+    """On this text a grapheme is two bytes."""
+    figures = {"ngram_bits_per_byte": bits, "bytes_per_token": bytes_per_token}
+    figures["relative_compute"] = compute
+    return row(name, 2 * bits, 2 / bytes_per_token, strategy, size, **figures)
+
+
+def test_text_is_judged_in_bytes_and_beside_byte_level_bpe(verdict_of):
+    verdict = verdict_of(
+        text_row("bytes", 2.0, 4, 1.2, "bytelevel", 8000),
+        text_row("words", 2.01, 5, 1, "superword", 16_000),
+        text_row("longer", 2.1, 6.25, 1.1, "superword", 64_000),
+        **{"units.kind": "text", "model.parameters": 1.13e9},
+    )
+    assert verdict.why == (
+        "For a model of 1.1B parameters trained on 22,600,000,000 tokens (the default "
+        "model.train_tokens), it costs the least compute of the 2 variants within 1% of the "
+        "fewest bits a byte (2.01 against 2)."
+    )
+    assert verdict.findings[0] == "It has 16,000 entries, and 5.00 bytes a token."
+    assert verdict.findings[1].endswith("longer: 20% fewer tokens, for 4.5% more bits.")
+    assert verdict.findings[2:] == [
+        "Against byte-level BPE (bytes), it needs 0.5% more bits and 20% fewer tokens."
+    ]
+    assert verdict.ruled_out == {"bytes": "a tie, for 1.2 times the compute"}
+    assert verdict.shortest.options[-1] == "select.require.ngram_bits_per_byte.max=2.1105"
+
+
+@pytest.mark.parametrize(
+    ("model", "is_too_small"),
+    [({}, False), ({"train_tokens": 10**5}, False), ({"parameters": 84_934_656}, True)],
+)
+def test_a_corpus_too_small_for_the_stated_model_is_told_how_much_would_do(
+    verdict_of, tmp_path, corpus, model, is_too_small
+):
+    summary = prepared(tmp_path, corpus)[1].corpus.summary
+    warnings = verdict_of(row("a", 2, 0.5, bytes_per_token=10), model=model).warnings
+    assert len(warnings) == is_too_small
+    if is_too_small:
+        # At width 768, 5% of the parameters are 5,530 entries. Each wants 30 10-byte tokens.
+        megabytes = 5530 * 30 * 10 / 1e6 * summary.units / summary.training_units
+        assert "about 5,500 entries" in warnings[0]
+        assert warnings[0].endswith(f"About {megabytes:.2g} MB would do.")
 
 
 def test_the_shortest_qualifies_and_costs_at_most_five_percent(verdict_of):
@@ -180,3 +225,7 @@ def test_a_share_never_reads_as_none_or_all_unless_it_is():
         *("0%", "0.001%", "4.2%", "42%", "99.8%", "99.999%", "100%")
     ]
     assert more_or_fewer(1, 1, "bits") == "as many bits"
+
+
+def test_a_rough_count_has_two_digits():
+    assert list(map(rough, (7, 21_997, 999_999, 5.44e10))) == ["7", "22,000", "1M", "54B"]

@@ -7,6 +7,7 @@ KNOWN_UNITS = 250_000  # with the atomic strategy
 GROUPS = 250
 VARIANTS = 2_000
 VOCAB_SIZE = 4_000_000
+SEARCHED_PIECES = 2**18  # The size search ends where the largest models' vocabularies do.
 CONFIG_DEPTH = 20
 CONFIG_VALUES = 300_000
 PATTERN_CHARACTERS = 10_000

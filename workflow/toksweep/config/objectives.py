@@ -3,6 +3,7 @@
 LM_BITS = "lm_bits_per_unit"
 NGRAM_BITS = "ngram_bits_per_unit"
 NGRAM_BITS_PER_BYTE = "ngram_bits_per_byte"
+COMPUTE = "relative_compute"
 BOUNDARY_METRICS = ("boundary_precision", "boundary_recall", "boundary_f1")
 
 # For each, whether lower is better.
@@ -30,6 +31,7 @@ OBJECTIVES = {
     "length_p99": True,
     "overflow_rate": True,
     "embedding_share": True,
+    COMPUTE: True,
     "parity": True,
     "worst_coverage": False,
     **dict.fromkeys(BOUNDARY_METRICS, False),

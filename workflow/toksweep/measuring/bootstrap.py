@@ -43,7 +43,11 @@ def resampled_ratios(figures: Mapping[str, float]) -> dict[str, Ratio]:
     if "ngram_order" not in figures:
         return INTERVALS
     bits = ngram_sum(int(figures["ngram_order"]))
-    return INTERVALS | {NGRAM_BITS: Ratio(bits, "units"), NGRAM_BITS_PER_BYTE: Ratio(bits, "bytes")}
+    return INTERVALS | {
+        NGRAM_BITS: Ratio(bits, "units"),
+        NGRAM_BITS_PER_BYTE: Ratio(bits, "bytes"),
+        "bytes_per_token": Ratio("bytes", "tokens"),
+    }
 
 
 def interval(resampled: Floats) -> tuple[float, float]:

@@ -5,15 +5,14 @@ from collections.abc import Mapping
 import numpy as np
 
 from toksweep.config.objectives import NGRAM_BITS, NGRAM_BITS_PER_BYTE
+from toksweep.config.scale import WIDTH_PER_LAYER, Scale
 from toksweep.config.schema import Model
-from toksweep.measuring.budget import ngram_order, train_tokens
 from toksweep.measuring.metrics import rounded
 from toksweep.store.summary import Summary
 from toksweep.store.variant import Scores
 from toksweep.units.roles import added_length
 
 PERCENTILES = (50, 95, 99)
-_WIDTH_PER_LAYER = 64  # As in GPT-2 small.
 
 
 def figures_for(
@@ -33,7 +32,9 @@ def figures_for(
 
 
 def order_for(model: Model, training_units: int, model_units: int) -> int:
-    return ngram_order(train_tokens(model, training_units), training_units, model_units)
+    """From 2 to 4: a briefly trained model is like a low order."""
+    positions = Scale.of(model, training_units).tokens
+    return min(max(positions // max(model_units or training_units, 1), 2), 4)
 
 
 def ngram_figures(scores: Scores, order: int) -> dict[str, float]:
@@ -46,7 +47,7 @@ def embedding_share(vocab_size: int, parameters: int) -> float:
 
     The width solves: parameters = 12 * layers * width ** 2 + vocab_size * width.
     """
-    roots = np.roots([12 / _WIDTH_PER_LAYER, 0, vocab_size, -float(parameters)])
+    roots = np.roots([12 / WIDTH_PER_LAYER, 0, vocab_size, -float(parameters)])
     # The other two roots are complex, and their real parts are negative.
     return round(float(vocab_size * roots.real.max() / parameters), 9)
 

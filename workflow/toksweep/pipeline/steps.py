@@ -76,8 +76,7 @@ def contenders(request: Request) -> None:
 
     layout, config = request.layout, request.config
     rows = gather(layout, read_record(layout.plan, Plan).variants, config)
-    margin = search.QUICK_MARGIN if config.sweep.quick else search.MARGIN
-    families = search.contenders(rows, config.select, margin)
+    families = search.contenders(rows, config)
     write_record(layout.contenders, Contenders(sorted(family.name for family in families)))
 
 

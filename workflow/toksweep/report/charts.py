@@ -10,6 +10,7 @@ from toksweep.selection.choose import Ranking, breaches, figure, pareto_front
 from toksweep.store.leaderboard import Row
 from toksweep.training.names import KMER
 from toksweep.training.strategies import STRATEGIES
+from toksweep.verdict.wording import Terms
 
 _CONTENDING = 1.1  # The trade-off's axes span the variants with up to this many times the bits.
 
@@ -59,21 +60,22 @@ class Chart:
     lines: Mapping[str, list[Pixel]] = field(default_factory=dict)
 
 
-def trade_off(rows: Sequence[Row], bits: str, ranking: Ranking, shortest: str | None) -> Chart:
+def trade_off(rows: Sequence[Row], terms: Terms, ranking: Ranking, shortest: str | None) -> Chart:
     """Model bits against sequence length, with the front of the variants that qualify."""
+    bits, length = terms.bits, terms.length
     own = [row for row in rows if not row.is_baseline] or rows
     allowed = [row for row in own if not any(breaches(row, ranking.select))]
     best = pareto_front(rows, ranking.select) or list(rows)
     close = [row for row in own if row[bits] <= _CONTENDING * best[-1][bits]]
     shown = [*best, *close, *filter(None, [ranking.winner])]
-    x_values, y_values = (_span(shown, rows, column) for column in ("fertility", bits))
-    x = Axis.spanning("sequence length, in tokens for each unit", 56, 1168, x_values)
+    x_values, y_values = (_span(shown, rows, column) for column in (length, bits))
+    x = Axis.spanning(terms.length_name, 56, 1168, x_values)
     y = Axis.spanning(bits, 340, 12, y_values)
     roles = {shortest: "shortest", ranking.winner and ranking.winner.variant: "winner"}
     names = {row.variant: row.variant for row in rows if row.strategy in (BASELINE, KMER)}
     names |= {r.variant: f"{roles[r.variant]}: {r.variant}" for r in rows if r.variant in roles}
-    chart = _plot(rows, ("fertility", bits), (x, y), ranking, allowed, names)
-    return replace(chart, lines={"": [(x.place(r["fertility"]), y.place(r[bits])) for r in best]})
+    chart = _plot(rows, (length, bits), (x, y), ranking, allowed, names)
+    return replace(chart, lines={"": [(x.place(r[length]), y.place(r[bits])) for r in best]})
 
 
 def against_size(rows: Sequence[Row], metric: str, ranking: Ranking) -> Chart:

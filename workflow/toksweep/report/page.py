@@ -4,21 +4,22 @@ from pathlib import Path
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from toksweep.config.objectives import LM_BITS
+from toksweep.config.objectives import COMPUTE, LM_BITS
 from toksweep.errors import printable
 from toksweep.report import charts, examples
 from toksweep.report.command import export_command
 from toksweep.report.groups import by_group
-from toksweep.selection.choose import choose, figure, model_bits, ranked, without_model
+from toksweep.selection.choose import choose, figure, ranked, without_model
 from toksweep.store.choice import read_choice
 from toksweep.store.files import read_record
 from toksweep.store.manifest import Results
 from toksweep.store.plan import Plan
 from toksweep.store.variant import read_result
+from toksweep.verdict.wording import Terms
 
 # The leaderboard shows those of these that some row has.
 _COLUMNS = (
-    *("fertility", "split_rate", "known_split_rate", "coverage", "roundtrip"),
+    *(COMPUTE, "split_rate", "known_split_rate", "coverage", "roundtrip"),
     *("parity", "worst_coverage", "overflow_rate", "embedding_share"),
 )
 
@@ -28,9 +29,9 @@ def render(results: Results) -> str:
     choice = read_choice(layout.best)
     ranking = choose(rows, select).won_by(choice.variant)
     measured = [row for row in ranked(rows, without_model(select).objective) if row.status == "ok"]
-    bits = model_bits(measured[0]) if measured else select.objective
+    terms = Terms.of(results.config, measured[0]) if measured else Terms(select.objective)
     shortest = choice.shortest
-    columns = dict.fromkeys((select.objective, bits, *_COLUMNS))
+    columns = dict.fromkeys((select.objective, terms.bits, terms.length, *_COLUMNS))
     shown = {row.variant: layout.variant(row.variant) for row in examples.representatives(results)}
     return (
         _environment()
@@ -45,15 +46,15 @@ def render(results: Results) -> str:
             notes=read_record(layout.plan, Plan).notes,
             rows=rows,
             by_name={row.variant: row for row in rows},
-            bits=bits,
+            terms=terms,
             columns=[c for c in columns if any(c in row.figures for row in rows)],
             modelled=[row for row in ranked(rows, LM_BITS) if row.has(LM_BITS)],
             looks=charts.LOOKS,
             trade_off=measured
-            and charts.trade_off(measured, bits, ranking, shortest.variant if shortest else None),
+            and charts.trade_off(measured, terms, ranking, shortest.variant if shortest else None),
             size_charts=[
                 charts.against_size(measured, metric, ranking)
-                for metric in (bits, "fertility", "split_rate")
+                for metric in (terms.bits, terms.length, "split_rate")
                 if any(row[metric] for row in measured)
             ],
             by_group=by_group(results, choice.variant),

@@ -6,12 +6,15 @@ from dataclasses import dataclass
 from rich.table import Table
 from rich.text import Text
 
+from toksweep.config.objectives import COMPUTE
+from toksweep.config.schema import Config
 from toksweep.errors import printable
 from toksweep.report.groups import by_group
-from toksweep.selection.choose import Ranking, figure, model_bits, ranked
+from toksweep.selection.choose import Ranking, figure, ranked
 from toksweep.store.leaderboard import Row
 from toksweep.store.manifest import Results
 from toksweep.store.reading import counted
+from toksweep.verdict.wording import Terms
 
 _TOP = 8
 _GROUPS = 12
@@ -23,15 +26,21 @@ class Titled:
     table: Table
 
 
-def ranking_table(rows: Sequence[Row], ranking: Ranking) -> Titled | None:
+def ranking_table(rows: Sequence[Row], ranking: Ranking, config: Config) -> Titled | None:
     """The top rows, and below them the winner, the other strategies' best and the baselines."""
     objective, winner = ranking.select.objective, ranking.winner
     scored = [row for row in ranked(rows, objective) if row.has(objective)]
     if not scored:
         return None
-    bits = objective if objective == "bits_per_unit" else model_bits(scored[0])
-    headings = {"vocab_size": "size", bits: "bits", "fertility": "fertility"}
-    headings |= {"known_split_rate": "known cut"}
+    terms = Terms.of(config, scored[0])
+    if config.units.kind == "text":
+        headings = {"vocab_size": "size", terms.bits: "bits/byte", terms.length: "bytes/token"}
+    else:
+        bits = objective if objective == "bits_per_unit" else terms.bits
+        headings = {"vocab_size": "size", bits: "bits", "fertility": "fertility"}
+        headings["known_split_rate"] = "known cut"
+    if scored[0].has(COMPUTE):
+        headings[COMPUTE] = "compute"
     if scored[0].has("parity"):
         headings["parity"] = "parity"
     headings.setdefault(objective, objective)

@@ -28,7 +28,7 @@ def print_winner(results: Results) -> None:
     _print_unbuilt(results.rows)
     _print_verdict(results, choice)
     if choice.variant:
-        _print_export(choice)
+        _print_export(choice, results.config.units.kind)
     _print_warnings(choice)
 
 
@@ -94,7 +94,8 @@ def print_differences(differences: Sequence[str], causes: Sequence[str], way_out
 
 def _print_tables(results: Results, verdict: Verdict) -> None:
     ranking = choose(results.rows, results.config.select).won_by(verdict.variant)
-    for titled in (ranking_table(results.rows, ranking), group_table(results, verdict.variant)):
+    top = ranking_table(results.rows, ranking, results.config)
+    for titled in (top, group_table(results, verdict.variant)):
         if titled:
             _say("")
             _say(titled.title)
@@ -130,8 +131,9 @@ def _print_verdict(results: Results, verdict: Verdict, settings: Sequence[str] =
         _say(f"    {relaxing_command(nearest, results.config.select, sweep, settings)}", "cyan")
 
 
-def _print_export(choice: Choice) -> None:
-    metrics = dict.fromkeys((choice.objective, "fertility", "known_split_rate"))
+def _print_export(choice: Choice, kind: str) -> None:
+    others = ["bytes_per_token"] if kind == "text" else ["fertility", "known_split_rate"]
+    metrics = dict.fromkeys((choice.objective, *others))
     figures = [f"{name} {figure(choice.test[name])}" for name in metrics if name in choice.test]
     _say(f"  On the test split: {', '.join(figures)}.")
     for library, check in choice.checks.items():

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from toksweep.config.objectives import LM_BITS, NGRAM_BITS, NGRAM_BITS_PER_BYTE
+from toksweep.config.objectives import COMPUTE, LM_BITS, NGRAM_BITS, NGRAM_BITS_PER_BYTE
 from toksweep.config.schema import Select
 from toksweep.store.leaderboard import Row
 
@@ -84,6 +84,11 @@ def pareto_front(rows: Sequence[Row], select: Select) -> list[Row]:
     return front
 
 
+def cost(row: Row) -> float:
+    """What decides a tie. A stored leaderboard that has no compute was decided by size."""
+    return row[COMPUTE if row.has(COMPUTE) else "vocab_size"]
+
+
 def is_unit_by_unit(row: Row) -> bool:
     """Whether it gives each known unit a token of its own: it spans none and cuts none."""
     return row.figures.get("training_span_rate") == row.figures.get("training_split_rate") == 0
@@ -103,7 +108,7 @@ class Ranking:
     def winner(self) -> Row | None:
         objective = self.select.objective
         return self.preferred or min(
-            self.tied, key=lambda r: (r.vocab_size, r.loss(objective), r.variant), default=None
+            self.tied, key=lambda r: (cost(r), r.loss(objective), r.variant), default=None
         )
 
     @property
@@ -132,8 +137,11 @@ class Ranking:
         if self.preferred and row.loss(objective) <= winner.loss(objective):
             return "the trained model prefers the winner"
         if row in self.tied:
-            larger = row["vocab_size"] > winner["vocab_size"]
-            return f"a tie, and {row.vocab_size:,} entries are more" if larger else "a tie"
+            if cost(row) == cost(winner):
+                return "a tie"
+            if not row.has(COMPUTE):
+                return f"a tie, and {row.vocab_size:,} entries are more"
+            return f"a tie, for {figure(cost(row) / cost(winner))} times the compute"
         return "only repeats atomic with no merges" if self.is_lookalike(row) else ""
 
     def is_lookalike(self, row: Row) -> bool:

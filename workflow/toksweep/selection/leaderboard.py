@@ -4,12 +4,19 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from toksweep.config.objectives import BOUNDARY_METRICS, LM_BITS, NGRAM_BITS, NGRAM_BITS_PER_BYTE
+from toksweep.config.objectives import (
+    BOUNDARY_METRICS,
+    COMPUTE,
+    LM_BITS,
+    NGRAM_BITS,
+    NGRAM_BITS_PER_BYTE,
+)
+from toksweep.config.scale import Scale
 from toksweep.config.schema import Config
 from toksweep.measuring.bootstrap import Bootstrap, interval, resampled_ratios
 from toksweep.measuring.family import blank_result
 from toksweep.measuring.for_model import PERCENTILES, figures_for
-from toksweep.measuring.metrics import INTERVALS, METRICS, TRAINING_METRICS
+from toksweep.measuring.metrics import INTERVALS, METRICS, TRAINING_METRICS, rounded
 from toksweep.selection.choose import pareto_front
 from toksweep.selection.differences import buckets_of
 from toksweep.store.files import damaged
@@ -20,10 +27,11 @@ from toksweep.store.plan import Plan
 from toksweep.store.variant import VariantResult, read_result
 from toksweep.training.names import Variant
 
+_ENDS = ("low", "high")
 _FIRST_COLUMNS = [
     *IDENTITY_COLUMNS,
     *METRICS,
-    *(f"{name}_{end}" for name in INTERVALS for end in ("low", "high")),
+    *(f"{name}_{end}" for name in INTERVALS for end in _ENDS),
     "pareto",
 ]
 # Each of these is written only if some row has it.
@@ -34,6 +42,8 @@ _FURTHER_FIGURES = [
     *(f"length_p{percentile}" for percentile in PERCENTILES),
     *("overflow_rate", "embedding_share", "parity", "worst_coverage"),
     *BOUNDARY_METRICS,
+    COMPUTE,
+    *(f"{name}_{end}" for name in (NGRAM_BITS_PER_BYTE, "bytes_per_token") for end in _ENDS),
 ]
 
 
@@ -54,14 +64,28 @@ def gather(
         )
         bootstrap = bootstrap or Bootstrap(len(buckets), config.seed)
         for metric, ratio in resampled_ratios(figures).items():
-            if metric != NGRAM_BITS_PER_BYTE:
-                values = bootstrap.resampled(buckets, ratio)
-                figures[f"{metric}_low"], figures[f"{metric}_high"] = interval(values)
+            values = bootstrap.resampled(buckets, ratio)
+            figures[f"{metric}_low"], figures[f"{metric}_high"] = interval(values)
         if name in finalists:
             figures |= lm_figures(layout.variant(name).language_model)
         rows.append(Row.of(result, figures))
+    rows = with_compute(rows, Scale.of(config.model, layout.corpus.summary.training_units))
     front = {row.variant for row in pareto_front(rows, config.select)}
     return [replace(row, pareto=row.variant in front) for row in rows]
+
+
+def with_compute(rows: Sequence[Row], scale: Scale) -> list[Row]:
+    """Add each measured row's cost to the model, over that of the cheapest variant."""
+    measured = [row for row in rows if row.status == "ok"]
+    costs = {r.variant: scale.compute(r.vocab_size or 0, r["fertility"]) for r in measured}
+    own = [costs[row.variant] for row in measured if not row.is_baseline]
+    cheapest = min(own or costs.values(), default=0)
+    return [
+        replace(row, figures={**row.figures, COMPUTE: rounded(costs[row.variant] / cheapest)})
+        if cheapest and row.variant in costs
+        else row
+        for row in rows
+    ]
 
 
 def for_budget(rows: Sequence[Row], layout: Layout, config: Config) -> list[Row]:

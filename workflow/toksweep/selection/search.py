@@ -4,10 +4,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from toksweep.config import limits
+from toksweep.config.scale import Scale
 from toksweep.config.schema import Config, Select
 from toksweep.measuring.family import FamilyWork, blank_result, record_each
 from toksweep.selection.choose import choose, without_model
-from toksweep.selection.leaderboard import gather
+from toksweep.selection.leaderboard import gather, with_compute
 from toksweep.store.files import read_record
 from toksweep.store.layout import Layout
 from toksweep.store.leaderboard import Row
@@ -16,7 +17,8 @@ from toksweep.store.written import Variants
 from toksweep.training.names import Family, Variant
 
 # Another size seldom gains a family more than this on its rivals.
-MARGIN, QUICK_MARGIN = 0.10, 0.03
+MARGIN = 0.10
+_NARROW_MARGIN = 0.03  # For --quick, and for text, whose bits change little with the size.
 
 _FEWEST_PIECES = 32
 _UNITS_FOR_EACH_PIECE = 4
@@ -31,7 +33,7 @@ def ladder(smallest: int, training_units: int) -> list[int]:
     >>> ladder(676, 20_000)
     [676, 720, 752, 816, 944, 1024, 1200, 2048, 4096]
     """
-    largest = min(smallest + training_units // _UNITS_FOR_EACH_PIECE, limits.VOCAB_SIZE)
+    largest = smallest + min(training_units // _UNITS_FOR_EACH_PIECE, limits.SEARCHED_PIECES)
     powers = [2**n for n in range(smallest.bit_length(), largest.bit_length())]
     doublings = (_FEWEST_PIECES << n for n in range(smallest.bit_length()))
     steps = [
@@ -43,30 +45,37 @@ def ladder(smallest: int, training_units: int) -> list[int]:
     return sorted({smallest, *steps, *powers})
 
 
-def next_size(rungs: Sequence[int], rows: Sequence[Row], select: Select) -> int | None:
+def next_size(rungs: Sequence[int], rows: Sequence[Row], config: Config) -> int | None:
     """What one family should try next, given its rows so far.
 
-    None once its best size has a worse one on each side. A tie goes to the smaller vocabulary,
-    so the search also steps down from every size that ties.
+    None once every size that ties has a neighbour on each side, so that `best` can break the tie
+    for any model. `--quick` looks only beside the best size and the winning one.
     """
     tried = {row.requested_size or 0 for row in rows}
     sizes = sorted({*rungs, *tried})
-    wanted = [rungs[0]]
-    ranking = choose(rows, without_model(select))
-    for place, row in enumerate(ranking.tied or ranking.candidates[:1]):
+    wanted = [rungs[0]]  # The size with no merges shows what spanning units gains.
+    if config.units.kind == "text":  # That is no question here, and sizes in between all tie.
+        sizes, wanted = [size for size in sizes if size.bit_count() == 1 or size in tried], []
+    ranking = choose(rows, without_model(config.select))
+    leaders = ranking.tied or ranking.candidates[:1]
+    if config.sweep.quick:
+        leaders = [row for row in leaders if row in (leaders[0], ranking.winner)]
+    for row in leaders:
         at = sizes.index(row.requested_size or 0)
         wanted += sizes[:at][-1:]
         # A trainer that stops well short of its size has nothing left to learn.
-        if place == 0 and row["vocab_size"] > 0.9 * sizes[at]:
+        if row["vocab_size"] > 0.9 * sizes[at]:
             wanted += sizes[at + 1 : at + 2]
     return next((size for size in wanted if size not in tried), None)
 
 
-def contenders(rows: Sequence[Row], select: Select, margin: float) -> list[Family]:
+def contenders(rows: Sequence[Row], config: Config) -> list[Family]:
     """The families that might win at another size.
 
     Atomic BPE is always one. It is cheap, and its smallest size shows what merging gains.
     """
+    select = config.select
+    margin = _NARROW_MARGIN if config.sweep.quick or config.units.kind == "text" else MARGIN
     ranking = choose(rows, at_any_size(select))
     leaders = ranking.qualified or ranking.candidates
     close = [row for row in leaders if is_within(margin, row, leaders[0], ranking.select.objective)]
@@ -93,10 +102,11 @@ def search_family(name: str, config: Config, layout: Layout) -> Variants:
     if not grid.learned:  # Every size of the grid failed.
         return Variants({})
     rungs = ladder(grid.learned.smallest, layout.corpus.summary.model_units)
+    scale = Scale.of(config.model, layout.corpus.summary.training_units)
 
     def blanks() -> Iterator[VariantResult]:
         rows = gather(layout, grid.variants, config)
-        while size := next_size(rungs, rows, config.select):
+        while size := next_size(rungs, with_compute(rows, scale), config):
             yield blank_result(family.variant(size))
             rows += gather(layout, [family.variant(size).name], config)
 

@@ -7,6 +7,7 @@ from toksweep.training.strategies import STRATEGIES
 
 _HEADROOM = 1.25
 _HIGHEST_ANCHOR = 65_536
+_SMALLEST_FOR_TEXT = 1024
 
 
 def smallest_size(strategy: str, algorithm: str, config: Config, inventory: Inventory) -> int:
@@ -30,6 +31,10 @@ def grid_sizes(config: Config, inventory: Inventory) -> list[int]:
         for strategy in strategies
         for algorithm in STRATEGIES[strategy].algorithms
     )
+    if config.units.kind == "text":
+        # The best size for text lies anywhere in a wide range, and its bits change slowly.
+        smallest = max(1 << most.bit_length(), _SMALLEST_FOR_TEXT)
+        return [smallest, 4 * smallest, 16 * smallest]
     return auto_sizes(least, most)
 
 

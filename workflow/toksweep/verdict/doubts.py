@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from toksweep.config.scale import POSITIONS_PER_UNIT, TOKENS_TO_JUDGE_AN_ENTRY, Scale
 from toksweep.config.schema import Config, Select
 from toksweep.selection.choose import MODEL_OBJECTIVES
 from toksweep.selection.differences import Comparer
@@ -9,7 +10,7 @@ from toksweep.store.leaderboard import Row
 from toksweep.store.summary import Summary
 from toksweep.store.verdict import Difference
 from toksweep.training.names import KMER
-from toksweep.verdict.wording import percent
+from toksweep.verdict.wording import percent, rough
 
 _ENOUGH_LINES = 100
 _MOST_UNKNOWN = 0.5
@@ -24,6 +25,27 @@ def doubts_about_corpus(summary: Summary | None) -> Iterator[str]:
             "unknown, so the figures mostly show how a variant spells units that it never saw."
         )
     yield from summary.warnings
+
+
+def doubts_about_scale(
+    rows: Sequence[Row], config: Config, summary: Summary | None
+) -> Iterator[str]:
+    """A corpus with too few tokens to learn and judge the sizes that the stated model would use."""
+    if not summary or not (config.model.train_tokens or config.model.parameters):
+        return
+    scale = Scale.of(config.model, summary.training_units)
+    shortest = min(rows, key=lambda row: row["fertility"])  # It is most like such a size.
+    tokens = summary.training_units * shortest["fertility"]
+    # A budget of a few passes over the corpus needs no other text.
+    needed = TOKENS_TO_JUDGE_AN_ENTRY * scale.usual_entries
+    if 0 < tokens < needed and scale.tokens > POSITIONS_PER_UNIT * summary.training_units:
+        megabytes = summary.units * shortest["fertility"] * shortest["bytes_per_token"] / 1e6
+        yield (
+            f"this corpus is too small to say which size suits that model. It could use about "
+            f"{rough(scale.usual_entries)} entries, and there is text to judge "
+            f"{rough(tokens / TOKENS_TO_JUDGE_AN_ENTRY)}. "
+            f"About {float(f'{megabytes * needed / tokens:.2g}'):,g} MB would do."
+        )
 
 
 def doubts_about_lines(

@@ -1,18 +1,59 @@
 """What the verdict says about the winner. Each function gives a sentence only if it has news."""
 
+import math
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 
 from toksweep.config.objectives import LM_BITS, NGRAM_BITS
-from toksweep.selection.choose import Ranking, figure, is_unit_by_unit
+from toksweep.config.schema import Bounds, Select
+from toksweep.selection.choose import Ranking, choose, figure, is_unit_by_unit
 from toksweep.selection.differences import Comparer
 from toksweep.store.leaderboard import Row
 from toksweep.store.summary import Summary
+from toksweep.store.verdict import Shortest
 from toksweep.verdict.wording import more_or_fewer, percent
 
-_NOTICEABLE = 0.01  # A smaller share of the bits is not worth acting on.
+ACCEPTED_COST = 0.05  # The share of the winner's bits that shorter sequences may cost.
+_NOTICEABLE = 0.01  # A smaller share of the bits or of the tokens is not worth acting on.
 
 
-def about_baseline(baseline: Row, comparer: Comparer) -> str:
+def shortest_within_cost(ranking: Ranking, winner: Row, bits: str) -> Shortest | None:
+    """By the n-gram's `bits`, unless trained models chose the winner or dispute that answer."""
+    if not ranking.preferred and ranking.select.objective != LM_BITS:
+        found = _shortest_by(bits, ranking, winner)
+        trained = {row.variant: row[LM_BITS] for row in ranking.candidates if row.has(LM_BITS)}
+        most = (1 + ACCEPTED_COST) * trained.get(winner.variant, math.inf)
+        if found and trained.get(found.variant, 0) <= most:
+            return found
+    return _shortest_by(LM_BITS, ranking, winner) if winner.has(LM_BITS) else None
+
+
+def _shortest_by(bits: str, ranking: Ranking, winner: Row) -> Shortest | None:
+    """Found by the rule itself, under the very options that the user is given to export it."""
+    select = ranking.select
+    bounds = select.require.get(bits) or Bounds()
+    most = math.floor(winner[bits] * (1 + ACCEPTED_COST) * 10_000) / 10_000
+    most = most if bounds.max is None else min(most, bounds.max)
+    require = select.require | {bits: replace(bounds, max=most)}
+    found = choose(ranking.candidates, Select("fertility", tolerance=0, require=require)).winner
+    if not found or found["fertility"] > (1 - _NOTICEABLE) * winner["fertility"]:
+        return None
+
+    settings = ["select.tolerance=0", f"select.require.{bits}.max={most}"]
+    if winner.has(LM_BITS):
+        settings.append("select.follow_model=false")
+    options = ["--objective", "fertility", *(word for s in settings for word in ("--set", s))]
+    opening = "Of the trained finalists, the" if bits == LM_BITS else "The"
+    finding = (
+        f"{opening} shortest sequences that cost the model at most "
+        f"{ACCEPTED_COST:.0%} come from {found.variant}: "
+        f"{more_or_fewer(found['fertility'], winner['fertility'], 'tokens')}, "
+        f"for {more_or_fewer(found[bits], winner[bits], 'bits')}."
+    )
+    return Shortest(found.variant, finding, options)
+
+
+def about_baseline(baseline: Row, comparer: Comparer, unit: str) -> str:
     """The comparer's objective is the kind of bits to compare."""
     winner, bits = comparer.winner, comparer.objective
     difference = comparer.against(baseline)
@@ -20,7 +61,7 @@ def about_baseline(baseline: Row, comparer: Comparer) -> str:
     is_better = difference.lead < 0 and not noise
     faults = []
     if cut := baseline.figures.get("split_rate"):
-        faults.append(f"cuts {percent(cut)} of the units")
+        faults.append(f"cuts {percent(cut)} of the {unit}s")
     if baseline.is_lossy:
         faults.append(f"alters {percent(1 - baseline['roundtrip'])} of the lines")
     name = f"{baseline.variant} ({baseline.vocab_size:,} entries)"
@@ -30,6 +71,19 @@ def about_baseline(baseline: Row, comparer: Comparer) -> str:
         f"{more_or_fewer(baseline['fertility'], winner['fertility'], 'tokens')}"
         f"{'; it ' * bool(faults)}{' and '.join(faults)}."
     )
+
+
+def about_bytelevel(ranking: Ranking, winner: Row) -> Iterator[str]:
+    """The winner beside the usual choice for text, at the size that the same rule picks for it."""
+    usual = [row for row in ranking.qualified if row.strategy == "bytelevel"]
+    rival = choose(usual, ranking.select).winner
+    if rival and winner.strategy != "bytelevel" and winner.has(NGRAM_BITS):
+        bits = LM_BITS if rival.has(LM_BITS) and winner.has(LM_BITS) else NGRAM_BITS
+        yield (
+            f"Against byte-level BPE ({rival.variant}), it needs "
+            f"{more_or_fewer(winner[bits], rival[bits], 'bits')} and "
+            f"{more_or_fewer(winner['fertility'], rival['fertility'], 'tokens')}."
+        )
 
 
 def about_spanning(ranking: Ranking, winner: Row) -> Iterator[str]:

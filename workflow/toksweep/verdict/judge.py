@@ -3,10 +3,10 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from toksweep.config.objectives import LM_BITS, NGRAM_BITS
+from toksweep.config.objectives import COMPUTE, LM_BITS, NGRAM_BITS
+from toksweep.config.scale import Scale
 from toksweep.config.schema import Config, Select
-from toksweep.measuring.budget import train_tokens
-from toksweep.selection.choose import MODEL_OBJECTIVES, Ranking, choose, figure, model_bits, ranked
+from toksweep.selection.choose import MODEL_OBJECTIVES, Ranking, choose, figure, ranked
 from toksweep.selection.differences import Comparer
 from toksweep.store.layout import Layout
 from toksweep.store.leaderboard import Row, read_groups
@@ -15,14 +15,15 @@ from toksweep.store.verdict import Shortest, Verdict
 from toksweep.training.names import KMER
 from toksweep.verdict import doubts, fairness, findings
 from toksweep.verdict.model_opinion import model_opinion
-from toksweep.verdict.shortest import ACCEPTED_COST, shortest_within_cost
+from toksweep.verdict.wording import Terms, rough
 
 
 def judge(rows: Sequence[Row], config: Config, layout: Layout) -> Verdict:
     select, objective = config.select, config.select.objective
     # A sweep can be shared as its leaderboard and manifest alone.
     summary = layout.corpus.summary if layout.corpus.summary_file.exists() else None
-    ranking, opinion = choose(rows, select), model_opinion(rows, config, layout)
+    scale = Scale.of(config.model, summary.training_units if summary else 0)
+    ranking, opinion = choose(rows, select), model_opinion(rows, config, layout, scale.tokens)
     if opinion and opinion.preferred and _follows_model(select):
         ranking = ranking.won_by(opinion.preferred)
     if not (winner := ranking.winner):
@@ -38,21 +39,26 @@ def judge(rows: Sequence[Row], config: Config, layout: Layout) -> Verdict:
     runner_up = next((comparer.against(row) for row in ranking.qualified if row != winner), None)
     best = ranking.candidates[0]
     is_costly = best.loss(objective) < ranking.qualified[0].loss(objective)
-    shortest = shortest_within_cost(ranking, winner) if _is_for_model(select, winner) else None
+    shortest = None
+    if _is_for_model(select, winner):
+        shortest = findings.shortest_within_cost(ranking, winner, Terms.of(config, winner).bits)
+    is_text = config.units.kind == "text"
     scored = [row for row in ranked(rows, objective) if row.has(objective)]
     better = [row for row in scored if row.loss(objective) < winner.loss(objective)]
     return Verdict(
         variant=winner.variant,
         objective=objective,
-        why=_why(ranking, winner, _budget(config, summary)),
+        why=_why(ranking, winner, _model(config, scale)),
         findings=[
+            *(_about_size(winner, config, scale) if is_text else []),
             *_findings(rows, ranking, comparer, shortest, config),
             *_about_groups(ranking, winner, config, layout, summary),
             *([opinion.sentence] if opinion else []),
-            *findings.about_unknown_units(summary),
+            *([] if is_text else findings.about_unknown_units(summary)),
         ],
         warnings=[
             *doubts.doubts_about_corpus(summary),
+            *doubts.doubts_about_scale(ranking.qualified, config, summary),
             *doubts.doubts_about_lines(comparer, None if ranking.preferred else runner_up, select),
             *doubts.doubts_about_sizes(rows, winner, config),
         ],
@@ -83,26 +89,29 @@ def _findings(
 ) -> Iterator[str]:
     """A baseline that needs fewer bits than the winner comes before all else."""
     winner, select = comparer.winner, config.select
-    bits = model_bits(winner)
+    terms = Terms.of(config, winner)
+    bits = terms.bits
     by_bits = replace(comparer, objective=bits)
     baselines = [row for row in ranked(rows, bits) if row.is_baseline and row.has(bits)]
     better = [row for row in baselines if row[bits] < winner[bits]]
     # Only finalists get a trained model, so where it decided, the other bits are just estimates.
     caveat = " That is the n-gram's estimate: it had no trained model." * bool(ranking.preferred)
-    yield from (findings.about_baseline(row, by_bits) + caveat for row in better)
+    about_baselines = [findings.about_baseline(r, by_bits, terms.unit) + caveat for r in baselines]
+    yield from about_baselines[: len(better)]
     if shortest:
         yield shortest.finding
     elif _is_for_model(select, winner):
         among = "finalist" if winner.has(LM_BITS) else "variant"
         yield (
             f"No {among} that qualifies gives clearly shorter sequences for at most "
-            f"{ACCEPTED_COST:.0%} more bits."
+            f"{findings.ACCEPTED_COST:.0%} more bits."
         )
     elif not ranking.preferred:
         for_model = choose(rows, replace(select, objective=NGRAM_BITS)).winner
         yield from findings.about_objective(for_model, winner)
-    yield from (findings.about_baseline(row, by_bits) + caveat for row in baselines[len(better) :])
-    yield from findings.about_spanning(ranking, winner)
+    yield from about_baselines[len(better) :]
+    is_text = config.units.kind == "text"
+    yield from (findings.about_bytelevel if is_text else findings.about_spanning)(ranking, winner)
     yield from findings.about_constraints(ranking, winner)
     yield from findings.about_context(winner, config.model.context)
 
@@ -117,14 +126,27 @@ def _about_groups(
         yield from fairness.about_balance(groups, ranking, winner, summary)
 
 
-def _budget(config: Config, summary: Summary | None) -> str:
-    tokens = train_tokens(config.model, summary.training_units if summary else 0)
-    if config.model.train_tokens:
-        return f"{tokens:,} tokens"
-    return f"{tokens:,} tokens (the default model.train_tokens)" if tokens else "the default budget"
+def _about_size(winner: Row, config: Config, scale: Scale) -> Iterator[str]:
+    """Text ties over a wide range of sizes, so a guess at the model decides much."""
+    length = winner["bytes_per_token"]
+    said = f"It has {winner.vocab_size:,} entries, and {length:.2f} bytes a token."
+    if not config.model.parameters and scale.tokens:
+        said += (
+            f" That suits a model of about {rough(scale.parameters)} parameters; "
+            "to pick for yours, give toksweep best --set model.parameters=N."
+        )
+    yield said
 
 
-def _why(ranking: Ranking, winner: Row, budget: str) -> str:
+def _model(config: Config, scale: Scale) -> str:
+    size = f" of {rough(scale.parameters)} parameters" * bool(config.model.parameters)
+    if not scale.tokens:
+        return "a model trained on the default budget"
+    default = " (the default model.train_tokens)" * (not config.model.train_tokens)
+    return f"a model{size} trained on {scale.tokens:,} tokens{default}"
+
+
+def _why(ranking: Ranking, winner: Row, model: str) -> str:
     objective, qualified = ranking.select.objective, len(ranking.qualified)
     score, best = figure(winner[objective]), ranking.tied[0]
     if ranking.preferred:
@@ -133,22 +155,24 @@ def _why(ranking: Ranking, winner: Row, budget: str) -> str:
             f"{objective}, so the verdict follows that model."
         )
     if objective in MODEL_OBJECTIVES:
-        purpose = f"For a model trained on {budget}, it"
-        measure = f"bits per {objective.rsplit('_', 1)[1]}"
+        purpose = f"For {model}, it"
+        measure = "bits per unit" if objective == NGRAM_BITS else "bits a byte"
         verb, top = "should need", f"the fewest {measure}"
     else:
         purpose, measure, verb, top = "It", objective, "has", f"the best {objective}"
     if qualified == 1:
         return f"{purpose} is the only variant that meets the constraints ({measure}: {score})."
-    among = f"the {qualified} variants that meet the constraints"
+    among = f"the {qualified} variants"
+    among += " that meet the constraints" * (qualified < len(ranking.candidates))
     if winner.loss(objective) == best.loss(objective):
         is_first = winner.loss(objective) == ranking.qualified[0].loss(objective)
         aside = "" if is_first else ", apart from some that only repeat atomic with no merges"
         return f"{purpose} {verb} {top} ({score}) of {among}{aside}."
+    cheapest = "costs the least compute" if winner.has(COMPUTE) else "is the smallest"
     return (
-        f"{purpose} is the smallest ({winner.vocab_size:,} entries) within "
-        f"{figure(100 * ranking.select.tolerance)}% of the best of {among} "
-        f"({measure}: {score} against {figure(best[objective])})."
+        f"{purpose} {cheapest} of the {len(ranking.tied)} variants within "
+        f"{figure(100 * ranking.select.tolerance)}% of {top} "
+        f"({score} against {figure(best[objective])})."
     )
 
 

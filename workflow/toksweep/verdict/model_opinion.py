@@ -13,6 +13,10 @@ from toksweep.store.layout import Layout
 from toksweep.store.leaderboard import Row
 from toksweep.store.models import LanguageModels
 
+# A check favours smaller vocabularies than the user's model would. Under this share of the
+# user's budget, it only advises.
+_SMALLEST_CHECK = 0.1
+
 
 @dataclass(frozen=True)
 class Opinion:
@@ -32,8 +36,10 @@ class Saving:
         return f"{abs(self.share):.1%} ± {self.margin:.1%} {change} bits"
 
 
-def model_opinion(rows: Sequence[Row], config: Config, layout: Layout) -> Opinion | None:
-    """None if no model was trained on the cheap pick."""
+def model_opinion(
+    rows: Sequence[Row], config: Config, layout: Layout, budget: int = 0
+) -> Opinion | None:
+    """None if no model was trained on the cheap pick. `budget` is the user's, in tokens."""
     cheap = choose(rows, without_model(config.select))
     pick = cheap.winner
     if not pick or not pick.has(LM_BITS):
@@ -60,6 +66,8 @@ def model_opinion(rows: Sequence[Row], config: Config, layout: Layout) -> Opinio
         preferred = choose([row for row in finalists if row.variant in better], by_model).winner
         rival = preferred.variant if preferred else better[0]
         but = "" if preferred else ", though the constraints rule it out"
+        if preferred and own.positions and own.positions < _SMALLEST_CHECK * budget:
+            preferred, but = None, ", but so small a check does not overrule the pick"
         return Opinion(
             f"The language model disagrees with {about}: "
             f"{rival} needs {savings[rival]}{but}.{scale}",

@@ -1,0 +1,39 @@
+"""The scale of the user's model: what they stated, and the usual guess for the rest."""
+
+from dataclasses import dataclass
+
+from toksweep.config.limits import SEARCHED_PIECES
+from toksweep.config.schema import Model
+
+POSITIONS_PER_UNIT = 4
+TOKENS_PER_PARAMETER = 20  # Hoffmann et al. 2022
+TOKENS_TO_JUDGE_AN_ENTRY = 30  # With fewer, on average, trainers run out of repeated pieces.
+WIDTH_PER_LAYER = 64  # As in GPT-2 small.
+# Twice the entries make prose about this much shorter, so embeddings of this share pay their way.
+_USUAL_EMBEDDING_SHARE = 0.05
+
+
+@dataclass(frozen=True)
+class Scale:
+    tokens: int  # The token positions in all of training.
+    parameters: int  # Those that are the same for every tokenizer.
+
+    @classmethod
+    def of(cls, model: Model, training_units: int) -> "Scale":
+        for_parameters = TOKENS_PER_PARAMETER * (model.parameters or 0)
+        tokens = model.train_tokens or max(POSITIONS_PER_UNIT * training_units, for_parameters)
+        return cls(tokens, model.parameters or max(tokens // TOKENS_PER_PARAMETER, 1))
+
+    @property
+    def width(self) -> float:
+        """A transformer has 12 * layers * width ** 2 parameters beside its embeddings."""
+        return float((self.parameters * WIDTH_PER_LAYER / 12) ** (1 / 3))
+
+    def compute(self, entries: int, tokens: float) -> float:
+        """What the model spends on a text, up to a constant factor."""
+        return (self.parameters + entries * self.width) * tokens
+
+    @property
+    def usual_entries(self) -> int:
+        """About the largest vocabulary that saves such a model compute. It decides no pick."""
+        return min(round(_USUAL_EMBEDDING_SHARE * self.parameters / self.width), SEARCHED_PIECES)
