@@ -3,7 +3,6 @@ corpus:
   path: samples/chords.jsonl   # made up from common progressions
   column: chords
 units:
-  kind: delimited
-  delimiter: '|'
+  delimiter: '|'   # this implies kind: delimited
 sweep:
   vocab_sizes: [320, 512]

@@ -1,4 +1,5 @@
-# Text in any script. A unit is what a reader sees as one character, such as क्षा.
+# Text in which no token may cut what a reader sees as one character, such as क्षा.
+# Where cuts do no harm, leave the kind out: prose then gets `text`.
 corpus:
   path: samples/hindi.txt   # made up from a few sentence patterns
 units:

@@ -7,7 +7,7 @@ corpus:
   generator: {kind: motifs, lines: 4000, units_per_line: 32, motifs: 300}
 
 units:
-  kind: delimited   # the units are what stands between delimiters
+  kind: auto        # the corpus decides; here it is delimited
   delimiter: null   # whitespace
   min_count: 1      # a unit seen this often in training is known, and atomic never cuts it
 
@@ -16,11 +16,11 @@ special_tokens: [<pad>, <unk>, <s>, </s>]   # ids 0 to 3
 byte_fallback: true
 
 sweep:
-  strategies: [whitespace, delimiter, atomic]
+  strategies: null    # by the kind of unit; here whitespace, delimiter and atomic
   algorithms: [bpe, unigram]
-  libraries: [tokenizers, sentencepiece]
+  libraries: null     # by the kind of unit; here tokenizers and sentencepiece
   vocab_sizes: auto   # a grid, and then a search; or a list
-  max_token_units: 8
+  max_token_units: null   # by the kind of unit; here 8
 
 model:                # the model that you will train
   train_tokens: null  # token positions in all of training; null is 4 for each training unit
@@ -28,9 +28,9 @@ model:                # the model that you will train
   task: null          # causal, masked or seq2seq
 
 select:
-  objective: ngram_bits_per_unit
+  objective: null      # by the kind of unit; here ngram_bits_per_unit
   follow_model: true   # with confirm, a trained model that clearly disagrees decides
   tolerance: 0.01   # within 1% of the best is a tie, and the smallest vocabulary takes it
-  require:
-    known_split_rate: {max: 0}
-    roundtrip: {min: 1}
+  # require:        # the default here; for prose and code it is roundtrip alone
+  #   known_split_rate: {max: 0}
+  #   roundtrip: {min: 1}

@@ -3,6 +3,6 @@ corpus:
   path: samples/molecules.csv   # made up from common rings and side groups
   column: smiles
 units:
-  kind: smiles
+  kind: smiles   # auto finds this too
 sweep:
   vocab_sizes: [384, 512]
