@@ -1,0 +1,9 @@
+# Source code, here a part of toksweep's own. Each file is a record, and keeps its whitespace.
+# Prose is swept in the same way: name a text file.
+corpus:
+  path: ../workflow/toksweep/training
+units:
+  kind: text   # auto finds this too
+sweep:
+  strategies: [bytelevel, superword]   # null adds whitespace and delimiter
+  vocab_sizes: [1024, 2048]
