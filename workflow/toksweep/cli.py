@@ -16,7 +16,7 @@ _EXAMPLES = """examples:
   toksweep run                                  a built-in corpus of instructions
   toksweep run --corpus lines.txt               units between spaces
   toksweep run --corpus lines.txt --quick       just the winner
-  toksweep run --corpus hiv.csv --set corpus.column=smiles --set units.kind=smiles
+  toksweep run --corpus hiv.csv --set corpus.column=smiles
   toksweep best results/lines --objective fertility --set select.require.vocab_size.max=2000
   toksweep best results/lines --set model.train_tokens=50000000
   toksweep show results/lines "A:50 B:26 C:8"
