@@ -20,8 +20,8 @@ from tokenizers import Tokenizer
 from toksweep import cli, commands  # noqa: F401
 from toksweep.config.load import load_config
 from toksweep.config.schema import Generator
-from toksweep.corpus.declared import declared_units
-from toksweep.corpus.defaults import with_corpus_defaults
+from toksweep.corpus.census import declared_units
+from toksweep.corpus.defaults import settled
 from toksweep.corpus.prepare import prepare
 from toksweep.measuring.family import train_family
 from toksweep.pipeline import steps
@@ -205,7 +205,7 @@ def round_trip(tokenizer, text):
 
 
 def prepared(folder, corpus=(), files=(), **settings):
-    config = with_corpus_defaults(load_config(files, [str(corpus)] if corpus else [], settings))
+    config = settled(files, [str(corpus)] if corpus else [], settings).config
     layout = Layout(folder / "sweep")
     prepare(config, layout.corpus)
     return config, layout

@@ -17,8 +17,7 @@ def from_text(folder, text, *assignments):
 
 
 def test_the_spelled_out_example_is_the_default():
-    default = load_config(settings={"units.kind": "delimited"})
-    assert load_config([ROOT / "configs" / "instructions.yaml"]) == default
+    assert load_config([ROOT / "configs" / "instructions.yaml"]) == load_config()
 
 
 def test_names_and_paths(tmp_path):

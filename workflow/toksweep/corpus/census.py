@@ -5,17 +5,18 @@ import re
 import shlex
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from pathlib import Path
 
 from toksweep.config import limits
 from toksweep.config.schema import Config
-from toksweep.corpus.declared import declared_units
 from toksweep.corpus.sampling import Extent
-from toksweep.errors import InputError
+from toksweep.errors import InputError, excerpt
+from toksweep.reading.decoding import decoded_lines
 from toksweep.store.corpus import SPLITS, Line
 from toksweep.store.inventory import Inventory
 from toksweep.store.reading import listed
 from toksweep.units import units_of
-from toksweep.units.kinds import GAP
+from toksweep.units.kinds import GAP, SPECIAL
 
 _SMALLER_UNITS = "Choose smaller units, such as --set units.kind=text"
 _LIKE_A_SPECIAL_TOKEN = re.compile(
@@ -91,3 +92,26 @@ def check_known_units(config: Config, inventory: Inventory) -> None:
             f"the limit is {limits.KNOWN_UNITS:,}. {_SMALLER_UNITS}, raise units.min_count, "
             "or leave atomic out of sweep.strategies."
         )
+
+
+def declared_units(config: Config) -> list[str]:
+    """The declared units, preprocessed like the corpus so that both are spelled alike."""
+    inventory, language = config.units.inventory or [], config.language
+    if isinstance(inventory, str):
+        lines = decoded_lines(Path(inventory), advice="Save it as UTF-8.")
+        entries = [(f"{inventory}, line {n}", line) for n, line in enumerate(lines, 1)]
+    else:
+        entries = [("units.inventory", entry) for entry in inventory]
+    declared: list[str] = []
+    for place, entry in entries:
+        units = units_of(marked := language.mark(entry))
+        if len(units) > 1 and language.kind == "pattern" and SPECIAL not in marked:
+            # A pattern may look around, and so fail to match a unit that stands alone.
+            units = [language.unmark(marked)]
+        if len(units) > 1 and language.kind not in ("delimited", "pattern"):
+            raise InputError(
+                f"{place}: {excerpt(entry)} is {len(units)} units of kind {language.kind}, not "
+                "one. List one unit at a time, or describe yours with units.pattern."
+            )
+        declared += (unit for unit in units if not unit.startswith(SPECIAL))
+    return declared

@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from toksweep.config.schema import Config
-from toksweep.corpus.declared import declared_units
+from toksweep.corpus.census import declared_units
 from toksweep.errors import InputError
 from toksweep.measuring.batch import for_a_baseline
 from toksweep.measuring.encoders import (
