@@ -90,6 +90,8 @@ def test_the_sweep_counts_the_tokens_that_the_file_gives(tmp_path, write, units)
     rng = random.Random(f"{write.__name__} {units}")
     parts = PARTS + ["\n", "\r\n", "\n\n"] * (write is not write_text)
     records = ["".join(rng.choices(parts, k=12)) + f"x{n % 9}" for n in range(80)]
+    if write is write_csv:  # A cell's padding and CRLF are accidents of saving.
+        records = [record.replace("\r\n", "\n").lstrip(" \t\n") for record in records]
     settings = {
         **TINY,
         "sweep.strategies": [rng.choice(["whitespace", "delimiter", "atomic", "presplit"])],
