@@ -15,6 +15,8 @@ if TYPE_CHECKING:
     import pandas
     import tokenizers
 
+    from toksweep.config.schema import Config
+
 AnyPath = str | PathLike[str]
 
 
@@ -185,18 +187,71 @@ def measure(
     serve, and the bits are no longer held-out. `preprocess` is what the tokenizer is meant to do
     to the text, as in the config.
     """
-    from toksweep.corpus.in_memory import config_for
     from toksweep.measuring.standalone import measure_lines
+
+    with explained_os_errors():
+        config, texts, training = _to_measure("measure", lines, train, units, preprocess)
+        return measure_lines(tokenizer, config, texts, training)
+
+
+def compare(
+    tokenizers: Iterable[Any] | Mapping[str, Any],
+    lines: Iterable[str],
+    *,
+    units: str | Mapping[str, Any] = "auto",
+    train: Iterable[str] | None = None,
+    preprocess: Sequence[Any] = (),
+    gold: AnyPath | Mapping[str, Any] | Iterable[Any] | None = None,
+) -> pandas.DataFrame:
+    """Measure and audit tokenizers on `lines`: one row for each, in the order given.
+
+    The tokenizers and options are those of `measure`; a dict gives the tokenizers names. `gold` is
+    a file as for `corpus.gold`, or words with their parts: `{"undoing": ["un", "do", "ing"]}`.
+    The columns are the keys of `toksweep compare --json`, and `attrs` hold the `verdict`. A
+    tokenizer that cannot be loaded gives a warning, and a row with its `error` and no figures.
+    """
+    import pandas
+
+    from toksweep.corpus.gold import read_gold
+    from toksweep.measuring.comparison import Comparison, named, numbered
+    from toksweep.verdict.comparison import advise
+
+    if not (given := named(tokenizers)):
+        raise InputError("compare got no tokenizer. Pass a list of paths, hub names or objects.")
+    with explained_os_errors():
+        config, texts, training = _to_measure("compare", lines, train, units, preprocess)
+        comparison = Comparison(
+            config,
+            numbered(texts, "lines"),
+            None if training is None else numbered(training, "train"),
+            None if gold is None else read_gold(gold, config.language),
+        )
+    comparison.measure(given)
+    if not comparison.compared:
+        raise InputError(" ".join(map(str, comparison.failed)))
+    for failed in comparison.failed:
+        warnings.warn(printable(str(failed)), stacklevel=2)
+    table = pandas.DataFrame(comparison.as_data())
+    table.attrs.update(verdict=" ".join(advise(comparison).sentences), units=config.units.kind)
+    return table
+
+
+def _to_measure(
+    function: str,
+    lines: Iterable[str],
+    train: Iterable[str] | None,
+    units: str | Mapping[str, Any],
+    preprocess: Sequence[Any],
+) -> tuple[Config, list[str], list[str] | None]:
+    from toksweep.corpus.in_memory import config_for
     from toksweep.reading.given import given_records
 
     if isinstance(lines, str | PathLike) or isinstance(train, str | PathLike):
         raise InputError(
-            "measure takes lines, not one string or a path. Pass a list or an open file."
+            f"{function} takes lines, not one string or a path. Pass a list or an open file."
         )
-    with explained_os_errors():
-        records, training = given_records(lines), None if train is None else given_records(train)
-        config = config_for(training or records, _language_settings(units, preprocess))
-        return measure_lines(tokenizer, config, records, training)
+    texts, training = given_records(lines), None if train is None else given_records(train)
+    return config_for(training or texts, _language_settings(units, preprocess)), texts, training
 
 
 def _language_settings(units: str | Mapping[str, Any], preprocess: Sequence[Any]) -> dict[str, Any]:

@@ -23,7 +23,7 @@ _WORDS_OF_A_SCRIPT, _WORD_CHARACTERS = 500, 30
 _SMALLEST_SCRIPT = 0.01  # As a share of the sampled words.
 _NUMBER = re.compile(r"\W*(\d{2,12})\W*", re.ASCII)
 _USUAL_NUMBERS = [*range(10, 1000), *range(1000, 3000, 7), *range(10_000, 10**7, 49_999)]
-_MOST_UNUSED = 0.5
+_MOST_UNUSED, _FEW_UNUSED = 0.5, 100  # Any tokenizer has some entries that only spell rare words.
 # By Good and Turing, the share of tokens seen once is the chance that the next one is new.
 _MOST_NEW_TOKENS = 0.02
 _MOST_CUT = 0.1
@@ -142,7 +142,7 @@ def unused_findings(
         return
     learned, size = learned_ids(encoder), len(encoder.entries)
     unused = [token_id for token_id in learned if token_id not in used]
-    if len(unused) > _MOST_UNUSED * len(learned):
+    if len(unused) > max(_MOST_UNUSED * len(learned), _FEW_UNUSED):
         skipped = set(unreachable)
         texts = (
             encoder.spelling.texts[i].decode(errors="ignore") for i in unused if i not in skipped

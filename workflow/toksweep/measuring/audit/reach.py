@@ -25,7 +25,7 @@ _UTF_8_PART = re.compile(
 )
 _JOINED = 200  # Entries in one text. Texts cost the library more than their length does.
 _JOINED_AT_ONCE = 100
-_LIKE_TRIES = 20
+_LIKE_TRIES, _LIKE_TRIES_IN_VAIN = 20, 1000  # For one entry, and in all.
 _LAST_TRIES, _LAST_TRIES_EACH = 10_000, 200  # The random contexts: in all, and for one entry.
 
 
@@ -121,8 +121,12 @@ def _contexts(
     yield from [("[", "]"), ("[", f"{first}]"), ("", "]"), ("§", ""), ("", "§"), ("A", "A")]
     yield from product(("", first), ("000", "987", "٣"))
     # A pattern may keep an entry whole only amid its like, as an extension's does for a notation.
+    in_vain = 0
     for like in sorted(left.values(), key=len)[-_LIKE_TRIES:]:
+        count = len(left)
         yield from [(like * 8, ""), ("", f" {like.strip()}" * 3), (f"{like} ", f" {like.strip()}")]
+        if (in_vain := in_vain + count * (len(left) == count)) > _LIKE_TRIES_IN_VAIN:
+            break
     rng = random.Random(0)
     for _ in range(min(_LAST_TRIES_EACH, _LAST_TRIES // max(len(left), 1))):
         before, after = (

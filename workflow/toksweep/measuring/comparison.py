@@ -1,0 +1,278 @@
+"""Measure and audit existing tokenizers on one text, with no sweep and no files."""
+
+import os
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import PurePath
+from typing import Any
+
+from toksweep.config import limits
+from toksweep.config.schema import Config
+from toksweep.corpus.census import declared_units
+from toksweep.corpus.cutting import Cutting
+from toksweep.corpus.gold import read_gold
+from toksweep.corpus.groups import Groups
+from toksweep.corpus.marking import UnitFinder
+from toksweep.errors import InputError, SweepError, explained_os_errors
+from toksweep.measuring.audit import Audit, Auditor
+from toksweep.measuring.audit.probing import probe
+from toksweep.measuring.batch import for_a_baseline
+from toksweep.measuring.boundaries import TrueBoundaries
+from toksweep.measuring.encoders import Encoder, parse_encoder
+from toksweep.measuring.for_model import _length_figures as length_figures
+from toksweep.measuring.for_model import ngram_figures, order_for
+from toksweep.measuring.held_out import HeldOut, measure
+from toksweep.measuring.sampling import Sample, sample
+from toksweep.measuring.training_text import TrainingText
+from toksweep.reading.reading_log import ReadingLog
+from toksweep.reading.sources import Record, find_files, main_records, read_files
+from toksweep.store.corpus import Line, line_batches
+from toksweep.store.gold import Gold
+from toksweep.store.inventory import Inventory
+from toksweep.store.reading import Reading, counted
+from toksweep.store.variant import Measured, Scores
+from toksweep.training.pretrained import fetch
+from toksweep.units import units_of
+from toksweep.units.kinds import GAP
+
+NEW_ENTRIES = 1000
+_COMMON_WORDS = 10_000
+_NOT_A_LETTER = re.compile(r"[!-@\[-`{-~\u2010-\u2027]")
+_LONGEST_LABEL = 28
+# No trainer reads these lines, so a record stays whole unless it would swamp the sample.
+_CUTTING = Cutting(above=200_000, piece=100_000)
+
+
+@dataclass(frozen=True)
+class Compared:
+    name: str  # As it was given.
+    label: str  # Short enough for a table.
+    encoder: Encoder
+    measured: Measured
+    figures: Mapping[str, float]
+    groups: Mapping[str, Mapping[str, float]]
+    audit: Audit
+    saving: float  # The share of its tokens that NEW_ENTRIES more entries would save.
+
+    @property
+    def lost(self) -> float:
+        """The share of the text's bytes that unknown tokens hide, or that no token has."""
+        return self.measured.lost_bits_per_unit * self.measured.units / 8 / self.measured.bytes
+
+
+@dataclass(frozen=True)
+class Failed:
+    name: str
+    error: str
+
+    def __str__(self) -> str:
+        return self.error if self.error.startswith(self.name) else f"{self.name}: {self.error}"
+
+
+class Comparison:
+    """`records` are read once, and a sample is kept. `train` gives known units and fits bits."""
+
+    def __init__(
+        self,
+        config: Config,
+        records: Iterable[Record],
+        train: Iterable[Record] | None = None,
+        gold: Gold | None = None,
+    ) -> None:
+        self.config, self.gold, self.is_held_out = config, gold, train is not None
+        self.tokenizers: list[Compared | Failed] = []
+        self._finder, self._groups = UnitFinder(config), Groups(config.corpus)
+        self._records = 0
+        taken = sample(self._counted(records), config.training.measure_mb, config.seed)
+        self._is_sample = len(taken.pooled) < self._records
+        lines = training = self._marked(taken)
+        if train is not None:
+            training = self._marked(sample(train, limits.MODEL_SAMPLE_MB, config.seed))
+        self._finder.require_a_match()
+        self._units = _unit_counts(lines.pooled)
+        self._training_units = self._units if train is None else _unit_counts(training.pooled)
+        inventory = Inventory.of(
+            self._training_units, declared_units(config), config.units.min_count
+        )
+        known, language = set(inventory.known), config.language
+        groups = dict.fromkeys(line.group for line in lines.pooled + lines.extra if line.group)
+        self.held_out = HeldOut(lines, language, known, list(groups))
+        self._training = None if train is None else TrainingText(training.pooled, language, known)
+
+    @classmethod
+    def of_files(cls, config: Config) -> tuple["Comparison", Reading]:
+        """As in a sweep, `corpus.validation` is the text to measure, if there is one."""
+        corpus, log = config.corpus, ReadingLog()
+        gold = read_gold(corpus.gold, config.language) if corpus.gold else None
+        records, train = main_records(config, log), None
+        if corpus.validation:
+            records, train = read_files(find_files(corpus.validation), corpus, log), records
+        return cls(config, records, train, gold), log.reading()
+
+    @property
+    def compared(self) -> list[Compared]:
+        return [each for each in self.tokenizers if isinstance(each, Compared)]
+
+    @property
+    def failed(self) -> list[Failed]:
+        return [each for each in self.tokenizers if isinstance(each, Failed)]
+
+    def measure(self, tokenizers: Sequence[tuple[str, object]]) -> None:
+        """Each comes with its name. One that cannot be loaded or cannot encode stops no other."""
+        labels = _labels([name for name, _ in tokenizers])
+        for (name, source), label in zip(tokenizers, labels, strict=True):
+            try:
+                with explained_os_errors():
+                    encoder = parse_encoder(*fetch(source))
+                    self.tokenizers.append(self._compared(name, label, encoder))
+            except SweepError as error:
+                self.tokenizers.append(Failed(name, str(error)))
+
+    def describe(self) -> list[str]:
+        lines, groups = self.held_out.lines.pooled, self.held_out.groups
+        said = f"{counted(len(lines), 'line')} with {counted(self._units.total(), 'unit')}"
+        if groups:
+            said += f", in {counted(len(groups), 'group')}"
+        if self._is_sample:
+            said += (
+                f": a seeded sample of {counted(self._records, 'record')}. "
+                "For more, raise training.measure_mb"
+            )
+        return [f"Measured {said}.", *([self.gold.describe()] if self.gold else [])]
+
+    def as_data(self) -> list[dict[str, Any]]:
+        """One object for each tokenizer: the output of --json, and the rows of the DataFrame."""
+        gold = self.gold and {
+            "gold_words": len(self.gold.words),
+            "gold_left_out": self.gold.left_out,
+        }
+        return [
+            {"tokenizer": each.name, "error": each.error, "findings": []}
+            if isinstance(each, Failed)
+            else {
+                "tokenizer": each.name,
+                **each.figures,
+                **(gold or {}),
+                "numbers": each.audit.numbers,
+                "scripts": {script: vars(cost) for script, cost in each.audit.scripts.items()},
+                "most_cut": dict(each.measured.most_cut),
+                "groups": each.groups,
+                "findings": [vars(finding) for finding in each.audit.findings],
+            }
+            for each in self.tokenizers
+        ]
+
+    def _counted(self, records: Iterable[Record]) -> Iterator[Record]:
+        for record in records:
+            if record.group:
+                self._groups.add(record)
+            self._records += 1
+            yield record
+
+    def _marked(self, taken: Sample[Record]) -> Sample[Line]:
+        lines = Sample(self._lines(taken.pooled), self._lines(taken.extra))
+        if not lines.pooled:
+            raise InputError("there is no text to measure. Give at least one line that has a unit.")
+        return lines
+
+    def _lines(self, records: Sequence[Record]) -> list[Line]:
+        lines = [
+            line
+            for batch in line_batches(records, 50_000)
+            for record, marked in zip(batch, self._finder.mark_all(batch), strict=True)
+            for line in _CUTTING.lines(record, marked, self._finder)
+        ]
+        return list(for_a_baseline(lines, self.config.language))
+
+    def _compared(self, name: str, label: str, encoder: Encoder) -> Compared:
+        config = self.config
+        # The lines are past the preprocess steps, which a sweep's own file would run again.
+        encoder = encoder.without_steps(config.language.preprocess)
+        auditor = Auditor(encoder, config.language.special_tokens, config.seed)
+        fitted = self._training and self._training.fit(encoder, ours=False)
+        measured, _ = measure(encoder, fitted, self.held_out, auditor.watch)
+        audit = auditor.audit(measured)
+        figures = {"vocab_size": measured.vocab_size, **self._figures(measured)}
+        figures |= {"unreachable": audit.unreachable}
+        if self._boundaries:
+            figures |= self._boundaries.figures(encoder)
+        groups = {group: self._figures(scores) for group, scores in measured.groups.items()}
+        saving = self._tokens_saved(encoder) / max(figures["tokens"], 1)
+        return Compared(name, label, encoder, measured, figures, groups, audit, saving)
+
+    def _figures(self, scores: Scores) -> dict[str, float]:
+        model, units = self.config.model, self._training_units.total()
+        return {
+            "lines": scores.lines,
+            "tokens": sum(length * lines for length, lines in scores.lengths.items()),
+            **scores.figures,
+            **ngram_figures(scores, order_for(model, units, units)),
+            **length_figures(scores.lengths, model),
+        }
+
+    def _tokens_saved(self, encoder: Encoder) -> int:
+        """If the costliest words were entries. The first use of each would only teach it."""
+        words = self._common_words
+        alone, spaced = probe(encoder, list(words)), probe(encoder, [f" {word}" for word in words])
+        lengths = map(min, map(len, alone), map(len, spaced))
+        saved = [
+            (n - 1) * max(length - 1, 0) for n, length in zip(words.values(), lengths, strict=True)
+        ]
+        return sum(sorted(saved)[-NEW_ENTRIES:])
+
+    @cached_property
+    def _common_words(self) -> dict[str, int]:
+        counts = Counter(word for line in self.held_out.lines.pooled for word in line.text.split())
+        # Most tokenizers let no entry hold both letters and punctuation.
+        return {
+            word: n
+            for word, n in counts.most_common(_COMMON_WORDS)
+            if n > 1 and not _NOT_A_LETTER.search(word)
+        }
+
+    @cached_property
+    def _boundaries(self) -> TrueBoundaries | None:
+        return self.gold and TrueBoundaries(self.gold, self.config.language)
+
+
+def named(tokenizers: object) -> list[tuple[str, object]]:
+    """Each tokenizer that a caller gave, with the name under which it is shown."""
+    if isinstance(tokenizers, Mapping):
+        return [(str(name), source) for name, source in tokenizers.items()]
+    is_one = isinstance(tokenizers, str) or not isinstance(tokenizers, Iterable)
+    sources = [tokenizers] if is_one else list(tokenizers)  # type: ignore[call-overload]
+    return [
+        (os.fspath(source), source)
+        if isinstance(source, str | os.PathLike)
+        else (getattr(source, "name_or_path", "") or f"tokenizer {number}", source)
+        for number, source in enumerate(sources, 1)
+    ]
+
+
+def numbered(texts: Iterable[str], source: str) -> Iterator[Record]:
+    return (Record(text, source, n) for n, text in enumerate(texts, 1) if text.strip())
+
+
+def _labels(names: Sequence[str]) -> list[str]:
+    """As little of the end of each path as tells it from the others."""
+    paths = [PurePath(name) for name in names]
+    parts = [p.parent.parts if p.stem == "tokenizer" and p.parent.name else p.parts for p in paths]
+    labels, half = [], _LONGEST_LABEL // 2
+    for own in parts:
+        others = [theirs for theirs in parts if theirs != own]
+        telling = (n for n in range(1, len(own)) if all(t[-n:] != own[-n:] for t in others))
+        label = str(PurePath(*own[-next(telling, len(own)) :]))
+        labels.append(f"{label[: half - 1]}…{label[-half:]}" if label[_LONGEST_LABEL:] else label)
+    return [
+        f"{label} #{n}" if labels.count(label) > 1 else label for n, label in enumerate(labels, 1)
+    ]
+
+
+def _unit_counts(lines: Sequence[Line]) -> Counter[str]:
+    counts: Counter[str] = Counter()
+    for batch in line_batches(lines):
+        counts.update(units_of(GAP.join(line.marked for line in batch)))
+    return counts
