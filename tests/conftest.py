@@ -21,6 +21,15 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
+def pytest_configure(config):
+    config.addinivalue_line("markers", "slow: runs only with TOKSWEEP_FULL_TESTS=1, as in CI")
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("slow") and not os.environ.get("TOKSWEEP_FULL_TESTS"):
+        pytest.skip("slow: set TOKSWEEP_FULL_TESTS=1")
+
+
 @pytest.fixture
 def corpus(tmp_path):
     return write_corpus(tmp_path / "corpus.txt")

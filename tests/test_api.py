@@ -8,7 +8,16 @@ import pandas
 import pytest
 
 import toksweep as api
-from driving import TINY, motif_lines, round_trip, toksweep, trained, write_corpus
+from driving import (
+    TINY,
+    command,
+    flags,
+    motif_lines,
+    round_trip,
+    trained,
+    without_snakemake,
+    write_corpus,
+)
 from toksweep.reading.generators import INSTRUCTIONS
 
 LINES = motif_lines(100)
@@ -40,7 +49,7 @@ def test_every_form_of_the_text_gives_the_sweeps_tokenizer(tmp_path):
 
 def test_molecules_taken_whole_get_a_warning_that_names_the_keyword():
     with pytest.warns(UserWarning, match='units="smiles"'):
-        api.train([f"CC(=O){'N' * n}" for n in range(9)])
+        api.train([f"CC(=O){'N' * n}" for n in range(9)], units="delimited")
 
 
 def test_keywords():
@@ -56,7 +65,7 @@ def test_keywords():
     assert '"Unigram"' in tokenizer.to_str()
     assert round_trip(tokenizer, "CCO") == "CCN"
     assert tokenizer.token_to_id("[PAD]") == 1
-    assert api.train(LINES, task="causal").encode(LINES[0]).tokens[-1] == "</s>"
+    assert api.train(LINES, task="seq2seq").encode(LINES[0]).tokens[-1] == "</s>"
 
 
 @pytest.mark.parametrize(
@@ -65,16 +74,25 @@ def test_keywords():
         (lambda: api.train(LINES, 10), "use a size of at least"),
         (lambda: api.train(""), "holds no unit"),
         (lambda: api.train(__file__), "is a path"),
-        (lambda: api.train(pandas.DataFrame({"text": LINES})), "one column"),
+        (lambda: api.train(pandas.DataFrame({"a": LINES, "b": LINES})), "one column"),
         (lambda: api.train([["A:1", "B:2"]]), "line 1: .* is not text"),
         (lambda: api.train(["a", b"b"]), "line 2: b'b' is not text"),
         (lambda: api.train(["a\ud800"]), "line 1: half of a surrogate pair"),
         (lambda: api.train(LINES, strategy="atomik"), "Did you mean atomic"),
         (lambda: api.train(LINES, strategy=["atomic", "whitespace"]), "strategy: expected text"),
-        (lambda: api.train(LINES, algorithm="wordpiece"), "strategy='whitespace'"),
+        (
+            lambda: api.train(LINES, strategy="atomic", algorithm="wordpiece"),
+            "strategy='whitespace'",
+        ),
         (lambda: api.run(corpus=" ".join(LINES)), r"lines=\.\.\."),
         (lambda: api.run(" ".join(LINES)), r"lines=\.\.\."),
         (lambda: api.run(corpus="a.txt", lines=LINES), "one of them"),
+        (lambda: api.run(corpus=7), "corpus: 7 is not a path"),
+        (lambda: api.run(corpus=[None]), "is not a path"),
+        (lambda: api.run(cores="two"), "at least 1"),
+        (lambda: api.run(cores=0), "at least 1"),
+        (lambda: api.run(cores=1.5), "at least 1"),
+        (lambda: api.run(settings=["seed=1"]), "give a dict"),
     ],
 )
 def test_a_wrong_call_names_the_way_out(call, message):
@@ -93,4 +111,42 @@ def test_a_sweep_of_lines_warns_shows_progress_and_reproduces_from_its_copy(tmp_
     stored = [line for file in folder.glob("corpus/*.txt") for line in file.read_text().split("\n")]
     assert sorted(filter(None, stored)) == sorted(LINES)
     moved = folder.rename(tmp_path / "moved")
-    assert "Reproduced" in toksweep("reproduce", moved, cwd=tmp_path).stdout
+    assert "Reproduced" in command("reproduce", moved, cwd=tmp_path).stdout
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("cores", ["2", "all", None])
+def test_run_takes_its_arguments_as_they_come_from_a_script(tmp_path, cores):
+    settings = TINY | {"corpus.generator": {"lines": 60, "motifs": 10}}
+    with without_snakemake():
+        folder = api.run(None, corpus=None, out=tmp_path, cores=cores, settings=settings)
+    assert api.measure(folder / "best", ["A:1"], train=["A:1"], preprocess=())["roundtrip"] == 1
+    again = ["--out", tmp_path, "--cores", "all", "--verbose"]
+    assert "Winner" in command("run", *flags(settings), *again, cwd=tmp_path).stdout
+    assert issubclass(api.InputError, api.SweepError)
+
+
+@pytest.mark.parametrize(
+    ("lines", "settings"),
+    [
+        (LINES, {"sweep.strategies": "bytelevel", "sweep.algorithms": "unigram"}),
+        (LINES, {"baselines": ["./gone.json"]}),
+        (["A:1"], {}),  # Only the job that reads it can refuse it.
+    ],
+)
+def test_a_refused_run_leaves_no_copy_of_the_lines(tmp_path, lines, settings):
+    with without_snakemake(), pytest.raises(api.InputError):
+        api.run(lines=lines, out=tmp_path / "new" / "results", settings=TINY | settings)
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_a_refused_run_of_other_lines_leaves_the_sweep_as_it_was(tmp_path):
+    settings = TINY | {"name": "mine", "select.require.fertility.max": 0}
+    with without_snakemake(), pytest.warns(UserWarning, match="No winner"):
+        folder = api.run(lines=LINES, out=tmp_path, settings=settings)
+    (copy,) = (folder / "input").iterdir()
+    with without_snakemake(), pytest.raises(api.InputError):
+        api.run(lines=["A:1"], out=tmp_path, settings=settings)
+    assert list((folder / "input").iterdir()) == [copy]
+    assert len(api.load_leaderboard(folder)) == 2

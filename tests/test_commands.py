@@ -6,7 +6,7 @@ import shutil
 import pytest
 from tokenizers import Tokenizer
 
-from driving import ROOT, TINY, motif_lines, stamps, sweep, toksweep, write_corpus
+from driving import ROOT, TINY, command, motif_lines, stamps, swept, write_corpus
 
 shared = pytest.mark.xdist_group("finished")
 
@@ -27,7 +27,7 @@ def test_best_picks_again_and_explains_each_better_variant(finished, copy):
         "tolerance=0",
     ]
     before = stamps(copy)
-    verdict = json.loads(toksweep("best", copy, *criteria, "--json", cwd=copy).stdout)
+    verdict = json.loads(command("best", copy, *criteria, "--json", cwd=copy).stdout)
     rows = finished.rows
     allowed = [
         r for r in rows.values() if int(r["vocab_size"]) < 600 and float(r["known_split_rate"]) == 0
@@ -44,7 +44,7 @@ def test_best_picks_again_and_explains_each_better_variant(finished, copy):
 @shared
 def test_best_writes_its_choice_out(copy, tmp_path):
     criteria = ["--objective", "vocab_size", "--set", "select.require={}"]
-    said = toksweep("best", copy, *criteria, "--write", "small", cwd=tmp_path).stdout
+    said = command("best", copy, *criteria, "--write", "small", cwd=tmp_path).stdout
     winner = json.loads((tmp_path / "small" / "choice.json").read_text())["variant"]
     assert f"Winner: {winner}" in said
     assert (tmp_path / "small" / "tokenizer.json").read_bytes() == (
@@ -53,16 +53,16 @@ def test_best_writes_its_choice_out(copy, tmp_path):
     (tmp_path / "small" / "choice.json").unlink()
     assert (
         "not written by toksweep"
-        in toksweep("best", copy, "--write", "small", cwd=tmp_path, status=2).stderr
+        in command("best", copy, "--write", "small", cwd=tmp_path, status=2).stderr
     )
 
 
 @shared
 def test_best_refuses_what_would_need_training(copy):
-    assert "only select.*" in toksweep("best", copy, "--set", "seed=1", cwd=copy, status=2).stderr
+    assert "only select.*" in command("best", copy, "--set", "seed=1", cwd=copy, status=2).stderr
     assert (
         "Did you mean fertility?"
-        in toksweep("best", copy, "--objective", "fertilty", cwd=copy, status=2).stderr
+        in command("best", copy, "--objective", "fertilty", cwd=copy, status=2).stderr
     )
 
 
@@ -70,10 +70,10 @@ def test_best_refuses_what_would_need_training(copy):
 def test_best_picks_for_another_model_without_training(finished, copy):
     def winner_for(tokens):
         words = ["--set", f"model.train_tokens={tokens}", "--json"]
-        return json.loads(toksweep("best", copy, *words, cwd=copy).stdout)["validation"]
+        return json.loads(command("best", copy, *words, cwd=copy).stdout)["validation"]
 
     assert winner_for(10)["ngram_order"] < winner_for(10**9)["ngram_order"]
-    refused = toksweep("best", copy, "--set", "model.task=masked", cwd=copy, status=2)
+    refused = command("best", copy, "--set", "model.task=masked", cwd=copy, status=2)
     assert "tokenizers lack" in refused.stderr
 
 
@@ -85,7 +85,7 @@ def test_refit_knows_the_units_that_only_held_out_lines_have(finished, copy):
     )
     unseen = (validation | test) - train
     assert finished.choice["unknown_unit_types"] == len(unseen) > 0
-    toksweep("best", copy, "--refit", cwd=copy)
+    command("best", copy, "--refit", cwd=copy)
     full = Tokenizer.from_file(str(copy / "best" / "full" / "tokenizer.json"))
     assert all(full.encode(unit).tokens == [f"▁{unit}"] for unit in unseen)
     record = json.loads((copy / "best" / "full" / "choice.json").read_text())
@@ -95,7 +95,7 @@ def test_refit_knows_the_units_that_only_held_out_lines_have(finished, copy):
 
 @shared
 def test_show_marks_cuts_and_prints_text_as_text(finished):
-    said = toksweep("show", finished.folder, "<s> [nH] [bold]=O \x1b[31m", cwd=ROOT).stdout
+    said = command("show", finished.folder, "<s> [nH] [bold]=O \x1b[31m", cwd=ROOT).stdout
     assert said.startswith("<s> [nH] [bold]=O \\x1b[31m\n")
     assert "\x1b" not in said
     assert said.count("<s>│▁│[✂n✂H✂]│") == 3  # none of these characters was seen in training
@@ -106,30 +106,32 @@ def test_reproduce_passes_only_on_a_match_and_names_the_cause(tmp_path):
     project = tmp_path / "project"
     project.mkdir()
     write_corpus(project / "corpus.txt")
-    sweep(project, **TINY)
+    swept(project, **TINY)
     moved = project.rename(tmp_path / "moved")
-    assert "Reproduced" in toksweep("reproduce", "results/corpus", cwd=moved).stdout
+    assert "Reproduced" in command("reproduce", "results/corpus", cwd=moved).stdout
 
     manifest = moved / "results" / "corpus" / "manifest.json"
     record = json.loads(manifest.read_text())
-    record["versions"]["tokenizers"] = "0.1"
+    record["versions"] |= {"toksweep": "0.2.0", "tokenizers": "0.1"}
     manifest.write_text(json.dumps(record))
+    assert "Reproduced" in command("reproduce", "results/corpus", cwd=moved).stdout
     write_corpus(moved / "corpus.txt", motif_lines(seed=1))
-    said = toksweep("reproduce", "results/corpus", cwd=moved, status=1).stdout
+    said = command("reproduce", "results/corpus", cwd=moved, status=1).stdout
     for part in (
         "atomic-bpe-tokenizers-600: another tokenizer",
         "corpus.txt changed",
         "tokenizers was version 0.1",
+        "Install toksweep==0.2.0 tokenizers==0.1.",
     ):
         assert part in said
 
     (moved / "corpus.txt").unlink()
-    assert "--corpus PATH" in toksweep("reproduce", "results/corpus", cwd=moved, status=2).stderr
+    assert "--corpus PATH" in command("reproduce", "results/corpus", cwd=moved, status=2).stderr
 
 
 def test_the_reference_opens_and_names_no_machine_path():
     reference = ROOT / "results" / "reference"
     manifest = (reference / "manifest.json").read_text()
     assert '"/' not in manifest
-    verdict = json.loads(toksweep("best", reference, "--json", cwd=ROOT).stdout)
+    verdict = json.loads(command("best", reference, "--json", cwd=ROOT).stdout)
     assert verdict["variant"] == json.loads(manifest)["winner"]

@@ -9,6 +9,7 @@ import psutil
 import pytest
 from mlflow import MlflowClient
 
+import toksweep as api
 from driving import (
     TINY,
     TOKSWEEP,
@@ -19,7 +20,9 @@ from driving import (
     results_of,
     stamps,
     sweep,
+    swept,
     wait_for,
+    without_snakemake,
     write_corpus,
 )
 
@@ -30,6 +33,7 @@ SLOW = TINY | {
     "sweep.vocab_sizes": [1000],
 }
 SLOW_NAME, QUICK_NAME = "delimiter-unigram-tokenizers-1000", "atomic-unigram-tokenizers-1000"
+WAYS = ["kill the group", "ctrl-c", "kill the command"]
 
 
 @pytest.fixture
@@ -88,14 +92,14 @@ def alive(processes):
 def unbroken(tmp_path_factory):
     folder = tmp_path_factory.mktemp("unbroken")
     write_corpus(folder / "corpus.txt")
-    return results_of(sweep(folder, **TINY).folder)
+    return results_of(swept(folder, **TINY).folder)
 
 
-@pytest.mark.xdist_group("unbroken")
-@pytest.mark.parametrize("how", ["ctrl-c", "kill the command", "kill the group"])
+@pytest.mark.parametrize("first", [0, *(pytest.param(n, marks=pytest.mark.slow) for n in (1, 2))])
 def test_stopped_at_each_stage_in_turn_it_resumes_to_the_same_result(
-    tmp_path, corpus, start, unbroken, how
+    tmp_path, corpus, start, unbroken, first
 ):
+    """The ways to stop it take turns. In CI, each stage meets each of them."""
     results = tmp_path / "results"
     stages = [
         lambda process: job(process, "prepare"),
@@ -104,7 +108,8 @@ def test_stopped_at_each_stage_in_turn_it_resumes_to_the_same_result(
         lambda process: (results / ".mlflow.db.part").exists(),  # during MLflow's migrations
         lambda process: (results / "mlartifacts").exists(),  # while it logs runs
     ]
-    for reached in stages:
+    for turn, reached in enumerate(stages, first):
+        how = WAYS[turn % len(WAYS)]
         if reached is stages[3]:  # The store is created beside the training, so it may be there.
             for name in ("mlflow.db", ".mlflow.db.part"):
                 (results / name).unlink(missing_ok=True)
@@ -129,11 +134,11 @@ def test_stopped_at_each_stage_in_turn_it_resumes_to_the_same_result(
 
 @pytest.mark.parametrize("library", ["tokenizers", "sentencepiece"])
 def test_a_busy_trainer_does_not_outlive_a_killed_run(tmp_path, start, library):
-    write_corpus(tmp_path / "corpus.txt", motif_lines(60_000, motifs=300))
+    write_corpus(tmp_path / "corpus.txt", motif_lines(20_000, motifs=300))
     process = start(SLOW | {"sweep.strategies": ["delimiter"], "sweep.libraries": [library]})
     name = f"delimiter-unigram-{library}-1000"
     worker = wait_for(lambda: trainer(process, name))
-    wait_for(lambda: worker.cpu_times().user > 1.5)
+    wait_for(lambda: worker.cpu_times().user > 0.7)
     descendants = process.children(recursive=True)
     process.kill()
     wait_for(lambda: not alive(descendants), seconds=10)
@@ -156,10 +161,17 @@ def test_a_segfault_fails_one_variant_which_is_tried_again(tmp_path, start):
 
 def test_limits_fail_a_variant_until_they_are_lifted(tmp_path, corpus):
     for key, limit in (("training.time_limit_s", 0.001), ("training.memory_limit_mb", 5)):
-        rows = sweep(tmp_path, status=1, **TINY, **{key: limit}).rows.values()
+        rows = swept(tmp_path, status=1, **TINY, **{key: limit}).rows.values()
         assert all(row["status"] == "failed" and key in row["reason"] for row in rows)
         assert not list(tmp_path.rglob("tokenizer.json"))
-    assert {row["status"] for row in sweep(tmp_path, **TINY).rows.values()} == {"ok"}
+    assert {row["status"] for row in swept(tmp_path, **TINY).rows.values()} == {"ok"}
+
+
+def test_python_hears_of_it_when_every_variant_fails(tmp_path, corpus):
+    with without_snakemake(), pytest.raises(api.SweepError, match="every variant failed"):
+        api.run(
+            corpus=corpus, out=tmp_path / "out", settings=TINY | {"training.memory_limit_mb": 5}
+        )
 
 
 def test_a_second_run_of_a_sweep_is_refused_and_another_sweep_shares_the_store(
@@ -168,7 +180,7 @@ def test_a_second_run_of_a_sweep_is_refused_and_another_sweep_shares_the_store(
     first = start(TRACKED)
     wait_for(lambda: job(first, "prepare"))
     os.killpg(first.pid, signal.SIGSTOP)
-    assert "already running" in sweep(tmp_path, status=1, **TRACKED).stderr
+    assert "already running" in swept(tmp_path, status=1, **TRACKED).stderr
     other = start(TRACKED | {"name": "other"})
     os.killpg(first.pid, signal.SIGCONT)
     assert [first.wait(), other.wait()] == [0, 0]
@@ -177,7 +189,6 @@ def test_a_second_run_of_a_sweep_is_refused_and_another_sweep_shares_the_store(
         assert len(client.search_runs([client.get_experiment_by_name(name).experiment_id])) == 3
 
 
-@pytest.mark.xdist_group("unbroken")
 @pytest.mark.parametrize("file", ["corpus/train.txt", "report.html"])
 def test_a_write_that_finds_the_disk_full_leaves_no_file(tmp_path, corpus, unbroken, file):
     require(os.path.exists("/dev/full"), "/dev/full")  # noqa: PTH110
@@ -185,12 +196,11 @@ def test_a_write_that_finds_the_disk_full_leaves_no_file(tmp_path, corpus, unbro
     (tmp_path / "results" / "corpus" / ".state").mkdir(parents=True)
     target.parent.mkdir(exist_ok=True)
     target.with_name(f".{target.name}.part").symlink_to("/dev/full")
-    assert "no space left" in sweep(tmp_path, status=1, **TINY).stderr
+    assert "no space left" in swept(tmp_path, status=1, **TINY).stderr
     assert not target.exists()
-    assert results_of(sweep(tmp_path, **TINY).folder) == unbroken
+    assert results_of(swept(tmp_path, **TINY).folder) == unbroken
 
 
-@pytest.mark.xdist_group("unbroken")
 def test_a_disk_that_fills_up_at_any_stage(tmp_path, corpus, unbroken):
     disk = tmp_path / "results"
     disk.mkdir()

@@ -5,7 +5,17 @@ import shutil
 
 import pytest
 
-from driving import TINY, flags, motif_lines, results_of, stamps, sweep, toksweep, write_corpus
+from driving import (
+    TINY,
+    command,
+    flags,
+    motif_lines,
+    results_of,
+    stamps,
+    sweep,
+    toksweep,
+    write_corpus,
+)
 from toksweep.errors import InputError
 from toksweep.pipeline import steps
 from toksweep.pipeline.start import make_request, started
@@ -18,7 +28,7 @@ def done(tmp_path_factory):
     folder = tmp_path_factory.mktemp("done")
     write_corpus(folder / "corpus.txt")
     sweep(folder, **TINY)
-    toksweep("best", "results/corpus", "--refit", cwd=folder)
+    command("best", "results/corpus", "--refit", cwd=folder)
     return folder
 
 
@@ -52,7 +62,7 @@ def test_a_run_that_would_lose_something_is_refused(project, arguments, message)
     (project / "link" / "corpus.txt").symlink_to(project / "results/corpus/corpus/train.txt")
     (project / "results/theirs/manifest.json").write_text('{"format_version": 1, "app": "other"}')
     before = contents(project)
-    assert message in toksweep("run", *arguments.split(), cwd=project, status=2).stderr
+    assert message in command("run", *arguments.split(), cwd=project, status=2).stderr
     assert contents(project) == before
 
 
@@ -78,8 +88,8 @@ def truncate(file):
 @pytest.mark.parametrize(
     "files",
     [
-        ["leaderboard.csv", "best/tokenizer.json", "best/full/choice.json"],
-        ["variants/atomic-bpe-tokenizers-600/groups.npy", "corpus/summary.json"],
+        ["leaderboard.csv", "verdict.json", "best/tokenizer.json", "best/full/choice.json"],
+        ["variants/atomic-bpe-tokenizers-600/buckets.npy", "corpus/summary.json"],
         ["manifest.json", "corpus/test.marked"],
     ],
     ids=lambda files: files[0],
@@ -88,7 +98,7 @@ def test_a_damaged_result_gives_no_traceback_and_run_repairs_it(done, project, f
     folder = project / "results" / "corpus"
     for file in files:
         truncate(folder / file)
-    assert "Run the sweep again" in toksweep("best", folder, cwd=project, status=2).stderr
+    assert "Run the sweep again" in command("best", folder, cwd=project, status=2).stderr
     sweep(project, **TINY)
     assert results_of(folder) == results_of(done / "results" / "corpus")
     assert json.loads((folder / "best" / "full" / "choice.json").read_text())["variant"]
@@ -117,6 +127,6 @@ def test_writing_elsewhere_changes_nothing_in_the_sweep(project):
     folder = project / "results" / "corpus"
     shutil.rmtree(folder / ".state")
     before = contents(folder)
-    toksweep("best", folder, "--write", "elsewhere", "--refit", cwd=project)
+    command("best", folder, "--write", "elsewhere", "--refit", cwd=project)
     assert (project / "elsewhere" / "full" / "tokenizer.json").exists()
     assert contents(folder) == before

@@ -6,9 +6,10 @@ from dataclasses import is_dataclass
 
 import pytest
 
-from driving import ROOT, TINY, flags, motif_lines, stamps, sweep, toksweep, write_corpus
+from driving import ROOT, TINY, flags, motif_lines, stamps, sweep, swept, toksweep, write_corpus
 from toksweep.config.load import load_config
 from toksweep.config.schema import Config, Generator
+from toksweep.errors import InputError
 from toksweep.pipeline import steps
 from toksweep.pipeline.dependencies import settings_digest
 from toksweep.pipeline.request import Request
@@ -20,7 +21,9 @@ def test_running_again_redoes_only_what_changed(tmp_path, corpus):
     first = sweep(tmp_path, **TINY)
     before, report = stamps(first.folder), (first.folder / "report.html").stat().st_mtime_ns
     corpus.touch()
-    assert "Winner" in sweep(tmp_path, **TINY).stdout
+    again = sweep(tmp_path, **TINY).stdout
+    assert "Nothing to do" in again
+    assert "Winner" in again
     assert (first.folder / "report.html").stat().st_mtime_ns == report
 
     edited, kept = sorted(before)
@@ -89,12 +92,21 @@ def test_snakemake_sees_real_files(tmp_path, corpus):
 
 
 @pytest.mark.parametrize(
-    ("file", "settings", "message"),
+    ("file", "message"),
     [
-        ("best/tokenizer.json", {}, "best/choice.json for all of best/"),
-        ("nonsense", {}, "no variant nonsense"),
+        ("best/tokenizer.json", "best/choice.json for all of best/"),
+        ("variants/nonsense/tokenizer.json", "no variant nonsense"),
+    ],
+)
+def test_a_file_that_cannot_be_made_is_explained(tmp_path, corpus, file, message):
+    assert message in sweep(tmp_path, "--", file, status=2, **TINY).stderr
+
+
+@pytest.mark.parametrize(
+    ("name", "settings", "message"),
+    [
         ("atomic-bpe-tokenizers-777", {"sweep.vocab_sizes": "auto"}, "no variant atomic"),
-        ("atomic-bpe-tokenizers-10", {"sweep.vocab_sizes": [10]}, "was not built: "),
+        ("atomic-bpe-tokenizers-10", {"sweep.vocab_sizes": [10, 600]}, "was not built: "),
         (
             "atomic-bpe-sentencepiece-600",
             {"sweep.quick": True, "sweep.libraries": ["tokenizers", "sentencepiece"]},
@@ -102,9 +114,11 @@ def test_snakemake_sees_real_files(tmp_path, corpus):
         ),
     ],
 )
-def test_a_file_that_cannot_be_made_is_explained(tmp_path, corpus, file, settings, message):
-    file = file if "/" in file else f"variants/{file}/tokenizer.json"
-    assert message in sweep(tmp_path, "--", file, status=2, **TINY | settings).stderr
+def test_a_variant_that_cannot_be_made_is_explained(tmp_path, corpus, name, settings, message):
+    folder = swept(tmp_path, **TINY | settings).folder
+    request = make_request([], [str(corpus)], TINY | settings, folder.parent)
+    with pytest.raises(InputError, match=message):
+        steps.tokenizer(request, name, *map(str, request.layout.folder.glob("[fs]*s/*.json")))
 
 
 BASE = TINY | {"sweep.strategies": ["atomic"], "sweep.algorithms": ["unigram"]}
@@ -151,8 +165,6 @@ CHANGES = {
     "sweep.kmers": [1],
     "sweep.quick": True,
     "training.effort": "full",
-    "training.markers": "before",
-    "training.unknown_units": "characters",
     "training.sample_mb": 0.001,
     "training.measure_mb": 0.001,
     "training.time_limit_s": 0.001,
@@ -167,7 +179,6 @@ CHANGES = {
     "select.require": {"select.require": {}},
     "select.follow_model": False,
     "confirm.enabled": {},  # It adds rules, and needs PyTorch; see test_confirm.py.
-    "confirm.match": "text",
     "confirm.top": 1,
     "confirm.seeds": 2,
     "confirm.epochs": 1,
@@ -212,7 +223,7 @@ def jobs_and_results(settings, out):
         run("plan", reads=[layout.corpus_digests, *dropped], writes="plan.json")
         planned = layout.plan.read_text()
         for family in ("atomic-unigram-tokenizers",) * ("atomic-unigram-tokenizers" in planned):
-            run("train", family, reads=[layout.corpus_digests], writes="variants/*/[tmg]*")
+            run("train", family, reads=[layout.corpus_digests], writes="variants/*/[tmb]*")
     return jobs
 
 
@@ -234,7 +245,7 @@ def test_a_job_that_snakemake_would_not_rerun_has_the_same_result(
         assert compared != before or written == written_before, job
 
 
-@pytest.mark.parametrize("rule", ["finalists", "leaderboard", "export", "report"])
+@pytest.mark.parametrize("rule", ["finalists", "leaderboard", "choose", "export", "report"])
 def test_the_last_rules_depend_on_every_setting_but_the_tracking_uri(tmp_path, rule):
     def digest_with(change):
         config = load_config(settings=BASE | change)

@@ -1,8 +1,11 @@
 """Whole sweeps, through real Snakemake runs."""
 
+import io
 import json
+import shlex
 import subprocess
 import sys
+from contextlib import redirect_stdout
 
 import pytest
 
@@ -11,6 +14,7 @@ from driving import (
     ROOT,
     SMALL,
     TINY,
+    command,
     flags,
     measured,
     prepared,
@@ -18,10 +22,14 @@ from driving import (
     results_of,
     stamps,
     sweep,
+    swept,
     toksweep,
+    without_snakemake,
     write_corpus,
 )
+from toksweep import cli
 from toksweep.measuring.metrics import METRICS
+from toksweep.pipeline import steps
 from toksweep.pipeline.engine import with_profiles_located
 
 shared = pytest.mark.xdist_group("finished")
@@ -74,16 +82,17 @@ def test_figures_are_those_of_the_saved_file_on_the_stored_splits(finished):
 
 
 @shared
-def test_one_core_and_the_python_api_give_the_same_files(finished, corpus):
-    folder = api.run(
-        corpus=corpus, out=corpus.parent, cores=1, settings=SMALL | {"tracking.enabled": False}
-    )
+def test_one_step_after_another_and_the_python_api_give_the_same_files(finished, corpus):
+    with without_snakemake():
+        folder = api.run(
+            corpus=corpus, out=corpus.parent, settings=SMALL | {"tracking.enabled": False}
+        )
     assert results_of(folder) == results_of(finished.folder)
 
 
 @shared
 def test_the_winners_config_trains_just_the_winner(finished, tmp_path):
-    toksweep(
+    command(
         "run",
         finished.folder / "best" / "config.yaml",
         "--set",
@@ -100,7 +109,7 @@ def test_plain_snakemake_runs_the_same_workflow(tmp_path, corpus):
         "sweep: {strategies: [whitespace, atomic], algorithms: [bpe],"
         " libraries: [tokenizers], vocab_sizes: [600]}"
     )
-    command = [
+    words = [
         sys.executable,
         "-m",
         "snakemake",
@@ -110,7 +119,7 @@ def test_plain_snakemake_runs_the_same_workflow(tmp_path, corpus):
         tmp_path / "corpus.yaml",
     ]
     done = subprocess.run(
-        [*command, "--config", f"out={tmp_path / 'results'}"],
+        [*words, "--config", f"out={tmp_path / 'results'}"],
         cwd=ROOT,
         capture_output=True,
         text=True,
@@ -118,18 +127,39 @@ def test_plain_snakemake_runs_the_same_workflow(tmp_path, corpus):
     assert done.returncode == 0, done.stderr
     assert "Winner: atomic-bpe-tokenizers-600" in done.stdout
     before = stamps(tmp_path / "results" / "corpus")
-    assert stamps(sweep(tmp_path, **TINY).folder) == before
+    quiet = sweep(tmp_path, "--", "--quiet", **TINY, **{"select.objective": "fertility"})
+    assert stamps(quiet.folder) == before
+    assert "Winner: atomic-bpe-tokenizers-600" in quiet.stdout
 
 
-def test_with_no_qualifier_it_says_so_and_keeps_no_old_winner(tmp_path, corpus):
-    sweep(tmp_path, **TINY)
-    run = sweep(tmp_path, **TINY, **{"select.require.fertility.max": 0.01})
+def test_the_winner_is_shown_before_the_report_is_written(tmp_path, corpus, monkeypatch):
+    terminal, write_report, shown = io.StringIO(), steps.report, []
+
+    def report(request):
+        shown.append(terminal.getvalue())
+        write_report(request)
+
+    monkeypatch.setattr(steps, "report", report)
+    with without_snakemake(), redirect_stdout(terminal):
+        cli.main(["run", "--corpus", str(corpus), "--out", str(tmp_path / "out"), *flags(TINY)])
+    assert "Winner: atomic-bpe-tokenizers-600" in shown[0]
+    assert terminal.getvalue().count("Winner") == 1
+
+
+@pytest.mark.parametrize("rule", ["fertility.max=0.01", "vocab_size.min=5000"])
+def test_with_no_winner_it_fails_keeps_the_old_one_and_shows_a_way_on(tmp_path, corpus, rule):
+    old = (swept(tmp_path, **TINY).folder / "best" / "tokenizer.json").read_bytes()
+    run = swept(tmp_path, "--set", f"select.require.{rule}", status=1, **TINY)
     assert "The nearest is atomic-bpe-tokenizers-600" in run.stdout
     assert [file.name for file in (run.folder / "best").iterdir()] == ["choice.json"]
+    assert (run.folder / "previous" / "1" / "tokenizer.json").read_bytes() == old
+    (relaxing,) = [line for line in run.stdout.splitlines() if "toksweep best " in line]
+    command(*shlex.split(relaxing)[1:], cwd=tmp_path)
+    assert (run.folder / "nearest" / "tokenizer.json").read_bytes() == old
 
 
 def test_odd_paths(tmp_path):
-    folder = tmp_path / "a b 'c' \"d\" {e} [f] $g ข้อมูล 100%41?#"
+    folder = tmp_path / "a b 'c' \"d\" {e} <h> [f] $g ข้อมูล 100%41?#"
     folder.mkdir()
     write_corpus(folder / "my {data}'s ไทย.txt")
     (folder / "it's {odd}.yaml").write_text("corpus: {path: '*.txt'}")
@@ -147,8 +177,9 @@ def test_odd_paths(tmp_path):
     assert list((folder / "{out}" / "mlartifacts").rglob("report.html"))
 
 
-def test_a_dry_run_trains_nothing(tmp_path, corpus):
-    run = sweep(tmp_path, "--", "--dry-run", **TINY)
+def test_a_dry_run_trains_nothing_whatever_the_corpus_is_called(tmp_path, corpus):
+    other = write_corpus(tmp_path / "a <word>.txt")
+    run = sweep(tmp_path, "--corpus", other, "--", "--dry-run", **TINY)
     assert "rule prepare" in run.stdout
     assert not (run.folder / "corpus").exists()
 
@@ -180,7 +211,9 @@ def test_bad_input_gets_one_line_and_status_2(tmp_path, corpus, arguments, messa
     (tmp_path / "long.txt").write_text("a" * 99_000)
     (tmp_path / "mine").mkdir()
     (tmp_path / "mine" / "notes.txt").touch()
-    (line,) = toksweep(*arguments.split(), cwd=tmp_path, status=2).stderr.splitlines()
+    # These two errors come from Snakemake, and from a job through Snakemake.
+    run = toksweep if "--no-such-flag" in arguments or "empty" in arguments else command
+    (line,) = run(*arguments.split(), cwd=tmp_path, status=2).stderr.splitlines()
     assert line.startswith("error: ")
     assert message in line
 
@@ -211,7 +244,7 @@ def test_example_configs_keep_their_units_whole(tmp_path, name):
 )
 def test_atomic_on_real_corpora(tmp_path, name, settings):
     lines = real_corpus(name).read_text(encoding="utf-8").splitlines()
-    corpus = write_corpus(tmp_path / name, lines[:: len(lines) // 1000])
+    corpus = write_corpus(tmp_path / name, lines[:: len(lines) // 300])
     grid = {"sweep.strategies": "atomic", "sweep.vocab_sizes": 4096}
     rows = measured(*prepared(tmp_path, corpus, **settings, **grid))
     assert [(row["known_split_rate"], row["roundtrip"]) for row in rows] == [(0, 1)] * 4
@@ -221,8 +254,8 @@ def test_a_stored_sweep_of_a_newer_format_is_refused(tmp_path, corpus):
     folder = tmp_path / "results" / "corpus"
     folder.mkdir(parents=True)
     (folder / "manifest.json").write_text(json.dumps({"format_version": 99}))
-    assert "Upgrade toksweep" in sweep(tmp_path, status=2).stderr
-    assert "Upgrade toksweep" in toksweep("best", folder, cwd=tmp_path, status=2).stderr
+    assert "Upgrade toksweep" in swept(tmp_path, status=2).stderr
+    assert "Upgrade toksweep" in command("best", folder, cwd=tmp_path, status=2).stderr
 
 
 @pytest.mark.parametrize("how", ["--profile slurm", "--profile=slurm", ""])

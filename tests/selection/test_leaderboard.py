@@ -93,7 +93,7 @@ def test_rows_that_are_kept_together_share_a_bucket(tmp_path, corpus):
     units = {}
     for line in layout.corpus.lines("validation"):
         units[line.together] = units.get(line.together, 0) + len(line.text.split())
-    assert sorted(np.load(layout.variant(found.variant).groups)[:, 0]) == sorted(units.values())
+    assert sorted(np.load(layout.variant(found.variant).buckets)[:, 0]) == sorted(units.values())
 
 
 @pytest.mark.parametrize("objective", ["ngram_bits_per_unit", "ngram_bits_per_byte", "fertility"])
@@ -121,7 +121,7 @@ def test_variants_of_format_1_are_gathered_and_compared(two):
     for files in (layout.variant(each.variant) for each in rows):
         record = json.loads(files.metrics.read_text()) | {"format_version": 1}
         files.metrics.write_text(json.dumps({key: record[key] for key in kept}))
-        np.save(files.groups, np.load(files.groups)[:, :6])
+        np.save(files.buckets, np.load(files.buckets)[:, :6])
     old = gather(layout, [each.variant for each in rows], config)
     assert not old[0].has("ngram_bits_per_unit")
     assert old[0].figures.items() < rows[0].figures.items()
@@ -132,7 +132,7 @@ def refused(name):
     return pytest.raises(InputError, match=rf"{name} is missing or damaged. Run the sweep again")
 
 
-@pytest.mark.parametrize("name", ["groups.npy", "metrics.json"])
+@pytest.mark.parametrize("name", ["buckets.npy", "metrics.json"])
 def test_a_damaged_file_of_a_variant_is_refused(two, name):
     config, layout, rows = two
     file = layout.variant(rows[1].variant).folder / name
@@ -143,7 +143,7 @@ def test_a_damaged_file_of_a_variant_is_refused(two, name):
         file.unlink() if content is None else file.write_bytes(content)
         with refused(name):
             gather(layout, [each.variant for each in rows], config)
-        if name == "groups.npy":
+        if name == "buckets.npy":
             with refused(name):
                 Comparer(layout, rows[0], "fertility", 0).against(rows[1])
 

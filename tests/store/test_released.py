@@ -1,15 +1,13 @@
-"""What users made with the release of format 1 still opens, runs and reproduces.
+"""What users stored with each earlier release still opens, whole.
 
-The sweep and its MLflow store are made by that release's own code, taken from git history.
+released/make.sh made each archive with the release's own code: 12cd167 for format 1, and 0b6df90
+for format 2. Each has two sweeps, their MLflow store, and an export of each with its refit.
 """
 
-import io
 import json
-import os
-import shutil
 import subprocess
 import tarfile
-import warnings
+import urllib.request
 from pathlib import Path
 
 import mlflow
@@ -18,56 +16,102 @@ from mlflow import MlflowClient
 from tokenizers import Tokenizer
 
 import toksweep as api
-from driving import ROOT, Run, flags, toksweep, write_corpus
+from driving import TOKSWEEP, Run, command, flags, free_port, round_trip
 from toksweep.config.load import load_config
+from toksweep.config.uri import sqlite_uri
+from toksweep.tracking.connection import connected
+from toksweep.tracking.view import sweep_pages
 
-RELEASE = "12cd167"
-SETTINGS = {
-    "corpus.column": "smiles",
-    "units.kind": "smiles",
-    "sweep.strategies": ["whitespace", "atomic"],
-    "sweep.libraries": ["sentencepiece"],
-}
-RUN = ["run", "--corpus", "molecules.csv", *flags(SETTINGS)]
-SWEEP = Path("results", "molecules")
-
-pytestmark = pytest.mark.xdist_group("released")
+TEXTS = {"molecules": "CC(=O)O", "instructions": "A:1 B:2 C:3"}
+each_sweep = pytest.mark.parametrize("name", TEXTS)
 
 
-@pytest.fixture(scope="module")
-def release(tmp_path_factory):
-    archive = subprocess.run(["git", "archive", RELEASE], cwd=ROOT, capture_output=True)
-    if archive.returncode:
-        pytest.skip("needs the project's git history")
-    folder = tmp_path_factory.mktemp("release")
-    with tarfile.open(fileobj=io.BytesIO(archive.stdout)) as files:
-        files.extractall(folder, filter="data")
-    return folder
+def files_in(folder, pattern="*.*"):
+    return {str(file.relative_to(folder)): file.read_bytes() for file in folder.rglob(pattern)}
 
 
-@pytest.fixture(scope="module")
-def stored(release, tmp_path_factory):
-    folder = tmp_path_factory.mktemp("stored")
-    lines = (release / "configs" / "samples" / "molecules.csv").read_text().splitlines()
-    write_corpus(folder / "molecules.csv", lines[:200])
-    old = os.environ | {"PYTHONPATH": str(release / "workflow")}
-    toksweep(*RUN, cwd=folder, env=old)
-    toksweep("best", SWEEP, "--write", "handed-over", "--refit", cwd=folder, env=old)
-    assert json.loads((folder / SWEEP / "manifest.json").read_text())["format_version"] == 1
-    return folder
+@pytest.fixture(params=[1, 2], ids="format {}".format)
+def version(request):
+    return request.param
 
 
 @pytest.fixture
-def project(stored, tmp_path):
-    return shutil.copytree(stored, tmp_path / "project")
+def project(version, tmp_path):
+    with tarfile.open(Path(__file__).with_name("released") / f"format-{version}.tar.xz") as files:
+        files.extractall(tmp_path / "project", filter="data")
+    return tmp_path / "project"
 
 
-def files_of(project):
-    return Run(project / SWEEP, "", "")
+@pytest.fixture
+def untouched(project):
+    """The project, whose tokenizers must all have the same bytes after the test."""
+    before = files_in(project, "tokenizer*")
+    yield project
+    assert before.items() <= files_in(project, "tokenizer*").items()
+
+
+def stored(project, name):
+    return Run(project / "results" / name, "", "")
+
+
+@each_sweep
+def test_best_show_and_the_leaderboard(untouched, version, name):
+    old = stored(untouched, name)
+    assert json.loads((old.folder / "manifest.json").read_text())["format_version"] == version
+    verdict = json.loads(command("best", old.folder, "--json", cwd=untouched).stdout)
+    for key in ("variant", "objective", "runner_up"):
+        assert verdict[key] == old.choice[key]
+    assert old.choice["variant"] in command("best", old.folder, cwd=untouched).stdout
+    assert old.choice["variant"] in command("show", old.folder, TEXTS[name], cwd=untouched).stdout
+    board = api.load_leaderboard(old.folder)
+    assert board.attrs["winner"] == old.choice["variant"]
+    assert list(board.variant) == list(old.rows)
+    assert list(board.fertility) == pytest.approx(
+        [float(row["fertility"] or "nan") for row in old.rows.values()], nan_ok=True
+    )
+
+
+def test_best_picks_for_another_model_if_the_release_measured_what_that_needs(untouched, version):
+    words = ["best", "results/molecules", "--set", "model.train_tokens=1e6"]
+    done = command(*words, cwd=untouched, status=2 if version == 1 else 0)
+    assert ("Repeat its `toksweep run`" if version == 1 else "Winner") in done.stdout + done.stderr
+
+
+@each_sweep
+def test_write_exports_the_same_tokenizer_again_even_over_the_old_export(untouched, name):
+    old = stored(untouched, name)
+    winner = (old.folder / "best" / "tokenizer.json").read_bytes()
+    for folder in (untouched / "new", untouched / "exports" / name):
+        command("best", old.folder, "--write", folder, cwd=untouched)
+        assert (folder / "tokenizer.json").read_bytes() == winner
+    written = json.loads((untouched / "new" / "choice.json").read_text())
+    for metric in ("fertility", "known_split_rate", "roundtrip", "bits_per_unit"):
+        assert written["test"][metric] == pytest.approx(old.choice["test"][metric])
+
+
+@each_sweep
+def test_the_winner_can_be_refitted(untouched, name):
+    command("best", f"results/{name}", "--write", "new", "--refit", cwd=untouched)
+    full = Tokenizer.from_file(str(untouched / "new" / "full" / "tokenizer.json"))
+    assert round_trip(full, TEXTS[name]) == TEXTS[name]
+
+
+@each_sweep
+def test_the_winners_config_still_runs(untouched, name):
+    old = stored(untouched, name)
+    moved = ["--corpus", "molecules.csv"] * (name == "molecules")
+    config = old.folder / "best" / "config.yaml"
+    command("run", config, *moved, "--set", "tracking.enabled=false", cwd=untouched)
+    assert list(stored(untouched, f"{name}-best").rows) == [old.choice["variant"]]
+
+
+def test_its_example_configs_still_load(project):
+    files = list(project.glob("configs/*.yaml"))
+    assert [load_config([file]).name for file in files] == [file.stem for file in files] != []
 
 
 def champion(project, into):
-    mlflow.set_tracking_uri(f"sqlite:///{project / 'results' / 'mlflow.db'}")
+    mlflow.set_tracking_uri(sqlite_uri(project / "results" / "mlflow.db"))
     try:
         folder = mlflow.artifacts.download_artifacts("models:/molecules@champion", dst_path=into)
     finally:
@@ -75,59 +119,49 @@ def champion(project, into):
     return Path(folder, "tokenizer.json").read_bytes()
 
 
-def test_best_show_and_the_leaderboard(project):
-    old = files_of(project)
-    verdict = json.loads(toksweep("best", SWEEP, "--json", cwd=project).stdout)
-    assert (verdict["variant"], verdict["objective"]) == (old.choice["variant"], "bits_per_unit")
-    assert verdict["runner_up"] == old.choice["runner_up"]
-    assert old.choice["variant"] in toksweep("best", SWEEP, cwd=project).stdout
-    assert old.choice["variant"] in toksweep("show", SWEEP, "CC(=O)O", cwd=project).stdout
-    refused = toksweep("best", SWEEP, "--set", "model.train_tokens=1e6", cwd=project, status=2)
-    assert "Repeat its `toksweep run`" in refused.stderr
-    board = api.load_leaderboard(old.folder)
-    assert list(board.variant) == list(old.rows)
-    assert list(board.fertility) == pytest.approx(
-        [float(r["fertility"]) for r in old.rows.values()]
-    )
-
-
-def test_write_and_refit_give_the_same_tokenizers_again(stored, project):
-    for folder in ("new", "handed-over"):
-        toksweep("best", SWEEP, "--write", folder, "--refit", cwd=project)
-        for file in ("tokenizer.json", "full/tokenizer.json"):
-            old = stored / "handed-over" / file
-            assert (project / folder / file).read_bytes() == old.read_bytes()
-
-
-def test_a_run_over_it_loses_no_variant_and_no_mlflow_run(stored, project, tmp_path):
-    best = SWEEP / "best" / "tokenizer.json"
-    assert champion(stored, str(tmp_path / "before")) == (stored / best).read_bytes()
-    client = MlflowClient(f"sqlite:///{project / 'results' / 'mlflow.db'}")
+def test_a_run_over_it_loses_no_winner_and_no_mlflow_run(project, tmp_path):
+    old = stored(project, "molecules")
+    best, families = files_in(old.folder / "best"), {n.rpartition("-")[0] for n in old.rows}
+    client = MlflowClient(sqlite_uri(project / "results" / "mlflow.db"))
     experiment = client.get_experiment_by_name("molecules").experiment_id
     before = {run.info.run_id: run.data.metrics for run in client.search_runs([experiment])}
 
-    toksweep(*RUN, cwd=project)
-    for name in files_of(stored).rows:
-        assert files_of(project).rows[name]["status"] == "ok"
-        assert Tokenizer.from_file(str(project / SWEEP / "variants" / name / "tokenizer.json"))
+    settings = {"corpus.column": "smiles", "units.kind": "smiles"}
+    settings |= {"sweep.strategies": ["atomic"], "sweep.libraries": ["sentencepiece"]}
+    done = command("run", "--corpus", "molecules.csv", *flags(settings), cwd=project)
+    assert "previous/1" in done.stderr
+    assert {
+        n.rpartition("-")[0] for n, row in old.rows.items() if row["status"] == "ok"
+    } == families
+    assert files_in(old.folder / "previous" / "1") == best
     after = {run.info.run_id: run.data.metrics for run in client.search_runs([experiment])}
     assert before.items() <= after.items()
-    assert champion(project, str(tmp_path / "after")) == (project / best).read_bytes()
+    winner = (old.folder / "best" / "tokenizer.json").read_bytes()
+    assert champion(project, str(tmp_path / "after")) == winner
 
 
-def test_its_example_configs_and_every_key_still_load(release, stored):
-    for file in (release / "configs").glob("*.yaml"):
-        assert load_config([file]).name == file.stem
+def test_ui_has_a_link_to_each_sweep(untouched):
+    with connected(sqlite_uri(untouched / "results" / "mlflow.db")) as client:
+        linked = {experiment.name for experiment, _ in sweep_pages(client)}
+    assert linked == set(TEXTS)
 
 
-def test_its_flags_and_api_calls(project):
-    tiny = {"sweep.strategies": "atomic", "sweep.algorithms": "bpe", "tracking.enabled": False}
-    tiny |= {"sweep.libraries": "tokenizers", "sweep.vocab_sizes": [400]}
-    options = {"corpus": project / "molecules.csv", "out": project / "out", "cores": 1}
-    with warnings.catch_warnings(action="ignore"):
-        folder = api.run(None, settings=SETTINGS | tiny, **options)
-    again = ["--out", "out", "--cores", "all", "--verbose", "--", "--dry-run"]
-    assert "Winner" in toksweep(*RUN, *flags(tiny), *again, cwd=project).stdout
-    figures = api.measure(folder / "best", ["CCO"], units="smiles", train=["CCO"], preprocess=())
-    assert figures["roundtrip"] == 1
-    assert issubclass(api.InputError, api.SweepError)
+@pytest.mark.slow
+def test_ui_serves_the_stored_runs(untouched):
+    port = free_port()
+    words = [*TOKSWEEP, "ui", "--port", str(port)]
+    with subprocess.Popen(words, cwd=untouched, stdout=subprocess.PIPE, text=True) as ui:
+        try:
+            link = next(line for line in ui.stdout if line.startswith("molecules: "))
+            experiment = link.split("/experiments/")[1].split("/")[0].split("?")[0]
+            search = urllib.request.Request(
+                f"http://127.0.0.1:{port}/api/2.0/mlflow/runs/search",
+                json.dumps({"experiment_ids": [experiment]}).encode(),
+                {"Content-Type": "application/json"},
+            )
+            direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+            with direct.open(search, timeout=120) as answer:
+                names = {run["info"]["run_name"] for run in json.load(answer)["runs"]}
+        finally:
+            ui.terminate()
+    assert stored(untouched, "molecules").choice["variant"] in names

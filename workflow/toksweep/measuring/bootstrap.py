@@ -14,7 +14,7 @@ from toksweep.measuring.ngram import ORDERS
 
 RESAMPLES = 1000
 BUCKETS = 4096
-# The columns of groups.npy. In format 1 it ends before "bytes".
+# The columns of buckets.npy. In format 1 it ends before "bytes".
 BUCKET_COLUMNS = (
     *("units", "tokens", "covered", "cut", "bits", "bigram_bits"),
     *("bytes", *map(ngram_sum, ORDERS)),

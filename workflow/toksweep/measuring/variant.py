@@ -37,7 +37,7 @@ class Measurer:
     _texts: "_Texts | None" = field(default=None, init=False)
 
     def measure(self, name: str, spent: Resources | None = None) -> Measured:
-        """Also writes groups.npy, and resources.json with what was `spent` on training."""
+        """Also writes buckets.npy, and resources.json with what was `spent` on training."""
         files, started = self.layout.variant(name), time.perf_counter()
         self._texts = self._texts or _Texts(self.config, self.layout.corpus, "validation", name)
         encoder = load_encoder(files.tokenizer)
@@ -46,7 +46,7 @@ class Measurer:
             measured = replace(
                 measured, figures={**measured.figures, **self._gold.figures(encoder)}
             )
-        write_buckets(files.groups, buckets)
+        write_buckets(files.buckets, buckets)
         resources = replace(
             spent or Resources(),
             measure_seconds=time.perf_counter() - started,

@@ -44,8 +44,8 @@ class Comparer:
 
 
 def buckets_of(row: Row, layout: Layout, count: int | None = None) -> Floats:
-    """A row's groups.npy, which must add up to its figures and have `count` buckets, if given."""
-    path = layout.variant(row.variant).groups
+    """A row's buckets.npy, which must add up to its figures and have `count` buckets, if given."""
+    path = layout.variant(row.variant).buckets
     buckets = read_buckets(path)
     sums = dict(zip(BUCKET_COLUMNS, buckets.sum(axis=0).tolist(), strict=False))
     adds_up = all(

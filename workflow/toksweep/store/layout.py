@@ -35,8 +35,9 @@ class VariantFiles:
         return self.folder / "resources.json"
 
     @property
-    def groups(self) -> Path:
-        return self.folder / "groups.npy"
+    def buckets(self) -> Path:
+        earlier = self.folder / "groups.npy"  # its name in formats 1 and 2
+        return earlier if earlier.exists() else self.folder / "buckets.npy"
 
     @property
     def language_model(self) -> Path:

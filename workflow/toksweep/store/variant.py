@@ -103,7 +103,7 @@ def write_buckets(path: Path, buckets: NDArray[np.float64]) -> None:
 
 
 def read_buckets(path: Path) -> NDArray[np.float64]:
-    """groups.npy: a row for each bucket of held-out lines, and a column for each count."""
+    """buckets.npy: a row for each bucket of held-out lines, and a column for each count."""
     try:
         with path.open("rb") as file:
             buckets: NDArray[np.float64] = np.lib.format.read_array(file)
