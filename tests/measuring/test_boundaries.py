@@ -1,5 +1,6 @@
 """The figures for `corpus.gold`, against counts that use only the library's own offsets."""
 
+import re
 from itertools import accumulate
 
 import pytest
@@ -75,6 +76,9 @@ def test_real_morphs():
     [
         GOLD_TEXT.replace("\n", "\r\n\r\n").encode("utf-8-sig"),
         GOLD_TEXT.encode("utf-16"),
+        GOLD_TEXT.replace("\t", ",").encode(),
+        GOLD_TEXT.replace("\t", ";").encode() + b";\n",
+        re.sub(r"[^\t\n]+", r'"\g<0>"', GOLD_TEXT).encode(),
         GOLD_TEXT.replace(" @@", " ").encode(),
         GOLD_TEXT.replace(" @@", "@@ ").replace("\n", "\t010\n").encode(),
     ],

@@ -1,5 +1,6 @@
 """Read `corpus.gold`: words, each with its true parts."""
 
+import csv
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import accumulate, pairwise
 from os import PathLike
@@ -54,13 +55,18 @@ def _words(text: str, given: str | Sequence[str], language: Language) -> list[li
 def _file_rows(path: Path) -> Iterator[Row]:
     if not path.is_file():
         raise InputError(f"corpus.gold: {path}: no such file. Check the path.")
-    for number, line in enumerate(decoded_lines(path, advice="Save it as UTF-8."), 1):
-        if line.strip():
-            # Further columns, such as SIGMORPHON's category, say nothing about boundaries.
-            word, *cells = line.split("\t")
-            if not cells:
-                raise InputError(f"{path}, line {number}: no tab in {excerpt(line)}. {_FORM}")
-            yield word, cells[0]
+    lines = [line for line in decoded_lines(path, advice="Save it as UTF-8.") if line.strip()]
+    separator = max("\t,;", key=lambda each: sum(each in line for line in lines))
+    for line in lines:
+        # One line at a time, so that a word which is a quotation mark swallows no other row.
+        try:
+            cells = next(csv.reader([line], delimiter=separator, strict=True))
+        except csv.Error:
+            cells = line.split(separator)
+        # Further columns, such as SIGMORPHON's category, say nothing about boundaries.
+        word, parts, *_ = [*cells, ""]
+        if "".join(cells).strip():
+            yield word, parts
 
 
 def _given_rows(given: object) -> Iterator[Row]:
