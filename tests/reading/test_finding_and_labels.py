@@ -104,6 +104,12 @@ def test_the_columns_of_a_row_share_a_split(tmp_path, name):
         records_and_reading(tmp_path, column=["input", "taget"])
 
 
+def test_a_row_that_two_groups_have_is_not_taken_for_a_translation(tmp_path):
+    content = "lang,q,a\nen,Hi,OK\nde,Hi,OK\n"
+    records, _ = read_file(tmp_path, "a.csv", content, column=["q", "a"], group="lang")
+    assert records[0].together == records[1].together != records[2].together
+
+
 def test_a_missing_label(tmp_path):
     content = "text,label\nA,x\nB,\nC,\nB,\n"
     with pytest.raises(InputError, match="line 3: the column 'label' is empty"):

@@ -3,7 +3,9 @@
 import csv
 import datetime
 import io
+import re
 import shlex
+import zipfile
 
 import openpyxl
 import pandas
@@ -16,6 +18,7 @@ from saved_files import exactly, read_file, records_and_reading
 from toksweep.config.load import parse_settings
 from toksweep.errors import InputError
 
+SHEET = "xl/worksheets/sheet1.xml"
 FOUR = ["A B", "C D", "E F", "G H"]
 SIXTY = [f"A{n} B" for n in range(60)]
 CODE = ["MOV a;", "ADD b;", "SUB c;", "RET;"]
@@ -269,6 +272,31 @@ def test_a_cell_whose_text_is_lost_is_named(tmp_path, cell, message, last):
     with pytest.raises(InputError, match=f"cell A3 holds {message}"):
         exactly(tmp_path, "a.xlsx", book, column="text")
     assert exactly(tmp_path, "a.xlsx", book, column="n") == ["1", *"2" * len(last)]
+
+
+def edited(book, part, old, new):
+    out = io.BytesIO()
+    with zipfile.ZipFile(io.BytesIO(book)) as before, zipfile.ZipFile(out, "w") as after:
+        assert old in before.read(part)
+        for name in before.namelist():
+            content = before.read(name)
+            after.writestr(name, content.replace(old, new) if name == part else content)
+    return out.getvalue()
+
+
+@pytest.mark.parametrize("result", ["B", ""])
+def test_a_formula_gives_its_stored_result(tmp_path, result):
+    book = workbook(Data=[["text"], ["A"], ["=B1"], ["C"]])
+    cell = re.search(rb'<c r="A3".*?</c>', zipfile.ZipFile(io.BytesIO(book)).read(SHEET))[0]
+    book = edited(book, SHEET, cell, f'<c r="A3" t="str"><f>B1</f><v>{result}</v></c>'.encode())
+    assert exactly(tmp_path, "a.xlsx", book) == ["A", *result, "C"]
+
+
+def test_a_workbook_with_styles_out_of_the_standard_is_read(tmp_path):
+    book = edited(workbook(Data=[["text"], ["A"]]), "xl/styles.xml", b"gray125", b"grey")
+    records, reading = read_file(tmp_path, "a.xlsx", book)
+    assert [record.text for record in records] == ["A"]
+    assert "could not be checked" in reading.warnings[0]
 
 
 def test_a_merged_label_stands_for_each_of_its_rows(tmp_path):

@@ -73,7 +73,9 @@ def read_files(
             lines, filled = position, filled + 1
             if corpus.group and not by_file:
                 group = _group(item, f"{source}, {form.counted_in} {item.number}", corpus.group)
-            together = f"{part}{position}" if by_line else _together(item, texts, corpus, log)
+            together = (
+                f"{part}{position}" if by_line else _together(item, texts, group, corpus, log)
+            )
             log.first_sequence = log.first_sequence or texts[0]
             for text in texts:
                 yield Record(text, source, item.number, group, together, form.counted_in)
@@ -114,11 +116,12 @@ def _group(item: Item, place: str, column: str) -> str:
     return label
 
 
-def _together(item: Item, texts: list[str], corpus: Corpus, log: ReadingLog) -> str:
+def _together(item: Item, texts: list[str], group: str, corpus: Corpus, log: ReadingLog) -> str:
     """A row with no label, such as a molecule with no scaffold, joins only the rows equal to it."""
     if not corpus.keep_together:
         if len(texts) == 1:
             return ""
+        texts = [group, *texts]  # A label that all groups have would mark a translation.
     elif label := _label(item.together):
         return label
     else:

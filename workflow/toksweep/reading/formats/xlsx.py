@@ -36,7 +36,14 @@ def read(path: Path, corpus: Corpus, log: ReadingLog) -> Iterator[Item]:
     table = Table.of(path, head, corpus)
     _check_numbers(table, head, corpus)
     _spread_merged_labels(sheet, table)
-    _check_cells(table, name, sheet)
+    _refuse_dates(table, sheet)
+    try:
+        _refuse_lost_text(table, name, sheet)
+    except (KeyError, TypeError, ValueError, IndexError) as error:  # openpyxl is the stricter one.
+        log.warn(
+            f"the empty cells of {path.name} could not be checked for errors and formulas "
+            f"({excerpt(error)}). To check them, save the file again in a spreadsheet program."
+        )
     table.announce(f"a workbook, sheet {excerpt(name, 40)}", head, corpus, log)
     yield from table.items(sheet.rows(), log)
 
@@ -117,8 +124,7 @@ def _spread_merged_labels(sheet: _Sheet, table: Table) -> None:
                 sheet.values[row][column] = sheet.values[top][left]
 
 
-def _check_cells(table: Table, name: str, sheet: _Sheet) -> None:
-    """Stop at a chosen cell whose text is lost. calamine gives an error or a formula as empty."""
+def _refuse_dates(table: Table, sheet: _Sheet) -> None:
     rows = list(enumerate(sheet.values, 1))[table.header_line :]
     for (row, values), n in product(rows, table.columns.texts):
         if isinstance(values[n], _DATE):
@@ -126,10 +132,14 @@ def _check_cells(table: Table, name: str, sheet: _Sheet) -> None:
                 f"{table.path}, row {row}: the cell holds a date or a time ({values[n]}), and "
                 "no longer what was typed. Format the column as text, and enter the cell again."
             )
-    used = table.columns.used
+
+
+def _refuse_lost_text(table: Table, name: str, sheet: _Sheet) -> None:
+    """calamine gives an error, or a formula with no stored result, as an empty cell."""
+    rows, used = sheet.values[table.header_line :], table.columns.used
     with _opened(table.path, name) as results:
         # calamine drops empty rows at the end, so a sheet that claims more may hide some too.
-        if results.max_row == len(sheet.values) and all(v[n] != "" for _, v in rows for n in used):
+        if results.max_row == len(sheet.values) and all(r[n] != "" for r in rows for n in used):
             return
         with _opened(table.path, name, data_only=False) as formulas:
             for result, formula in zip(_cells(results), _cells(formulas), strict=True):
