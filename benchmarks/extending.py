@@ -77,24 +77,36 @@ def seconds(job: Callable[[], object]) -> tuple[float, float]:
     return time.process_time() - cpu, time.perf_counter() - clock
 
 
-def times(files: Sequence[Path]) -> Iterator[list[object]]:
-    base = Tokenizer.from_pretrained(GPT2)
-    for file in files:
-        lines = file.read_bytes()[:10_000_000].decode(errors="ignore").splitlines()
+def first_10_mb(text: str) -> list[str]:
+    return text.encode()[:10_000_000].decode(errors="ignore").splitlines()
+
+
+def times(corpora: Path, english: Path) -> Iterator[list[object]]:
+    """English is the easy case for GPT-2. Respelled, it is as foreign as Hindi is."""
+    base, prose = Tokenizer.from_pretrained(GPT2), english.read_text("utf-8")
+    in_devanagari = str.maketrans("aeioubcdfghjklmnpqrstvwxyz", "ाेिोुबचदफगहजकलमनपखरसतवभशयझ")
+    languages = [row.split("\t")[2] for row in lines_of(corpora / "parallel_ntrex.tsv")]
+    texts = {
+        "English in Devanagari letters": first_10_mb(prose.lower().translate(in_devanagari)),
+        "English": first_10_mb(prose),
+        "Nine languages": [*languages, *lines_of(corpora / "sinhala_flores.txt")],
+    }
+    for label, lines in texts.items():
         afresh = seconds(partial(train_afresh, lines))
         ours = seconds(partial(toksweep.extend, base, lines, add=8000))
+        megabytes = sum(len(line.encode()) + 1 for line in lines) / 1e6
         ratios = (f"{a / b:.2f}" for a, b in zip(ours, afresh, strict=True))
-        yield [file.name, f"{afresh[0]:.1f}", f"{ours[0]:.1f}", *ratios]
+        yield [label, f"{megabytes:.0f}", f"{afresh[0]:.1f}", f"{ours[0]:.1f}", *ratios]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--corpora", type=Path, default=SHARED / "corpora")
-    parser.add_argument("--time", type=Path, nargs="+", help="time the first 10 MB of these files")
+    parser.add_argument("--time", type=Path, metavar="FILE", help="what english.py wrote")
     arguments = parser.parse_args()
     if arguments.time:
-        headings = ["Text", "BPE afresh, CPU s", "Extending, CPU s", "Ratio", "Ratio on the clock"]
-        print_table(headings, times(arguments.time))
+        headings = ["Text", "MB", "BPE afresh, CPU s", "Extending, CPU s", "Ratio", "On the clock"]
+        print_table(headings, times(arguments.corpora, arguments.time))
     else:
         headings = ["Base", "Text", "Base's tokens", "Extended", "Change", "Unknown tokens"]
         print_table([*headings, "Unreachable", "English lines kept"], gains(arguments.corpora))

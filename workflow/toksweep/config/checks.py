@@ -5,8 +5,8 @@ from importlib.util import find_spec
 
 from toksweep.config import limits
 from toksweep.config.language_checks import check_language
-from toksweep.config.objectives import BOUNDARY_METRICS, LM_BITS
-from toksweep.config.schema import Config, Corpus
+from toksweep.config.objectives import BOUNDARY_METRICS, EXTENSION_METRICS, LM_BITS
+from toksweep.config.schema import Config, Corpus, Extend
 from toksweep.errors import InputError, excerpt
 from toksweep.units.roles import added_length
 
@@ -22,6 +22,7 @@ def check(config: Config) -> None:
     _check_corpus(config.corpus)
     check_language(config)
     _check_grid(config)
+    _check_extend(config)
     check_select(config, confirmed=config.confirm.enabled)
     if config.confirm.width % 8:
         raise InputError("confirm.width: it must be a multiple of 8.")
@@ -29,6 +30,8 @@ def check(config: Config) -> None:
 
 def check_select(config: Config, *, confirmed: bool) -> None:
     select, model = config.select, config.model
+    if model.task and config.extend.base:
+        raise InputError("model.task: an extension keeps its base's template. Remove it.")
     if model.context and model.context <= added_length(model.task):
         raise InputError(f"model.context: the task's own tokens fill {model.context}. Raise it.")
     for metric, bounds in select.require.items():
@@ -42,6 +45,10 @@ def check_select(config: Config, *, confirmed: bool) -> None:
             ("parity", "worst_coverage"),
             (config.corpus.group, "groups. Run with --set corpus.group=file, or name a column"),
         ),
+        **dict.fromkeys(
+            EXTENSION_METRICS, (config.extend.base, "a base. Run with --set extend.base=NAME")
+        ),
+        "retention": (config.extend.keep, "text to keep. Run with --set extend.keep=FILE"),
         **dict.fromkeys(
             BOUNDARY_METRICS,
             (config.corpus.gold, "true boundaries. Run with --set corpus.gold=FILE"),
@@ -73,6 +80,25 @@ def _check_corpus(corpus: Corpus) -> None:
             f"corpus.encoding: {excerpt(corpus.encoding)} is unknown. "
             "Use a Python codec name such as utf-8, cp1252 or shift_jis."
         ) from None
+
+
+def _check_extend(config: Config) -> None:
+    extend = config.extend
+    if not extend.base:
+        if extend != Extend():
+            raise InputError("extend: name the tokenizer to extend, with --set extend.base=NAME")
+        return
+    if not 0 < len(extend.add) <= limits.VARIANTS:
+        raise InputError(f"extend.add: list from 1 to {limits.VARIANTS:,} sizes, or say auto.")
+    unusable = {
+        "preprocess": (config.preprocess, "keeps its base's normalizer"),
+        "confirm.enabled": (config.confirm.enabled, "is not for a model trained from scratch"),
+        "corpus.balance": (config.corpus.balance, "learns from the text as it is"),
+        "sweep.vocab_sizes": (config.sweep.vocab_sizes != "grid", "gets its sizes from extend.add"),
+    }
+    for key, (is_set, reason) in unusable.items():
+        if is_set:
+            raise InputError(f"{key}: an extension {reason}. Remove it, or extend.base.")
 
 
 def _check_grid(config: Config) -> None:

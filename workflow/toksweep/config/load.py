@@ -14,7 +14,7 @@ from toksweep.config.checks import check
 from toksweep.config.choices import AUTO, COMPRESSION_SUFFIXES, FASTEST, TEXT_STRATEGIES
 from toksweep.config.convert import convert, plain
 from toksweep.config.migrations import migrated_file
-from toksweep.config.objectives import NGRAM_BITS_PER_BYTE
+from toksweep.config.objectives import EFFECTIVE_FERTILITY, NGRAM_BITS_PER_BYTE
 from toksweep.config.schema import Config, Generator, storable
 from toksweep.config.uri import anchored_uri, redacted
 from toksweep.config.yaml_text import parse_yaml
@@ -26,7 +26,7 @@ Settings = Mapping[str, Any]  # dotted key to value
 # YAML would misread their usual values: `|`, `#`, `[a-z]+`, `*.txt`.
 _LITERAL_KEYS = (
     *("name", "units.delimiter", "units.pattern", "corpus.separator"),
-    *("corpus.sheet", "corpus.group", "corpus.keep_together"),
+    *("corpus.sheet", "corpus.group", "corpus.keep_together", "extend.base", "extend.keep"),
 )
 # What kind `text` takes for the settings that a user leaves out, or sets to null.
 _TEXT_DEFAULTS = {
@@ -59,6 +59,8 @@ def load_config(
     if not config.corpus.path and not config.corpus.generator:
         config = replace(config, corpus=replace(config.corpus, generator=Generator()))
     config = _with_defaults_of_kind(config, _given(files, settings))
+    if config.extend.base:
+        config = _with_defaults_of_extension(config, _given(files, settings))
     if config.select.follow_model is None:
         follows = not is_given("select.objective", files, settings)
         config = replace(config, select=replace(config.select, follow_model=follows))
@@ -87,6 +89,22 @@ def _with_defaults_of_kind(config: Config, given: set[str]) -> Config:
         require = {m: b for m, b in config.select.require.items() if m != "known_split_rate"}
         config = replace(config, select=replace(config.select, require=require))
     return with_settings(config, {k: v for k, v in _TEXT_DEFAULTS.items() if k not in given})
+
+
+def _with_defaults_of_extension(config: Config, given: set[str]) -> Config:
+    """The base decides what is cut or lost, so no default constrains that. Nothing is searched."""
+    require = {
+        metric: bounds
+        for metric, bounds in config.select.require.items()
+        if any(key.startswith(f"select.require.{metric}") for key in given)
+    }
+    objective = config.select.objective if "select.objective" in given else EFFECTIVE_FERTILITY
+    sizes = "grid" if config.sweep.vocab_sizes == "auto" else config.sweep.vocab_sizes
+    return replace(
+        config,
+        select=replace(config.select, objective=objective, require=require),
+        sweep=replace(config.sweep, vocab_sizes=sizes, quick=False),
+    )
 
 
 def dotted(data: Settings, prefix: str = "") -> Iterator[tuple[str, Any]]:
@@ -210,6 +228,9 @@ def _anchored(layer: dict[str, Any], folder: Path) -> dict[str, Any]:
         units["inventory"] = absolute(units["inventory"])
     if isinstance(tracking := layer.get("tracking"), dict) and isinstance(tracking.get("uri"), str):
         tracking["uri"] = anchored_uri(tracking["uri"], folder)
+    if isinstance(extend := layer.get("extend"), dict):
+        anchors = {"base": baseline, "keep": absolute}
+        extend |= {key: anchor(extend[key]) for key, anchor in anchors.items() if key in extend}
     if layer.get("baselines"):
         layer["baselines"] = baseline(layer["baselines"])
     return layer

@@ -4,6 +4,8 @@ LM_BITS = "lm_bits_per_unit"
 NGRAM_BITS = "ngram_bits_per_unit"
 NGRAM_BITS_PER_BYTE = "ngram_bits_per_byte"
 COMPUTE = "relative_compute"
+EFFECTIVE_FERTILITY = "effective_fertility"
+EXTENSION_METRICS = (EFFECTIVE_FERTILITY, "added", "rare_entries", "unreachable")
 BOUNDARY_METRICS = ("boundary_precision", "boundary_recall", "boundary_f1")
 
 # For each, whether lower is better.
@@ -35,4 +37,6 @@ OBJECTIVES = {
     "parity": True,
     "worst_coverage": False,
     **dict.fromkeys(BOUNDARY_METRICS, False),
+    **dict.fromkeys(EXTENSION_METRICS, True),
+    "retention": False,
 }

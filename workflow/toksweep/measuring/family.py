@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from toksweep.config.baselines import BASELINE, baseline_sources
+from toksweep.config.baselines import BASELINE, base_name, baseline_sources
 from toksweep.config.schema import Config
 from toksweep.errors import SweepError
 from toksweep.measuring.variant import Measurer
@@ -18,6 +18,7 @@ from toksweep.store.layout import Layout
 from toksweep.store.plan import Plan
 from toksweep.store.variant import Resources, VariantResult, write_result
 from toksweep.store.written import Learned, Variants, digests
+from toksweep.training.extension.family import Extension, ExtensionTrainer
 from toksweep.training.family import DoesNotFitError, Trainer
 from toksweep.training.isolation import CrashError, Worker, peak_memory_mb
 from toksweep.training.names import Family, Variant
@@ -37,7 +38,9 @@ def train_family(name: str, config: Config, layout: Layout) -> Variants:
 
 def measure_baseline(name: str, config: Config, layout: Layout) -> Variants:
     def fill(blank: VariantResult) -> Filled:
-        file_name, content = fetch(baseline_sources(config)[name])
+        is_base = name == base_name(config)
+        source = layout.corpus.base_folder if is_base else baseline_sources(config)[name]
+        file_name, content = fetch(source)
         write_bytes(layout.variant(name).folder / file_name, content)
         library = "sentencepiece" if file_name.endswith(".model") else "tokenizers"
         measured = Measurer(config, layout).measure(name)
@@ -76,6 +79,9 @@ class FamilyWork:
         spent = Resources(built.train_seconds, built.train_cpu_seconds, peak_memory_mb())
         write_text(self.layout.variant(blank.variant).tokenizer, built.json)
         measured = self._measurer.measure(blank.variant, spent)
+        if isinstance(built, Extension) and built.unlimited:
+            unlimited = {"unlimited_fertility": self._measurer.fertility(built.unlimited)}
+            measured = replace(measured, figures={**measured.figures, **unlimited})
         return replace(blank, derived=built.derived, measured=measured), self._learned()
 
     def _learned(self) -> Learned | None:
@@ -83,9 +89,11 @@ class FamilyWork:
         return Learned(self._trainer.smallest, self._trainer.learned) if will_search else None
 
     @cached_property
-    def _trainer(self) -> Trainer:
+    def _trainer(self) -> Trainer | ExtensionTrainer:
         corpus = self.layout.corpus
         lines = corpus.training_lines(self.family.balance)
+        if self.config.extend.base:
+            return ExtensionTrainer(self.config, corpus, lines)
         return Trainer(self.family, self.config, corpus.inventory, lines, self.learned_before)
 
     @cached_property

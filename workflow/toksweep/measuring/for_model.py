@@ -4,14 +4,15 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from toksweep.config.objectives import NGRAM_BITS, NGRAM_BITS_PER_BYTE
+from toksweep.config.objectives import EFFECTIVE_FERTILITY, NGRAM_BITS, NGRAM_BITS_PER_BYTE
 from toksweep.config.scale import WIDTH_PER_LAYER, Scale
 from toksweep.config.schema import Model
 from toksweep.measuring.metrics import rounded
 from toksweep.store.summary import Summary
-from toksweep.store.variant import Scores
+from toksweep.store.variant import Scores, Sightings
 from toksweep.units.roles import added_length
 
+SIGHTINGS_TO_LEARN = 100  # Gowda and May (2020) ask for so many of 95% of the entries.
 PERCENTILES = (50, 95, 99)
 
 
@@ -24,6 +25,10 @@ def figures_for(
         order = order_for(model, summary.training_units, summary.model_units)
         order = min(order, max(scores.ngram_bits))
         figures |= ngram_figures(scores, order) | {"ngram_order": order}
+    if scores.sightings:
+        figures |= {count: int(figures[count]) for count in ("added", "unreachable")}
+        budget = further_tokens(model, summary.training_units)
+        figures |= _learning_figures(scores.sightings, figures["fertility"], budget)
     if scores.lengths:
         figures |= _length_figures(scores.lengths, model)
     if model.parameters:
@@ -35,6 +40,11 @@ def order_for(model: Model, training_units: int, model_units: int) -> int:
     """From 2 to 4: a briefly trained model is like a low order."""
     positions = Scale.of(model, training_units).tokens
     return min(max(positions // max(model_units or training_units, 1), 2), 4)
+
+
+def further_tokens(model: Model, training_units: int) -> int:
+    """The tokens of a pretrained model's further training, of which its size says nothing."""
+    return Scale.of(Model(train_tokens=model.train_tokens), training_units).tokens
 
 
 def ngram_figures(scores: Scores, order: int) -> dict[str, float]:
@@ -50,6 +60,17 @@ def embedding_share(vocab_size: int, parameters: int) -> float:
     roots = np.roots([12 / WIDTH_PER_LAYER, 0, vocab_size, -float(parameters)])
     # The other two roots are complex, and their real parts are negative.
     return round(float(vocab_size * roots.real.max() / parameters), 9)
+
+
+def _learning_figures(sightings: Sightings, fertility: float, budget: int) -> dict[str, float]:
+    """An added entry that training would see too seldom is taken to save no tokens."""
+    least = SIGHTINGS_TO_LEARN * sightings.tokens / budget
+    rare = [(entries, saved) for count, entries, saved in sightings.by_count if count < least]
+    unsaved = sum(saved for _, saved in rare) / max(sightings.tokens, 1)
+    return {
+        "rare_entries": sum(entries for entries, _ in rare),
+        EFFECTIVE_FERTILITY: rounded(fertility * (1 + unsaved)),
+    }
 
 
 def _length_figures(histogram: Mapping[int, int], model: Model) -> dict[str, float]:

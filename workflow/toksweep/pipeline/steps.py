@@ -27,18 +27,22 @@ ERROR_PREFIXES = {2: "error: ", 1: "failure: "}
 def prepare(request: Request) -> None:
     from toksweep.corpus import marking
     from toksweep.corpus.prepare import prepare
+    from toksweep.training.extension.family import lines_to_keep, store_base
 
     layout, config = request.layout, request.config
     earlier_splits = digests(layout.folder, map(layout.corpus.marked_file, SPLITS))
     try:
         with _unchanged(request.corpus_files):
+            keep = lines_to_keep(config)
             isolated(lambda: prepare(config, layout.corpus, isolated=True))
+            store_base(request.base_files, keep, layout.corpus)
     except CrashError as error:
         if error.signal_number == marking.OVERTIME:
             raise InputError(f"{marking.pattern_keys(config)} {marking.BACKTRACKS}.") from None
         raise SweepError(f"reading the corpus failed: {error}") from None
     # The summary names the corpus's files, and renaming those must not retrain anything.
     files = digests(layout.folder, set(layout.corpus.files()) - {layout.corpus.summary_file})
+    files |= digests(layout.folder, layout.corpus.base_folder.glob("*"))
     _retire_results(request)
     if not earlier_splits.items() <= files.items():
         _remove_variants(request)

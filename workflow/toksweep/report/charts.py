@@ -8,7 +8,7 @@ from toksweep.report.axes import Axis, with_nearby
 from toksweep.report.labels import LETTER, Label, Pixel, place_labels
 from toksweep.selection.choose import Ranking, breaches, figure, pareto_front
 from toksweep.store.leaderboard import Row
-from toksweep.training.names import KMER
+from toksweep.training.names import EXTEND, KMER
 from toksweep.training.strategies import STRATEGIES
 from toksweep.verdict.wording import Terms
 
@@ -34,6 +34,7 @@ _LOOKS = (
 )
 LOOKS = {
     **{name: _LOOKS[n % len(_LOOKS)] for n, name in enumerate({**STRATEGIES, KMER: None})},
+    EXTEND: _LOOKS[2],
     BASELINE: Look("#555555", "none", "M-1.5-6h3v4.5h4.5v3h-4.5v4.5h-3v-4.5h-4.5v-3h4.5z"),
 }
 
@@ -80,6 +81,9 @@ def trade_off(rows: Sequence[Row], terms: Terms, ranking: Ranking, shortest: str
 
 def against_size(rows: Sequence[Row], metric: str, ranking: Ranking) -> Chart:
     """Each strategy's line follows the family of its best variant. `rows` come best first."""
+    size, title = "vocab_size", "entries in the vocabulary"
+    if extensions := [row for row in rows if row.strategy == EXTEND]:
+        rows, size, title = extensions, "added", "added entries"
     own = [row for row in rows if not row.is_baseline] or rows
     leaders = {row.strategy: row for row in reversed(own) if not row.is_baseline}
     if ranking.winner:
@@ -92,15 +96,21 @@ def against_size(rows: Sequence[Row], metric: str, ranking: Ranking) -> Chart:
         for strategy, leader in leaders.items()
     }
     led = [row for family in families.values() for row in family]
-    ends = [row[metric + end] for row in led for end in ("_low", "_high")]
-    x = Axis.of_sizes("entries in the vocabulary", 48, 372, _span(own, rows, "vocab_size"))
+    ends = [end for row in led for end in _interval(row, metric)]
+    x = Axis.of_sizes(title, 48, 372, _span(own, rows, size))
     y = Axis.spanning(metric, 246, 12, _span(own, rows, metric) + ends)
     names = {row.variant: row.variant.removeprefix("baseline-") for row in rows if row.is_baseline}
     lines = {
-        strategy: [(x.place(row["vocab_size"]), y.place(row[metric])) for row in family]
+        strategy: [(x.place(row[size]), y.place(row[metric])) for row in family]
         for strategy, family in families.items()
     }
-    return replace(_plot(rows, ("vocab_size", metric), (x, y), ranking, led, names), lines=lines)
+    return replace(_plot(rows, (size, metric), (x, y), ranking, led, names), lines=lines)
+
+
+def _interval(row: Row, metric: str) -> tuple[float, float]:
+    """Just the figure itself, if it has no interval."""
+    low, high = (row.figures.get(metric + end, row[metric]) for end in ("_low", "_high"))
+    return low, high
 
 
 def _span(shown: Sequence[Row], rows: Sequence[Row], column: str) -> list[float]:
@@ -120,8 +130,8 @@ def _plot(
     points: list[Point] = []
     named: list[tuple[str, Pixel]] = []
     for row in rows:
-        low, high = row[f"{up}_low"], row[f"{up}_high"]
-        has_interval = across == "vocab_size" and row in filled
+        low, high = _interval(row, up)
+        has_interval = across in ("vocab_size", "added") and row in filled
         point = Point(
             row.strategy,
             x.place(row[across]),

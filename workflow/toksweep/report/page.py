@@ -4,7 +4,7 @@ from pathlib import Path
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from toksweep.config.objectives import COMPUTE, LM_BITS
+from toksweep.config.objectives import COMPUTE, EFFECTIVE_FERTILITY, LM_BITS
 from toksweep.errors import printable
 from toksweep.report import charts, examples
 from toksweep.report.command import export_command
@@ -19,6 +19,7 @@ from toksweep.verdict.wording import Terms
 
 # The leaderboard shows those of these that some row has.
 _COLUMNS = (
+    *("added", "rare_entries", "unreachable", "retention"),
     *(COMPUTE, "split_rate", "known_split_rate", "coverage", "roundtrip"),
     *("parity", "worst_coverage", "overflow_rate", "embedding_share"),
 )
@@ -32,6 +33,10 @@ def render(results: Results) -> str:
     terms = Terms.of(results.config, measured[0]) if measured else Terms(select.objective)
     shortest = choice.shortest
     columns = dict.fromkeys((select.objective, terms.bits, terms.length, *_COLUMNS))
+    charted = (terms.bits, terms.length, "split_rate")
+    if results.config.extend.base:  # Bits from scratch say nothing of a pretrained model.
+        charted = (EFFECTIVE_FERTILITY, terms.length, "rare_entries")
+        columns = dict.fromkeys((select.objective, terms.length, *_COLUMNS))
     shown = {row.variant: layout.variant(row.variant) for row in examples.representatives(results)}
     return (
         _environment()
@@ -50,12 +55,13 @@ def render(results: Results) -> str:
             columns=[c for c in columns if any(c in row.figures for row in rows)],
             modelled=[row for row in ranked(rows, LM_BITS) if row.has(LM_BITS)],
             looks=charts.LOOKS,
-            trade_off=measured
+            trade_off=terms.bits in charted
+            and measured
             and charts.trade_off(measured, terms, ranking, shortest.variant if shortest else None),
             size_charts=[
                 charts.against_size(measured, metric, ranking)
-                for metric in (terms.bits, terms.length, "split_rate")
-                if any(row[metric] for row in measured)
+                for metric in charted
+                if any(row.figures.get(metric) for row in measured)
             ],
             by_group=by_group(results, choice.variant),
             examples=examples.held_out_examples(results) if measured else [],

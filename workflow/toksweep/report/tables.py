@@ -41,6 +41,9 @@ def ranking_table(rows: Sequence[Row], ranking: Ranking, config: Config) -> Titl
         headings["known_split_rate"] = "known cut"
     if scored[0].has(COMPUTE):
         headings[COMPUTE] = "compute"
+    if scored[0].has("added"):  # Bits from scratch say nothing of a pretrained model.
+        headings = {"added": "added", "rare_entries": "rare", "fertility": "fertility"}
+        headings |= {"retention": "retention"} if scored[0].has("retention") else {}
     if scored[0].has("parity"):
         headings["parity"] = "parity"
     headings.setdefault(objective, objective)

@@ -7,6 +7,7 @@ from pathlib import Path
 from toksweep.config.objectives import (
     BOUNDARY_METRICS,
     COMPUTE,
+    EXTENSION_METRICS,
     LM_BITS,
     NGRAM_BITS,
     NGRAM_BITS_PER_BYTE,
@@ -42,6 +43,7 @@ _FURTHER_FIGURES = [
     *(f"length_p{percentile}" for percentile in PERCENTILES),
     *("overflow_rate", "embedding_share", "parity", "worst_coverage"),
     *BOUNDARY_METRICS,
+    *(*EXTENSION_METRICS, "retention", "unlimited_fertility"),
     COMPUTE,
     *(f"{name}_{end}" for name in (NGRAM_BITS_PER_BYTE, "bytes_per_token") for end in _ENDS),
 ]
@@ -69,7 +71,8 @@ def gather(
         if name in finalists:
             figures |= lm_figures(layout.variant(name).language_model)
         rows.append(Row.of(result, figures))
-    rows = with_compute(rows, Scale.of(config.model, layout.corpus.summary.training_units))
+    if not config.extend.base:  # A pretrained model's shape cannot be guessed from the corpus.
+        rows = with_compute(rows, Scale.of(config.model, layout.corpus.summary.training_units))
     front = {row.variant for row in pareto_front(rows, config.select)}
     return [replace(row, pareto=row.variant in front) for row in rows]
 

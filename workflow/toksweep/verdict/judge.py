@@ -13,7 +13,7 @@ from toksweep.store.leaderboard import Row, read_groups
 from toksweep.store.summary import Summary
 from toksweep.store.verdict import Shortest, Verdict
 from toksweep.training.names import KMER
-from toksweep.verdict import doubts, fairness, findings
+from toksweep.verdict import doubts, extension, fairness, findings
 from toksweep.verdict.model_opinion import model_opinion
 from toksweep.verdict.wording import Terms, rough
 
@@ -45,7 +45,7 @@ def judge(rows: Sequence[Row], config: Config, layout: Layout) -> Verdict:
     is_text = config.units.kind == "text"
     scored = [row for row in ranked(rows, objective) if row.has(objective)]
     better = [row for row in scored if row.loss(objective) < winner.loss(objective)]
-    return Verdict(
+    verdict = Verdict(
         variant=winner.variant,
         objective=objective,
         why=_why(ranking, winner, _model(config, scale)),
@@ -68,6 +68,23 @@ def judge(rows: Sequence[Row], config: Config, layout: Layout) -> Verdict:
         ruled_out={row.variant: ranking.objection(row) for row in better},
         unknown_unit_types=summary.unknown_types if summary else None,
         shortest=shortest,
+    )
+    if not config.extend.base:
+        return verdict
+    return replace(
+        verdict,
+        why=extension.how_many(ranking, winner, config, summary) or verdict.why,
+        findings=[
+            *extension.findings(rows, ranking, winner, config, layout),
+            *_about_groups(ranking, winner, config, layout, summary),
+            *findings.about_context(winner, config.model.context),
+        ],
+        warnings=[
+            *(summary.warnings if summary else ()),
+            *doubts.doubts_about_lines(comparer, runner_up, select),
+            *extension.doubts(rows, winner),
+        ],
+        shortest=None,
     )
 
 

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Mapping, Sequence
 from functools import cached_property
+from operator import itemgetter
 from os import PathLike, fspath
 from pathlib import Path
 from typing import Any
@@ -41,7 +42,10 @@ class Base:
         self.is_byte_level = any(step["type"] == "ByteLevel" for step in self.splitting)
         if kind := self._unsupported_kind():
             raise InputError(f"{name} is {kind}, and only {_EXTENDABLE} can be extended.")
-        self.ids: dict[str, int] = self.tokenizer.get_vocab(with_added_tokens=True)
+        # The library's order changes from call to call, and the saved file must not.
+        self.ids: dict[str, int] = dict(
+            sorted(self.tokenizer.get_vocab().items(), key=itemgetter(1))
+        )
         self.model = MODELS[self.file["model"]["type"]](self.file["model"], self.ids)
 
     @classmethod

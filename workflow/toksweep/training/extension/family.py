@@ -3,6 +3,7 @@
 import shutil
 import time
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
@@ -55,6 +56,11 @@ def stored_base(config: Config, corpus: Prepared) -> Base:
     return Base.read(base_files(corpus.base_folder), str(config.extend.base))
 
 
+@dataclass(frozen=True)
+class Extension(Built):
+    unlimited: str | None = None  # the file as it would be with no pre-tokenizer in its way
+
+
 class ExtensionTrainer:
     """As `Trainer`, where a size is the number of entries to add."""
 
@@ -65,7 +71,7 @@ class ExtensionTrainer:
         self._base = stored_base(config, corpus)
         self._lines = list(map(config.language.unmark, marked))
 
-    def build(self, size: int) -> Built:
+    def build(self, size: int) -> Extension:
         started, cpu_started = time.perf_counter(), time.process_time()
         extender = self._extender
         entries = extender.entries(size)
@@ -76,7 +82,7 @@ class ExtensionTrainer:
         unlimited = None
         if extender.focus.is_notation or extender.is_held_back:
             unlimited = self._unlimited.saved_with(self._unlimited.entries(size))
-        return Built(saved, seconds, cpu_seconds, unlimited=unlimited)
+        return Extension(saved, seconds, cpu_seconds, unlimited=unlimited)
 
     @cached_property
     def _extender(self) -> Extender:

@@ -1,0 +1,186 @@
+"""A sweep with `extend.base`: its leaderboard, its verdict, and what it hands over."""
+
+import hashlib
+import json
+import re
+import shlex
+import shutil
+from collections import Counter
+from importlib.util import find_spec
+from itertools import chain
+
+import pytest
+from tokenizers import Tokenizer
+
+from bases import CHAT_TEMPLATE, base_folder, english, ids_of, sample, small_base
+from driving import ROOT, command, flags, motif_lines, require, swept, write_corpus
+
+HINDI = sample("hindi.txt")
+SETTINGS = {"extend.base": "base", "extend.add": [40, 120], "tracking.enabled": False}
+KEPT = [*english(30, seed=1), *HINDI[:10]]
+
+
+def extended(folder, lines=HINDI, status=0, **settings):
+    write_corpus(folder / "corpus.txt", lines)
+    return swept(folder, status=status, **SETTINGS | settings)
+
+
+@pytest.fixture(scope="module")
+def run(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("extension")
+    base_folder(folder / "base", model_max_length=77)
+    write_corpus(folder / "keep.txt", KEPT)
+    return extended(folder, **{"extend.keep": "keep.txt", "model.train_tokens": 20_000})
+
+
+def best_for(run, tokens):
+    arguments = ("best", run.folder, "--json", "--set", f"model.train_tokens={tokens}")
+    return json.loads(command(*arguments, cwd=run.folder.parent).stdout)["variant"]
+
+
+def test_the_extensions_stand_beside_their_base(run):
+    found = {
+        name: (row["added"], row["unreachable"], float(row["retention"]))
+        for name, row in run.rows.items()
+    }
+    # The ten Hindi lines among the forty get new ids.
+    assert found == {
+        "baseline-base": ("0", "0", 1),
+        "extend-40": ("40", "0", 0.75),
+        "extend-120": ("120", "0", 0.75),
+    }
+    assert "25% of the lines of extend.keep get other ids" in run.stdout
+    assert "extend-120" in (run.folder / "report.html").read_text()
+
+
+def test_an_entry_that_is_seen_too_seldom_saves_nothing(run):
+    tokenizer = Tokenizer.from_file(str(run.folder / "variants/extend-120/tokenizer.json"))
+    training = (run.folder / "corpus/train.txt").read_text("utf-8").splitlines()
+    counts, base = Counter(chain(*ids_of(tokenizer, training))), small_base("gpt2")
+    added = range(base.get_vocab_size(), tokenizer.get_vocab_size())
+    rare = [n for n in added if counts[n] / counts.total() * 20_000 < 100]
+    lengths = {n: len(base.model.tokenize(tokenizer.id_to_token(n))) for n in rare}
+    growth = sum(count * lengths.get(n, 1) for n, count in counts.items()) / counts.total()
+    row = run.rows["extend-120"]
+    assert 0 < int(row["rare_entries"]) == len(rare) < 120
+    assert float(row["effective_fertility"]) == pytest.approx(float(row["fertility"]) * growth)
+
+
+def test_a_longer_training_is_told_to_add_more(run):
+    assert re.match(r"Add \d+ entries\. The rule: .*20,000 tokens.* 100 times", run.choice["why"])
+    assert (best_for(run, 2000), best_for(run, 10**9)) == ("extend-40", "extend-120")
+
+
+def test_the_manifest_pins_the_base_and_reproduce_notices_another(run, tmp_path):
+    home = shutil.copytree(run.folder.parents[1], tmp_path / "moved")
+    digest = hashlib.sha256((home / "base/tokenizer.json").read_bytes()).hexdigest()
+    assert digest in json.loads((run.folder / "manifest.json").read_text())["inputs"].values()
+    command("reproduce", "results/corpus", cwd=home)
+    small_base("smollm2").save(str(home / "base/tokenizer.json"))
+    said = command("reproduce", "results/corpus", cwd=home, status=1).stdout
+    assert "base/tokenizer.json changed" in said
+
+
+def test_the_exported_config_gives_the_same_tokenizer(run, tmp_path):
+    command("run", run.folder / "best/config.yaml", cwd=tmp_path)
+    again = tmp_path / "results/corpus-best/best/tokenizer.json"
+    assert again.read_bytes() == (run.folder / "best/tokenizer.json").read_bytes()
+
+
+def test_an_export_and_its_refit_need_no_file_of_the_base(run, tmp_path):
+    sweep = shutil.copytree(run.folder, tmp_path / "sweep")
+    manifest = sweep / "manifest.json"
+    manifest.write_text(manifest.read_text().replace(str(run.folder.parents[1]), "/gone"))
+    command("best", sweep, "--write", "out", "--refit", cwd=tmp_path)
+    for folder in (tmp_path / "out", tmp_path / "out/full"):
+        assert json.loads((folder / "tokenizer_config.json").read_text())["model_max_length"] == 77
+        assert (folder / "new_tokens.json").exists()
+
+
+def test_with_units_the_verdict_prices_the_pre_tokenizer(tmp_path):
+    base_folder(tmp_path / "base", "xlmr")
+    run = extended(tmp_path, motif_lines(), **{"extend.add": [500]})
+    row = run.rows["extend-500"]
+    # Words end at spaces, so no token can hold two instructions.
+    assert float(row["unlimited_fertility"]) < 0.7 < 1 <= float(row["fertility"])
+    assert any("pre-tokenizer costs" in finding for finding in run.choice["findings"])
+
+
+def test_sizes_beyond_what_the_text_offers_are_skipped(tmp_path):
+    base_folder(tmp_path / "base")
+    rows = extended(tmp_path, **{"extend.add": [1000, 2000]}).rows
+    assert int(rows["extend-1000"]["added"]) < 1000
+    assert rows["extend-2000"]["status"] == "skipped"
+
+
+@pytest.mark.parametrize(
+    ("settings", "said"),
+    [
+        ({"extend.base": "./nowhere"}, "extend.base: .*no tokenizer there"),
+        ({"extend.base": None}, "name the tokenizer to extend"),
+        ({"extend.keep": "nothing.txt"}, "extend.keep: .*no such file"),
+        ({"preprocess": ["nfc"]}, "keeps its base's normalizer"),
+        ({"model.task": "causal"}, "keeps its base's template"),
+        ({"sweep.vocab_sizes": [600]}, "sizes from extend.add"),
+        ({"extend.base": "results/corpus/best"}, "would overwrite it"),
+    ],
+)
+def test_bad_settings_are_refused_and_nothing_is_lost(run, settings, said):
+    def stamps():
+        return {file: file.stat().st_mtime_ns for file in run.folder.rglob("*.json")}
+
+    before, arguments = stamps(), ("run", "--corpus", "corpus.txt", *flags(SETTINGS | settings))
+    assert re.search(said, command(*arguments, cwd=run.folder.parents[1], status=2).stderr)
+    assert stamps() == before
+
+
+@pytest.mark.parametrize(
+    ("kind", "model_type"),
+    [("gpt2", "gpt2"), ("qwen", "qwen2"), ("llama2", "llama"), ("t5", "t5"), ("bert", "bert")],
+)
+def test_the_export_loads_beside_the_bases_config(tmp_path, kind, model_type):
+    from transformers import AutoTokenizer
+
+    base = base_folder(tmp_path / "base", kind, model_type, chat_template=None)
+    (base / "chat_template.jinja").write_text(CHAT_TEMPLATE)
+    best = extended(tmp_path, **{"extend.add": [60]}).folder / "best"
+    shutil.copy(base / "config.json", best)
+    loaded, file = AutoTokenizer.from_pretrained(best), small_base(kind)
+    assert loaded.eos_token_id == file.token_to_id("</s>")
+    file = Tokenizer.from_file(str(best / "tokenizer.json"))
+    for line in [*HINDI[:5], "The fox <tool> 12"]:
+        assert loaded(line).input_ids == file.encode(line).ids
+    chat = loaded.apply_chat_template([{"role": "user", "content": "hi"}], tokenize=False)
+    assert chat == "<|user|>hi</s>"
+
+
+@pytest.mark.parametrize(("spare_rows", "tied"), [(10, False), (900, True)])
+def test_the_guide_ends_in_a_training_step(tmp_path, monkeypatch, spare_rows, tied):
+    require(find_spec("torch"), "PyTorch: pip install '.[lm]'")
+    from transformers import AutoTokenizer, LlamaConfig, LlamaForCausalLM
+
+    (tmp_path / "configs").symlink_to(ROOT / "configs")
+    (tmp_path / "HuggingFaceTB").mkdir()
+    monkeypatch.chdir(tmp_path)
+    # A folder of that name stands in for the hub's model.
+    folder = base_folder(tmp_path / "HuggingFaceTB/SmolLM2-135M", "smollm2")
+    rows = small_base("smollm2").get_vocab_size() + spare_rows
+    shape = {"hidden_size": 8, "intermediate_size": 8, "num_hidden_layers": 1}
+    original = LlamaForCausalLM(
+        LlamaConfig(vocab_size=rows, num_attention_heads=2, tie_word_embeddings=tied, **shape)
+    )
+    original.save_pretrained(folder)
+    guide = (ROOT / "docs/extend.md").read_text("utf-8").split("\n## ")[1]
+    (_, shell), (_, python) = re.findall(r"```(\w+)\n(.*?)```", guide, re.S)
+    command(*shlex.split(shell)[1:], "--set", "tracking.enabled=false", cwd=tmp_path)
+    exec(python, names := {})
+
+    new_tokens = json.loads((tmp_path / "results/hindi/best/new_tokens.json").read_text())
+    assert new_tokens.keys() & set(map(str, names["ids"][0].tolist())) and names["loss"] > 0
+    for table in ("get_input_embeddings", "get_output_embeddings"):
+        before, after = (getattr(m, table)().weight.data for m in (original, names["model"]))
+        assert len(after) == max(rows, rows - spare_rows + len(new_tokens))
+        for new, old in new_tokens.items():  # One step has moved each by its learning rate.
+            assert after[int(new)].allclose(before[old].mean(0), atol=2e-4)
+    saved = AutoTokenizer.from_pretrained("extended")
+    assert saved(HINDI[0]).input_ids == names["tokenizer"](HINDI[0]).input_ids

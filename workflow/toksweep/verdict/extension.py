@@ -1,0 +1,114 @@
+"""The verdict on extensions: how many entries to add, and what they cost."""
+
+import json
+from collections.abc import Iterator, Sequence
+
+from toksweep.config.baselines import base_name
+from toksweep.config.objectives import EFFECTIVE_FERTILITY
+from toksweep.config.schema import Config
+from toksweep.measuring.for_model import SIGHTINGS_TO_LEARN, further_tokens
+from toksweep.selection.choose import Ranking, figure
+from toksweep.store.choice import TOKENIZER
+from toksweep.store.layout import Layout
+from toksweep.store.leaderboard import Row
+from toksweep.store.summary import Summary
+from toksweep.verdict.wording import more_or_fewer, percent
+
+_LEAST_RETENTION = 0.98
+_MOST_RARE = 0.5  # of the added entries
+_SLIGHT = 1.01  # A ratio of tokens below this is not worth a sentence.
+
+
+def how_many(ranking: Ranking, winner: Row, config: Config, summary: Summary | None) -> str | None:
+    """The answer and its rule; None if the user has chosen by something else."""
+    if ranking.select.objective != EFFECTIVE_FERTILITY:
+        return None
+    tokens = further_tokens(config.model, summary.training_units if summary else 0)
+    budget = f"{tokens:,} tokens" if tokens else "the default budget"
+    if not config.model.train_tokens:
+        budget += " (a guess: set model.train_tokens)"
+    return (
+        f"Add {winner['added']:,} entries. The rule: an entry that training on {budget} would see "
+        f"under {SIGHTINGS_TO_LEARN} times is not learned, so it counts as the base's tokens that "
+        f"it replaces; then the smallest extension within {figure(100 * ranking.select.tolerance)}"
+        f"% of the fewest tokens wins ({EFFECTIVE_FERTILITY}: "
+        f"{figure(winner[EFFECTIVE_FERTILITY])})."
+    )
+
+
+def findings(
+    rows: Sequence[Row], ranking: Ranking, winner: Row, config: Config, layout: Layout
+) -> Iterator[str]:
+    base = next((r for r in rows if r.variant == base_name(config) and r.status == "ok"), None)
+    if base:
+        yield _against_base(winner, base)
+    rare = f"{winner['rare_entries']:,} of its {winner['added']:,} entries would be seen too seldom"
+    if larger := [row for row in ranking.qualified if row["added"] > winner["added"]]:
+        following = min(larger, key=lambda row: row["added"])
+        tokens = more_or_fewer(following["fertility"], winner["fertility"], "tokens")
+        rare += (
+            f". Adding {following['added']:,} would give {tokens}, with "
+            f"{following['rare_entries']:,} such entries"
+        )
+    yield f"{rare}."
+    if winner.has("retention"):
+        yield f"{percent(winner['retention'])} of the lines of extend.keep keep the base's ids."
+    else:
+        yield "To see whether other text keeps its ids: --set extend.keep=FILE"
+    yield from _about_pre_tokenizer(winner, layout)
+
+
+def doubts(rows: Sequence[Row], winner: Row) -> Iterator[str]:
+    if winner.figures.get("retention", 1) < _LEAST_RETENTION:
+        yield (
+            f"{percent(1 - winner['retention'])} of the lines of extend.keep get other ids, which "
+            "the model has yet to learn. Train on such text too, or ask for a smaller extension: "
+            f"--set select.require.retention.min={_LEAST_RETENTION}"
+        )
+    if winner["rare_entries"] > _MOST_RARE * winner["added"]:
+        yield "training would be too short to learn most of the entries. Check model.train_tokens."
+    sizes = [row.requested_size or 0 for row in rows if not row.is_baseline]
+    if len(sizes) > 1 and winner["added"] == max(sizes):
+        yield (
+            "the largest extension won, and a larger one may do better. To try it: "
+            f"--set extend.add=[{max(sizes)},{2 * max(sizes)}]"
+        )
+
+
+def _against_base(winner: Row, base: Row) -> str:
+    tokens = more_or_fewer(winner["fertility"], base["fertility"], "tokens")
+    said = f"Held-out text takes {tokens} than with the base".replace("many tokens than", "many as")
+    if base["coverage"] < winner["coverage"]:
+        said += (
+            f", which loses text: its coverage is {percent(base['coverage'])}, against "
+            f"{percent(winner['coverage'])}"
+        )
+    return f"{said}."
+
+
+def _about_pre_tokenizer(winner: Row, layout: Layout) -> Iterator[str]:
+    files = (layout.variant(winner.variant).tokenizer, layout.corpus.base_folder / TOKENIZER)
+    if all(file.exists() for file in files):  # A sweep can be shared without them.
+        ours, theirs = (json.loads(f.read_text("utf-8-sig"))["pre_tokenizer"] for f in files)
+        if _patterns(ours) != _patterns(theirs):
+            yield (
+                "The pre-tokenizer has one more pattern, which keeps this kind of text in one "
+                "piece. For a runtime that has the base's pattern built in, such as llama.cpp: "
+                "--set extend.widen=false"
+            )
+    if winner.has("unlimited_fertility"):
+        limited, free = winner["fertility"], winner["unlimited_fertility"]
+        cut = f"It cuts {percent(winner['split_rate'])} of held-out units."
+        if limited < _SLIGHT * free:
+            yield f"{cut} The base's pre-tokenizer costs under 1% in tokens."
+        else:
+            yield (
+                f"{cut} The base's pre-tokenizer costs {more_or_fewer(limited, free, 'tokens')}: "
+                f"the fertility is {figure(limited)}, and with no splitting at all, which would "
+                f"change other text's ids, it would be {figure(free)}."
+            )
+
+
+def _patterns(pre_tokenizer: object) -> object:
+    step = pre_tokenizer if isinstance(pre_tokenizer, dict) else {}
+    return [each["pattern"] for each in step.get("pretokenizers", [step]) if "pattern" in each]
