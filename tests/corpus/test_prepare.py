@@ -243,7 +243,7 @@ def test_a_corpus_of_one_record_has_it_whole(tmp_path):
 def test_text_in_memory_is_all_training_text_and_long_records_are_cut():
     long = " ".join(f"u{n % 7}" for n in range(7000))
     lines, inventory = marked_lines(load_config(), iter(["a  b", "", long]))
-    assert "\v".join(lines) == f"a b {long}".replace(" ", "\v")
+    assert "\v".join(lines) == f"a  b {long}".replace(" ", "\v")
     assert max(map(len, lines)) < 2000
     assert list(inventory.known) == [*(f"u{n}" for n in range(7)), "a", "b"]
 
@@ -258,11 +258,6 @@ def test_text_in_memory_is_all_training_text_and_long_records_are_cut():
 def test_text_in_memory_meets_the_same_checks(records, message):
     with pytest.raises(InputError, match=message):
         marked_lines(load_config(), records)
-
-
-def test_text_in_memory_warns_of_line_breaks():
-    with pytest.warns(UserWarning, match="line breaks of 1 record"):
-        marked_lines(load_config(), ["a\nb"])
 
 
 def test_the_plan_leaves_out_what_cannot_exist_or_is_the_same(tmp_path):

@@ -74,6 +74,6 @@ def test_how_atomic_writes_a_line(units, line, written):
 
 def test_offsets_after_a_special_token_do_not_overlap():
     tokenizer = trained("whitespace-bpe-tokenizers-263", ["a b"])  # It has room for no merge.
-    encoding = tokenizer.encode("<s>a b")
+    encoding = tokenizer.encode("<s> a b")
     assert encoding.tokens == ["<s>", "▁", "a", "▁", "b"]
-    assert encoding.offsets == [(0, 3), (3, 3), (3, 4), (4, 5), (5, 6)]
+    assert encoding.offsets == [(0, 3), (3, 4), (4, 5), (5, 6), (6, 7)]

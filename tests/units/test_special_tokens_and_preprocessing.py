@@ -9,8 +9,9 @@ UNITS = [{"kind": "delimited"}, {"kind": "alphanumeric"}, {"delimiter": ":"}]
 
 @pytest.mark.parametrize("units", UNITS, ids=str)
 @pytest.mark.parametrize("family", FAMILIES)
-def test_special_tokens(family, units):
-    tokenizer = trained(f"{family}-450", LINES, units=units)
+def test_special_tokens_with_collapsed_whitespace(family, units):
+    steps = ["collapse_whitespace"]
+    tokenizer = trained(f"{family}-450", LINES, units=units, preprocess=steps)
     assert [tokenizer.encode(token).ids for token in ("<pad>", "<unk>", "<s>", "</s>")] == [
         [0],
         [1],
@@ -24,7 +25,19 @@ def test_special_tokens(family, units):
     assert tokenizer.decode(tokenizer.encode("<s> A:1 B:2 </s>").ids) == "A:1 B:2"
     learned = [entry for entry, n in tokenizer.get_vocab().items() if n > 3 and len(entry) > 1]
     assert not [entry for entry in learned if "s" in entry or "/" in entry]
-    found = toksweep.measure(tokenizer, ["<s>A:1 <unk> B:2</s>"], units=units, train=LINES)
+    found = toksweep.measure(
+        tokenizer, ["<s>A:1 <unk> B:2</s>"], units=units, train=LINES, preprocess=steps
+    )
+    assert (found["roundtrip"], found["coverage"]) == (1, 1)
+
+
+@pytest.mark.parametrize("units", UNITS, ids=str)
+@pytest.mark.parametrize("family", [family for family in FAMILIES if "tokenizers" in family])
+def test_special_tokens_are_measured_as_whole_units(family, units):
+    tokenizer = trained(f"{family}-450", LINES, units=units)
+    assert not [entry for entry, n in tokenizer.get_vocab().items() if n > 3 and "s>" in entry]
+    lines = ["<s>A:1 <unk> B:2</s>", " <s>\tA:1  B:2 </s> "]
+    found = toksweep.measure(tokenizer, lines, units=units, train=LINES)
     assert (found["roundtrip"], found["coverage"]) == (1, 1)
 
 
@@ -33,7 +46,7 @@ def test_other_special_tokens_keep_their_positions(family):
     special = ["[CLS]", "^", "<|é|>", "[UNK]"]
     tokenizer = trained(f"{family}-450", LINES, special_tokens=special)
     assert [tokenizer.token_to_id(token) for token in special] == [0, 1, 2, 3]
-    assert round_trip(tokenizer, "^A:1<|é|>ü") == "^ A:1 <|é|> ü"
+    assert round_trip(tokenizer, "^A:1<|é|>ü") == "^A:1<|é|>ü"
 
 
 def test_an_unknown_token_is_added_last_if_there_is_none():
@@ -45,7 +58,7 @@ def test_an_unknown_token_is_added_last_if_there_is_none():
 def test_a_reloaded_file_applies_the_preprocessing_once(family):
     steps = ["nfkc", "lowercase", "strip_accents", {"replace": {"pattern": "a", "with": "aa"}}]
     tokenizer = trained(f"{family}-400", ["CAFÉ ﬁn", "हिंदी <S>"] * 3, preprocess=steps)
-    assert round_trip(tokenizer, " CAFÉ\u00a0 ﬁn ") == "caafe fin"
+    assert round_trip(tokenizer, " CAFÉ\u00a0 ﬁn ") == " caafe  fin "
     assert round_trip(tokenizer, "हिंदी") == "हिंदी"
     # Lower-casing makes text that looks like a special token, and it stays text.
     assert 2 not in tokenizer.encode("x<S>y").ids

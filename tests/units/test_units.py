@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 import regex
 from hypothesis import given, settings
@@ -7,8 +9,8 @@ from driving import ROOT, real_corpus
 from oracle import UNIT_PATTERNS
 from toksweep.config.load import load_config
 from toksweep.units import Language, units_of
-from toksweep.units.components import normalizer
-from toksweep.units.preprocess import COLLAPSE_WHITESPACE, collapse_whitespace
+from toksweep.units.components import WHITESPACE, normalizer, replace_regex
+from toksweep.units.kinds import SPECIAL
 
 
 def units(text, kind="delimited", **others):
@@ -134,31 +136,46 @@ LANGUAGES = [
     Language("alphanumeric"),
     Language(delimiter="::"),
     Language(delimiter=", "),
+    Language(delimiter="\t"),
+    Language(delimiter="\r\n"),
     Language("pattern", pattern=r" ?a+ ?|: :"),
 ]
 
 
 @given(
     st.sampled_from(LANGUAGES),
-    st.text(st.sampled_from("a :,\t\x1c\x85") | st.characters(codec="utf-8")),
+    st.text(st.sampled_from("a :,$\x1c" + WHITESPACE[:16]) | st.characters(codec="utf-8")),
 )
-def test_marking_loses_nothing_but_extra_whitespace(language, text):
-    assert language.unmark(language.mark(text)) == collapse_whitespace(text)
+def test_marking_loses_nothing_and_no_whitespace_is_a_unit(language, text):
+    language = replace(language, special_tokens=["$"])
+    marked = language.mark(text)
+    assert language.unmark(marked) == text
+    assert "\n" not in marked
+    for unit in units_of(marked):
+        assert unit == SPECIAL + "$" or regex.fullmatch(
+            r"\P{White_Space}+( \P{White_Space}+)*", unit
+        )
 
 
 @given(
-    st.sampled_from(
-        [Language(), Language("characters"), *map(delimited, (",", ", ", " + ", "::"))]
+    st.sampled_from([*LANGUAGES, Language("text")]),
+    st.text(
+        st.sampled_from("aC[]l1\u0301 :,\t\r\x1c\x85")
+        | st.characters(min_codepoint=32, codec="utf-8")
     ),
-    st.text(st.sampled_from("a :,+\t\n\x1c\x85") | st.characters(codec="utf-8")),
 )
 def test_python_marks_units_as_the_saved_file_does(language, text):
-    assert language.mark(text) == normalizer([*language.preprocessing, *language.marking])(text)
+    assert language.mark(text) == normalizer(language.marking)(text)
 
 
 @given(st.text("ab \t\n\u00a0"))
 def test_a_tab_as_the_delimiter_is_like_any_other(text):
     assert delimited("\t").mark(text) == delimited(",").mark(text.replace("\t", ","))
+
+
+def test_any_whitespace_but_a_single_space_ends_a_field():
+    assert units("a b,c\nd  e\tf", delimiter=",") == ["a b", "c", "d", "e", "f"]
+    assert units("New York\r\nRome", delimiter="\n") == ["New York", "Rome"]
 
 
 def test_the_ipa_example_takes_affricates_length_and_aspiration_as_one_unit():
@@ -168,5 +185,5 @@ def test_the_ipa_example_takes_affricates_length_and_aspiration_as_one_unit():
 
 
 def test_python_and_the_saved_file_agree_on_what_whitespace_is():
-    text = " " + "x".join(chr(point) * 2 + "x" + chr(point) for point in range(0x3100)) + "\n"
-    assert collapse_whitespace(text) == normalizer(COLLAPSE_WHITESPACE)(text)
+    text = "".join(map(chr, range(0x3100)))
+    assert normalizer([replace_regex(r"\S", "")])(text) == WHITESPACE

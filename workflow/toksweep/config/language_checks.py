@@ -7,8 +7,8 @@ from toksweep.config import limits
 from toksweep.config.schema import Config, ReplaceStep
 from toksweep.errors import InputError, excerpt
 from toksweep.units.components import normalizer, replace_regex
+from toksweep.units.kinds import HIDING_CODES
 from toksweep.units.markers import ESCAPE, RESERVED
-from toksweep.units.preprocess import collapse_whitespace
 
 
 def check_language(config: Config) -> None:
@@ -29,11 +29,10 @@ def _check_units(config: Config) -> None:
         raise InputError("units.kind is pattern, but units.pattern is empty. Give the pattern.")
     if units.delimiter == "":
         raise InputError("units.delimiter is empty. For single characters use kind characters.")
-    padded = f"x{config.language.delimiter}x"
-    if units.delimiter != "\t" and (ESCAPE in padded or collapse_whitespace(padded) != padded):
+    if reserved := set(config.language.delimiter) & set(ESCAPE + HIDING_CODES):
         raise InputError(
-            f"units.delimiter: {excerpt(units.delimiter)} cannot work. Unless it is one tab, it "
-            f"may hold single spaces but no other whitespace, and no {ESCAPE}."
+            f"units.delimiter: {excerpt(units.delimiter)} cannot work, since toksweep reserves "
+            f"U+{ord(min(reserved)):04X}. Turn it into another delimiter with a replace step."
         )
 
 

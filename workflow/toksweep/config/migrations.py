@@ -30,6 +30,10 @@ def _from_format_1(data: Data) -> None:
 def _from_format_2(data: Data) -> None:
     data["training"].pop("markers", None)
     data["training"].pop("unknown_units", None)
+    # Every tokenizer did this, and any whitespace but a tab stood for all of it.
+    data["preprocess"] = [*(data.get("preprocess") or []), "collapse_whitespace"]
+    if (delimiter := data["units"].get("delimiter")) and delimiter.isspace() and delimiter != "\t":
+        data["units"]["delimiter"] = None
     data["confirm"].pop("match", None)
     if data["training"].get("measure_mb") is None:
         data["training"].pop("measure_mb", None)

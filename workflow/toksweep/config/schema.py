@@ -26,7 +26,7 @@ from toksweep.config.uri import redacted
 from toksweep.units import Language
 from toksweep.units.components import Component
 from toksweep.units.kinds import KINDS, effective_delimiter
-from toksweep.units.preprocess import NAMED_STEPS, replace_step
+from toksweep.units.preprocess import COLLAPSE, NAMED_STEPS, replace_step
 from toksweep.units.roles import with_required
 
 Count = Annotated[int, Field(ge=1)]
@@ -117,8 +117,6 @@ class Grid(Section):
 @dataclass(frozen=True)
 class Training(Section):
     effort: Annotated[str, one_of(("derived", "fast", "full"))] = "derived"
-    markers: Annotated[str, one_of(("after", "before"))] = "after"
-    unknown_units: Annotated[str, one_of(("pieces", "characters"))] = "pieces"
     sample_mb: Annotated[float, Field(ge=0.001)] = 10.0
     measure_mb: Annotated[float, Field(ge=0.001)] = 5.0
     time_limit_s: Annotated[float, Field(ge=0.001)] | None = None
@@ -201,12 +199,15 @@ class Config(Section):
 
     @cached_property
     def language(self) -> Language:
+        collapses = self.preprocess[-1:] == [COLLAPSE]
+        steps = self.preprocess[:-1] if collapses else self.preprocess
         return Language(
             kind="delimited" if self.units.kind == AUTO else self.units.kind,
             delimiter=effective_delimiter(self.units.delimiter),
             pattern=self.units.pattern,
-            preprocess=[component for step in self.preprocess for component in _components(step)],
+            preprocess=[component for step in steps for component in _components(step)],
             special_tokens=with_required(self.special_tokens, self.model.task),
+            collapses=collapses,
         )
 
 

@@ -7,12 +7,17 @@ from dataclasses import dataclass
 from toksweep.corpus.marking import UnitFinder
 from toksweep.reading.sources import Record
 from toksweep.store.corpus import Line
-from toksweep.units import units_of
-from toksweep.units.kinds import GAP, JOINT
+from toksweep.units import Language, units_of
+from toksweep.units.components import WHITESPACE
+from toksweep.units.kinds import GAP, JOINT, LINE_FEED, SPECIAL, TAB
 
 _FEW_RECORDS = 50
 _FEWEST_UNITS = 8
-BOUNDARY = re.compile(f"[{JOINT}{GAP}](?![{JOINT}{GAP}])")
+_BETWEEN_UNITS = re.sub(f"[ {JOINT}{SPECIAL}]", "", WHITESPACE)
+_INDENT = f"(?:{GAP}|{TAB})"
+_WORD_END = re.compile(f"(?<=[^{WHITESPACE}])(?=[{_BETWEEN_UNITS}])")
+_ANY_BOUNDARY = re.compile(f"{JOINT}|{_WORD_END.pattern}")
+_LINE_END = re.compile(f"(?<={LINE_FEED})(?={_INDENT}*+[^{WHITESPACE}])")
 
 
 @dataclass(frozen=True)
@@ -21,7 +26,6 @@ class Cutting:
 
     above: int = 4000
     piece: int = 1000
-    few_records: bool = False
 
     @classmethod
     def suited_to(cls, marked_records: Iterable[str]) -> "Cutting":
@@ -35,8 +39,8 @@ class Cutting:
         units = sum(len(units_of(marked)) for marked in distinct)
         piece = max(length // _FEW_RECORDS, _FEWEST_UNITS * length // max(units, 1))
         if piece < cls.piece:
-            return cls(above=2 * piece, piece=piece, few_records=True)
-        return cls(few_records=True)
+            return cls(above=2 * piece, piece=piece)
+        return cls()
 
     def lines(self, record: Record, marked: str, finder: UnitFinder) -> list[Line]:
         """The record as one line, as several if it is long, or as none if it holds no unit."""
@@ -49,20 +53,25 @@ class Cutting:
         preprocessed = bool(finder.language.preprocess)
         return [
             Line(text, marked_piece, preprocessed, record.group, record.together)
-            for text in map(finder.language.unmark, self._pieces(marked))
+            for text in map(finder.language.unmark, self._pieces(marked, finder.language))
             if (marked_piece := finder.mark_piece(record._replace(text=text))).strip()
         ]
 
-    def _pieces(self, marked: str) -> Iterator[str]:
-        """Cut at a space if one is near, and otherwise at the next boundary between units."""
+    def _pieces(self, marked: str, language: Language) -> Iterator[str]:
+        """Cut where a tokenizer would, so that the pieces take about as many tokens as the whole.
+
+        That is after a line or a word if one ends near, and else between any two units.
+        """
+        # Where a marker starts every word, it starts a piece too, and stands for the space.
+        ends = [_WORD_END] if language.spaced else [_LINE_END, _WORD_END]
         start = 0
         while len(marked) - start > 1.5 * self.piece:
-            cut = marked.find(GAP, start + self.piece, start + self.piece * 3 // 2)
-            if cut < 0:
-                boundary = BOUNDARY.search(marked, start + self.piece)
-                if not boundary:
-                    break
-                cut = boundary.start()
+            near = start + self.piece, start + self.piece * 3 // 2
+            found = next(filter(None, (end.search(marked, *near) for end in ends)), None)
+            if not (found := found or _ANY_BOUNDARY.search(marked, near[0])):
+                break
+            cut = found.start()
             yield marked[start:cut]
-            start = cut + 1
+            is_spared = marked[cut] == JOINT or (language.spaced and marked[cut] == GAP)
+            start = cut + is_spared
         yield marked[start:]

@@ -2,18 +2,16 @@
 
 import signal
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 
 from toksweep.config import limits
 from toksweep.config.schema import Config, ReplaceStep
 from toksweep.corpus.special_tokens import SpecialTokenCheck
-from toksweep.corpus.whitespace import WhitespaceCheck
 from toksweep.errors import InputError, excerpt
 from toksweep.reading.sources import Record
 from toksweep.units import units_of
 from toksweep.units.components import normalizer, replace_regex
-from toksweep.units.kinds import GAP
 
 BACKTRACKS = "backtracks without end. Remove nested repeats such as (a+)+, or bound them"
 # The regex engine cannot be interrupted, so this signal ends the whole process. The parent
@@ -29,14 +27,10 @@ class UnitFinder:
         self.language = config.language
         self._pattern_keys = pattern_keys(config)
         self._isolated = isolated
-        self._units_are_words = (
-            self.language.spaced and not config.preprocess and config.units.delimiter in (None, " ")
-        )
         self._seconds_left = float(limits.PATTERN_SECONDS)
         pattern = config.units.pattern
         # This is set until units.pattern has matched something.
         self._erase_matches = normalizer([replace_regex(pattern, "")]) if pattern else None
-        self._whitespace = WhitespaceCheck(config)
         self._special_tokens = SpecialTokenCheck(config)
 
     def mark(self, record: Record) -> str:
@@ -56,13 +50,6 @@ class UnitFinder:
                 )
         return marked
 
-    def mark_all(self, records: Sequence[Record]) -> list[str]:
-        """What `mark` gives for each. Plain words are checked together, which is much faster."""
-        texts = [record.text for record in records]
-        if self._are_plain_words(texts):
-            return [text.replace(" ", GAP) for text in texts]
-        return list(map(self.mark, records))
-
     def mark_piece(self, piece: Record) -> str:
         """Mark a piece of a record that was preprocessed and checked while it was whole."""
         with self._within_time(piece):
@@ -76,27 +63,17 @@ class UnitFinder:
             )
 
     def warnings(self) -> list[str]:
-        return [*self._whitespace.warnings(), *self._special_tokens.warnings()]
-
-    def _are_plain_words(self, texts: Sequence[str]) -> bool:
-        """Whether there is nothing to do to these texts, or to check, but to mark their spaces."""
-        if not self._units_are_words or max(map(len, texts)) > limits.UNIT_CHARACTERS:
-            return False
-        # A space at either end of a text shows here as two spaces.
-        joined = " ".join(["", *texts, ""])
-        unwanted = ("  ", *self.language.special_tokens)
-        return joined.isprintable() and not any(text in joined for text in unwanted)
+        return self._special_tokens.warnings()
 
     def _mark(self, record: Record) -> str:
         marked = self.language.mark(record.text)
-        self._whitespace.check(record)
         self._special_tokens.check(record, marked)
         return marked
 
     def _look_for_match(self, marked: str) -> None:
         if self._erase_matches:
             text = self.language.unmark(marked)
-            if self._erase_matches(text).replace(" ", "") != text.replace(" ", ""):
+            if "".join(self._erase_matches(text).split()) != "".join(text.split()):
                 self._erase_matches = None
 
     @contextmanager

@@ -12,6 +12,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
 
+from toksweep.units import single_spaced
+
 _HASHES = 2**64
 _FEW_LINES = 5  # in a split
 _LARGE_SHARE = 1 / 8  # of its group's lines: too much for a split that should get a tenth
@@ -19,8 +21,9 @@ FEWEST_TO_STRETCH = 3  # lines: one for each split
 
 
 def line_hash(marked: str, seed: int) -> int:
+    """Lines that differ only in their whitespace are repeats of each other, and hash alike."""
     hashed = _salted(seed).copy()  # Copying is faster than setting up a new one.
-    hashed.update(marked.encode())
+    hashed.update(single_spaced(marked).encode())
     return int.from_bytes(hashed.digest())
 
 

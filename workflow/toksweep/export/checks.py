@@ -24,16 +24,15 @@ def check_export(folder: Path, config: Config, test_lines: Iterable[Line]) -> di
     tokenizer = Tokenizer.from_file(str(folder / TOKENIZER))
     before, after = template_tokens(config)
     ids = [encoding.ids for encoding in tokenizer.encode_batch_fast(texts)]
+    ids = [its[len(before) : len(its) - len(after)] for its in ids]
     decoded = tokenizer.decode_batch(ids, skip_special_tokens=False)
-    expected = [" ".join([*before, language.unmark(line.marked), *after]) for line in lines]
-    checks = {"tokenizers": _compared(decoded, expected)}
+    checks = {"tokenizers": _compared(decoded, [language.unmark(line.marked) for line in lines])}
     if (model := folder / SENTENCEPIECE).exists():
         processor = sentencepiece.SentencePieceProcessor(model_proto=model.read_bytes())
         # SentencePiece has no template, and never reads a special token from text.
         plain = [n for n, line in enumerate(lines) if SPECIAL not in line.marked]
         checks["sentencepiece"] = _compared(
-            [processor.encode(texts[n]) for n in plain],
-            [ids[n][len(before) : len(ids[n]) - len(after)] for n in plain],
+            [processor.encode(texts[n]) for n in plain], [ids[n] for n in plain]
         )
     return checks
 

@@ -88,10 +88,16 @@ def _exceptions(file: dict[str, Any], *, has_model: bool) -> list[str]:
             "tokenizers 1.0 refuses this file, because it would read your pattern differently. "
             "Use tokenizers<1."
         )
-    if any(step["type"] == "ByteLevel" for step in file["decoder"]["decoders"]):
+    decoders = [step["type"] for step in file["decoder"]["decoders"]]
+    if "ByteLevel" in decoders and len(decoders) > 1:
         exceptions.append(
-            "tokenizers 1.0 gives the same ids, but decodes special tokens with no space beside "
-            "them."
+            "tokenizers 1.0 gives the same ids, but in decoding puts no space beside a special "
+            "token, and garbles one that is not ASCII."
+        )
+    if has_model and any(token["normalized"] for token in file["added_tokens"]):
+        exceptions.append(
+            f"{SENTENCEPIECE} keeps whitespace too, but gives other ids for a text that starts "
+            "with it."
         )
     if has_model and file["model"]["type"] == "Unigram":
         exceptions.append(

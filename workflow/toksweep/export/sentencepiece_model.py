@@ -1,25 +1,36 @@
 """The same vocabulary, with the same ids, as a SentencePiece model."""
 
 import json
+from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any
 
 import sentencepiece
 
 from toksweep.training.algorithms import algorithm_of
 from toksweep.training.libraries import sentencepiece_schema as schema
-from toksweep.training.strategies.notation import PlainWriting, plain_writing
 from toksweep.training.tokenizer_file import BYTE_ENTRIES
 from toksweep.units import Language
-from toksweep.units.markers import SPACE
-from toksweep.units.preprocess import collapse_whitespace
+from toksweep.units.components import WHITESPACE, Component
+from toksweep.units.markers import ESCAPE, SPACE
 from toksweep.units.roles import roles
 
-_WHITESPACE = [chr(point) for point in range(0x3001) if not collapse_whitespace(chr(point))]
+_OTHER_WHITESPACE = WHITESPACE.replace(" ", "")
+_BLANKS = WHITESPACE + SPACE
 _LONGEST_PIECE_BYTES = 7_999
 
 
 class NotExpressibleError(Exception):
     """SentencePiece cannot segment as this tokenizer does. The message says why."""
+
+
+@dataclass(frozen=True)
+class _Writing:
+    """A notation that SentencePiece has too."""
+
+    marker: str  # what a space becomes
+    prefixed: bool  # whether the marker starts every word, and so each line
+    escapes: list[tuple[str, str]]
 
 
 def sentencepiece_model(saved: str, language: Language) -> bytes:
@@ -30,8 +41,10 @@ def sentencepiece_model(saved: str, language: Language) -> bytes:
     if not algorithm.sentencepiece_type:
         raise NotExpressibleError(f"SentencePiece has no {model['type']} model")
     writing = _writing(file, language)
-    proto = schema.empty_model()
-    for entry, score in algorithm.scored_entries(model):
+    proto, scores = schema.empty_model(), dict(algorithm.scored_entries(model))
+    if file["pre_tokenizer"] and any(map(_is_in_a_run, scores)):
+        raise NotExpressibleError("SentencePiece cannot keep runs of whitespace apart from words")
+    for entry, score in scores.items():
         if entry in language.special_tokens:
             kind = schema.UNKNOWN if entry == by_role["unk"] else schema.CONTROL
         else:
@@ -48,24 +61,55 @@ def sentencepiece_model(saved: str, language: Language) -> bytes:
         setattr(trainer, f"{role}_id", language.special_tokens.index(token) if token else -1)
         if token:
             setattr(trainer, f"{role}_piece", token)
-    spaces = [(character, " ") for character in _WHITESPACE if character != " "]
-    _set_rules(proto.normalizer_spec, [*spaces, *writing.escapes], tidy=True)
-    _set_rules(proto.denormalizer_spec, [(new, old) for old, new in writing.escapes], tidy=False)
+    rules, rules_back = list(writing.escapes), [(new, old) for old, new in writing.escapes]
+    if language.collapses:
+        rules += [(character, " ") for character in _OTHER_WHITESPACE]
+    elif writing.prefixed:
+        # A rule cannot look ahead, so there is one for each way in which a word may start.
+        letters = [entry for entry in scores if len(entry) == 1 and entry not in WHITESPACE]
+        starts = {" ": " "} | {letter: letter for letter in letters} | dict(writing.escapes)
+        for blank in (c for c in _OTHER_WHITESPACE if c in scores or c in "\t\n"):
+            rules += [(blank + old, f"{blank} {new}") for old, new in starts.items()]
+            rules_back.append((blank + " ", blank))
+    _set_rules(proto.normalizer_spec, rules)
+    _set_rules(proto.denormalizer_spec, rules_back)
+    proto.normalizer_spec.escape_whitespaces = True
+    proto.normalizer_spec.remove_extra_whitespaces = language.collapses
     proto.normalizer_spec.add_dummy_prefix = writing.prefixed
     return bytes(proto.SerializeToString())
 
 
-def _writing(file: dict[str, Any], language: Language) -> PlainWriting:
+def _writing(file: dict[str, Any], language: Language) -> _Writing:
     """How the file writes text, if SentencePiece's normalizer can do the same."""
     if language.preprocess:
         raise NotExpressibleError("SentencePiece cannot apply the preprocess steps")
     if any(step["type"] == "ByteLevel" for step in file["decoder"]["decoders"]):
         raise NotExpressibleError("SentencePiece has no byte-level alphabet")
-    if not (writing := plain_writing(file)):
+    steps = file["normalizer"]["normalizers"]
+    pairs = [(s["pattern"]["String"], s["content"]) for s in steps if "String" in _pattern(s)]
+    others = [(old, new) for old, new in pairs if ESCAPE not in new]
+    counts_units = _pattern(file["pre_tokenizer"] or {}).get("Regex", "").endswith("}")
+    spares_tabs = language.collapses and language.delimiter == "\t"
+    if [old for old, _ in others] != [" "] or counts_units or spares_tabs:
         raise NotExpressibleError(
             "this tokenizer divides the text by a pattern, which SentencePiece cannot apply"
         )
-    return writing
+    marker = others[0][1]
+    # Some other step than the one for spaces writes the marker too.
+    prefixed = any(
+        s.get("prepend") == marker or (s.get("content") == marker and "Regex" in _pattern(s))
+        for s in steps
+    )
+    return _Writing(marker, prefixed, [(old, new) for old, new in pairs if ESCAPE in new])
+
+
+def _pattern(step: Component) -> dict[str, str]:
+    return dict(step.get("pattern", {}))
+
+
+def _is_in_a_run(entry: str) -> bool:
+    """Whether it holds two characters of whitespace in a row."""
+    return any(a in _BLANKS and b in _BLANKS for a, b in pairwise(entry))
 
 
 def _require_storable(piece: str) -> None:
@@ -77,9 +121,9 @@ def _require_storable(piece: str) -> None:
         )
 
 
-def _set_rules(spec: Any, rules: list[tuple[str, str]], *, tidy: bool) -> None:
-    """Compile replacements into a spec. With `tidy`, it also collapses and marks the spaces."""
+def _set_rules(spec: Any, rules: list[tuple[str, str]]) -> None:
+    """Compile replacements into a spec that does nothing else."""
     sentencepiece.set_min_log_level(2)
     compiled = sentencepiece.SentencePieceNormalizer(norm_map=rules)
     spec.ParseFromString(compiled.serialized_normalizer_spec())
-    spec.add_dummy_prefix = spec.remove_extra_whitespaces = spec.escape_whitespaces = tidy
+    spec.add_dummy_prefix = spec.remove_extra_whitespaces = spec.escape_whitespaces = False

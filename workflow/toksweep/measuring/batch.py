@@ -1,10 +1,11 @@
 """Some lines and the places of their units: the part of measuring that no tokenizer changes.
 
 Units and tokens are placed in one byte string, the *stream*: the preprocessed lines, each after a
-line feed, without their spaces. Tokenizers disagree about which token owns a space, and no metric
-depends on it.
+byte that parts them, without their spaces. Tokenizers disagree about which token owns a space, and
+no metric depends on it. Other whitespace has its place, and lies in no unit.
 """
 
+import re
 from collections.abc import Iterable, Iterator, Sequence, Set
 from dataclasses import dataclass
 from functools import cached_property
@@ -14,12 +15,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from toksweep.store.corpus import Line, line_batches
-from toksweep.units import Language, units_of
-from toksweep.units.kinds import GAP, JOINT, SPECIAL
+from toksweep.units import OTHER_WHITESPACE, Language, units_of
+from toksweep.units.kinds import GAP, JOINT, SEAM, SPECIAL
 
 Ints = NDArray[np.int64]
 Floats = NDArray[np.float64]
 Flags = NDArray[np.bool_]
+
+_HIDDEN = re.compile("\r.")
 
 
 @dataclass(frozen=True)
@@ -67,9 +70,9 @@ class Batch:
 
     @cached_property
     def units(self) -> UnitSpans:
-        # A delimiter has width but lies in no unit, so it is replaced by a filler of that width.
+        # Delimiters and whitespace lie in no unit, so each becomes a filler of its width.
         filler = "\r" * len(self.language.delimiter.replace(" ", "").encode())
-        text = "\n".join(["", *(line.marked for line in self.lines), ""])
+        text = "\n".join(["", *(_with_fillers(line.marked) for line in self.lines), ""])
         data = np.frombuffer(text.replace(JOINT, JOINT + filler).encode(), dtype=np.uint8)
         in_unit = ~np.isin(data, list(f"\n\r{JOINT}{GAP}".encode()))
         has_width = ~np.isin(data, list(f" {JOINT}{GAP}{SPECIAL}".encode()))
@@ -99,6 +102,14 @@ class Batch:
 
     def unit_texts(self) -> list[str]:
         return units_of(GAP.join(line.marked for line in self.lines))
+
+
+def _with_fillers(marked: str) -> str:
+    """With a CR for each byte of whitespace that is not a space."""
+    if "\r" not in marked and marked.isascii():
+        return marked
+    marked = _HIDDEN.sub("\r", marked.replace(SEAM, GAP))
+    return OTHER_WHITESPACE.sub(lambda found: "\r" * len(found[0].encode()), marked)
 
 
 def batches_of(lines: Iterable[Line], language: Language, known: Set[str]) -> Iterator[Batch]:

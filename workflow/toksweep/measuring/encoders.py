@@ -4,11 +4,10 @@ All of it is read from the file, so measuring cannot favour the strategy that ma
 """
 
 import json
-import re
 import time
 from abc import ABC, abstractmethod
 from bisect import bisect_right
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
@@ -21,8 +20,9 @@ from toksweep.config import limits
 from toksweep.errors import InputError, excerpt
 from toksweep.measuring.spelling import Spelling, bare, spelling_of
 from toksweep.store.corpus import Line
+from toksweep.training.strategies.whitespace import WORD
 from toksweep.units import Language, split_special_tokens
-from toksweep.units.components import Component
+from toksweep.units.components import Component, in_python
 
 Ids = list[int]
 
@@ -121,7 +121,6 @@ class TokenizersEncoder(Encoder):
             raise ValueError(f"it has the id {last:,}" if last > 0 else "it has no entries")
         self.entries = [entry or "" for entry in map(tokenizer.id_to_token, range(last + 1))]
         self._added = {token["id"]: token["content"] for token in added}
-        self._added_texts = list(self._added.values())
         self.special_tokens = [token["content"] for token in added if token["special"]]
         unknown = model.get("unk_token")
         self.unknown_id = tokenizer.token_to_id(unknown) if unknown else model.get("unk_id")
@@ -166,13 +165,34 @@ class TokenizersEncoder(Encoder):
 
     def words(self, line: str) -> Sequence[str | int]:
         """The strings that the file's model gets from a line, with added tokens as their ids."""
-        parts = split_special_tokens(line, self._added_texts)
+        return self._around(self._added_early, line, self._words_of_stretch)
+
+    def _words_of_stretch(self, raw: str) -> Sequence[str | int]:
+        return self._around(self._added_late, self._normalize(raw), self._split)
+
+    @staticmethod
+    def _around(
+        added: Mapping[str, int], text: str, words_of: Callable[[str], Sequence[str | int]]
+    ) -> Sequence[str | int]:
+        parts = split_special_tokens(text, added)
         if len(parts) == 1:
-            return self._split(self._normalize(line))
-        words: list[str | int] = [*self.words(parts[0])]
-        for token, text in zip(parts[1::2], parts[2::2], strict=True):
-            words += [self.tokenizer.token_to_id(token), *self.words(text)]
+            return words_of(text)
+        words = [*words_of(parts[0])]
+        for token, stretch in zip(parts[1::2], parts[2::2], strict=True):
+            words += [added[token], *words_of(stretch)]
         return words
+
+    @cached_property
+    def _added_early(self) -> dict[str, int]:
+        """The added tokens that are found in raw text."""
+        added = self.file.get("added_tokens", ())
+        return {token["content"]: token["id"] for token in added if not token["normalized"]}
+
+    @cached_property
+    def _added_late(self) -> dict[str, int]:
+        """Those that are found in normalized text, as they are written there."""
+        late = (token for token in self.file.get("added_tokens", ()) if token["normalized"])
+        return {written: t["id"] for t in late if (written := self._normalize(t["content"]))}
 
     @cached_property
     def _normalize(self) -> Callable[[str], str]:
@@ -183,10 +203,10 @@ class TokenizersEncoder(Encoder):
         match self.file.get("pre_tokenizer"):
             case None:
                 return lambda text: [text]
-            case {"pattern": {"String": marker}, "behavior": "MergedWithNext", "invert": False}:
+            case {"pattern": {"Regex": pattern}, "behavior": "Isolated"} if pattern == WORD:
                 # The library would also work out every offset, which takes ten times as long.
-                if len(marker) == 1:
-                    return re.compile("{0}[^{0}]*|[^{0}]+".format(re.escape(marker))).findall
+                around_words = in_python(f"({WORD})").split
+                return lambda text: list(filter(None, around_words(text)))
         split = self.tokenizer.pre_tokenizer.pre_tokenize_str
         return lambda text: [word for word, _ in split(text)]
 

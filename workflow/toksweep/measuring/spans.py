@@ -11,7 +11,7 @@ import numpy as np
 
 from toksweep.measuring.batch import Batch, Encoded, Flags, Floats, Ints
 from toksweep.measuring.encoders import Encoder, Ids
-from toksweep.measuring.spelling import Spelling
+from toksweep.measuring.spelling import EDGE, Spelling
 
 
 @dataclass(frozen=True)
@@ -101,13 +101,13 @@ def _spell(
     line = np.repeat(np.arange(len(spellings)), counts)
     widths = np.fromiter(map(len, chain.from_iterable(spellings)), np.int64)
     ends = (np.cumsum(widths) + line + 1).astype(np.float64)
-    # A tokenizer that makes up a line feed is lossy anyway; it must not shift the other lines.
-    stream = b"".join(b"\n" + b"".join(tokens).replace(b"\n", b"\r") for tokens in spellings)
-    stream += b"\n"
+    # A tokenizer that makes up this byte is lossy anyway; it must not shift the other lines.
+    stream = b"".join(EDGE + b"".join(tokens).replace(EDGE, b"\xfe") for tokens in spellings)
+    stream += EDGE
     for old, new in (*rewrites, (b" ", b"")):
         if old in stream:
             stream, ends = _replace(stream, old, new, ends)
-    spelled = stream.split(b"\n")[1:-1]
+    spelled = stream.split(EDGE)[1:-1]
     origins = np.fromiter(accumulate((len(s) + 1 for s in spelled), initial=1), np.int64)
     return spelled, np.split(ends - origins[line], np.cumsum(counts)[:-1])
 
@@ -119,7 +119,7 @@ def _replace(stream: bytes, old: bytes, new: bytes, positions: Floats) -> tuple[
     passed = np.searchsorted(match_ends[:-1], positions, side="right")
     next_match = match_ends[passed] - len(old)
     # A boundary inside `old` cuts what it becomes, unless that is nothing or the end of the line.
-    inside = 0.5 if new and not old.endswith(b"\n") else 0.0
+    inside = 0.5 if new and not old.endswith(EDGE) else 0.0
     within = np.where(positions > next_match, next_match + inside, positions)
     return new.join(parts), within + passed * (len(new) - len(old))
 

@@ -5,17 +5,20 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from toksweep.units.components import Component, literal
+from toksweep.units.components import WHITESPACE, Component, literal
 
 _BYTE_ENTRY = re.compile(r"<0x([0-9A-Fa-f]{2})>")
 _AT_THE_END = re.compile(r"([^\x00-\x7f])\\z")
+_BEFORE_WHITESPACE = re.compile(r"([^\x00-\x7f])\(\?!\\S\)")
+_EDGE = "\udcff"
+EDGE = b"\xff"  # It stands before and after a line. UTF-8 never has this byte.
 
 
 @dataclass(frozen=True)
 class Spelling:
     """Join the `written` forms of a line's tokens, apply the `rewrites`, and the line results.
 
-    The rewrites expect a line feed before and after the line.
+    The rewrites expect an EDGE before and after the line.
     """
 
     written: Sequence[bytes]  # For each entry, with its markers and escapes.
@@ -25,7 +28,7 @@ class Spelling:
 
     def texts_of(self, ids: Iterable[int], *, first: bool, last: bool) -> list[bytes]:
         """What each entry spells on its own, or as the first or last token of a line."""
-        before, after = b"\n" * first, b"\n" * last
+        before, after = EDGE * first, EDGE * last
         texts = [before + self.written[token_id] + after for token_id in ids]
         everything = b"".join(texts)
         for old, new in self.rewrites:
@@ -63,9 +66,11 @@ def spelling_of(entries: Sequence[str], file: Component, added: Mapping[int, str
                 if pattern in whole_token:
                     spaced[whole_token[pattern]] = new.encode()
                 elif not new and (marker := _AT_THE_END.fullmatch(pattern)):
-                    rewrites.append((marker[1] + "\n", "\n"))
+                    rewrites.append((marker[1] + _EDGE, _EDGE))
+                elif not new and (marker := _BEFORE_WHITESPACE.fullmatch(pattern)):
+                    rewrites += [(marker[1] + after, after) for after in WHITESPACE + _EDGE]
             case {"type": "Strip", "content": first_marker, "start": 1}:
-                rewrites.append(("\n" + first_marker, "\n"))
+                rewrites.append((_EDGE + first_marker, _EDGE))
             case {"type": "Metaspace", "replacement": space}:
                 rewrites.append((space, " "))
             case {"type": "ByteFallback"}:
@@ -78,8 +83,12 @@ def spelling_of(entries: Sequence[str], file: Component, added: Mapping[int, str
                 for token_id, entry in enumerate(entries):
                     if token_id not in added and all(c in to_byte for c in entry):
                         written[token_id] = bytes(to_byte[c] for c in entry)
-    as_bytes = [(old.encode(), new.encode()) for old, new in rewrites]
+    as_bytes = [(_as_bytes(old), _as_bytes(new)) for old, new in rewrites]
     return Spelling(written, as_bytes, fallback_ids, spaced)
+
+
+def _as_bytes(text: str) -> bytes:
+    return text.encode(errors="surrogateescape")
 
 
 def _byte_level_table() -> dict[str, int]:

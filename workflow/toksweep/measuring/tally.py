@@ -90,7 +90,7 @@ class Segmented:
         lost_line = np.searchsorted(self.batch.origins, np.flatnonzero(self.lost_bytes), "right")
         return self.cut_counts() | {
             "lines": np.ones(len(texts)),
-            "words": np.array([text.count(" ") + text.count("\t") + 1 for text in texts]),
+            "words": np.array([max(len(text.split()), 1) for text in texts]),
             "bytes": np.array([len(text.encode()) for text in texts]),
             "units": self._per_line(unit_line),
             "covered": self._per_line(unit_line[self.covered]),

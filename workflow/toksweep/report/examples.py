@@ -15,6 +15,7 @@ from toksweep.store.corpus import Line
 from toksweep.store.leaderboard import Row
 from toksweep.store.manifest import Results
 from toksweep.units import Language
+from toksweep.units.components import WHITESPACE
 from toksweep.units.markers import SPACE
 
 _SAMPLED_LINES = 2000
@@ -22,6 +23,9 @@ _COMPARED_LINES = 40
 _SHORTEST, _TYPICAL, _LONGEST = 25, 70, 120  # The characters of a line that is easy to read.
 _MOST_TOKENS = 60
 _GROUP_CANDIDATES = 20
+_SIGNS = str.maketrans(
+    {c: f"\\u{ord(c):04x}" for c in WHITESPACE} | {" ": " ", "\n": "⏎", "\t": "⇥", "\r": "␍"}
+)
 
 
 @dataclass(frozen=True)
@@ -93,12 +97,12 @@ def notable_tokens(
 
 def _examples(results: Results, lines: Sequence[Line]) -> list[Example]:
     language = results.config.language
-    examples = [Example(language.unmark(line.marked), [], line.group) for line in lines]
+    examples = [Example(_signed(language.unmark(line.marked)), [], line.group) for line in lines]
     for row in representatives(results):
         encoder = load_encoder(results.layout.variant(row.variant).tokenizer)
         for line, example in zip(lines, examples, strict=True):
             # A baseline lacks the preprocess steps, so it is given their result.
-            given = Line(example.text, line.marked) if row.is_baseline else line
+            given = Line(language.unmark(line.marked), line.marked) if row.is_baseline else line
             segmented = Segmented.of(encoder, language, given)
             example.segmentations.append(
                 Segmentation(row.variant, _tokens(segmented), int(segmented.cut.sum()))
@@ -132,21 +136,26 @@ def _label(encoder: Encoder, token_id: int, language: Language) -> str:
 
 
 def _visible(text: bytes) -> str:
-    return text.decode(errors="backslashreplace").replace(" ", SPACE) or SPACE
+    return _signed(text.decode(errors="backslashreplace")).replace(" ", SPACE) or SPACE
+
+
+def _signed(text: str) -> str:
+    """With a sign for each character of whitespace but the space, so that it stays one line."""
+    return text.translate(_SIGNS)
 
 
 def _tokens(segmented: Segmented) -> list[Token]:
     """Slices of the line itself, each with the spaces that its token spells."""
     spans, encoder, text = segmented.tokens, segmented.encoder, segmented.texts[0].encode()
-    # A span's position counts the line feed before the line, and no spaces.
+    # A span's position counts one byte before the line, and no spaces.
     byte_at = [0, *(n + 1 for n, byte in enumerate(text) if byte != ord(" "))]
     cuts = segmented.unit_around(spans.end) >= 0
     tokens, start = [], 0
     for n, token_id in enumerate(spans.ids):
         end = max(start, byte_at[int(np.ceil(spans.end[n])) - 1])
         spelled = encoder.text_of(token_id)
-        if text[end : end + 1] == b" " and (spelled.endswith(b" ") or not spelled):
-            end += 1
+        for _ in range(len(spelled) - len(spelled.rstrip(b" "))):
+            end += text[end : end + 1] == b" "
         shown = encoder.entries[token_id] if spans.hides_text[n] else _visible(text[start:end])
         tokens.append(Token(shown, bool(cuts[n])))
         start = end

@@ -14,6 +14,7 @@ from toksweep.training.sizes import anchor_size
 from toksweep.training.strategies import STRATEGIES
 from toksweep.training.strategies.base import Strategy
 from toksweep.training.strategies.kmer import MOST_RUNS, Kmer
+from toksweep.training.strategies.notation import special_tokens_are_words
 from toksweep.training.tokenizer_file import tokenizer_json
 from toksweep.training.view import Budget
 from toksweep.units import count_units, stretches_of
@@ -51,7 +52,8 @@ class Trainer:
         learned: str = "",
     ) -> None:
         self._family, self._config, self._inventory = family, config, inventory
-        self._stretches = stretches_of(marked)
+        with_spaces = not special_tokens_are_words(config.language)
+        self._stretches = stretches_of(marked, with_spaces=with_spaces)
         self._learned: dict[int, Vocabulary] = {
             int(size): algorithm_named(family.algorithm)(**fields)
             for size, fields in json.loads(learned or "{}").items()

@@ -14,7 +14,8 @@ __all__ = ["BYTE_ENTRIES", "tokenizer_json"]
 def tokenizer_json(strategy: Strategy, vocabulary: Vocabulary) -> str:
     special_tokens = strategy.language.special_tokens
     unknown = roles(special_tokens)["unk"]
-    flags = dict.fromkeys(("single_word", "lstrip", "rstrip", "normalized"), False)
+    flags = dict.fromkeys(("single_word", "lstrip", "rstrip"), False)
+    flags["normalized"] = bool(strategy.notation.around_special_tokens)
     file = {
         "version": "1.0",
         "truncation": None,
@@ -38,5 +39,5 @@ def _pre_tokenizer(strategy: Strategy, longest_word: int | None) -> Component | 
     """Longer words are split, where the model would give up on them."""
     if longest_word is None:
         return strategy.pre_tokenizer
-    steps = [strategy.pre_tokenizer, split_runs(".", longest_word)]
+    steps = [strategy.pre_tokenizer, split_runs(r"[\s\S]", longest_word)]
     return {"type": "Sequence", "pretokenizers": steps}

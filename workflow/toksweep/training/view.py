@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-BARRIER = "\t"
+BARRIER = "\ud800"  # No text holds half a surrogate pair, and no library is given one.
 
 
 @dataclass(frozen=True, eq=False)

@@ -2,19 +2,22 @@
 
 A *marked* line is a preprocessed line in which invisible marks, defined in `kinds`, set off the
 units. For alphanumeric units, `<s> 10mg tab` is SPECIAL `<s>` GAP `10` JOINT `mg` GAP `tab`.
+Marking loses nothing, and a marked line holds no line feed.
 """
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain
 
-from toksweep.units.components import Component, normalizer
-from toksweep.units.kinds import GAP, JOINT, SPECIAL, marking_steps, quick_marking
-from toksweep.units.preprocess import COLLAPSE_ALL_BUT_TABS, COLLAPSE_WHITESPACE
+from toksweep.units.components import WHITESPACE, Component, normalizer
+from toksweep.units.kinds import GAP, JOINT, SEAM, SPECIAL, marker, marking_steps, revealed
+from toksweep.units.preprocess import collapsing
 
-_SPECIAL_TOKEN = re.compile(f"{GAP}?{SPECIAL}[^{GAP}]*{GAP}?")
+# In a marked line: a character of whitespace that is neither a mark nor a space within a unit.
+OTHER_WHITESPACE = re.compile(f"[{re.sub(f'[ {JOINT}{GAP}{SPECIAL}]', '', WHITESPACE)}]")
+_SPECIAL_TOKEN = f"{SPECIAL}[^{WHITESPACE}]+"
 
 
 @dataclass(frozen=True)
@@ -24,8 +27,11 @@ class Language:
     kind: str = "delimited"
     delimiter: str = ""  # empty for whitespace, and for the kinds that have none
     pattern: str | None = None
-    preprocess: Sequence[Component] = ()
+    preprocess: Sequence[Component] = ()  # the user's steps, apart from a closing collapse
     special_tokens: Sequence[str] = ()
+    # Whether the last step is collapse_whitespace. Running it again does no harm, unlike the
+    # others, and it leaves one space on each side of a special token.
+    collapses: bool = False
 
     @property
     def spaced(self) -> bool:
@@ -38,9 +44,8 @@ class Language:
 
     @property
     def preprocessing(self) -> list[Component]:
-        """The user's steps, and then the treatment of whitespace that every text gets."""
-        collapse = COLLAPSE_ALL_BUT_TABS if self.delimiter == "\t" else COLLAPSE_WHITESPACE
-        return [*self.preprocess, *collapse]
+        """All of the user's steps."""
+        return [*self.preprocess, *(collapsing(self.delimiter) if self.collapses else ())]
 
     @property
     def marking(self) -> list[Component]:
@@ -57,30 +62,39 @@ class Language:
         if len(parts) == 1:
             return self._mark_stretch(raw)
         marked = (SPECIAL + p if i % 2 else self._mark_stretch(p) for i, p in enumerate(parts))
-        return GAP.join(filter(None, marked))
+        if self.collapses:
+            return GAP.join(filter(None, marked))
+        return SEAM.join(filter(None, marked)).replace(SEAM + GAP, GAP).replace(GAP + SEAM, GAP)
 
     def unmark(self, marked: str) -> str:
         """The preprocessed line."""
-        return marked.replace(GAP, " ").replace(JOINT, self.delimiter).replace(SPECIAL, "")
+        # Tabs stay hidden until the joints are gone, and the delimiter may be a tab.
+        fields = marked.replace(GAP, " ").replace(SPECIAL, "")
+        if "\r" not in fields:
+            return fields.replace(JOINT, self.delimiter)
+        if not self.delimiter:
+            return revealed(fields.replace(JOINT, ""))
+        return self.delimiter.join(map(revealed, fields.split(JOINT)))
 
     def after_steps(self, raw: str) -> list[str]:
-        """Text and special tokens in turn, after the user's steps and with whitespace intact."""
+        """Text and special tokens in turn, after the user's steps."""
         parts = split_special_tokens(raw, self.special_tokens)
-        if self.preprocess:
-            parts[::2] = map(self._apply_steps, parts[::2])
+        parts[::2] = map(self._apply_steps, parts[::2])
         return parts
+
+    def _mark_stretch(self, raw: str) -> str:
+        return self._marker(self._apply_steps(raw))
 
     @cached_property
     def _apply_steps(self) -> Callable[[str], str]:
-        return normalizer(self.preprocess)
+        return normalizer(self.preprocessing) if self.preprocessing else str
 
     @cached_property
-    def _mark_stretch(self) -> Callable[[str], str]:
-        quick = None if self.preprocess else quick_marking(self.kind, self.delimiter)
-        return quick or normalizer([*self.preprocessing, *self.marking])
+    def _marker(self) -> Callable[[str], str]:
+        return marker(self.kind, self.delimiter, self.pattern)
 
 
-def split_special_tokens(raw: str, special_tokens: Sequence[str]) -> list[str]:
+def split_special_tokens(raw: str, special_tokens: Collection[str]) -> list[str]:
     """Text and special tokens in turn, starting and ending with text."""
     for token in special_tokens:
         if token in raw:
@@ -91,7 +105,18 @@ def split_special_tokens(raw: str, special_tokens: Sequence[str]) -> list[str]:
 
 def units_of(marked: str) -> list[str]:
     """The units of a marked line. Special tokens are among them, and keep their mark."""
-    return list(filter(None, marked.replace(JOINT, GAP).split(GAP)))
+    return list(filter(None, _with_gaps(marked).replace(JOINT, GAP).split(GAP)))
+
+
+def single_spaced(marked: str) -> str:
+    """With one GAP for each run of whitespace, and none at the ends."""
+    marked = _with_gaps(marked).strip(GAP)
+    return GAP.join(filter(None, marked.split(GAP))) if GAP + GAP in marked else marked
+
+
+def _with_gaps(marked: str) -> str:
+    is_plain = marked.isascii() and "\r" not in marked
+    return marked if is_plain else OTHER_WHITESPACE.sub(GAP, marked)
 
 
 def count_units(lines: Sequence[str]) -> int:
@@ -99,7 +124,12 @@ def count_units(lines: Sequence[str]) -> int:
     return sum(len(units_of(GAP.join(lines[n : n + 1000]))) for n in range(0, len(lines), 1000))
 
 
-def stretches_of(lines: Sequence[str]) -> list[str]:
-    """The parts of marked lines between special tokens: all that a trainer may learn from."""
-    parts = (_SPECIAL_TOKEN.split(line) if SPECIAL in line else (line,) for line in lines)
+def stretches_of(lines: Sequence[str], *, with_spaces: bool = True) -> list[str]:
+    """The parts of marked lines between special tokens: all that a trainer may learn from.
+
+    Unless `with_spaces`, the space on each side of a special token goes out with it.
+    """
+    edge = f"(?:{SEAM})?" if with_spaces else f"(?:{SEAM}|{GAP})?"
+    split = re.compile(edge + _SPECIAL_TOKEN + edge).split
+    parts = (split(line) if SPECIAL in line else (line,) for line in lines)
     return list(filter(None, chain.from_iterable(parts)))

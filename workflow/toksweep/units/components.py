@@ -1,7 +1,8 @@
 """Stock `tokenizers` components, as the JSON that a tokenizer.json holds."""
 
 import json
-from collections.abc import Callable, Sequence
+import re
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from tokenizers import Tokenizer
@@ -12,6 +13,17 @@ Component = dict[str, Any]
 # tokenizers 1.0. With it, 1.0 refuses a file for which it would silently give other ids.
 ONLY_IN_ONIGURUMA = r"(?:\y|\Y)"
 
+# What \s matches in `tokenizers`. Python's \s also matches U+001C to U+001F.
+WHITESPACE = (
+    "\t\n\v\f\r \x85\xa0\u1680\u2000\u2001\u2002\u2003\u2004\u2005\u2006\u2007\u2008\u2009\u200a"
+    "\u2028\u2029\u202f\u205f\u3000"
+)
+
+
+def in_python(pattern: str) -> re.Pattern[str]:
+    r"""A pattern of our own, which has \s only within brackets and \S only outside them."""
+    return re.compile(pattern.replace(r"\S", r"[^\s]").replace(r"\s", WHITESPACE))
+
 
 def replace_text(old: str, new: str) -> Component:
     return {"type": "Replace", "pattern": {"String": old}, "content": new}
@@ -21,8 +33,8 @@ def replace_regex(pattern: str, new: str) -> Component:
     return {"type": "Replace", "pattern": {"Regex": pattern}, "content": new}
 
 
-def split_at(text: str, behavior: str) -> Component:
-    return {"type": "Split", "pattern": {"String": text}, "behavior": behavior, "invert": False}
+def split_at(pattern: str, behavior: str) -> Component:
+    return {"type": "Split", "pattern": {"Regex": pattern}, "behavior": behavior, "invert": False}
 
 
 def literal(text: str) -> str:
@@ -31,10 +43,22 @@ def literal(text: str) -> str:
 
 
 def normalizer(steps: Sequence[Component]) -> Callable[[str], str]:
-    """Run the steps in the engine that a saved file will use, so the two cannot disagree."""
+    """Run the steps in the engine that a saved file will use, so the two cannot disagree.
+
+    Steps that only replace one text by another give the same in Python, many times sooner.
+    """
+    pairs = [(step.get("pattern", {}).get("String"), step.get("content", "")) for step in steps]
+    if all(old for old, _ in pairs):
+        return lambda text: replaced(text, pairs)
     shell = {
         "normalizer": {"type": "Sequence", "normalizers": list(steps)},
         "model": {"type": "BPE", "vocab": {}, "merges": []},
     }
     normalize: Callable[[str], str] = Tokenizer.from_str(json.dumps(shell)).normalizer.normalize_str
     return normalize
+
+
+def replaced(text: str, pairs: Iterable[tuple[str, str]]) -> str:
+    for old, new in pairs:
+        text = text.replace(old, new)
+    return text

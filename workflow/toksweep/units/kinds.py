@@ -1,25 +1,48 @@
 """Each kind of unit, as normalizer steps that mark where the units of a text begin and end.
 
-Preprocessing leaves no whitespace but single spaces, so other whitespace characters can serve
-as marks that no text can collide with. A tab that is the delimiter survives, and is its own mark.
+The marks are characters of whitespace, since no unit holds any but single spaces. Where the text
+has such a character itself, it is *hidden*: written as CR and a wide space, which to a pattern
+is still whitespace.
 """
 
 from collections.abc import Callable
+from functools import lru_cache
 
-from toksweep.units.components import ONLY_IN_ONIGURUMA, Component, replace_regex, replace_text
+from toksweep.units.components import (
+    ONLY_IN_ONIGURUMA,
+    Component,
+    in_python,
+    normalizer,
+    replace_regex,
+    replace_text,
+    replaced,
+)
 from toksweep.units.graphemes import GRAPHEME_BOUNDARY
-from toksweep.units.preprocess import collapse_whitespace
 
 JOINT = "\t"  # between two units that touch, or in place of the delimiter
 GAP = "\v"  # a space between units; a space within a unit stays a space
 SPECIAL = "\f"  # before a special token
+SEAM = "\r\u2005"  # nothing, between a special token and what it touches
+TAB, LINE_FEED = "\r\u2001", "\r\u2004"  # the text's own, hidden
+
+HIDDEN_IN_TOKENIZERS = (("\r", "\r\u2000"), (JOINT, TAB), (GAP, "\r\u2002"))
+# Only we mark special tokens, and only we store one line of a file for each marked line.
+_HIDDEN_IN_LINES = ((SPECIAL, "\r\u2003"), ("\n", LINE_FEED))
+_REVEALING = [
+    (SEAM, ""),
+    *((hidden, raw) for raw, hidden in reversed(HIDDEN_IN_TOKENIZERS + _HIDDEN_IN_LINES)),
+]
+HIDING_CODES = "".join(hidden[1] for hidden, _ in _REVEALING)
+
+_WORD = in_python(r"\S+")
+_COMMON_WORD_LENGTH = 40
 
 _LETTER = r"\p{L}\p{M}"
 # Each pattern says whether a position between two characters is a boundary between units.
 BOUNDARIES = {
     # No boundary lies within brackets, Cl, Br or a ring number such as %12. Looking at most
     # 30 characters ahead for a closing bracket keeps the search linear.
-    "smiles": r"(?![^\[\] ]{0,30}\])(?!(?<=C)l|(?<=B)r|(?<=%)\d\d|(?<=%\d)\d)",
+    "smiles": r"(?![^\[\]\s]{0,30}\])(?!(?<=C)l|(?<=B)r|(?<=%)\d\d|(?<=%\d)\d)",
     "characters": "",
     "graphemes": GRAPHEME_BOUNDARY,
     "text": GRAPHEME_BOUNDARY,  # for counting only: prose and code have no closed set of units
@@ -30,43 +53,46 @@ KINDS = ("delimited", *BOUNDARIES, "pattern")
 
 def marking_steps(kind: str, delimiter: str, pattern: str | None) -> list[Component]:
     """Steps that turn preprocessed text into marked text; `delimiter` is empty for whitespace."""
+    hiding = [replace_text(raw, hidden) for raw, hidden in HIDDEN_IN_TOKENIZERS]
+    outer_spaces = replace_regex(r"(?<!\S) | (?!\S)", GAP)
     if kind == "pattern":
         # \K puts the mark after each match. (?!\G) passes over empty matches, and a character
         # that the pattern does not match is a unit by itself.
         unit_end = rf"{ONLY_IN_ONIGURUMA}(?:(?>{pattern})(?!\G)|[\s\S])\K"
-        return [
-            replace_regex(unit_end, JOINT),
-            replace_regex(r"\t\z", ""),
-            replace_regex(r"\t \t?| \t", GAP),
-        ]
+        needless_joints = replace_regex(r"(?<!\S)\t|\t(?!\S)", "")
+        return [*hiding, replace_regex(unit_end, JOINT), outer_spaces, needless_joints]
     if delimiter:
-        return [replace_text(delimiter, JOINT), replace_regex(r"(?<=\t) | (?=\t)", GAP)]
+        joints = replace_text(replaced(delimiter, HIDDEN_IN_TOKENIZERS), JOINT)
+        return [*hiding, joints, outer_spaces]
     if kind == "delimited":
-        return [replace_text(" ", GAP)]
-    return [replace_regex(f"(?<=[^ ])(?=[^ ]){BOUNDARIES[kind]}", JOINT), replace_text(" ", GAP)]
+        return [*hiding, replace_text(" ", GAP)]
+    joints = replace_regex(rf"(?<=\S)(?=\S){BOUNDARIES[kind]}", JOINT)
+    return [*hiding, joints, replace_text(" ", GAP)]
 
 
-def quick_marking(kind: str, delimiter: str) -> Callable[[str], str] | None:
-    """Collapse whitespace and mark units with string methods, for the kinds that allow it.
+def marker(kind: str, delimiter: str, pattern: str | None) -> Callable[[str], str]:
+    """A function that marks a preprocessed text by the `marking_steps`."""
+    by_steps = normalizer(marking_steps(kind, delimiter, pattern))
+    if kind not in BOUNDARIES:
+        return lambda text: replaced(by_steps(text), _HIDDEN_IN_LINES)
 
-    The result is that of the normalizer steps, many times sooner.
-    """
+    # No boundary depends on text beyond whitespace, so most words need to be marked only once.
+    by_steps_once = lru_cache(1 << 16)(by_steps)
+    hiding = (*HIDDEN_IN_TOKENIZERS, *_HIDDEN_IN_LINES, (" ", GAP))
 
-    def words(text: str) -> str:
-        return collapse_whitespace(text).replace(" ", GAP)
+    def mark_word(word: str) -> str:
+        if kind == "characters" or (BOUNDARIES[kind] == GRAPHEME_BOUNDARY and word.isascii()):
+            return JOINT.join(word)
+        return by_steps_once(word) if len(word) <= _COMMON_WORD_LENGTH else by_steps(word)
 
-    def fields(text: str) -> str:
-        joined = collapse_whitespace(text).replace(delimiter, JOINT)
-        return joined.replace(JOINT + " ", JOINT + GAP).replace(" " + JOINT, GAP + JOINT)
+    return lambda text: _WORD.sub(lambda word: mark_word(word[0]), replaced(text, hiding))
 
-    def characters(text: str) -> str:
-        return GAP.join(map(JOINT.join, collapse_whitespace(text).split(" ")))
 
-    if kind == "delimited" and delimiter != "\t":
-        return fields if delimiter else words
-    return characters if kind == "characters" else None
+def revealed(text: str) -> str:
+    """With its hidden whitespace as it was."""
+    return replaced(text, _REVEALING) if "\r" in text else text
 
 
 def effective_delimiter(configured: str | None) -> str:
     """It is empty if any whitespace separates the units, as a space or no delimiter implies."""
-    return configured if configured and (configured.strip() or configured == "\t") else ""
+    return "" if configured in (None, " ") else str(configured)

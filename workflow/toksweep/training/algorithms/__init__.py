@@ -4,7 +4,7 @@ Each name in config/choices.py is a module here, whose ALGORITHM is a subclass o
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from importlib import import_module
 from typing import ClassVar, Self
 
@@ -50,6 +50,10 @@ class Vocabulary(ABC):
 
     @abstractmethod
     def keeping(self, wanted: Callable[[str], bool]) -> Self: ...
+
+    @abstractmethod
+    def respelled(self, spelling: Mapping[int, str]) -> Self:
+        """With some symbols replaced, as by `str.translate`."""
 
     @abstractmethod
     def model(

@@ -1,6 +1,6 @@
 """Byte-pair encoding: join the most frequent pair of neighbours, again and again."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import count
@@ -47,6 +47,9 @@ class Merges(Vocabulary):
     def keeping(self, wanted: Callable[[str], bool]) -> Self:
         return type(self)([(a, b) for a, b in self.pairs if all(map(wanted, (a + b, a, b)))])
 
+    def respelled(self, spelling: Mapping[int, str]) -> Self:
+        return type(self)([(a.translate(spelling), b.translate(spelling)) for a, b in self.pairs])
+
     def model(
         self, fixed: Sequence[str], required: Sequence[str], unknown: str, byte_fallback: bool
     ) -> Component:
@@ -77,7 +80,7 @@ class Merges(Vocabulary):
 
     def spelled_out(self, atoms: Atoms, parts: Sequence[str]) -> Self:
         """Complete every unit before the first learned merge, so `A:5` never takes from `A:50`."""
-        learned = _respelled(self.pairs, str.maketrans(dict(atoms.spelling)))
+        learned = self.respelled(str.maketrans(dict(atoms.spelling))).pairs
         return type(self)([*_building_merges(atoms).pairs, *learned])
 
 
@@ -95,11 +98,7 @@ def _building_merges(atoms: Atoms) -> Merges:
     view = View([unit[:-2] + symbols[unit[-2:]] for unit in units] if endings else units)
     learned = Merges.learn("tokenizers", view, Budget(pieces=view.length, longest=view.length))
     spelling = {ord(symbol): ending for ending, symbol in symbols.items()}
-    return Merges([*((e[0], e[1]) for e in endings), *_respelled(learned.pairs, spelling)])
-
-
-def _respelled(pairs: Sequence[tuple[str, str]], spelling: dict[int, str]) -> list[tuple[str, str]]:
-    return [(left.translate(spelling), right.translate(spelling)) for left, right in pairs]
+    return Merges([*((e[0], e[1]) for e in endings), *learned.respelled(spelling).pairs])
 
 
 ALGORITHM = Merges

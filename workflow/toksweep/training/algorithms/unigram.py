@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -75,6 +75,10 @@ class ScoredPieces(Vocabulary):
 
     def keeping(self, wanted: Callable[[str], bool]) -> Self:
         return type(self)({piece: score for piece, score in self.of.items() if wanted(piece)})
+
+    def respelled(self, spelling: Mapping[int, str]) -> Self:
+        """Of two pieces that come to the same, the better score stays."""
+        return type(self)({p.translate(spelling): self.of[p] for p in reversed(self.pieces)})
 
     def model(
         self, fixed: Sequence[str], required: Sequence[str], unknown: str, byte_fallback: bool

@@ -3,9 +3,8 @@
 An *atom* is a known unit with its marker, or a separator that stands alone.
 """
 
-import re
 from collections import Counter
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import chain
 
 from toksweep.training.algorithms import Vocabulary
@@ -14,6 +13,7 @@ from toksweep.training.strategies.notation import Notation
 from toksweep.training.strategies.unit_notation import UnitNotation, unit_notation
 from toksweep.training.view import BARRIER, Atoms, View
 from toksweep.units import units_of
+from toksweep.units.components import in_python
 
 _FIRST_STAND_IN = 0x10000
 _PARTS_FOR_EACH_RARE_UNIT = 3
@@ -22,21 +22,27 @@ _PARTS_FOR_EACH_RARE_UNIT = 3
 class Atomic(Strategy):
     @cached_property
     def writing(self) -> UnitNotation:
-        return unit_notation(self.config, self.inventory)
+        return unit_notation(self.language, self.inventory)
 
     def make_notation(self) -> Notation:
         return self.writing.notation
 
     @cached_property
+    def separators(self) -> str:
+        """All that stands between units: the notation's markers, and this text's whitespace."""
+        without_units = partial(in_python(self.writing.unit).sub, "")
+        seen = set("".join(map(without_units, self._written))) - {*self.writing.separators}
+        return self.writing.separators + "".join(sorted(seen))
+
+    @cached_property
     def stand_ins(self) -> dict[str, str]:
-        atoms = [*self._units, *self.writing.separators]
+        atoms = [*self._units, *self.separators]
         return {atom: chr(_FIRST_STAND_IN + n) for n, atom in enumerate(atoms)}
 
     @cached_property
     def view(self) -> View:
-        atoms = re.compile(f"{self.writing.unit}|.").findall
-        stand_in = self.stand_ins.get
-        lines = self.notation.write(self.stretches)
+        atoms = in_python(f"{self.writing.unit}|(?s:.)").findall
+        stand_in, lines = self.stand_ins.get, self._written
         # An unknown unit is a barrier, so that no piece is learned across it.
         return View(["".join([stand_in(atom, BARRIER) for atom in atoms(line)]) for line in lines])
 
@@ -53,7 +59,7 @@ class Atomic(Strategy):
         return max(0, size - self.smallest - len(self._parts))
 
     def compile(self, learned: Vocabulary, size: int) -> Vocabulary:
-        separators = {self.stand_ins[atom] for atom in self.writing.separators}
+        separators = {self.stand_ins[atom] for atom in self.separators}
         most = self.config.sweep.max_token_units
         learned = learned.keeping(lambda piece: sum(s not in separators for s in piece) <= most)
         return learned.spelled_out(self.atoms, self._parts[: size - self.smallest])
@@ -61,9 +67,13 @@ class Atomic(Strategy):
     @cached_property
     def atoms(self) -> Atoms:
         closing = self.writing.closing
-        last = sorted(self.characters - {*self.writing.separators, closing}) if closing else []
+        last = sorted(self.characters - {*self.separators, closing}) if closing else []
         spelling = {stand_in: atom for atom, stand_in in self.stand_ins.items()}
         return Atoms(spelling, self._units, [character + closing for character in last])
+
+    @cached_property
+    def _written(self) -> list[str]:
+        return self.notation.write(self.stretches)
 
     @cached_property
     def _units(self) -> list[str]:

@@ -10,9 +10,9 @@ from toksweep.config.schema import Config
 from toksweep.store.inventory import Inventory
 from toksweep.training.algorithms import Vocabulary, algorithm_named
 from toksweep.training.strategies.notation import Notation
-from toksweep.training.view import BARRIER, Budget, View
+from toksweep.training.view import Budget, View
 from toksweep.units import Language
-from toksweep.units.components import Component
+from toksweep.units.components import WHITESPACE, Component
 
 BYTE_ENTRIES = [f"<0x{byte:02X}>" for byte in range(256)]
 
@@ -69,7 +69,10 @@ class Strategy(ABC):
     @property
     def characters(self) -> frozenset[str]:
         written = "".join(self.notation.write(list(self.inventory.alphabet)))
-        return frozenset(written + self.notation.markers) - {BARRIER}
+        rare = "" if self.byte_fallback else self.notation.rare_markers
+        if not self.algorithm.has_byte_fallback:  # No setting could keep whitespace otherwise.
+            rare += WHITESPACE.replace(" ", "")
+        return frozenset(written + self.notation.markers + rare)
 
     @property
     def byte_fallback(self) -> bool:

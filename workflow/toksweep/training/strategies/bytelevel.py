@@ -8,9 +8,9 @@ from tokenizers.pre_tokenizers import ByteLevel as StockByteLevel
 from tokenizers.pre_tokenizers import Split
 
 from toksweep.training.strategies.base import Strategy
-from toksweep.training.strategies.notation import TIDY_SPACES, Notation, respell_special_tokens
+from toksweep.training.strategies.notation import TIDY_SPACES, Notation, respell
 from toksweep.training.view import BARRIER, View
-from toksweep.units.components import Component
+from toksweep.units.components import Component, split_at
 
 # There is no prefix space, because tokenizers 1.0 would ignore
 # the decoder step that takes it off again.
@@ -37,8 +37,7 @@ WORD = "|".join(
 
 
 def split_into_bytes(pattern: str) -> Component:
-    split = {"type": "Split", "pattern": {"Regex": pattern}, "behavior": "Isolated"}
-    return {"type": "Sequence", "pretokenizers": [split | {"invert": False}, _BYTE_LEVEL]}
+    return {"type": "Sequence", "pretokenizers": [split_at(pattern, "Isolated"), _BYTE_LEVEL]}
 
 
 class ByteLevel(Strategy):
@@ -47,8 +46,13 @@ class ByteLevel(Strategy):
 
     def make_notation(self) -> Notation:
         as_bytes = StockByteLevel(add_prefix_space=False, use_regex=False).pre_tokenize_str
-        spaced = respell_special_tokens(self.language, lambda token: as_bytes(f" {token} ")[0][0])
-        return Notation(self.config, writes=(), decoder=[*spaced, _BYTE_LEVEL, *TIDY_SPACES])
+        language = self.language
+        # Collapsing strips the spaces beside special tokens, and one goes back on each side.
+        space, tidying = (" ", TIDY_SPACES) if language.collapses else ("", [])
+        # The decoder would read a special token's own characters as bytes.
+        spellings = {t: as_bytes(space + t + space)[0][0] for t in language.special_tokens}
+        respelling = [respell(token, new) for token, new in spellings.items() if new != token]
+        return Notation(language, writes=(), decoder=[*respelling, _BYTE_LEVEL, *tidying])
 
     @property
     def pre_tokenizer(self) -> Component:

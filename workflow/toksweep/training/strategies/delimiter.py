@@ -14,7 +14,7 @@ class Delimiter(Strategy):
         taken = {*alphabet, *"".join(language.special_tokens), *language.delimiter}
         marker = next((c for c in _CANDIDATES if c not in taken), UNIT)
         # The user's own delimiter stays as it is, and so each character keeps its offsets.
-        return spaces_as(marker, self.config, alphabet)
+        return spaces_as(marker, language, alphabet)
 
     @staticmethod
     def same_as(language: Language, *, has_spaces: bool) -> str | None:

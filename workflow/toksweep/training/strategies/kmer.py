@@ -44,7 +44,7 @@ class Kmer(Atomic):
 
     @property
     def _separators(self) -> str:
-        return "".join(self.stand_ins[atom] for atom in self.writing.separators)
+        return "".join(self.stand_ins[atom] for atom in self.separators)
 
     @cached_property
     def _common(self) -> list[str]:

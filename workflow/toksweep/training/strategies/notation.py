@@ -1,95 +1,155 @@
 """How a strategy writes text with markers, and how the saved file reads it back.
 
 One list of replacements serves both the training view and the file's normalizer.
+docs/strategies.md shows each notation.
 """
 
 import re
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
-from toksweep.config.schema import Config
-from toksweep.training.view import BARRIER
 from toksweep.units import Language
-from toksweep.units.components import Component, literal, replace_regex, replace_text
-from toksweep.units.kinds import GAP
-from toksweep.units.markers import DELIMITER, ESCAPE, SPACE
-from toksweep.units.preprocess import COLLAPSE_WHITESPACE
+from toksweep.units.components import (
+    Component,
+    in_python,
+    literal,
+    replace_regex,
+    replace_text,
+    split_at,
+)
+from toksweep.units.kinds import HIDDEN_IN_TOKENIZERS, revealed
+from toksweep.units.markers import ESCAPE, GLUE, LEADING, SPACE
 
-# A pattern must mean the same to Python, on lines joined by line feeds, and to `tokenizers`.
-Replacement = tuple[str | re.Pattern[str], str]
 
-LINE_START = r"\A(?!\z)"
+class Pattern(str):
+    """A regular expression that means the same `in_python` and in `tokenizers`."""
+
+
+Replacement = tuple[str, str]  # What it replaces is a Pattern, or else literal text.
+
+NOTHING = ESCAPE + "9"
 TIDY_SPACES = [replace_regex(" {2,}", " "), replace_regex(r"\A | \z", "")]
 _BYTES_TO_TEXT: list[Component] = [{"type": "ByteFallback"}, {"type": "Fuse"}]
-_NOTHING = ESCAPE + "9"
-_SPLIT_AT_SPACES = [(" ", GAP), (GAP, BARRIER + " ")]  # This is how presplit finds words.
+# Two such tokens cannot overlap, so a look-around finds just those that a tokenizer finds.
+_PLAINLY_BRACKETED = re.compile(rf"<[^<>\[\]#{LEADING}{GLUE}]+>|\[[^<>\[\]#{LEADING}{GLUE}]+\]")
 
 
 @dataclass(frozen=True)
 class Notation:
-    config: Config
+    language: Language
     writes: Sequence[Replacement]
     decoder: Sequence[Component]
     markers: str = ""
-    prefix: str = ""  # what each line starts with
     marks_units: bool = False  # whether `writes` work on marked text, or on plain
+    rare_markers: str = ""  # Byte fallback spells these, if there is any.
+    # If there are such steps, special tokens are found after the normalizer has run, not before.
+    around_special_tokens: Sequence[Component] = ()
 
     @property
     def normalizer(self) -> list[Component]:
-        language = self.config.language
-        writes = [
-            replace_text(old, new) if isinstance(old, str) else replace_regex(old.pattern, new)
+        steps = [
+            replace_regex(str(old), new) if isinstance(old, Pattern) else replace_text(old, new)
             for old, new in self.writes
         ]
-        marking = language.marking if self.marks_units else []
-        return [*language.preprocessing, *marking, *writes, *self._prefixing]
-
-    @property
-    def _prefixing(self) -> list[Component]:
-        if not self.prefix:
-            return []
-        # Prepend gives the marker the offsets of the first character. This gives it no width.
-        return [replace_regex(LINE_START, self.prefix)]
+        if self.marks_units:
+            revealing = [replace_text(new, old) for old, new in reversed(HIDDEN_IN_TOKENIZERS)]
+            steps = [*self.language.marking, *steps, *revealing]
+        return [*self.language.preprocessing, *steps, *self.around_special_tokens]
 
     def write(self, stretches: Sequence[str]) -> list[str]:
         """What the normalizer makes of each marked stretch."""
-        text = "\n".join(stretches)
-        if not self.marks_units:
-            text = self.config.language.unmark(text)
+        lines = list(stretches if self.marks_units else map(self.language.unmark, stretches))
         for old, new in self.writes:
-            text = text.replace(old, new) if isinstance(old, str) else old.sub(new, text)
-        return [self.prefix + line for line in text.split("\n")] if stretches else []
+            if isinstance(old, Pattern):
+                substitute = in_python(old).sub
+                lines = [substitute(new, line) for line in lines]
+            else:
+                lines = [line.replace(old, new) for line in lines]
+        return list(map(revealed, lines)) if self.marks_units else lines
 
 
-def spaces_as(marker: str, config: Config, alphabet: Collection[str]) -> Notation:
-    """One marker, for the space and the start of a line: `A:1 B:2` is `▁A:1▁B:2`."""
-    language = config.language
-    # A tab in a view would be a barrier, so a tab that delimits units needs a marker too.
-    tab = DELIMITER if language.delimiter == "\t" else ""
-    writes, unescapes = escapes(marker + tab, language, alphabet)
+def spaces_as(marker: str, language: Language, alphabet: Collection[str]) -> Notation:
+    """One marker, for the space: `C(=O) acid` is `C(=O)▁acid`."""
+    if language.spaced:
+        return _marker_before_words(marker, language, alphabet)
+    writes, unescapes = escapes(marker, language, alphabet)
+    decoder = decoder_of(language, [replace_text(marker, " ")], unescapes)
+    return Notation(language, [*writes, (" ", marker)], decoder, markers=marker)
+
+
+def _marker_before_words(marker: str, language: Language, alphabet: Collection[str]) -> Notation:
+    """Every word starts with the marker, so that it is the same token wherever it stands.
+
+    `A B` is `▁A▁B`. The marker is a space, except at the start and after other whitespace, where
+    one is put in. A real space at the start follows LEADING: a tokenizer cannot tell the start of
+    a text from the end of a special token that the user added later, and the space must survive.
+    """
+    writes, unescapes = escapes(marker + LEADING + GLUE, language, alphabet)
+    space = literal(marker)
+    writes += [
+        (" ", marker),
+        (Pattern(rf"\A(?={space})"), LEADING),
+        (Pattern(rf"(?<!\S)(?=[^\s{LEADING}])"), marker),
+    ]
+    around, back = _around_special_tokens(marker, language)
     decoder = [
-        *respell_special_tokens(language, lambda token: marker + token),
+        *(respell(t, marker + t) for t in language.special_tokens if language.collapses),
         *_BYTES_TO_TEXT,
-        strip_first(marker),
+        *back,
+        replace_regex(rf"(?<!\S){space}", ""),
+        replace_text(LEADING, ""),
         replace_text(marker, " "),
-        *(replace_text(written, "\t") for written in tab),
         *unescapes,
     ]
-    writes += [(" ", marker), *(("\t", written) for written in tab)]
-    return Notation(config, writes, decoder, markers=marker + tab, prefix=marker)
+    return Notation(
+        language, writes, decoder, marker, rare_markers=LEADING + GLUE, around_special_tokens=around
+    )
 
 
-def spaced_decoder(
+def special_tokens_are_words(language: Language) -> bool:
+    """Whether one space on each side of a special token is the rule, and costs no token.
+
+    Short of collapsing whitespace, that takes a normalizer that sees the special tokens in the
+    text. The user's steps would see them too, and might rewrite them.
+    """
+    return language.collapses or (
+        language.spaced
+        and not language.preprocess
+        and all(map(_PLAINLY_BRACKETED.fullmatch, language.special_tokens))
+    )
+
+
+def _around_special_tokens(
+    marker: str, language: Language
+) -> tuple[list[Component], list[Component]]:
+    """The steps of the normalizer and of the decoder, where a marker starts every word."""
+    space, special = literal(marker), "|".join(map(literal, language.special_tokens))
+    if language.collapses:
+        return [], []  # The decoder's first steps have put the marker before each.
+    if not special_tokens_are_words(language):
+        # The text after a special token starts afresh, with a marker that is no space.
+        return [], [replace_regex(f"(?<={special}){space}", "")]
+    # `<s> A </s>` is `<s>▁A</s>`: the token stands for the space before it. GLUE takes one back.
+    touching = rf"(?={special})(?<=[^\s{marker}])|(?<={special})(?=[^\s{marker}])"
+    around = [replace_regex(touching, GLUE + marker), replace_regex(f"{space}(?={special})", "")]
+    glued = f"{GLUE}{space}(?={special})|(?<={special}){GLUE}{space}"
+    back = [
+        replace_regex(f"(?={special})", marker),
+        replace_regex(glued, ""),
+        replace_text(GLUE, ""),
+    ]
+    return around, back
+
+
+def decoder_of(
     language: Language, steps: Sequence[Component], unescapes: Sequence[Component]
 ) -> list[Component]:
-    """A decoder that sets special tokens between spaces, and runs these steps on the whole line."""
-    return [
-        *respell_special_tokens(language, lambda token: SPACE + token + SPACE),
-        *_BYTES_TO_TEXT,
-        *steps,
-        *TIDY_SPACES,
-        *unescapes,
-    ]
+    """A decoder that runs these steps on the whole line."""
+    if not language.collapses:
+        return [*_BYTES_TO_TEXT, *steps, *unescapes]
+    # Collapsing strips the spaces beside special tokens, and one goes back on each side.
+    spaced = [respell(token, f" {token} ") for token in language.special_tokens]
+    return [*spaced, *_BYTES_TO_TEXT, *steps, *TIDY_SPACES, *unescapes]
 
 
 def escapes(
@@ -103,46 +163,18 @@ def escapes(
         look_alikes.append("#version")  # The loader skips a merge that starts like this.
     if language.preprocess:  # A step such as `lowercase` could turn `<S>` into `<s>`.
         look_alikes += [token for token in language.special_tokens if len(token) > 1]
-    broken = [(text, text[0] + _NOTHING + text[1:]) for text in look_alikes]
-    back = [(_NOTHING, ""), *((new, old) for old, new in reversed(characters))]
-    return [*characters, *broken], [replace_text(old, new) for old, new in back]
+    broken = [(text, text[0] + NOTHING + text[1:]) for text in look_alikes]
+    back = [(NOTHING, ""), *((new, old) for old, new in reversed(characters))]
+    # Half an escape shows nothing, since a stream of decoded text cannot take anything back.
+    unfinished = replace_regex(rf"{ESCAPE}\z", "")
+    return [*characters, *broken], [unfinished, *(replace_text(old, new) for old, new in back)]
 
 
-def respell_special_tokens(language: Language, spell: Callable[[str], str]) -> list[Component]:
-    """Decoder steps that put back the spaces which the normalizer strips beside special tokens."""
-    return [replace_regex(rf"\A{literal(t)}\z", spell(t)) for t in language.special_tokens]
-
-
-def strip_first(marker: str) -> Component:
-    return {"type": "Strip", "content": marker, "start": 1, "stop": 0}
+def respell(token: str, spelling: str) -> Component:
+    """A decoder step for one whole token. It must come before the tokens are fused."""
+    return replace_regex(rf"\A{literal(token)}\z", spelling)
 
 
 def split_runs(pattern: str, length: int) -> Component:
     """A pre-tokenizer that takes so many matches of the pattern at a time."""
-    runs = {"Regex": f"(?:{pattern}){{1,{length}}}"}
-    return {"type": "Split", "pattern": runs, "behavior": "Isolated", "invert": False}
-
-
-@dataclass(frozen=True)
-class PlainWriting:
-    """A notation that SentencePiece has too."""
-
-    marker: str  # what a space becomes
-    prefixed: bool  # whether each line starts with the marker
-    escapes: list[tuple[str, str]]
-
-
-def plain_writing(file: Component) -> PlainWriting | None:
-    """Read it from a tokenizer.json that has no preprocess steps. None if the file does more."""
-    steps = file["normalizer"]["normalizers"]
-    splits_runs = "Regex" in (file["pre_tokenizer"] or {}).get("pattern", {})
-    if steps[: len(COLLAPSE_WHITESPACE)] != COLLAPSE_WHITESPACE or splits_runs:
-        return None
-    steps = steps[len(COLLAPSE_WHITESPACE) :]
-    writes = [s for s in steps if s["type"] == "Replace" and s["pattern"] != {"Regex": LINE_START}]
-    pairs = [(step["pattern"].get("String"), step["content"]) for step in writes]
-    escaping = [(old, new) for old, new in pairs if ESCAPE in new]
-    others = [(old, new) for old, new in pairs if ESCAPE not in new]
-    if [old for old, _ in others] != [" "] and others[:-1] != _SPLIT_AT_SPACES:
-        return None
-    return PlainWriting(others[-1][1], len(writes) < len(steps), escaping)
+    return split_at(f"(?:{pattern}){{1,{length}}}", "Isolated")

@@ -1,15 +1,14 @@
 """Split at every unit boundary: no token spans units, though one may cut a unit."""
 
-from dataclasses import replace
 from functools import cached_property
 
 from toksweep.training.strategies.base import Strategy
-from toksweep.training.strategies.notation import Notation, spaces_as
+from toksweep.training.strategies.notation import Notation, Pattern, decoder_of, escapes, spaces_as
 from toksweep.training.view import BARRIER, View
 from toksweep.units import Language
-from toksweep.units.components import Component, split_at
+from toksweep.units.components import Component, in_python, literal, replace_text, split_at
 from toksweep.units.kinds import GAP, JOINT
-from toksweep.units.markers import SPACE
+from toksweep.units.markers import SPACE, UNIT
 
 
 class Presplit(Strategy):
@@ -18,33 +17,42 @@ class Presplit(Strategy):
     splits_words = True
 
     def make_notation(self) -> Notation:
-        if self._delimiter:
-            return self._plain
-        marks = [(JOINT, BARRIER + self.language.delimiter), (GAP, BARRIER + " ")]
-        changes = [(old, new) for old, new in marks if old != new]
-        return replace(self._plain, writes=[*changes, *self._plain.writes], marks_units=True)
+        language, alphabet = self.language, self.inventory.alphabet
+        if language.kind == "delimited":
+            return spaces_as(SPACE, language, alphabet)
+        # No separator shows where units touch, so a marker does, until the text is split at it.
+        writes, unescapes = escapes(UNIT, language, alphabet)
+        writes += [
+            (" ", SPACE),
+            (JOINT, UNIT),
+            (Pattern(r"(?<=\S)(?=[\s])"), UNIT),
+            (GAP, SPACE),
+        ]
+        decoder = decoder_of(language, [replace_text(SPACE, " ")], unescapes)
+        return Notation(language, writes, decoder, SPACE, marks_units=True)
 
     @property
     def pre_tokenizer(self) -> Component:
-        if self._delimiter:
-            return split_at(self._delimiter, "MergedWithNext")
-        return split_at(BARRIER, "Removed")
+        if self.notation.marks_units:
+            return split_at(UNIT, "Removed")
+        return split_at(self._separator, "MergedWithNext")
 
     @cached_property
     def view(self) -> View:
-        lines, delimiter = self.notation.write(self.stretches), self._delimiter
-        return View(
-            [s.replace(delimiter, BARRIER + delimiter) for s in lines] if delimiter else lines
-        )
+        lines = self.notation.write(self.stretches)
+        if self.notation.marks_units:
+            return View([line.replace(UNIT, BARRIER) for line in lines])
+        separator = in_python(self._separator)
+        return View([separator.sub(BARRIER + r"\g<0>", line) for line in lines])
 
     @cached_property
-    def _plain(self) -> Notation:
-        return spaces_as(SPACE, self.config, self.inventory.alphabet)
-
-    @cached_property
-    def _delimiter(self) -> str:
-        """The written delimiter, if the text is split at it. Replacing it would lose offsets."""
-        return self._plain.write([JOINT])[0].removeprefix(SPACE)
+    def _separator(self) -> str:
+        """A pattern for it. Splitting keeps the offsets that replacing it would lose."""
+        if self.language.spaced:
+            return rf"[\s{SPACE}]+"
+        # A backslash is spelled by its number, so that it cannot be taken for the start of \s.
+        delimiter = literal(self.notation.write([JOINT])[0]).replace("\\\\", r"\x5C")
+        return rf"{delimiter}|[\s{SPACE}]{{2,}}|[\s]"  # A single space may be within a unit.
 
     @staticmethod
     def same_as(language: Language, *, has_spaces: bool) -> str | None:

@@ -1,69 +1,62 @@
 """The notations in which every unit can be told from its neighbours."""
 
-import re
 from dataclasses import dataclass
 
-from toksweep.config.schema import Config
 from toksweep.store.inventory import Inventory
 from toksweep.training.strategies.notation import (
+    NOTHING,
     Notation,
+    Pattern,
+    decoder_of,
     escapes,
-    spaced_decoder,
+    respell,
     spaces_as,
 )
+from toksweep.units import Language
 from toksweep.units.components import replace_regex, replace_text
 from toksweep.units.kinds import GAP, JOINT
-from toksweep.units.markers import DELIMITER, INNER_SPACE, SPACE, UNIT
-
-_IN_UNIT = f"[^{JOINT}{GAP}\n]"
+from toksweep.units.markers import DELIMITER, GLUE, INNER_SPACE, SPACE, UNIT
 
 
 @dataclass(frozen=True)
 class UnitNotation:
     notation: Notation
     unit: str  # a pattern for one written unit, with its marker
-    separators: str = ""  # the markers that stand alone between units
+    separators: str = ""  # the markers that stand alone between units in any text
     closing: str = ""  # the marker that ends each unit, if there is one
 
 
-def unit_notation(config: Config, inventory: Inventory) -> UnitNotation:
-    language, alphabet = config.language, inventory.alphabet
+def unit_notation(language: Language, inventory: Inventory) -> UnitNotation:
+    plain = spaces_as(SPACE, language, inventory.alphabet)
     if language.spaced:
-        return UnitNotation(spaces_as(SPACE, config, alphabet), f"{SPACE}[^{SPACE}]*")
-    bare = _no_marker(config, alphabet)
-    if not language.delimiter and all(len(unit) == 1 for unit in bare.write(inventory.known)):
-        return UnitNotation(bare, f"[^{SPACE}]", SPACE)
+        return UnitNotation(plain, rf"{SPACE}[^\s{SPACE}{GLUE}]+")
+    # Nothing can cut a unit of one character, so it needs no marker.
+    if not language.delimiter and all(len(unit) == 1 for unit in plain.write(inventory.known)):
+        return UnitNotation(plain, rf"[^\s{SPACE}]", SPACE)
     separators = SPACE + (DELIMITER if language.delimiter else "")
-    unit = f"[^{UNIT}{separators}]+{UNIT}"
-    return UnitNotation(_marker_after(config, alphabet), unit, separators, closing=UNIT)
+    unit = rf"[^\s{UNIT}{separators}]+{UNIT}"
+    return UnitNotation(_marker_after(language, inventory.alphabet), unit, separators, closing=UNIT)
 
 
-def _no_marker(config: Config, alphabet: str) -> Notation:
-    """Nothing can cut a unit of one character, so only spaces are marked: `ACG T` is `ACG▁T`."""
-    writes, unescapes = escapes("", config.language, alphabet)
-    decoder = spaced_decoder(config.language, [replace_text(SPACE, " ")], unescapes)
-    return Notation(config, [*writes, (" ", SPACE)], decoder, markers=SPACE)
-
-
-def _marker_after(config: Config, alphabet: str) -> Notation:
+def _marker_after(language: Language, alphabet: str) -> Notation:
     """A marker after every unit, and another for the space: `10mg tab` is `10‸mg‸▁tab‸`.
 
     An inserted marker takes the offsets of the character before it, which is in the same unit.
     Between two units it also stands for the delimiter: `a,b, c` is `a‸b‸␟▁c‸`.
     """
-    language = config.language
     inner = INNER_SPACE if language.units_may_hold_spaces else ""
     lone = DELIMITER if language.delimiter else ""
     writes, unescapes = escapes(UNIT + inner + lone, language, alphabet)
     writes += [
         *((" ", space) for space in inner),
-        (re.compile(f"(?<={_IN_UNIT}){JOINT}(?={_IN_UNIT})") if lone else JOINT, UNIT),
-        (re.compile(f"(?<=[^{JOINT}{GAP}\n{UNIT}])(?!{_IN_UNIT})"), UNIT),
+        (Pattern(rf"(?<=\S){JOINT}(?=\S)") if lone else JOINT, UNIT),
+        (Pattern(rf"(?<=[^\s{UNIT}])(?!\S)"), UNIT),
         *((JOINT, marker) for marker in lone),
         (GAP, SPACE),
     ]
     no_delimiter_there = [
-        replace_regex(rf"{UNIT}\z", ""),
+        replace_regex(rf"{UNIT}(?!\S)", ""),
+        replace_text(UNIT + NOTHING, ""),
         replace_text(UNIT + SPACE, SPACE),
         replace_text(UNIT + DELIMITER, DELIMITER),
         replace_text(DELIMITER, UNIT),
@@ -73,5 +66,7 @@ def _marker_after(config: Config, alphabet: str) -> Notation:
         *(replace_text(space, " ") for space in SPACE + inner),
         replace_text(UNIT, language.delimiter),
     ]
-    decoder = spaced_decoder(language, steps, unescapes)
-    return Notation(config, writes, decoder, UNIT + SPACE + inner + lone, marks_units=True)
+    decoder = decoder_of(language, steps, unescapes)
+    if lone and not language.collapses:  # A special token must not pass for the next unit.
+        decoder[:0] = [respell(token, NOTHING + token) for token in language.special_tokens]
+    return Notation(language, writes, decoder, UNIT + SPACE + inner + lone, marks_units=True)

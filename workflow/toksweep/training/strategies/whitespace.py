@@ -1,24 +1,44 @@
-"""Split at whitespace, as most tokenizers do: no token spans a space."""
+"""Split at whitespace, as most tokenizers do: a token is part of a word, or of whitespace."""
 
 from functools import cached_property
 
+from toksweep.training.algorithms import Vocabulary
 from toksweep.training.strategies.base import Strategy
 from toksweep.training.strategies.notation import Notation, spaces_as
-from toksweep.training.view import View
-from toksweep.units.components import Component, split_at
+from toksweep.training.view import BARRIER, View
+from toksweep.units.components import Component, in_python, split_at
 from toksweep.units.markers import SPACE
+
+WORD = rf"{SPACE}?[^\s{SPACE}]+"
+# All whitespace but the marker that starts a word. A search is quick only if a set comes first.
+_BETWEEN_WORDS = in_python(
+    rf"[\s{SPACE}](?<!{SPACE}(?=[^\s{SPACE}]))(?:[\s]|{SPACE}(?![^\s{SPACE}]))*"
+)
 
 
 class Whitespace(Strategy):
+    """Trainers split a view at every word marker, so within whitespace it has plain spaces."""
+
     splits_words = True
 
     def make_notation(self) -> Notation:
-        return spaces_as(SPACE, self.config, self.inventory.alphabet)
+        return spaces_as(SPACE, self.language, self.inventory.alphabet)
 
     @property
     def pre_tokenizer(self) -> Component:
-        return split_at(SPACE, "MergedWithNext")
+        return split_at(WORD, "Isolated")
 
     @cached_property
     def view(self) -> View:
-        return View(self.notation.write(self.stretches), word_marker=SPACE)
+        lines = [
+            _BETWEEN_WORDS.sub(lambda run: BARRIER + run[0].replace(SPACE, " ") + BARRIER, line)
+            for line in self.notation.write(self.stretches)
+        ]
+        return View(lines, word_marker=SPACE)
+
+    @cached_property
+    def required(self) -> list[str]:
+        return sorted(self.characters | (self.view.symbols - {" "}))
+
+    def compile(self, learned: Vocabulary, size: int) -> Vocabulary:
+        return learned.respelled({ord(" "): SPACE}) if " " in self.view.symbols else learned
