@@ -47,9 +47,9 @@ def test_every_form_of_the_text_gives_the_sweeps_tokenizer(tmp_path):
             assert api.train(form, 600).to_str() == expected
 
 
-def test_molecules_taken_whole_get_a_warning_that_names_the_keyword():
-    with pytest.warns(UserWarning, match='units="smiles"'):
-        api.train([f"CC(=O){'N' * n}" for n in range(9)], units="delimited")
+def test_molecules_are_taken_as_atoms():
+    molecules = [f"CC(=O){'N' * n}" for n in range(9)]
+    assert api.train(molecules).to_str() == api.train(molecules, units="smiles").to_str()
 
 
 def test_keywords():

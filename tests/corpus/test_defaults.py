@@ -34,6 +34,7 @@ def kind_of(texts, **settings):
         (["A:50 B:2 C:8 A:50 B:2 D:7 A:5 C:8"], "delimited"),
         *(([instructions(n, 10**6)], "delimited") for n in (1, 5, 300, 30_000)),
         (["<s> A:1 B:2 </s>", "<s>C:3 D:4</s>"], "delimited"),
+        ([f"{RNG.choice(['push', 'jump'])} {n}" for n in range(3000)], "delimited"),
         (["C C ( = O ) O", "c 1 c c c c c 1"], "delimited"),
         ([" ".join("".join(RNG.choices("ACGT", k=6)) for _ in range(900))], "delimited"),
         (["CCO", "CCN", "CCCl"], "smiles"),

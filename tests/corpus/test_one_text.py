@@ -191,7 +191,7 @@ def test_other_whitespace_as_the_delimiter_is_refused_where_it_would_cut(tmp_pat
     [
         ("MOV SEND", {}, "SEND"),
         ("END_IF a", {}, "END_IF"),
-        ("<s>JMP:END</s>", {}, "JMP:END"),
+        ("<s>JMP:END</s>", {"kind": "delimited"}, "JMP:END"),
         ("a,THE END,b", {"delimiter": ","}, "THE END"),
         ("1SENDS2", {"kind": "alphanumeric"}, "SENDS"),
     ],

@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 from toksweep.config.choices import AUTO
-from toksweep.config.convert import plain
 from toksweep.config.load import Settings, load_config
 from toksweep.config.schema import Config, Corpus
 from toksweep.corpus.marking import UnitFinder
@@ -56,15 +55,6 @@ def settled(
         kmers = list(_USUAL_KMERS) if are_bases else []
         config = replace(config, sweep=replace(config.sweep, kmers=kmers))
     return Settled(config, notice)
-
-
-def with_corpus_defaults(config: Config) -> Config:
-    """`settled`, for a config that is loaded already."""
-    given = plain(config)
-    if config.units.kind == AUTO and config.units.delimiter is None:
-        form, _ = _main_format(config.corpus)
-        given["units"]["kind"] = _BY_FORMAT[form].kind if form in _BY_FORMAT else "delimited"
-    return settled(settings=given).config
 
 
 def _recognised(config: Config, texts: Sequence[str] | None) -> Recognised:

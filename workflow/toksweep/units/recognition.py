@@ -112,11 +112,13 @@ def _why_closed(items: Sequence[str]) -> str | None:
 
 
 def _have_one_shape(items: Sequence[str]) -> bool:
-    """As instructions have, such as `A:50` and `LOAD:7`, however many there are."""
+    """As instructions have, such as `A:50`, `LOAD:7` or `PUSH 12`, however many there are."""
     shapes = Counter(re.sub(r"[^\W\d]+", "a", re.sub(r"-?\d[\w.]*", "0", item)) for item in items)
-    usual = [(shape, n) for shape, n in shapes.most_common(3) if " " not in shape]
-    numbered = sum(n for shape, n in usual if "0" in shape)
-    return sum(n for _, n in usual) >= _NEARLY_ALL * len(items) and numbered >= _MOSTLY * len(items)
+    usual = sum(n for shape, n in shapes.most_common(3) if " " not in shape)
+    names = [item for item in items if not re.search(r"\d", item)]
+    are_opcodes = not names or _seen_once(names) <= _MOST_SEEN_ONCE
+    most_names = _MOSTLY if are_opcodes else 1 - _MOSTLY
+    return usual >= _NEARLY_ALL * len(items) and len(names) <= most_names * len(items)
 
 
 def _are_kmers(items: Sequence[str]) -> bool:
