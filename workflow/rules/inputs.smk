@@ -23,7 +23,7 @@ def job_that_trains(wildcards):
         return [f"families/{family}.json"]
     is_planned = any(family == planned.name for planned in families_of(plan))
     is_searched = is_planned and sweep.config.sweep.vocab_sizes == "auto"
-    return [f"searches/{family}.json"] if is_searched else []
+    return [f"families/{family}.json", f"searches/{family}.json"] if is_searched else []
 
 
 def language_models(_):

@@ -5,9 +5,10 @@ and the sweep goes on.
 """
 
 import shutil
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import chain
 
 from toksweep.config.baselines import BASELINE, base_name, baseline_sources
 from toksweep.config.schema import Config
@@ -25,15 +26,17 @@ from toksweep.training.names import Family, Variant
 from toksweep.training.pretrained import fetch
 
 Filled = tuple[VariantResult, Learned | None]
+# Given the variants so far and what training them has taught, it yields the ones to try next.
+GoOn = Callable[[list[str], Learned], Iterable[VariantResult]]
 
 
-def train_family(name: str, config: Config, layout: Layout) -> Variants:
+def train_family(name: str, config: Config, layout: Layout, go_on: GoOn | None = None) -> Variants:
     family = Family.named(name)
     planned = map(Variant.named, read_record(layout.plan, Plan).variants)
     # The largest comes first, because smaller sizes are made from it.
     sizes = sorted((variant.size for variant in planned if variant.family == family), reverse=True)
     blanks = map(blank_result, map(family.variant, sizes))
-    return record_each(blanks, FamilyWork(family, config, layout).fill, config, layout)
+    return record_each(blanks, FamilyWork(family, config, layout).fill, config, layout, go_on)
 
 
 def measure_baseline(name: str, config: Config, layout: Layout) -> Variants:
@@ -106,10 +109,17 @@ def record_each(
     fill: Callable[[VariantResult], Filled],
     config: Config,
     layout: Layout,
+    go_on: GoOn | None = None,
 ) -> Variants:
-    limits, results, learned = config.training, [], None
+    results: list[VariantResult] = []
+    limits, learned = config.training, None
+
+    def then() -> Iterator[VariantResult]:
+        if go_on and learned:
+            yield from go_on([result.variant for result in results], learned)
+
     with Worker(fill, seconds=limits.time_limit_s, megabytes=limits.memory_limit_mb) as worker:
-        for blank in blanks:
+        for blank in chain(blanks, then()):
             files = layout.variant(blank.variant)
             shutil.rmtree(files.folder, ignore_errors=True)
             try:

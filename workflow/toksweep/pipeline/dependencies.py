@@ -63,12 +63,12 @@ def settings_digest(request: Request, rule: str) -> str:
         "track": destination(request.tracking_uri),
     }
     settings = _settings(request.config)
-    return digest([settings[section] for section in STAGES[rule].sections], outside.get(rule))
+    sections = _stage(request, rule).sections
+    return digest([settings[section] for section in sections], outside.get(rule))
 
 
 def code_digest(request: Request, rule: str) -> str:
-    stage = STAGES[rule]
-    return digest([*map(_source_digest, stage.code), *map(request.versions.get, stage.libraries)])
+    return _code(request, _stage(request, rule))
 
 
 def variants_digest(request: Request) -> str:
@@ -77,8 +77,17 @@ def variants_digest(request: Request) -> str:
     settings["extend"] = request.config.extend.widen  # The corpus's digests cover the base.
     corpus = file_digest(request.layout.corpus_digests)
     return digest(
-        [settings[section] for section in _TRAINING], corpus, code_digest(request, "train")
+        [settings[section] for section in _TRAINING], corpus, _code(request, STAGES["train"])
     )
+
+
+def _stage(request: Request, rule: str) -> Stage:
+    """With --quick, the job that trains a family also searches its sizes."""
+    return STAGES["search" if rule == "train" and request.config.sweep.quick else rule]
+
+
+def _code(request: Request, stage: Stage) -> str:
+    return digest([*map(_source_digest, stage.code), *map(request.versions.get, stage.libraries)])
 
 
 def _settings(config: Config) -> dict[str, Any]:

@@ -68,10 +68,16 @@ def plan(request: Request) -> None:
 
 
 def train(request: Request, family: str) -> None:
-    from toksweep.measuring.family import train_family
+    layout, config = request.layout, request.config
+    if config.sweep.quick:  # Screening has left only the families that contend.
+        from toksweep.selection.search import train_and_search
 
-    layout = request.layout
-    write_record(layout.family(family), train_family(family, request.config, layout))
+        variants = train_and_search(family, config, layout)
+    else:
+        from toksweep.measuring.family import train_family
+
+        variants = train_family(family, config, layout)
+    write_record(layout.family(family), variants)
 
 
 def contenders(request: Request) -> None:
@@ -80,7 +86,7 @@ def contenders(request: Request) -> None:
 
     layout, config = request.layout, request.config
     rows = gather(layout, read_record(layout.plan, Plan).variants, config)
-    families = search.contenders(rows, config)
+    families = [] if config.sweep.quick else search.contenders(rows, config)
     write_record(layout.contenders, Contenders(sorted(family.name for family in families)))
 
 
@@ -220,12 +226,13 @@ def exported_results(request: Request) -> Results:
 
 def _trained_variants(request: Request) -> list[str]:
     """Those of the plan, and those that the size search added."""
+    from toksweep.training.plan import families_of
+
     layout = request.layout
-    names = read_record(layout.plan, Plan).variants
+    jobs = [layout.family(family.name) for family in families_of(read_record(layout.plan, Plan))]
     if request.config.sweep.vocab_sizes == "auto":
-        for family in read_record(layout.contenders, Contenders).families:
-            names += read_record(layout.search(family), Variants).variants
-    return names
+        jobs += map(layout.search, read_record(layout.contenders, Contenders).families)
+    return [name for job in jobs for name in read_record(job, Variants).variants]
 
 
 @contextmanager

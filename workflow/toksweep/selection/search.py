@@ -2,23 +2,24 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 
 from toksweep.config import limits
 from toksweep.config.scale import Scale
 from toksweep.config.schema import Config, Select
-from toksweep.measuring.family import FamilyWork, blank_result, record_each
+from toksweep.measuring.family import FamilyWork, blank_result, record_each, train_family
 from toksweep.selection.choose import choose, without_model
 from toksweep.selection.leaderboard import gather, with_compute
 from toksweep.store.files import read_record
 from toksweep.store.layout import Layout
 from toksweep.store.leaderboard import Row
 from toksweep.store.variant import VariantResult
-from toksweep.store.written import Variants
+from toksweep.store.written import Learned, Variants
 from toksweep.training.names import Family, Variant
 
 # Another size seldom gains a family more than this on its rivals.
 MARGIN = 0.10
-_NARROW_MARGIN = 0.03  # For --quick, and for text, whose bits change little with the size.
+_NARROW_MARGIN = 0.03  # For text, whose bits change little with the size.
 
 _FEWEST_PIECES = 32
 _UNITS_FOR_EACH_PIECE = 4
@@ -75,7 +76,7 @@ def contenders(rows: Sequence[Row], config: Config) -> list[Family]:
     Atomic BPE is always one. It is cheap, and its smallest size shows what merging gains.
     """
     select = config.select
-    margin = _NARROW_MARGIN if config.sweep.quick or config.units.kind == "text" else MARGIN
+    margin = _NARROW_MARGIN if config.units.kind == "text" else MARGIN
     ranking = choose(rows, at_any_size(select))
     leaders = ranking.qualified or ranking.candidates
     close = [row for row in leaders if is_within(margin, row, leaders[0], ranking.select.objective)]
@@ -101,14 +102,24 @@ def search_family(name: str, config: Config, layout: Layout) -> Variants:
     family, grid = Family.named(name), read_record(layout.family(name), Variants)
     if not grid.learned:  # Every size of the grid failed.
         return Variants({})
-    rungs = ladder(grid.learned.smallest, layout.corpus.summary.model_units)
-    scale = Scale.of(config.model, layout.corpus.summary.training_units)
-
-    def blanks() -> Iterator[VariantResult]:
-        rows = gather(layout, grid.variants, config)
-        while size := next_size(rungs, with_compute(rows, scale), config):
-            yield blank_result(family.variant(size))
-            rows += gather(layout, [family.variant(size).name], config)
-
+    blanks = _further_sizes(config, layout, grid.variants, grid.learned)
     work = FamilyWork(family, config, layout, grid.learned.pieces)
-    return replace(record_each(blanks(), work.fill, config, layout), learned=None)
+    return replace(record_each(blanks, work.fill, config, layout), learned=None)
+
+
+def train_and_search(name: str, config: Config, layout: Layout) -> Variants:
+    """For a family that is known to contend. One process spares reading the text twice."""
+    return train_family(name, config, layout, partial(_further_sizes, config, layout))
+
+
+def _further_sizes(
+    config: Config, layout: Layout, tried: list[str], learned: Learned
+) -> Iterator[VariantResult]:
+    """Each variant must be measured before the next is asked for."""
+    family, summary = Variant.named(tried[0]).family, layout.corpus.summary
+    rungs = ladder(learned.smallest, summary.model_units)
+    scale = Scale.of(config.model, summary.training_units)
+    rows = gather(layout, tried, config)
+    while size := next_size(rungs, with_compute(rows, scale), config):
+        yield blank_result(family.variant(size))
+        rows += gather(layout, [family.variant(size).name], config)
