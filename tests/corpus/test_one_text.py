@@ -3,22 +3,22 @@
 import csv
 import json
 import random
-import re
 from dataclasses import replace
 
 import pyarrow
 import pyarrow.parquet
 import pytest
-import yaml
 from tokenizers import Tokenizer
 
 import toksweep
 from driving import FAMILIES, TINY, measured, prepared, round_trip, trained, write_corpus
 from toksweep.config import limits
+from toksweep.config.load import load_config
+from toksweep.corpus.in_memory import marked_lines
 from toksweep.errors import InputError
 from toksweep.store.corpus import SPLITS
 from toksweep.training.plan import make_plan
-from toksweep.units import units_of
+from toksweep.units import Language, units_of
 
 ONE_VARIANT = {**TINY, "sweep.strategies": ["atomic"]}
 CODE = [f"def f{n}(x):\n    if x:\n        return {n % 5}\n    return x" for n in range(80)]
@@ -120,40 +120,20 @@ def test_a_step_can_match_across_the_place_of_a_cut(tmp_path):
     assert corpus.summary.units == 3001
 
 
-def advised_steps(corpus):
-    found = (re.search(r"\{replace.*", warning) for warning in corpus.summary.warnings)
-    return [yaml.safe_load(match[0]) for match in found if match]
-
-
-def test_collapsed_whitespace_gets_a_warning_whose_steps_keep_it(tmp_path):
+def test_line_breaks_and_indents_are_stored_and_measured_as_they_are(tmp_path):
     corpus = corpus_of(tmp_path, CODE)
-    assert "line breaks of 80 records (first: " in " ".join(corpus.summary.warnings)
-    line_breaks, indentation = advised_steps(corpus)
-    assert advised_steps(corpus_of(tmp_path, CODE, preprocess=[line_breaks])) == [indentation]
-    corpus = corpus_of(tmp_path, CODE, preprocess=[indentation, line_breaks])
-    assert advised_steps(corpus) == []
-    expected = "def f0(x): ⏎ ⇥ ⇥ if x: ⏎ ⇥ ⇥ ⇥ ⇥ return 0 ⏎ ⇥ ⇥ return x".split()  # noqa: SIM905
-    assert expected in [units_of(line.marked) for line in all_lines(corpus)]
+    lines = all_lines(corpus)
+    assert sorted(Language().unmark(line.marked) for line in lines) == sorted(CODE)
+    assert all(units_of(line.marked) == line.text.split() for line in lines)
 
 
-@pytest.mark.parametrize(
-    ("record", "settings", "losses"),
-    [
-        ("    a b", {}, ["indentation"]),
-        ("\ta b", {}, ["indentation"]),
-        ("a\rb", {}, ["line breaks"]),
-        ("a\u2028b", {}, ["line breaks"]),
-        ("a\tb c", {}, ["tabs between words"]),
-        ("a\n  b", {"preprocess": [step(r"\n", "⏎")]}, ["indentation"]),
-        ("a\n  b", {"preprocess": [step(r"\n *", " ")]}, []),
-        (" a  b\r\n", {}, []),
-        ("a\tb", {}, []),
-        ("\ta b\tc", {"units.delimiter": "\t"}, []),
-    ],
-)
-def test_which_whitespace_gets_a_warning(tmp_path, record, settings, losses):
-    warnings = corpus_of(tmp_path, [record, "b", "c"], **settings).summary.warnings
-    assert re.findall("not keep the (.*?) of 1 record", "\n".join(warnings)) == losses
+@pytest.mark.parametrize("kind", ["text", "characters"])
+def test_the_pieces_of_a_long_record_are_whole_lines_of_it(kind):
+    config, record = load_config(settings={"units.kind": kind}), "\r\n\n".join(CODE)
+    pieces = list(map(config.language.unmark, marked_lines(config, [record])[0]))
+    assert len(pieces) > 3
+    assert "".join(pieces) == record
+    assert all(piece.endswith("\n") for piece in pieces[:-1])
 
 
 CITIES = ["Paris", "New York", "Rome", "San José", "␉"]
@@ -179,11 +159,10 @@ def test_tabs_decode_as_tabs(family):
 
 
 @pytest.mark.parametrize("delimiter", ["\n", "  ", "\u3000"])
-def test_other_whitespace_as_the_delimiter_is_refused_where_it_would_cut(tmp_path, delimiter):
-    records = [f"a{delimiter}b{n}" for n in range(3)]
-    assert corpus_of(tmp_path, records, units={"delimiter": delimiter}).summary.units == 6
-    with pytest.raises(InputError, match="line 4: 'New York' would be cut"):
-        corpus_of(tmp_path, [*records, f"a{delimiter}New York"], units={"delimiter": delimiter})
+def test_any_whitespace_can_be_the_delimiter(tmp_path, delimiter):
+    records = [f"New York{delimiter}b{n}" for n in range(3)]
+    corpus = corpus_of(tmp_path, records, units={"delimiter": delimiter})
+    assert (corpus.summary.units, corpus.inventory.known[0]) == (6, "New York")
 
 
 @pytest.mark.parametrize(
