@@ -11,7 +11,18 @@ from itertools import pairwise
 import pytest
 from playwright.sync_api import sync_playwright
 
-from driving import TINY, motif_lines, require, sweep, toksweep, trained_json, write_corpus
+from driving import (
+    TINY,
+    command,
+    flags,
+    motif_lines,
+    require,
+    sweep,
+    toksweep,
+    trained_json,
+    write_corpus,
+)
+from small_tokenizers import small
 from toksweep.config.schema import Select
 from toksweep.report.charts import against_size, trade_off
 from toksweep.report.page import render
@@ -208,3 +219,33 @@ def test_a_wide_range_is_drawn_on_a_logarithmic_scale(bits, logarithmic):
     assert drawn.y.logarithmic == logarithmic
     assert middle == pytest.approx((low + high) / 2, abs=0.1)
     assert ticks[0][0] >= low > high >= ticks[-1][0]
+
+
+def test_the_page_of_a_comparison(tmp_path, visit):
+    rows = [["text", "side"], *([" ".join(MARKUP[n % 3 :]), LABELS[n % 2]] for n in range(12))]
+    with (tmp_path / "corpus.csv").open("w", newline="") as file:
+        csv.writer(file).writerows(rows)
+    names = ["<img src=x>.json", "words.json"]
+    for name, kind in zip(names, ("bytes", "wordpiece"), strict=True):
+        small(kind).save(str(tmp_path / name))
+    settings = flags({"corpus.column": "text", "corpus.group": "side", "units.kind": "delimited"})
+    words = [*names, "<s>.json", "--corpus", "corpus.csv", *settings, "--report", "page.html"]
+    command("compare", *words, cwd=tmp_path, status=2)
+
+    page = visit(tmp_path / "page.html")
+    assert page.locator("h1").inner_text() == names[0]
+    assert "<s>.json" in page.locator(".warning").inner_text()
+    assert page.locator("s, img, #examples b, #audit b, #groups td b").count() == 0
+    assert page.locator("script").count() == 1
+    line = page.locator(".example").first
+    tokens = line.locator(".tokens").first.locator(".token").all_inner_texts()
+    assert "".join(tokens).replace("▁", " ") == line.locator(".line").inner_text()
+    assert "unknown_tokens" in page.locator("#audit dt").all_inner_texts()
+    counts = [
+        sum(len(small(k).encode(row[0]).ids) for row in rows[1:]) for k in ("bytes", "wordpiece")
+    ]
+    bars = page.locator("#charts figure").first.locator("rect").all()
+    widths = [bar.bounding_box()["width"] for bar in bars]
+    assert widths[0] / widths[1] == pytest.approx(counts[0] / counts[1], rel=0.02)
+    page.get_by_role("button", name="tokens", exact=True).click()
+    assert page.locator("#figures .name").all_inner_texts() == names[::-1]

@@ -17,6 +17,7 @@ _EXAMPLES = """examples:
   toksweep run --corpus lines.txt               units between spaces
   toksweep run --corpus lines.txt --quick       just the winner
   toksweep run --corpus hiv.csv --set corpus.column=smiles
+  toksweep compare openai-community/gpt2 mine/tokenizer.json --corpus lines.txt
   toksweep best results/lines --objective fertility --set select.require.vocab_size.max=2000
   toksweep best results/lines --set model.train_tokens=50000000
   toksweep show results/lines "A:50 B:26 C:8"
@@ -93,6 +94,22 @@ def _parser() -> argparse.ArgumentParser:
         help="find the winner sooner: leave out what is unlikely to win",
     )
     _add_set(run, "units.kind=smiles")
+
+    compare = command(
+        "compare", "compare and audit existing tokenizers on a text, with no training"
+    )
+    compare.add_argument(
+        "tokenizers",
+        nargs="+",
+        metavar="TOKENIZER",
+        help="a tokenizer.json, its folder, a SentencePiece .model, or a name on the hub",
+    )
+    compare.add_argument(
+        "--corpus", action="append", required=True, metavar="PATH", help="a file, folder or glob"
+    )
+    _add_set(compare, "corpus.gold=morphs.tsv")
+    compare.add_argument("--json", action="store_true", help="print every figure and finding")
+    compare.add_argument("--report", type=Path, metavar="FILE", help="write a page with charts")
 
     best = command(
         "best", "pick the winner again by other criteria, with no training", on_sweep=True

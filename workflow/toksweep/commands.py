@@ -65,6 +65,43 @@ def run(arguments: Namespace) -> int:
     return 0 if results.manifest.winner else 1
 
 
+def compare(arguments: Namespace) -> int:
+    from toksweep.corpus.defaults import settled
+    from toksweep.measuring.comparison import Comparison, named
+    from toksweep.report.comparison import next_command, print_comparison, render_comparison
+    from toksweep.store.files import write_text
+    from toksweep.verdict.comparison import advise
+
+    def tell(text: str, *, is_trouble: bool = False) -> None:
+        print(printable(text), file=sys.stderr if is_trouble or arguments.json else sys.stdout)
+
+    page = arguments.report
+    if page and page.exists() and (page.is_dir() or page.suffix.lower() not in (".html", ".htm")):
+        raise InputError(f"--report: {page} is there already, and is no page. Name an .html file.")
+    config, notice = settled(corpus=arguments.corpus, settings=parse_settings(arguments.set))
+    comparison, reading = Comparison.of_files(config)
+    notes = [*reading.describe(), *filter(None, [notice]), *comparison.describe()]
+    for note in notes:
+        tell(note)
+    for warning in reading.warnings:
+        tell(f"warning: {warning}", is_trouble=True)
+    comparison.measure(named(arguments.tokenizers))
+    if arguments.json:
+        print(json.dumps(comparison.as_data(), indent=1))
+    if comparison.compared:
+        advice = advise(comparison)
+        command = next_command(advice, arguments.corpus, arguments.set)
+        if page:
+            write_text(page, render_comparison(comparison, advice, command, notes))
+            tell(f"Wrote {page}.")
+        if not arguments.json:
+            print_comparison(comparison, advice, command)
+    sys.stdout.flush()
+    for failed in comparison.failed:
+        tell(f"error: {failed}", is_trouble=True)
+    return InputError.exit_status if comparison.failed else 0
+
+
 def best(arguments: Namespace) -> int:
     results = Results.open(arguments.sweep)
     config = _with_new_criteria(results, arguments)

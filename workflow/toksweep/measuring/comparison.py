@@ -22,8 +22,7 @@ from toksweep.measuring.audit.probing import probe
 from toksweep.measuring.batch import for_a_baseline
 from toksweep.measuring.boundaries import TrueBoundaries
 from toksweep.measuring.encoders import Encoder, parse_encoder
-from toksweep.measuring.for_model import _length_figures as length_figures
-from toksweep.measuring.for_model import ngram_figures, order_for
+from toksweep.measuring.for_model import length_figures, ngram_figures, order_for
 from toksweep.measuring.held_out import HeldOut, measure
 from toksweep.measuring.sampling import Sample, sample
 from toksweep.measuring.training_text import TrainingText
@@ -181,9 +180,8 @@ class Comparison:
     def _lines(self, records: Sequence[Record]) -> list[Line]:
         lines = [
             line
-            for batch in line_batches(records, 50_000)
-            for record, marked in zip(batch, self._finder.mark_all(batch), strict=True)
-            for line in _CUTTING.lines(record, marked, self._finder)
+            for record in records
+            for line in _CUTTING.lines(record, self._finder.mark(record), self._finder)
         ]
         return list(for_a_baseline(lines, self.config.language))
 

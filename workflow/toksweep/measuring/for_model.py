@@ -30,7 +30,7 @@ def figures_for(
         budget = further_tokens(model, summary.training_units)
         figures |= _learning_figures(scores.sightings, figures["fertility"], budget)
     if scores.lengths:
-        figures |= _length_figures(scores.lengths, model)
+        figures |= length_figures(scores.lengths, model)
     if model.parameters:
         figures["embedding_share"] = embedding_share(vocab_size, model.parameters)
     return figures
@@ -73,7 +73,7 @@ def _learning_figures(sightings: Sightings, fertility: float, budget: int) -> di
     }
 
 
-def _length_figures(histogram: Mapping[int, int], model: Model) -> dict[str, float]:
+def length_figures(histogram: Mapping[int, int], model: Model) -> dict[str, float]:
     tokens, records = np.array(sorted(histogram.items())).T
     lengths, total = tokens + added_length(model.task), records.sum()
     # A percentile is the shortest length that so many of a hundred records fit in.

@@ -54,7 +54,10 @@ def _end_to_end(spelling: Spelling, batch: Batch, encoded: Encoded) -> tuple[Tok
     places = np.concatenate([[0], np.cumsum(np.fromiter(map(len, entries), np.int64)[entry])])
     bounds = zip(places[firsts].tolist(), places[ends].tolist(), batch.targets, strict=True)
     misspelled = [
-        n for n, (start, end, target) in enumerate(bounds) if spelled[start:end] != target
+        n
+        for n, (start, end, target) in enumerate(bounds)
+        # Lowering ASCII letters, as many tokenizers do, moves no token.
+        if spelled[start:end] != target and spelled[start:end] != target.lower()
     ]
     line = np.repeat(np.arange(len(lengths)), lengths)
     shift = (batch.origins[:-1] - places[firsts]).astype(np.float64)[line]

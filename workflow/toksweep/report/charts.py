@@ -1,7 +1,8 @@
 """The geometry of the report's charts, in which each variant is a point."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import cycle
 
 from toksweep.config.baselines import BASELINE
 from toksweep.report.axes import Axis, with_nearby
@@ -32,8 +33,14 @@ _LOOKS = (
     Look("#B08000", "4 5", "M0 6l5.5-10h-11z"),
     Look("#56B4E9", "12 4", "M0-7l2 5h5l-4 3 2 6-5-4-5 4 2-6-4-3h5z"),
 )
+
+
+def looks_for(names: Iterable[str]) -> dict[str, Look]:
+    return dict(zip(names, cycle(_LOOKS), strict=False))
+
+
 LOOKS = {
-    **{name: _LOOKS[n % len(_LOOKS)] for n, name in enumerate({**STRATEGIES, KMER: None})},
+    **looks_for({**STRATEGIES, KMER: None}),
     EXTEND: _LOOKS[2],
     BASELINE: Look("#555555", "none", "M-1.5-6h3v4.5h4.5v3h-4.5v4.5h-3v-4.5h-4.5v-3h4.5z"),
 }
@@ -111,6 +118,29 @@ def _interval(row: Row, metric: str) -> tuple[float, float]:
     """Just the figure itself, if it has no interval."""
     low, high = (row.figures.get(metric + end, row[metric]) for end in ("_low", "_high"))
     return low, high
+
+
+def of_tokenizers(rows: Sequence[Row], best: Row) -> Chart:
+    """Sequence length against size, for tokenizers that belong to no family."""
+    x = Axis.of_sizes("entries in the vocabulary", 56, 1168, [row["vocab_size"] for row in rows])
+    y = Axis.spanning("fertility", 260, 12, [row["fertility"] for row in rows])
+    points = [
+        Point(
+            row.strategy,
+            x.place(row["vocab_size"]),
+            y.place(row["fertility"]),
+            interval=None,
+            tooltip=f"{row.variant}: fertility {figure(row['fertility'])}, "
+            f"{figure(row['vocab_size'])} entries",
+            filled=True,
+            beyond=False,
+            wins=row is best,
+        )
+        for row in rows
+    ]
+    pixels = [(point.x, point.y) for point in points]
+    named = [(row.variant, pixel) for row, pixel in zip(rows, pixels, strict=True)]
+    return Chart(x, y, points, place_labels(named, pixels, x, y))
 
 
 def _span(shown: Sequence[Row], rows: Sequence[Row], column: str) -> list[float]:

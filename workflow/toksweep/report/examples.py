@@ -2,8 +2,9 @@
 
 import unicodedata
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass
+from heapq import nsmallest
 from itertools import chain, islice
 
 import numpy as np
@@ -95,19 +96,39 @@ def notable_tokens(
     return {"Longest": longest[:count], "Commonest": tokens[:count]}
 
 
-def _examples(results: Results, lines: Sequence[Line]) -> list[Example]:
-    language = results.config.language
+def examples_of(
+    lines: Sequence[Line],
+    language: Language,
+    encoders: Mapping[str, Encoder],
+    baselines: Container[str] = (),
+) -> list[Example]:
     examples = [Example(_signed(language.unmark(line.marked)), [], line.group) for line in lines]
-    for row in representatives(results):
-        encoder = load_encoder(results.layout.variant(row.variant).tokenizer)
+    for name, encoder in encoders.items():
         for line, example in zip(lines, examples, strict=True):
             # A baseline lacks the preprocess steps, so it is given their result.
-            given = Line(language.unmark(line.marked), line.marked) if row.is_baseline else line
+            given = Line(language.unmark(line.marked), line.marked) if name in baselines else line
             segmented = Segmented.of(encoder, language, given)
             example.segmentations.append(
-                Segmentation(row.variant, _tokens(segmented), int(segmented.cut.sum()))
+                Segmentation(name, _tokens(segmented), int(segmented.cut.sum()))
             )
     return examples
+
+
+def readable_lines(lines: Sequence[Line], language: Language, count: int) -> list[Line]:
+    """The preprocessed lines that are nearest to a typical length, or the starts of long ones."""
+    found = nsmallest(count, dict.fromkeys(lines), key=_distance_from_typical)
+    for n, line in enumerate(found):
+        if len(line.text) > _LONGEST:
+            start = language.without_steps.mark(line.text.lstrip()[:_TYPICAL].rstrip())
+            found[n] = line._replace(text=language.unmark(start), marked=start)
+    return found
+
+
+def _examples(results: Results, lines: Sequence[Line]) -> list[Example]:
+    rows, variant = representatives(results), results.layout.variant
+    encoders = {row.variant: load_encoder(variant(row.variant).tokenizer) for row in rows}
+    baselines = {row.variant for row in rows if row.is_baseline}
+    return examples_of(lines, results.config.language, encoders, baselines)
 
 
 def _held_out(results: Results) -> list[Line]:

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 
 from toksweep.config.objectives import COMPUTE, EFFECTIVE_FERTILITY, LM_BITS
 from toksweep.errors import printable
@@ -38,44 +38,40 @@ def render(results: Results) -> str:
         charted = (EFFECTIVE_FERTILITY, terms.length, "rare_entries")
         columns = dict.fromkeys((select.objective, terms.length, *_COLUMNS))
     shown = {row.variant: layout.variant(row.variant) for row in examples.representatives(results)}
-    return (
-        _environment()
-        .get_template("report.html")
-        .render(
-            name=results.config.name,
-            versions=results.manifest.versions,
-            choice=choice,
-            ranking=ranking,
-            command=shortest and export_command(shortest, Path()),
-            summary=layout.corpus.summary,
-            notes=read_record(layout.plan, Plan).notes,
-            rows=rows,
-            by_name={row.variant: row for row in rows},
-            terms=terms,
-            columns=[c for c in columns if any(c in row.figures for row in rows)],
-            modelled=[row for row in ranked(rows, LM_BITS) if row.has(LM_BITS)],
-            looks=charts.LOOKS,
-            trade_off=terms.bits in charted
-            and measured
-            and charts.trade_off(measured, terms, ranking, shortest.variant if shortest else None),
-            size_charts=[
-                charts.against_size(measured, metric, ranking)
-                for metric in charted
-                if any(row.figures.get(metric) for row in measured)
-            ],
-            by_group=by_group(results, choice.variant),
-            examples=examples.held_out_examples(results) if measured else [],
-            most_cut={
-                variant: found.most_cut
-                for variant, files in shown.items()
-                if (found := read_result(files.metrics).measured) and found.most_cut
-            },
-            tokens=examples.notable_tokens(results, choice.variant) if choice.variant else {},
-        )
+    return template("report.html").render(
+        name=results.config.name,
+        versions=results.manifest.versions,
+        choice=choice,
+        ranking=ranking,
+        command=shortest and export_command(shortest, Path()),
+        summary=layout.corpus.summary,
+        notes=read_record(layout.plan, Plan).notes,
+        rows=rows,
+        by_name={row.variant: row for row in rows},
+        terms=terms,
+        columns=[c for c in columns if any(c in row.figures for row in rows)],
+        modelled=[row for row in ranked(rows, LM_BITS) if row.has(LM_BITS)],
+        looks=charts.LOOKS,
+        trade_off=terms.bits in charted
+        and measured
+        and charts.trade_off(measured, terms, ranking, shortest.variant if shortest else None),
+        size_charts=[
+            charts.against_size(measured, metric, ranking)
+            for metric in charted
+            if any(row.figures.get(metric) for row in measured)
+        ],
+        by_group=by_group(results, choice.variant),
+        examples=examples.held_out_examples(results) if measured else [],
+        most_cut={
+            variant: found.most_cut
+            for variant, files in shown.items()
+            if (found := read_result(files.metrics).measured) and found.most_cut
+        },
+        tokens=examples.notable_tokens(results, choice.variant) if choice.variant else {},
     )
 
 
-def _environment() -> Environment:
+def template(name: str) -> Template:
     environment = Environment(
         loader=PackageLoader("toksweep.report"),
         autoescape=True,
@@ -84,4 +80,4 @@ def _environment() -> Environment:
         lstrip_blocks=True,
     )
     environment.filters.update(figure=figure, printable=printable)
-    return environment
+    return environment.get_template(name)

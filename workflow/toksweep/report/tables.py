@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
+from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
@@ -18,6 +19,12 @@ from toksweep.verdict.wording import Terms
 
 _TOP = 8
 _GROUPS = 12
+_COMPARED = {
+    **{"vocab_size": "size", "tokens": "tokens", "bytes_per_token": "bytes/token"},
+    **{"fertility": "fertility", "split_rate": "cut", "coverage": "coverage"},
+    **{"roundtrip": "roundtrip", "parity": "parity", "boundary_f1": "F1"},
+}
+_LEAST_NEEDED = ("bytes_per_token", "vocab_size", "fertility", "coverage", "split_rate")
 
 
 @dataclass(frozen=True)
@@ -79,6 +86,20 @@ def group_table(results: Results, variant: str | None) -> Titled | None:
     return Titled(title + (", and each baseline's fertility:" if baselines else ":"), table)
 
 
+def comparison_table(rows: Sequence[Row], best: str, width: int) -> Table:
+    """It has as many of the figures as fit the width."""
+    headings = {column: heading for column, heading in _COMPARED.items() if rows[0].has(column)}
+    least_needed = [column for column in _LEAST_NEEDED if column in headings]
+    while True:
+        table = _table(["tokenizer"], headings.values())
+        for row in rows:
+            cells = [row.variant, *(_short_cell(row[column]) for column in headings)]
+            table.add_row(*map(_text, cells), style="bold green" if row.variant == best else None)
+        if not least_needed or Console(width=1000).measure(table).maximum <= width:
+            return table
+        del headings[least_needed.pop(0)]
+
+
 def _without_repeats(rows: Sequence[Row], winner: Row | None) -> list[Row]:
     """A family that has nothing left to learn gives the same tokenizer at every larger size."""
 
@@ -110,3 +131,10 @@ def _cell(value: float) -> str:
     """Three decimals, unless they would hide a small difference from 0 or 1."""
     rounded = f"{value:.3f}"
     return figure(value) if value == int(value) or rounded in ("0.000", "1.000") else rounded
+
+
+def _short_cell(value: float) -> str:
+    """As `_cell`, in six characters for any share."""
+    if 0 < value < 0.0005:
+        return "<0.001"
+    return ">0.999" if 0.9995 <= value < 1 else _cell(value)

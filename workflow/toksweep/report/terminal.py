@@ -43,9 +43,9 @@ def print_places(results: Results, tracking_uri: str) -> None:
         )
     elif tracking_uri:
         places["MLflow"] = redacted(tracking_uri)
-    _say("")
+    say("")
     for label, place in places.items():
-        _say(f"{label + ':':<13}{place}")
+        say(f"{label + ':':<13}{place}")
 
 
 def print_best(results: Results, verdict: Verdict, settings: Sequence[str] = ()) -> None:
@@ -55,41 +55,39 @@ def print_best(results: Results, verdict: Verdict, settings: Sequence[str] = ())
     _print_warnings(verdict)
     by_name = {row.variant: row for row in results.rows}
     if verdict.ruled_out:
-        _say("")
-        _say(f"Better by {verdict.objective}, but ruled out:", "bold")
+        say("")
+        say(f"Better by {verdict.objective}, but ruled out:", "bold")
     for variant, reason in verdict.ruled_out.items():
-        _say(f"  {variant} ({figure(by_name[variant][verdict.objective])}): {reason}")
+        say(f"  {variant} ({figure(by_name[variant][verdict.objective])}): {reason}")
 
 
 def print_example(example: Example) -> None:
-    _say(example.text, "bold")
+    say(example.text, "bold")
     for segmentation in example.segmentations:
         line = Text("  ")
         for token in segmentation.tokens:
             line.append(printable(token.text))
             line.append(*(("✂", "bold red") if token.cuts else ("│", "dim")))
-        _say("")
         counts = f"{len(segmentation.tokens)} tokens, {segmentation.cut_units} cut"
-        _say(f"{segmentation.variant}: {counts}", "cyan")
+        say(f"{segmentation.variant}: {counts}", "cyan")
         Console().print(line[:-1], soft_wrap=True)
-    _say("")
-    _say("│ ends a token, ✂ ends one within a unit, ▁ is a space.", "dim")
+    say("│ ends a token, ✂ ends one within a unit, ▁ is a space.", "dim")
 
 
 def print_dropped(rows: Sequence[Row]) -> None:
     if dropped := sum(row.status == "dropped" for row in rows):
-        _say(f"--quick dropped {dropped} of the variants; the leaderboard says why.", "dim")
+        say(f"--quick dropped {dropped} of the variants; the leaderboard says why.", "dim")
 
 
 def print_differences(differences: Sequence[str], causes: Sequence[str], way_out: str) -> None:
-    _say("Not reproduced.", "bold red")
+    say("Not reproduced.", "bold red")
     for difference in differences[:_LISTED]:
-        _say(f"  {difference}")
+        say(f"  {difference}")
     if len(differences) > _LISTED:
-        _say(f"  and {len(differences) - _LISTED} more")
-    _say(f"Likely cause: {'; '.join(causes)}.")
+        say(f"  and {len(differences) - _LISTED} more")
+    say(f"Likely cause: {'; '.join(causes)}.")
     if way_out:
-        _say(way_out)
+        say(way_out)
 
 
 def _print_tables(results: Results, verdict: Verdict) -> None:
@@ -97,8 +95,8 @@ def _print_tables(results: Results, verdict: Verdict) -> None:
     top = ranking_table(results.rows, ranking, results.config)
     for titled in (top, group_table(results, verdict.variant)):
         if titled:
-            _say("")
-            _say(titled.title)
+            say("")
+            say(titled.title)
             # The table is never cut to the terminal's width, which could cut a name or a figure.
             Console(width=1000).print(titled.table)
 
@@ -108,49 +106,55 @@ def _print_unbuilt(rows: Sequence[Row]) -> None:
         (row for row in rows if row.status not in ("ok", "dropped")), key=lambda row: row.status
     )
     if any(row.status != "ok" for row in rows):
-        _say("")
+        say("")
     for row in unbuilt[:_LISTED]:
-        _say(
-            f"{row.variant} {row.status}: {row.reason}", "red" if row.status == "failed" else "dim"
-        )
+        say(f"{row.variant} {row.status}: {row.reason}", "red" if row.status == "failed" else "dim")
     if len(unbuilt) > _LISTED:
-        _say(f"and {len(unbuilt) - _LISTED} more; see the leaderboard", "dim")
+        say(f"and {len(unbuilt) - _LISTED} more; see the leaderboard", "dim")
     print_dropped(rows)
 
 
 def _print_verdict(results: Results, verdict: Verdict, settings: Sequence[str] = ()) -> None:
     sweep = Path(_short(results.layout.folder))
-    _say("")
-    _say(f"Winner: {verdict.variant}" if verdict.variant else "No winner.", "bold")
+    say("")
+    say(f"Winner: {verdict.variant}" if verdict.variant else "No winner.", "bold")
     for sentence in (verdict.why, *verdict.findings):
-        _say(f"  {sentence}")
+        say(f"  {sentence}")
         if verdict.shortest and sentence == verdict.shortest.finding:
-            _say(f"    {export_command(verdict.shortest, sweep, settings)}", "cyan")
+            say(f"    {export_command(verdict.shortest, sweep, settings)}", "cyan")
     if nearest := next((row for row in results.rows if row.variant == verdict.nearest), None):
-        _say("  To relax the rule and export what then wins:")
-        _say(f"    {relaxing_command(nearest, results.config.select, sweep, settings)}", "cyan")
+        say("  To relax the rule and export what then wins:")
+        say(f"    {relaxing_command(nearest, results.config.select, sweep, settings)}", "cyan")
 
 
 def _print_export(choice: Choice, kind: str) -> None:
     others = ["bytes_per_token"] if kind == "text" else ["fertility", "known_split_rate"]
     metrics = dict.fromkeys((choice.objective, *others))
     figures = [f"{name} {figure(choice.test[name])}" for name in metrics if name in choice.test]
-    _say(f"  On the test split: {', '.join(figures)}.")
+    say(f"  On the test split: {', '.join(figures)}.")
     for library, check in choice.checks.items():
         if not check.loads:
-            _say(f"  For {library}, {check.reason}.")
+            say(f"  For {library}, {check.reason}.")
         elif check.mismatches:
-            _say(f"  In {library}, {check.mismatches} of {check.lines} test lines differ.")
+            say(f"  In {library}, {check.mismatches} of {check.lines} test lines differ.")
 
 
 def _print_warnings(verdict: Verdict) -> None:
     for warning in verdict.warnings:
-        _say(f"warning: {warning}", "yellow")
+        say(f"warning: {warning}", "yellow")
 
 
 def _short(path: Path) -> str:
     return str(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path)
 
 
-def _say(text: str, style: str = "") -> None:
+def say(text: str, style: str = "") -> None:
     Console().print(Text(printable(text), style=style), soft_wrap=True)
+
+
+def say_wrapped(text: str, style: str = "", bullet: str = "") -> None:
+    """Prose, broken between words at the terminal's width."""
+    console, indent = Console(), " " * len(bullet)
+    lines = Text(printable(text)).wrap(console, max(min(console.width, 100) - len(bullet), 20))
+    for number, line in enumerate(lines):
+        say((indent if number else bullet) + line.plain.rstrip(), style)

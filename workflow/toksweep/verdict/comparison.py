@@ -54,7 +54,8 @@ def _about_tokens(
         yield f"{who} {best.label}: {percent(best.lost)} of it becomes unknown tokens or vanishes."
         return
     if not ranked[1:]:
-        yield f"{best.label} needs {best.figures['fertility']:.3g} tokens for each unit."
+        size = best.figures["bytes_per_token"]
+        yield f"{best.label} needs {tokens:,} tokens, of {size:.3g} bytes on average."
     elif not spelling[1:]:
         yield f"{best.label} suits this text best: the others lose over 1% of it as unknown."
     else:

@@ -1,6 +1,6 @@
 """Audit a tokenizer: what is wrong with its file, and where it fails a text.
 
-docs/comparing.md lists the checks. Each stays silent where there is nothing to report.
+docs/compare.md lists the checks. Each stays silent where there is nothing to report.
 """
 
 from collections import Counter

@@ -77,7 +77,8 @@ class Losses:
             found = {
                 "unknown_tokens": len(known) - 1 > text.count(self._unknown),
                 "normalization": len(intact) < len(known),
-                "whitespace": any(stretch not in text for stretch in intact),
+                "whitespace": any(stretch not in text for stretch in intact)
+                or not {*_SPACES.findall(text)} <= {" ", *_SPACES.findall(back)},
             }
         else:
             kept = text.translate(self._dropped) if self._dropped else text

@@ -1,0 +1,122 @@
+"""What `toksweep compare` shows, in the terminal and on its page."""
+
+import math
+import shlex
+from collections.abc import Sequence
+
+import yaml
+from rich.console import Console
+
+from toksweep.measuring.comparison import Compared, Comparison
+from toksweep.report import charts
+from toksweep.report.examples import Example, examples_of, readable_lines
+from toksweep.report.groups import ByGroup
+from toksweep.report.tables import comparison_table
+from toksweep.report.terminal import print_example, say, say_wrapped
+from toksweep.store.leaderboard import GroupRow, Row
+from toksweep.verdict.comparison import Advice
+
+_EXAMPLES = 8
+_COLUMNS = (
+    *("vocab_size", "tokens", "fertility", "bytes_per_token", "roundtrip", "coverage"),
+    *("split_rate", "vocab_utilisation", "unreachable", "length_p95", "overflow_rate", "parity"),
+    *("boundary_precision", "boundary_recall", "boundary_f1"),
+)
+# Each metric that has a bar chart, its title, and which way is better.
+_BARS = {
+    "tokens": ("Tokens", "lower"),
+    "roundtrip": ("Share of lines that come back", "higher"),
+    "split_rate": ("Share of units cut", "lower"),
+    "boundary_f1": ("F1 of the true boundaries", "higher"),
+}
+
+
+def next_command(advice: Advice, corpus: Sequence[str], settings: Sequence[str]) -> str:
+    """`corpus` and `settings` are the words of --corpus and --set, which the command repeats."""
+    if not advice.next_step:
+        return ""
+    if base := advice.next_step.base:
+        value = yaml.safe_dump(base, allow_unicode=True, width=math.inf).removesuffix("...\n")
+        settings = [*settings, f"extend.base={value.strip()}"]
+    paths = (f"./{path}" if path.startswith("-") else path for path in corpus)
+    options = [*(("--corpus", path) for path in paths), *(("--set", each) for each in settings)]
+    return shlex.join(["toksweep", "run", *(word for option in options for word in option)])
+
+
+def print_comparison(comparison: Comparison, advice: Advice, command: str) -> None:
+    console = Console()
+    table = comparison_table(_rows(comparison.compared), advice.best.label, console.width)
+    say("")
+    Console(width=1000).print(table)
+    say("")
+    say_wrapped(" ".join(advice.sentences), style="bold")
+    say("")
+    print_example(_examples(comparison, advice, 1)[0])
+    for each in comparison.compared:
+        say("")
+        say(f"Audit of {each.label}:{' nothing found.' * (not each.audit.findings)}", "bold")
+        for finding in each.audit.findings:
+            say_wrapped(finding.message, bullet="- ")
+            say(f"    {finding.to_paste}", "cyan")
+    if advice.next_step:
+        say("")
+        say_wrapped(f"{advice.next_step.reason}:")
+        say(f"  {command}", "cyan")
+
+
+def render_comparison(
+    comparison: Comparison, advice: Advice, command: str, notes: Sequence[str]
+) -> str:
+    from toksweep.report.page import template
+
+    compared, rows = comparison.compared, _rows(comparison.compared)
+    best = rows[compared.index(advice.best)]
+    return template("comparison.html").render(
+        advice=advice,
+        command=command,
+        notes=notes,
+        compared=compared,
+        failed=comparison.failed,
+        rows=rows,
+        by_name={row.variant: row for row in rows},
+        columns=[column for column in _COLUMNS if best.has(column)],
+        bars={metric: titles for metric, titles in _BARS.items() if best.has(metric)},
+        looks=charts.looks_for([row.strategy for row in rows]),
+        size_chart=charts.of_tokenizers(rows, best),
+        scripts=list(advice.best.audit.scripts),
+        by_group=_by_group(compared, advice.best),
+        examples=_examples(comparison, advice, _EXAMPLES),
+    )
+
+
+def _rows(compared: Sequence[Compared]) -> list[Row]:
+    """In a chart, each tokenizer has a look of its own, as a strategy has in a sweep's."""
+    return [
+        Row(each.label, each.label, vocab_size=each.measured.vocab_size, figures=each.figures)
+        for each in compared
+    ]
+
+
+def _worst_first(best: Compared) -> list[str]:
+    return sorted(best.groups, key=lambda group: -best.groups[group]["parity"])
+
+
+def _by_group(compared: Sequence[Compared], best: Compared) -> ByGroup | None:
+    ordered = sorted(compared, key=lambda each: each is not best)
+    cells = {
+        group: [GroupRow(each.label, group, each.groups[group]) for each in ordered]
+        for group in _worst_first(best)
+    }
+    return ByGroup(_rows(ordered), cells) if cells else None
+
+
+def _examples(comparison: Comparison, advice: Advice, count: int) -> list[Example]:
+    """A line of each of the groups that are served worst, or else a few typical lines."""
+    taken, language = comparison.held_out.lines, comparison.held_out.language
+    lines = [*taken.pooled, *taken.extra]
+    chosen = [
+        readable_lines([line for line in lines if line.group == group], language, 1)[0]
+        for group in _worst_first(advice.best)[:count]
+    ]
+    encoders = {each.label: each.encoder for each in comparison.compared}
+    return examples_of(chosen or readable_lines(lines, language, min(count, 3)), language, encoders)
