@@ -2,6 +2,7 @@
 
 import pytest
 
+from toksweep.config.load import load_config
 from toksweep.config.scale import Scale
 from toksweep.config.schema import Model
 
@@ -18,3 +19,18 @@ from toksweep.config.schema import Model
 )
 def test_what_is_not_stated_follows_from_what_is(model, tokens, parameters):
     assert Scale.of(model, training_units=1000) == Scale(tokens, parameters)
+
+
+@pytest.mark.parametrize(
+    ("settings", "megabytes"),
+    [
+        ({}, 10),
+        ({"sweep.vocab_sizes": [1024, 32_768]}, 10),
+        ({"sweep.vocab_sizes": [1024, 50_000]}, 20),
+        ({"model.parameters": 7e9}, 40),  # 5% of them, at a width of 3,340, are 105,000 entries.
+        ({"model.train_tokens": 1e15}, 80),
+        ({"model.parameters": 7e9, "training.sample_mb": 10}, 10),
+    ],
+)
+def test_the_trainers_sample_grows_for_large_sizes_unless_it_is_set(settings, megabytes):
+    assert load_config(settings=settings).training.sample_mb == megabytes

@@ -15,6 +15,7 @@ from toksweep.config.choices import AUTO, COMPRESSION_SUFFIXES, FASTEST, TEXT_ST
 from toksweep.config.convert import convert, plain
 from toksweep.config.migrations import migrated_file
 from toksweep.config.objectives import EFFECTIVE_FERTILITY, NGRAM_BITS_PER_BYTE
+from toksweep.config.scale import sample_mb_for
 from toksweep.config.schema import Config, Generator, storable
 from toksweep.config.uri import anchored_uri, redacted
 from toksweep.config.yaml_text import parse_yaml
@@ -61,6 +62,8 @@ def load_config(
     config = _with_defaults_of_kind(config, _given(files, settings))
     if config.extend.base:
         config = _with_defaults_of_extension(config, _given(files, settings))
+    if not is_given("training.sample_mb", files, settings):
+        config = replace(config, training=replace(config.training, sample_mb=sample_mb_for(config)))
     if config.select.follow_model is None:
         follows = not is_given("select.objective", files, settings)
         config = replace(config, select=replace(config.select, follow_model=follows))

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from toksweep.config.limits import SEARCHED_PIECES
-from toksweep.config.schema import Model
+from toksweep.config.schema import Config, Model, Training
 
 POSITIONS_PER_UNIT = 4
 TOKENS_PER_PARAMETER = 20  # Hoffmann et al. 2022
@@ -11,6 +11,7 @@ TOKENS_TO_JUDGE_AN_ENTRY = 30  # With fewer, on average, trainers run out of rep
 WIDTH_PER_LAYER = 64  # As in GPT-2 small.
 # Twice the entries make prose about this much shorter, so embeddings of this share pay their way.
 _USUAL_EMBEDDING_SHARE = 0.05
+_ENTRIES_OF_THE_DEFAULT_SAMPLE = 32_768
 
 
 @dataclass(frozen=True)
@@ -37,3 +38,16 @@ class Scale:
     def usual_entries(self) -> int:
         """About the largest vocabulary that saves such a model compute. It decides no pick."""
         return min(round(_USUAL_EMBEDDING_SHARE * self.parameters / self.width), SEARCHED_PIECES)
+
+
+def sample_mb_for(config: Config) -> float:
+    """The trainers' default sample, doubled until it suits the listed sizes or the stated model."""
+    listed = config.sweep.vocab_sizes
+    if isinstance(listed, str):
+        entries = Scale.of(config.model, 0).usual_entries
+    else:
+        entries = min(max(listed, default=0), SEARCHED_PIECES)
+    times = 1
+    while times * _ENTRIES_OF_THE_DEFAULT_SAMPLE < entries:
+        times *= 2
+    return times * Training.sample_mb
