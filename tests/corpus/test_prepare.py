@@ -120,7 +120,11 @@ def test_units_that_look_right_get_none(tmp_path):
     [
         ([" ", "\t"], {}, "no text in it"),
         (["a b"] * 100, {}, "at least 3 distinct lines"),
-        (["a", "b", "c" * 10_001], {}, "line 3: a unit of 10,001 characters"),
+        (
+            ["a", "b", "c" * 10_001],
+            {"units.kind": "delimited"},
+            "line 3: a unit of 10,001 characters",
+        ),
         (["a", "b", "c"], {"units.min_count": 5}, "Lower units.min_count"),
         (["a", "b", "c"], {"units": {"kind": "pattern", "pattern": r"\d*"}}, "matches nothing"),
         (

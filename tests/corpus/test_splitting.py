@@ -41,6 +41,15 @@ def test_a_long_record_stays_on_one_side(tmp_path, count, seed):
     assert len(numbers[0]) > 0.5 * count
 
 
+@pytest.mark.parametrize("seed", range(8))
+def test_records_of_uneven_length_fill_each_held_out_split(tmp_path, seed):
+    records = [document(n, 20 if n % 2 else 60 * n) for n in range(1, 31)]
+    found, _ = dealt(tmp_path, write_corpus(tmp_path / "c.txt", records), seed=seed)
+    lines = [len(found[split]) for split in SPLITS]
+    assert all(0.03 < n / sum(lines) <= 0.2 for n in lines[1:])
+    assert sum(len(places(found[split])) for split in SPLITS) == 30
+
+
 def test_a_long_fasta_record_stays_on_one_side(tmp_path):
     letters = "ACDEFGHIKLMNPQRSTVWY"
     (tmp_path / "c.fa").write_text("".join(f">{c}\n{c * 5000}\n" for c in letters))
@@ -88,6 +97,18 @@ def test_repeated_lines_never_cross_splits_when_lines_are_kept_together(tmp_path
     found, corpus = dealt(tmp_path, tmp_path / "c", **{"corpus.keep_together": "line"})
     assert sum(len(places(found[split])) for split in SPLITS) == 200
     assert not [warning for warning in corpus.summary.warnings if "also occur" in warning]
+
+
+def test_the_messages_of_a_conversation_share_a_split(tmp_path):
+    def conversation(n):
+        texts = ["Be brief.", f"d{n}:0", f"d{n}:1"]
+        return json.dumps({"messages": [{"role": "user", "content": text} for text in texts]})
+
+    found, _ = dealt(
+        tmp_path, write_corpus(tmp_path / "c.jsonl", list(map(conversation, range(99))))
+    )
+    assert all(len(found[split]) == 3 * len(places(found[split])) > 0 for split in SPLITS)
+    assert sum(len(places(found[split])) for split in SPLITS) == 99
 
 
 def test_lines_of_the_users_validation_file_are_left_out_of_training(tmp_path):

@@ -58,6 +58,7 @@ def test_no_entry_is_longer_than_the_limit():
     [
         ["हिन्दी", " भाषा"],
         ["ශ්\u200dරී", " ලංකා"],
+        ["if", " x", ":\n", "       ", " self", ".append", "(y", ")"],
         ["it", "'s", " ", "123", "45"],
     ],
 )

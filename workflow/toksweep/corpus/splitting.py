@@ -42,6 +42,10 @@ class Dealt:
     # The number of lines, by group and hash, of the bundles that are long enough to stretch.
     bundles: dict[str, Counter[int]] = field(default_factory=lambda: defaultdict(Counter))
 
+    def lines_by_hash(self) -> dict[int, int]:
+        """A short bundle counts as one line, however often it is repeated."""
+        return dict.fromkeys(self.hashes, 1) | sum(self.bundles.values(), Counter())
+
     def lines_of(self, group: str) -> int:
         return sum(by_group[group] for by_group in self.lines.values())
 
@@ -74,17 +78,33 @@ class Splitter:
         if len(self.splits) == 1:
             return self
         better = self._sparing_large_bundles(dealt)
-        fewest = min(dealt.lines[split].total() for split in self.splits)
-        if better != self or fewest < _FEW_LINES:
-            hashes = sorted(set(dealt.hashes) - better.stretched - better.pinned.keys())
-            tenth = max(1, len(hashes) // 10)
+        held_out = [dealt.lines[split].total() for split in self.splits[:-1]]
+        total = sum(held_out) + dealt.lines["train"].total()
+        fewest = min(*held_out, total - sum(held_out))
+        # Short records even out by themselves. A few dozen files of code do not.
+        is_uneven = bool(dealt.bundles) and not all(total / 20 <= n <= total / 5 for n in held_out)
+        if better != self or is_uneven or fewest < _FEW_LINES:
+            lines = dealt.lines_by_hash()
+            hashes = sorted(lines.keys() - better.stretched - better.pinned.keys())
             if len(hashes) < len(self.splits):
                 all_to_training = [0] * len(self.bounds)
                 return replace(better, bounds=all_to_training) if better.stretched else None
-            if better != self or fewest < tenth:
-                bounds = [hashes[tenth * (n + 1)] for n in range(len(self.bounds))]
-                better = replace(better, bounds=bounds)
+            tenth = max(1, sum(n for h, n in lines.items() if h not in better.stretched) // 10)
+            if better != self or is_uneven or fewest < tenth:
+                better = replace(better, bounds=self._bounds_by_rank(hashes, lines, tenth))
         return better._measuring_every_group(dealt) if "validation" in self.splits else better
+
+    def _bounds_by_rank(self, hashes: list[int], lines: Mapping[int, int], tenth: int) -> list[int]:
+        """Each held-out split takes the next bundles, as many as come nearest to its tenth."""
+        bounds, rank = [], 0
+        for splits_after in range(len(self.bounds), 0, -1):
+            taken = 0
+            while rank < len(hashes) - splits_after:
+                if taken and taken + lines[hashes[rank]] / 2 > tenth:
+                    break
+                taken, rank = taken + lines[hashes[rank]], rank + 1
+            bounds.append(hashes[rank])
+        return bounds
 
     def _sparing_large_bundles(self, dealt: Dealt) -> "Splitter":
         """Training takes them whole, unless they hold most of the text."""
