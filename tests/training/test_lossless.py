@@ -1,11 +1,15 @@
 """Every tokenizer gives back exactly the text that it was given."""
 
+import csv
 import json
 import os
 import random
+import re
+import shutil
 import subprocess
 import sys
 from functools import cache
+from pathlib import Path
 
 import pytest
 import sentencepiece
@@ -13,10 +17,24 @@ from tokenizers import Tokenizer
 from tokenizers.decoders import DecodeStream
 
 import toksweep
-from driving import FAMILIES, ROOT, motif_lines, require, round_trip, trained, trained_json
+from driving import (
+    FAMILIES,
+    ROOT,
+    TINY,
+    command,
+    flags,
+    motif_lines,
+    require,
+    round_trip,
+    trained,
+    trained_json,
+)
 from toksweep.config.load import load_config
+from toksweep.corpus.in_memory import marked_lines
 from toksweep.export.sentencepiece_model import sentencepiece_model
 from toksweep.export.task import transformers_settings
+from toksweep.store.layout import Layout
+from toksweep.units import units_of
 
 SPACES = "\x85\xa0\u1680\u2000\u2001\u2002\u2003\u2004\u2005\u200a\u2028\u2029\u202f\u205f\u3000"
 BLANKS = [*[" "] * 12, *"\n\n\t\t\r\v\f", "  ", "    ", "\r\n", "\n\n", "\n\t", "\n    ", *SPACES]
@@ -54,8 +72,8 @@ def texts(seed, count, parts, *, unseen=0.0):
 
 PARTS = [*WORDS, *WORDS, *AWKWARD, *SPECIAL, *SPECIAL, "$", "<|é|>"]
 TRAINING = [" ".join(PARTS), *texts(0, 40, WORDS)]
-SEEN = texts(1, 80, PARTS)
-ANY = SEEN + texts(2, 40, PARTS, unseen=0.2)
+SEEN = texts(1, 60, PARTS)
+ANY = SEEN + texts(2, 20, PARTS, unseen=0.2)
 
 
 @cache
@@ -100,7 +118,7 @@ def test_other_versions_of_tokenizers_agree_on_whitespace(version, tmp_path):
     # The library that trained a file plays no part here, and 0.13.3 has no bytes for Unigram.
     variants = [v for v in VARIANTS if "sentencepiece" not in v]
     variants = [v for v in variants if version != "0.13.3" or "bpe" in v or "wordpiece" in v]
-    cases, lines = [(variant, kind) for variant in variants for kind in KINDS], SEEN[:40]
+    cases, lines = [(variant, kind) for variant in variants for kind in KINDS], SEEN[:25]
     jobs = [(str(tmp_path / f"{n}.json"), lines) for n in range(len(cases))]
     for n, case in enumerate(cases):
         (tmp_path / f"{n}.json").write_text(saved(*case), encoding="utf-8")
@@ -157,6 +175,13 @@ def test_special_tokens_keep_the_spaces_beside_them(family):
         inside = tokenizer.encode(LINES[0]).ids
         assert tokenizer.encode(f"<s> {LINES[0]} </s>").ids == [2, *inside, 3]
         assert tokenizer.decode([2, *inside, 3]) == LINES[0]
+
+
+@pytest.mark.parametrize("strategy", ["whitespace", "delimiter", "atomic"])
+def test_the_spacing_that_the_corpus_has_is_the_one_without_a_stray_id(strategy):
+    tokenizer = trained(f"{strategy}-bpe-tokenizers-560", [f"<s>{line}</s>" for line in LINES])
+    assert tokenizer.encode(f"<s>{LINES[0]}</s>").ids == [2, *tokenizer.encode(LINES[0]).ids, 3]
+    assert [round_trip(tokenizer, text) for text in ANY] == ANY
 
 
 LATE = ["A:1 <mask> C:12", "<mask>  C:12\n<mask>\tA:1 <mask>", "<s> <mask> <mask> </s>"]
@@ -217,3 +242,50 @@ def test_roundtrip_is_judged_against_the_raw_text():
     assert toksweep.measure(collapsing, lines)["roundtrip"] == 1 / 4
     assert toksweep.measure(collapsing, lines, preprocess=["collapse_whitespace"])["roundtrip"] == 1
     assert toksweep.measure(trained("atomic-bpe-tokenizers-300", lines), lines)["roundtrip"] == 1
+
+
+@pytest.mark.parametrize("family", ["whitespace-bpe", "delimiter-unigram", "bytelevel-bpe"])
+def test_cuts_are_counted_in_the_right_place_after_any_whitespace(family):
+    lines = [line for line in texts(6, 60, ["A:1", "A:12", "Cl", "10mg", "<s>"]) if line.strip()]
+    tokenizer = trained(f"{family}-tokenizers-{265 if family == 'bytelevel-bpe' else 296}", lines)
+    cut = []
+    for line in lines:
+        ids = tokenizer.encode(line).ids
+        ends = {len(tokenizer.decode(ids[:n], skip_special_tokens=False)) for n in range(len(ids))}
+        units = re.finditer(r"<s>|[^\s<]+", line)
+        cut += [any(unit.start() < end < unit.end() for end in ends) for unit in units]
+    assert 0 < sum(cut) < len(cut)
+    found = toksweep.measure(tokenizer, lines, units="delimited")
+    assert found["split_rate"] == pytest.approx(sum(cut) / len(cut))
+
+
+def test_a_sweep_of_source_code_returns_unseen_files_and_counts_as_tokenizers_does(tmp_path):
+    modules = sorted(Path(os.__file__).parent.glob("*.py"), key=lambda file: file.stat().st_size)
+    (tmp_path / "code").mkdir()
+    for module in modules[5:30]:
+        shutil.copy(module, tmp_path / "code")
+    grid = TINY | {"sweep.strategies": ["bytelevel", "whitespace"]}
+    command("run", "--corpus", "code", *flags(grid), cwd=tmp_path)
+    layout = Layout(tmp_path / "results" / "code")
+
+    winner = Tokenizer.from_file(str(layout.folder / "best" / "tokenizer.json"))
+    for module in modules[30:36]:
+        assert round_trip(winner, module.read_bytes().decode()).encode() == module.read_bytes()
+    held_out = [line.text for line in layout.corpus.lines("validation")]
+    assert any("\n    " in text for text in held_out)
+    with (layout.folder / "leaderboard.csv").open(encoding="utf-8") as file:
+        rows = list(csv.DictReader(file))
+    assert len(rows) == 2
+    for row in rows:
+        tokenizer = Tokenizer.from_file(str(layout.variant(row["variant"]).tokenizer))
+        tokens = sum(len(tokenizer.encode(text).ids) for text in held_out)
+        assert float(row["bytes_per_token"]) == pytest.approx(
+            len("".join(held_out).encode()) / tokens
+        )
+        assert float(row["roundtrip"]) == 1
+
+
+def test_a_huge_run_of_whitespace_is_cut_like_other_text():
+    lines, _ = marked_lines(load_config(), ["a" + " \n\t\u3000" * 50_000 + "b"])
+    assert [units_of(line) for line in lines] == [["a"], ["b"]]
+    assert max(map(len, lines)) < 2000

@@ -15,7 +15,7 @@ from toksweep.reading.decoding import decoded_lines
 from toksweep.store.corpus import SPLITS, Line
 from toksweep.store.inventory import Inventory
 from toksweep.store.reading import listed
-from toksweep.units import units_of
+from toksweep.units import has_whitespace, units_of
 from toksweep.units.kinds import GAP, SPECIAL
 
 _SMALLER_UNITS = "Choose smaller units, such as --set units.kind=text"
@@ -46,7 +46,7 @@ class Census:
         for group, members in by_group.items():
             # One long string splits into units much faster than its lines do one by one.
             marked = [line.marked for line in members]
-            self.has_spaces = self.has_spaces or any(GAP in m or " " in m for m in marked)
+            self.has_spaces = self.has_spaces or any(map(has_whitespace, marked))
             self.units[split].update(units := units_of(GAP.join(marked)))
             extent = Extent.of(members, len(units))
             self.extents[split][group] = self.extents[split].get(group, Extent()) + extent

@@ -16,7 +16,7 @@ _FEWEST_UNITS = 8
 _BETWEEN_UNITS = re.sub(f"[ {JOINT}{SPECIAL}]", "", WHITESPACE)
 _INDENT = f"(?:{GAP}|{TAB})"
 _WORD_END = re.compile(f"(?<=[^{WHITESPACE}])(?=[{_BETWEEN_UNITS}])")
-_ANY_BOUNDARY = re.compile(f"{JOINT}|{_WORD_END.pattern}")
+_ANY_BOUNDARY = re.compile(f"{JOINT}|(?<!\r)(?=[{_BETWEEN_UNITS}])")
 _LINE_END = re.compile(f"(?<={LINE_FEED})(?={_INDENT}*+[^{WHITESPACE}])")
 
 
@@ -60,7 +60,7 @@ class Cutting:
     def _pieces(self, marked: str, language: Language) -> Iterator[str]:
         """Cut where a tokenizer would, so that the pieces take about as many tokens as the whole.
 
-        That is after a line or a word if one ends near, and else between any two units.
+        That is after a line or a word if one ends near, and else anywhere outside a unit.
         """
         # Where a marker starts every word, it starts a piece too, and stands for the space.
         ends = [_WORD_END] if language.spaced else [_LINE_END, _WORD_END]

@@ -71,7 +71,7 @@ def print_example(example: Example) -> None:
         counts = f"{len(segmentation.tokens)} tokens, {segmentation.cut_units} cut"
         say(f"{segmentation.variant}: {counts}", "cyan")
         Console().print(line[:-1], soft_wrap=True)
-    say("│ ends a token, ✂ ends one within a unit, ▁ is a space.", "dim")
+    say("│ ends a token, ✂ ends one within a unit, ▁ is a space, ⇥ a tab, ⏎ a line feed.", "dim")
 
 
 def print_dropped(rows: Sequence[Row]) -> None:

@@ -14,10 +14,9 @@ from toksweep.training.sizes import anchor_size
 from toksweep.training.strategies import STRATEGIES
 from toksweep.training.strategies.base import Strategy
 from toksweep.training.strategies.kmer import MOST_RUNS, Kmer
-from toksweep.training.strategies.notation import special_tokens_are_words
 from toksweep.training.tokenizer_file import tokenizer_json
 from toksweep.training.view import Budget
-from toksweep.units import count_units, stretches_of
+from toksweep.units import count_units
 
 __all__ = ["Built", "DoesNotFitError", "Family", "Trainer", "Variant", "build", "only"]
 
@@ -52,8 +51,7 @@ class Trainer:
         learned: str = "",
     ) -> None:
         self._family, self._config, self._inventory = family, config, inventory
-        with_spaces = not special_tokens_are_words(config.language)
-        self._stretches = stretches_of(marked, with_spaces=with_spaces)
+        self._marked = marked
         self._learned: dict[int, Vocabulary] = {
             int(size): algorithm_named(family.algorithm)(**fields)
             for size, fields in json.loads(learned or "{}").items()
@@ -117,13 +115,13 @@ class Trainer:
     @cached_property
     def _strategy(self) -> Strategy:
         strategy, algorithm = STRATEGIES[self._family.strategy], self._family.algorithm
-        return strategy(self._config, self._inventory, algorithm_named(algorithm), self._stretches)
+        return strategy(self._config, self._inventory, algorithm_named(algorithm), self._marked)
 
     @cached_property
     def _longest(self) -> int:
         """The limit on a token's units, in symbols of the view."""
         most_units = self._config.sweep.max_token_units
-        units = count_units(self._stretches)
+        units = count_units(self._strategy.stretches)
         longest = round(most_units * self._strategy.view.length / max(units, 1))
         return min(max(most_units, longest), _LONGEST_PIECE)
 
@@ -133,7 +131,7 @@ class Trainer:
 
     def _build_kmers(self, k: int) -> Built:
         started, cpu_started = time.perf_counter(), time.process_time()
-        strategy = Kmer(self._config, self._inventory, self._stretches, k)
+        strategy = Kmer(self._config, self._inventory, self._marked, k)
         vocabulary = strategy.vocabulary()
         if vocabulary is None:
             reason = (

@@ -32,6 +32,7 @@ class Language:
     # Whether the last step is collapse_whitespace. Running it again does no harm, unlike the
     # others, and it leaves one space on each side of a special token.
     collapses: bool = False
+    special_tokens_touch: bool = False  # whether `<s>A` is more usual than `<s> A`
 
     @property
     def spaced(self) -> bool:
@@ -55,6 +56,11 @@ class Language:
     def without_steps(self) -> "Language":
         """The language of text that has been through the user's steps already."""
         return replace(self, preprocess=())
+
+    def as_written_in(self, marked: Sequence[str]) -> "Language":
+        """With the habit of these lines in spacing their special tokens."""
+        text = "\n".join(line for line in marked if SPECIAL in line)
+        return replace(self, special_tokens_touch=_sides(text, SEAM) > _sides(text, GAP))
 
     def mark(self, raw: str) -> str:
         # Like a tokenizer, take out the special tokens first and treat each stretch on its own.
@@ -94,6 +100,13 @@ class Language:
         return marker(self.kind, self.delimiter, self.pattern)
 
 
+def _sides(marked: str, between: str) -> int:
+    """How often just this stands between a special token and a unit."""
+    unit = f"[^{WHITESPACE}]"
+    before, after = f"{unit}{between}{SPECIAL}", f"{_SPECIAL_TOKEN}{between}{unit}"
+    return len(re.findall(before, marked)) + len(re.findall(after, marked))
+
+
 def split_special_tokens(raw: str, special_tokens: Collection[str]) -> list[str]:
     """Text and special tokens in turn, starting and ending with text."""
     for token in special_tokens:
@@ -106,6 +119,11 @@ def split_special_tokens(raw: str, special_tokens: Collection[str]) -> list[str]
 def units_of(marked: str) -> list[str]:
     """The units of a marked line. Special tokens are among them, and keep their mark."""
     return list(filter(None, _with_gaps(marked).replace(JOINT, GAP).split(GAP)))
+
+
+def has_whitespace(marked: str) -> bool:
+    """Whether the text has any, apart from what is in its delimiters."""
+    return " " in marked or GAP in _with_gaps(marked.replace(SEAM, ""))
 
 
 def single_spaced(marked: str) -> str:

@@ -11,7 +11,7 @@ from toksweep.store.inventory import Inventory
 from toksweep.training.algorithms import Vocabulary, algorithm_named
 from toksweep.training.strategies.notation import Notation
 from toksweep.training.view import Budget, View
-from toksweep.units import Language
+from toksweep.units import Language, stretches_of
 from toksweep.units.components import WHITESPACE, Component
 
 BYTE_ENTRIES = [f"<0x{byte:02X}>" for byte in range(256)]
@@ -38,13 +38,18 @@ class Strategy(ABC):
         config: Config,
         inventory: Inventory,
         algorithm: type[Vocabulary],
-        stretches: Sequence[str] = (),
+        marked: Sequence[str] = (),
     ) -> None:
         self.config = config
-        self.language = config.language
+        self.language = config.language.as_written_in(marked)
         self.inventory = inventory
         self.algorithm = algorithm
-        self.stretches = stretches
+        self._marked = marked
+
+    @cached_property
+    def stretches(self) -> list[str]:
+        takes_spaces = self.language.collapses or self.notation.around_special_tokens
+        return stretches_of(self._marked, with_spaces=not takes_spaces)
 
     @abstractmethod
     def make_notation(self) -> Notation: ...

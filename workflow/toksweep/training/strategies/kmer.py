@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Sequence
 from functools import cached_property
 from itertools import product
 
@@ -23,8 +24,8 @@ class Kmer(Atomic):
     A short tail, or a run with no entry, thus falls back on one token for each unit.
     """
 
-    def __init__(self, config: Config, inventory: Inventory, stretches: list[str], k: int) -> None:
-        super().__init__(config, inventory, ScoredPieces, stretches)
+    def __init__(self, config: Config, inventory: Inventory, marked: Sequence[str], k: int) -> None:
+        super().__init__(config, inventory, ScoredPieces, marked)
         self.k = k
 
     @property

@@ -106,17 +106,15 @@ def _marker_before_words(marker: str, language: Language, alphabet: Collection[s
     )
 
 
-def special_tokens_are_words(language: Language) -> bool:
-    """Whether one space on each side of a special token is the rule, and costs no token.
+def _special_tokens_are_words(language: Language) -> bool:
+    """Whether `<s> A` is to be the form with no further id, rather than `<s>A`.
 
-    Short of collapsing whitespace, that takes a normalizer that sees the special tokens in the
-    text. The user's steps would see them too, and might rewrite them.
+    That takes a normalizer that sees the special tokens in the text. The user's steps would see
+    them too, and might rewrite them.
     """
-    return language.collapses or (
-        language.spaced
-        and not language.preprocess
-        and all(map(_PLAINLY_BRACKETED.fullmatch, language.special_tokens))
-    )
+    is_wanted = not language.special_tokens_touch
+    bracketed = map(_PLAINLY_BRACKETED.fullmatch, language.special_tokens)
+    return is_wanted and not language.preprocess and all(bracketed)
 
 
 def _around_special_tokens(
@@ -126,11 +124,12 @@ def _around_special_tokens(
     space, special = literal(marker), "|".join(map(literal, language.special_tokens))
     if language.collapses:
         return [], []  # The decoder's first steps have put the marker before each.
-    if not special_tokens_are_words(language):
+    if not _special_tokens_are_words(language):
         # The text after a special token starts afresh, with a marker that is no space.
         return [], [replace_regex(f"(?<={special}){space}", "")]
     # `<s> A </s>` is `<s>▁A</s>`: the token stands for the space before it. GLUE takes one back.
-    touching = rf"(?={special})(?<=[^\s{marker}])|(?<={special})(?=[^\s{marker}])"
+    other = rf"[^\s{marker}]"  # Looking for a bracket first makes the search three times as fast.
+    touching = rf"(?=[<\[])(?={special})(?<={other})|(?<=[>\]])(?<={special})(?={other})"
     around = [replace_regex(touching, GLUE + marker), replace_regex(f"{space}(?={special})", "")]
     glued = f"{GLUE}{space}(?={special})|(?<={special}){GLUE}{space}"
     back = [
