@@ -132,7 +132,7 @@ def test_a_winner_that_changes_the_text_comes_with_one_that_does_not():
     lowering.normalizer = normalizers.Lowercase()
     table = toksweep.compare({"exact": small(), "lower": lowering}, [*LINES[:3], "THE CAT"])
     assert (
-        "lower changes 25% of the lines; if text must come back exactly, take exact"
+        "It changes 25% of the lines; if text must come back exactly, take exact"
         in (table.attrs["verdict"])
     )
 

@@ -14,12 +14,12 @@ from toksweep.report.groups import ByGroup
 from toksweep.report.tables import comparison_table
 from toksweep.report.terminal import print_example, say, say_wrapped
 from toksweep.store.leaderboard import GroupRow, Row
-from toksweep.verdict.comparison import Advice
+from toksweep.verdict.comparison import Advice, summary_of
 
 _EXAMPLES = 8
 _COLUMNS = (
     *("vocab_size", "tokens", "fertility", "bytes_per_token", "roundtrip", "coverage"),
-    *("split_rate", "vocab_utilisation", "unreachable", "length_p95", "overflow_rate", "parity"),
+    *("split_rate", "length_p95", "overflow_rate", "parity"),
     *("boundary_precision", "boundary_recall", "boundary_f1"),
 )
 # Each metric that has a bar chart, its title, and which way is better.
@@ -54,7 +54,8 @@ def print_comparison(comparison: Comparison, advice: Advice, command: str) -> No
     print_example(_examples(comparison, advice, 1)[0])
     for each in comparison.compared:
         say("")
-        say(f"Audit of {each.label}:{' nothing found.' * (not each.audit.findings)}", "bold")
+        say(f"Audit of {each.label}{': no finding' * (not each.audit.findings)}", "bold")
+        say_wrapped(summary_of(each))
         for finding in each.audit.findings:
             say_wrapped(finding.message, bullet="- ")
             say(f"    {finding.to_paste}", "cyan")
@@ -75,6 +76,7 @@ def render_comparison(
         advice=advice,
         command=command,
         notes=notes,
+        summary_of=summary_of,
         compared=compared,
         failed=comparison.failed,
         rows=rows,

@@ -115,12 +115,18 @@ def examples_of(
 
 
 def readable_lines(lines: Sequence[Line], language: Language, count: int) -> list[Line]:
-    """The preprocessed lines that are nearest to a typical length, or the starts of long ones."""
-    found = nsmallest(count, dict.fromkeys(lines), key=_distance_from_typical)
+    """The preprocessed lines that are nearest to a typical length, or the starts of long ones.
+
+    Lengths are in bytes, since a tokenizer from elsewhere may spend a token on each.
+    """
+    found = nsmallest(
+        count, dict.fromkeys(lines), key=lambda n: abs(len(n.text.encode()) - _TYPICAL)
+    )
     for n, line in enumerate(found):
-        if len(line.text) > _LONGEST:
-            start = language.without_steps.mark(line.text.lstrip()[:_TYPICAL].rstrip())
-            found[n] = line._replace(text=language.unmark(start), marked=start)
+        if len(line.text.encode()) > _LONGEST:
+            text = line.text.lstrip().encode()[:_TYPICAL].decode(errors="ignore").rstrip()
+            marked = language.without_steps.mark(text)
+            found[n] = line._replace(text=language.unmark(marked), marked=marked)
     return found
 
 

@@ -34,46 +34,43 @@ def advise(comparison: Comparison) -> Advice:
     )
     spelling = [each for each in ranked if each.lost <= _MOST_LOST]
     best = spelling[0] if spelling else min(ranked, key=lambda each: each.lost)
-    sentences = [
-        *_about_tokens(best, ranked, spelling),
-        *_about_roundtrip(best, spelling),
-        *_about_groups(best, spelling),
-        *_about_other_leaders(comparison, best),
-    ]
+    sentences = [_about_tokens(best, ranked, spelling), *_about_roundtrip(best, spelling)]
+    if spelling and (first := ranked[0]) is not best:
+        lost = percent(first.lost)
+        sentences.append(f"{first.label} needs fewer, but loses {lost} of the text as unknown.")
+    sentences += [*_about_groups(best, spelling), *_about_other_leaders(comparison, best)]
     if faults := [found.check for found in best.audit.findings if found.check in FILE_CHECKS]:
         sentences.append(f"Mend the file of {best.label} before use: {', '.join(faults)}.")
     return Advice(best, sentences, _next_step(comparison, best))
 
 
-def _about_tokens(
-    best: Compared, ranked: Sequence[Compared], spelling: Sequence[Compared]
-) -> Iterator[str]:
+def summary_of(compared: Compared) -> str:
+    """What an audit says of every tokenizer, sound or not."""
+    used = percent(compared.figures["vocab_utilisation"])
+    return f"It cuts numbers {compared.audit.numbers}, and this text uses {used} of its entries."
+
+
+def _about_tokens(best: Compared, ranked: Sequence[Compared], spelling: Sequence[Compared]) -> str:
     tokens = best.figures["tokens"]
     if not spelling:
-        who = "None can spell this text. The least is lost by" if ranked[1:] else "Text is lost by"
-        yield f"{who} {best.label}: {percent(best.lost)} of it becomes unknown tokens or vanishes."
-        return
+        others = ", and the others lose more" * (len(ranked) > 1)
+        return f"{best.label} loses {percent(best.lost)} of this text as unknown{others}."
     if not ranked[1:]:
         size = best.figures["bytes_per_token"]
-        yield f"{best.label} needs {tokens:,} tokens, of {size:.3g} bytes on average."
-    elif not spelling[1:]:
-        yield f"{best.label} suits this text best: the others lose over 1% of it as unknown."
-    else:
-        second = spelling[1]
-        fewer = more_or_fewer(tokens, second.figures["tokens"], "tokens")
-        if fewer.startswith("as"):
-            yield f"{best.label} and {second.label} need the fewest tokens, and about as many."
-        else:
-            yield f"{best.label} suits this text best: it needs {fewer} than {second.label}."
-    if (first := ranked[0]) is not best:
-        yield f"{first.label} needs fewer, but loses {percent(first.lost)} of the text as unknown."
+        return f"{best.label} needs {tokens:,} tokens, of {size:.3g} bytes on average."
+    if not spelling[1:]:
+        return f"{best.label} suits this text best: it alone loses under 1% of it as unknown."
+    fewer = more_or_fewer(tokens, spelling[1].figures["tokens"], "tokens")
+    if fewer.startswith("as many"):
+        return f"{best.label} needs the fewest tokens, level with {spelling[1].label}."
+    return f"{best.label} suits this text best: it needs {fewer} than {spelling[1].label}."
 
 
 def _about_roundtrip(best: Compared, spelling: Sequence[Compared]) -> Iterator[str]:
     if (share := best.figures["roundtrip"]) == 1:
-        yield f"{best.label} gives every line back exactly."
+        yield "It gives every line back exactly."
     elif spelling:
-        said = f"{best.label} changes {percent(1 - share)} of the lines"
+        said = f"It changes {percent(1 - share)} of the lines"
         if exact := next((each for each in spelling if each.figures["roundtrip"] == 1), None):
             cost = more_or_fewer(exact.figures["tokens"], best.figures["tokens"], "tokens")
             yield f"{said}; if text must come back exactly, take {exact.label}, with {cost}."
@@ -82,16 +79,14 @@ def _about_roundtrip(best: Compared, spelling: Sequence[Compared]) -> Iterator[s
 
 
 def _about_groups(best: Compared, spelling: Sequence[Compared]) -> Iterator[str]:
-    if len(best.groups) < 2 or best.figures["parity"] < 1.005:
+    if len(best.groups) < 2 or (parity := best.figures["parity"]) < 1.005:
         return
     cheapest, *_, worst = sorted(best.groups, key=lambda group: best.groups[group]["parity"])
-    said = f"With it, {worst} needs {best.figures['parity']:.2f} times the tokens of {cheapest}"
+    said = f"With {best.label}, {worst} needs {parity:.2f} times the tokens of {cheapest}"
     even = min(spelling or [best], key=lambda each: each.figures["parity"])
-    yield said + (
-        f"; {even.label} is more even, at {even.figures['parity']:.2f}."
-        if even is not best
-        else "."
-    )
+    if even is not best:
+        said += f"; {even.label} is more even, at {even.figures['parity']:.2f}"
+    yield f"{said}."
 
 
 def _about_other_leaders(comparison: Comparison, best: Compared) -> Iterator[str]:

@@ -21,7 +21,7 @@ IRREGULAR = "irregularly"
 _SAMPLED_LINES, _SAMPLED_CHARACTERS = 2000, 500
 _WORDS_OF_A_SCRIPT, _WORD_CHARACTERS = 500, 30
 _SMALLEST_SCRIPT = 0.01  # As a share of the sampled words.
-_NUMBER = re.compile(r"\W*(\d{2,12})\W*", re.ASCII)
+_NUMBER = re.compile(r"\W*([1-9]\d{1,11})\W*", re.ASCII)
 _USUAL_NUMBERS = [*range(10, 1000), *range(1000, 3000, 7), *range(10_000, 10**7, 49_999)]
 _MOST_UNUSED, _FEW_UNUSED = 0.5, 100  # Any tokenizer has some entries that only spell rare words.
 # By Good and Turing, the share of tokens seen once is the chance that the next one is new.
@@ -71,9 +71,13 @@ class ScriptCost:
     worst_word: str
 
     @property
+    def is_unknown(self) -> bool:
+        return self.unknown_words > _MOST_UNKNOWN
+
+    @property
     def is_poor(self) -> bool:
         """Spelling a word letter by letter would cost one token a character."""
-        return self.tokens_per_character > 1 or self.unknown_words > _MOST_UNKNOWN
+        return self.tokens_per_character > 1 or self.is_unknown
 
 
 def script_costs(encoder: Encoder, specimen: Specimen) -> dict[str, ScriptCost]:
@@ -96,7 +100,7 @@ def script_findings(encoder: Encoder, costs: Mapping[str, ScriptCost]) -> Iterat
     if poor := {script: cost for script, cost in costs.items() if cost.is_poor}:
         details = [
             f"{script} ({share(cost.unknown_words, 1)} of its words are unknown in part)"
-            if cost.unknown_words > _MOST_UNKNOWN
+            if cost.is_unknown
             else f"{script} ({cost.tokens_per_character:.2f} tokens a character)"
             for script, cost in poor.items()
         ]
@@ -119,7 +123,7 @@ def number_cutting(encoder: Encoder, specimen: Specimen) -> tuple[str, list[Find
         if b"".join(digits) == number.encode():
             ways[len(number)].setdefault(tuple(map(len, digits)), number)
     if not ways:
-        return "as unknown tokens", []
+        return "into unknown tokens", []
     uneven = next((list(its.values()) for its in ways.values() if len(its) > 1), None)
     if not uneven:
         return _regular_cutting([sizes for its in ways.values() for sizes in its]), []

@@ -16,7 +16,7 @@ _CAUSES = {
     "whitespace": "Whitespace does not come back as it was",
 }
 _SPACES = re.compile(r"\s+")
-_SHORT = 30  # The characters of an example that needs no shortening.
+_SHORT, _SHORT_ENOUGH = 30, 12  # The characters of a part that is tried, and of an example.
 _MOST_TRIED = 5000
 
 
@@ -114,16 +114,20 @@ class Losses:
         words = re.findall(r"\S+", line)
         pairs = re.findall(r"(?<!\S)(?=(\S+\s+\S+))", line)
         edges = re.findall(r"\A\s+\S*|(?<!\S)\S*\s+\Z", line)
-        windows = [line[n : n + 12] for n in range(0, len(line), 6)]
-        for parts in ([*words, *pairs, *edges], windows):
-            short = [part for part in dict.fromkeys(parts) if len(part) <= _SHORT]
-            for start in range(0, len(short), _MOST_TRIED):
-                some = short[start : start + _MOST_TRIED]
-                encoded = probe(self._encoder, some)
-                causes = self._causes(some, encoded, self._encoder.decode(encoded))
-                if found := [t for t in zip(some, causes, strict=True) if cause in t[1]]:
-                    return min(found, key=lambda tried: len(tried[1]))[0]
-        return line
+        found = self._showing(cause, [*words, *pairs, *edges]) or line
+        if len(found) > _SHORT_ENOUGH:  # In a script without spaces, a word may be a sentence.
+            found = self._showing(cause, [found[n : n + 3] for n in range(len(found))]) or found
+        return found
+
+    def _showing(self, cause: str, parts: Sequence[str]) -> str | None:
+        short = [part for part in dict.fromkeys(parts) if len(part) <= _SHORT]
+        for start in range(0, len(short), _MOST_TRIED):
+            some = short[start : start + _MOST_TRIED]
+            encoded = probe(self._encoder, some)
+            causes = self._causes(some, encoded, self._encoder.decode(encoded))
+            if found := [t for t in zip(some, causes, strict=True) if cause in t[1]]:
+                return min(found, key=lambda tried: len(tried[1]))[0]
+        return None
 
 
 def _without_spaces(text: str) -> str:
