@@ -1,10 +1,12 @@
 """The embedded SQLite store, which survives a kill and can be shared by several sweeps."""
 
 import shutil
+import sys
 import tempfile
 import traceback
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
+from importlib import import_module
 from pathlib import Path
 from urllib.parse import unquote
 
@@ -19,6 +21,18 @@ from toksweep.store.layout import ARTIFACTS
 _PREFIX = "toksweep-"
 
 
+def import_mlflow() -> None:
+    """MLflow imports pandas if it can, which is slow and of no use here."""
+    hides_pandas = "pandas" not in sys.modules
+    if hides_pandas:
+        sys.modules["pandas"] = None  # type: ignore[assignment]
+    try:
+        import_module("mlflow")
+    finally:
+        if hides_pandas:
+            del sys.modules["pandas"]
+
+
 def create_store(uri: str) -> None:
     """Create the embedded store ahead of the logging, if the URI names one that is not there.
 
@@ -26,6 +40,7 @@ def create_store(uri: str) -> None:
     """
     try:
         if (file := sqlite_file(uri)) and not _exists(file):
+            import_mlflow()
             with opened_store(uri):
                 pass
     except Exception:
