@@ -54,7 +54,6 @@ class Compared:
     figures: Mapping[str, float]
     groups: Mapping[str, Mapping[str, float]]
     audit: Audit
-    saving: float  # The share of its tokens that NEW_ENTRIES more entries would save.
 
     @property
     def lost(self) -> float:
@@ -130,6 +129,19 @@ class Comparison:
             except SweepError as error:
                 self.tokenizers.append(Failed(name, str(error)))
 
+    def saving(self, compared: Compared) -> float:
+        """The share of its tokens that the NEW_ENTRIES costliest words would save as entries."""
+        counts = Counter(" ".join(line.text for line in self.held_out.lines.pooled).split())
+        # Most tokenizers let no entry hold both letters and punctuation.
+        words = [w for w, _ in counts.most_common(_COMMON_WORDS) if not _NOT_A_LETTER.search(w)]
+        alone, spaced = (probe(compared.encoder, [s + w for w in words]) for s in ("", " "))
+        # The first use of a word would only teach it.
+        saved = [
+            (counts[word] - 1) * max(min(len(one), len(other)) - 1, 0)
+            for word, one, other in zip(words, alone, spaced, strict=True)
+        ]
+        return sum(sorted(saved)[-NEW_ENTRIES:]) / max(compared.figures["tokens"], 1)
+
     def describe(self) -> list[str]:
         lines, groups = self.held_out.lines.pooled, self.held_out.groups
         said = f"{counted(len(lines), 'line')} with {counted(self._units.total(), 'unit')}"
@@ -198,8 +210,7 @@ class Comparison:
         if self._boundaries:
             figures |= self._boundaries.figures(encoder)
         groups = {group: self._figures(scores) for group, scores in measured.groups.items()}
-        saving = self._tokens_saved(encoder) / max(figures["tokens"], 1)
-        return Compared(name, label, encoder, measured, figures, groups, audit, saving)
+        return Compared(name, label, encoder, measured, figures, groups, audit)
 
     def _figures(self, scores: Scores) -> dict[str, float]:
         model, units = self.config.model, self._training_units.total()
@@ -209,26 +220,6 @@ class Comparison:
             **scores.figures,
             **ngram_figures(scores, order_for(model, units, units)),
             **length_figures(scores.lengths, model),
-        }
-
-    def _tokens_saved(self, encoder: Encoder) -> int:
-        """If the costliest words were entries. The first use of each would only teach it."""
-        words = self._common_words
-        alone, spaced = probe(encoder, list(words)), probe(encoder, [f" {word}" for word in words])
-        lengths = map(min, map(len, alone), map(len, spaced))
-        saved = [
-            (n - 1) * max(length - 1, 0) for n, length in zip(words.values(), lengths, strict=True)
-        ]
-        return sum(sorted(saved)[-NEW_ENTRIES:])
-
-    @cached_property
-    def _common_words(self) -> dict[str, int]:
-        counts = Counter(word for line in self.held_out.lines.pooled for word in line.text.split())
-        # Most tokenizers let no entry hold both letters and punctuation.
-        return {
-            word: n
-            for word, n in counts.most_common(_COMMON_WORDS)
-            if n > 1 and not _NOT_A_LETTER.search(word)
         }
 
     @cached_property

@@ -39,7 +39,7 @@ def token_spans(encoder: Encoder, batch: Batch, encoded: Encoded) -> TokenSpans:
 def _end_to_end(spelling: Spelling, batch: Batch, encoded: Encoded) -> tuple[TokenSpans, list[int]]:
     """The spans if each token spells its own text, and the lines on which that is wrong."""
     ids, lengths = encoded.ids, encoded.lengths
-    entries = [text.replace(b" ", b"") for text in spelling.texts]
+    entries = list(spelling.without_spaces)
     firsts, ends = np.cumsum(lengths) - lengths, np.cumsum(lengths)
     entry = ids.copy()
     # A marker can spell something else at the edge of a line, so such tokens get new entries.

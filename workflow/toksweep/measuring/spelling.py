@@ -42,6 +42,10 @@ class Spelling:
         """What every entry spells in the middle of a line."""
         return self.texts_of(range(len(self.written)), first=False, last=False)
 
+    @cached_property
+    def without_spaces(self) -> list[bytes]:
+        return [text.replace(b" ", b"") for text in self.texts]
+
 
 def bare(entry: str, model: Component) -> str:
     """An entry without the signs for the inside or the end of a word, such as ## and </w>."""

@@ -105,7 +105,7 @@ def _about_other_leaders(comparison: Comparison, best: Compared) -> Iterator[str
 def _next_step(comparison: Comparison, best: Compared) -> NextStep | None:
     """A language gains from more entries, and a closed set of units from a tokenizer of its own."""
     if comparison.config.language.kind in ("text", "graphemes"):
-        reason = _reason_to_extend(best)
+        reason = _reason_to_extend(best, comparison.saving(best))
         if reason and isinstance(best.encoder, TokenizersEncoder):
             return NextStep(f"{reason}. To extend it, keeping its ids", best.name)
     else:
@@ -113,11 +113,11 @@ def _next_step(comparison: Comparison, best: Compared) -> NextStep | None:
     return NextStep(f"{reason}. To train a tokenizer for this text") if reason else None
 
 
-def _reason_to_extend(best: Compared) -> str:
+def _reason_to_extend(best: Compared, saving: float) -> str:
     if best.lost > _MOST_LOST:
         return f"{best.label} lacks characters of this text"
-    if best.saving >= _WORTH_SAVING:
-        saved = f"about {percent(best.saving)} of its tokens"
+    if saving >= _WORTH_SAVING:
+        saved = f"about {percent(saving)} of its tokens"
         return f"{NEW_ENTRIES:,} more entries would save {best.label} {saved}"
     poor = [script for script, cost in best.audit.scripts.items() if cost.is_poor]
     return f"{best.label} serves the {poor[0]} script poorly" if poor else ""
