@@ -4,6 +4,7 @@ import argparse
 import time
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
+from itertools import chain
 from pathlib import Path
 
 from tokenizers import Tokenizer, models, pre_tokenizers, trainers
@@ -42,7 +43,7 @@ def gains(corpora: Path) -> Iterator[list[object]]:
         "Sinhala": lines_of(corpora / "sinhala_flores.txt"),
         "Hindi": news(corpora, "hin"),
         "Finnish": news(corpora, "fin"),
-        "SMILES": [row.split(",")[0] for row in lines_of(corpora / "smiles_hiv.csv")[1:]],
+        "SMILES": [row.split(",")[0] for row in lines_of(corpora / "smiles_hiv.csv")[1::4]],
     }
     for label, name in BASES.items():
         base = Tokenizer.from_pretrained(name)
@@ -52,14 +53,17 @@ def gains(corpora: Path) -> Iterator[list[object]]:
             cut = len(lines) * 9 // 10
             extended = toksweep.extend(base, lines[:cut], add=2000)
             assert old_entries.items() <= extended.get_vocab().items()
+            encoder = TokenizersEncoder(extended.to_str())
             added = range(len(old_entries), extended.get_vocab_size())
-            before, after = (toksweep.measure(t, lines[cut:]) for t in (base, extended))
-            old, new = (sum(map(len, ids_of(t, lines[cut:]))) for t in (base, extended))
+            old, new = ([*chain(*ids_of(each, lines[cut:]))] for each in (base, extended))
+            unknown = (
+                f"{sum(n == encoder.unknown_id for n in ids) / len(ids):.0%}" for ids in (old, new)
+            )
             kept = sum(a == b for a, b in zip(old_english, ids_of(extended, english), strict=True))
             yield [
-                *(label, text, f"{old:,}", f"{new:,}", f"{new / old - 1:+.0%}"),
-                f"{before['unk_rate']:.1%} to {after['unk_rate']:.1%}",
-                len(unreachable(TokenizersEncoder(extended.to_str()), added)),
+                *(label, text, f"{len(old):,}", f"{len(new):,}", f"{len(new) / len(old) - 1:+.0%}"),
+                " to ".join(unknown),
+                len(unreachable(encoder, added)),
                 f"{kept / len(english):.1%}",
             ]
 

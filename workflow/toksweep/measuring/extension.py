@@ -24,9 +24,10 @@ class AgainstBase:
         """`counts` says how often the training text has each id."""
         assert isinstance(encoder, TokenizersEncoder)
         new_tokens = self._base.new_tokens(encoder.tokenizer)
+        unseen = [new for new in new_tokens if not counts[new]]
         figures: dict[str, float] = {
             "added": len(new_tokens),
-            "unreachable": len(unreachable(encoder, new_tokens)) if new_tokens else 0,
+            "unreachable": len(unreachable(encoder, unseen)) if unseen else 0,
         }
         if self._keep:
             pairs = zip(encoder.encode(self._keep), self._kept_ids, strict=True)

@@ -6,6 +6,7 @@ context after another, and what no context gives is reported.
 
 import random
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain, product
 
@@ -127,6 +128,8 @@ def _contexts(
         yield from [(like * 8, ""), ("", f" {like.strip()}" * 3), (f"{like} ", f" {like.strip()}")]
         if (in_vain := in_vain + count * (len(left) == count)) > _LIKE_TRIES_IN_VAIN:
             break
+    usual = Counter(filter(str.isalpha, "".join(left.values()))).most_common(_LIKE_TRIES)
+    yield from ((letter * 8, "") for letter, _ in usual)
     rng = random.Random(0)
     for _ in range(min(_LAST_TRIES_EACH, _LAST_TRIES // max(len(left), 1))):
         before, after = (

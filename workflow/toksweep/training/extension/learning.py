@@ -7,6 +7,7 @@ other units. Some entries make the atoms whole, and the others join whole atoms.
 import json
 import re
 import warnings
+from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
@@ -29,7 +30,8 @@ from toksweep.units.components import Component
 Atom = tuple[str, ...]
 
 _SINGLE_SPACE = re.compile(r"(?<=\S) (?=\S)")
-_FOR_ATOMS = 3 / 4  # of the entries in prose, at most, before any goes to a run of atoms
+_FOR_ATOMS = 3 / 4  # of the entries, at most, before any goes to a run of atoms
+_USUAL = 0.999  # of a notation's atoms. These are made whole however many entries it takes.
 _LONGEST_IN_PROSE = 24  # atoms
 _LONGEST_WORD = 256  # atoms. The trainer slows down badly on longer ones.
 _FIRST_STAND_IN = 0x10000
@@ -64,9 +66,8 @@ class Extender:
         while len(self._runs) < add and not self._has_every_run:
             asked += asked // 8 + 16  # Some merges spell an old entry, or can never be made.
             self._learn(asked)
-        for_atoms = add if self.focus.is_notation else int(_FOR_ATOMS * add)
-        first = islice(self._with_parts(self._pressing_atoms), for_atoms)
-        wanted = chain((entry.piece for entry in first), self._runs, self._entries)
+        first = islice(self._with_parts(self._pressing_atoms), int(_FOR_ATOMS * add))
+        wanted = chain(self._usual_units, (e.piece for e in first), self._runs, self._entries)
         entries = list(islice(self._with_parts(wanted), add))
         if not entries:
             way_out = "set extend.widen=true" if self.is_held_back else "give other text"
@@ -132,6 +133,14 @@ class Extender:
         is_lossless = base.is_byte_level or base.has_byte_fallback
         least = 2 if is_lossless and not self.focus.is_notation else 1
         return [self._whole(atom) for atom, n in self._atoms.most_common() if n >= least]
+
+    @cached_property
+    def _usual_units(self) -> list[str]:
+        if not self.focus.is_notation:
+            return []
+        ranked, most = self._atoms.most_common(), _USUAL * self._atoms.total()
+        count = bisect_left(list(accumulate(n for _, n in ranked)), most) + 1
+        return [self._whole(atom) for atom, _ in ranked[:count]]
 
     def _whole(self, atom: Atom) -> str:
         return atom[0] + "".join(map(self._base.model.bare, atom[1:]))
