@@ -9,6 +9,7 @@ import shutil
 import subprocess
 import sys
 from functools import cache
+from itertools import pairwise
 from pathlib import Path
 
 import pytest
@@ -154,15 +155,17 @@ def test_no_whitespace_makes_atomic_cut_a_known_unit(kind):
 
 
 LINES = motif_lines(80)
-CODE = [f"def f{n}(x):\n    if x:\n        return {n}\n    return x" for n in range(30)]
+NAMES = ["".join(random.Random(n).choices("abcdefgh", k=5)) for n in range(60)]
+CODE = [f"if {a}:\n        {b}\n            {a}" for a, b in pairwise(NAMES)]
 
 
 @pytest.mark.parametrize("kind", ["delimited", "text"])
-@pytest.mark.parametrize("family", [family for family in FAMILIES if "-bpe-" in family])
+@pytest.mark.parametrize("family", FAMILIES)
 def test_an_indent_is_learned(family, kind):
-    tokenizer = trained(f"{family}-420", CODE, **{"units.kind": kind})
-    indented = tokenizer.encode("x:\n        return").ids
-    assert len(indented) <= len(tokenizer.encode("x:").ids) + len(tokenizer.encode(" return")) + 2
+    tokenizer = trained(f"{family}-600", CODE, **{"units.kind": kind})
+    # Of the eight spaces, the last may go with the next word.
+    first_indent = tokenizer.encode(CODE[0].rpartition("\n")[0]).tokens
+    assert any(re.search("[▁;Ġ]{7}", token) for token in first_indent)
 
 
 @pytest.mark.parametrize("family", FAMILIES)
@@ -234,6 +237,7 @@ def test_collapse_whitespace_leaves_single_spaces(kind):
         for text in texts(5, 60, WORDS + SPECIAL):
             spaced = text.replace("<", " <").replace(">", "> ")
             assert round_trip(tokenizer, text) == " ".join(spaced.split()), variant
+            assert streamed(tokenizer, tokenizer.encode(text).ids) == " ".join(spaced.split())
 
 
 def test_roundtrip_is_judged_against_the_raw_text():

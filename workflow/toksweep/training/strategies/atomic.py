@@ -14,9 +14,12 @@ from toksweep.training.strategies.unit_notation import UnitNotation, unit_notati
 from toksweep.training.view import BARRIER, Atoms, View
 from toksweep.units import units_of
 from toksweep.units.components import in_python
+from toksweep.units.markers import SPACE
 
 _FIRST_STAND_IN = 0x10000
 _PARTS_FOR_EACH_RARE_UNIT = 3
+_PIECES_FOR_EACH_RUN = 4  # A trainer spends some on the units beside a run.
+_RUN = in_python(rf"[\s{SPACE}]{{2,}}")
 
 
 class Atomic(Strategy):
@@ -55,14 +58,20 @@ class Atomic(Strategy):
         return [*sorted(self.characters), *self.algorithm.entries_for(self.atoms)]
 
     def pieces_to_learn(self, size: int) -> int:
-        """Parts come first: a model gains more from them than from the first spanning pieces."""
-        return max(0, size - self.smallest - len(self._parts))
+        """Parts come first: a model gains more from them than from the first spanning pieces.
+
+        Runs of whitespace come before both, or an indent would be a token for each space.
+        """
+        room = size - self.smallest
+        for_runs = min(_PIECES_FOR_EACH_RUN * self._recurring_runs, room // 2)
+        return max(for_runs, room - len(self._parts))
 
     def compile(self, learned: Vocabulary, size: int) -> Vocabulary:
         separators = {self.stand_ins[atom] for atom in self.separators}
         most = self.config.sweep.max_token_units
         learned = learned.keeping(lambda piece: sum(s not in separators for s in piece) <= most)
-        return learned.spelled_out(self.atoms, self._parts[: size - self.smallest])
+        parts = self._parts[: size - self.smallest - self.pieces_to_learn(size)]
+        return learned.spelled_out(self.atoms, parts)
 
     @cached_property
     def atoms(self) -> Atoms:
@@ -74,6 +83,11 @@ class Atomic(Strategy):
     @cached_property
     def _written(self) -> list[str]:
         return self.notation.write(self.stretches)
+
+    @cached_property
+    def _recurring_runs(self) -> int:
+        counts = Counter(chain.from_iterable(map(_RUN.findall, self._written)))
+        return sum(count > 1 for count in counts.values())
 
     @cached_property
     def _units(self) -> list[str]:
