@@ -44,20 +44,16 @@ def _in_the_cheapest_library(family: Family, families: Sequence[Family]) -> Fami
 
 
 def _out_on_a_sample(families: list[Family], config: Config, layout: Layout) -> dict[Family, str]:
-    """Each family is tried at one size. Atomic ones stay: their sizes are what is left to find."""
     corpus = layout.corpus
     lines = corpus.summary.split_lines["train"]
     stride = min(corpus.raw_file("train").stat().st_size // _SAMPLE_BYTES, lines // _FEWEST_LINES)
-    if stride < 2 or all(family.strategy == "atomic" for family in families):
+    rivals = {replace(family, balance=None) for family in families}
+    if stride < 2 or len(rivals) < 2:
         return {}  # The trial would cost as much as it saves.
-    sample = (line.text for line in islice(corpus.lines("train"), 0, None, stride))
-    rows = _trial(sample, {replace(family, balance=None) for family in families}, config)
+    taken = islice(corpus.lines("train"), 0, None, stride)
+    rows = _trial((config.language.unmark(line.marked) for line in taken), rivals, config)
     reasons = dict(_reasons_to_drop(rows, config))
-    return {
-        family: reason
-        for family in families
-        if family.strategy != "atomic" and (reason := reasons.get(replace(family, balance=None)))
-    }
+    return {f: reason for f in families if (reason := reasons.get(replace(f, balance=None)))}
 
 
 def _reasons_to_drop(rows: Sequence[Row], config: Config) -> Iterator[tuple[Family, str]]:
@@ -69,25 +65,45 @@ def _reasons_to_drop(rows: Sequence[Row], config: Config) -> Iterator[tuple[Fami
     # Where cuts are allowed, a family that spans no units might still win at a smaller size.
     forbids_cuts = select.require.get("known_split_rate") == Bounds(max=0)
     has_atomic = any(row.strategy == "atomic" for row in ranking.qualified)
-    for row in ranking.candidates if ranking.qualified else ():
-        family, best = Variant.named(row.variant).family, ranking.qualified[0]
-        if row not in ranking.qualified:
+    kept: dict[Family, Row] = {}
+    by_cost = sorted(ranking.candidates, key=lambda row: training_cost(_family(row)))
+    for row in by_cost if ranking.qualified else ():
+        family, best = _family(row), ranking.qualified[0]
+        may_go = row.strategy != "atomic"  # Atomic cuts nothing, and is best at other sizes.
+        as_good = [
+            quicker.name
+            for quicker, its in kept.items()
+            if training_cost(quicker) < training_cost(family)
+            and is_within(select.tolerance, its, row, objective)
+        ]
+        if may_go and row not in ranking.qualified:
             yield family, ranking.objection(row)
-        elif is_size_free and not is_within(MARGIN, row, best, objective):
+        elif not is_size_free:
+            continue
+        elif may_go and not is_within(MARGIN, row, best, objective):
             yield family, f"{objective} is {row[objective]:.3g}, against {best[objective]:.3g}"
-        elif is_size_free and forbids_cuts and has_atomic and not row["training_span_rate"]:
+        elif may_go and forbids_cuts and has_atomic and not row["training_span_rate"]:
             yield family, "it gives one token for each unit, as atomic does at its smallest size"
+        elif as_good:
+            yield family, f"it is no better than {as_good[0]}, which trains sooner"
+        elif row in ranking.qualified:
+            kept[family] = row
 
 
-def _trial(sample: Iterator[str], families: set[Family], config: Config) -> list[Row]:
-    """A small sweep of its own, in a temporary folder."""
+def _family(row: Row) -> Family:
+    return Variant.named(row.variant).family
+
+
+def _trial(preprocessed: Iterator[str], families: set[Family], config: Config) -> list[Row]:
+    """A small sweep of its own, in a temporary folder, with each family at one size."""
     listed = config.sweep.vocab_sizes
     with tempfile.TemporaryDirectory(prefix="toksweep-") as folder:
         layout, file = Layout(Path(folder)), Path(folder, "sample.jsonl")
-        write_text(file, "".join(json.dumps(text) + "\n" for text in sample))
+        write_text(file, "".join(json.dumps(text) + "\n" for text in preprocessed))
         config = replace(
             config,
-            corpus=Corpus(path=[str(file)], gold=config.corpus.gold),
+            corpus=Corpus(path=[str(file)]),
+            preprocess=[],
             units=replace(config.units, min_count=1),
             sweep=replace(config.sweep, vocab_sizes="grid", kmers=[]),
             training=replace(config.training, effort="fast"),
