@@ -8,6 +8,8 @@ from hypothesis import strategies as st
 
 from driving import command, motif_lines, prepared, stamps, sweep, swept, write_corpus
 from toksweep.config.schema import Bounds, Config, Grid, Select, Units
+from toksweep.measuring.family import train_family
+from toksweep.selection import screening
 from toksweep.selection.screening import screened
 from toksweep.selection.search import contenders, ladder, next_size
 from toksweep.store.leaderboard import Row
@@ -148,3 +150,34 @@ def test_where_sizes_are_bound_quick_drops_only_what_cuts(tmp_path, settings, st
     grid = {"sweep.algorithms": ["bpe"], "sweep.libraries": ["tokenizers"]}
     dropped = screened(*prepared(tmp_path, corpus, **grid, **settings)).families
     assert {name.split("-")[0] for name in dropped} == strategies
+
+
+@pytest.mark.parametrize(("tolerance", "is_dropped"), [(0.5, True), (0, False)])
+def test_quick_keeps_a_slow_trainer_only_if_it_leads(tmp_path, tolerance, is_dropped):
+    # Merges across motifs only add noise here, and Unigram prunes more of them than BPE does.
+    corpus = write_corpus(tmp_path / "corpus.txt", motif_lines(4000, motifs=100))
+    settings = {"sweep.strategies": ["atomic"], "select.tolerance": tolerance}
+    dropped = screened(*prepared(tmp_path, corpus, **settings)).families
+    assert "atomic-bpe-tokenizers" not in dropped
+    assert ("atomic-unigram-sentencepiece" in dropped) == is_dropped
+
+
+def test_screening_preprocesses_cut_records_once(tmp_path, monkeypatch):
+    records = [" ".join(motif_lines(100, seed)) for seed in range(60)]
+    settings = {
+        "preprocess": [{"replace": {"pattern": ":", "with": "::"}}],
+        "sweep.strategies": ["whitespace", "atomic"],
+        "sweep.algorithms": ["bpe"],
+    }
+    config, layout = prepared(tmp_path, write_corpus(tmp_path / "c.txt", records), **settings)
+    assert layout.corpus.summary.lines_cut
+    monkeypatch.setattr(screening, "_FEWEST_LINES", 10)
+    seen = []
+
+    def watched(name, config, layout):
+        seen.extend(layout.corpus.inventory.known)
+        return train_family(name, config, layout)
+
+    monkeypatch.setattr(screening, "train_family", watched)
+    screened(config, layout)
+    assert {unit.count(":") for unit in seen} == {2}

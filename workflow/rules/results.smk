@@ -50,6 +50,7 @@ rule export:
     params:
         settings=settings_digest(sweep, "export"),
         code=code_digest(sweep, "export"),
+    threads: lambda wildcards: resources.threads(sweep, workflow.cores)
     resources:
         mem_mb=resources.reading_mb(sweep),
         runtime=resources.reading_minutes(sweep),

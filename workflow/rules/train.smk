@@ -11,6 +11,7 @@ rule train:
     params:
         settings=settings_digest(sweep, "train"),
         code=code_digest(sweep, "train"),
+    threads: lambda wildcards: resources.threads(sweep, workflow.cores, len(grid(wildcards)))
     priority: lambda wildcards: resources.priority(wildcards.family)
     resources:
         mem_mb=resources.training_mb(sweep),

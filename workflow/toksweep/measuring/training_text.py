@@ -39,22 +39,29 @@ class TrainingText:
         self._words: list[Words] = []
         self._earlier: tuple[TokenizersEncoder, list[Encoded]] | None = None
 
-    def fit(self, encoder: Encoder, *, ours: bool) -> Fitted:
+    def fit(self, encoder: Encoder, *, ours: bool, with_figures: bool = True) -> Fitted:
         if ours and isinstance(encoder, TokenizersEncoder):
             encoded = self._encode_words(encoder)
         else:
-            encoded = [Encoded.of(encoder.encode_lines(b.lines, b.language)) for b in self._batches]
+            encoded = self._encode_lines(encoder)
         ids = np.concatenate([batch.ids for batch in encoded])
         lengths = np.concatenate([batch.lengths for batch in encoded])
         size, repeats = len(encoder.entries), np.concatenate(self._repeats)
         counts = np.bincount(ids, np.repeat(repeats, lengths), size).astype(np.float64)
-        figures = self._figures(encoder, encoded) if ours else {}
+        figures = self._figures(encoder, encoded) if ours and with_figures else {}
         return Fitted(NgramModel(ids, lengths, size, repeats), figures, counts)
+
+    def _encode_lines(self, encoder: Encoder) -> list[Encoded]:
+        return [Encoded.of(encoder.encode_lines(b.lines, b.language)) for b in self._batches]
 
     def _encode_words(self, encoder: TokenizersEncoder) -> list[Encoded]:
         earlier, its_tokens = self._earlier or (None, [])
         if earlier and is_cut_back(encoder, earlier):
             return [Words.from_tokens(earlier, tokens).encode(encoder) for tokens in its_tokens]
+        if encoder.file["model"]["type"] == "BPE" and not encoder.file["pre_tokenizer"]:
+            # No word recurs, so nothing is quicker than the file itself, which can use threads.
+            self._earlier = encoder, self._encode_lines(encoder)
+            return self._earlier[1]
         if not earlier or word_settings(encoder) != word_settings(earlier):
             steps = self._language.preprocess
             self._words = [

@@ -16,7 +16,6 @@ from toksweep.measuring.encoders import Encoder, TokenizersEncoder, load_encoder
 from toksweep.measuring.extension import AgainstBase
 from toksweep.measuring.for_model import figures_for
 from toksweep.measuring.held_out import HeldOut, Watch, measure
-from toksweep.measuring.metrics import TRAINING_METRICS
 from toksweep.measuring.sampling import sample
 from toksweep.measuring.training_text import TrainingText
 from toksweep.store.corpus import Line, Prepared
@@ -78,8 +77,7 @@ def measure_test(
     auditor = Auditor(encoder, config.language.special_tokens, config.seed)
     measured, _ = texts.measure(encoder, auditor.watch)
     figures = figures_for(measured, measured.vocab_size, config.model, layout.corpus.summary)
-    held_out = {name: figure for name, figure in figures.items() if name not in TRAINING_METRICS}
-    return held_out, auditor.audit(measured).findings
+    return figures, auditor.audit(measured).findings
 
 
 @dataclass(frozen=True)
@@ -96,7 +94,7 @@ class _Texts:
         return not self.name.startswith(BASELINE) and not self.config.extend.base
 
     def measure(self, encoder: Encoder, watch: Watch | None = None) -> tuple[Measured, Floats]:
-        fitted = self.training.fit(encoder, ours=self.ours)
+        fitted = self.training.fit(encoder, ours=self.ours, with_figures=self.split != "test")
         measured, buckets = measure(encoder, fitted, self.held_out, watch)
         if self.corpus.summary.lines_cut:
             measured = _with_record_lengths(measured, encoder, self.records)

@@ -9,8 +9,12 @@ import sys
 
 if __name__ == "__main__":
     gc.set_threshold(200_000)  # Collecting garbage would take a quarter of the time of imports.
-    # One thread a job: Snakemake fills the cores, and results do not depend on their number.
-    os.environ.update(TOKENIZERS_PARALLELISM="false", RAYON_NUM_THREADS="1")
+    threads = os.environ.get("OMP_NUM_THREADS", "1")  # Snakemake sets it to the rule's threads.
+    os.environ.update(RAYON_NUM_THREADS=threads, OPENBLAS_NUM_THREADS="1")
+    # Unless this is set, tokenizers uses its threads, and stops doing so where a fork would hang.
+    os.environ.pop("TOKENIZERS_PARALLELISM", None)
+    if threads == "1":
+        os.environ["TOKENIZERS_PARALLELISM"] = "false"
     os.environ["PYDANTIC_DISABLE_PLUGINS"] = "__all__"  # Looking for them reads every package.
 
     from toksweep.pipeline.request import Request

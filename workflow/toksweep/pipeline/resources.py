@@ -10,6 +10,7 @@ from toksweep.training.plan import training_cost
 FIXED_SECONDS = 5  # for all that follows the grid
 _STARTING_SECONDS = 0.5  # for each job
 _MEASURING_SECONDS = 1.5  # for each MB
+_MOST_THREADS = 4  # About half of a job is Python, so more would mostly wait.
 
 # Requests for each MB of text, with a wide margin over the slowest and largest trainer.
 _TRAINING_MB, _TRAINING_MINUTES = 300, 5
@@ -35,6 +36,11 @@ def expected_seconds(family: Family, request: Request) -> float:
 def priority(family: str) -> int:
     """Long jobs start first, so that the cores finish together."""
     return round(training_cost(Family.named(family)) * (4 if "delimiter" in family else 1))
+
+
+def threads(request: Request, cores: int, jobs: int = 1) -> int:
+    """Jobs that are too few to fill the cores share them, if there is enough text to gain by it."""
+    return min(max(cores // jobs, 1), _MOST_THREADS) if _corpus_mb(request) >= 1 else 1
 
 
 def reading_mb(request: Request) -> int:
