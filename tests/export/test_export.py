@@ -5,6 +5,7 @@ import os
 import random
 import subprocess
 import sys
+from functools import cache
 
 import pytest
 import sentencepiece
@@ -17,7 +18,7 @@ from toksweep.export.sentencepiece_model import NotExpressibleError, sentencepie
 from toksweep.export.task import for_task
 
 LINES = motif_lines(200)
-ODD = ["  A:1\tB:2\u00a0 ", "é 語 🙂 never-seen", "▁ ; ␛ ␛1 <0x41> ‸"]
+ODD = ["A:1\tB:2  C:3\nD:4 ", "é 語 🙂 never-seen", "▁ ; ␛ ␛1 <0x41> ‸"]
 
 
 @pytest.mark.parametrize(
@@ -36,16 +37,17 @@ def test_the_sentencepiece_model_gives_the_same_ids(family):
         3,
     ]
     assert_same_ids(tokenizer, processor, LINES[150:] + ODD, family)
+    with_other_ids = "  A:1\t語\u00a0 "
+    assert processor.decode(processor.encode(with_other_ids)) == with_other_ids
 
 
 def assert_same_ids(tokenizer, processor, lines, family):
     for line in lines:
         ours, theirs = tokenizer.encode(line).ids, processor.encode(line)
         scores = [sum(map(processor.get_score, ids)) for ids in (ours, theirs)]
-        assert ours == theirs or (
-            "unigram" in family and scores[0] == pytest.approx(scores[1], abs=1e-3)
-        )
-        assert processor.decode(theirs) == " ".join(line.split())
+        is_tie = "unigram" in family and scores[0] == pytest.approx(scores[1], abs=1e-3)
+        assert ours == theirs or is_tie
+        assert processor.decode(theirs) == line
 
 
 @pytest.mark.parametrize("trainer", TRAINERS)
@@ -97,8 +99,8 @@ def test_no_model_is_written_with_an_entry_that_sentencepiece_cannot_load(family
         model_with_a_unit_of(7_997)
 
 
-@pytest.mark.xdist_group("finished")
-def test_the_export_records_its_checks(finished):
+def test_the_export_records_its_checks(tmp_path, corpus):
+    finished = swept(tmp_path, **TINY)
     lines = len((finished.folder / "corpus" / "test.txt").read_text().splitlines())
     passed = {"loads": True, "lines": lines, "mismatches": 0}
     assert finished.choice["checks"] == dict.fromkeys(("tokenizers", "sentencepiece"), passed)
@@ -117,7 +119,7 @@ def test_transformers_keeps_the_preprocessing_and_the_special_tokens(tmp_path, c
     long, short = batch["input_ids"]
     assert short == [2] + [0] * (len(long) - 1)
     assert sum(batch["attention_mask"][1]) == 1
-    assert tokenizer.decode(long) == f"<s> {LINES[0].lower()} . </s>"
+    assert tokenizer.decode(long) == f"<s>{LINES[0].lower()} .</s>"
     assert "preprocess" in run.choice["checks"]["sentencepiece"]["reason"]
     assert not (run.folder / "best" / "tokenizer.model").exists()
 
@@ -175,6 +177,12 @@ def files(tmp_path_factory):
     return files
 
 
+@cache
+def read(path, jobs):
+    command, environment = [sys.executable, "-c", READER], os.environ | {"PYTHONPATH": path}
+    return json.loads(subprocess.check_output(command, input=jobs.encode(), env=environment))
+
+
 @pytest.mark.xdist_group("versions")
 @pytest.mark.parametrize("version", ["0.13.3", "0.19.1", "1.0.0"])
 def test_other_versions_of_tokenizers_give_the_same_ids(files, version):
@@ -184,16 +192,7 @@ def test_other_versions_of_tokenizers_give_the_same_ids(files, version):
         str(file): TEXT + ["ü unseen 🚀"] * (version != "0.13.3" or "bpe" in family)
         for (_, family), file in files.items()
     }
-
-    def read(path):
-        environment = os.environ | {"PYTHONPATH": path}
-        return json.loads(
-            subprocess.check_output(
-                [sys.executable, "-c", READER], input=json.dumps(jobs).encode(), env=environment
-            )
-        )
-
-    ours, theirs = read(""), read(str(installed))
+    ours, theirs = (read(path, json.dumps(jobs)) for path in ("", str(installed)))
     assert theirs["version"] == version
     for (name, family), file in files.items():
         expected, found = ours[str(file)], theirs[str(file)]

@@ -23,7 +23,7 @@ from driving import (
     write_corpus,
 )
 from toksweep.config.load import load_config
-from toksweep.export import checks
+from toksweep.export import contents
 from toksweep.export.folder import export_choice
 from toksweep.export.task import for_task, transformers_settings
 from toksweep.store.choice import Check, read_choice
@@ -139,9 +139,9 @@ def test_the_checks_allow_for_the_template(best_for, task):
 def test_the_checks_find_a_missing_template_and_stop_at_their_bound(tmp_path, monkeypatch):
     saved_in(tmp_path)
     config = load_config(settings={"model.task": "causal"})
-    monkeypatch.setattr(checks, "CHECKED_CHARACTERS", 70)
+    monkeypatch.setattr(contents, "CHECKED_CHARACTERS", 70)
     lines = [Line("A:1 B:2", config.language.mark("A:1 B:2"))] * 50
-    found = checks.check_export(tmp_path, config, lines)
+    found = contents.check_export(tmp_path, config, lines)
     assert found["tokenizers"] == Check(loads=True, lines=10, mismatches=10)
 
 
@@ -174,6 +174,7 @@ def test_the_templates(tmp_path, task, special_tokens, single, pair):
         {"units.kind": "smiles"},
         {"units.kind": "characters", "byte_fallback": False},
         {"units.delimiter": "C"},
+        {"units.kind": "smiles", "preprocess": ["collapse_whitespace"]},
         {},
     ],
 )
@@ -183,7 +184,8 @@ def test_a_pair_does_not_run_together(family, settings):
     tokenizer = Tokenizer.from_str(for_task(saved, load_config(settings=settings)))
     ids = tokenizer.encode("CCO", "CCN").ids
     assert tokenizer.decode(ids) == "CCO CCN"
-    assert tokenizer.decode(ids, skip_special_tokens=False) == "<s> CCO </s> CCN </s>"
+    whole = tokenizer.decode(ids, skip_special_tokens=False)
+    assert whole in ("<s> CCO </s> CCN </s>", "<s>CCO </s>CCN</s>")
 
 
 def test_without_a_task_the_file_is_unchanged_and_adds_nothing(tmp_path):

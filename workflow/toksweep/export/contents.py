@@ -1,17 +1,17 @@
 """Write one tokenizer for all three libraries, and find out how it loads in them."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
+import sentencepiece
 from tokenizers import Tokenizer
 
 from toksweep.config.schema import Config
-from toksweep.export.checks import check_export
 from toksweep.export.extension import write_extension
 from toksweep.export.sentencepiece_model import NotExpressibleError, sentencepiece_model
-from toksweep.export.task import for_task, transformers_settings
+from toksweep.export.task import for_task, template_tokens, transformers_settings
 from toksweep.store.choice import (
     SENTENCEPIECE,
     TOKENIZER,
@@ -20,12 +20,14 @@ from toksweep.store.choice import (
     Check,
     Contents,
 )
-from toksweep.store.corpus import Prepared
+from toksweep.store.corpus import Line, Prepared
 from toksweep.store.files import file_digest, write_bytes, write_text
 from toksweep.training.algorithms import algorithm_of
 from toksweep.units import Language
 from toksweep.units.components import ONLY_IN_ONIGURUMA
+from toksweep.units.kinds import SPECIAL
 
+CHECKED_CHARACTERS = 200_000
 _STRANGER = "\U0010fffd"  # A private character, which no token joins to its neighbours.
 
 
@@ -51,6 +53,43 @@ def write_contents(saved: str, config: Config, corpus: Prepared, draft: Path) ->
         exceptions=_exceptions(json.loads(saved), has_model=not unwritten),
         files={file.name: file_digest(file) for file in sorted(draft.iterdir())},
     )
+
+
+def check_export(folder: Path, config: Config, test_lines: Iterable[Line]) -> dict[str, Check]:
+    """`tokenizers` must give back the text, and SentencePiece must agree with it."""
+    language = config.language
+    lines = list(_sample(test_lines, language))
+    texts = [line.text for line in lines]
+    tokenizer = Tokenizer.from_file(str(folder / TOKENIZER))
+    before, after = template_tokens(config)
+    ids = [encoding.ids for encoding in tokenizer.encode_batch_fast(texts)]
+    ids = [its[len(before) : len(its) - len(after)] for its in ids]
+    decoded = tokenizer.decode_batch(ids, skip_special_tokens=False)
+    checks = {"tokenizers": _compared(decoded, [language.unmark(line.marked) for line in lines])}
+    if (model := folder / SENTENCEPIECE).exists():
+        processor = sentencepiece.SentencePieceProcessor(model_proto=model.read_bytes())
+        # SentencePiece has no template, and never reads a special token from text.
+        plain = [n for n, line in enumerate(lines) if SPECIAL not in line.marked]
+        checks["sentencepiece"] = _compared(
+            [processor.encode(texts[n]) for n in plain], [ids[n] for n in plain]
+        )
+    return checks
+
+
+def _sample(lines: Iterable[Line], language: Language) -> Iterator[Line]:
+    """The first lines, up to the one that brings them to CHECKED_CHARACTERS."""
+    characters = 0
+    for line in lines:
+        # The export runs the preprocess steps on any text, even on one that has been through them.
+        yield Line(line.text, language.mark(line.text)) if line.preprocessed else line
+        characters += len(line.text)
+        if characters >= CHECKED_CHARACTERS:
+            return
+
+
+def _compared(found: Sequence[object], expected: Sequence[object]) -> Check:
+    mismatches = sum(a != b for a, b in zip(found, expected, strict=True))
+    return Check(loads=True, lines=len(expected), mismatches=mismatches)
 
 
 def _unit_ids(tokenizer: Tokenizer, units: Sequence[str], language: Language) -> dict[str, int]:
@@ -97,7 +136,8 @@ def _exceptions(file: dict[str, Any], *, has_model: bool) -> list[str]:
     if has_model and any(token["normalized"] for token in file["added_tokens"]):
         exceptions.append(
             f"{SENTENCEPIECE} keeps whitespace too, but gives other ids for a text that starts "
-            "with it."
+            "with it, and for a word after whitespace other than a space if the corpus lacks that "
+            "whitespace or the word's first character."
         )
     if has_model and file["model"]["type"] == "Unigram":
         exceptions.append(

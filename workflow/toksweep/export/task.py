@@ -14,9 +14,6 @@ from toksweep.config.schema import Config
 from toksweep.units.markers import SPACE
 from toksweep.units.roles import TASKS, roles
 
-# The entries that can stand for a space: our marker, and the byte-level alphabet's letter.
-_SPACES = (SPACE, "Ġ")
-
 
 def for_task(saved: str, config: Config) -> str:
     """The text of a tokenizer.json with the task's template, or unchanged if there is no task."""
@@ -92,8 +89,9 @@ def _missing_space(tokenizer: Tokenizer) -> list[str]:
     text = tokenizer.decode(ids)
     if tokenizer.decode(ids + ids) == f"{text} {text}":
         return []
-    for space in _SPACES:
-        number = tokenizer.token_to_id(space)
-        if number is not None and tokenizer.decode([*ids, number, *ids]) == f"{text} {text}":
+    vocabulary = tokenizer.get_vocab()
+    characters = sorted(entry for entry in vocabulary if len(entry) == 1)
+    for space in sorted(characters, key=lambda entry: entry != SPACE):
+        if tokenizer.decode([*ids, vocabulary[space], *ids]) == f"{text} {text}":
             return [space]
     return []
