@@ -100,7 +100,8 @@ def test_unreachable_entries_of_each_kind(tmp_path):
     unigram = small_file("unigram")
     unigram["model"]["vocab"] += [["▁tacos", -900.0], ["a▁cat", -1.0]]
     wordpiece = with_entries(small_file("wordpiece"), "cat!", "##at!")
-    for file, example in ((bpe, "zebra"), (unigram, "tacos"), (wordpiece, "cat!")):
+    bert = wordpiece | {"pre_tokenizer": {"type": "BertPreTokenizer"}}
+    for file, example in ((bpe, "zebra"), (unigram, "tacos"), (wordpiece, "cat!"), (bert, "cat!")):
         row, found = audited(path := saved(file, tmp_path))
         assert (list(found), row.unreachable) == (["unreachable"], 2)
         assert found["unreachable"]["example"] == example
@@ -119,7 +120,8 @@ def test_inner_pieces_and_parts_of_characters_are_no_false_alarm(tmp_path):
     unigram["model"]["vocab"] += [["ness", -5.0], ["▁ness", -1.0]]
     bpe = with_entries(small_file(), "à¤")  # The first two bytes of most Devanagari letters.
     bpe["model"]["merges"].append(["à", "¤"])
-    for file in (wordpiece, unigram, bpe):
+    bert = wordpiece | {"pre_tokenizer": {"type": "BertPreTokenizer"}}
+    for file in (wordpiece, bert, unigram, bpe):
         assert audited(saved(file, tmp_path))[1] == {}
 
 

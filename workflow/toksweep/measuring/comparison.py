@@ -4,6 +4,7 @@ import os
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import PurePath
@@ -16,7 +17,7 @@ from toksweep.corpus.cutting import Cutting
 from toksweep.corpus.gold import read_gold
 from toksweep.corpus.groups import Groups
 from toksweep.corpus.marking import UnitFinder
-from toksweep.errors import InputError, SweepError, explained_os_errors
+from toksweep.errors import InputError, SweepError, excerpt, explained_os_errors
 from toksweep.measuring.audit import Audit, Auditor
 from toksweep.measuring.audit.probing import probe
 from toksweep.measuring.batch import for_a_baseline
@@ -41,6 +42,7 @@ NEW_ENTRIES = 1000
 _COMMON_WORDS = 10_000
 _NOT_A_LETTER = re.compile(r"[!-@\[-`{-~\u2010-\u2027]")
 _LONGEST_LABEL = 28
+_AT_ONCE = 3
 # No trainer reads these lines, so a record stays whole unless it would swamp the sample.
 _CUTTING = Cutting(above=200_000, piece=100_000)
 
@@ -120,14 +122,10 @@ class Comparison:
 
     def measure(self, tokenizers: Sequence[tuple[str, object]]) -> None:
         """Each comes with its name. One that cannot be loaded or cannot encode stops no other."""
-        labels = _labels([name for name, _ in tokenizers])
-        for (name, source), label in zip(tokenizers, labels, strict=True):
-            try:
-                with explained_os_errors():
-                    encoder = parse_encoder(*fetch(source))
-                    self.tokenizers.append(self._compared(name, label, encoder))
-            except SweepError as error:
-                self.tokenizers.append(Failed(name, str(error)))
+        names, sources = zip(*tokenizers, strict=True)
+        # While one tokenizer's library encodes, Python is free to count for another.
+        with ThreadPoolExecutor(min(os.cpu_count() or 1, _AT_ONCE)) as pool:
+            self.tokenizers += pool.map(self._tried, names, _labels(names), sources)
 
     def saving(self, compared: Compared) -> float:
         """The share of its tokens that the NEW_ENTRIES costliest words would save as entries."""
@@ -196,6 +194,17 @@ class Comparison:
             for line in _CUTTING.lines(record, self._finder.mark(record), self._finder)
         ]
         return list(for_a_baseline(lines, self.config.language))
+
+    def _tried(self, name: str, label: str, source: object) -> Compared | Failed:
+        try:
+            with explained_os_errors():
+                return self._compared(name, label, parse_encoder(*fetch(source)))
+        except SweepError as error:
+            return Failed(name, str(error))
+        except BaseException as error:
+            if type(error).__name__ != "PanicException":  # Rust's, which cannot be imported.
+                raise
+            return Failed(name, f"it crashes on this text ({excerpt(str(error), 120)}). Mend it.")
 
     def _compared(self, name: str, label: str, encoder: Encoder) -> Compared:
         config = self.config

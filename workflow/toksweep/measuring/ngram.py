@@ -181,5 +181,7 @@ def _look_up(keys: Ints, wanted: Ints) -> Ints:
     """The place of each wanted key among the sorted keys, or -1."""
     if not len(keys):
         return np.full(len(wanted), -1)
-    places = np.minimum(np.searchsorted(keys, wanted), len(keys) - 1)
+    # Searching in ascending order stays in the processor's cache, which repays the sort.
+    order, places = np.argsort(wanted), np.empty(len(wanted), np.int64)
+    places[order] = np.minimum(np.searchsorted(keys, wanted[order]), len(keys) - 1)
     return np.where(keys[places] == wanted, places, -1)

@@ -86,7 +86,7 @@ class Losses:
             found = {
                 "unknown_tokens": kept != text,
                 "normalization": _without_spaces(kept) != _without_spaces(back),
-                "whitespace": spaces not in (_SPACES.findall(kept), _SPACES.findall(text)),
+                "whitespace": all(spaces != _SPACES.findall(each) for each in {kept, text}),
             }
         return [cause for cause, applies in found.items() if applies] or ["normalization"]
 

@@ -17,6 +17,7 @@ from toksweep.errors import excerpt
 from toksweep.measuring.audit.probing import probe, shown_tokens
 from toksweep.measuring.audit.special_tokens import named_like_special
 from toksweep.measuring.encoders import Encoder, TokenizersEncoder
+from toksweep.measuring.spelling import bare
 from toksweep.store.finding import Finding
 
 _BYTE_ENTRY = re.compile(r"<0x[0-9A-Fa-f]{2}>")
@@ -155,14 +156,19 @@ def _rare_letters(encoder: Encoder) -> list[str]:
 
 
 def _model_keeps(encoder: Encoder, token_id: int) -> bool:
-    """False if BPE or Unigram cuts the entry when it stands alone: then it does so anywhere."""
+    """False if the entry is cut when it stands alone, by a step that then cuts it anywhere."""
     if not isinstance(encoder, TokenizersEncoder):
         return True
     model, settings = encoder.tokenizer.model, encoder.file["model"]
     marks_words = settings.get("continuing_subword_prefix") or settings.get("end_of_word_suffix")
-    if marks_words or not isinstance(model, models.BPE | models.Unigram):
-        return True
     if any(token["id"] == token_id for token in encoder.file.get("added_tokens", ())):
+        return True
+    if marks_words and (encoder.file.get("pre_tokenizer") or {}).get("type") == "BertPreTokenizer":
+        # It cuts by each character alone. A word's inner piece must be able to follow itself.
+        entry = encoder.entries[token_id]
+        inner = entry.removeprefix(settings.get("continuing_subword_prefix") or "")
+        return len(encoder.words(bare(entry, settings) * (1 + (inner != entry)))) == 1
+    if marks_words or not isinstance(model, models.BPE | models.Unigram):
         return True
     try:
         return [token.id for token in model.tokenize(encoder.entries[token_id])] == [token_id]

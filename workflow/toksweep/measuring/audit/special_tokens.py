@@ -16,7 +16,7 @@ _SPECIAL_NAME = re.compile(rf"<\|\w+\|>|</?s>|<(?:{_ROLES})>|\[(?:{_ROLES})\]", 
 
 def named_like_special(encoder: Encoder) -> list[str]:
     """The entries that are meant as special tokens, whether or not the file marks them so."""
-    named = [e for e in encoder.entries if e[:1] in "<[" and _SPECIAL_NAME.fullmatch(e)]
+    named = [e for e in encoder.entries if e.endswith((">", "]")) and _SPECIAL_NAME.fullmatch(e)]
     return [*named, *(token for token, _ in template_tokens(encoder))]
 
 
