@@ -3,7 +3,9 @@
 import csv
 import io
 import json
+import multiprocessing
 import os
+import runpy
 import socket
 import subprocess
 import sys
@@ -58,6 +60,7 @@ TINY = {
     "sweep.libraries": ["tokenizers"],
     "tracking.enabled": False,
 }
+ONE = {**TINY, "sweep.strategies": ["atomic"]}
 TRACKED = {**TINY, "tracking.enabled": True}
 
 
@@ -116,10 +119,11 @@ def sweep(cwd, *arguments, status=0, **settings):
     return Run(cwd / "results" / settings.get("name", "corpus"), done.stdout, done.stderr)
 
 
-def command(*arguments, cwd, status=0):
-    """`toksweep ...` in this process. `run` and `reproduce` do every step, with no Snakemake."""
+def command(*arguments, cwd, status=0, snakemake=False):
+    """`toksweep ...` in this process. Without `snakemake`, `run` and `reproduce` do every step."""
+    engine_used = _snakemake_in_a_fork() if snakemake else without_snakemake()
     out, err = io.StringIO(), io.StringIO()
-    with chdir(cwd), redirect_stdout(out), redirect_stderr(err), without_snakemake():
+    with chdir(cwd), redirect_stdout(out), redirect_stderr(err), engine_used:
         try:
             ended = cli.main([*map(str, arguments)])
         except SystemExit as refusal:  # from argparse
@@ -128,12 +132,49 @@ def command(*arguments, cwd, status=0):
     return subprocess.CompletedProcess(arguments, ended, out.getvalue(), err.getvalue())
 
 
-def swept(cwd, *arguments, status=0, **settings):
+def swept(cwd, *arguments, status=0, snakemake=False, **settings):
     """As `sweep`, but in this process and many times quicker. A second call redoes every step."""
-    done = command(
-        "run", "--corpus", "corpus.txt", *flags(settings), *arguments, cwd=cwd, status=status
-    )
+    words = ["run", "--corpus", "corpus.txt", *flags(settings), *arguments]
+    done = command(*words, cwd=cwd, status=status, snakemake=snakemake)
     return Run(cwd / "results" / settings.get("name", "corpus"), done.stdout, done.stderr)
+
+
+def scheduled(cwd, *arguments, **options):
+    """As `swept`, but Snakemake decides what runs, and the jobs are real."""
+    return swept(cwd, *arguments, snakemake=True, **options)
+
+
+def _snakemake_in_a_fork():
+    """Half of a launch is the import of Snakemake and pandas, which a fork inherits."""
+    import pandas  # noqa: F401
+    import snakemake.cli  # noqa: F401
+
+    return mock.patch("toksweep.pipeline.engine._started", _Fork)
+
+
+class _Fork:
+    """Stands in for the `Popen` that `engine` would make."""
+
+    def __init__(self, words, environment, events, printed):
+        reading, writing = os.pipe()
+        self._process = multiprocessing.get_context("fork").Process(
+            target=self._run, args=(words, environment, printed.fileno(), writing)
+        )
+        self._process.start()
+        os.close(writing)
+        self.stderr = os.fdopen(reading, encoding="utf-8")
+
+    def _run(self, words, environment, stdout, stderr):
+        os.dup2(stdout, 1)
+        os.dup2(stderr, 2)
+        sys.stdout, sys.stderr = (os.fdopen(n, "w", buffering=1) for n in (1, 2))
+        os.environ.update(environment)
+        sys.argv = ["logger", *words]
+        runpy.run_module("toksweep.pipeline.logger", run_name="__main__", alter_sys=True)
+
+    def wait(self):
+        self._process.join()
+        return self._process.exitcode
 
 
 @contextmanager

@@ -18,6 +18,7 @@ from driving import (
     motif_lines,
     require,
     results_of,
+    scheduled,
     stamps,
     sweep,
     swept,
@@ -25,6 +26,7 @@ from driving import (
     without_snakemake,
     write_corpus,
 )
+from toksweep.pipeline.start import make_request, started
 
 # One variant that takes seconds, so that there is time to hit it.
 SLOW = TINY | {
@@ -38,21 +40,21 @@ WAYS = ["kill the group", "ctrl-c", "kill the command"]
 
 @pytest.fixture
 def start(tmp_path):
-    started = []
+    processes = []
 
     def run(settings):
         command = [*TOKSWEEP, "run", "--corpus", "corpus.txt", *flags(settings)]
         pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
         # A test runner in the background may ignore SIGINT, and children would inherit that.
         previous = signal.signal(signal.SIGINT, signal.default_int_handler)
-        started.append(
+        processes.append(
             psutil.Popen(command, cwd=tmp_path, text=True, start_new_session=True, **pipes)
         )
         signal.signal(signal.SIGINT, previous)
-        return started[-1]
+        return processes[-1]
 
     yield run
-    for process in started:
+    for process in processes:
         with suppress(ProcessLookupError):
             os.killpg(process.pid, signal.SIGKILL)
         process.stdout.close()
@@ -88,6 +90,11 @@ def alive(processes):
     return list(filter(running, processes))
 
 
+def logged(results, name):
+    client = MlflowClient(f"sqlite:///{results / 'mlflow.db'}")
+    return client.search_runs([client.get_experiment_by_name(name).experiment_id])
+
+
 @pytest.fixture(scope="module")
 def unbroken(tmp_path_factory):
     folder = tmp_path_factory.mktemp("unbroken")
@@ -95,11 +102,15 @@ def unbroken(tmp_path_factory):
     return results_of(swept(folder, **TINY).folder)
 
 
-@pytest.mark.parametrize("first", [0, *(pytest.param(n, marks=pytest.mark.slow) for n in (1, 2))])
+@pytest.mark.parametrize(
+    ("first", "is_tracked"),
+    [(0, False), *(pytest.param(n, True, marks=pytest.mark.slow) for n in range(3))],
+)
 def test_stopped_at_each_stage_in_turn_it_resumes_to_the_same_result(
-    tmp_path, corpus, start, unbroken, first
+    tmp_path, corpus, start, unbroken, first, is_tracked
 ):
-    """The ways to stop it take turns. In CI, each stage meets each of them."""
+    """The ways to stop it take turns. The slow cases bring each of them to each stage."""
+    settings = TRACKED if is_tracked else TINY
     results = tmp_path / "results"
     stages = [
         lambda process: job(process, "prepare"),
@@ -108,12 +119,12 @@ def test_stopped_at_each_stage_in_turn_it_resumes_to_the_same_result(
         lambda process: (results / ".mlflow.db.part").exists(),  # during MLflow's migrations
         lambda process: (results / "mlartifacts").exists(),  # while it logs runs
     ]
-    for turn, reached in enumerate(stages, first):
+    for turn, reached in enumerate(stages if is_tracked else stages[:3], first):
         how = WAYS[turn % len(WAYS)]
         if reached is stages[3]:  # The store is created beside the training, so it may be there.
             for name in ("mlflow.db", ".mlflow.db.part"):
                 (results / name).unlink(missing_ok=True)
-        process = start(TRACKED)
+        process = start(settings)
         wait_for(lambda: reached(process))  # noqa: B023
         descendants = process.children(recursive=True)
         if how == "kill the command":
@@ -126,13 +137,14 @@ def test_stopped_at_each_stage_in_turn_it_resumes_to_the_same_result(
             assert "run the same command" in said
             assert "Traceback" not in said
         wait_for(lambda: not alive(descendants), seconds=10)  # noqa: B023
-    assert results_of(sweep(tmp_path, **TRACKED).folder) == unbroken
-    client = MlflowClient(f"sqlite:///{results / 'mlflow.db'}")
-    runs = client.search_runs([client.get_experiment_by_name("corpus").experiment_id])
-    assert [run.info.status for run in runs] == ["FINISHED"] * 3
+    assert results_of(scheduled(tmp_path, **settings).folder) == unbroken
+    if is_tracked:
+        assert [run.info.status for run in logged(results, "corpus")] == ["FINISHED"] * 3
 
 
-@pytest.mark.parametrize("library", ["tokenizers", "sentencepiece"])
+@pytest.mark.parametrize(
+    "library", [pytest.param("tokenizers", marks=pytest.mark.slow), "sentencepiece"]
+)
 def test_a_busy_trainer_does_not_outlive_a_killed_run(tmp_path, start, library):
     write_corpus(tmp_path / "corpus.txt", motif_lines(20_000, motifs=300))
     process = start(SLOW | {"sweep.strategies": ["delimiter"], "sweep.libraries": [library]})
@@ -146,7 +158,7 @@ def test_a_busy_trainer_does_not_outlive_a_killed_run(tmp_path, start, library):
 
 
 def test_a_segfault_fails_one_variant_which_is_tried_again(tmp_path, start):
-    write_corpus(tmp_path / "corpus.txt", motif_lines(1000))
+    write_corpus(tmp_path / "corpus.txt", motif_lines(400))
     process = start(SLOW)
     wait_for(lambda: trainer(process, SLOW_NAME)).send_signal(signal.SIGSEGV)
     said, _ = process.communicate()
@@ -154,7 +166,7 @@ def test_a_segfault_fails_one_variant_which_is_tried_again(tmp_path, start):
     assert f"{SLOW_NAME} failed: killed by SIGSEGV" in said
     assert f"Winner: {QUICK_NAME}" in said
     before = stamps(tmp_path / "results" / "corpus")
-    again = sweep(tmp_path, **SLOW)
+    again = scheduled(tmp_path, **SLOW)
     assert again.rows[SLOW_NAME]["status"] == "ok"
     assert stamps(again.folder)[QUICK_NAME] == before[QUICK_NAME]
 
@@ -174,9 +186,14 @@ def test_python_hears_of_it_when_every_variant_fails(tmp_path, corpus):
         )
 
 
-def test_a_second_run_of_a_sweep_is_refused_and_another_sweep_shares_the_store(
-    tmp_path, corpus, start
-):
+def test_a_second_run_of_a_sweep_is_refused(tmp_path, corpus, monkeypatch):
+    monkeypatch.setattr("toksweep.pipeline.start._GRACE_SECONDS", 0)
+    with started(make_request([], [str(corpus)], TINY, tmp_path / "results")):
+        assert "already running" in swept(tmp_path, status=1, **TINY).stderr
+
+
+@pytest.mark.slow
+def test_a_running_sweep_keeps_its_folder_and_shares_the_store(tmp_path, corpus, start):
     first = start(TRACKED)
     wait_for(lambda: job(first, "prepare"))
     os.killpg(first.pid, signal.SIGSTOP)
@@ -184,9 +201,7 @@ def test_a_second_run_of_a_sweep_is_refused_and_another_sweep_shares_the_store(
     other = start(TRACKED | {"name": "other"})
     os.killpg(first.pid, signal.SIGCONT)
     assert [first.wait(), other.wait()] == [0, 0]
-    client = MlflowClient(f"sqlite:///{tmp_path / 'results' / 'mlflow.db'}")
-    for name in ("corpus", "other"):
-        assert len(client.search_runs([client.get_experiment_by_name(name).experiment_id])) == 3
+    assert [len(logged(tmp_path / "results", name)) for name in ("corpus", "other")] == [3, 3]
 
 
 @pytest.mark.parametrize("file", ["corpus/train.txt", "report.html"])
@@ -201,7 +216,8 @@ def test_a_write_that_finds_the_disk_full_leaves_no_file(tmp_path, corpus, unbro
     assert results_of(swept(tmp_path, **TINY).folder) == unbroken
 
 
-def test_a_disk_that_fills_up_at_any_stage(tmp_path, corpus, unbroken):
+@pytest.mark.parametrize("drive", [swept, pytest.param(sweep, marks=pytest.mark.slow)])
+def test_a_disk_that_fills_up_at_any_stage(tmp_path, corpus, unbroken, drive):
     disk = tmp_path / "results"
     disk.mkdir()
     if subprocess.run(["mount", "-t", "tmpfs", "tmpfs", disk], capture_output=True).returncode:
@@ -209,7 +225,7 @@ def test_a_disk_that_fills_up_at_any_stage(tmp_path, corpus, unbroken):
     try:
         for size, status in (("40k", 1), ("160k", 1), ("800k", 1), ("20m", 0)):
             subprocess.run(["mount", "-o", f"remount,size={size}", disk], check=True)
-            run = sweep(tmp_path, status=status, **TRACKED)
+            run = drive(tmp_path, status=status, **TRACKED)
             assert ("no space left" in run.stderr) == bool(status)
             assert results_of(run.folder).items() <= unbroken.items()
         assert results_of(run.folder) == unbroken

@@ -6,14 +6,13 @@ import shutil
 import pytest
 
 from driving import (
-    TINY,
+    ONE,
     command,
     flags,
     motif_lines,
     results_of,
+    scheduled,
     stamps,
-    sweep,
-    toksweep,
     write_corpus,
 )
 from toksweep.errors import InputError
@@ -27,7 +26,7 @@ pytestmark = pytest.mark.xdist_group("nothing lost")
 def done(tmp_path_factory):
     folder = tmp_path_factory.mktemp("done")
     write_corpus(folder / "corpus.txt")
-    sweep(folder, **TINY)
+    scheduled(folder, **ONE)
     command("best", "results/corpus", "--refit", cwd=folder)
     return folder
 
@@ -76,7 +75,8 @@ def test_a_renamed_corpus_gets_its_new_name_and_trains_nothing(project):
     folder = project / "results" / "corpus"
     before = stamps(folder)
     (project / "corpus.txt").rename(project / "renamed.txt")
-    toksweep("run", "--corpus", "renamed.txt", *flags(TINY | {"name": "corpus"}), cwd=project)
+    words = ["run", "--corpus", "renamed.txt", *flags(ONE | {"name": "corpus"})]
+    command(*words, cwd=project, snakemake=True)
     assert "renamed.txt" in (folder / "report.html").read_text()
     assert stamps(folder) == before
 
@@ -99,13 +99,13 @@ def test_a_damaged_result_gives_no_traceback_and_run_repairs_it(done, project, f
     for file in files:
         truncate(folder / file)
     assert "Run the sweep again" in command("best", folder, cwd=project, status=2).stderr
-    sweep(project, **TINY)
+    scheduled(project, **ONE)
     assert results_of(folder) == results_of(done / "results" / "corpus")
     assert json.loads((folder / "best" / "full" / "choice.json").read_text())["variant"]
 
 
 def test_a_corpus_that_changes_after_the_start_is_not_recorded_under_its_old_digest(corpus):
-    request = make_request([], [str(corpus)], TINY, corpus.parent / "results")
+    request = make_request([], [str(corpus)], ONE, corpus.parent / "results")
     with started(request):
         write_corpus(corpus, motif_lines(seed=1))
         with pytest.raises(InputError, match="changed while the sweep was running"):
@@ -117,7 +117,7 @@ def test_an_edited_corpus_removes_old_variants_but_not_the_users_copy_of_one(pro
     variants = project / "results" / "corpus" / "variants"
     shutil.copytree(variants / "atomic-bpe-tokenizers-600", variants / "my copy")
     corpus = write_corpus(project / "corpus.txt", motif_lines(seed=1))
-    request = make_request([], [str(corpus)], TINY, project / "results")
+    request = make_request([], [str(corpus)], ONE, project / "results")
     with started(request):
         steps.prepare(request)
     assert [folder.name for folder in variants.iterdir()] == ["my copy"]

@@ -6,7 +6,19 @@ from dataclasses import is_dataclass
 
 import pytest
 
-from driving import ROOT, TINY, flags, motif_lines, stamps, sweep, swept, toksweep, write_corpus
+from bases import base_folder
+from driving import (
+    ONE,
+    ROOT,
+    TINY,
+    flags,
+    motif_lines,
+    scheduled,
+    stamps,
+    swept,
+    toksweep,
+    write_corpus,
+)
 from toksweep.config.load import load_config
 from toksweep.config.schema import Config, Generator
 from toksweep.errors import InputError
@@ -18,36 +30,36 @@ from toksweep.store.layout import Layout
 
 
 def test_running_again_redoes_only_what_changed(tmp_path, corpus):
-    first = sweep(tmp_path, **TINY)
+    first = scheduled(tmp_path, **TINY)
     before, report = stamps(first.folder), (first.folder / "report.html").stat().st_mtime_ns
     corpus.touch()
-    again = sweep(tmp_path, **TINY).stdout
+    again = scheduled(tmp_path, **TINY).stdout
     assert "Nothing to do" in again
     assert "Winner" in again
     assert (first.folder / "report.html").stat().st_mtime_ns == report
 
     edited, kept = sorted(before)
     (first.folder / "variants" / edited / "tokenizer.json").write_text("{}")
-    chosen = sweep(tmp_path, **TINY, **{"select.objective": "fertility"}).choice
+    chosen = scheduled(tmp_path, **TINY, **{"select.objective": "fertility"}).choice
     after = stamps(first.folder)
     assert (after[kept], chosen["objective"]) == (before[kept], "fertility")
     assert after[edited] != before[edited]
 
-    rows = sweep(tmp_path, **TINY | {"sweep.vocab_sizes": [300, 600]}).rows
+    rows = scheduled(tmp_path, **TINY | {"sweep.vocab_sizes": [300, 600]}).rows
     assert len(rows) == 4
     assert rows["atomic-bpe-tokenizers-300"]["status"] == "skipped"
     assert "at least" in rows["atomic-bpe-tokenizers-300"]["reason"]
 
     write_corpus(corpus, motif_lines(seed=1))
     os.utime(corpus, (0, 0))
-    changed = sweep(tmp_path, **TINY)
+    changed = scheduled(tmp_path, **TINY)
     assert stamps(first.folder).keys() == changed.rows.keys() == before.keys()
     assert all(
         changed.rows[name]["bits_per_unit"] != rows[name]["bits_per_unit"] for name in before
     )
 
     shutil.rmtree(first.folder / ".snakemake")
-    without_bytes = sweep(tmp_path, **TINY, byte_fallback=False)
+    without_bytes = scheduled(tmp_path, **ONE, byte_fallback=False)
     assert "<0x41>" not in (without_bytes.folder / "best" / "tokenizer.json").read_text()
 
 
@@ -62,7 +74,7 @@ def test_new_code_redoes_its_own_stage_and_those_after_it(tmp_path, corpus):
         with (checkout / "workflow" / "toksweep" / file).open("a") as source:
             source.write(comment)
         environment = os.environ | {"PYTHONPATH": str(checkout / "workflow")}
-        toksweep("run", "--corpus", corpus, *flags(TINY), cwd=tmp_path, env=environment)
+        toksweep("run", "--corpus", corpus, *flags(ONE), cwd=tmp_path, env=environment)
         log = (folder / "logs" / "snakemake.log").read_text().splitlines()
         return {line[:-1].split()[1] for line in log if line.startswith("local")} - {"all"}
 
@@ -76,17 +88,17 @@ def test_new_code_redoes_its_own_stage_and_those_after_it(tmp_path, corpus):
 
 def test_snakemake_sees_real_files(tmp_path, corpus):
     wanted = "variants/atomic-bpe-tokenizers-600/tokenizer.json"
-    run = sweep(tmp_path, "--", wanted, **TINY)
+    run = scheduled(tmp_path, "--", wanted, **TINY)
     folder = run.folder
     assert (run.stdout.count(wanted), run.stdout.count("First sequence")) == (1, 1)
     assert [str(file.relative_to(folder)) for file in folder.rglob("tokenizer.json")] == [wanted]
-    assert "up to date" not in sweep(tmp_path, **TINY).stdout
-    assert "up to date" in sweep(tmp_path, "--", "--dry-run", **TINY).stdout
-    summary = sweep(tmp_path, "--", "--summary", **TINY).stdout.splitlines()
+    assert "up to date" not in scheduled(tmp_path, **TINY).stdout
+    assert "up to date" in scheduled(tmp_path, "--", "--dry-run", **TINY).stdout
+    summary = scheduled(tmp_path, "--", "--summary", **TINY).stdout.splitlines()
     listed = {line.split()[0]: line for line in summary if line.strip()}
     for file in ("corpus/train.txt", "families/atomic-bpe-tokenizers.json", "leaderboard.csv"):
         assert listed[file].endswith("no update")
-    graph = sweep(tmp_path, "--", "--dag", **TINY).stdout
+    graph = scheduled(tmp_path, "--", "--dag", **TINY).stdout
     assert graph.startswith("digraph")
     assert "family: atomic-bpe-tokenizers" in graph
 
@@ -99,7 +111,7 @@ def test_snakemake_sees_real_files(tmp_path, corpus):
     ],
 )
 def test_a_file_that_cannot_be_made_is_explained(tmp_path, corpus, file, message):
-    assert message in sweep(tmp_path, "--", file, status=2, **TINY).stderr
+    assert message in scheduled(tmp_path, "--", file, status=2, **ONE).stderr
 
 
 @pytest.mark.parametrize(
@@ -123,6 +135,7 @@ def test_a_variant_that_cannot_be_made_is_explained(tmp_path, corpus, name, sett
 
 BASE = TINY | {"sweep.strategies": ["atomic"], "sweep.algorithms": ["unigram"]}
 BASE |= {"corpus.generator": {"lines": 80, "units_per_line": 6, "motifs": 10}}
+EXTENSION = {"extend.base": "./base", "sweep": {}}
 # Another value for every setting. Some need a second one beside them to be valid.
 CHANGES = {
     "name": "other",
@@ -145,6 +158,7 @@ CHANGES = {
         "corpus.group": "file",
         "corpus.balance": 0,
     },
+    "corpus.gold": "gold.tsv",
     "corpus.generator.kind": "uniform",
     "corpus.generator.lines": 90,
     "corpus.generator.units_per_line": 7,
@@ -170,6 +184,10 @@ CHANGES = {
     "training.time_limit_s": 0.001,
     "training.memory_limit_mb": 5,
     "baselines": ["other.json"],
+    "extend.base": EXTENSION,
+    "extend.add": EXTENSION | {"extend.add": [5]},
+    "extend.keep": EXTENSION | {"extend.keep": "other.txt"},
+    "extend.widen": EXTENSION | {"extend.widen": True},
     "model.train_tokens": 10,
     "model.context": 3,
     "model.parameters": 100_000,
@@ -239,6 +257,9 @@ def test_a_job_that_snakemake_would_not_rerun_has_the_same_result(
     monkeypatch.chdir(tmp_path)
     write_corpus(tmp_path / "other.txt", motif_lines(60, seed=1))
     (tmp_path / "other.json").write_text("{}")
+    (tmp_path / "gold.tsv").write_text("word\tmorphs\nA:1\tA @@:1\n")
+    if key.startswith("extend"):
+        base_folder(tmp_path / "base")
     change = CHANGES[key] if isinstance(CHANGES[key], dict) else {key: CHANGES[key]}
     for job, (compared, written) in jobs_and_results(BASE | change, tmp_path / "out").items():
         before, written_before = unchanged.get(job, (None, None))

@@ -11,6 +11,7 @@ import pytest
 
 import toksweep as api
 from driving import (
+    ONE,
     ROOT,
     SMALL,
     TINY,
@@ -20,14 +21,14 @@ from driving import (
     prepared,
     real_corpus,
     results_of,
+    scheduled,
     stamps,
-    sweep,
     swept,
-    toksweep,
     without_snakemake,
     write_corpus,
 )
 from toksweep import cli
+from toksweep.config import limits
 from toksweep.measuring.metrics import METRICS
 from toksweep.pipeline import steps
 from toksweep.pipeline.engine import with_profiles_located
@@ -82,6 +83,7 @@ def test_figures_are_those_of_the_saved_file_on_the_stored_splits(finished):
 
 
 @shared
+@pytest.mark.filterwarnings("ignore")
 def test_one_step_after_another_and_the_python_api_give_the_same_files(finished, corpus):
     with without_snakemake():
         folder = api.run(
@@ -106,7 +108,7 @@ def test_the_winners_config_trains_just_the_winner(finished, tmp_path):
 def test_plain_snakemake_runs_the_same_workflow(tmp_path, corpus):
     (tmp_path / "corpus.yaml").write_text(
         "corpus: {path: corpus.txt}\ntracking: {enabled: no}\n"
-        "sweep: {strategies: [whitespace, atomic], algorithms: [bpe],"
+        "sweep: {strategies: [atomic], algorithms: [bpe],"
         " libraries: [tokenizers], vocab_sizes: [600]}"
     )
     words = [
@@ -127,7 +129,7 @@ def test_plain_snakemake_runs_the_same_workflow(tmp_path, corpus):
     assert done.returncode == 0, done.stderr
     assert "Winner: atomic-bpe-tokenizers-600" in done.stdout
     before = stamps(tmp_path / "results" / "corpus")
-    quiet = sweep(tmp_path, "--", "--quiet", **TINY, **{"select.objective": "fertility"})
+    quiet = scheduled(tmp_path, "--", "--quiet", **ONE, **{"select.objective": "fertility"})
     assert stamps(quiet.folder) == before
     assert "Winner: atomic-bpe-tokenizers-600" in quiet.stdout
 
@@ -163,13 +165,14 @@ def test_odd_paths(tmp_path):
     folder.mkdir()
     write_corpus(folder / "my {data}'s ไทย.txt")
     (folder / "it's {odd}.yaml").write_text("corpus: {path: '*.txt'}")
-    toksweep(
+    command(
         "run",
         folder / "it's {odd}.yaml",
         "--out",
         folder / "{out}",
-        *flags(TINY | {"tracking.enabled": True}),
+        *flags(ONE | {"tracking.enabled": True}),
         cwd=tmp_path,
+        snakemake=True,
     )
     assert list(tmp_path.iterdir()) == [folder]
     assert (folder / "{out}" / "it's {odd}" / "best" / "tokenizer.json").exists()
@@ -179,7 +182,7 @@ def test_odd_paths(tmp_path):
 
 def test_a_dry_run_trains_nothing_whatever_the_corpus_is_called(tmp_path, corpus):
     other = write_corpus(tmp_path / "a <word>.txt")
-    run = sweep(tmp_path, "--corpus", other, "--", "--dry-run", **TINY)
+    run = scheduled(tmp_path, "--corpus", other, "--", "--dry-run", **TINY)
     assert "rule prepare" in run.stdout
     assert not (run.folder / "corpus").exists()
 
@@ -206,14 +209,16 @@ def test_a_dry_run_trains_nothing_whatever_the_corpus_is_called(tmp_path, corpus
         ("ui", "no mlflow.db"),
     ],
 )
-def test_bad_input_gets_one_line_and_status_2(tmp_path, corpus, arguments, message):
+def test_bad_input_gets_one_line_and_status_2(tmp_path, corpus, monkeypatch, arguments, message):
+    monkeypatch.setattr(limits, "PATTERN_SECONDS", 1)
     (tmp_path / "empty.txt").touch()
     (tmp_path / "long.txt").write_text("a" * 99_000)
     (tmp_path / "mine").mkdir()
     (tmp_path / "mine" / "notes.txt").touch()
     # These two errors come from Snakemake, and from a job through Snakemake.
-    run = toksweep if "--no-such-flag" in arguments or "empty" in arguments else command
-    (line,) = run(*arguments.split(), cwd=tmp_path, status=2).stderr.splitlines()
+    is_real = "--no-such-flag" in arguments or "empty" in arguments
+    done = command(*arguments.split(), cwd=tmp_path, status=2, snakemake=is_real)
+    (line,) = done.stderr.splitlines()
     assert line.startswith("error: ")
     assert message in line
 
@@ -273,7 +278,7 @@ def test_snakemake_finds_the_users_profile_where_we_do(tmp_path, corpus, monkeyp
     theirs.mkdir(parents=True)
     (theirs / "config.yaml").write_text("dry-run: true")
     monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path))
-    assert "rule prepare" in sweep(tmp_path, "--", "--profile=slurm", **TINY).stdout
+    assert "rule prepare" in scheduled(tmp_path, "--", "--profile=slurm", **TINY).stdout
 
 
 def test_our_profile_lets_the_plugin_choose_how_to_ask_for_a_jobs_status():

@@ -1,13 +1,16 @@
 """What the types cannot say: settings that contradict each other or cannot work."""
 
 import re
+from collections import Counter
 from importlib.util import find_spec
 
 from toksweep.config import limits
-from toksweep.config.language_checks import check_language
 from toksweep.config.objectives import BOUNDARY_METRICS, EXTENSION_METRICS, LM_BITS
-from toksweep.config.schema import Config, Corpus, Extend
+from toksweep.config.schema import Config, Corpus, Extend, ReplaceStep
 from toksweep.errors import InputError, excerpt
+from toksweep.units.components import normalizer, replace_regex
+from toksweep.units.kinds import HIDING_CODES
+from toksweep.units.markers import ESCAPE, RESERVED
 from toksweep.units.roles import added_length
 
 
@@ -20,7 +23,9 @@ def check(config: Config) -> None:
     ):
         raise InputError(f"name: {excerpt(name)} cannot name a folder. Try --set name=my-sweep")
     _check_corpus(config.corpus)
-    check_language(config)
+    _check_units(config)
+    _check_patterns(config)
+    _check_special_tokens(config.special_tokens)
     _check_grid(config)
     _check_extend(config)
     check_select(config, confirmed=config.confirm.enabled)
@@ -113,3 +118,51 @@ def _check_grid(config: Config) -> None:
         raise InputError(
             f"sweep: {variants:,} variants, and the limit is {limits.VARIANTS:,}. List fewer sizes."
         )
+
+
+def _check_units(config: Config) -> None:
+    units = config.units
+    for setting, kind in (("delimiter", "delimited"), ("pattern", "pattern")):
+        if getattr(units, setting) is not None and config.language.kind != kind:
+            raise InputError(
+                f"units.{setting} has no effect on kind {config.language.kind}. "
+                f"Remove it, or use --set units.kind={kind}"
+            )
+    if units.kind == "pattern" and not units.pattern:
+        raise InputError("units.kind is pattern, but units.pattern is empty. Give the pattern.")
+    if units.delimiter == "":
+        raise InputError("units.delimiter is empty. For single characters use kind characters.")
+    if reserved := set(config.language.delimiter) & set(ESCAPE + HIDING_CODES):
+        raise InputError(
+            f"units.delimiter: {excerpt(units.delimiter)} cannot work, since toksweep reserves "
+            f"U+{ord(min(reserved)):04X}. Turn it into another delimiter with a replace step."
+        )
+
+
+def _check_patterns(config: Config) -> None:
+    replaced = [step.replace for step in config.preprocess if isinstance(step, ReplaceStep)]
+    patterns = [("preprocess.replace.pattern", replace.pattern) for replace in replaced]
+    if config.units.pattern:
+        patterns.append(("units.pattern", config.units.pattern))
+    for key, pattern in patterns:
+        if not 0 < len(pattern) <= limits.PATTERN_CHARACTERS:
+            raise InputError(f"{key}: it must have 1 to {limits.PATTERN_CHARACTERS:,} characters.")
+        try:
+            normalizer([replace_regex(pattern, ""), replace_regex(f"(?:{pattern})", "")])
+        except Exception as error:  # tokenizers raises nothing narrower
+            cause = re.sub(r" at line \d+ column \d+", "", str(error))
+            raise InputError(
+                f"{key}: {excerpt(pattern)} is not a valid pattern ({cause}). "
+                "The syntax is Oniguruma's, as in Ruby."
+            ) from None
+
+
+def _check_special_tokens(tokens: list[str]) -> None:
+    for token, count in Counter(tokens).items():
+        if count > 1:
+            raise InputError(f"special_tokens: {excerpt(token)} is listed twice. Keep one.")
+        if not token or re.search(rf"[\s{RESERVED}]|<0x", token):
+            raise InputError(
+                f"special_tokens: {excerpt(token)} is empty, or holds whitespace, <0x or one of "
+                f"{RESERVED}. Rename it."
+            )

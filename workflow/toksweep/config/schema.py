@@ -163,7 +163,6 @@ class Select(Section):
 @dataclass(frozen=True)
 class Confirm(Section):
     enabled: bool = False
-    match: Annotated[str, one_of(("positions", "text"))] = "positions"
     top: Count = 3
     seeds: Annotated[int, Field(ge=2, le=100)] = 3
     epochs: Count = 4

@@ -12,7 +12,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from threading import Thread
-from typing import Literal
+from typing import IO, Literal
 
 from platformdirs import PlatformDirs
 
@@ -58,19 +58,10 @@ class Exit:
 def run_snakemake(request: Request, options: Options, on_event: Callable[[Event], None]) -> Exit:
     log: list[str] = []
     reading, writing = os.pipe()
-    command = [sys.executable, "-P", "-m", "toksweep.pipeline.logger", str(writing)]
+    words = [str(writing), *_arguments(request, options)]
     with os.fdopen(reading) as events, tempfile.TemporaryFile() as printed:
         with os.fdopen(writing, "w"):
-            process = subprocess.Popen(
-                [*command, *_arguments(request, options)],
-                env=_environment(request),
-                pass_fds=[writing],
-                stdin=subprocess.DEVNULL,
-                stdout=printed,
-                stderr=subprocess.PIPE,
-                encoding="utf-8",
-                errors="replace",
-            )
+            process = _started(words, _environment(request), writing, printed)
         listener = Thread(target=_listen, args=(process.stderr, log, options.verbose), daemon=True)
         listener.start()
         try:
@@ -87,6 +78,21 @@ def run_snakemake(request: Request, options: Options, on_event: Callable[[Event]
                 (request.layout.folder / LOG).write_text("".join(log), encoding="utf-8")
         printed.seek(0)
         return Exit(status, printed.read().decode(errors="replace"), "".join(log))
+
+
+def _started(
+    words: Sequence[str], environment: dict[str, str], events: int, printed: IO[bytes]
+) -> "subprocess.Popen[str]":
+    return subprocess.Popen(
+        [sys.executable, "-P", "-m", "toksweep.pipeline.logger", *words],
+        env=environment,
+        pass_fds=[events],
+        stdin=subprocess.DEVNULL,
+        stdout=printed,
+        stderr=subprocess.PIPE,
+        encoding="utf-8",
+        errors="replace",
+    )
 
 
 def _arguments(request: Request, options: Options) -> list[str]:
