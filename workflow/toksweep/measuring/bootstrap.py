@@ -32,10 +32,12 @@ class Bootstrap:
 
     def resampled(self, buckets: Floats, ratio: Ratio) -> Floats:
         """A metric's value in each resample."""
-        columns = [BUCKET_COLUMNS.index(ratio.above), BUCKET_COLUMNS.index(ratio.below)]
-        above, below = (self._weights @ buckets[:, columns]).T
-        values: Floats = above / below
-        return values
+        return self.of_each(buckets, {"": ratio})[""]
+
+    def of_each(self, buckets: Floats, ratios: Mapping[str, Ratio]) -> dict[str, Floats]:
+        """The same for several metrics, at the cost of one."""
+        sums = dict(zip(BUCKET_COLUMNS, (self._weights @ buckets).T, strict=False))
+        return {name: sums[ratio.above] / sums[ratio.below] for name, ratio in ratios.items()}
 
 
 def resampled_ratios(figures: Mapping[str, float]) -> dict[str, Ratio]:

@@ -65,8 +65,7 @@ def gather(
             Row.of(result, figures), layout, bootstrap.buckets if bootstrap else None
         )
         bootstrap = bootstrap or Bootstrap(len(buckets), config.seed)
-        for metric, ratio in resampled_ratios(figures).items():
-            values = bootstrap.resampled(buckets, ratio)
+        for metric, values in bootstrap.of_each(buckets, resampled_ratios(figures)).items():
             figures[f"{metric}_low"], figures[f"{metric}_high"] = interval(values)
         if name in finalists:
             figures |= lm_figures(layout.variant(name).language_model)
