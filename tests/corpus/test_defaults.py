@@ -117,6 +117,12 @@ def test_the_sample_is_judged_after_the_users_steps():
     assert kind_of(lines) != "delimited"
 
 
+def test_a_step_that_backtracks_is_left_for_the_job_that_can_stop_it(capfd):
+    step = {"replace": {"pattern": r"(a+)+\1[bc]", "with": ""}}
+    assert kind_of(["a" * 60], preprocess=[step]) == "characters"
+    assert capfd.readouterr().err == ""
+
+
 def test_text_has_defaults_of_its_own_and_a_setting_overrules_each():
     config = settled(settings={"sweep.strategies": None}, texts=PROSE).config
     assert {"bytelevel", "superword", "whitespace"} <= set(config.sweep.strategies)

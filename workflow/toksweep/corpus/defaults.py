@@ -1,5 +1,6 @@
 """Settle the settings whose default depends on the corpus: the kind of unit, and k-mers."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
@@ -9,7 +10,7 @@ from typing import NamedTuple
 
 from toksweep.config.choices import AUTO
 from toksweep.config.load import Settings, load_config
-from toksweep.config.schema import Config, Corpus
+from toksweep.config.schema import Config, Corpus, ReplaceStep
 from toksweep.corpus.marking import UnitFinder
 from toksweep.errors import InputError
 from toksweep.reading.finding import is_source_code, main_files
@@ -92,7 +93,14 @@ def _as_a_tokenizer_sees(sample: list[str], config: Config) -> list[str]:
     """After the user's steps, and without the special tokens."""
     for token in config.language.special_tokens:
         sample = [text.replace(token, " ") for text in sample]
-    if config.preprocess:
+    # A repeated group can backtrack without end, and only a job's process can be stopped.
+    steps = [
+        step
+        for step in config.preprocess
+        if not (isinstance(step, ReplaceStep) and re.search(r"\)[+*{]", step.replace.pattern))
+    ]
+    if steps:
+        config = replace(config, preprocess=steps)
         # A step that fails here fails again when the corpus is read, and the place is known then.
         with suppress(InputError):
             finder = UnitFinder(config)
