@@ -11,8 +11,10 @@ from tokenizers import Tokenizer, models, pre_tokenizers, trainers
 
 import toksweep
 from measuring import SHARED, print_table
+from toksweep.config.schema import Generator
 from toksweep.measuring.audit.reach import unreachable
 from toksweep.measuring.encoders import TokenizersEncoder
+from toksweep.reading.generators import generate
 
 GPT2 = "openai-community/gpt2"
 BASES = {
@@ -32,6 +34,10 @@ def news(corpora: Path, language: str) -> list[str]:
     return [text for _, code, text in rows if code == language]
 
 
+def molecules(corpora: Path) -> list[str]:
+    return [row.split(",")[0] for row in lines_of(corpora / "smiles_hiv.csv")[1:]]
+
+
 def ids_of(tokenizer: Tokenizer, lines: Sequence[str]) -> list[list[int]]:
     return [each.ids for each in tokenizer.encode_batch_fast(lines, add_special_tokens=False)]
 
@@ -43,7 +49,7 @@ def gains(corpora: Path) -> Iterator[list[object]]:
         "Sinhala": lines_of(corpora / "sinhala_flores.txt"),
         "Hindi": news(corpora, "hin"),
         "Finnish": news(corpora, "fin"),
-        "SMILES": [row.split(",")[0] for row in lines_of(corpora / "smiles_hiv.csv")[1::4]],
+        "SMILES": molecules(corpora)[::4],
     }
     for label, name in BASES.items():
         base = Tokenizer.from_pretrained(name)
@@ -94,6 +100,8 @@ def times(corpora: Path, english: Path) -> Iterator[list[object]]:
         "English in Devanagari letters": first_10_mb(prose.lower().translate(in_devanagari)),
         "English": first_10_mb(prose),
         "Nine languages": [*languages, *lines_of(corpora / "sinhala_flores.txt")],
+        "Instructions": first_10_mb("\n".join(generate(Generator(lines=61_000), seed=0))),
+        "SMILES": molecules(corpora),
     }
     for label, lines in texts.items():
         afresh = seconds(partial(train_afresh, lines))

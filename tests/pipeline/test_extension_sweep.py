@@ -154,8 +154,7 @@ def test_the_export_loads_beside_the_bases_config(tmp_path, kind, model_type):
     assert chat == "<|user|>hi</s>"
 
 
-@pytest.mark.parametrize(("spare_rows", "tied"), [(10, False), (900, True)])
-def test_the_guide_ends_in_a_training_step(tmp_path, monkeypatch, spare_rows, tied):
+def test_the_guide_ends_in_a_training_step(tmp_path, monkeypatch):
     require(find_spec("torch"), "PyTorch: pip install '.[lm]'")
     from transformers import AutoTokenizer, LlamaConfig, LlamaForCausalLM
 
@@ -163,24 +162,26 @@ def test_the_guide_ends_in_a_training_step(tmp_path, monkeypatch, spare_rows, ti
     (tmp_path / "HuggingFaceTB").mkdir()
     monkeypatch.chdir(tmp_path)
     # A folder of that name stands in for the hub's model.
-    folder = base_folder(tmp_path / "HuggingFaceTB/SmolLM2-135M", "smollm2")
-    rows = small_base("smollm2").get_vocab_size() + spare_rows
-    shape = {"hidden_size": 8, "intermediate_size": 8, "num_hidden_layers": 1}
-    original = LlamaForCausalLM(
-        LlamaConfig(vocab_size=rows, num_attention_heads=2, tie_word_embeddings=tied, **shape)
-    )
-    original.save_pretrained(folder)
+    folder = base_folder(tmp_path / "HuggingFaceTB/SmolLM2-135M", "smollm2", "llama")
     guide = (ROOT / "docs/extend.md").read_text("utf-8").split("\n## ")[1]
     (_, shell), (_, python) = re.findall(r"```(\w+)\n(.*?)```", guide, re.S)
     command(*shlex.split(shell)[1:], "--set", "tracking.enabled=false", cwd=tmp_path)
-    exec(python, names := {})
-
     new_tokens = json.loads((tmp_path / "results/hindi/best/new_tokens.json").read_text())
-    assert new_tokens.keys() & set(map(str, names["ids"][0].tolist())) and names["loss"] > 0
-    for table in ("get_input_embeddings", "get_output_embeddings"):
-        before, after = (getattr(m, table)().weight.data for m in (original, names["model"]))
-        assert len(after) == max(rows, rows - spare_rows + len(new_tokens))
-        for new, old in new_tokens.items():  # One step has moved each by its learning rate.
-            assert after[int(new)].allclose(before[old].mean(0), atol=2e-4)
+    size = small_base("smollm2").get_vocab_size()
+
+    # Both tables are longer than the vocabulary, and the second even than the extended one.
+    for rows, tied in ((size + 10, False), (size + 900, True)):
+        shape = {"hidden_size": 8, "intermediate_size": 8, "num_hidden_layers": 1}
+        original = LlamaForCausalLM(
+            LlamaConfig(vocab_size=rows, num_attention_heads=2, tie_word_embeddings=tied, **shape)
+        )
+        original.save_pretrained(folder)
+        exec(python, names := {})
+        assert names["ids"].max() >= size and names["loss"] > 0
+        for table in ("get_input_embeddings", "get_output_embeddings"):
+            before, after = (getattr(m, table)().weight.data for m in (original, names["model"]))
+            assert len(after) == max(rows, size + len(new_tokens))
+            for new, old in new_tokens.items():  # One step has moved each by its learning rate.
+                assert after[int(new)].allclose(before[old].mean(0), atol=2e-4)
     saved = AutoTokenizer.from_pretrained("extended")
     assert saved(HINDI[0]).input_ids == names["tokenizer"](HINDI[0]).input_ids

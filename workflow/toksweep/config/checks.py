@@ -90,7 +90,7 @@ def _check_corpus(corpus: Corpus) -> None:
 def _check_extend(config: Config) -> None:
     extend = config.extend
     if not extend.base:
-        if extend != Extend():
+        if extend.keep or extend.add != Extend.add:
             raise InputError("extend: name the tokenizer to extend, with --set extend.base=NAME")
         return
     if not 0 < len(extend.add) <= limits.VARIANTS:

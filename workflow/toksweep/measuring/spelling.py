@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from toksweep.units.components import WHITESPACE, Component, literal
+from toksweep.units.components import BYTE_LETTERS, WHITESPACE, Component, literal
 
 _BYTE_ENTRY = re.compile(r"<0x([0-9A-Fa-f]{2})>")
 _AT_THE_END = re.compile(r"([^\x00-\x7f])\\z")
@@ -83,7 +83,7 @@ def spelling_of(entries: Sequence[str], file: Component, added: Mapping[int, str
                         written[token_id] = bytes.fromhex(byte[1])
                         fallback_ids.append(token_id)
             case {"type": "ByteLevel"}:
-                to_byte = _byte_level_table()
+                to_byte = {letter: byte for byte, letter in enumerate(BYTE_LETTERS)}
                 for token_id, entry in enumerate(entries):
                     if token_id not in added and all(c in to_byte for c in entry):
                         written[token_id] = bytes(to_byte[c] for c in entry)
@@ -93,10 +93,3 @@ def spelling_of(entries: Sequence[str], file: Component, added: Mapping[int, str
 
 def _as_bytes(text: str) -> bytes:
     return text.encode(errors="surrogateescape")
-
-
-def _byte_level_table() -> dict[str, int]:
-    """GPT-2 writes printable bytes as themselves, and the others as U+0100 onwards."""
-    printable = [*range(0x21, 0x7F), *range(0xA1, 0xAD), *range(0xAE, 0x100)]
-    others = sorted(set(range(256)) - set(printable))
-    return {chr(b): b for b in printable} | {chr(0x100 + n): b for n, b in enumerate(others)}

@@ -9,6 +9,10 @@ from tokenizers import Tokenizer
 
 Component = dict[str, Any]
 
+# How `ByteLevel` writes each byte: as in Latin-1, or if that does not print, from U+0100 on.
+_UNPRINTABLE = (*range(0x21), *range(0x7F, 0xA1), 0xAD)
+BYTE_LETTERS = [chr(0x100 + _UNPRINTABLE.index(b) if b in _UNPRINTABLE else b) for b in range(256)]
+
 # This always matches in Oniguruma, the engine of tokenizers 0.x, and is a syntax error in
 # tokenizers 1.0. With it, 1.0 refuses a file for which it would silently give other ids.
 ONLY_IN_ONIGURUMA = r"(?:\y|\Y)"

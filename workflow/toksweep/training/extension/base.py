@@ -8,20 +8,19 @@ from os import PathLike, fspath
 from pathlib import Path
 from typing import Any
 
-from tokenizers import Tokenizer, decoders, pre_tokenizers
+from tokenizers import Tokenizer, decoders
 
 from toksweep.errors import InputError, excerpt
 from toksweep.store.choice import TOKENIZER, TOKENIZER_CONFIG
 from toksweep.training.extension.models import MODELS, Entry
 from toksweep.training.pretrained import fetch, locate
-from toksweep.units.components import Component
+from toksweep.units.components import BYTE_LETTERS, Component
 from toksweep.units.markers import SPACE
 
 MODEL_CONFIG, ROLES, CHAT_TEMPLATE = "config.json", "special_tokens_map.json", "chat_template.jinja"
 _SETTINGS = (TOKENIZER_CONFIG, MODEL_CONFIG, ROLES)
 _BESIDE = (*_SETTINGS, CHAT_TEMPLATE)
 _EXTENDABLE = "byte-level BPE, BPE with byte fallback, Unigram and WordPiece"
-_AS_BYTES = pre_tokenizers.ByteLevel(add_prefix_space=False, use_regex=False).pre_tokenize_str
 _FROM_BYTES = decoders.ByteLevel().decode
 
 
@@ -92,7 +91,9 @@ class Base:
         return [word for word, _ in splitter.pre_tokenize_str(text)] if splitter else [text]
 
     def spelled(self, text: str) -> str:
-        return _AS_BYTES(text)[0][0] if self.is_byte_level else text.replace(" ", self._space)
+        if not self.is_byte_level:
+            return text.replace(" ", self._space)
+        return text.encode().decode("latin-1").translate(BYTE_LETTERS)
 
     def text_of(self, word: str) -> str:
         return _FROM_BYTES([word]) if self.is_byte_level else word.replace(self._space, " ")

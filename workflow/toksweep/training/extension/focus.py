@@ -5,7 +5,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import groupby, pairwise
+from itertools import accumulate, groupby, pairwise
 
 from toksweep.training.extension.base import Base
 from toksweep.units import Language, units_of
@@ -48,9 +48,16 @@ def find_focus(
     return Focus(re.compile("(?s).+" if joins_digits else "[^0-9]+"), None, units)
 
 
-def unit_spans(text: str, language: Language) -> Iterator[tuple[int, int]]:
+def unit_ends(text: str, language: Language) -> Iterable[int]:
+    units = units_of(language.mark(text))
+    if "".join(units) == text:
+        return accumulate(map(len, units))
+    return (end for _, end in _spans(text, units))
+
+
+def _spans(text: str, units: Iterable[str]) -> Iterator[tuple[int, int]]:
     end = 0
-    for unit in units_of(language.mark(text)):
+    for unit in units:
         if (start := text.find(unit, end)) >= 0:
             end = start + len(unit)
             yield start, end
@@ -77,7 +84,7 @@ def _run_of_units(base: Base, lines: Sequence[str], language: Language) -> str |
     shapes: Counter[str] = Counter()
     gaps: Counter[str] = Counter()
     for line in map(base.normalized if base.is_byte_level else str, _sample(lines)):
-        spans = list(unit_spans(line, language))
+        spans = list(_spans(line, units_of(language.mark(line))))
         shapes.update(line[start:end] for start, end in spans)
         gaps.update(line[end:start] for (_, end), (start, _) in pairwise(spans))
     shapes = _with_any_digits(shapes)

@@ -11,7 +11,7 @@ from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
-from itertools import accumulate, chain, islice
+from itertools import accumulate, chain, compress, islice, pairwise
 from numbers import Integral
 
 from tokenizers import Tokenizer
@@ -21,7 +21,7 @@ from toksweep.config.schema import Config
 from toksweep.errors import InputError
 from toksweep.training.algorithms.bpe import Merges
 from toksweep.training.extension.base import Base
-from toksweep.training.extension.focus import find_focus, unit_spans
+from toksweep.training.extension.focus import find_focus, unit_ends
 from toksweep.training.extension.models import Bpe, Entry
 from toksweep.training.extension.pre_tokenizer import may_widen, widened, without_splitting
 from toksweep.training.view import Budget, View
@@ -160,8 +160,11 @@ class Extender:
     def _atoms(self) -> Counter[Atom]:
         counts: Counter[Atom] = Counter()
         for atoms, count in self._in_atoms:
-            for atom in atoms:
-                counts[atom] += count
+            if count == 1:  # Most long passages are, and this way is several times quicker.
+                counts.update(atoms)
+            else:
+                for atom in atoms:
+                    counts[atom] += count
         return counts
 
     @cached_property
@@ -172,16 +175,14 @@ class Extender:
         words = []
         for text, count in self._passages.items():
             word = base.spelled(text)
-            tokens = [token.value for token in model.tokenize(word)]
-            ends = list(accumulate(len(base.model.bare(token)) for token in tokens))
+            tokens = tuple([token.value for token in model.tokenize(word)])
+            bare = map(base.model.bare, tokens) if base.model.continuing_prefix else tokens
+            ends = list(accumulate(map(len, bare)))
             if ends[-1:] != [len(word)]:  # WordPiece gives up on a long word.
                 continue
-            may_cut, atoms, start = self._unit_ends(text), [], 0
-            for stop, end in enumerate(ends, 1):
-                if end in may_cut:
-                    atom, start = tuple(tokens[start:stop]), stop
-                    atoms.append(shared.setdefault(atom, atom))
-            words.append((atoms, count))
+            stops = compress(range(1, len(ends) + 1), map(self._unit_ends(text).__contains__, ends))
+            atoms = [tokens[start:stop] for start, stop in pairwise([0, *stops])]
+            words.append((list(map(shared.setdefault, atoms, atoms)), count))
         return words
 
     def _unit_ends(self, text: str) -> set[int] | range:
@@ -190,14 +191,15 @@ class Extender:
         places = [0, *accumulate(map(len, map(str.encode, text)))] if in_bytes else None
         if not self.focus.units:
             return set(places) if places else range(len(text) + 1)
-        ends = {end for _, end in unit_spans(text, self.focus.units)} | {len(text)}
+        ends = {*unit_ends(text, self.focus.units), len(text)}
         return {places[end] for end in ends} if places else ends
 
     @cached_property
     def _lacking_letters(self) -> list[str]:
-        base = self._base
-        words = map(base.spelled, self._passages)
-        letters = set(chain.from_iterable(map(base.model.letters, words)))
+        base, passages = self._base, self._passages
+        opening = base.spelled("".join({passage[0] for passage in passages}))
+        inner = base.spelled("".join(set().union(*(passage[1:] for passage in passages))))
+        letters = {*opening, *(base.model.continuing_prefix + letter for letter in inner)}
         return sorted(letters - base.ids.keys())
 
     @cached_property

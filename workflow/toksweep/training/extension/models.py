@@ -3,7 +3,7 @@
 import math
 import statistics
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from toksweep.units.components import Component
@@ -31,10 +31,6 @@ class Model(ABC):
     @abstractmethod
     def with_entries(self, entries: Sequence[Entry]) -> Component:
         """The saved model, with the entries numbered in this order after every old id."""
-
-    def letters(self, word: str) -> Iterable[str]:
-        """The entries of one character that spell the word."""
-        return [word[0], *(self.continuing_prefix + letter for letter in word[1:])]
 
     def bare(self, piece: str) -> str:
         return piece.removeprefix(self.continuing_prefix) or piece
