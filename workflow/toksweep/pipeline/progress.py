@@ -107,7 +107,8 @@ class SweepProgress(AbstractContextManager["SweepProgress"]):
         self._stage = stage
         self._bar.update(self._task, description=stage)
         is_long = stage == _STAGES["train"] and self._seconds_left() > _LONG_SECONDS
-        if is_long and not self._request.config.sweep.quick:
+        config = self._request.config
+        if is_long and not config.sweep.quick and not config.extend.base:
             self._say(
                 f"This is a long sweep, with {self.time_left()}. For just the winner: --quick"
             )
