@@ -17,8 +17,7 @@ from driving import (
     flags,
     motif_lines,
     require,
-    sweep,
-    toksweep,
+    swept,
     trained_json,
     write_corpus,
 )
@@ -51,28 +50,32 @@ def run(tmp_path_factory):
     write_corpus(
         folder / "corpus.txt", [" ".join(rng.sample(MARKUP, len(MARKUP))) for _ in range(200)]
     )
-    return sweep(folder, **TINY | {"sweep.vocab_sizes": [100, 300, 400, 1000]})
+    return swept(folder, **TINY | {"sweep.vocab_sizes": [100, 300, 400, 1000]})
 
 
-@pytest.fixture
-def visit():
-    """Opens a page, and afterwards checks that it caused no error and no request."""
+@pytest.fixture(scope="module")
+def browser():
     browser_path = shutil.which("chromium") or shutil.which("chromium-browser")
     require(browser_path, "Chromium")
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=browser_path)
-        page, trouble, requests = browser.new_page(), [], []
-        for event in ("console", "pageerror", "dialog"):
-            page.on(event, lambda what: trouble.append(what))
-        page.on("request", lambda request: requests.append(request.url))
+        yield playwright.chromium.launch(executable_path=browser_path)
 
-        def opened(file):
-            page.goto(file.as_uri())
-            return page
 
-        yield opened
-        assert (trouble, requests) == ([], [page.url])
-        browser.close()
+@pytest.fixture
+def visit(browser):
+    """Opens a page, and afterwards checks that it caused no error and no request."""
+    page, trouble, requests = browser.new_page(), [], []
+    for event in ("console", "pageerror", "dialog"):
+        page.on(event, lambda what: trouble.append(what))
+    page.on("request", lambda request: requests.append(request.url))
+
+    def opened(file):
+        page.goto(file.as_uri())
+        return page
+
+    yield opened
+    page.close()
+    assert (trouble, requests) == ([], [page.url])
 
 
 def test_the_verdict_comes_first_and_users_text_stays_text(run, visit):
@@ -140,7 +143,7 @@ def grouped(tmp_path_factory):
         **{"corpus.balance": [1, 0], "baselines": ["old.json"], "name": "it's mine"},
         **{"sweep.strategies": ["atomic"], "sweep.vocab_sizes": [700, 800]},
     }
-    return sweep(folder, **TINY | settings)
+    return swept(folder, **TINY | settings)
 
 
 def test_each_group_has_bars_and_an_example_and_its_label_stays_text(grouped, visit):
@@ -167,9 +170,9 @@ def test_a_long_example_is_folded_until_it_is_clicked(grouped, visit):
 def test_the_printed_command_exports_the_shortest_sequences(grouped):
     """The wide tolerance makes the smallest win, so that a shorter one exists."""
     cwd = grouped.folder.parents[1]
-    said = toksweep("best", grouped.folder, "--set", "tolerance=9", cwd=cwd).stdout
-    (command,) = [shlex.split(line) for line in said.splitlines() if "--write" in line]
-    toksweep(*command[1:], cwd=cwd)
+    said = command("best", grouped.folder, "--set", "tolerance=9", cwd=cwd).stdout
+    (printed,) = [shlex.split(line) for line in said.splitlines() if "--write" in line]
+    command(*printed[1:], cwd=cwd)
 
     rows = [row for row in grouped.rows.values() if row["strategy"] == "atomic"]
     (winner,) = [row for row in rows if f"Winner: {row['variant']}\n" in said]
@@ -177,7 +180,7 @@ def test_the_printed_command_exports_the_shortest_sequences(grouped):
     cheap = [row for row in rows if float(row["ngram_bits_per_unit"]) <= most]
     shortest = min(cheap, key=lambda row: float(row["fertility"]))["variant"]
     assert f"come from {shortest}:" in said
-    exported = (cwd / command[-1] / "choice.json").read_text(encoding="utf-8")
+    exported = (cwd / printed[-1] / "choice.json").read_text(encoding="utf-8")
     assert json.loads(exported)["variant"] == shortest
     assert str(cwd) not in exported + json.dumps(grouped.choice)
 
