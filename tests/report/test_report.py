@@ -141,7 +141,7 @@ def grouped(tmp_path_factory):
     settings = {
         **{"corpus.format": "table", "corpus.column": "text", "corpus.group": "label"},
         **{"corpus.balance": [1, 0], "baselines": ["old.json"], "name": "it's mine"},
-        **{"sweep.strategies": ["atomic"], "sweep.vocab_sizes": [700, 800]},
+        **{"sweep.strategies": ["atomic"], "sweep.vocab_sizes": [900, 1100]},
     }
     return swept(folder, **TINY | settings)
 
@@ -168,9 +168,10 @@ def test_a_long_example_is_folded_until_it_is_clicked(grouped, visit):
 
 
 def test_the_printed_command_exports_the_shortest_sequences(grouped):
-    """The wide tolerance makes the smallest win, so that a shorter one exists."""
+    """With a wide tolerance and a tiny model the smallest wins, so that a shorter one exists."""
     cwd = grouped.folder.parents[1]
-    said = command("best", grouped.folder, "--set", "tolerance=9", cwd=cwd).stdout
+    smallest = flags({"tolerance": 9, "model.parameters": 1})
+    said = command("best", grouped.folder, *smallest, cwd=cwd).stdout
     (printed,) = [shlex.split(line) for line in said.splitlines() if "--write" in line]
     command(*printed[1:], cwd=cwd)
 
