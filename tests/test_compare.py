@@ -1,6 +1,7 @@
 """`toksweep compare` and `toksweep.compare`. tests/measuring has the audit and the boundaries."""
 
 import json
+import re
 import shlex
 import subprocess
 import sys
@@ -124,17 +125,25 @@ def test_unknown_tokens_do_not_win_by_being_few():
     table = toksweep.compare({"words": small("wordpiece"), "bytes": small()}, RUSSIAN)
     assert table.tokens[0] < table.tokens[1]
     assert table.attrs["verdict"].startswith("bytes suits this text best")
-    assert "words needs fewer, but loses" in table.attrs["verdict"]
+    text = "".join(RUSSIAN)
+    letters = len(text.replace(" ", "").encode()) / len(text.encode())
+    assert f"fewer tokens, but loses {letters:.0%} of the text" in table.attrs["verdict"]
 
 
-def test_a_winner_that_changes_the_text_comes_with_one_that_does_not():
+@pytest.mark.parametrize(
+    ("shouted", "units", "verdict"),
+    [
+        (100, "text", r"lower suits .* It changes 50% of the lines; .* exactly, take exact, with"),
+        (1, "text", r"exact suits .* lower needs .* fewer tokens, but changes 1.0% of the lines"),
+        (100, "delimited", r"exact suits .* but changes 50% of the lines"),
+    ],
+)
+def test_a_tokenizer_that_changes_a_language_wins_only_by_far(shouted, units, verdict):
     lowering = small()
     lowering.normalizer = normalizers.Lowercase()
-    table = toksweep.compare({"exact": small(), "lower": lowering}, [*LINES[:3], "THE CAT"])
-    assert (
-        "It changes 25% of the lines; if text must come back exactly, take exact"
-        in (table.attrs["verdict"])
-    )
+    lines = [*LINES[:100], *map(str.upper, LINES[:shouted])]
+    table = toksweep.compare({"exact": small(), "lower": lowering}, lines, units=units)
+    assert re.match(verdict, table.attrs["verdict"])
 
 
 @pytest.mark.parametrize(
@@ -149,6 +158,10 @@ def test_it_ends_with_a_command_that_gains(folder, lines, settings, added):
     words = ["--corpus", "my text.txt", *settings]
     last = shlex.split(compare(folder, NAMES[0], *words).stdout.splitlines()[-1])
     assert last == ["toksweep", "run", *words, *added]
+    small_sweep = {"extend.add": 30, "tracking.enabled": False} if added else TINY
+    command(*last[1:], *flags(small_sweep), cwd=folder)
+    before, after = as_json(folder, NAMES[0], "results/my text/best", *words)
+    assert after["tokens"] < before["tokens"] / 2
 
 
 def test_a_tokenizer_that_fails_is_named_and_stops_no_other(folder):

@@ -1,5 +1,6 @@
 """Which of the compared tokenizers suits a text, and whether a sweep would do better."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
@@ -10,6 +11,7 @@ from toksweep.store.finding import FILE_CHECKS
 from toksweep.verdict.wording import more_or_fewer, percent
 
 _MOST_LOST = 0.01  # A tokenizer that loses more of the text owes its few tokens to that.
+_PRICE_OF_EXACT_TEXT = 1.1  # In tokens.
 _WORTH_SAVING = 0.1
 _MOST_CUT = 0.01
 
@@ -28,16 +30,22 @@ class Advice:
 
 
 def advise(comparison: Comparison) -> Advice:
-    """The best needs the fewest tokens, of those that spell the text. Some must have loaded."""
-    ranked = sorted(
-        comparison.compared, key=lambda t: (t.figures["tokens"], -t.figures["roundtrip"])
-    )
+    """The best needs the fewest tokens, of those that keep the text. Some must have loaded."""
+    ranked = sorted(comparison.compared, key=lambda each: each.figures["tokens"])
     spelling = [each for each in ranked if each.lost <= _MOST_LOST]
-    best = spelling[0] if spelling else min(ranked, key=lambda each: each.lost)
-    sentences = [_about_tokens(best, ranked, spelling), *_about_roundtrip(best, spelling)]
-    if spelling and (first := ranked[0]) is not best:
-        lost = percent(first.lost)
-        sentences.append(f"{first.label} needs fewer, but loses {lost} of the text as unknown.")
+    exact = [each for each in spelling if each.figures["roundtrip"] == 1]
+    # A language survives lowercasing and the like. In a notation, any change may be a wrong one.
+    allowed = _PRICE_OF_EXACT_TEXT if _is_language(comparison) else math.inf
+    is_affordable = exact and exact[0].figures["tokens"] <= allowed * spelling[0].figures["tokens"]
+    contenders = exact if is_affordable else spelling
+    best = contenders[0] if contenders else min(ranked, key=lambda each: each.lost)
+    sentences = [_about_tokens(best, ranked, contenders), *_about_roundtrip(best, spelling)]
+    if contenders and (first := ranked[0]).figures["tokens"] < best.figures["tokens"]:
+        fewer = more_or_fewer(first.figures["tokens"], best.figures["tokens"], "tokens")
+        harm = f"loses {percent(first.lost)} of the text"
+        if first.lost <= _MOST_LOST:
+            harm = f"changes {percent(1 - first.figures['roundtrip'])} of the lines"
+        sentences.append(f"{first.label} needs {fewer}, but {harm}.")
     sentences += [*_about_groups(best, spelling), *_about_other_leaders(comparison, best)]
     if faults := [found.check for found in best.audit.findings if found.check in FILE_CHECKS]:
         sentences.append(f"Mend the file of {best.label} before use: {', '.join(faults)}.")
@@ -50,20 +58,27 @@ def summary_of(compared: Compared) -> str:
     return f"It cuts numbers {compared.audit.numbers}, and this text uses {used} of its entries."
 
 
-def _about_tokens(best: Compared, ranked: Sequence[Compared], spelling: Sequence[Compared]) -> str:
+def _is_language(comparison: Comparison) -> bool:
+    return comparison.config.language.kind in ("text", "graphemes")
+
+
+def _about_tokens(
+    best: Compared, ranked: Sequence[Compared], contenders: Sequence[Compared]
+) -> str:
     tokens = best.figures["tokens"]
-    if not spelling:
+    if not contenders:
         others = ", and the others lose more" * (len(ranked) > 1)
-        return f"{best.label} loses {percent(best.lost)} of this text as unknown{others}."
+        return f"{best.label} loses {percent(best.lost)} of this text{others}."
     if not ranked[1:]:
         size = best.figures["bytes_per_token"]
         return f"{best.label} needs {tokens:,} tokens, of {size:.3g} bytes on average."
-    if not spelling[1:]:
-        return f"{best.label} suits this text best: it alone loses under 1% of it as unknown."
-    fewer = more_or_fewer(tokens, spelling[1].figures["tokens"], "tokens")
+    rivals = ranked if best is ranked[0] else contenders
+    if not (second := next((each for each in rivals if each is not best), None)):
+        return f"{best.label} suits this text best."
+    fewer = more_or_fewer(tokens, second.figures["tokens"], "tokens")
     if fewer.startswith("as many"):
-        return f"{best.label} needs the fewest tokens, level with {spelling[1].label}."
-    return f"{best.label} suits this text best: it needs {fewer} than {spelling[1].label}."
+        return f"{best.label} suits this text best, level in tokens with {second.label}."
+    return f"{best.label} suits this text best: it needs {fewer} than {second.label}."
 
 
 def _about_roundtrip(best: Compared, spelling: Sequence[Compared]) -> Iterator[str]:
@@ -104,7 +119,7 @@ def _about_other_leaders(comparison: Comparison, best: Compared) -> Iterator[str
 
 def _next_step(comparison: Comparison, best: Compared) -> NextStep | None:
     """A language gains from more entries, and a closed set of units from a tokenizer of its own."""
-    if comparison.config.language.kind in ("text", "graphemes"):
+    if _is_language(comparison):
         reason = _reason_to_extend(best, comparison.saving(best))
         if reason and isinstance(best.encoder, TokenizersEncoder):
             return NextStep(f"{reason}. To extend it, keeping its ids", best.name)
@@ -117,8 +132,8 @@ def _reason_to_extend(best: Compared, saving: float) -> str:
     if best.lost > _MOST_LOST:
         return f"{best.label} lacks characters of this text"
     if saving >= _WORTH_SAVING:
-        saved = f"about {percent(saving)} of its tokens"
-        return f"{NEW_ENTRIES:,} more entries would save {best.label} {saved}"
+        words = f"the {NEW_ENTRIES:,} costliest words alone"
+        return f"Entries for {words} would save {best.label} {percent(saving)} of its tokens"
     poor = [script for script, cost in best.audit.scripts.items() if cost.is_poor]
     return f"{best.label} serves the {poor[0]} script poorly" if poor else ""
 
