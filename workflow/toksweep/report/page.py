@@ -21,7 +21,7 @@ from toksweep.verdict.wording import Terms
 _COLUMNS = (
     *("added", "rare_entries", "unreachable", "retention"),
     *(COMPUTE, "split_rate", "known_split_rate", "coverage", "roundtrip"),
-    *("parity", "worst_coverage", "overflow_rate", "embedding_share"),
+    *("parity", "worst_coverage", "overflow_rate", "embedding_share", "boundary_f1"),
 )
 
 
