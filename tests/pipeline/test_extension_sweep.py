@@ -113,6 +113,12 @@ def test_sizes_beyond_what_the_text_offers_are_skipped(tmp_path):
     assert rows["extend-2000"]["status"] == "skipped"
 
 
+def test_with_nothing_to_learn_there_is_no_winner(tmp_path):
+    base_folder(tmp_path / "base")
+    run = extended(tmp_path, [" the" * n for n in range(1, 60)], 1, **{"units.kind": "text"})
+    assert "nothing left to learn" in run.choice["why"]
+
+
 @pytest.mark.parametrize(
     ("settings", "said"),
     [
@@ -120,8 +126,7 @@ def test_sizes_beyond_what_the_text_offers_are_skipped(tmp_path):
         ({"extend.base": None}, "name the tokenizer to extend"),
         ({"extend.keep": "nothing.txt"}, "extend.keep: .*no such file"),
         ({"preprocess": ["nfc"]}, "keeps its base's normalizer"),
-        ({"model.task": "causal"}, "keeps its base's template"),
-        ({"sweep.vocab_sizes": [600]}, "sizes from extend.add"),
+        ({"extend.add": []}, "extend.add: list from 1"),
         ({"extend.base": "results/corpus/best"}, "would overwrite it"),
     ],
 )
@@ -143,7 +148,7 @@ def test_the_export_loads_beside_the_bases_config(tmp_path, kind, model_type):
 
     base = base_folder(tmp_path / "base", kind, model_type, chat_template=None)
     (base / "chat_template.jinja").write_text(CHAT_TEMPLATE)
-    best = extended(tmp_path, **{"extend.add": [60]}).folder / "best"
+    best = extended(tmp_path, **{"extend.add": [60], "model.task": "causal"}).folder / "best"
     shutil.copy(base / "config.json", best)
     loaded, file = AutoTokenizer.from_pretrained(best), small_base(kind)
     assert loaded.eos_token_id == file.token_to_id("</s>")

@@ -35,8 +35,6 @@ def check(config: Config) -> None:
 
 def check_select(config: Config, *, confirmed: bool) -> None:
     select, model = config.select, config.model
-    if model.task and config.extend.base:
-        raise InputError("model.task: an extension keeps its base's template. Remove it.")
     if model.context and model.context <= added_length(model.task):
         raise InputError(f"model.context: the task's own tokens fill {model.context}. Raise it.")
     for metric, bounds in select.require.items():
@@ -99,7 +97,6 @@ def _check_extend(config: Config) -> None:
         "preprocess": (config.preprocess, "keeps its base's normalizer"),
         "confirm.enabled": (config.confirm.enabled, "is not for a model trained from scratch"),
         "corpus.balance": (config.corpus.balance, "learns from the text as it is"),
-        "sweep.vocab_sizes": (config.sweep.vocab_sizes != "grid", "gets its sizes from extend.add"),
     }
     for key, (is_set, reason) in unusable.items():
         if is_set:

@@ -102,11 +102,10 @@ def _with_defaults_of_extension(config: Config, given: set[str]) -> Config:
         if any(key.startswith(f"select.require.{metric}") for key in given)
     }
     objective = config.select.objective if "select.objective" in given else EFFECTIVE_FERTILITY
-    sizes = "grid" if config.sweep.vocab_sizes == "auto" else config.sweep.vocab_sizes
     return replace(
         config,
         select=replace(config.select, objective=objective, require=require),
-        sweep=replace(config.sweep, vocab_sizes=sizes, quick=False),
+        sweep=replace(config.sweep, vocab_sizes="grid", quick=False),
     )
 
 

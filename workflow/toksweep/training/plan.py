@@ -21,8 +21,10 @@ from toksweep.training.strategies import STRATEGIES
 
 def make_plan(config: Config, corpus: Prepared) -> Plan:
     if config.extend.base:
-        variants = [Family(EXTEND).variant(add).name for add in extension_sizes(config, corpus)]
-        return Plan(variants, list(baseline_sources(config)), [])
+        sizes = extension_sizes(config, corpus)
+        variants = [Family(EXTEND).variant(add).name for add in sizes]
+        note = f"Entries to add: {', '.join(map(str, sizes))}. For others: --set extend.add=[...]"
+        return Plan(variants, list(baseline_sources(config)), [note])
     check_known_units(config, corpus.inventory)
     strategies, notes = _distinct_strategies(config, corpus.summary)
     wanted = _families(strategies, config)

@@ -42,7 +42,8 @@ def findings(
     base = next((r for r in rows if r.variant == base_name(config) and r.status == "ok"), None)
     if base:
         yield _against_base(winner, base)
-    rare = f"{winner['rare_entries']:,} of its {winner['added']:,} entries would be seen too seldom"
+    count = f"{winner['rare_entries']:,}" if winner["rare_entries"] else "None"
+    rare = f"{count} of its {winner['added']:,} entries would be seen too seldom"
     if larger := [row for row in ranking.qualified if row["added"] > winner["added"]]:
         following = min(larger, key=lambda row: row["added"])
         tokens = more_or_fewer(following["fertility"], winner["fertility"], "tokens")

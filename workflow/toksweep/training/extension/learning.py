@@ -13,6 +13,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import accumulate, chain, compress, islice, pairwise
 from numbers import Integral
+from typing import Any
 
 from tokenizers import Tokenizer
 
@@ -113,7 +114,7 @@ class Extender:
                 new.setdefault(entry.piece, entry)
         if not isinstance(self._base.model, Bpe):  # The others prefer an entry to its parts.
             return new
-        model = self._reader(list(new.values()), ignore_merges=False).model
+        model = self._model_with(list(new.values()), ignore_merges=False)
         return {piece: e for piece, e in new.items() if len(model.tokenize(piece)) == 1}
 
     def _atom_entries(self) -> Iterator[Entry]:
@@ -170,7 +171,8 @@ class Extender:
     @cached_property
     def _in_atoms(self) -> list[tuple[list[Atom], int]]:
         base, letters = self._base, [*map(Entry, self._lacking_letters)]
-        model = (self._reader(letters) if letters else self._pretokenized).model
+        is_as_needed = not letters and not base.file["model"].get("dropout")
+        model = base.tokenizer.model if is_as_needed else self._model_with(letters)
         shared: dict[Atom, Atom] = {}  # A few thousand atoms make up millions of places.
         words = []
         for text, count in self._passages.items():
@@ -205,7 +207,8 @@ class Extender:
     @cached_property
     def _passages(self) -> Counter[str]:
         """The text of each word, or of the parts of it that are to be learned from."""
-        base, splitter = self._base, self._pretokenized.pre_tokenizer
+        shell = {"pre_tokenizer": self._pre_tokenizer, "model": {"vocab": {}, "merges": []}}
+        base, splitter = self._base, Tokenizer.from_str(json.dumps(shell)).pre_tokenizer
         # A line break that falls back to its one byte gains nothing, and other text has it too.
         bytes_only = (c for c in map(chr, range(128)) if base.spelled(c) not in base.ids)
         barriers = re.escape("".join(bytes_only)) if base.has_byte_fallback else ""
@@ -238,20 +241,11 @@ class Extender:
         space = "" if writes_space else " "
         return openings + Counter({space + chunk: n for chunk, n in others.items()})
 
-    @cached_property
-    def _pretokenized(self) -> Tokenizer:
-        """The base with the new pre-tokenizer, and with no randomness."""
-        same = self._pre_tokenizer == self._base.file["pre_tokenizer"]
-        is_steady = not self._base.file["model"].get("dropout")
-        return self._base.tokenizer if same and is_steady else self._reader([])
-
-    def _reader(self, entries: Sequence[Entry], **options: bool) -> Tokenizer:
+    def _model_with(self, entries: Sequence[Entry], **options: bool) -> Any:
         model = self._base.model.with_entries(entries)
         if isinstance(self._base.model, Bpe):
             model |= {"dropout": None, **options}
-        return Tokenizer.from_str(
-            json.dumps({"pre_tokenizer": self._pre_tokenizer, "model": model})
-        )
+        return Tokenizer.from_str(json.dumps({"model": model})).model
 
 
 def extend_tokenizer(config: Config, source: object, lines: Sequence[str], add: int) -> str:
