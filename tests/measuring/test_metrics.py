@@ -12,7 +12,7 @@ from tokenizers import Tokenizer, decoders, models, normalizers, pre_tokenizers
 import oracle
 import toksweep
 from driving import FAMILIES, ROOT, motif_lines, trained
-from toksweep.config.schema import Model
+from toksweep.config.schema import Config
 from toksweep.measuring.for_model import order_for
 from toksweep.measuring.metrics import renyi_efficiency
 from toksweep.store.corpus import line_batches
@@ -197,7 +197,7 @@ def sample(name):
 
 def order_for_lines(lines, kind):
     units = sum(1 for line in lines for _ in oracle.unit_ranges(line, kind))
-    return order_for(Model(), units, units)
+    return order_for(Config(), units, units)
 
 
 CORPORA = {

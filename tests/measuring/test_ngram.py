@@ -6,7 +6,7 @@ from fractions import Fraction
 import numpy as np
 import pytest
 
-from toksweep.config.schema import Model
+from toksweep.config.schema import Config, Model, Units
 from toksweep.measuring.for_model import order_for
 from toksweep.measuring.ngram import ORDERS, NgramModel, _distinct, discounts
 
@@ -115,12 +115,16 @@ def test_discounts_of_a_worked_case():
 
 
 @pytest.mark.parametrize(
-    ("positions", "order"), [(1, 2), (2999, 2), (3000, 3), (3999, 3), (4000, 4), (10**12, 4)]
+    ("kind", "tokens", "fitted_units", "order"),
+    [
+        *(("delimited", 2999, 1000, 2), ("delimited", 3000, 1000, 3), ("smiles", 9000, 1000, 4)),
+        *(("text", 9000, 1000, 2), ("text", 200_000, 1000, 2.5), ("text", 10**12, 1000, 4)),
+        ("delimited", 400_000, 400_000, 3),
+    ],
 )
-def test_the_order_follows_the_positions_for_each_unit_that_is_fitted(positions, order):
-    model = Model(positions)
-    assert order_for(model, 1000, 1000) == order_for(model, 90_000, 1000) == order
-    assert order in ORDERS
+def test_the_order_follows_the_budget(kind, tokens, fitted_units, order):
+    config = Config(units=Units(kind), model=Model(tokens))
+    assert order_for(config, 10**7, fitted_units) == order
 
 
 def test_keys_are_numbered_whether_or_not_their_positions_fit_beside_them():

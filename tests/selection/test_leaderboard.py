@@ -3,6 +3,7 @@
 import csv
 import json
 import shutil
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -10,11 +11,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from driving import ROOT, measured, prepared, write_corpus
+from toksweep.config.schema import Model, Units
 from toksweep.errors import InputError
 from toksweep.measuring.bootstrap import BUCKET_COLUMNS, Bootstrap, interval
-from toksweep.measuring.metrics import INTERVALS, METRICS
+from toksweep.measuring.metrics import METRICS
 from toksweep.selection.differences import Comparer
-from toksweep.selection.leaderboard import gather, write_leaderboard
+from toksweep.selection.leaderboard import for_budget, gather, write_leaderboard
 from toksweep.store.layout import Layout
 from toksweep.store.leaderboard import GroupRow, Row, read_groups, read_leaderboard, write_table
 
@@ -58,9 +60,7 @@ def test_intervals_cover_about_95_percent():
         resampled = []
         for counts in (tokens, tokens + rng.binomial(units, 0.02)):
             columns = [repeats * (counts if name == "tokens" else units) for name in BUCKET_COLUMNS]
-            resampled.append(
-                bootstrap.resampled(np.column_stack(columns).astype(float), INTERVALS["fertility"])
-            )
+            resampled.append(bootstrap.resampled(np.column_stack(columns) * 1.0)["fertility"])
         bounds = interval(resampled[0]), interval(resampled[1] - resampled[0])
         covered += [
             low <= truth <= high for (low, high), truth in zip(bounds, (0.4, 0.02), strict=True)
@@ -103,6 +103,19 @@ def test_differences_are_paired(two, objective):
     itself, difference = comparer.against(one), comparer.against(other)
     assert (itself.low, itself.high) == (0, 0)
     assert difference.low < other[objective] - one[objective] < difference.high
+
+
+def test_the_bits_of_an_order_between_two_have_an_interval_of_their_own(two):
+    config, layout, rows = two
+    text = replace(config, units=Units("text"))
+    second, between, third = (
+        for_budget(rows, layout, replace(text, model=Model(tokens)))[0]
+        for tokens in (100_000, 200_000, 400_000)
+    )
+    assert [each["ngram_order"] for each in (second, between, third)] == [2, 2.5, 3]
+    bits = "ngram_bits_per_byte"
+    assert between[bits] == pytest.approx((second[bits] + third[bits]) / 2)
+    assert third[f"{bits}_low"] < between[f"{bits}_low"] < between[bits] < between[f"{bits}_high"]
 
 
 def test_the_first_columns_are_those_of_format_1_and_every_figure_is_kept(two):

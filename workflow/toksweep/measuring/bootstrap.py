@@ -3,13 +3,12 @@
 Lines are hashed into buckets, so that related lines move together and memory is bounded.
 """
 
-from collections.abc import Mapping
-
 import numpy as np
 
 from toksweep.config.objectives import NGRAM_BITS, NGRAM_BITS_PER_BYTE
 from toksweep.measuring.batch import Floats
-from toksweep.measuring.metrics import INTERVALS, Ratio, ngram_sum
+from toksweep.measuring.for_model import order_weights
+from toksweep.measuring.metrics import INTERVALS, ngram_sum
 from toksweep.measuring.ngram import ORDERS
 
 RESAMPLES = 1000
@@ -30,26 +29,20 @@ class Bootstrap:
         draws = (rng.integers(buckets, size=buckets) for _ in range(RESAMPLES))
         self._weights = np.array([np.bincount(d, minlength=buckets) for d in draws], np.float64)
 
-    def resampled(self, buckets: Floats, ratio: Ratio) -> Floats:
-        """A metric's value in each resample."""
-        return self.of_each(buckets, {"": ratio})[""]
-
-    def of_each(self, buckets: Floats, ratios: Mapping[str, Ratio]) -> dict[str, Floats]:
-        """The same for several metrics, at the cost of one."""
-        sums = dict(zip(BUCKET_COLUMNS, (self._weights @ buckets).T, strict=False))
-        return {name: sums[ratio.above] / sums[ratio.below] for name, ratio in ratios.items()}
+    def resampled(self, buckets: Floats, order: float | None = None) -> dict[str, Floats]:
+        """Each metric's value in each resample. `order` is the n-gram's, if it was measured."""
+        return ratios(self._weights @ buckets, order)
 
 
-def resampled_ratios(figures: Mapping[str, float]) -> dict[str, Ratio]:
-    """Those of a row's figures that can be resampled, and the columns that give each."""
-    if "ngram_order" not in figures:
-        return INTERVALS
-    bits = ngram_sum(int(figures["ngram_order"]))
-    return INTERVALS | {
-        NGRAM_BITS: Ratio(bits, "units"),
-        NGRAM_BITS_PER_BYTE: Ratio(bits, "bytes"),
-        "bytes_per_token": Ratio("bytes", "tokens"),
-    }
+def ratios(table: Floats, order: float | None) -> dict[str, Floats]:
+    """The metrics that follow from BUCKET_COLUMNS, for each row of a table of those."""
+    sums = dict(zip(BUCKET_COLUMNS, table.T, strict=False))
+    found = {name: sums[ratio.above] / sums[ratio.below] for name, ratio in INTERVALS.items()}
+    if order:
+        bits = sum(weight * sums[ngram_sum(n)] for n, weight in order_weights(order).items())
+        found[NGRAM_BITS], found[NGRAM_BITS_PER_BYTE] = bits / sums["units"], bits / sums["bytes"]
+        found["bytes_per_token"] = sums["bytes"] / sums["tokens"]
+    return found
 
 
 def interval(resampled: Floats) -> tuple[float, float]:

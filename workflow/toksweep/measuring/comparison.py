@@ -227,7 +227,7 @@ class Comparison:
             "lines": scores.lines,
             "tokens": sum(length * lines for length, lines in scores.lengths.items()),
             **scores.figures,
-            **ngram_figures(scores, order_for(model, units, units)),
+            **ngram_figures(scores, order_for(self.config, units, units)),
             **length_figures(scores.lengths, model),
         }
 

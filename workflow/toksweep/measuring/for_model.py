@@ -1,12 +1,13 @@
 """The figures that depend on the user's model. They need no tokenizer, only what was stored."""
 
+import math
 from collections.abc import Mapping
 
 import numpy as np
 
 from toksweep.config.objectives import EFFECTIVE_FERTILITY, NGRAM_BITS, NGRAM_BITS_PER_BYTE
 from toksweep.config.scale import WIDTH_PER_LAYER, Scale
-from toksweep.config.schema import Model
+from toksweep.config.schema import Config, Model
 from toksweep.measuring.metrics import rounded
 from toksweep.store.summary import Summary
 from toksweep.store.variant import Scores, Sightings
@@ -14,16 +15,16 @@ from toksweep.units.roles import added_length
 
 SIGHTINGS_TO_LEARN = 100  # Gowda and May (2020) ask for so many of 95% of the entries.
 PERCENTILES = (50, 95, 99)
+_TOKENS_TO_LEARN_BIGRAMS = 100_000
 
 
 def figures_for(
-    scores: Scores, vocab_size: int, model: Model, summary: Summary
+    scores: Scores, vocab_size: int, config: Config, summary: Summary
 ) -> dict[str, float]:
     """The stored figures of a split or a group, and those that follow for this model."""
-    figures = dict(scores.figures)
+    figures, model = dict(scores.figures), config.model
     if scores.ngram_bits:
-        order = order_for(model, summary.training_units, summary.model_units)
-        order = min(order, max(scores.ngram_bits))
+        order = order_for(config, summary.training_units, summary.model_units)
         figures |= ngram_figures(scores, order) | {"ngram_order": order}
     if scores.sightings:
         figures |= {count: int(figures[count]) for count in ("added", "unreachable")}
@@ -36,10 +37,23 @@ def figures_for(
     return figures
 
 
-def order_for(model: Model, training_units: int, model_units: int) -> int:
-    """From 2 to 4: a briefly trained model is like a low order."""
-    positions = Scale.of(model, training_units).tokens
-    return min(max(positions // max(model_units or training_units, 1), 2), 4)
+def order_for(config: Config, training_units: int, model_units: int) -> float:
+    """The n-gram order, from 2 to 4, that ranks variants as the user's model would.
+
+    A model uses one more token of context for each fourfold of its training. A closed set has few
+    runs, and a few passes teach it those sooner. docs/study.md has the evidence for both.
+    """
+    tokens = max(Scale.of(config.model, training_units).tokens, 1)
+    by_tokens = round(2 + math.log(tokens / _TOKENS_TO_LEARN_BIGRAMS, 4), 1)
+    passes = 0 if config.units.kind == "text" else tokens // max(model_units or training_units, 1)
+    order = min(4, max(2, passes, by_tokens))
+    return int(order) if order == int(order) else order
+
+
+def order_weights(order: float) -> dict[int, float]:
+    """The bits of an order such as 2.3 lie between those of its whole neighbours."""
+    whole, part = int(order), order % 1
+    return {whole: 1 - part, whole + 1: part} if part else {whole: 1}
 
 
 def further_tokens(model: Model, training_units: int) -> int:
@@ -47,8 +61,8 @@ def further_tokens(model: Model, training_units: int) -> int:
     return Scale.of(Model(train_tokens=model.train_tokens), training_units).tokens
 
 
-def ngram_figures(scores: Scores, order: int) -> dict[str, float]:
-    bits = scores.ngram_bits[order]
+def ngram_figures(scores: Scores, order: float) -> dict[str, float]:
+    bits = rounded(sum(share * scores.ngram_bits[n] for n, share in order_weights(order).items()))
     return {NGRAM_BITS: bits, NGRAM_BITS_PER_BYTE: rounded(bits * scores.units / scores.bytes)}
 
 

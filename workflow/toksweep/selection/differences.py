@@ -4,9 +4,11 @@ import math
 from dataclasses import dataclass
 from functools import cached_property
 
+import numpy as np
+
 from toksweep.config.objectives import OBJECTIVES
 from toksweep.measuring.batch import Floats
-from toksweep.measuring.bootstrap import BUCKET_COLUMNS, Bootstrap, interval, resampled_ratios
+from toksweep.measuring.bootstrap import Bootstrap, interval, ratios
 from toksweep.store.files import damaged
 from toksweep.store.layout import Layout
 from toksweep.store.leaderboard import Row
@@ -23,12 +25,14 @@ class Comparer:
 
     def against(self, other: Row) -> Difference:
         lead = other.loss(self.objective) - self.winner.loss(self.objective)
-        ratio = resampled_ratios(self.winner.figures).get(self.objective)
-        if ratio is None or self.buckets is None:
+        if self.buckets is None:
             return Difference(other.variant, lead)
-        theirs = buckets_of(other, self.layout, len(self.buckets))
-        resampled = self._bootstrap.resampled
-        gaps = resampled(theirs, ratio) - resampled(self.buckets, ratio)
+        order, resampled = self.winner.figures.get("ngram_order"), self._bootstrap.resampled
+        ours = resampled(self.buckets, order)
+        if self.objective not in ours:
+            return Difference(other.variant, lead)
+        theirs = resampled(buckets_of(other, self.layout, len(self.buckets)), order)
+        gaps = theirs[self.objective] - ours[self.objective]
         leads = gaps if OBJECTIVES[self.objective] else -gaps
         return Difference(other.variant, lead, *interval(leads))
 
@@ -47,12 +51,13 @@ def buckets_of(row: Row, layout: Layout, count: int | None = None) -> Floats:
     """A row's buckets.npy, which must add up to its figures and have `count` buckets, if given."""
     path = layout.variant(row.variant).buckets
     buckets = read_buckets(path)
-    sums = dict(zip(BUCKET_COLUMNS, buckets.sum(axis=0).tolist(), strict=False))
-    adds_up = all(
-        ratio.above in sums and math.isclose(ratio.of(sums), row[name], abs_tol=1e-6)
-        for name, ratio in resampled_ratios(row.figures).items()
-        if row.has(name)
-    )
+    try:
+        with np.errstate(all="ignore"):
+            totals = ratios(buckets.sum(axis=0, keepdims=True), row.figures.get("ngram_order"))
+    except KeyError:  # It has too few columns.
+        raise damaged(path) from None
+    stated = filter(row.has, totals)
+    adds_up = all(math.isclose(totals[name][0], row[name], abs_tol=1e-6) for name in stated)
     if not adds_up or count not in (None, len(buckets)):
         raise damaged(path)
     return buckets

@@ -14,7 +14,7 @@ from toksweep.config.objectives import (
 )
 from toksweep.config.scale import Scale
 from toksweep.config.schema import Config
-from toksweep.measuring.bootstrap import Bootstrap, interval, resampled_ratios
+from toksweep.measuring.bootstrap import Bootstrap, interval
 from toksweep.measuring.family import blank_result
 from toksweep.measuring.for_model import PERCENTILES, figures_for
 from toksweep.measuring.metrics import INTERVALS, METRICS, TRAINING_METRICS, rounded
@@ -60,12 +60,12 @@ def gather(
             rows.append(Row.of(result, {}))
             continue
         size, summary = result.measured.vocab_size, layout.corpus.summary
-        figures = figures_for(result.measured, size, config.model, summary)
+        figures = figures_for(result.measured, size, config, summary)
         buckets = buckets_of(
             Row.of(result, figures), layout, bootstrap.buckets if bootstrap else None
         )
         bootstrap = bootstrap or Bootstrap(len(buckets), config.seed)
-        for metric, values in bootstrap.of_each(buckets, resampled_ratios(figures)).items():
+        for metric, values in bootstrap.resampled(buckets, figures.get("ngram_order")).items():
             figures[f"{metric}_low"], figures[f"{metric}_high"] = interval(values)
         if name in finalists:
             figures |= lm_figures(layout.variant(name).language_model)
@@ -104,7 +104,7 @@ def group_rows(layout: Layout, rows: Sequence[Row], config: Config) -> list[Grou
     for row in rows if summary.groups else ():
         if row.status == "ok" and (measured := _result(layout, row.variant).measured):
             for group, scores in measured.groups.items():
-                figures = figures_for(scores, measured.vocab_size, config.model, summary)
+                figures = figures_for(scores, measured.vocab_size, config, summary)
                 sizes = {"lines": scores.lines, "units": scores.units}
                 found.append(GroupRow(row.variant, group, sizes | figures))
     return found
