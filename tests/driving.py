@@ -168,6 +168,7 @@ class _Fork:
         os.dup2(stdout, 1)
         os.dup2(stderr, 2)
         sys.stdout, sys.stderr = (os.fdopen(n, "w", buffering=1) for n in (1, 2))
+        sys.modules["snakemake.shell"].STDOUT = sys.stdout  # It kept the one of pytest.
         os.environ.update(environment)
         sys.argv = ["logger", *words]
         runpy.run_module("toksweep.pipeline.logger", run_name="__main__", alter_sys=True)

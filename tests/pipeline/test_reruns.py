@@ -234,7 +234,7 @@ def jobs_and_results(settings, out):
             written = [file.read_bytes() for file in sorted(layout.folder.glob(writes))]
             jobs[rule, *name] = (settings_digest(request, rule), inputs), written
 
-        run("prepare", reads=[], writes="corpus/*")
+        run("prepare", reads=[], writes="corpus/**/*.*")
         dropped = [layout.dropped] if request.config.sweep.quick else []
         if dropped:
             run("screen", reads=[layout.corpus_digests], writes="dropped.json")

@@ -160,6 +160,14 @@ def test_with_no_winner_it_fails_keeps_the_old_one_and_shows_a_way_on(tmp_path, 
     assert (run.folder / "nearest" / "tokenizer.json").read_bytes() == old
 
 
+def test_the_way_on_lets_in_a_variant_that_cuts_known_units(tmp_path, corpus):
+    cutting = TINY | {"sweep.strategies": ["delimiter"], "sweep.vocab_sizes": [300]}
+    said = swept(tmp_path, status=1, **cutting).stdout
+    (relaxing,) = [line for line in said.splitlines() if "toksweep best " in line]
+    assert "known_split_rate.max=0." in relaxing
+    assert "Wrote delimiter-bpe" in command(*shlex.split(relaxing)[1:], cwd=tmp_path).stdout
+
+
 def test_odd_paths(tmp_path):
     folder = tmp_path / "a b 'c' \"d\" {e} <h> [f] $g ข้อมูล 100%41?#"
     folder.mkdir()

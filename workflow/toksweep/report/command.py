@@ -10,6 +10,8 @@ from toksweep.selection.choose import breaches
 from toksweep.store.leaderboard import Row
 from toksweep.store.verdict import Shortest
 
+_SPLIT_RATES = ("known_split_rate", "training_split_rate")  # A bound on the first holds for both.
+
 
 def export_command(shortest: Shortest, sweep: Path, settings: Sequence[str] = ()) -> str:
     """`settings` are the `--set` words behind this verdict, which the command must repeat."""
@@ -32,13 +34,13 @@ def _relaxed(row: Row, select: Select) -> list[str]:
             settings.append(f"select.require.{metric}=null")
             continue
         side, rounding = ("max", ROUND_CEILING) if value > breach.bound else ("min", ROUND_FLOOR)
-        if side == "max" and metric in ("known_split_rate", "training_split_rate"):
-            # One bound holds for both.
-            metric = "known_split_rate"
-            value = max(row[metric], row.figures.get("training_split_rate", 0))
-        bound = Context(prec=3, rounding=rounding).create_decimal(str(value))
-        settings.append(f"select.require.{metric}.{side}={bound:f}")
-    return settings
+        bounds = {metric: value} if select.require.get(metric) else {}
+        if side == "max" and metric in _SPLIT_RATES and select.require.get(_SPLIT_RATES[0]):
+            bounds[_SPLIT_RATES[0]] = max(row.figures.get(rate, 0) for rate in _SPLIT_RATES)
+        for name, figure in bounds.items():
+            bound = Context(prec=3, rounding=rounding).create_decimal(str(figure))
+            settings.append(f"select.require.{name}.{side}={bound:f}")
+    return list(dict.fromkeys(settings))
 
 
 def _best_command(sweep: Path, settings: Sequence[str], options: Sequence[str], folder: str) -> str:

@@ -34,13 +34,13 @@ def import_mlflow() -> None:
 
 
 def create_store(uri: str) -> None:
-    """Create the embedded store ahead of the logging, if the URI names one that is not there.
+    """Load MLflow ahead of the logging, and create the embedded store if it is not there.
 
     A failure must not stop the training. The logging tries again, and reports it then.
     """
     try:
+        import_mlflow()
         if (file := sqlite_file(uri)) and not _exists(file):
-            import_mlflow()
             with opened_store(uri):
                 pass
     except Exception:
