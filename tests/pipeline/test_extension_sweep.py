@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import random
 import re
 import shlex
 import shutil
@@ -113,10 +114,22 @@ def test_sizes_beyond_what_the_text_offers_are_skipped(tmp_path):
     assert rows["extend-2000"]["status"] == "skipped"
 
 
-def test_with_nothing_to_learn_there_is_no_winner(tmp_path):
+def test_with_nothing_to_learn_the_sweep_stops_at_its_plan(tmp_path):
     base_folder(tmp_path / "base")
-    run = extended(tmp_path, [" the" * n for n in range(1, 60)], 1, **{"units.kind": "text"})
-    assert "nothing left to learn" in run.choice["why"]
+    run = extended(tmp_path, [" the" * n for n in range(1, 60)], 2, **{"units.kind": "text"})
+    assert "nothing left to learn" in run.stderr
+
+
+def test_losing_text_is_no_saving(tmp_path):
+    base_folder(tmp_path / "base", "bert")
+    letters = "αβγδεζηθικλμνξοπρστυφχψω"
+    rng = random.Random(0)
+    lines = [" ".join("".join(rng.choices(letters, k=6)) for _ in range(5)) for _ in range(200)]
+    run = extended(tmp_path, lines, **{"extend.add": [10, 70], "units.kind": "text"})
+    # With ten entries most words are still one unknown token. With 48, every word is spelled.
+    assert float(run.rows["extend-10"]["fertility"]) < float(run.rows["extend-70"]["fertility"])
+    assert run.choice["variant"] == "extend-70"
+    assert "the base loses text" in run.choice["findings"][0]
 
 
 @pytest.mark.parametrize(

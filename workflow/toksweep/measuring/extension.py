@@ -28,6 +28,7 @@ class AgainstBase:
         figures: dict[str, float] = {
             "added": len(new_tokens),
             "unreachable": len(unreachable(encoder, unseen)) if unseen else 0,
+            "lost_bytes_per_unit": rounded(measured.lost_bits_per_unit / 8),
         }
         if self._keep:
             pairs = zip(encoder.encode(self._keep), self._kept_ids, strict=True)

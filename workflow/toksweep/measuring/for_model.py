@@ -29,7 +29,7 @@ def figures_for(
     if scores.sightings:
         figures |= {count: int(figures[count]) for count in ("added", "unreachable")}
         budget = further_tokens(model, summary.training_units)
-        figures |= _learning_figures(scores.sightings, figures["fertility"], budget)
+        figures |= _learning_figures(scores.sightings, figures, budget)
     if scores.lengths:
         figures |= length_figures(scores.lengths, model)
     if model.parameters:
@@ -76,14 +76,18 @@ def embedding_share(vocab_size: int, parameters: int) -> float:
     return round(float(vocab_size * roots.real.max() / parameters), 9)
 
 
-def _learning_figures(sightings: Sightings, fertility: float, budget: int) -> dict[str, float]:
-    """An added entry that training would see too seldom is taken to save no tokens."""
+def _learning_figures(
+    sightings: Sightings, stored: Mapping[str, float], budget: int
+) -> dict[str, float]:
+    """Neither an entry that training would see too seldom nor losing text saves any tokens."""
     least = SIGHTINGS_TO_LEARN * sightings.tokens / budget
     rare = [(entries, saved) for count, entries, saved in sightings.by_count if count < least]
     unsaved = sum(saved for _, saved in rare) / max(sightings.tokens, 1)
     return {
         "rare_entries": sum(entries for entries, _ in rare),
-        EFFECTIVE_FERTILITY: rounded(fertility * (1 + unsaved)),
+        EFFECTIVE_FERTILITY: rounded(
+            stored["fertility"] * (1 + unsaved) + stored["lost_bytes_per_unit"]
+        ),
     }
 
 

@@ -13,7 +13,7 @@ from toksweep.store.corpus import Prepared
 from toksweep.store.plan import Dropped, Plan
 from toksweep.store.summary import Summary
 from toksweep.training.algorithms import algorithm_named
-from toksweep.training.extension.family import extension_sizes
+from toksweep.training.extension.family import extension_sizes, require_something_to_learn
 from toksweep.training.names import EXTEND, KMER, Family, Variant
 from toksweep.training.sizes import grid_sizes, smallest_size
 from toksweep.training.strategies import STRATEGIES
@@ -21,6 +21,7 @@ from toksweep.training.strategies import STRATEGIES
 
 def make_plan(config: Config, corpus: Prepared) -> Plan:
     if config.extend.base:
+        require_something_to_learn(config, corpus)
         sizes = extension_sizes(config, corpus)
         variants = [Family(EXTEND).variant(add).name for add in sizes]
         note = f"Entries to add: {', '.join(map(str, sizes))}. For others: --set extend.add=[...]"

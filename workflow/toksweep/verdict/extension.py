@@ -78,13 +78,13 @@ def doubts(rows: Sequence[Row], winner: Row) -> Iterator[str]:
 
 def _against_base(winner: Row, base: Row) -> str:
     tokens = more_or_fewer(winner["fertility"], base["fertility"], "tokens")
-    said = f"Held-out text takes {tokens} than with the base".replace("many tokens than", "many as")
-    if base["coverage"] < winner["coverage"]:
+    said = f"Against the base, held-out text takes {tokens}."
+    if base["lost_bytes_per_unit"] > winner["lost_bytes_per_unit"]:
         said += (
-            f", which loses text: its coverage is {percent(base['coverage'])}, against "
-            f"{percent(winner['coverage'])}"
+            f" But the base loses text, which the rule counts as a token for each byte: its "
+            f"coverage is {percent(base['coverage'])}, against {percent(winner['coverage'])}."
         )
-    return f"{said}."
+    return said
 
 
 def _about_pre_tokenizer(winner: Row, layout: Layout) -> Iterator[str]:
@@ -101,10 +101,11 @@ def _about_pre_tokenizer(winner: Row, layout: Layout) -> Iterator[str]:
         limited, free = winner["fertility"], winner["unlimited_fertility"]
         cut = f"It cuts {percent(winner['split_rate'])} of held-out units."
         if limited < _SLIGHT * free:
-            yield f"{cut} The base's pre-tokenizer costs under 1% in tokens."
+            yield f"{cut} Splitting by the pre-tokenizer costs under 1% in tokens."
         else:
+            cost = more_or_fewer(limited, free, "tokens")
             yield (
-                f"{cut} The base's pre-tokenizer costs {more_or_fewer(limited, free, 'tokens')}: "
+                f"{cut} Splitting by the pre-tokenizer costs {cost}: "
                 f"the fertility is {figure(limited)}, and with no splitting at all, which would "
                 f"change other text's ids, it would be {figure(free)}."
             )

@@ -18,6 +18,7 @@ from toksweep.training.family import Built, DoesNotFitError
 
 _LADDER = (10, 25, 50, 100, 250, 500, 1000, 2000, 4000, 8000, 16_000, 32_000)
 _RUNGS = 6
+_FEW_LINES = 100
 _BYTES_FOR_AN_ENTRY = 100  # With less text, most entries would be words that it has once.
 
 
@@ -50,6 +51,16 @@ def store_base(files: Mapping[str, str], keep: Sequence[str], corpus: Prepared) 
         write_bytes(corpus.base_folder / name, Path(path).read_bytes())
     if keep:
         write_record(corpus.keep_file, {"lines": list(keep)})
+
+
+def require_something_to_learn(config: Config, corpus: Prepared) -> None:
+    """Say so once, before any variant is tried. A few lines nearly always settle it."""
+    base = stored_base(config, corpus)
+    lines = list(map(config.language.unmark, corpus.training_lines()))
+    try:
+        Extender(base, lines[:_FEW_LINES], config).entries(1)
+    except InputError:
+        Extender(base, lines, config).entries(1)
 
 
 def stored_base(config: Config, corpus: Prepared) -> Base:

@@ -36,6 +36,7 @@ _USUAL = 0.999  # of a notation's atoms. These are made whole however many entri
 _LONGEST_IN_PROSE = 24  # atoms
 _LONGEST_WORD = 256  # atoms. The trainer slows down badly on longer ones.
 _FIRST_STAND_IN = 0x10000
+_NO_MODEL: Component = {"type": "BPE", "vocab": {}, "merges": []}
 _FIRST_RUN_RANK = 3  # The merges that make atoms whole have the ranks before it.
 
 
@@ -207,7 +208,7 @@ class Extender:
     @cached_property
     def _passages(self) -> Counter[str]:
         """The text of each word, or of the parts of it that are to be learned from."""
-        shell = {"pre_tokenizer": self._pre_tokenizer, "model": {"vocab": {}, "merges": []}}
+        shell = {"pre_tokenizer": self._pre_tokenizer, "model": _NO_MODEL}
         base, splitter = self._base, Tokenizer.from_str(json.dumps(shell)).pre_tokenizer
         # A line break that falls back to its one byte gains nothing, and other text has it too.
         bytes_only = (c for c in map(chr, range(128)) if base.spelled(c) not in base.ids)
