@@ -1,10 +1,11 @@
 """Each check finds a defect that is planted here, and its example shows it in the library alone."""
 
 import json
+import random
 
 import pytest
 from sentencepiece import SentencePieceProcessor
-from tokenizers import Regex, Tokenizer, decoders, normalizers, pre_tokenizers, processors
+from tokenizers import Regex, Tokenizer, decoders, models, normalizers, pre_tokenizers, processors
 
 import toksweep
 from driving import TINY, round_trip, swept, write_corpus
@@ -106,6 +107,18 @@ def test_unreachable_entries_of_each_kind(tmp_path):
         assert (list(found), row.unreachable) == (["unreachable"], 2)
         assert found["unreachable"]["example"] == example
         assert len(Tokenizer.from_file(str(path)).encode(example).ids) > 1
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_unreachable_unigram_entries_are_those_that_the_library_cuts(seed):
+    rng = random.Random(seed)
+    words = {"".join(rng.choices("abc", k=rng.randint(2, 6))) for _ in range(150)}
+    pieces = ["▁", *"abc", "q", *(rng.choice(("", "▁")) + word for word in sorted(words))]
+    scored = [(piece, -rng.uniform(1, 2.5) * len(piece)) for piece in pieces]
+    tokenizer = Tokenizer(models.Unigram([("<unk>", 0), *scored], unk_id=0))
+    tokenizer.pre_tokenizer, tokenizer.decoder = pre_tokenizers.Metaspace(), decoders.Metaspace()
+    cut = [piece for piece in pieces if len(tokenizer.model.tokenize(piece)) > 1]
+    assert 0 < audited(tokenizer, ["abc"])[0].unreachable == len(cut) < len(words)
 
 
 def test_an_entry_that_the_normalizer_hides_is_unreachable(tmp_path):

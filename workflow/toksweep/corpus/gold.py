@@ -76,7 +76,7 @@ def _given_rows(given: object) -> Iterator[Row]:
     for row in rows if isinstance(rows, Iterable) else [rows]:
         match row:
             case (str(word), str() | [*_] as parts) if all(isinstance(p, str) for p in parts):
-                yield word, parts
+                yield word, parts if isinstance(parts, str) else list(map(str, parts))
             case _:
                 raise InputError(
                     f"gold: {excerpt(row)} is not a word with its parts. Pass a path, or a dict "

@@ -211,7 +211,7 @@ class Comparison:
         # The lines are past the preprocess steps, which a sweep's own file would run again.
         encoder = encoder.without_steps(config.language.preprocess)
         auditor = Auditor(encoder, config.language.special_tokens, config.seed)
-        fitted = self._training and self._training.fit(encoder, ours=False)
+        fitted = self._training.fit(encoder, ours=False) if self._training else None
         measured, _ = measure(encoder, fitted, self.held_out, auditor.watch)
         audit = auditor.audit(measured)
         figures = {"vocab_size": measured.vocab_size, **self._figures(measured)}
@@ -233,7 +233,7 @@ class Comparison:
 
     @cached_property
     def _boundaries(self) -> TrueBoundaries | None:
-        return self.gold and TrueBoundaries(self.gold, self.config.language)
+        return TrueBoundaries(self.gold, self.config.language) if self.gold else None
 
 
 def named(tokenizers: object) -> list[tuple[str, object]]:

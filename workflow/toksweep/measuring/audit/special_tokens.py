@@ -31,7 +31,8 @@ def special_token_findings(
     meant = [token for token in named_like_special(encoder) if token not in unread]
     word = _plain_word(encoder, words)
     blanks = _blanks(encoder, probe(encoder, [f"{word} {word}"])[0])
-    split, strays = {}, {}
+    split: dict[str, str] = {}
+    strays: dict[str, str] = {}
     for token in dict.fromkeys([*in_text, *encoder.special_tokens, *meant]):
         texts = [f"{word} {token} {word}", f"{word}{token}{word}"]
         encoded = probe(encoder, texts)
