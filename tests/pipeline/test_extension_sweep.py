@@ -36,7 +36,7 @@ def run(tmp_path_factory):
 
 def best_for(run, tokens):
     arguments = ("best", run.folder, "--json", "--set", f"model.train_tokens={tokens}")
-    return json.loads(command(*arguments, cwd=run.folder.parent).stdout)["variant"]
+    return json.loads(command(*arguments, cwd=run.folder.parent).stdout)
 
 
 def test_the_extensions_stand_beside_their_base(run):
@@ -69,7 +69,9 @@ def test_an_entry_that_is_seen_too_seldom_saves_nothing(run):
 
 def test_a_longer_training_is_told_to_add_more(run):
     assert re.match(r"Add \d+ entries\. The rule: .*20,000 tokens.* 100 times", run.choice["why"])
-    assert (best_for(run, 2000), best_for(run, 10**9)) == ("extend-40", "extend-120")
+    short, long = best_for(run, 2000), best_for(run, 10**9)
+    assert (short["variant"], long["variant"]) == ("extend-40", "extend-120")
+    assert ["too seldom" in str(each["warnings"]) for each in (short, long)] == [True, False]
 
 
 def test_the_manifest_pins_the_base_and_reproduce_notices_another(run, tmp_path):

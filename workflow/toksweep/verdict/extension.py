@@ -15,7 +15,7 @@ from toksweep.store.summary import Summary
 from toksweep.verdict.wording import more_or_fewer, percent
 
 _LEAST_RETENTION = 0.98
-_MOST_RARE = 0.5  # of the added entries
+_MUCH = 1.5  # times the tokens, once the rare entries are taken out
 _SLIGHT = 1.01  # A ratio of tokens below this is not worth a sentence.
 
 
@@ -66,8 +66,11 @@ def doubts(rows: Sequence[Row], winner: Row) -> Iterator[str]:
             "the model has yet to learn. Train on such text too, or ask for a smaller extension: "
             f"--set select.require.retention.min={_LEAST_RETENTION}"
         )
-    if winner["rare_entries"] > _MOST_RARE * winner["added"]:
-        yield "training would be too short to learn most of the entries. Check model.train_tokens."
+    if winner[EFFECTIVE_FERTILITY] - winner["lost_bytes_per_unit"] > _MUCH * winner["fertility"]:
+        yield (
+            "much of the saving comes from entries that training would see too seldom to learn. "
+            "Check model.train_tokens."
+        )
     sizes = [row.requested_size or 0 for row in rows if not row.is_baseline]
     if len(sizes) > 1 and winner["added"] == max(sizes):
         yield (
