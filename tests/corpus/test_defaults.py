@@ -45,6 +45,11 @@ def kind_of(texts, **settings):
         (PROSE, "text"),
         ([f"The {a} {b}." for a in ("cat", "dog") for b in ("sat", "ran")] * 500, "text"),
         (["สวัสดีครับวันนี้อากาศดี"], "text"),
+        (["他在2018年买了3个苹果，然后回家了。"], "text"),
+        (["John Smith", "Mary Smith", "John Jones", "Mary Jones", "Al Lee"], "text"),
+        ([f"Aspirin_Tab {n}mg E/C" for n in (75, 100, 300, 500)], "text"),
+        (["ЗАГРУЗКА:12 ШАГ:3"], "delimited"),
+        ([f"C:{n}" for n in range(100)], "delimited"),
         (["absolvent", "kniha", "voda", "zmrzlina"], "text"),
         (Path(json.__file__).read_text().splitlines(), "text"),
     ],
@@ -63,6 +68,14 @@ def test_a_delimiter_is_found(delimiter):
 
 
 @pytest.mark.parametrize(
+    ("between", "units"), [(" ", ["N|x|y", "V|z|y", "A|x|z"]), (",", ["N x", "V z", "A"])]
+)
+def test_a_character_within_the_units_is_not_taken_for_the_delimiter(between, units):
+    lines = [between.join(RNG.choices(units, k=8)) for _ in range(200)]
+    assert (settled(texts=lines).config.units.delimiter or " ") == between
+
+
+@pytest.mark.parametrize(
     ("name", "column", "kind"),
     [
         ("chess_openings.txt", None, "delimited"),
@@ -78,7 +91,7 @@ def test_a_delimiter_is_found(delimiter):
 )
 def test_real_corpora(name, column, kind):
     config = settled([], [str(real_corpus(name))], {"corpus.column": column}).config
-    assert config.units.kind == kind
+    assert (config.units.kind, config.units.delimiter) == (kind, None)
 
 
 def test_news_is_text_in_each_of_eight_languages():

@@ -9,7 +9,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import accumulate, chain, islice
+from itertools import accumulate, chain, groupby, islice
 
 # The share of items that are seen once falls as a text grows, so the sample's size is fixed.
 _ITEMS = 2000
@@ -21,11 +21,14 @@ _DELIMITERS = ",;|\t"
 _MOST_SEEN_ONCE = 0.17
 _MOST_WORDS_SEEN_ONCE = 0.07  # Prose for children repeats its words more than other prose.
 _FEW_ITEMS = 300  # Below this, even the units of a closed set seldom repeat.
+_SOME_WORDS = 0.15
 
 _ONE_SHAPE = "they have one shape, such as {example!r}"
 
 _MOLECULE = re.compile(r"(?:\[[^\[\]\s]+\]|Br|Cl|[BCNOPSFIbcnops\d%()=#$:/\\.+*>~-])+")
 _CARBON = re.compile(r"[Cc\[]")
+_BRACKET, _RING_NUMBER = re.compile(r"\[.*?\]"), re.compile(r"%\d\d|\d")
+_LABEL = re.compile(r"\w[:=|][\w-]")  # as in `Case=Nom` and `load:7`
 
 
 @dataclass(frozen=True)
@@ -53,12 +56,13 @@ def recognise(sample: Sequence[str]) -> Recognised:
     words = _items(lines, None)
     if _share(words, _is_word) > _MOSTLY and _share(lines, _ends_a_sentence) > _MOSTLY:
         return Recognised("text", "the sampled lines are sentences")
-    delimiter = _likeliest_delimiter(lines)
-    if delimiter and (reason := _why_closed(_items(lines, delimiter))):
-        return Recognised("delimited", reason, delimiter)
     is_spaced = len(words) >= 1.5 * min(len(lines), _ITEMS)
-    if is_spaced and (reason := _why_closed(words)):
-        return Recognised("delimited", reason)
+    closed = [Recognised("delimited", why)] if is_spaced and (why := _why_closed(words)) else []
+    delimiter = _likeliest_delimiter(lines)
+    if delimiter and (why := _why_closed(_items(lines, delimiter))):
+        closed.insert(0, Recognised("delimited", why, delimiter))
+    if closed:
+        return max(closed, key=lambda found: _ends_that_recur(lines, found.delimiter))
     if alphabet := _small_alphabet(words):
         return Recognised("characters", f"the sample is written in {alphabet} symbols, not words")
     if not is_spaced and _have_one_shape(words):
@@ -90,29 +94,47 @@ def _likeliest_delimiter(lines: Sequence[str]) -> str | None:
     return best if best != " " and _share(lines, lambda line: best in line) > 0.5 else None
 
 
+def _ends_that_recur(lines: Sequence[str], delimiter: str | None) -> float:
+    """The share of first and last items that also stand inside a line.
+
+    A false delimiter halves a unit at each end, as `|` does in `NOUN|Sing VERB|Past NOUN|Plur`.
+    """
+    rows = [items for line in lines if (items := _items([line], delimiter))]
+    inner = {item for items in rows for item in items[1:-1]}
+    return _share([items[end] for items in rows for end in (0, -1)], inner.__contains__)
+
+
 def _is_molecule(line: str) -> bool:
     """A name may follow it. Only a branch tells that from atoms that are set apart by spaces."""
     first, *name = line.split(maxsplit=1)
-    return bool(_CARBON.search(first) and _MOLECULE.fullmatch(first) and (not name or "(" in first))
+    if not (_CARBON.search(first) and _MOLECULE.fullmatch(first)) or (name and "(" not in first):
+        return False
+    # A ring that opens must close, which tells `C1CC1` from the note `C4` and from `C:20`.
+    return all(n % 2 == 0 for n in Counter(_RING_NUMBER.findall(_BRACKET.sub("", first))).values())
 
 
 def _why_closed(items: Sequence[str]) -> str | None:
     """The evidence that the items come from a closed set, if there is any."""
     if not items:
         return None
-    once, words = _seen_once(items), _share(items, _is_word)
-    most = _MOST_WORDS_SEEN_ONCE if words > _MOSTLY else _MOST_SEEN_ONCE
-    if once <= most * (_ITEMS / len(items)) ** 0.25:
+    once, words, are_few = _seen_once(items), _share(items, _is_word), len(items) < _FEW_ITEMS
+    # Neighbouring lines of names or prose share words, so in a small sample those prove little.
+    is_wordy = words > _MOSTLY or (are_few and _share(items, _holds_a_word) >= _SOME_WORDS)
+    most = _MOST_WORDS_SEEN_ONCE if is_wordy else _MOST_SEEN_ONCE
+    allowance = 1 if is_wordy and are_few else (_ITEMS / len(items)) ** 0.25
+    if once <= most * allowance:
         return f"they repeat as a closed set does ({once:.0%} of those sampled occur once)"
     if _have_one_shape(items) or _are_kmers(items):
         return _ONE_SHAPE.format(example=items[0])
-    if len(items) < _FEW_ITEMS and words < 0.25 and _share(items, _is_short) >= _NEARLY_ALL:
+    if are_few and not is_wordy and words < 0.25 and _share(items, _is_short) >= _NEARLY_ALL:
         return "they are short, and few of them are words"
     return None
 
 
 def _have_one_shape(items: Sequence[str]) -> bool:
     """As instructions have, such as `A:50`, `LOAD:7` or `PUSH 12`, however many there are."""
+    if _share(items, _is_short) < _NEARLY_ALL:
+        return False  # A sentence with a number in it, of a script that has no spaces.
     shapes = Counter(re.sub(r"[^\W\d]+", "a", re.sub(r"-?\d[\w.]*", "0", item)) for item in items)
     usual = sum(n for shape, n in shapes.most_common(3) if " " not in shape)
     names = [item for item in items if not re.search(r"\d", item)]
@@ -144,12 +166,21 @@ def _is_word(item: str) -> bool:
     return sum(letters) >= 3 and all(letters[1:-1]) and not item.isupper()
 
 
+def _holds_a_word(item: str) -> bool:
+    """Four letters in a row that are not capitals, as in `Aspirin_Tab` or `len(items)`."""
+    letters = (unicodedata.category(character) in ("Ll", "Lo", "Mn", "Mc") for character in item)
+    runs = (len(list(run)) for are_letters, run in groupby(letters) if are_letters)
+    return max(runs, default=0) >= 4 and not _LABEL.search(item)
+
+
 def _ends_a_sentence(line: str) -> bool:
     return line.endswith(tuple(".!?。！？।؟"))
 
 
 def _is_short(item: str) -> bool:
-    return len(item) <= (80 if item.isascii() else 8)
+    if item.isascii() or _LABEL.search(item):
+        return len(item) <= 80
+    return len(item) <= 8 and not _ends_a_sentence(item)
 
 
 def _seen_once(items: Sequence[str]) -> float:
