@@ -91,11 +91,19 @@ def test_the_pieces_of_a_record_stay_with_it(tmp_path):
     assert "validation holds only 1 set of related rows" in " ".join(corpus.summary.warnings)
 
 
-def test_repeats_under_different_labels_are_reported(tmp_path):
+def test_repeats_under_different_labels_are_not_measured(tmp_path):
+    rows = [(text, str(n)) for n in range(600) for text in (f"a {n // 2}", f"b {n}")]
+    corpus = by_columns(tmp_path, rows, **{"corpus.keep_together": "label"})
+    assert all(len(of) == 1 for of in splits_of(corpus, lambda line: line.text).values())
+    assert all(len(of) == 1 for of in splits_of(corpus, lambda line: line.together).values())
+    left_out = len(rows) - sum(corpus.summary.split_lines.values())
+    assert f"Left {left_out} lines out of the held-out text" in " ".join(corpus.summary.describe())
+
+
+def test_held_out_rows_that_only_repeat_training_are_refused(tmp_path):
     rows = [(f"a {n % 5}", str(n)) for n in range(300)]
-    summary = by_columns(tmp_path, rows, **{"corpus.keep_together": "label"}).summary
-    held_out = summary.split_lines["validation"]
-    assert f"{held_out} of the {held_out} validation lines also occur" in " ".join(summary.warnings)
+    with pytest.raises(InputError, match="only repeat text that training has"):
+        by_columns(tmp_path, rows, **{"corpus.keep_together": "label"})
 
 
 @pytest.mark.parametrize("balance", [0, 0.5, 1])

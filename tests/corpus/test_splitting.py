@@ -6,10 +6,11 @@ import shlex
 
 import pytest
 
-from driving import motif_lines, prepared, write_corpus
+from driving import ONE, measured, motif_lines, prepared, write_corpus
 from toksweep.config.load import parse_settings
 from toksweep.errors import InputError
 from toksweep.store.corpus import SPLITS
+from toksweep.store.variant import read_buckets
 
 
 def document(number, units):
@@ -96,19 +97,35 @@ def test_repeated_lines_never_cross_splits_when_lines_are_kept_together(tmp_path
         write_corpus(tmp_path / "c" / f"{n}.txt", [f"d{k % 200}:{n}" for k in range(1000)])
     found, corpus = dealt(tmp_path, tmp_path / "c", **{"corpus.keep_together": "line"})
     assert sum(len(places(found[split])) for split in SPLITS) == 200
-    assert not [warning for warning in corpus.summary.warnings if "also occur" in warning]
+    assert sum(corpus.summary.split_lines.values()) == 1000 * files
 
 
-def test_the_messages_of_a_conversation_share_a_split(tmp_path):
+@pytest.mark.parametrize("prompt", ["Be brief.", "Be brief. " * 500], ids=["short", "long"])
+def test_a_conversation_shares_a_split_and_only_training_has_its_system_prompt(tmp_path, prompt):
     def conversation(n):
-        texts = ["Be brief.", f"d{n}:0", f"d{n}:1"]
+        texts = [prompt, f"d{n}:0", f"d{n}:1"]
         return json.dumps({"messages": [{"role": "user", "content": text} for text in texts]})
 
-    found, _ = dealt(
+    found, corpus = dealt(
         tmp_path, write_corpus(tmp_path / "c.jsonl", list(map(conversation, range(99))))
     )
-    assert all(len(found[split]) == 3 * len(places(found[split])) > 0 for split in SPLITS)
     assert sum(len(places(found[split])) for split in SPLITS) == 99
+    assert "".join(found["train"]).count("Be") == prompt.count("Be") * len(places(found["train"]))
+    for split in ("validation", "test"):
+        assert len(found[split]) == 2 * len(places(found[split])) > 0
+        assert list(corpus.whole_records(split)) == found[split]
+
+
+@pytest.mark.parametrize("count", [1, 100])
+def test_the_bootstrap_draws_whole_records_unless_there_are_too_few(tmp_path, count):
+    records = [f"d{n}:0 " + " ".join(motif_lines(90, seed=n)) for n in range(count)]
+    settings = ONE | {"sweep.vocab_sizes": [1000]}
+    config, layout = prepared(tmp_path, write_corpus(tmp_path / "c.txt", records), **settings)
+    (row,) = measured(config, layout)
+    lines = [line.text for line in layout.corpus.lines("validation")]
+    assert len(lines) > 3 * max(1, len(places(lines)))
+    drawn = len(read_buckets(layout.variant(row.variant).buckets))
+    assert drawn == (len(lines) if count == 1 else len(places(lines)))
 
 
 def test_lines_of_the_users_validation_file_are_left_out_of_training(tmp_path):

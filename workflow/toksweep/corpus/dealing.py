@@ -4,7 +4,7 @@ from array import array
 from collections import defaultdict
 from collections.abc import Container, Iterable, Iterator, Sequence
 from contextlib import ExitStack
-from itertools import groupby, islice, repeat
+from itertools import groupby, repeat
 from typing import NamedTuple
 
 import numpy as np
@@ -15,7 +15,7 @@ from toksweep.corpus.census import Census
 from toksweep.corpus.cutting import Cutting
 from toksweep.corpus.groups import Groups
 from toksweep.corpus.marking import UnitFinder
-from toksweep.corpus.splitting import FEWEST_TO_STRETCH, Dealt, Splitter, line_hash
+from toksweep.corpus.splitting import FEWEST_TO_STRETCH, HASHES, Dealt, Splitter, line_hash
 from toksweep.reading.sources import Record
 from toksweep.store.corpus import (
     HELD_OUT,
@@ -64,6 +64,7 @@ class Dealer:
         self.groups = Groups(config.corpus)
         self.records = self.records_cut = self.records_without_units = 0
         self.records_left_out = 0  # because the user's own held-out files have them too
+        self.lines_unmeasured = 0  # held-out ones, whose text an earlier split has too
         self.whole_records = dict.fromkeys(HELD_OUT, 0)
         self.dealt = Dealt()
         self._line_hashes = {split: array("Q") for split in SPLITS}
@@ -79,19 +80,15 @@ class Dealer:
     ) -> None:
         """`leave_out` holds the hashes of records."""
         by_split: dict[str, list[Line]] = defaultdict(list)
-        seed, characters = self._config.seed, 0
+        characters = 0
         for bundle in self._bundles(self._cut(records, cutting, leave_out)):
-            lines = [line for cut in bundle for line in cut.lines]
             hashed = self._hash_of(bundle)
-            splits = splitter.splits_of(hashed, len(lines))
-            for line, split in zip(lines, splits, strict=True):
-                by_split[split].append(line)
-                characters += len(line.marked) + 20
-                is_whole = line.marked == bundle[0].marked
-                self._line_hashes[split].append(
-                    bundle[0].hashed if is_whole else line_hash(line.marked, seed)
-                )
+            splits = splitter.splits_of(hashed, sum(len(cut.lines) for cut in bundle))
             self._note(bundle, hashed, splits)
+            of_lines = iter(splits)
+            for cut in bundle:
+                self._place(cut, of_lines, splitter, by_split)
+                characters += len(cut.marked) + 20
             if characters >= _BATCH_CHARACTERS:
                 self._write(by_split)
                 by_split, characters = defaultdict(list), 0
@@ -102,23 +99,22 @@ class Dealer:
         hashes.sort()
         return int((hashes[1:] == hashes[:-1]).sum())
 
+    def keepers(self) -> dict[int, str]:
+        """For each line that several splits were dealt, the first of those splits."""
+        train, validation, test = (_as_array(self._line_hashes[split]) for split in SPLITS)
+        held_out = np.unique(np.concatenate([validation, test]))
+        measured_twice = dict.fromkeys(np.intersect1d(validation, test).tolist(), "validation")
+        return measured_twice | dict.fromkeys(_among(train, held_out), "train")
+
     def warnings(self) -> list[str]:
         """What keeping rows together has cost the held-out figures."""
-        if not self._config.corpus.keep_together:
+        labels = len(self._validation_bundles)
+        if not self._config.corpus.keep_together or labels >= _FEW_LABELS:
             return []
-        warnings = []
-        train, validation, _ = (_as_array(self._line_hashes[split]) for split in SPLITS)
-        if (repeated := int(np.isin(validation, train).sum())) > 0.01 * len(validation):
-            warnings.append(
-                f"{repeated:,} of the {len(validation):,} validation lines also occur in training, "
-                "under another label of corpus.keep_together. Remove them, or give them one label."
-            )
-        if (labels := len(self._validation_bundles)) < _FEW_LABELS:
-            warnings.append(
-                f"validation holds only {counted(labels, 'set')} of related rows, too few for "
-                "reliable intervals. Add text, or give corpus.keep_together finer labels."
-            )
-        return warnings
+        return [
+            f"validation holds only {counted(labels, 'set')} of related rows, too few for "
+            "reliable intervals. Add text, or give corpus.keep_together finer labels."
+        ]
 
     def _cut(
         self, records: Iterable[Record], cutting: Cutting, leave_out: Container[int]
@@ -167,14 +163,26 @@ class Dealer:
                 self._validation_bundles.add(hashed)
         elif len(splits) >= FEWEST_TO_STRETCH:
             self.dealt.bundles[bundle[0].record.group][hashed] += len(splits)
-        if splits[-1] == "train":
-            return
+
+    def _place(
+        self, cut: _Cut, splits: Iterator[str], splitter: Splitter, by_split: dict[str, list[Line]]
+    ) -> None:
+        """Add a record's lines to `by_split`, each in the next of `splits`."""
+        held_out = set()
+        for n, (line, split) in enumerate(zip(cut.lines, splits, strict=False)):
+            hashed = (cut.hashed + n) % HASHES  # A piece is a repeat if its record is.
+            self._line_hashes[split].append(hashed)
+            if splitter.keepers.get(hashed, split) != split:
+                self.lines_unmeasured += 1
+            elif split == "train":
+                by_split[split].append(line)
+            else:
+                by_split[split].append(_labelled(line, cut))
+                held_out.add(split)
         # Held-out records are also kept whole, since a model will get them at that length.
-        of_lines = iter(splits)
-        for cut in bundle:
-            for split in set(islice(of_lines, len(cut.lines))) - {"train"}:
-                self._records_files[split].write(stored_record(cut.record.text, cut.record.group))
-                self.whole_records[split] += 1
+        for split in held_out:
+            self._records_files[split].write(stored_record(cut.record.text, cut.record.group))
+            self.whole_records[split] += 1
 
     def _write(self, by_split: dict[str, list[Line]]) -> None:
         for split, lines in by_split.items():
@@ -182,6 +190,20 @@ class Dealer:
                 file.write(text)
             self._census.add(split, lines)
             self.dealt.lines[split].update(line.group for line in lines)
+
+
+def _labelled(line: Line, cut: _Cut) -> Line:
+    """The pieces of a record share a label, so that the bootstrap draws them as one."""
+    if line.together or len(cut.lines) == 1:
+        return line
+    return line._replace(together=f"{line.group}:{cut.hashed:x}")
+
+
+def _among(many: NDArray[np.uint64], few: NDArray[np.uint64]) -> Iterator[int]:
+    """Those of `many` that are in the sorted `few`, with no copy of `many` in memory."""
+    for part in np.array_split(many, len(many) // 1_000_000 + 1) if len(few) else ():
+        nearest = few[np.searchsorted(few, part).clip(max=len(few) - 1)]
+        yield from np.unique(part[nearest == part]).tolist()
 
 
 def _as_array(hashes: "array[int]") -> NDArray[np.uint64]:

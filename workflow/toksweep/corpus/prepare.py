@@ -27,7 +27,7 @@ _MANY_UNKNOWN = 0.05
 
 
 class _DealAgainError(Exception):
-    """Chance left a split with too much or too little. Raising this discards the files so far."""
+    """A split got too much, too little or another's text. Raising this discards the files."""
 
     def __init__(self, splitter: Splitter) -> None:
         self.splitter = splitter
@@ -51,10 +51,12 @@ def prepare(config: Config, prepared: Prepared, *, isolated: bool = False) -> No
         for record in read_files(files, config.corpus)
     }
     write = partial(_write, config, prepared, cutting, given, isolated=isolated)
-    try:
-        write(Splitter.by_tenths(held_out), is_first_try=True)
-    except _DealAgainError as error:
-        write(error.splitter, is_first_try=False)
+    splitter = first = Splitter.by_tenths(held_out)
+    while True:  # at most three times: to even out the splits, and to part their text
+        try:
+            return write(splitter, is_first_try=splitter is first)
+        except _DealAgainError as error:
+            splitter = error.splitter
 
 
 def _write(
@@ -81,6 +83,13 @@ def _write(
         finder.require_a_match()
         if is_first_try and (better := splitter.improved(dealer.dealt)) != splitter:
             raise _DealAgainError(better) if better else _too_little(config, len(splitter.splits))
+        if not splitter.keepers and (keepers := dealer.keepers()):
+            raise _DealAgainError(replace(splitter, keepers=keepers))
+        if splitter.keepers and not all(map(census.lines, splitter.splits)):
+            raise InputError(
+                f"{census.source}: the held-out rows only repeat text that training has, so "
+                "there is nothing to measure on. Add other text, or unset corpus.keep_together."
+            )
         for split in HELD_OUT:
             if files := find_files(getattr(config.corpus, split)):
                 dealer.deal(read_files(files, config.corpus, log), Cutting(), Splitter([split]))
@@ -119,6 +128,7 @@ def _summary(
         lines=dealer.records,
         lines_cut=dealer.records_cut,
         lines_left_out=dealer.records_left_out,
+        lines_unmeasured=dealer.lines_unmeasured,
         repeats=dealer.repeats(),
         units=units,
         distinct_units=len(types),

@@ -14,7 +14,7 @@ from functools import cache
 
 from toksweep.units import single_spaced
 
-_HASHES = 2**64
+HASHES = 2**64
 _FEW_LINES = 5  # in a split
 _LARGE_SHARE = 1 / 8  # of its group's lines: too much for a split that should get a tenth
 FEWEST_TO_STRETCH = 3  # lines: one for each split
@@ -58,10 +58,12 @@ class Splitter:
     bounds: Sequence[int] = ()
     pinned: Mapping[int, str] = field(default_factory=dict)  # bundles that go elsewhere
     stretched: frozenset[int] = frozenset()  # bundles of which each split takes a stretch
+    # The split that keeps a line, such as a system prompt, which bundles in several splits hold.
+    keepers: Mapping[int, str] = field(default_factory=dict)
 
     @classmethod
     def by_tenths(cls, held_out: Sequence[str]) -> "Splitter":
-        return cls([*held_out, "train"], [_HASHES * (n + 1) // 10 for n in range(len(held_out))])
+        return cls([*held_out, "train"], [HASHES * (n + 1) // 10 for n in range(len(held_out))])
 
     def split_of(self, hashed: int) -> str:
         return self.pinned.get(hashed) or self.splits[bisect_right(self.bounds, hashed)]

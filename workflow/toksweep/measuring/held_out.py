@@ -24,6 +24,7 @@ from toksweep.units.kinds import SPECIAL
 
 # It is shown the texts of a batch, their ids, and what those decode to.
 Watch = Callable[[Sequence[str], Sequence[Ids], Sequence[str]], None]
+_FEWEST_TO_DRAW = 5  # Resampling fewer records says next to nothing, and one never varies.
 
 
 @dataclass(frozen=True)
@@ -53,6 +54,14 @@ class HeldOut:
                 groups[line.together].add(line.group)
         every = {line.group for batch, _ in self.batches for line in batch.lines}
         return {label for label, its in groups.items() if label and its == every}
+
+    def drawn_with(self, line: Line) -> str:
+        """The bootstrap draws as one the repeats of a line, a record's pieces, and related rows."""
+        return line.marked if self._has_few_records else line.together or line.marked
+
+    @cached_property
+    def _has_few_records(self) -> bool:
+        return len({line.together or line.marked for line in self.lines.pooled}) < _FEWEST_TO_DRAW
 
 
 @dataclass
@@ -106,7 +115,7 @@ def measure(
         )
         if pooled:
             whole.add(counts, tokens, np.ones(len(batch.lines), dtype=bool))
-            buckets += _by_bucket(batch.lines, counts)
+            buckets += _by_bucket(list(map(held_out.drawn_with, batch.lines)), counts)
             if segmented.cut.any():
                 cut.update(compress(batch.unit_texts(), segmented.cut.tolist()))
         if groups:
@@ -153,10 +162,9 @@ def _count(
     return segmented, tokens, counts
 
 
-def _by_bucket(lines: Sequence[Line], counts: Counts) -> Floats:
-    """Repeats of a line share a bucket, and so do rows that are kept together."""
-    bucket = [zlib.crc32((line.together or line.marked).encode()) % BUCKETS for line in lines]
-    absent = np.zeros(len(lines))
+def _by_bucket(labels: Sequence[str], counts: Counts) -> Floats:
+    bucket = [zlib.crc32(label.encode()) % BUCKETS for label in labels]
+    absent = np.zeros(len(labels))
     columns = [np.bincount(bucket, counts.get(name, absent), BUCKETS) for name in BUCKET_COLUMNS]
     return np.column_stack(columns).astype(np.float64)
 

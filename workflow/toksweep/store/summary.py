@@ -36,15 +36,17 @@ class Summary:
     model_units: int = 0
     model_sample_lines: int | None = None  # None when models learn from every training line
     lines_left_out: int = 0  # of training, since corpus.validation or corpus.test has them too
+    lines_unmeasured: int = 0  # held-out ones, whose text an earlier split has too
     balanced_lines: int = 0  # for all values of corpus.balance together
     whole_records: dict[str, int] = field(default_factory=dict)  # by held-out split
     gold: str = ""  # what was read of corpus.gold
 
     def describe(self) -> list[str]:
         sizes = ", ".join(f"{n:,} {split}" for split, n in self.split_lines.items())
+        are_lines = not self.lines_cut and "\n" not in self.reading.first_sequence
         sentences = [
-            f"Read {self.source}: {counted(self.lines, 'line')} "
-            f"({self.repeats:,} repeats, {self.lines_cut:,} cut), {self.units:,} units, "
+            f"Read {self.source}: {counted(self.lines, 'line' if are_lines else 'record')} "
+            f"({counted(self.repeats, 'repeat')}, {self.lines_cut:,} cut), {self.units:,} units, "
             f"{self.distinct_units:,} distinct.",
             *self.reading.describe(),
             f"Lines: {sizes}. {self.unknown_share:.2%} of held-out units are unknown.",
@@ -53,6 +55,11 @@ class Summary:
             sentences.append(
                 f"Left {counted(self.lines_left_out, 'line')} out of training, since "
                 "corpus.validation or corpus.test has the same text."
+            )
+        if self.lines_unmeasured:
+            sentences.append(
+                f"Left {counted(self.lines_unmeasured, 'line')} out of the held-out text, since "
+                "other rows bring the same text to another split."
             )
         if self.groups:
             sentences.append(self._describe_groups())

@@ -60,7 +60,7 @@ def doubts_about_lines(
     if (lines := len(comparer.buckets)) < _ENOUGH_LINES or undecided:
         yield (
             f"the held-out split is too small to decide (about {lines:,} distinct "
-            f"line{'s' * (lines != 1)}): other lines might give another winner. Add text."
+            f"text{'s' * (lines != 1)}): others might give another winner. Add text."
         )
 
 
