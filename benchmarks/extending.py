@@ -13,7 +13,7 @@ import toksweep
 from measuring import SHARED, print_table
 from toksweep.config.schema import Generator
 from toksweep.measuring.audit.reach import unreachable
-from toksweep.measuring.encoders import TokenizersEncoder
+from toksweep.measuring.tokens.encoders import TokenizersEncoder
 from toksweep.reading.generators import generate
 
 GPT2 = "openai-community/gpt2"

@@ -14,12 +14,17 @@ from tokenizers import Tokenizer, models
 import oracle
 from driving import FAMILIES, measured, motif_lines, prepared, trained_json, write_corpus
 from toksweep.config.schema import Model
-from toksweep.measuring.batch import Encoded
-from toksweep.measuring.encoders import TokenizersEncoder
-from toksweep.measuring.for_model import embedding_share
+from toksweep.measuring.metrics.for_model import embedding_share
 from toksweep.measuring.sampling import sample
+from toksweep.measuring.tokens.batch import Encoded
+from toksweep.measuring.tokens.encoders import TokenizersEncoder
+from toksweep.measuring.tokens.words import (
+    Words,
+    in_sentencepiece,
+    is_cut_back,
+    suits_sentencepiece,
+)
 from toksweep.measuring.variant import Measurer, measure_test
-from toksweep.measuring.words import Words, in_sentencepiece, is_cut_back, suits_sentencepiece
 from toksweep.selection.leaderboard import for_budget, gather, write_groups
 from toksweep.store.corpus import Line
 from toksweep.store.leaderboard import read_groups

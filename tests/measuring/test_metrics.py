@@ -13,8 +13,8 @@ import oracle
 import toksweep
 from driving import FAMILIES, ROOT, motif_lines, trained
 from toksweep.config.schema import Config
-from toksweep.measuring.for_model import order_for
-from toksweep.measuring.metrics import renyi_efficiency
+from toksweep.measuring.metrics.definitions import renyi_efficiency
+from toksweep.measuring.metrics.for_model import order_for
 from toksweep.store.corpus import line_batches
 
 
@@ -247,7 +247,7 @@ def test_batches_do_not_change_the_result(monkeypatch):
     lines = motif_lines(200)
     tokenizer = trained("delimiter-bpe-tokenizers-400", lines[:150])
     whole = toksweep.measure(tokenizer, lines[150:], train=lines[:150] * 2)
-    batch = import_module("toksweep.measuring.batch")
+    batch = import_module("toksweep.measuring.tokens.batch")
     monkeypatch.setattr(batch, "line_batches", partial(line_batches, characters=300))
     assert toksweep.measure(tokenizer, lines[150:], train=lines[:150] * 2) == pytest.approx(whole)
 

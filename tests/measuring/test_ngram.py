@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 from toksweep.config.schema import Config, Model, Units
-from toksweep.measuring.for_model import order_for
-from toksweep.measuring.ngram import ORDERS, NgramModel, _distinct, discounts
+from toksweep.measuring.metrics.for_model import order_for
+from toksweep.measuring.metrics.ngram import ORDERS, NgramModel, _distinct, discounts
 
 START = "start"
 

@@ -29,7 +29,7 @@ from driving import (
 )
 from toksweep import cli
 from toksweep.config import limits
-from toksweep.measuring.metrics import METRICS
+from toksweep.measuring.metrics.definitions import METRICS
 from toksweep.pipeline import steps
 from toksweep.pipeline.engine import with_profiles_located
 

@@ -13,8 +13,8 @@ from hypothesis import strategies as st
 from driving import ROOT, measured, prepared, write_corpus
 from toksweep.config.schema import Model, Units
 from toksweep.errors import InputError
-from toksweep.measuring.bootstrap import BUCKET_COLUMNS, Bootstrap, interval
-from toksweep.measuring.metrics import METRICS
+from toksweep.measuring.metrics.bootstrap import BUCKET_COLUMNS, Bootstrap, interval
+from toksweep.measuring.metrics.definitions import METRICS
 from toksweep.selection.differences import Comparer
 from toksweep.selection.leaderboard import for_budget, gather, write_leaderboard
 from toksweep.store.layout import Layout

@@ -33,7 +33,7 @@ from driving import (
     write_corpus,
 )
 from toksweep.config.uri import redacted
-from toksweep.measuring.metrics import METRICS
+from toksweep.measuring.metrics.definitions import METRICS
 from toksweep.store.manifest import Results
 from toksweep.tracking import log_sweep
 from toksweep.tracking.store import is_logged

@@ -10,7 +10,7 @@ import toksweep
 from bases import KINDS, base_folder, count_tokens, english, from_hub, ids_of, sample, small_base
 from driving import motif_lines, real_corpus, round_trip
 from toksweep.measuring.audit.reach import unreachable
-from toksweep.measuring.encoders import TokenizersEncoder
+from toksweep.measuring.tokens.encoders import TokenizersEncoder
 from toksweep.training.extension.base import Base
 
 HINDI = sample("hindi.txt")

@@ -187,7 +187,7 @@ def measure(
     serve, and the bits are no longer held-out. `preprocess` is what the tokenizer is meant to do
     to the text, as in the config.
     """
-    from toksweep.measuring.standalone import measure_lines
+    from toksweep.measuring.in_memory import measure_lines
 
     with explained_os_errors():
         config, texts, training = _to_measure("measure", lines, train, units, preprocess)

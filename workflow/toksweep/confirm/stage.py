@@ -12,7 +12,7 @@ from toksweep.confirm.batches import Span, joined, packed_epochs, scoring_window
 from toksweep.confirm.model import Transformer
 from toksweep.confirm.passages import Passage, make_passages, total_units, training_positions
 from toksweep.confirm.training import symbol_bits, train
-from toksweep.measuring.encoders import Encoder, load_encoder
+from toksweep.measuring.tokens.encoders import Encoder, load_encoder
 from toksweep.store.layout import Layout
 from toksweep.store.models import LanguageModels, Run
 from toksweep.store.variant import read_result

@@ -20,12 +20,12 @@ from toksweep.corpus.marking import UnitFinder
 from toksweep.errors import InputError, SweepError, excerpt, explained_os_errors
 from toksweep.measuring.audit import Audit, Auditor
 from toksweep.measuring.audit.probing import probe
-from toksweep.measuring.batch import for_a_baseline
-from toksweep.measuring.boundaries import TrueBoundaries
-from toksweep.measuring.encoders import Encoder, parse_encoder
-from toksweep.measuring.for_model import length_figures, ngram_figures, order_for
 from toksweep.measuring.held_out import HeldOut, measure
+from toksweep.measuring.metrics.boundaries import TrueBoundaries
+from toksweep.measuring.metrics.for_model import length_figures, ngram_figures, order_for
 from toksweep.measuring.sampling import Sample, sample
+from toksweep.measuring.tokens.batch import for_a_baseline
+from toksweep.measuring.tokens.encoders import Encoder, parse_encoder
 from toksweep.measuring.training_text import TrainingText
 from toksweep.reading.reading_log import ReadingLog
 from toksweep.reading.sources import Record, find_files, main_records, read_files

@@ -9,13 +9,13 @@ from itertools import compress
 
 import numpy as np
 
-from toksweep.measuring.batch import Batch, Encoded, Flags, Floats, Ints, batches_of
-from toksweep.measuring.bootstrap import BUCKET_COLUMNS, BUCKETS
-from toksweep.measuring.encoders import Encoder, Ids
-from toksweep.measuring.metrics import Ratio, Totals, ngram_sum, rounded
-from toksweep.measuring.ngram import ORDERS, NgramModel
+from toksweep.measuring.metrics.bootstrap import BUCKET_COLUMNS, BUCKETS
+from toksweep.measuring.metrics.counting import Counts, Segmented
+from toksweep.measuring.metrics.definitions import Ratio, Totals, ngram_sum, rounded
+from toksweep.measuring.metrics.ngram import ORDERS, NgramModel
 from toksweep.measuring.sampling import Sample
-from toksweep.measuring.tally import Counts, Segmented
+from toksweep.measuring.tokens.batch import Batch, Encoded, Flags, Floats, Ints, batches_of
+from toksweep.measuring.tokens.encoders import Encoder, Ids
 from toksweep.measuring.training_text import Fitted
 from toksweep.store.corpus import Line
 from toksweep.store.variant import Measured, Scores

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from toksweep.measuring.batch import Encoded, Floats, batches_of
-from toksweep.measuring.encoders import Encoder, TokenizersEncoder
-from toksweep.measuring.metrics import TRAINING_METRICS, ngram_sum
-from toksweep.measuring.ngram import ORDERS, NgramModel
-from toksweep.measuring.tally import Counts, Segmented
-from toksweep.measuring.words import Words, is_cut_back, word_settings
+from toksweep.measuring.metrics.counting import Counts, Segmented
+from toksweep.measuring.metrics.definitions import TRAINING_METRICS, ngram_sum
+from toksweep.measuring.metrics.ngram import ORDERS, NgramModel
+from toksweep.measuring.tokens.batch import Encoded, Floats, batches_of
+from toksweep.measuring.tokens.encoders import Encoder, TokenizersEncoder
+from toksweep.measuring.tokens.words import Words, is_cut_back, word_settings
 from toksweep.store.corpus import Line
 from toksweep.units import Language
 

@@ -10,13 +10,13 @@ from toksweep.config.baselines import BASELINE, base_name
 from toksweep.config.limits import MODEL_SAMPLE_MB
 from toksweep.config.schema import Config
 from toksweep.measuring.audit import Auditor
-from toksweep.measuring.batch import Floats, for_a_baseline
-from toksweep.measuring.boundaries import TrueBoundaries
-from toksweep.measuring.encoders import Encoder, TokenizersEncoder, load_encoder
-from toksweep.measuring.extension import AgainstBase
-from toksweep.measuring.for_model import figures_for
 from toksweep.measuring.held_out import HeldOut, Watch, measure
+from toksweep.measuring.metrics.boundaries import TrueBoundaries
+from toksweep.measuring.metrics.extension import AgainstBase
+from toksweep.measuring.metrics.for_model import figures_for
 from toksweep.measuring.sampling import sample
+from toksweep.measuring.tokens.batch import Floats, for_a_baseline
+from toksweep.measuring.tokens.encoders import Encoder, TokenizersEncoder, load_encoder
 from toksweep.measuring.training_text import TrainingText
 from toksweep.store.corpus import Line, Prepared
 from toksweep.store.files import read_record

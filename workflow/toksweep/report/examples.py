@@ -9,8 +9,8 @@ from itertools import chain, islice
 
 import numpy as np
 
-from toksweep.measuring.encoders import Encoder, load_encoder
-from toksweep.measuring.tally import Segmented
+from toksweep.measuring.metrics.counting import Segmented
+from toksweep.measuring.tokens.encoders import Encoder, load_encoder
 from toksweep.selection.choose import best_of_each_strategy
 from toksweep.store.corpus import Line
 from toksweep.store.leaderboard import Row

@@ -7,8 +7,8 @@ from functools import cached_property
 import numpy as np
 
 from toksweep.config.objectives import OBJECTIVES
-from toksweep.measuring.batch import Floats
-from toksweep.measuring.bootstrap import Bootstrap, interval, ratios
+from toksweep.measuring.metrics.bootstrap import Bootstrap, interval, ratios
+from toksweep.measuring.tokens.batch import Floats
 from toksweep.store.files import damaged
 from toksweep.store.layout import Layout
 from toksweep.store.leaderboard import Row

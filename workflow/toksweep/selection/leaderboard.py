@@ -14,10 +14,10 @@ from toksweep.config.objectives import (
 )
 from toksweep.config.scale import Scale
 from toksweep.config.schema import Config
-from toksweep.measuring.bootstrap import Bootstrap, interval
 from toksweep.measuring.family import blank_result
-from toksweep.measuring.for_model import PERCENTILES, figures_for
-from toksweep.measuring.metrics import INTERVALS, METRICS, TRAINING_METRICS, rounded
+from toksweep.measuring.metrics.bootstrap import Bootstrap, interval
+from toksweep.measuring.metrics.definitions import INTERVALS, METRICS, TRAINING_METRICS, rounded
+from toksweep.measuring.metrics.for_model import PERCENTILES, figures_for
 from toksweep.selection.choose import pareto_front
 from toksweep.selection.differences import buckets_of
 from toksweep.store.files import damaged

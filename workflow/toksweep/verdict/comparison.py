@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from toksweep.config.objectives import NGRAM_BITS
 from toksweep.measuring.comparison import NEW_ENTRIES, Compared, Comparison
-from toksweep.measuring.encoders import TokenizersEncoder
+from toksweep.measuring.tokens.encoders import TokenizersEncoder
 from toksweep.store.finding import FILE_CHECKS
 from toksweep.verdict.wording import more_or_fewer, percent
 

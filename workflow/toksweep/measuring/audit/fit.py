@@ -12,7 +12,7 @@ from itertools import accumulate
 from toksweep.errors import excerpt
 from toksweep.measuring.audit.probing import probe, share, shown_tokens
 from toksweep.measuring.audit.reach import learned_ids
-from toksweep.measuring.encoders import Encoder
+from toksweep.measuring.tokens.encoders import Encoder
 from toksweep.store.finding import Finding
 from toksweep.store.reading import listed
 from toksweep.store.variant import Measured

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from toksweep.errors import excerpt
 from toksweep.measuring.audit.probing import probe, share
-from toksweep.measuring.encoders import Encoder, Ids, TokenizersEncoder
+from toksweep.measuring.tokens.encoders import Encoder, Ids, TokenizersEncoder
 from toksweep.store.finding import Finding
 
 _CAUSES = {

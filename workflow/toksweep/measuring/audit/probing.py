@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from toksweep.errors import InputError, excerpt
-from toksweep.measuring.encoders import Encoder, Ids
+from toksweep.measuring.tokens.encoders import Encoder, Ids
 
 _SHOWN_TOKENS = 10
 

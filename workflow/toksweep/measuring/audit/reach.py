@@ -16,8 +16,8 @@ from tokenizers import models
 from toksweep.errors import excerpt
 from toksweep.measuring.audit.probing import probe, shown_tokens
 from toksweep.measuring.audit.special_tokens import named_like_special
-from toksweep.measuring.encoders import Encoder, TokenizersEncoder
-from toksweep.measuring.spelling import bare
+from toksweep.measuring.tokens.encoders import Encoder, TokenizersEncoder
+from toksweep.measuring.tokens.spelling import bare
 from toksweep.store.finding import Finding
 
 _BYTE_ENTRY = re.compile(r"<0x[0-9A-Fa-f]{2}>")

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from toksweep.errors import excerpt
-from toksweep.measuring.encoders import Encoder, TokenizersEncoder
+from toksweep.measuring.tokens.encoders import Encoder, TokenizersEncoder
 from toksweep.store.finding import Finding
 from toksweep.store.reading import counted, listed
 

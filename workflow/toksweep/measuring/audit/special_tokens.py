@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from toksweep.errors import excerpt
 from toksweep.measuring.audit.probing import probe, shown_tokens
 from toksweep.measuring.audit.saved_file import template_tokens
-from toksweep.measuring.encoders import Encoder, Ids
+from toksweep.measuring.tokens.encoders import Encoder, Ids
 from toksweep.store.finding import Finding
 from toksweep.store.reading import listed
 

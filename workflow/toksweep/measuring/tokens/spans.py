@@ -9,9 +9,9 @@ from itertools import accumulate, chain, pairwise
 
 import numpy as np
 
-from toksweep.measuring.batch import Batch, Encoded, Flags, Floats, Ints
-from toksweep.measuring.encoders import Encoder, Ids
-from toksweep.measuring.spelling import EDGE, Spelling
+from toksweep.measuring.tokens.batch import Batch, Encoded, Flags, Floats, Ints
+from toksweep.measuring.tokens.encoders import Encoder, Ids
+from toksweep.measuring.tokens.spelling import EDGE, Spelling
 
 
 @dataclass(frozen=True)

@@ -5,10 +5,10 @@ from itertools import accumulate
 import numpy as np
 
 from toksweep.config.objectives import BOUNDARY_METRICS
-from toksweep.measuring.batch import Batch, Encoded, Floats, Ints, batches_of
-from toksweep.measuring.encoders import Encoder
-from toksweep.measuring.metrics import rounded
-from toksweep.measuring.tally import Segmented
+from toksweep.measuring.metrics.counting import Segmented
+from toksweep.measuring.metrics.definitions import rounded
+from toksweep.measuring.tokens.batch import Batch, Encoded, Floats, Ints, batches_of
+from toksweep.measuring.tokens.encoders import Encoder
 from toksweep.store.corpus import Line
 from toksweep.store.gold import Gold
 from toksweep.units import Language

@@ -9,7 +9,7 @@ RENYI_ORDER = 2.5
 
 @dataclass(frozen=True)
 class Totals:
-    sums: Mapping[str, float]  # The counts of tally.py and the bits, each summed over all lines.
+    sums: Mapping[str, float]  # The counts of counting.py and the bits, summed over all lines.
     token_counts: Collection[int]  # One for each entry that was used.
     vocab_size: int
     inventory_coverage: float

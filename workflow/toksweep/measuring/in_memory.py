@@ -1,4 +1,4 @@
-"""Measure a tokenizer outside a sweep."""
+"""Measure one tokenizer on text in memory, with no sweep around it."""
 
 from collections import Counter
 from collections.abc import Iterable
@@ -8,13 +8,13 @@ from typing import Any
 from toksweep.config.schema import Config
 from toksweep.corpus.census import declared_units
 from toksweep.errors import InputError
-from toksweep.measuring.batch import for_a_baseline
-from toksweep.measuring.encoders import (
+from toksweep.measuring.held_out import HeldOut, measure
+from toksweep.measuring.metrics.for_model import ngram_figures, order_for
+from toksweep.measuring.sampling import Sample
+from toksweep.measuring.tokens.batch import for_a_baseline
+from toksweep.measuring.tokens.encoders import (
     parse_encoder,
 )
-from toksweep.measuring.for_model import ngram_figures, order_for
-from toksweep.measuring.held_out import HeldOut, measure
-from toksweep.measuring.sampling import Sample
 from toksweep.measuring.training_text import TrainingText
 from toksweep.store.corpus import Line
 from toksweep.store.inventory import Inventory

@@ -11,8 +11,8 @@ from itertools import chain
 
 import numpy as np
 
-from toksweep.measuring.batch import Encoded, Ints
-from toksweep.measuring.encoders import Ids, TokenizersEncoder
+from toksweep.measuring.tokens.batch import Encoded, Ints
+from toksweep.measuring.tokens.encoders import Ids, TokenizersEncoder
 from toksweep.training.algorithms.unigram import SCORE_STEP
 from toksweep.training.libraries import sentencepiece_schema as schema
 from toksweep.units.components import Component

@@ -6,10 +6,10 @@ Lines are hashed into buckets, so that related lines move together and memory is
 import numpy as np
 
 from toksweep.config.objectives import NGRAM_BITS, NGRAM_BITS_PER_BYTE
-from toksweep.measuring.batch import Floats
-from toksweep.measuring.for_model import order_weights
-from toksweep.measuring.metrics import INTERVALS, ngram_sum
-from toksweep.measuring.ngram import ORDERS
+from toksweep.measuring.metrics.definitions import INTERVALS, ngram_sum
+from toksweep.measuring.metrics.for_model import order_weights
+from toksweep.measuring.metrics.ngram import ORDERS
+from toksweep.measuring.tokens.batch import Floats
 
 RESAMPLES = 1000
 BUCKETS = 4096

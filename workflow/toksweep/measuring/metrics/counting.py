@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from toksweep.measuring.batch import Batch, Encoded, Flags, Floats, Ints
-from toksweep.measuring.encoders import Encoder
-from toksweep.measuring.spans import TokenSpans, token_spans
+from toksweep.measuring.tokens.batch import Batch, Encoded, Flags, Floats, Ints
+from toksweep.measuring.tokens.encoders import Encoder
+from toksweep.measuring.tokens.spans import TokenSpans, token_spans
 from toksweep.store.corpus import Line
 from toksweep.units import Language
 

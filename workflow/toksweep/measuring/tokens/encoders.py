@@ -18,7 +18,7 @@ from tokenizers import Tokenizer, models
 
 from toksweep.config import limits
 from toksweep.errors import InputError, excerpt
-from toksweep.measuring.spelling import Spelling, bare, spelling_of
+from toksweep.measuring.tokens.spelling import Spelling, bare, spelling_of
 from toksweep.store.corpus import Line
 from toksweep.training.strategies.whitespace import WORD
 from toksweep.units import Language, split_special_tokens

@@ -8,7 +8,7 @@ import numpy as np
 from toksweep.config.objectives import EFFECTIVE_FERTILITY, NGRAM_BITS, NGRAM_BITS_PER_BYTE
 from toksweep.config.scale import WIDTH_PER_LAYER, Scale
 from toksweep.config.schema import Config, Model
-from toksweep.measuring.metrics import rounded
+from toksweep.measuring.metrics.definitions import rounded
 from toksweep.store.summary import Summary
 from toksweep.store.variant import Scores, Sightings
 from toksweep.units.roles import added_length

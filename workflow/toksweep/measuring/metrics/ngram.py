@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from toksweep.measuring.batch import Floats, Ints
+from toksweep.measuring.tokens.batch import Floats, Ints
 
 ORDERS = (1, 2, 3, 4)
 _TEXTBOOK_DISCOUNT = 0.75

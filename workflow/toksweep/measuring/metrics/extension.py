@@ -6,9 +6,9 @@ from functools import cached_property
 
 from toksweep.config.schema import Config
 from toksweep.measuring.audit.reach import unreachable
-from toksweep.measuring.batch import Floats
-from toksweep.measuring.encoders import Encoder, Ids, TokenizersEncoder
-from toksweep.measuring.metrics import rounded
+from toksweep.measuring.metrics.definitions import rounded
+from toksweep.measuring.tokens.batch import Floats
+from toksweep.measuring.tokens.encoders import Encoder, Ids, TokenizersEncoder
 from toksweep.store.corpus import Prepared
 from toksweep.store.files import read_record
 from toksweep.store.variant import Measured, Sightings
