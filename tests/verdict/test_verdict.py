@@ -1,14 +1,18 @@
 """What the verdict says, on leaderboards small enough to work out by hand."""
 
+from dataclasses import replace
+
 import pytest
 
 from driving import prepared, write_corpus
 from toksweep.config.load import load_config
+from toksweep.selection.choose import choose
 from toksweep.store.layout import Layout
 from toksweep.store.leaderboard import GroupRow, Row, write_table
 from toksweep.verdict import judge as verdict_module
 from toksweep.verdict.judge import judge
 from toksweep.verdict.model_opinion import Opinion
+from toksweep.verdict.text import about_size
 from toksweep.verdict.wording import more_or_fewer, percent, rough
 
 NGRAM = "ngram_bits_per_unit"
@@ -41,7 +45,7 @@ def test_it_names_the_budget(verdict_of):
 def text_row(name, bits, bytes_per_token, compute, strategy, size):
     """On this text a grapheme is two bytes."""
     figures = {"ngram_bits_per_byte": bits, "bytes_per_token": bytes_per_token}
-    figures["relative_compute"] = compute
+    figures |= {"relative_compute": compute, "ngram_order": 4}
     return row(name, 2 * bits, 2 / bytes_per_token, strategy, size, **figures)
 
 
@@ -57,13 +61,24 @@ def test_text_is_judged_in_bytes_and_beside_byte_level_bpe(verdict_of):
         "model.train_tokens), it costs the least compute of the 2 variants within 1% of the "
         "fewest bits a byte (2.01 against 2)."
     )
-    assert verdict.findings[0] == "It has 16,000 entries, and 5.00 bytes a token."
-    assert verdict.findings[1].endswith("longer: 20% fewer tokens, for 4.5% more bits.")
-    assert verdict.findings[2:] == [
-        "Against byte-level BPE (bytes), it needs 0.5% more bits and 20% fewer tokens."
+    assert verdict.findings == [
+        "It has 16,000 entries and 5.00 bytes a token. "
+        "Against byte-level BPE (bytes), it needs 20% fewer tokens and 0.5% more bits."
     ]
     assert verdict.ruled_out == {"bytes": "a tie, for 1.2 times the compute"}
-    assert verdict.shortest.options[-1] == "select.require.ngram_bits_per_byte.max=2.1105"
+
+
+@pytest.mark.parametrize(("units", "is_named"), [(10**7, True), (10**6, False)])
+def test_with_text_enough_the_pick_for_a_large_model_is_named(tmp_path, corpus, units, is_named):
+    config, layout = prepared(tmp_path, corpus, units={"kind": "text"})
+    summary = replace(layout.corpus.summary, training_units=units)
+    rows = [
+        text_row("small", 2, 3, 1, "bytelevel", 2000),
+        text_row("large", 2, 5, 2, "bytelevel", 32_000),
+    ]
+    (said,) = about_size(choose(rows, config.select), config, summary)
+    assert said.startswith(f"That suits a model of about {rough(4 * units / 20)} parameters")
+    assert ("one of 1B would take large." in said) == is_named
 
 
 @pytest.mark.parametrize(

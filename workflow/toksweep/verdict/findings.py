@@ -17,10 +17,10 @@ ACCEPTED_COST = 0.05  # The share of the winner's bits that shorter sequences ma
 _NOTICEABLE = 0.01  # A smaller share of the bits or of the tokens is not worth acting on.
 
 
-def shortest_within_cost(ranking: Ranking, winner: Row, bits: str) -> Shortest | None:
-    """By the n-gram's `bits`, unless trained models chose the winner or dispute that answer."""
+def shortest_within_cost(ranking: Ranking, winner: Row) -> Shortest | None:
+    """By the n-gram's bits, unless trained models chose the winner or dispute that answer."""
     if not ranking.preferred and ranking.select.objective != LM_BITS:
-        found = _shortest_by(bits, ranking, winner)
+        found = _shortest_by(NGRAM_BITS, ranking, winner)
         trained = {row.variant: row[LM_BITS] for row in ranking.candidates if row.has(LM_BITS)}
         most = (1 + ACCEPTED_COST) * trained.get(winner.variant, math.inf)
         if found and trained.get(found.variant, 0) <= most:
@@ -71,19 +71,6 @@ def about_baseline(baseline: Row, comparer: Comparer, unit: str) -> str:
         f"{more_or_fewer(baseline['fertility'], winner['fertility'], 'tokens')}"
         f"{'; it ' * bool(faults)}{' and '.join(faults)}."
     )
-
-
-def about_bytelevel(ranking: Ranking, winner: Row) -> Iterator[str]:
-    """The winner beside the usual choice for text, at the size that the same rule picks for it."""
-    usual = [row for row in ranking.qualified if row.strategy == "bytelevel"]
-    rival = choose(usual, ranking.select).winner
-    if rival and winner.strategy != "bytelevel" and winner.has(NGRAM_BITS):
-        bits = LM_BITS if rival.has(LM_BITS) and winner.has(LM_BITS) else NGRAM_BITS
-        yield (
-            f"Against byte-level BPE ({rival.variant}), it needs "
-            f"{more_or_fewer(winner[bits], rival[bits], 'bits')} and "
-            f"{more_or_fewer(winner['fertility'], rival['fertility'], 'tokens')}."
-        )
 
 
 def about_spanning(ranking: Ranking, winner: Row) -> Iterator[str]:

@@ -13,7 +13,7 @@ from toksweep.store.leaderboard import Row, read_groups
 from toksweep.store.summary import Summary
 from toksweep.store.verdict import Shortest, Verdict
 from toksweep.training.names import KMER
-from toksweep.verdict import doubts, extension, fairness, findings
+from toksweep.verdict import doubts, extension, fairness, findings, text
 from toksweep.verdict.model_opinion import model_opinion
 from toksweep.verdict.wording import Terms, rough
 
@@ -39,10 +39,10 @@ def judge(rows: Sequence[Row], config: Config, layout: Layout) -> Verdict:
     runner_up = next((comparer.against(row) for row in ranking.qualified if row != winner), None)
     best = ranking.candidates[0]
     is_costly = best.loss(objective) < ranking.qualified[0].loss(objective)
-    shortest = None
-    if _is_for_model(select, winner):
-        shortest = findings.shortest_within_cost(ranking, winner, Terms.of(config, winner).bits)
-    is_text = config.units.kind == "text"
+    is_text, shortest = config.units.kind == "text", None
+    # For text, shorter sequences only come from more entries, and the compute has weighed those.
+    if _is_for_model(select, winner) and not is_text:
+        shortest = findings.shortest_within_cost(ranking, winner)
     scored = [row for row in ranked(rows, objective) if row.has(objective)]
     better = [row for row in scored if row.loss(objective) < winner.loss(objective)]
     verdict = Verdict(
@@ -50,11 +50,14 @@ def judge(rows: Sequence[Row], config: Config, layout: Layout) -> Verdict:
         objective=objective,
         why=_why(ranking, winner, _model(config, scale)),
         findings=[
-            *(_about_size(winner, config, scale) if is_text else []),
             *_findings(rows, ranking, comparer, shortest, config),
             *_about_groups(ranking, winner, config, layout, summary),
             *([opinion.sentence] if opinion else []),
-            *([] if is_text else findings.about_unknown_units(summary)),
+            *(
+                text.about_size(ranking, config, summary)
+                if is_text
+                else findings.about_unknown_units(summary)
+            ),
         ],
         warnings=[
             *doubts.doubts_about_corpus(summary),
@@ -106,7 +109,7 @@ def _findings(
 ) -> Iterator[str]:
     """A baseline that needs fewer bits than the winner comes before all else."""
     winner, select = comparer.winner, config.select
-    terms = Terms.of(config, winner)
+    terms, is_text = Terms.of(config, winner), config.units.kind == "text"
     bits = terms.bits
     by_bits = replace(comparer, objective=bits)
     baselines = [row for row in ranked(rows, bits) if row.is_baseline and row.has(bits)]
@@ -115,20 +118,22 @@ def _findings(
     caveat = " That is the n-gram's estimate: it had no trained model." * bool(ranking.preferred)
     about_baselines = [findings.about_baseline(r, by_bits, terms.unit) + caveat for r in baselines]
     yield from about_baselines[: len(better)]
+    if is_text:
+        yield text.about_bytelevel(ranking, winner)
     if shortest:
         yield shortest.finding
-    elif _is_for_model(select, winner):
+    elif not _is_for_model(select, winner) and not ranking.preferred:
+        for_model = choose(rows, replace(select, objective=NGRAM_BITS)).winner
+        yield from findings.about_objective(for_model, winner)
+    elif _is_for_model(select, winner) and not is_text:
         among = "finalist" if winner.has(LM_BITS) else "variant"
         yield (
             f"No {among} that qualifies gives clearly shorter sequences for at most "
             f"{findings.ACCEPTED_COST:.0%} more bits."
         )
-    elif not ranking.preferred:
-        for_model = choose(rows, replace(select, objective=NGRAM_BITS)).winner
-        yield from findings.about_objective(for_model, winner)
     yield from about_baselines[len(better) :]
-    is_text = config.units.kind == "text"
-    yield from (findings.about_bytelevel if is_text else findings.about_spanning)(ranking, winner)
+    if not is_text:
+        yield from findings.about_spanning(ranking, winner)
     yield from findings.about_constraints(ranking, winner)
     yield from findings.about_context(winner, config.model.context)
 
@@ -141,18 +146,6 @@ def _about_groups(
     yield from fairness.about_worst_group(groups, winner, parallel=parallel)
     if summary:
         yield from fairness.about_balance(groups, ranking, winner, summary)
-
-
-def _about_size(winner: Row, config: Config, scale: Scale) -> Iterator[str]:
-    """Text ties over a wide range of sizes, so a guess at the model decides much."""
-    length = winner["bytes_per_token"]
-    said = f"It has {winner.vocab_size:,} entries, and {length:.2f} bytes a token."
-    if not config.model.parameters and scale.tokens:
-        said += (
-            f" That suits a model of about {rough(scale.parameters)} parameters; "
-            "to pick for yours, give toksweep best --set model.parameters=N."
-        )
-    yield said
 
 
 def _model(config: Config, scale: Scale) -> str:

@@ -1,0 +1,56 @@
+"""What the verdict says about prose and code."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from toksweep.config.objectives import LM_BITS, NGRAM_BITS
+from toksweep.config.scale import Scale
+from toksweep.config.schema import Config, Model
+from toksweep.measuring.for_model import order_for
+from toksweep.selection.choose import Ranking, choose
+from toksweep.selection.leaderboard import with_compute
+from toksweep.store.leaderboard import Row
+from toksweep.store.summary import Summary
+from toksweep.verdict.doubts import doubts_about_scale
+from toksweep.verdict.wording import more_or_fewer, rough
+
+_LARGE_MODEL = Model(parameters=10**9)
+
+
+def about_bytelevel(ranking: Ranking, winner: Row) -> str:
+    """The winner beside the usual choice, at the size that the same rule picks for that."""
+    said = f"It has {winner.vocab_size:,} entries and {winner['bytes_per_token']:.2f} bytes a token"
+    usual = [row for row in ranking.qualified if row.strategy == "bytelevel"]
+    rival = choose(usual, ranking.select).winner
+    if not rival or winner.strategy == "bytelevel":
+        return f"{said}."
+    bits = LM_BITS if rival.has(LM_BITS) and winner.has(LM_BITS) else NGRAM_BITS
+    return (
+        f"{said}. Against byte-level BPE ({rival.variant}), it needs "
+        f"{more_or_fewer(winner['fertility'], rival['fertility'], 'tokens')} and "
+        f"{more_or_fewer(winner[bits], rival[bits], 'bits')}."
+    )
+
+
+def about_size(ranking: Ranking, config: Config, summary: Summary | None) -> Iterator[str]:
+    """Text ties over a wide range of sizes, so a guess at the model decides much."""
+    if config.model.parameters or not summary:
+        return
+    guess = Scale.of(config.model, summary.training_units)
+    large = _for_a_large_model(ranking, replace(config, model=_LARGE_MODEL), summary)
+    other = f", and one of 1B would take {large.variant}" if large else ""
+    yield (
+        f"That suits a model of about {rough(guess.parameters)} parameters{other}. "
+        "To pick for yours, give toksweep best --set model.parameters=N."
+    )
+
+
+def _for_a_large_model(ranking: Ranking, config: Config, summary: Summary) -> Row | None:
+    """Its pick, if that is news, the rows' bits hold for it, and the corpus is large enough."""
+    rows, units = ranking.qualified, summary.training_units
+    if ranking.preferred or rows[0]["ngram_order"] != order_for(config, units, units):
+        return None
+    if any(doubts_about_scale(rows, config, summary)):
+        return None
+    pick = choose(with_compute(rows, Scale.of(config.model, units)), ranking.select).winner
+    return pick if pick and ranking.winner and pick.variant != ranking.winner.variant else None
