@@ -3,9 +3,7 @@
 import csv
 import io
 import json
-import multiprocessing
 import os
-import runpy
 import socket
 import subprocess
 import sys
@@ -121,7 +119,7 @@ def sweep(cwd, *arguments, status=0, **settings):
 
 def command(*arguments, cwd, status=0, snakemake=False):
     """`toksweep ...` in this process. Without `snakemake`, `run` and `reproduce` do every step."""
-    engine_used = _snakemake_in_a_fork() if snakemake else without_snakemake()
+    engine_used = _snakemake_imported() if snakemake else without_snakemake()
     out, err = io.StringIO(), io.StringIO()
     with chdir(cwd), redirect_stdout(out), redirect_stderr(err), engine_used:
         try:
@@ -144,38 +142,13 @@ def scheduled(cwd, *arguments, **options):
     return swept(cwd, *arguments, snakemake=True, **options)
 
 
-def _snakemake_in_a_fork():
-    """Half of a launch is the import of Snakemake and pandas, which a fork inherits."""
-    import pandas  # noqa: F401
+def _snakemake_imported():
+    """The command forks to run Snakemake, and the fork inherits what is imported here."""
     import snakemake.cli  # noqa: F401
 
-    return mock.patch("toksweep.pipeline.engine._started", _Fork)
-
-
-class _Fork:
-    """Stands in for the `Popen` that `engine` would make."""
-
-    def __init__(self, words, environment, events, printed):
-        reading, writing = os.pipe()
-        self._process = multiprocessing.get_context("fork").Process(
-            target=self._run, args=(words, environment, printed.fileno(), writing)
-        )
-        self._process.start()
-        os.close(writing)
-        self.stderr = os.fdopen(reading, encoding="utf-8")
-
-    def _run(self, words, environment, stdout, stderr):
-        os.dup2(stdout, 1)
-        os.dup2(stderr, 2)
-        sys.stdout, sys.stderr = (os.fdopen(n, "w", buffering=1) for n in (1, 2))
-        sys.modules["snakemake.shell"].STDOUT = sys.stdout  # It kept the one of pytest.
-        os.environ.update(environment)
-        sys.argv = ["logger", *words]
-        runpy.run_module("toksweep.pipeline.logger", run_name="__main__", alter_sys=True)
-
-    def wait(self):
-        self._process.join()
-        return self._process.exitcode
+    return mock.patch.object(
+        sys.modules["snakemake.shell"], "STDOUT", None
+    )  # It would keep that of pytest.
 
 
 @contextmanager

@@ -113,9 +113,9 @@ def test_stopped_at_each_stage_in_turn_it_resumes_to_the_same_result(
     settings = TRACKED if is_tracked else TINY
     results = tmp_path / "results"
     stages = [
-        lambda process: job(process, "prepare"),
+        lambda process: (results / "corpus" / "corpus").exists(),  # Reading has begun.
         lambda process: job(process, "train", "atomic-bpe-tokenizers"),
-        lambda process: job(process, "export"),
+        lambda process: (results / "corpus" / "verdict.json").exists(),  # So has the export.
         lambda process: (results / ".mlflow.db.part").exists(),  # during MLflow's migrations
         lambda process: (results / "mlartifacts").exists(),  # while it logs runs
     ]
@@ -195,7 +195,7 @@ def test_a_second_run_of_a_sweep_is_refused(tmp_path, corpus, monkeypatch):
 @pytest.mark.slow
 def test_a_running_sweep_keeps_its_folder_and_shares_the_store(tmp_path, corpus, start):
     first = start(TRACKED)
-    wait_for(lambda: job(first, "prepare"))
+    wait_for(lambda: job(first, "train", "atomic-bpe-tokenizers"))
     os.killpg(first.pid, signal.SIGSTOP)
     assert "already running" in swept(tmp_path, status=1, **TRACKED).stderr
     other = start(TRACKED | {"name": "other"})

@@ -15,8 +15,8 @@ rule prepare:
     resources:
         mem_mb=resources.reading_mb(sweep),
         runtime=resources.reading_minutes(sweep),
-    shell:
-        "{STEP} prepare 2> {log:q}"
+    run:
+        run_step(sweep, rule, log)
 
 
 rule screen:

@@ -54,8 +54,8 @@ rule export:
     resources:
         mem_mb=resources.reading_mb(sweep),
         runtime=resources.reading_minutes(sweep),
-    shell:
-        "{STEP} export 2> {log:q}"
+    run:
+        run_step(sweep, rule, log)
 
 
 rule best:

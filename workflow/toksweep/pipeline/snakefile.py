@@ -37,6 +37,10 @@ def enter_sweep(config: dict[str, Any], config_files: Sequence[str]) -> Request:
     # Steps in this process load MLflow, whose many objects are slow to search for garbage.
     gc.set_threshold(200_000)
     atexit.register(gc.freeze)
+    os.environ.update(TOKENIZERS_PARALLELISM="false", RAYON_NUM_THREADS="1")  # as in any job
+    if not _IS_PLAIN_SNAKEMAKE:
+        # Snakemake and MLflow import pandas if they can, which is slow and of no use here.
+        sys.modules.setdefault("pandas", None)  # type: ignore[arg-type]
     try:
         with explained_os_errors():
             request = _start(config, config_files) if _IS_PLAIN_SNAKEMAKE else Request.load()
@@ -49,7 +53,7 @@ def enter_sweep(config: dict[str, Any], config_files: Sequence[str]) -> Request:
 
 
 def run_step(request: Request, rule: str, log: Sequence[str], *names: str) -> None:
-    """Do a light step in Snakemake's own process, where its libraries are loaded only once."""
+    """Do a step in Snakemake's own process, where its libraries are loaded only once."""
     try:
         status = do_step(rule, request, *names)
     except Exception:
