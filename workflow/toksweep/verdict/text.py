@@ -6,7 +6,7 @@ from dataclasses import replace
 from toksweep.config.objectives import LM_BITS, NGRAM_BITS
 from toksweep.config.scale import Scale
 from toksweep.config.schema import Config, Model
-from toksweep.measuring.for_model import order_for
+from toksweep.measuring.metrics.for_model import order_for
 from toksweep.selection.choose import Ranking, choose
 from toksweep.selection.leaderboard import with_compute
 from toksweep.store.leaderboard import Row
