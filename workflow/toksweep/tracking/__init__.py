@@ -4,7 +4,7 @@ import os
 
 from toksweep.errors import printable
 from toksweep.store.manifest import Results
-from toksweep.tracking.store import import_mlflow, logged_runs, write_receipt
+from toksweep.tracking.store import logged_runs, write_receipt
 
 os.environ["MLFLOW_DISABLE_TELEMETRY"] = "true"
 
@@ -14,7 +14,6 @@ def log_sweep(results: Results, uri: str, key: str) -> list[str]:
 
     `key` is a digest of all that the variants depend on. A new key starts a new parent run.
     """
-    import_mlflow()
     from toksweep.tracking.connection import connected
     from toksweep.tracking.registry import crown, upload_export
     from toksweep.tracking.runs import Logger

@@ -1,7 +1,6 @@
 """The embedded SQLite store, which survives a kill and can be shared by several sweeps."""
 
 import shutil
-import sys
 import tempfile
 import traceback
 from collections.abc import Collection, Iterator
@@ -21,25 +20,13 @@ from toksweep.store.layout import ARTIFACTS
 _PREFIX = "toksweep-"
 
 
-def import_mlflow() -> None:
-    """MLflow imports pandas if it can, which is slow and of no use here."""
-    hides_pandas = "pandas" not in sys.modules
-    if hides_pandas:
-        sys.modules["pandas"] = None  # type: ignore[assignment]
-    try:
-        import_module("mlflow")
-    finally:
-        if hides_pandas:
-            del sys.modules["pandas"]
-
-
 def create_store(uri: str) -> None:
     """Load MLflow ahead of the logging, and create the embedded store if it is not there.
 
     A failure must not stop the training. The logging tries again, and reports it then.
     """
     try:
-        import_mlflow()
+        import_module("mlflow")
         if (file := sqlite_file(uri)) and not _exists(file):
             with opened_store(uri):
                 pass
