@@ -13,7 +13,7 @@ from toksweep.pipeline.dependencies import code_digest, settings_digest
 from toksweep.pipeline.snakefile import STEP, enter_sweep, print_plan, print_results, run_step
 from toksweep.store.corpus import Prepared
 from toksweep.store.files import read_record
-from toksweep.store.plan import Contenders, Finalists, Plan
+from toksweep.store.jobs import Contenders, Finalists, Plan
 from toksweep.training.plan import families_of
 
 sweep = enter_sweep(config, workflow.configfiles)

@@ -29,10 +29,10 @@ from toksweep.pipeline.engine import Event, Exit
 from toksweep.reading.generators import generate
 from toksweep.selection.leaderboard import gather
 from toksweep.selection.search import contenders, search_family
+from toksweep.store.corpus import Inventory
 from toksweep.store.files import read_record, write_record
-from toksweep.store.inventory import Inventory
+from toksweep.store.jobs import Plan
 from toksweep.store.layout import Layout
-from toksweep.store.plan import Plan
 from toksweep.training.family import Variant, build
 from toksweep.training.plan import families_of, make_plan
 from toksweep.training.strategies import STRATEGIES

@@ -11,9 +11,9 @@ from scipy import stats
 from toksweep.config.schema import Config, Confirm, Model, Select
 from toksweep.confirm.finalists import pick_finalists
 from toksweep.store.files import write_record
+from toksweep.store.language_models import LanguageModels, Run, curves, lm_figures
 from toksweep.store.layout import Layout
 from toksweep.store.leaderboard import Row
-from toksweep.store.models import LanguageModels, Run, curves, lm_figures
 from toksweep.verdict.model_opinion import model_opinion, saving
 
 CONFIG = Config(select=Select(objective="bits_per_unit"))

@@ -28,7 +28,7 @@ from toksweep.report.page import render
 from toksweep.selection.choose import choose
 from toksweep.store.leaderboard import Row
 from toksweep.store.manifest import Results
-from toksweep.verdict.wording import Terms
+from toksweep.verdict.terms import Terms
 
 pytestmark = pytest.mark.xdist_group("report")
 LABELS = ["<b>[red]x</b>", "\u202eevil\x1b[31m"]

@@ -23,9 +23,9 @@ from toksweep.config.objectives import LM_BITS
 from toksweep.config.uri import destination, job_environment, sqlite_file, tracking_uri
 from toksweep.errors import InputError, SweepError
 from toksweep.store.files import write_record
+from toksweep.store.language_models import LanguageModels, Run
 from toksweep.store.leaderboard import Row
 from toksweep.store.manifest import Results
-from toksweep.store.models import LanguageModels, Run
 from toksweep.tracking import log_sweep
 from toksweep.tracking.entries import group_key
 from toksweep.tracking.store import create_store, is_logged

@@ -12,7 +12,7 @@ from tokenizers import Tokenizer, models
 import toksweep
 from driving import TRAINERS, motif_lines, round_trip, trained
 from toksweep.config.schema import Config
-from toksweep.store.inventory import Inventory
+from toksweep.store.corpus import Inventory
 from toksweep.training.algorithms import algorithm_named
 from toksweep.training.algorithms.bpe import Merges
 from toksweep.training.strategies.atomic import Atomic

@@ -10,7 +10,7 @@ from tokenizers import Tokenizer
 import toksweep
 from driving import LIBRARIES, TRAINERS, motif_lines, prepared, trained, write_corpus
 from toksweep.config.load import load_config
-from toksweep.store.inventory import Inventory
+from toksweep.store.corpus import Inventory
 from toksweep.training.algorithms.bpe import Merges
 from toksweep.training.algorithms.unigram import SCORE_STEP, ScoredPieces
 from toksweep.training.family import Family, Trainer, Variant, only

@@ -13,7 +13,7 @@ from toksweep.verdict import judge as verdict_module
 from toksweep.verdict.judge import judge
 from toksweep.verdict.model_opinion import Opinion
 from toksweep.verdict.text import about_size
-from toksweep.verdict.wording import more_or_fewer, percent, rough
+from toksweep.wording import more_or_fewer, percent, rough
 
 NGRAM = "ngram_bits_per_unit"
 

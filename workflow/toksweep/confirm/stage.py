@@ -13,8 +13,8 @@ from toksweep.confirm.model import Transformer
 from toksweep.confirm.passages import Passage, make_passages, total_units, training_positions
 from toksweep.confirm.training import symbol_bits, train
 from toksweep.measuring.tokens.encoders import Encoder, load_encoder
+from toksweep.store.language_models import LanguageModels, Run
 from toksweep.store.layout import Layout
-from toksweep.store.models import LanguageModels, Run
 from toksweep.store.variant import read_result
 
 

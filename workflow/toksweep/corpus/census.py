@@ -12,11 +12,10 @@ from toksweep.config.schema import Config
 from toksweep.corpus.sampling import Extent
 from toksweep.errors import InputError, excerpt
 from toksweep.reading.decoding import decoded_lines
-from toksweep.store.corpus import SPLITS, Line
-from toksweep.store.inventory import Inventory
-from toksweep.store.reading import listed
+from toksweep.store.corpus import SPLITS, Inventory, Line
 from toksweep.units import has_whitespace, units_of
 from toksweep.units.kinds import GAP, SPECIAL
+from toksweep.wording import listed
 
 _SMALLER_UNITS = "Choose smaller units, such as --set units.kind=text"
 _LIKE_A_SPECIAL_TOKEN = re.compile(

@@ -26,7 +26,7 @@ from toksweep.store.corpus import (
     stored_record,
 )
 from toksweep.store.files import writing
-from toksweep.store.reading import counted
+from toksweep.wording import counted
 
 _BATCH_CHARACTERS = 50_000  # With larger batches, time goes on garbage collection.
 _FEW_LABELS = 10

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from toksweep.errors import InputError, excerpt
 from toksweep.reading.decoding import decoded_lines
-from toksweep.store.gold import Gold
+from toksweep.store.corpus import Gold
 from toksweep.units import Language
 
 Row = tuple[str, str | Sequence[str]]

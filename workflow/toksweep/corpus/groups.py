@@ -7,8 +7,8 @@ from toksweep.config.schema import Corpus
 from toksweep.corpus.sampling import Extent
 from toksweep.errors import InputError, excerpt
 from toksweep.reading.sources import Record
-from toksweep.store.reading import counted, listed
 from toksweep.store.summary import GroupSize
+from toksweep.wording import counted, listed
 
 
 class Groups:

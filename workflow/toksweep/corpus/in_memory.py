@@ -15,8 +15,7 @@ from toksweep.corpus.defaults import settled
 from toksweep.corpus.marking import UnitFinder
 from toksweep.errors import InputError
 from toksweep.reading.sources import Record
-from toksweep.store.corpus import line_batches
-from toksweep.store.inventory import Inventory
+from toksweep.store.corpus import Inventory, line_batches
 
 _SOURCE = "the given text"
 

@@ -16,10 +16,8 @@ from toksweep.corpus.splitting import Splitter, line_hash
 from toksweep.errors import InputError
 from toksweep.reading.reading_log import ReadingLog
 from toksweep.reading.sources import find_files, main_files, main_records, read_files
-from toksweep.store.corpus import HELD_OUT, SPLITS, Prepared
+from toksweep.store.corpus import HELD_OUT, SPLITS, Gold, Inventory, Prepared
 from toksweep.store.files import write_record
-from toksweep.store.gold import Gold
-from toksweep.store.inventory import Inventory
 from toksweep.store.summary import Summary
 from toksweep.units.kinds import SPECIAL
 

@@ -12,8 +12,8 @@ from itertools import accumulate
 from toksweep.config.schema import Config, ReplaceStep
 from toksweep.errors import InputError, excerpt
 from toksweep.reading.sources import Record
-from toksweep.store.reading import counted
 from toksweep.units import units_of
+from toksweep.wording import counted
 
 # Such a token is meant to touch its neighbours, as in `<s>A:1 B:2</s>`.
 _BRACKETED = re.compile(r"<.+>|\[.+\]|\{.+\}")

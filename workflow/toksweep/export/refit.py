@@ -11,9 +11,8 @@ from toksweep.corpus.sampling import draw, extents
 from toksweep.errors import SweepError
 from toksweep.export.contents import write_contents
 from toksweep.store.choice import Refit, write_choice
-from toksweep.store.corpus import SPLITS, Line, Prepared
+from toksweep.store.corpus import SPLITS, Inventory, Line, Prepared
 from toksweep.store.files import file_digest
-from toksweep.store.inventory import Inventory
 from toksweep.store.layout import Layout
 from toksweep.training.extension.family import ExtensionTrainer
 from toksweep.training.family import DoesNotFitError, Trainer, Variant, only

@@ -29,14 +29,13 @@ from toksweep.measuring.tokens.encoders import Encoder, parse_encoder
 from toksweep.measuring.training_text import TrainingText
 from toksweep.reading.reading_log import ReadingLog
 from toksweep.reading.sources import Record, find_files, main_records, read_files
-from toksweep.store.corpus import Line, line_batches
-from toksweep.store.gold import Gold
-from toksweep.store.inventory import Inventory
-from toksweep.store.reading import Reading, counted
+from toksweep.store.corpus import Gold, Inventory, Line, line_batches
+from toksweep.store.summary import Reading
 from toksweep.store.variant import Measured, Scores
 from toksweep.training.pretrained import fetch
 from toksweep.units import units_of
 from toksweep.units.kinds import GAP
+from toksweep.wording import counted
 
 NEW_ENTRIES = 1000
 _COMMON_WORDS = 10_000

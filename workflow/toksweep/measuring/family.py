@@ -15,10 +15,9 @@ from toksweep.config.schema import Config
 from toksweep.errors import SweepError
 from toksweep.measuring.variant import Measurer
 from toksweep.store.files import read_record, write_bytes, write_text
+from toksweep.store.jobs import Learned, Plan, Variants, digests
 from toksweep.store.layout import Layout
-from toksweep.store.plan import Plan
 from toksweep.store.variant import Resources, VariantResult, write_result
-from toksweep.store.written import Learned, Variants, digests
 from toksweep.training.extension.family import Extension, ExtensionTrainer
 from toksweep.training.family import DoesNotFitError, Trainer
 from toksweep.training.isolation import CrashError, Worker, peak_memory_mb

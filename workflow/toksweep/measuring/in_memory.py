@@ -16,8 +16,7 @@ from toksweep.measuring.tokens.encoders import (
     parse_encoder,
 )
 from toksweep.measuring.training_text import TrainingText
-from toksweep.store.corpus import Line
-from toksweep.store.inventory import Inventory
+from toksweep.store.corpus import Inventory, Line
 from toksweep.training.pretrained import fetch
 from toksweep.units import units_of
 

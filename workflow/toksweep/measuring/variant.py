@@ -18,10 +18,9 @@ from toksweep.measuring.sampling import sample
 from toksweep.measuring.tokens.batch import Floats, for_a_baseline
 from toksweep.measuring.tokens.encoders import Encoder, TokenizersEncoder, load_encoder
 from toksweep.measuring.training_text import TrainingText
-from toksweep.store.corpus import Line, Prepared
+from toksweep.store.choice import Finding
+from toksweep.store.corpus import Gold, Line, Prepared
 from toksweep.store.files import read_record
-from toksweep.store.finding import Finding
-from toksweep.store.gold import Gold
 from toksweep.store.layout import Layout
 from toksweep.store.variant import Measured, Resources, write_buckets, write_resources
 from toksweep.training.names import EXTEND

@@ -30,7 +30,7 @@ _READING = ("language", "seed", "corpus", "units", "training", "base")
 _TRAINING = ("language", "seed", "byte_fallback", "sweep", "training", "extend")
 _WHOLE_CONFIG = tuple(field.name for field in fields(Config))
 
-_READ = ("units", "config", "store", "reading", "corpus", "pipeline/steps.py")
+_READ = ("units", "config", "store", "reading", "corpus", "wording.py", "pipeline/steps.py")
 _TRAIN = (*_READ, "training", "measuring")
 _SELECT = (*_TRAIN, "selection")
 _TRAINERS = ("tokenizers", "sentencepiece")

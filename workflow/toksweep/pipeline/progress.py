@@ -13,7 +13,7 @@ from toksweep.pipeline.engine import Event, Options
 from toksweep.pipeline.request import Request
 from toksweep.pipeline.resources import FIXED_SECONDS, available_cores, expected_seconds
 from toksweep.store.files import read_record
-from toksweep.store.plan import Plan
+from toksweep.store.jobs import Plan
 from toksweep.training.plan import families_of, overview
 
 # The rules that come after reading, and that take long enough to be named.

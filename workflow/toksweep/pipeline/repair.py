@@ -10,8 +10,8 @@ from toksweep.errors import InputError
 from toksweep.pipeline.request import Request
 from toksweep.store.choice import CHOICE, is_intact
 from toksweep.store.files import read_record
+from toksweep.store.jobs import Written, changed
 from toksweep.store.layout import Layout
-from toksweep.store.written import Written, changed
 from toksweep.tracking.store import is_logged
 
 

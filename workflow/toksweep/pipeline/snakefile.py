@@ -19,8 +19,8 @@ from toksweep.errors import SweepError, explained_os_errors, printable
 from toksweep.pipeline.request import FOLDER_VARIABLE, Request
 from toksweep.pipeline.steps import do_step
 from toksweep.store.files import read_record
+from toksweep.store.jobs import Plan
 from toksweep.store.manifest import Results
-from toksweep.store.plan import Plan
 from toksweep.training.isolation import PARENT_VARIABLE, follow_parent
 from toksweep.training.plan import overview
 

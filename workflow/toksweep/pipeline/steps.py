@@ -13,11 +13,10 @@ from toksweep.pipeline.request import Request
 from toksweep.store.choice import CHOICE, read_choice
 from toksweep.store.corpus import SPLITS
 from toksweep.store.files import file_digest, read_record, write_record, write_text
+from toksweep.store.jobs import Contenders, Dropped, Finalists, Plan, Variants, Written, digests
 from toksweep.store.leaderboard import read_leaderboard
 from toksweep.store.manifest import Manifest, Results, relative_paths, tokenizer_digests
-from toksweep.store.plan import Contenders, Dropped, Finalists, Plan
 from toksweep.store.verdict import Verdict
-from toksweep.store.written import Variants, Written, digests
 from toksweep.training.isolation import CrashError, isolated
 
 # How a step's error starts, by the exit status that it calls for.

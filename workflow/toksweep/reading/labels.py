@@ -10,7 +10,7 @@ from toksweep.errors import InputError
 from toksweep.reading.decoding import uncompressed_name
 from toksweep.reading.formats import has_known_suffix
 from toksweep.reading.reading_log import ReadingLog
-from toksweep.store.reading import listed
+from toksweep.wording import listed
 
 
 def file_labels(files: Sequence[Path], main: Sequence[Path]) -> dict[Path, str]:

@@ -3,7 +3,8 @@
 from collections import Counter
 
 from toksweep.errors import printable
-from toksweep.store.reading import Reading, listed
+from toksweep.store.summary import Reading
+from toksweep.wording import listed
 
 _WAYS_SHOWN = 5
 _WARNINGS_SHOWN = 8

@@ -5,7 +5,7 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from toksweep.selection.choose import figure
+from toksweep.wording import figure
 
 _INSET = 12  # Pixels between the frame and the outermost ticks. What does not fit is drawn there.
 

@@ -7,11 +7,12 @@ from itertools import cycle
 from toksweep.config.baselines import BASELINE
 from toksweep.report.axes import Axis, with_nearby
 from toksweep.report.labels import LETTER, Label, Pixel, place_labels
-from toksweep.selection.choose import Ranking, breaches, figure, pareto_front
+from toksweep.selection.choose import Ranking, breaches, pareto_front
 from toksweep.store.leaderboard import Row
 from toksweep.training.names import EXTEND, KMER
 from toksweep.training.strategies import STRATEGIES
-from toksweep.verdict.wording import Terms
+from toksweep.verdict.terms import Terms
+from toksweep.wording import figure
 
 _CONTENDING = 1.1  # The trade-off's axes span the variants with up to this many times the bits.
 

@@ -9,13 +9,14 @@ from toksweep.errors import printable
 from toksweep.report import charts, examples
 from toksweep.report.command import export_command
 from toksweep.report.groups import by_group
-from toksweep.selection.choose import choose, figure, ranked, without_model
+from toksweep.selection.choose import choose, ranked, without_model
 from toksweep.store.choice import read_choice
 from toksweep.store.files import read_record
+from toksweep.store.jobs import Plan
 from toksweep.store.manifest import Results
-from toksweep.store.plan import Plan
 from toksweep.store.variant import read_result
-from toksweep.verdict.wording import Terms
+from toksweep.verdict.terms import Terms
+from toksweep.wording import figure
 
 # The leaderboard shows those of these that some row has.
 _COLUMNS = (

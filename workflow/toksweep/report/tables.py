@@ -11,11 +11,11 @@ from toksweep.config.objectives import COMPUTE
 from toksweep.config.schema import Config
 from toksweep.errors import printable
 from toksweep.report.groups import by_group
-from toksweep.selection.choose import Ranking, figure, ranked
+from toksweep.selection.choose import Ranking, ranked
 from toksweep.store.leaderboard import Row
 from toksweep.store.manifest import Results
-from toksweep.store.reading import counted
-from toksweep.verdict.wording import Terms
+from toksweep.verdict.terms import Terms
+from toksweep.wording import counted, figure
 
 _TOP = 8
 _GROUPS = 12

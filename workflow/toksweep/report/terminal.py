@@ -12,11 +12,12 @@ from toksweep.errors import printable
 from toksweep.report.command import export_command, relaxing_command
 from toksweep.report.examples import Example
 from toksweep.report.tables import group_table, ranking_table
-from toksweep.selection.choose import choose, figure
+from toksweep.selection.choose import choose
 from toksweep.store.choice import Choice, read_choice
 from toksweep.store.leaderboard import Row
 from toksweep.store.manifest import Results
 from toksweep.store.verdict import Verdict
+from toksweep.wording import figure
 
 _LISTED = 10
 

@@ -7,16 +7,9 @@ from dataclasses import dataclass, replace
 from toksweep.config.objectives import COMPUTE, LM_BITS, NGRAM_BITS, NGRAM_BITS_PER_BYTE
 from toksweep.config.schema import Select
 from toksweep.store.leaderboard import Row
+from toksweep.wording import figure
 
 MODEL_OBJECTIVES = (NGRAM_BITS, NGRAM_BITS_PER_BYTE)
-
-
-def figure(value: float) -> str:
-    """Four digits, or as many more as it takes not to be mistaken for exactly 1."""
-    if value == int(value):
-        return f"{int(value):,}"
-    text = f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.4g}"
-    return f"{value:.9g}" if text == "1" else text
 
 
 @dataclass(frozen=True)

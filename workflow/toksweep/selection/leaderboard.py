@@ -21,10 +21,10 @@ from toksweep.measuring.metrics.for_model import PERCENTILES, figures_for
 from toksweep.selection.choose import pareto_front
 from toksweep.selection.differences import buckets_of
 from toksweep.store.files import damaged
+from toksweep.store.jobs import Plan
+from toksweep.store.language_models import LM_COLUMNS, lm_figures
 from toksweep.store.layout import Layout
 from toksweep.store.leaderboard import IDENTITY_COLUMNS, GroupRow, Row, write_table
-from toksweep.store.models import LM_COLUMNS, lm_figures
-from toksweep.store.plan import Plan
 from toksweep.store.variant import VariantResult, read_result
 from toksweep.training.names import Variant
 

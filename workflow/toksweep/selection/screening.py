@@ -14,9 +14,9 @@ from toksweep.selection.choose import choose, without_model
 from toksweep.selection.leaderboard import gather
 from toksweep.selection.search import MARGIN, at_any_size, is_within
 from toksweep.store.files import write_record, write_text
+from toksweep.store.jobs import Dropped, Plan
 from toksweep.store.layout import Layout
 from toksweep.store.leaderboard import Row
-from toksweep.store.plan import Dropped, Plan
 from toksweep.training.names import Family, Variant
 from toksweep.training.plan import families_of, make_plan, training_cost
 

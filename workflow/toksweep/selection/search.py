@@ -11,10 +11,10 @@ from toksweep.measuring.family import FamilyWork, blank_result, record_each, tra
 from toksweep.selection.choose import choose, without_model
 from toksweep.selection.leaderboard import gather, with_compute
 from toksweep.store.files import read_record
+from toksweep.store.jobs import Learned, Variants
 from toksweep.store.layout import Layout
 from toksweep.store.leaderboard import Row
 from toksweep.store.variant import VariantResult
-from toksweep.store.written import Learned, Variants
 from toksweep.training.names import Family, Variant
 
 # Another size seldom gains a family more than this on its rivals.

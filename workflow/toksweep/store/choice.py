@@ -8,9 +8,10 @@ from typing import Any
 from toksweep.config.convert import plain
 from toksweep.errors import InputError
 from toksweep.store.files import digest, file_digest, read_record, write_record
-from toksweep.store.finding import Finding
 from toksweep.store.verdict import Verdict
 
+# The audit's checks that no short text can show, so that their example is a line of Python.
+FILE_CHECKS = ("truncation", "padding", "dropout", "missing_ids", "doubled_ids", "template_ids")
 TOKENIZER = "tokenizer.json"
 TOKENIZER_CONFIG = "tokenizer_config.json"
 SENTENCEPIECE = "tokenizer.model"
@@ -21,6 +22,20 @@ CHOICE = "choice.json"
 LOADED = (TOKENIZER, TOKENIZER_CONFIG, SENTENCEPIECE)
 EXPORTED = (*LOADED, UNIT_IDS, NEW_TOKENS, CONFIG, CHOICE)
 REFIT = "full"
+
+
+@dataclass(frozen=True)
+class Finding:
+    """What an audit found in a tokenizer. `compare` prints these, and `Choice` has the winner's."""
+
+    check: str
+    message: str
+    example: str  # A text to encode, except for the FILE_CHECKS.
+
+    @property
+    def to_paste(self) -> str:
+        """The example as Python, in which no character is invisible."""
+        return self.example if self.check in FILE_CHECKS else repr(self.example)
 
 
 @dataclass(frozen=True)

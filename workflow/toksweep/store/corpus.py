@@ -5,16 +5,18 @@ breaks, `.marked` holds its units, and `.labels` holds whatever else a Line has.
 """
 
 import json
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import starmap
 from pathlib import Path
 from typing import NamedTuple, Protocol, TypeVar
 
 from toksweep.store.files import damaged, read_record
-from toksweep.store.inventory import Inventory
 from toksweep.store.summary import Summary
+from toksweep.units.kinds import SPECIAL
+from toksweep.wording import counted
 
 SPLITS = ("train", "validation", "test")
 HELD_OUT = SPLITS[1:]
@@ -38,6 +40,38 @@ class Line(NamedTuple):
     preprocessed: bool = False  # The steps have run on this text, and must not run again.
     group: str = ""
     together: str = ""  # Lines with the same label are related, and share a split.
+
+
+@dataclass(frozen=True)
+class Inventory:
+    """inventory.json: what the training text is made of."""
+
+    known: Sequence[str]  # the most frequent first
+    alphabet: str  # the characters of all training units, known or not
+
+    @classmethod
+    def of(
+        cls, counts: Counter[str], declared: Iterable[str] = (), min_count: int = 1
+    ) -> "Inventory":
+        seen = [unit for unit in counts if not unit.startswith(SPECIAL)]
+        known = {*declared, *(unit for unit in seen if counts[unit] >= min_count)}
+        return cls(
+            known=sorted(known, key=lambda unit: (-counts[unit], unit)),
+            alphabet="".join(sorted(set("".join(seen)))),
+        )
+
+
+@dataclass(frozen=True)
+class Gold:
+    """gold.json: the words of `corpus.gold`, with their true boundaries."""
+
+    words: list[list[str]] = field(default_factory=list)  # Each as its parts, after preprocessing.
+    left_out: int = 0  # The rows whose parts do not spell their word.
+
+    def describe(self) -> str:
+        rows = counted(self.left_out, "row whose parts do not spell the word")
+        left_out = f" Left out {rows}." if self.left_out else ""
+        return f"True boundaries: {counted(len(self.words), 'word')}.{left_out}"
 
 
 @dataclass(frozen=True)

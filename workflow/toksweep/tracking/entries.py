@@ -11,9 +11,9 @@ from toksweep.config.convert import plain
 from toksweep.config.objectives import LM_BITS
 from toksweep.store.choice import CHOICE, read_choice
 from toksweep.store.files import digest
+from toksweep.store.language_models import curves
 from toksweep.store.leaderboard import GroupRow, Row, read_groups
 from toksweep.store.manifest import Results
-from toksweep.store.models import curves
 from toksweep.store.variant import read_resources
 
 GROUP_PREFIX = "group/"

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from toksweep.config.schema import Config
-from toksweep.store.inventory import Inventory
+from toksweep.store.corpus import Inventory
 from toksweep.training.algorithms import Vocabulary, algorithm_named
 from toksweep.training.names import Family, Variant, only
 from toksweep.training.sizes import anchor_size

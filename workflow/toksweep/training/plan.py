@@ -10,7 +10,7 @@ from toksweep.config.schema import Config
 from toksweep.corpus.census import check_known_units
 from toksweep.errors import InputError, printable
 from toksweep.store.corpus import Prepared
-from toksweep.store.plan import Dropped, Plan
+from toksweep.store.jobs import Dropped, Plan
 from toksweep.store.summary import Summary
 from toksweep.training.algorithms import algorithm_named
 from toksweep.training.extension.family import extension_sizes, require_something_to_learn

@@ -1,7 +1,7 @@
 """The sizes that suit a corpus."""
 
 from toksweep.config.schema import Config
-from toksweep.store.inventory import Inventory
+from toksweep.store.corpus import Inventory
 from toksweep.training.algorithms import algorithm_named
 from toksweep.training.strategies import STRATEGIES
 

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from toksweep.config.objectives import NGRAM_BITS
 from toksweep.measuring.comparison import NEW_ENTRIES, Compared, Comparison
 from toksweep.measuring.tokens.encoders import TokenizersEncoder
-from toksweep.store.finding import FILE_CHECKS
-from toksweep.verdict.wording import more_or_fewer, percent
+from toksweep.store.choice import FILE_CHECKS
+from toksweep.wording import more_or_fewer, percent
 
 _MOST_LOST = 0.01  # A tokenizer that loses more of the text owes its few tokens to that.
 _PRICE_OF_EXACT_TEXT = 1.1  # In tokens.

@@ -10,7 +10,7 @@ from toksweep.store.leaderboard import Row
 from toksweep.store.summary import Summary
 from toksweep.store.verdict import Difference
 from toksweep.training.names import KMER
-from toksweep.verdict.wording import percent, rough
+from toksweep.wording import percent, rough
 
 _ENOUGH_LINES = 100
 _MOST_UNKNOWN = 0.5

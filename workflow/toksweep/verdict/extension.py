@@ -7,12 +7,12 @@ from toksweep.config.baselines import base_name
 from toksweep.config.objectives import EFFECTIVE_FERTILITY
 from toksweep.config.schema import Config
 from toksweep.measuring.metrics.for_model import SIGHTINGS_TO_LEARN, further_tokens
-from toksweep.selection.choose import Ranking, figure
+from toksweep.selection.choose import Ranking
 from toksweep.store.choice import TOKENIZER
 from toksweep.store.layout import Layout
 from toksweep.store.leaderboard import Row
 from toksweep.store.summary import Summary
-from toksweep.verdict.wording import more_or_fewer, percent
+from toksweep.wording import figure, more_or_fewer, percent
 
 _LEAST_RETENTION = 0.98
 _MUCH = 1.5  # times the tokens, once the rare entries are taken out

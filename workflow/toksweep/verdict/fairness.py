@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 
-from toksweep.selection.choose import Ranking, figure
+from toksweep.selection.choose import Ranking
 from toksweep.store.leaderboard import GroupRow, Row
 from toksweep.store.summary import Summary
-from toksweep.verdict.wording import more_or_fewer
+from toksweep.wording import figure, more_or_fewer
 
 
 def _kind(row: Row) -> tuple[str, str, str]:

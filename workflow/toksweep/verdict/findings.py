@@ -6,12 +6,12 @@ from dataclasses import replace
 
 from toksweep.config.objectives import LM_BITS, NGRAM_BITS
 from toksweep.config.schema import Bounds, Select
-from toksweep.selection.choose import Ranking, choose, figure, is_unit_by_unit
+from toksweep.selection.choose import Ranking, choose, is_unit_by_unit
 from toksweep.selection.differences import Comparer
 from toksweep.store.leaderboard import Row
 from toksweep.store.summary import Summary
 from toksweep.store.verdict import Shortest
-from toksweep.verdict.wording import more_or_fewer, percent
+from toksweep.wording import figure, more_or_fewer, percent
 
 ACCEPTED_COST = 0.05  # The share of the winner's bits that shorter sequences may cost.
 _NOTICEABLE = 0.01  # A smaller share of the bits or of the tokens is not worth acting on.

@@ -6,7 +6,7 @@ from dataclasses import replace
 from toksweep.config.objectives import COMPUTE, LM_BITS, NGRAM_BITS
 from toksweep.config.scale import Scale
 from toksweep.config.schema import Config, Select
-from toksweep.selection.choose import MODEL_OBJECTIVES, Ranking, choose, figure, ranked
+from toksweep.selection.choose import MODEL_OBJECTIVES, Ranking, choose, ranked
 from toksweep.selection.differences import Comparer
 from toksweep.store.layout import Layout
 from toksweep.store.leaderboard import Row, read_groups
@@ -15,7 +15,8 @@ from toksweep.store.verdict import Shortest, Verdict
 from toksweep.training.names import KMER
 from toksweep.verdict import doubts, extension, fairness, findings, text
 from toksweep.verdict.model_opinion import model_opinion
-from toksweep.verdict.wording import Terms, rough
+from toksweep.verdict.terms import Terms
+from toksweep.wording import figure, rough
 
 
 def judge(rows: Sequence[Row], config: Config, layout: Layout) -> Verdict:

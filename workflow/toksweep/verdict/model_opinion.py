@@ -7,11 +7,12 @@ import numpy as np
 
 from toksweep.config.objectives import LM_BITS
 from toksweep.config.schema import Config
-from toksweep.selection.choose import choose, figure, without_model
+from toksweep.selection.choose import choose, without_model
 from toksweep.store.files import read_record
+from toksweep.store.language_models import LanguageModels
 from toksweep.store.layout import Layout
 from toksweep.store.leaderboard import Row
-from toksweep.store.models import LanguageModels
+from toksweep.wording import figure
 
 # A check favours smaller vocabularies than the user's model would. Under this share of the
 # user's budget, it only advises.

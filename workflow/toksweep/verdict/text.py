@@ -12,7 +12,7 @@ from toksweep.selection.leaderboard import with_compute
 from toksweep.store.leaderboard import Row
 from toksweep.store.summary import Summary
 from toksweep.verdict.doubts import doubts_about_scale
-from toksweep.verdict.wording import more_or_fewer, rough
+from toksweep.wording import more_or_fewer, rough
 
 _LARGE_MODEL = Model(parameters=10**9)
 

@@ -14,7 +14,7 @@ from toksweep.measuring.audit.reach import reach_findings, unreachable
 from toksweep.measuring.audit.saved_file import file_findings
 from toksweep.measuring.audit.special_tokens import special_token_findings
 from toksweep.measuring.tokens.encoders import Encoder, Ids
-from toksweep.store.finding import Finding
+from toksweep.store.choice import Finding
 from toksweep.store.variant import Measured
 
 

@@ -13,9 +13,9 @@ from toksweep.errors import excerpt
 from toksweep.measuring.audit.probing import probe, share, shown_tokens
 from toksweep.measuring.audit.reach import learned_ids
 from toksweep.measuring.tokens.encoders import Encoder
-from toksweep.store.finding import Finding
-from toksweep.store.reading import listed
+from toksweep.store.choice import Finding
 from toksweep.store.variant import Measured
+from toksweep.wording import listed
 
 IRREGULAR = "irregularly"
 _SAMPLED_LINES, _SAMPLED_CHARACTERS = 2000, 500

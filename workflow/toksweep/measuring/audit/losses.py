@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from toksweep.errors import excerpt
 from toksweep.measuring.audit.probing import probe, share
 from toksweep.measuring.tokens.encoders import Encoder, Ids, TokenizersEncoder
-from toksweep.store.finding import Finding
+from toksweep.store.choice import Finding
 
 _CAUSES = {
     "unknown_tokens": "Characters that the vocabulary lacks become unknown tokens or vanish",

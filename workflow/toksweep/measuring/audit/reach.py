@@ -18,7 +18,7 @@ from toksweep.measuring.audit.probing import probe, shown_tokens
 from toksweep.measuring.audit.special_tokens import named_like_special
 from toksweep.measuring.tokens.encoders import Encoder, TokenizersEncoder
 from toksweep.measuring.tokens.spelling import bare
-from toksweep.store.finding import Finding
+from toksweep.store.choice import Finding
 
 _BYTE_ENTRY = re.compile(r"<0x[0-9A-Fa-f]{2}>")
 _UTF_8_PART = re.compile(

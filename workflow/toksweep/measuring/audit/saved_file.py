@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 from toksweep.errors import excerpt
 from toksweep.measuring.tokens.encoders import Encoder, TokenizersEncoder
-from toksweep.store.finding import Finding
-from toksweep.store.reading import counted, listed
+from toksweep.store.choice import Finding
+from toksweep.wording import counted, listed
 
 
 def file_findings(encoder: Encoder) -> Iterator[Finding]:

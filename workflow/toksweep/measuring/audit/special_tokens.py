@@ -7,8 +7,8 @@ from toksweep.errors import excerpt
 from toksweep.measuring.audit.probing import probe, shown_tokens
 from toksweep.measuring.audit.saved_file import template_tokens
 from toksweep.measuring.tokens.encoders import Encoder, Ids
-from toksweep.store.finding import Finding
-from toksweep.store.reading import listed
+from toksweep.store.choice import Finding
+from toksweep.wording import listed
 
 _ROLES = "pad|unk|bos|eos|cls|sep|mask"
 _SPECIAL_NAME = re.compile(rf"<\|\w+\|>|</?s>|<(?:{_ROLES})>|\[(?:{_ROLES})\]", re.IGNORECASE)

@@ -9,8 +9,7 @@ from toksweep.measuring.metrics.counting import Segmented
 from toksweep.measuring.metrics.definitions import rounded
 from toksweep.measuring.tokens.batch import Batch, Encoded, Floats, Ints, batches_of
 from toksweep.measuring.tokens.encoders import Encoder
-from toksweep.store.corpus import Line
-from toksweep.store.gold import Gold
+from toksweep.store.corpus import Gold, Line
 from toksweep.units import Language
 
 

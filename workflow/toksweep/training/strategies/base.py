@@ -7,7 +7,7 @@ from typing import ClassVar
 
 from toksweep.config.choices import ALGORITHMS
 from toksweep.config.schema import Config
-from toksweep.store.inventory import Inventory
+from toksweep.store.corpus import Inventory
 from toksweep.training.algorithms import Vocabulary, algorithm_named
 from toksweep.training.strategies.notation import Notation
 from toksweep.training.view import Budget, View

@@ -7,7 +7,7 @@ from functools import cached_property
 from itertools import product
 
 from toksweep.config.schema import Config
-from toksweep.store.inventory import Inventory
+from toksweep.store.corpus import Inventory
 from toksweep.training.algorithms.unigram import ScoredPieces
 from toksweep.training.strategies.atomic import Atomic
 from toksweep.training.strategies.notation import split_runs

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from toksweep.store.inventory import Inventory
+from toksweep.store.corpus import Inventory
 from toksweep.training.strategies.notation import (
     NOTHING,
     Notation,

@@ -1,29 +1,24 @@
-"""Figures as they are said in a sentence, and the terms that they are said in."""
-
-from dataclasses import dataclass
-
-from toksweep.config.objectives import NGRAM_BITS_PER_BYTE
-from toksweep.config.schema import Config
-from toksweep.selection.choose import model_bits
-from toksweep.store.leaderboard import Row
+"""Counts, lists and figures as a message or a sentence says them."""
 
 
-@dataclass(frozen=True)
-class Terms:
-    """The columns that a sweep is shown by, and their names. Text is counted in bytes."""
+def counted(number: int, what: str) -> str:
+    """Such as "2 rows with no text". The first word of `what` is the one that takes the plural."""
+    noun, space, rest = what.partition(" ")
+    return f"{number:,} {noun}{'s' * (number != 1)}{space}{rest}"
 
-    bits: str
-    length: str = "fertility"
-    bits_name: str = "bits per unit"
-    length_name: str = "tokens per unit"
-    unit: str = "unit"
 
-    @classmethod
-    def of(cls, config: Config, row: Row) -> "Terms":
-        if config.units.kind != "text":
-            return cls(model_bits(row))
-        names = ("bits a byte", "bytes a token", "grapheme")
-        return cls(NGRAM_BITS_PER_BYTE, "bytes_per_token", *names)
+def listed(names: list[str], limit: int = 5) -> str:
+    """Such as `a, b and 3 more`."""
+    more = f" and {len(names) - limit:,} more" if len(names) > limit else ""
+    return ", ".join(names[:limit]) + more
+
+
+def figure(value: float) -> str:
+    """Four digits, or as many more as it takes not to be mistaken for exactly 1."""
+    if value == int(value):
+        return f"{int(value):,}"
+    text = f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.4g}"
+    return f"{value:.9g}" if text == "1" else text
 
 
 def rough(count: float) -> str:

@@ -1,4 +1,4 @@
-"""Records that list the files which one job wrote, so that a later change to them is noticed."""
+"""The files that pass between jobs: which jobs come next, and what each one wrote."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
@@ -8,7 +8,40 @@ from toksweep.store.files import file_digest
 
 
 @dataclass(frozen=True)
+class Plan:
+    """plan.json"""
+
+    variants: list[str]
+    baselines: list[str]
+    notes: list[str]
+    dropped: dict[str, str] = field(default_factory=dict)  # by --quick: each variant, and why
+
+
+@dataclass(frozen=True)
+class Dropped:
+    """dropped.json: the families that --quick leaves out, and why."""
+
+    families: dict[str, str]
+
+
+@dataclass(frozen=True)
+class Contenders:
+    """contenders.json"""
+
+    families: list[str]
+
+
+@dataclass(frozen=True)
+class Finalists:
+    """finalists.json"""
+
+    variants: list[str]
+
+
+@dataclass(frozen=True)
 class Written:
+    """The files that one job wrote, so that a later change to them is noticed."""
+
     files: dict[str, str]  # each path within the sweep's folder, and its SHA-256
     has_failure: bool = False  # whether a variant failed, which the next run tries again
 

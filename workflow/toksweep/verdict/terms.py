@@ -1,0 +1,26 @@
+"""The terms in which a sweep is shown: by the unit, or for text by the byte."""
+
+from dataclasses import dataclass
+
+from toksweep.config.objectives import NGRAM_BITS_PER_BYTE
+from toksweep.config.schema import Config
+from toksweep.selection.choose import model_bits
+from toksweep.store.leaderboard import Row
+
+
+@dataclass(frozen=True)
+class Terms:
+    """The columns for bits and for length, and what a sentence or a chart calls them."""
+
+    bits: str
+    length: str = "fertility"
+    bits_name: str = "bits per unit"
+    length_name: str = "tokens per unit"
+    unit: str = "unit"
+
+    @classmethod
+    def of(cls, config: Config, row: Row) -> "Terms":
+        if config.units.kind != "text":
+            return cls(model_bits(row))
+        names = ("bits a byte", "bytes a token", "grapheme")
+        return cls(NGRAM_BITS_PER_BYTE, "bytes_per_token", *names)
