@@ -16,7 +16,8 @@ from toksweep.measuring.variant import Measurer
 from toksweep.store.files import write_text
 from toksweep.store.layout import Layout
 from toksweep.store.variant import Measured
-from toksweep.training.family import Family, Trainer
+from toksweep.training.family import Trainer
+from toksweep.training.names import Family
 from toksweep.training.strategies.superword import Superword
 
 

@@ -33,7 +33,8 @@ from toksweep.store.corpus import Inventory
 from toksweep.store.files import read_record, write_record
 from toksweep.store.jobs import Plan
 from toksweep.store.layout import Layout
-from toksweep.training.family import Variant, build
+from toksweep.training.family import build
+from toksweep.training.names import Variant
 from toksweep.training.plan import families_of, make_plan
 from toksweep.training.strategies import STRATEGIES
 from toksweep.units import units_of

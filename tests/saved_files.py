@@ -1,7 +1,7 @@
 """Save files and read them as a corpus, for the readers' tests."""
 
 from toksweep.config.schema import Config, Corpus
-from toksweep.reading.reading_log import ReadingLog
+from toksweep.reading.log import ReadingLog
 from toksweep.reading.sources import main_records
 
 

@@ -22,7 +22,7 @@ from toksweep.config.choices import FORMATS as FORMAT_NAMES
 from toksweep.config.load import load_config
 from toksweep.errors import InputError
 from toksweep.reading import formats
-from toksweep.reading.sources import find_files
+from toksweep.reading.paths import find_files
 
 LINES = ["NA", "007", "é 語 ก", 'say "a,b"; c', "1e3"]
 TEXT = "\n".join(LINES) + "\n"

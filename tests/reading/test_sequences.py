@@ -9,7 +9,7 @@ from saved_files import exactly, read_file, records_and_reading, save
 from toksweep.config.load import load_config
 from toksweep.corpus.defaults import settled
 from toksweep.errors import InputError
-from toksweep.reading.reading_log import ReadingLog
+from toksweep.reading.log import ReadingLog
 from toksweep.reading.sources import main_records
 
 FASTA = ">one gène α\nATGG\nCC\n>two\n>three x\nTTaa\n"

@@ -13,7 +13,8 @@ from toksweep.selection.choose import choose, pareto_front
 from toksweep.selection.leaderboard import with_compute
 from toksweep.store.layout import Layout
 from toksweep.store.leaderboard import Row
-from toksweep.training.family import Family, Trainer
+from toksweep.training.family import Trainer
+from toksweep.training.names import Family
 from toksweep.verdict.judge import judge
 
 NGRAM = "ngram_bits_per_unit"

@@ -20,7 +20,7 @@ from driving import TOKSWEEP, Run, command, flags, free_port, round_trip
 from toksweep.config.load import load_config
 from toksweep.config.uri import sqlite_uri
 from toksweep.tracking.connection import connected
-from toksweep.tracking.view import sweep_pages
+from toksweep.tracking.saved_view import sweep_pages
 
 TEXTS = {"molecules": "CC(=O)O", "instructions": "A:1 B:2 C:3"}
 each_sweep = pytest.mark.parametrize("name", TEXTS)

@@ -27,8 +27,8 @@ from toksweep.store.language_models import LanguageModels, Run
 from toksweep.store.leaderboard import Row
 from toksweep.store.manifest import Results
 from toksweep.tracking import log_sweep
-from toksweep.tracking.entries import group_key
-from toksweep.tracking.store import create_store, is_logged
+from toksweep.tracking.contents import group_key
+from toksweep.tracking.database import create_store, is_logged
 
 pytestmark = pytest.mark.xdist_group("logging")
 
@@ -79,7 +79,7 @@ def download(uri, model, folder):
 
 def test_asking_whether_a_sweep_is_logged_does_not_import_mlflow(uri, results):
     code = (
-        "import sys, toksweep.tracking.ui; from toksweep.tracking.store import is_logged; "
+        "import sys, toksweep.tracking.ui; from toksweep.tracking.database import is_logged; "
         "print(is_logged(sys.argv[1], sys.argv[2:]), 'mlflow' in sys.modules)"
     )
     command = [sys.executable, "-c", code, uri, *log_sweep(results, uri, "key")]
@@ -340,7 +340,7 @@ def test_stores_are_copies_of_a_cached_one_unless_that_is_damaged_or_out_of_reac
         (default,) = MlflowClient(uri).search_experiments()
         return default.artifact_location.startswith((tmp_path / name).as_uri())
 
-    monkeypatch.setattr("toksweep.tracking.store.user_cache_path", lambda *_, **__: cache)
+    monkeypatch.setattr("toksweep.tracking.database.user_cache_path", lambda *_, **__: cache)
     (cache := tmp_path / "cache").mkdir()
     (damaged := cache / f"mlflow-{mlflow.__version__}-{'0' * 64}.db").write_text("half")
     assert created("first")

@@ -13,7 +13,8 @@ from toksweep.config.load import load_config
 from toksweep.store.corpus import Inventory
 from toksweep.training.algorithms.bpe import Merges
 from toksweep.training.algorithms.unigram import SCORE_STEP, ScoredPieces
-from toksweep.training.family import Family, Trainer, Variant, only
+from toksweep.training.family import Trainer
+from toksweep.training.names import Family, Variant, only
 from toksweep.training.plan import make_plan
 from toksweep.training.sizes import anchor_size, auto_sizes
 from toksweep.training.view import Budget, View

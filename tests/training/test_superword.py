@@ -5,7 +5,8 @@ import pytest
 from tokenizers import Tokenizer, decoders
 
 from driving import prepared, round_trip, trained, write_corpus
-from toksweep.training.family import Family, Trainer
+from toksweep.training.family import Trainer
+from toksweep.training.names import Family
 
 TEXT = {"units.kind": "text"}
 RNG = random.Random(0)

@@ -9,7 +9,7 @@ from tokenizers import Tokenizer
 from driving import trained_json
 from toksweep.config.load import load_config
 from toksweep.errors import InputError
-from toksweep.training.single import train_tokenizer
+from toksweep.training.in_memory import train_tokenizer
 
 RNG = random.Random(0)
 LINE = " ".join(f"{RNG.choice('ABCD')}:{RNG.randrange(100)}" for _ in range(1000))

@@ -45,8 +45,8 @@ def train(
 
     from toksweep.corpus.in_memory import config_for, in_keywords
     from toksweep.export.task import for_task
-    from toksweep.reading.given import given_records
-    from toksweep.training.single import train_tokenizer
+    from toksweep.reading.in_memory import given_records
+    from toksweep.training.in_memory import train_tokenizer
 
     strategies = None if strategy is None else [strategy]
     grid = {"strategies": strategies, "algorithms": [algorithm], "libraries": [library]}
@@ -78,7 +78,7 @@ def extend(
     from tokenizers import Tokenizer
 
     from toksweep.corpus.in_memory import config_for
-    from toksweep.reading.given import given_records
+    from toksweep.reading.in_memory import given_records
     from toksweep.training.extension.learning import extend_tokenizer
 
     with explained_os_errors():
@@ -108,7 +108,7 @@ def run(
     from toksweep.pipeline.launch import launch
     from toksweep.pipeline.progress import SweepProgress
     from toksweep.pipeline.start import make_request, request_for_lines
-    from toksweep.reading.given import given_records
+    from toksweep.reading.in_memory import given_records
     from toksweep.store.choice import read_choice
 
     files, paths = list(map(Path, _paths(config, "config"))), _paths(corpus, "corpus")
@@ -244,7 +244,7 @@ def _to_measure(
     preprocess: Sequence[Any],
 ) -> tuple[Config, list[str], list[str] | None]:
     from toksweep.corpus.in_memory import config_for
-    from toksweep.reading.given import given_records
+    from toksweep.reading.in_memory import given_records
 
     if isinstance(lines, str | PathLike) or isinstance(train, str | PathLike):
         raise InputError(

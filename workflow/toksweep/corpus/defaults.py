@@ -13,9 +13,9 @@ from toksweep.config.load import Settings, load_config
 from toksweep.config.schema import Config, Corpus, ReplaceStep
 from toksweep.corpus.marking import UnitFinder
 from toksweep.errors import InputError
-from toksweep.reading.finding import is_source_code, main_files
 from toksweep.reading.formats import format_by_name
 from toksweep.reading.formats.fasta import holds_nucleotides
+from toksweep.reading.paths import is_source_code, main_files
 from toksweep.reading.sources import Record, read_files
 from toksweep.units.recognition import Recognised, excerpts, recognise
 

@@ -14,8 +14,9 @@ from toksweep.corpus.marking import UnitFinder
 from toksweep.corpus.sampling import write_samples
 from toksweep.corpus.splitting import Splitter, line_hash
 from toksweep.errors import InputError
-from toksweep.reading.reading_log import ReadingLog
-from toksweep.reading.sources import find_files, main_files, main_records, read_files
+from toksweep.reading.log import ReadingLog
+from toksweep.reading.paths import find_files, main_files
+from toksweep.reading.sources import main_records, read_files
 from toksweep.store.corpus import HELD_OUT, SPLITS, Gold, Inventory, Prepared
 from toksweep.store.files import write_record
 from toksweep.store.summary import Summary

@@ -33,7 +33,7 @@ from toksweep.store.files import damaged, file_digest, read_record, write_text
 from toksweep.store.layout import Layout
 from toksweep.store.manifest import Manifest
 from toksweep.store.verdict import Verdict
-from toksweep.training.family import Variant, only
+from toksweep.training.names import Variant, only
 
 
 def export_choice(verdict: Verdict, config: Config, layout: Layout, folder: Path) -> None:

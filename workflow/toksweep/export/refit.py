@@ -15,8 +15,9 @@ from toksweep.store.corpus import SPLITS, Inventory, Line, Prepared
 from toksweep.store.files import file_digest
 from toksweep.store.layout import Layout
 from toksweep.training.extension.family import ExtensionTrainer
-from toksweep.training.family import DoesNotFitError, Trainer, Variant, only
+from toksweep.training.family import DoesNotFitError, Trainer
 from toksweep.training.isolation import CrashError, isolated
+from toksweep.training.names import Variant, only
 from toksweep.units import units_of
 
 

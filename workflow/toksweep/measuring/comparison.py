@@ -27,8 +27,9 @@ from toksweep.measuring.sampling import Sample, sample
 from toksweep.measuring.tokens.batch import for_a_baseline
 from toksweep.measuring.tokens.encoders import Encoder, parse_encoder
 from toksweep.measuring.training_text import TrainingText
-from toksweep.reading.reading_log import ReadingLog
-from toksweep.reading.sources import Record, find_files, main_records, read_files
+from toksweep.reading.log import ReadingLog
+from toksweep.reading.paths import find_files
+from toksweep.reading.sources import Record, main_records, read_files
 from toksweep.store.corpus import Gold, Inventory, Line, line_batches
 from toksweep.store.summary import Reading
 from toksweep.store.variant import Measured, Scores

@@ -26,7 +26,7 @@ from toksweep.pipeline.ownership import (
 )
 from toksweep.pipeline.repair import discard_unsound_outputs
 from toksweep.pipeline.request import Request
-from toksweep.reading.finding import find_files, main_files
+from toksweep.reading.paths import find_files, main_files
 from toksweep.store.files import digest, file_digest, write_text
 from toksweep.store.layout import Layout
 from toksweep.training.extension.base import Base, base_files

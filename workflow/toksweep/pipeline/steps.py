@@ -188,7 +188,7 @@ def report(request: Request) -> None:
 
 
 def create_store(request: Request) -> None:
-    from toksweep.tracking.store import create_store
+    from toksweep.tracking.database import create_store
 
     create_store(request.tracking_uri)
 

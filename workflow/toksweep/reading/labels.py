@@ -9,7 +9,7 @@ from pathlib import Path
 from toksweep.errors import InputError
 from toksweep.reading.decoding import uncompressed_name
 from toksweep.reading.formats import has_known_suffix
-from toksweep.reading.reading_log import ReadingLog
+from toksweep.reading.log import ReadingLog
 from toksweep.wording import listed
 
 

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from toksweep.config.schema import Corpus
 from toksweep.errors import InputError, excerpt
 from toksweep.reading.columns import Columns, Item, choice_of, is_number, likeliest_text, same_name
-from toksweep.reading.reading_log import ReadingLog
+from toksweep.reading.log import ReadingLog
 
 _HEAD_ROWS = 200
 _TITLE_ROWS = 6  # how far down a header is suspected, unless a column's name finds it

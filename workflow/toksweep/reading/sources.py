@@ -11,13 +11,11 @@ from toksweep.config.schema import Config, Corpus, Generator
 from toksweep.errors import InputError, excerpt
 from toksweep.reading.columns import Item, label_columns
 from toksweep.reading.decoding import NotTextError
-from toksweep.reading.finding import find_files, is_code, main_files
 from toksweep.reading.formats import FORMATS, Format, file_format, refuse_documents
 from toksweep.reading.generators import generate
 from toksweep.reading.labels import Length, check_alignment, file_labels
-from toksweep.reading.reading_log import ReadingLog
-
-__all__ = ["Record", "find_files", "main_files", "main_records", "read_files"]
+from toksweep.reading.log import ReadingLog
+from toksweep.reading.paths import is_code, main_files
 
 
 class Record(NamedTuple):

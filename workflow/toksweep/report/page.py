@@ -7,8 +7,8 @@ from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 from toksweep.config.objectives import COMPUTE, EFFECTIVE_FERTILITY, LM_BITS
 from toksweep.errors import printable
 from toksweep.report import charts, examples
-from toksweep.report.command import export_command
 from toksweep.report.groups import by_group
+from toksweep.report.suggestions import export_command
 from toksweep.selection.choose import choose, ranked, without_model
 from toksweep.store.choice import read_choice
 from toksweep.store.files import read_record

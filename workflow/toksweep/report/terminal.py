@@ -9,8 +9,8 @@ from rich.text import Text
 
 from toksweep.config.uri import redacted, sqlite_file
 from toksweep.errors import printable
-from toksweep.report.command import export_command, relaxing_command
 from toksweep.report.examples import Example
+from toksweep.report.suggestions import export_command, relaxing_command
 from toksweep.report.tables import group_table, ranking_table
 from toksweep.selection.choose import choose
 from toksweep.store.choice import Choice, read_choice

@@ -4,7 +4,7 @@ import os
 
 from toksweep.errors import printable
 from toksweep.store.manifest import Results
-from toksweep.tracking.store import logged_runs, write_receipt
+from toksweep.tracking.database import logged_runs, write_receipt
 
 os.environ["MLFLOW_DISABLE_TELEMETRY"] = "true"
 

@@ -13,7 +13,7 @@ from mlflow import MlflowClient
 
 from toksweep.config.uri import redacted
 from toksweep.errors import NO_ROOM, SweepError, no_room
-from toksweep.tracking.store import opened_store
+from toksweep.tracking.database import opened_store
 
 _DATABASE_PORTS = {"postgresql": 5432, "mysql": 3306, "mssql": 1433}
 # By default MLflow retries a dead server for minutes. These are our values for the first request,

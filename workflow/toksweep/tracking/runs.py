@@ -19,9 +19,9 @@ from toksweep.config.uri import sqlite_file
 from toksweep.store.files import digest
 from toksweep.store.manifest import Results
 from toksweep.tracking.connection import all_pages, is_database
-from toksweep.tracking.entries import GROUP_PREFIX, Entries, Entry
-from toksweep.tracking.store import artifact_location, moved_from
-from toksweep.tracking.view import CURRENT, VARIANT, save_view
+from toksweep.tracking.contents import GROUP_PREFIX, RunContents, SweepContents
+from toksweep.tracking.database import artifact_location, moved_from
+from toksweep.tracking.saved_view import CURRENT, VARIANT, save_view
 from toksweep.version import FORMAT_VERSION
 
 _SWEEP, _FILES, _FIGURES = "toksweep.sweep", "toksweep.files", "toksweep.figures"
@@ -45,11 +45,11 @@ class Logger:
 
     def log(self) -> tuple[str, dict[str, str]]:
         """Returns the id of the parent run, and the id of each variant's run."""
-        config, entries = self.results.config, Entries(self.results)
+        config, sweep = self.results.config, SweepContents(self.results)
         where = [self.experiment.experiment_id]
         ours = list(all_pages(self.client.search_runs, where, f"tags.`{_SWEEP}` != ''"))
         parents = {run.data.tags[_SWEEP]: run for run in ours if VARIANT not in run.data.tags}
-        parent = self._write(parents.get(self.key), entries.parent(), {})
+        parent = self._write(parents.get(self.key), sweep.parent(), {})
         self.client.log_text(parent, config_text(config), "config.yaml")
 
         earlier: dict[str, list[Run]] = defaultdict(list)
@@ -57,9 +57,11 @@ class Logger:
             if run.data.tags.get(_PARENT) == parent:
                 earlier[run.data.tags.get(VARIANT)].append(run)
         children = {}
-        for entry in map(entries.variant, self.results.rows):
-            place = {_PARENT: parent, VARIANT: entry.name}
-            children[entry.name] = self._write(_run_for(entry, earlier[entry.name]), entry, place)
+        for wanted in map(sweep.variant, self.results.rows):
+            place = {_PARENT: parent, VARIANT: wanted.name}
+            children[wanted.name] = self._write(
+                _run_for(wanted, earlier[wanted.name]), wanted, place
+            )
         current = {parent, *children.values()}
         for run in ours:
             if run.info.run_id not in current and run.data.tags.get(CURRENT) != "false":
@@ -94,33 +96,33 @@ class Logger:
             self.client.restore_experiment(experiment.experiment_id)
         return experiment
 
-    def _write(self, run: Run | None, entry: Entry, place: Mapping[str, str]) -> str:
+    def _write(self, run: Run | None, wanted: RunContents, place: Mapping[str, str]) -> str:
         """Create or update a run. It ends last, so the next sweep completes one that was killed."""
-        figures = " ".join(key for key in entry.metrics if not key.startswith(GROUP_PREFIX))
-        tags = {**self.shared_tags, **place, **entry.tags}
-        tags |= {_FILES: entry.files_digest, _FIGURES: figures}
-        if entry.curves:
-            tags[_CURVES] = digest(entry.curves)
+        figures = " ".join(key for key in wanted.metrics if not key.startswith(GROUP_PREFIX))
+        tags = {**self.shared_tags, **place, **wanted.tags}
+        tags |= {_FILES: wanted.files_digest, _FIGURES: figures}
+        if wanted.curves:
+            tags[_CURVES] = digest(wanted.curves)
         tags = {key: _text(value) for key, value in tags.items()}
         run = run or self.client.create_run(
-            self.experiment.experiment_id, run_name=entry.name, tags=tags
+            self.experiment.experiment_id, run_name=wanted.name, tags=tags
         )
         run_id, stored = str(run.info.run_id), run.data
-        metrics = _changed_metrics(run, entry.metrics)
-        has_files = run.info.status != "RUNNING" and stored.tags.get(_FILES) == entry.files_digest
-        if not (has_files and entry.files_digest):
-            for file in entry.files:
+        metrics = _changed_metrics(run, wanted.metrics)
+        has_files = run.info.status != "RUNNING" and stored.tags.get(_FILES) == wanted.files_digest
+        if not (has_files and wanted.files_digest):
+            for file in wanted.files:
                 self.client.log_artifact(run_id, str(file))
-        metrics += _missing_points(run, entry)
+        metrics += _missing_points(run, wanted)
         if not (run.inputs and run.inputs.dataset_inputs):
             self.client.log_inputs(run_id, [self.dataset])
         self.client.log_batch(
             run_id,
             metrics=metrics,
-            params=[Param(k, _text(v)) for k, v in entry.params.items() if k not in stored.params],
+            params=[Param(k, _text(v)) for k, v in wanted.params.items() if k not in stored.params],
             tags=[RunTag(k, v) for k, v in tags.items() if stored.tags.get(k) != v],
         )
-        if run.info.status != (status := "FAILED" if entry.failed else "FINISHED"):
+        if run.info.status != (status := "FAILED" if wanted.failed else "FINISHED"):
             self.client.set_terminated(run_id, status)
         return run_id
 
@@ -129,12 +131,12 @@ def _name_aside(name: str, folder: Path) -> str:
     return f"{name} (before move {digest(str(folder.resolve()))[:6]})"
 
 
-def _run_for(entry: Entry, runs: Sequence[Run]) -> Run | None:
+def _run_for(wanted: RunContents, runs: Sequence[Run]) -> Run | None:
     """The variant's run to update. New loss curves would mix with a run's old ones."""
-    if not entry.curves:
+    if not wanted.curves:
         return min(runs, key=lambda run: run.data.tags.get(CURRENT) != "true", default=None)
     by_curves = {run.data.tags.get(_CURVES): run for run in runs}
-    return by_curves.get(digest(entry.curves)) or by_curves.get(None)
+    return by_curves.get(digest(wanted.curves)) or by_curves.get(None)
 
 
 def _changed_metrics(run: Run, wanted: Mapping[str, float]) -> list[Metric]:
@@ -153,11 +155,11 @@ def _same(first: float, second: float) -> bool:
     return first == second or (math.isnan(first) and math.isnan(second))
 
 
-def _missing_points(run: Run, entry: Entry) -> list[Metric]:
+def _missing_points(run: Run, wanted: RunContents) -> list[Metric]:
     """The time is fixed, so that MLflow knows a point which a killed sweep had logged already."""
     return [
         Metric(key, value, run.info.start_time, epoch)
-        for key, values in entry.curves.items()
+        for key, values in wanted.curves.items()
         if run.data.metrics.get(key) != values[-1]
         for epoch, value in enumerate(values, 1)
     ]

@@ -13,7 +13,7 @@ import psutil
 
 from toksweep.config.uri import STORE_NAME, sqlite_uri
 from toksweep.errors import InputError, SweepError, printable
-from toksweep.tracking.store import moved_from, uri_of
+from toksweep.tracking.database import moved_from, uri_of
 
 HOST = "127.0.0.1"
 
@@ -78,7 +78,7 @@ def _serve(store: Path, port: int) -> int:
 def _links(store: Path, port: int) -> list[str]:
     """This runs while the server starts, since both spend seconds on importing MLflow."""
     from toksweep.tracking.connection import TrackingError, connected
-    from toksweep.tracking.view import sweep_pages
+    from toksweep.tracking.saved_view import sweep_pages
 
     try:
         with connected(sqlite_uri(store)) as client:

@@ -9,7 +9,7 @@ from functools import cached_property
 from toksweep.config.schema import Config
 from toksweep.store.corpus import Inventory
 from toksweep.training.algorithms import Vocabulary, algorithm_named
-from toksweep.training.names import Family, Variant, only
+from toksweep.training.names import Family, Variant
 from toksweep.training.sizes import anchor_size
 from toksweep.training.strategies import STRATEGIES
 from toksweep.training.strategies.base import Strategy
@@ -17,8 +17,6 @@ from toksweep.training.strategies.kmer import MOST_RUNS, Kmer
 from toksweep.training.tokenizer_file import tokenizer_json
 from toksweep.training.view import Budget
 from toksweep.units import count_units
-
-__all__ = ["Built", "DoesNotFitError", "Family", "Trainer", "Variant", "build", "only"]
 
 _LONGEST_PIECE = 512  # SentencePiece allows no more.
 

@@ -3,12 +3,10 @@
 from pydantic_core import to_json
 
 from toksweep.training.algorithms import Vocabulary
-from toksweep.training.strategies.base import BYTE_ENTRIES, Strategy
+from toksweep.training.strategies.base import Strategy
 from toksweep.training.strategies.notation import split_runs
 from toksweep.units.components import Component
 from toksweep.units.roles import roles
-
-__all__ = ["BYTE_ENTRIES", "tokenizer_json"]
 
 
 def tokenizer_json(strategy: Strategy, vocabulary: Vocabulary) -> str:

@@ -9,7 +9,7 @@ from toksweep.config.schema import Corpus
 from toksweep.reading.columns import Item
 from toksweep.reading.decoding import NotTextError, first_bytes, has_stray_nul, suffix_of
 from toksweep.reading.formats import conllu, fasta, jsonl, parquet, smi, table, text, xlsx
-from toksweep.reading.reading_log import ReadingLog
+from toksweep.reading.log import ReadingLog
 
 
 class Format(NamedTuple):

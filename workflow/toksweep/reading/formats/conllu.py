@@ -9,7 +9,7 @@ from toksweep.config.schema import Corpus
 from toksweep.errors import InputError
 from toksweep.reading.columns import Item, column_index, label_indexes
 from toksweep.reading.decoding import as_file, decoded_lines
-from toksweep.reading.reading_log import ReadingLog
+from toksweep.reading.log import ReadingLog
 
 # A treebank's own fields come first, so that a number means what it means there.
 _FIELDS = ["id", "form", "lemma", "upos", "xpos", "feats", "head", "deprel", "deps", "misc"]

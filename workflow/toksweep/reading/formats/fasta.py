@@ -10,7 +10,7 @@ from toksweep.config.schema import Corpus
 from toksweep.errors import InputError, excerpt
 from toksweep.reading.columns import Item, label_indexes
 from toksweep.reading.decoding import as_file, decoded_lines
-from toksweep.reading.reading_log import ReadingLog
+from toksweep.reading.log import ReadingLog
 
 _COLUMNS = ["sequence", "id", "description"]  # The last two are the header, cut at its first space.
 _NUMBERING = re.compile(r"^\d+ (?=[A-Za-z]+( |$))")  # GenBank starts a line with its position.

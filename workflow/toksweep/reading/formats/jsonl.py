@@ -20,7 +20,7 @@ from toksweep.reading.columns import (
     same_name,
 )
 from toksweep.reading.decoding import decoded_lines, suffix_of
-from toksweep.reading.reading_log import ReadingLog
+from toksweep.reading.log import ReadingLog
 from toksweep.reading.values import Values, holds_sentences, is_message, items_of
 
 Records = Iterable[tuple[int, Any]]

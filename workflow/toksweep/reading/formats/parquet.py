@@ -10,7 +10,7 @@ from toksweep.config.schema import Corpus
 from toksweep.errors import InputError
 from toksweep.reading.columns import Columns, Item
 from toksweep.reading.decoding import decompressed
-from toksweep.reading.reading_log import ReadingLog
+from toksweep.reading.log import ReadingLog
 from toksweep.reading.values import Values, items_of
 
 

@@ -8,7 +8,7 @@ from toksweep.config.schema import Corpus
 from toksweep.errors import InputError, excerpt
 from toksweep.reading.columns import Item, label_indexes
 from toksweep.reading.decoding import decoded_lines
-from toksweep.reading.reading_log import ReadingLog
+from toksweep.reading.log import ReadingLog
 
 _COLUMNS = ["smiles", "name"]
 _LINE = re.compile(r"((?:\[[^\][\s]*\]|[^\s,;])*)[\s,;]*(.*)", re.DOTALL)

@@ -12,7 +12,7 @@ from toksweep.config.schema import Corpus
 from toksweep.errors import InputError
 from toksweep.reading.columns import Item
 from toksweep.reading.decoding import lines_with_ends, suffix_of
-from toksweep.reading.reading_log import ReadingLog
+from toksweep.reading.log import ReadingLog
 from toksweep.reading.rows import (
     Table,
     TableRow,

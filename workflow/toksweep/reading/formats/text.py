@@ -10,7 +10,7 @@ from toksweep.config.schema import Corpus
 from toksweep.errors import InputError, excerpt
 from toksweep.reading.columns import Item, label_columns
 from toksweep.reading.decoding import decoded_lines, lines_with_ends
-from toksweep.reading.reading_log import ReadingLog
+from toksweep.reading.log import ReadingLog
 
 # A file may be named .txt whatever it holds. Text can start like this too, so the user must say.
 _LOOKS_LIKE = {

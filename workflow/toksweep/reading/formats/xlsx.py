@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 from toksweep.config.schema import Corpus
 from toksweep.errors import InputError, excerpt, nearest
 from toksweep.reading.columns import Item, choice_of, same_name
-from toksweep.reading.reading_log import ReadingLog
+from toksweep.reading.log import ReadingLog
 from toksweep.reading.rows import Table, TableRow, head_of, named_header, unpadded
 
 _DATE = datetime.date | datetime.time | datetime.timedelta

@@ -22,7 +22,7 @@ _LABEL_CHARACTERS = 60
 
 
 @dataclass(frozen=True)
-class Entry:
+class RunContents:
     """MLflow cannot change a param, so whatever may change within a run is a metric or a tag."""
 
     name: str
@@ -35,7 +35,7 @@ class Entry:
     failed: bool = False
 
 
-class Entries:
+class SweepContents:
     def __init__(self, results: Results) -> None:
         self.results, self.layout, self.manifest = results, results.layout, results.manifest
         self.settings = plain(results.config)
@@ -43,11 +43,11 @@ class Entries:
         for row in read_groups(self.layout.groups):
             self.groups[row.variant].append(row)
 
-    def parent(self) -> Entry:
+    def parent(self) -> RunContents:
         layout, choice = self.layout, read_choice(self.layout.best)
         labels = {row.group for rows in self.groups.values() for row in rows}
         files = (layout.leaderboard, layout.groups, layout.report, layout.manifest)
-        return Entry(
+        return RunContents(
             name=self.results.config.name,
             params=self._shared_params(),
             metrics={f"test_{name}": value for name, value in choice.test.items()},
@@ -60,7 +60,7 @@ class Entries:
             files=[file for file in (*files, layout.best / CHOICE) if file.exists()],
         )
 
-    def variant(self, row: Row) -> Entry:
+    def variant(self, row: Row) -> RunContents:
         files = self.layout.variant(row.variant)
         params = {
             "strategy": row.strategy,
@@ -75,7 +75,7 @@ class Entries:
         for group in self.groups[row.variant]:
             key = group_key(group.group)
             metrics |= {f"{key}/{name}": value for name, value in group.figures.items()}
-        return Entry(
+        return RunContents(
             name=row.variant,
             params=self._shared_params() | {k: v for k, v in params.items() if v not in ("", None)},
             metrics=metrics,

@@ -1,4 +1,4 @@
-"""The commands that export another variant than the winner."""
+"""The `toksweep best` commands that the verdict suggests, to export another variant."""
 
 import shlex
 from collections.abc import Sequence

@@ -6,7 +6,8 @@ from toksweep.config.schema import Config
 from toksweep.corpus.census import check_known_units
 from toksweep.corpus.in_memory import marked_lines
 from toksweep.errors import InputError
-from toksweep.training.family import DoesNotFitError, build, only
+from toksweep.training.family import DoesNotFitError, build
+from toksweep.training.names import only
 from toksweep.training.plan import family_of, why_impossible
 
 

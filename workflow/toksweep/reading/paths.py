@@ -11,7 +11,7 @@ from toksweep.config.schema import Corpus
 from toksweep.errors import InputError
 from toksweep.reading.decoding import first_bytes, has_stray_nul, suffix_of
 from toksweep.reading.formats import has_known_suffix
-from toksweep.reading.reading_log import ReadingLog
+from toksweep.reading.log import ReadingLog
 from toksweep.store.layout import holds_results
 
 _EXPORTED = re.compile(
