@@ -6,7 +6,7 @@ The plugin sends what happens to each job down the pipe, as lines of JSON that `
 # ruff: noqa: E402
 import gc
 
-gc.set_threshold(200_000)  # Collecting garbage would take a third of the time of imports.
+gc.set_threshold(1_000_000)  # Collecting garbage would take a third of the time of imports.
 
 import json
 import os

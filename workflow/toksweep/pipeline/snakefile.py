@@ -35,7 +35,7 @@ def enter_sweep(config: dict[str, Any], config_files: Sequence[str]) -> Request:
     """Move into the sweep's folder, so that no character in a user's path can upset a rule."""
     follow_parent()
     # Steps in this process load MLflow, whose many objects are slow to search for garbage.
-    gc.set_threshold(200_000)
+    gc.set_threshold(1_000_000)
     atexit.register(gc.freeze)
     os.environ.update(TOKENIZERS_PARALLELISM="false", RAYON_NUM_THREADS="1")  # as in any job
     if not _IS_PLAIN_SNAKEMAKE:
