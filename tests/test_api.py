@@ -146,7 +146,7 @@ def test_a_refused_run_of_other_lines_leaves_the_sweep_as_it_was(tmp_path):
     with without_snakemake(), pytest.warns(UserWarning, match="No winner"):
         folder = api.run(lines=LINES, out=tmp_path, settings=settings)
     (copy,) = (folder / "input").iterdir()
-    with without_snakemake(), pytest.raises(api.InputError):
+    with without_snakemake(), pytest.raises(api.InputError, match=r"^lines: too little text"):
         api.run(lines=["A:1"], out=tmp_path, settings=settings)
     assert list((folder / "input").iterdir()) == [copy]
     assert len(api.load_leaderboard(folder)) == 2

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 
 import toksweep
@@ -24,6 +25,7 @@ def tokenizer():
         {"text": LINES},
         [None, *LINES, float("nan"), pd.NA],
         np.array(LINES),
+        pa.table({"text": LINES})["text"],
     ],
     ids=lambda given: type(given).__name__,
 )
@@ -50,7 +52,12 @@ def test_what_is_not_lines_is_named(tokenizer, given, message):
 
 
 @pytest.mark.parametrize(
-    "path", ["missing/path.txt", "missing.txt", "a/folder", "a", ["ins.txt"], ["a/folder"]], ids=str
+    "path",
+    [
+        *("missing/path.txt", "missing.txt", "a/folder", "a", "My Files/DATA.TXT"),
+        *(["ins.txt"], ["a/folder"], ["ins.txt", "typo.txt"], ["a/*.csv.gz"]),
+    ],
+    ids=str,
 )
 def test_a_path_is_never_trained_on(tmp_path, monkeypatch, path):
     monkeypatch.chdir(tmp_path)
@@ -66,8 +73,9 @@ def test_a_molecule_is_no_path(molecule):
     assert tokenizer.decode(tokenizer.encode(molecule).ids) == molecule
 
 
-def test_an_iterator_of_batches_is_trained_on(tokenizer):
-    batches = (LINES[n : n + 8] for n in range(0, 40, 8))
+@pytest.mark.parametrize("batch", [list, np.array, pd.Series])
+def test_an_iterator_of_batches_is_trained_on(tokenizer, batch):
+    batches = (batch(LINES[n : n + 8]) for n in range(0, 40, 8))
     assert toksweep.train(batches, 600).to_str() == tokenizer.to_str()
 
 

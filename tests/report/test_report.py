@@ -24,6 +24,7 @@ from driving import (
 from small_tokenizers import small
 from toksweep.config.schema import Select
 from toksweep.report.charts import against_size, trade_off
+from toksweep.report.examples import held_out_examples
 from toksweep.report.page import render
 from toksweep.selection.choose import choose
 from toksweep.store.leaderboard import Row
@@ -253,3 +254,15 @@ def test_the_page_of_a_comparison(tmp_path, visit):
     assert widths[0] / widths[1] == pytest.approx(counts[0] / counts[1], rel=0.02)
     page.get_by_role("button", name="tokens", exact=True).click()
     assert page.locator("#figures .name").all_inner_texts() == names[::-1]
+
+
+@pytest.mark.parametrize("preprocess", [[], ["lowercase"]])
+def test_of_long_lines_the_examples_are_starts_short_enough_to_stand_open(tmp_path, preprocess):
+    lines = [" ".join(motif_lines(8, seed=n)) for n in range(60)]
+    write_corpus(tmp_path / "corpus.txt", lines)
+    settings = TINY | {"sweep.vocab_sizes": [1000], "preprocess": preprocess}
+    examples = held_out_examples(Results.open(swept(tmp_path, **settings).folder))
+    assert len(examples) == 4
+    for example in examples:
+        assert not example.is_long
+        assert any(line.lower().startswith(example.text.lower()) for line in lines)

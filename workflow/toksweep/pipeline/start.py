@@ -72,7 +72,8 @@ def request_for_lines(
             write_text(copy, json_lines)
         named = {"name": name} if name == stem else {}
         yield make_request(files, [str(copy)], {**settings, **reading, **named}, out)
-    except InputError:
+    except InputError as error:
+        error.args = (str(error).replace(str(copy), "lines"),)  # The copy is about to go.
         if layout.folder in new:
             shutil.rmtree(layout.folder)
         for path in new:

@@ -4,13 +4,16 @@ import os
 import re
 from collections.abc import Iterable, Iterator, Mapping, Set
 from os import PathLike
+from pathlib import Path
 from typing import Any, NoReturn
 
 from toksweep.errors import InputError, excerpt
 from toksweep.reading.decoding import is_unicode
+from toksweep.reading.formats import has_known_suffix
 
 # Such as `data/lines`, `~/corpus` or `lines.txt`, but not the molecule `C/C=C/C` or `CC.Cl`.
 _PATH = re.compile(r"(?=.*[ad-z]{3})(?:[\w.~:*-]*[/\\])+[\w.*-]*|[\w.*-]+\.[a-z][a-z.]{1,9}")
+_MOST_FILE_NAMES = 20  # A longer list of names that no file has may well be the corpus itself.
 _MISSING = ("None", "nan", "<NA>")  # what pandas holds for an empty cell
 
 
@@ -27,33 +30,40 @@ def given_records(text: str | Iterable[str]) -> list[str]:
     # `tokenizers` takes batches from an iterator. A list of lists more likely holds lists of units.
     items = _unbatched(lines) if isinstance(lines, Iterator) else lines
     records = [_record(item, number) for number, item in enumerate(items, 1)]
-    if records and all(map(_is_a_file, records)):
+    are_names = len(records) <= _MOST_FILE_NAMES and all(map(_ends_like_a_corpus, records))
+    if records and (are_names or all(map(_is_a_file, records))):
         _refuse_path(records[0])
     return sorted(records) if isinstance(lines, Set) else records  # A set's order differs by run.
 
 
 def _only_column(given: Any) -> Any:
-    """Iterating over a table would give the names of its columns. Anything else passes through."""
+    """Iterating over a table would give the names of its columns. Arrow's cells are no strings."""
     names = getattr(given, "column_names", getattr(given, "columns", None))
     if names is None and not isinstance(given, Mapping):
-        return given
+        return given.to_pylist() if hasattr(given, "to_pylist") else given
     names = list(given if names is None else names)
-    if len(names) != 1 or isinstance(column := given[names[0]], str):
+    if len(names) != 1 or isinstance(column := given[names[0]], str | Mapping):
         raise InputError(
             f"expected lines, got a {type(given).__name__} with {excerpt(names)}. "
             "Pass the one column that holds the text."
         )
-    return column.to_pylist() if hasattr(column, "to_pylist") else column
+    return _only_column(column)
 
 
 def _unbatched(items: Iterable[object]) -> Iterator[object]:
     for item in items:
-        yield from item if isinstance(item, list | tuple) else [item]
+        is_batch = isinstance(item, list | tuple) or getattr(item, "ndim", 0) == 1
+        yield from _only_column(item) if is_batch else [item]
 
 
 def _names_a_path(text: str) -> bool:
     """One line with no space is too little to train on, so a doubtful case counts as a path."""
     return len(text) < 1000 and (os.path.exists(text) or bool(_PATH.fullmatch(text)))  # noqa: PTH110
+
+
+def _ends_like_a_corpus(text: str) -> bool:
+    """Such as `My Files/DATA.TXT` or `data/*.csv`, but not a sentence that ends in such a name."""
+    return "\n" not in text and text.count(" ") <= 3 and has_known_suffix(Path(text))
 
 
 def _is_a_file(text: str) -> bool:

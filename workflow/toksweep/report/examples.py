@@ -77,7 +77,7 @@ def held_out_examples(results: Results) -> list[Example]:
     lines = list({line.marked: line for line in _held_out(results)}.values())
     readable = [line for line in lines if _SHORTEST <= len(line.text) <= _LONGEST]
     if len(readable) < 4:
-        readable = sorted(lines, key=_distance_from_typical)[:4]
+        readable = readable_lines(lines, results.config.language, 4)
     sample = _examples(results, readable[:: len(readable) // _COMPARED_LINES + 1])
     sample.sort(key=lambda example: -sum(s.cut_units for s in example.segmentations))
     middle = max(2, len(sample) // 2)
