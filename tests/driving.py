@@ -33,7 +33,7 @@ from toksweep.store.corpus import Inventory
 from toksweep.store.files import read_record, write_record
 from toksweep.store.jobs import Plan
 from toksweep.store.layout import Layout
-from toksweep.training.family import build
+from toksweep.training.family import Trainer
 from toksweep.training.names import Variant
 from toksweep.training.plan import families_of, make_plan
 from toksweep.training.strategies import STRATEGIES
@@ -209,7 +209,8 @@ def trained_json(variant, lines, **settings):
     marked = [line for line in map(config.language.mark, lines) if line]
     counts = Counter(unit for line in marked for unit in units_of(line))
     inventory = Inventory.of(counts, declared_units(config), config.units.min_count)
-    return build(Variant.named(variant), config, inventory, marked).json
+    named = Variant.named(variant)
+    return Trainer(named.family, config, inventory, marked).build(named.size).json
 
 
 def trained(variant, lines, **settings):

@@ -26,7 +26,7 @@ from toksweep.store.files import read_record
 from toksweep.store.layout import Layout
 from toksweep.store.manifest import Results
 from toksweep.store.verdict import Verdict
-from toksweep.verdict.doubts import doubts_about_new_criteria
+from toksweep.verdict.doubts import about_new_criteria
 from toksweep.verdict.judge import judge
 
 
@@ -108,7 +108,7 @@ def best(arguments: Namespace) -> int:
     if config.model != results.config.model:
         results.require_files()
         results = replace(results, rows=for_budget(results.rows, results.layout, config))
-    doubts = doubts_about_new_criteria(results.rows) if config != results.config else ()
+    doubts = about_new_criteria(results.rows) if config != results.config else ()
     results = replace(results, config=config)
     verdict = judge(results.rows, config, results.layout)
     verdict = replace(verdict, warnings=[*verdict.warnings, *doubts])

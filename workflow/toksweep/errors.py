@@ -22,6 +22,11 @@ class InputError(SweepError):
     exit_status = 2
 
 
+def is_panic(error: BaseException) -> bool:
+    """A panic in a Rust library arrives as a BaseException whose class cannot be imported."""
+    return type(error).__name__ == "PanicException"
+
+
 def excerpt(text: object, limit: int = 60) -> str:
     """A user's value, quoted and short enough for a message."""
     shown = repr(text)

@@ -1,9 +1,7 @@
 """Layer the defaults, config files and command-line settings into one checked Config."""
 
 import codecs
-import glob
 from collections.abc import Iterator, Mapping, Sequence, Set
-from copy import deepcopy
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -15,9 +13,10 @@ from toksweep.config.choices import AUTO, COMPRESSION_SUFFIXES, FASTEST, TEXT_ST
 from toksweep.config.convert import convert, plain
 from toksweep.config.migrations import migrated_file
 from toksweep.config.objectives import EFFECTIVE_FERTILITY, NGRAM_BITS_PER_BYTE
+from toksweep.config.paths import anchored, refuse_text, sweep_name
 from toksweep.config.scale import sample_mb_for
 from toksweep.config.schema import Config, Generator, storable
-from toksweep.config.uri import anchored_uri, redacted
+from toksweep.config.uri import redacted
 from toksweep.config.yaml_text import parse_yaml
 from toksweep.errors import InputError, excerpt
 from toksweep.version import FORMAT_VERSION
@@ -38,7 +37,6 @@ _TEXT_DEFAULTS = {
 }
 _CUTS = "select.require.known_split_rate"
 _ONE_OR_A_LIST = ("corpus.path", "corpus.column")  # as they are, unless in brackets
-_LONGEST_NAME = 255  # of a file, on common file systems
 _CORPUS_SUFFIXES = (
     *(".txt", ".csv", ".tsv", ".jsonl", ".parquet", ".xlsx", ".smi"),
     *(".fa", ".faa", ".fasta", ".fastq", ".conllu", *COMPRESSION_SUFFIXES),
@@ -56,27 +54,24 @@ def load_config(
         settings["corpus.path"] = list(corpus)
     config = with_settings(convert(Config, data), settings)
     if not files and "name" not in settings and config.corpus.path:
-        config = replace(config, name=_stem(config.corpus.path[0]))
+        config = replace(config, name=sweep_name(config.corpus.path[0]))
     if not config.corpus.path and not config.corpus.generator:
         config = replace(config, corpus=replace(config.corpus, generator=Generator()))
-    config = _with_defaults_of_kind(config, _given(files, settings))
+    given = given_keys(files, settings)
+    config = _with_defaults_of_kind(config, given)
     if config.extend.base:
-        config = _with_defaults_of_extension(config, _given(files, settings))
-    if not is_given("training.sample_mb", files, settings):
+        config = _with_defaults_of_extension(config, given)
+    if "training.sample_mb" not in given:
         config = replace(config, training=replace(config.training, sample_mb=sample_mb_for(config)))
     if config.select.follow_model is None:
-        follows = not is_given("select.objective", files, settings)
+        follows = "select.objective" not in given
         config = replace(config, select=replace(config.select, follow_model=follows))
     check(config)
     return config
 
 
-def is_given(key: str, files: Sequence[Path], settings: Settings) -> bool:
-    """Whether the user set a key, even if to its default."""
-    return key in _given(files, settings)
-
-
-def _given(files: Sequence[Path], settings: Settings) -> set[str]:
+def given_keys(files: Sequence[Path], settings: Settings) -> set[str]:
+    """The dotted keys that the user set, even if to their defaults."""
     values = dict(pair for layer in (*map(_read, files), settings) for pair in dotted(layer))
     return {key for key, value in values.items() if value is not None}
 
@@ -125,7 +120,7 @@ def with_settings(config: Config, settings: Settings) -> Config:
         layer = {last: _with_lists(value)}
         for parent in reversed(parents):
             layer = {parent: layer}
-        section, layer = data, _anchored(layer, Path.cwd())
+        section, layer = data, anchored(layer, Path.cwd())
         for parent in parents:
             if not isinstance(section.get(parent), dict):
                 section[parent] = {}
@@ -162,7 +157,7 @@ def parse_settings(assignments: Sequence[str]) -> dict[str, Any]:
 
 
 def _read(file: Path) -> dict[str, Any]:
-    _refuse_text(file)
+    refuse_text(file)
     if not file.is_file():
         raise InputError(f"{file}: no such config file. Check the path.")
     if file.suffix.lower() in _CORPUS_SUFFIXES:
@@ -176,76 +171,16 @@ def _read(file: Path) -> dict[str, Any]:
     data = parse_yaml(text, str(file)) or {}
     try:
         if isinstance(data, dict):
-            data = _anchored(migrated_file(data), file.absolute().parent)
+            data = anchored(migrated_file(data), file.absolute().parent)
         convert(Config, data)
     except InputError as error:
         raise InputError(f"{file}: {error}") from None
     return dict(data)
 
 
-def _refuse_text(path: str | Path) -> None:
-    """Say so if what was given as a path can only be the text itself."""
-    if "\n" in str(path) or any(len(part) > _LONGEST_NAME for part in Path(path).parts):
-        raise InputError(
-            f"{excerpt(str(path))} is not a path. To pass text from Python: toksweep.run(lines=...)"
-        )
-
-
 def _merged(base: dict[str, Any], layer: dict[str, Any]) -> dict[str, Any]:
     both = {k for k, v in layer.items() if isinstance(v, dict) and isinstance(base.get(k), dict)}
     return base | layer | {key: _merged(base[key], layer[key]) for key in both}
-
-
-def _anchored(layer: dict[str, Any], folder: Path) -> dict[str, Any]:
-    """The layer with its relative paths made absolute."""
-
-    def absolute(value: Any) -> Any:
-        if isinstance(value, list | tuple):
-            return [absolute(item) for item in value]
-        if not isinstance(value, str | Path):
-            return value
-        if not str(value).strip():
-            raise InputError("a path is empty. Name a file.")
-        _refuse_text(value)
-        path = Path(value).expanduser()
-        is_glob = glob.has_magic(str(path)) and not (folder / path).exists()
-        return str((Path(glob.escape(str(folder))) if is_glob else folder) / path)
-
-    def baseline(value: Any) -> Any:
-        if isinstance(value, list | tuple):
-            return [baseline(item) for item in value]
-        text = str(value)
-        is_file = text.endswith((".json", ".model")) or text.startswith((".", "~"))
-        return absolute(value) if is_file or (folder / text).exists() else value
-
-    layer = deepcopy(layer)
-    if isinstance(layer.get("corpus"), str | list):
-        layer["corpus"] = {"path": layer["corpus"]}
-    if isinstance(corpus := layer.get("corpus"), dict):
-        paths = ("path", "validation", "test", "gold")
-        corpus |= {key: absolute(corpus[key]) for key in paths if key in corpus}
-    if isinstance(units := layer.get("units"), dict) and isinstance(
-        units.get("inventory"), str | Path
-    ):
-        units["inventory"] = absolute(units["inventory"])
-    if isinstance(tracking := layer.get("tracking"), dict) and isinstance(tracking.get("uri"), str):
-        tracking["uri"] = anchored_uri(tracking["uri"], folder)
-    if isinstance(extend := layer.get("extend"), dict):
-        anchors = {"base": baseline, "keep": absolute}
-        extend |= {key: anchor(extend[key]) for key, anchor in anchors.items() if key in extend}
-    if layer.get("baselines"):
-        layer["baselines"] = baseline(layer["baselines"])
-    return layer
-
-
-def _stem(path: str) -> str:
-    """The name that a corpus gives its sweep; for a glob, that of the folder it starts in."""
-    place = Path(path)
-    while glob.has_magic(place.name) and not place.exists():
-        place = place.parent
-    unpacked = Path(place.stem) if place.suffix.lower() in COMPRESSION_SUFFIXES else place
-    name = place.resolve().name if place.is_dir() else unpacked.stem
-    return name.lstrip(".") or "corpus"
 
 
 def config_text(config: Config) -> str:

@@ -209,6 +209,14 @@ class Config(Section):
             collapses=collapses,
         )
 
+    @property
+    def inputs(self) -> list[str]:
+        """Each file, folder, glob or hub name that a sweep reads."""
+        corpus, extend = self.corpus, self.extend
+        listed = [*corpus.path, *corpus.validation, *corpus.test, *self.baselines]
+        single = (self.units.inventory, corpus.gold, extend.base, extend.keep)
+        return listed + [path for path in single if isinstance(path, str)]
+
 
 def storable(config: Config) -> dict[str, Any]:
     """The config as plain data, without credentials."""

@@ -20,12 +20,12 @@ class Span:
     given: int = 1
 
 
-Batch = list[Span]
+Minibatch = list[Span]
 
 
 def packed_epochs(
     lines: Sequence[Span], positions: int, context: int, epochs: int, rng: random.Random
-) -> list[list[Batch]]:
+) -> list[list[Minibatch]]:
     """Batches that predict exactly `positions` symbols, in `epochs` parts of about equal size."""
     windows = training_windows(lines, positions, context, rng)
     rows = max(1, BATCH_SIZE // context)

@@ -9,7 +9,7 @@ from torch import Tensor
 from torch.nn import functional
 from torch.nn.utils.rnn import pad_sequence
 
-from toksweep.confirm.batches import BATCH_SIZE, Batch, Span, units
+from toksweep.confirm.batches import BATCH_SIZE, Minibatch, Span, units
 from toksweep.confirm.model import Transformer
 
 _LEARNING_RATE = 0.006  # This suits a width of 64, and a wider model gets less in proportion.
@@ -20,7 +20,7 @@ _PADDING = -1
 
 
 def train(
-    model: Transformer, epochs: Sequence[Sequence[Batch]], stopping: Sequence[Span]
+    model: Transformer, epochs: Sequence[Sequence[Minibatch]], stopping: Sequence[Span]
 ) -> dict[str, list[float]]:
     """Run all epochs, and leave the model with the weights that did best on `stopping`.
 
@@ -52,7 +52,7 @@ def new_optimizer(model: Transformer) -> torch.optim.Optimizer:
     )
 
 
-def learn_from(batch: Batch, model: Transformer, optimizer: torch.optim.Optimizer) -> float:
+def learn_from(batch: Minibatch, model: Transformer, optimizer: torch.optim.Optimizer) -> float:
     """Take one step, and return the bits that the batch cost before it."""
     bits = _bits(model, batch).sum()
     optimizer.zero_grad()

@@ -11,8 +11,8 @@ from toksweep.reading.decoding import decoded_lines
 from toksweep.store.corpus import Gold
 from toksweep.units import Language
 
-Row = tuple[str, str | Sequence[str]]
-GivenGold = str | PathLike[str] | Mapping[str, str | Sequence[str]] | Iterable[Row]
+_Parted = tuple[str, str | Sequence[str]]
+GivenGold = str | PathLike[str] | Mapping[str, str | Sequence[str]] | Iterable[_Parted]
 
 _FORM = "Each row is a word, a tab, and its parts with spaces between them: un @@do @@ing"
 
@@ -52,7 +52,7 @@ def _words(text: str, given: str | Sequence[str], language: Language) -> list[li
     return found
 
 
-def _file_rows(path: Path) -> Iterator[Row]:
+def _file_rows(path: Path) -> Iterator[_Parted]:
     if not path.is_file():
         raise InputError(f"corpus.gold: {path}: no such file. Check the path.")
     lines = [line for line in decoded_lines(path, advice="Save it as UTF-8.") if line.strip()]
@@ -69,7 +69,7 @@ def _file_rows(path: Path) -> Iterator[Row]:
             yield word, parts
 
 
-def _given_rows(given: object) -> Iterator[Row]:
+def _given_rows(given: object) -> Iterator[_Parted]:
     if hasattr(given, "itertuples"):  # A DataFrame, whose first two columns serve.
         given = (row[:2] for row in given.itertuples(index=False))
     rows = given.items() if isinstance(given, Mapping) else given

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from toksweep.config import limits
 from toksweep.config.schema import Config, ReplaceStep
 from toksweep.corpus.special_tokens import SpecialTokenCheck
-from toksweep.errors import InputError, excerpt
+from toksweep.errors import InputError, excerpt, is_panic
 from toksweep.reading.sources import Record
 from toksweep.units import units_of
 from toksweep.units.components import normalizer, replace_regex
@@ -90,8 +90,7 @@ class UnitFinder:
         try:
             yield
         except BaseException as error:
-            # A panic in Rust arrives as an exception whose class cannot be imported.
-            if type(error).__name__ != "PanicException":
+            if not is_panic(error):
                 raise
             cause = BACKTRACKS if "retry" in str(error) else "fails. Make it match some text"
             raise InputError(f"{record.place}: {self._pattern_keys} {cause}.") from None

@@ -11,7 +11,7 @@ from toksweep.config.schema import Config
 from toksweep.store.corpus import MODEL_SAMPLE, Line, Prepared, stored_lines
 from toksweep.store.files import read_lines, replacing, writing
 from toksweep.store.summary import Summary
-from toksweep.units import units_of
+from toksweep.units import unit_counts, units_of
 
 
 @dataclass(frozen=True)
@@ -69,7 +69,7 @@ def write_samples(
     """Write the samples of a stored training split, and return the summary with their sizes."""
     total = sum(sizes.values(), Extent())
     model_lines = _write_model_sample(prepared, total, config.seed)
-    model_units = (len(units_of(line)) for line in read_lines(prepared.marked_file(MODEL_SAMPLE)))
+    model_units = unit_counts(read_lines(prepared.marked_file(MODEL_SAMPLE))).total()
     balanced = (
         f"{float(balance)} {marked}"
         for balance in sorted(set(config.corpus.balance))
@@ -82,7 +82,7 @@ def write_samples(
         sampled_lines=_write_trainer_sample(config, prepared, sizes),
         balanced_lines=_write_lines(prepared.balanced_file, balanced),
         model_sample_lines=model_lines,
-        model_units=sum(model_units) if model_lines else total.units,
+        model_units=model_units if model_lines else total.units,
     )
 
 

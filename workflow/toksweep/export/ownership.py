@@ -105,10 +105,7 @@ def _move_back(target: Path, source: Path) -> None:
 
 
 def _inputs(config: Config) -> Iterator[Path]:
-    corpus, inventory = config.corpus, config.units.inventory
-    sources = [*corpus.path, *corpus.validation, *corpus.test, *config.baselines]
-    sources += filter(None, (config.extend.base, config.extend.keep))
-    for source in [*sources, inventory] if isinstance(inventory, str) else sources:
+    for source in config.inputs:
         yield from map(Path, [source] if os.path.lexists(source) else glob.glob(source))  # noqa: PTH207
 
 

@@ -1,7 +1,6 @@
 """Train a chosen variant again on all lines, held-out ones included."""
 
 import random
-from collections import Counter
 from collections.abc import Iterator
 from itertools import chain
 from pathlib import Path
@@ -18,7 +17,7 @@ from toksweep.training.extension.family import ExtensionTrainer
 from toksweep.training.family import DoesNotFitError, Trainer
 from toksweep.training.isolation import CrashError, isolated
 from toksweep.training.names import Variant, only
-from toksweep.units import units_of
+from toksweep.units import unit_counts
 
 
 def write_refit(name: str, config: Config, layout: Layout, draft: Path) -> None:
@@ -35,7 +34,7 @@ def write_refit(name: str, config: Config, layout: Layout, draft: Path) -> None:
 def _train(variant: Variant, config: Config, layout: Layout) -> tuple[str, str]:
     """The text of the tokenizer.json, and a note on how it came about."""
     corpus, balance = layout.corpus, variant.family.balance
-    counts = Counter(unit for line in _all_lines(corpus) for unit in units_of(line.marked))
+    counts = unit_counts(line.marked for line in _all_lines(corpus))
     inventory = Inventory.of(counts, corpus.inventory.known, config.units.min_count)
     share = config.training.sample_mb * 1e6 / sum(corpus.raw_file(s).stat().st_size for s in SPLITS)
     if config.corpus.group:

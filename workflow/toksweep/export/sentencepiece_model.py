@@ -9,9 +9,8 @@ import sentencepiece
 
 from toksweep.training.algorithms import algorithm_of
 from toksweep.training.libraries import sentencepiece_schema as schema
-from toksweep.training.strategies.base import BYTE_ENTRIES
 from toksweep.units import Language
-from toksweep.units.components import WHITESPACE, Component
+from toksweep.units.components import BYTE_ENTRIES, WHITESPACE, Component
 from toksweep.units.markers import ESCAPE, SPACE
 from toksweep.units.roles import roles
 

@@ -17,7 +17,7 @@ from toksweep.corpus.cutting import Cutting
 from toksweep.corpus.gold import read_gold
 from toksweep.corpus.groups import Groups
 from toksweep.corpus.marking import UnitFinder
-from toksweep.errors import InputError, SweepError, excerpt, explained_os_errors
+from toksweep.errors import InputError, SweepError, excerpt, explained_os_errors, is_panic
 from toksweep.measuring.audit import Audit, Auditor
 from toksweep.measuring.audit.probing import probe
 from toksweep.measuring.held_out import HeldOut, measure
@@ -30,12 +30,11 @@ from toksweep.measuring.training_text import TrainingText
 from toksweep.reading.log import ReadingLog
 from toksweep.reading.paths import find_files
 from toksweep.reading.sources import Record, main_records, read_files
-from toksweep.store.corpus import Gold, Inventory, Line, line_batches
+from toksweep.store.corpus import Gold, Inventory, Line
 from toksweep.store.summary import Reading
 from toksweep.store.variant import Measured, Scores
 from toksweep.training.pretrained import fetch
-from toksweep.units import units_of
-from toksweep.units.kinds import GAP
+from toksweep.units import unit_counts
 from toksweep.wording import counted
 
 NEW_ENTRIES = 1000
@@ -92,8 +91,10 @@ class Comparison:
         if train is not None:
             training = self._marked(sample(train, limits.MODEL_SAMPLE_MB, config.seed))
         self._finder.require_a_match()
-        self._units = _unit_counts(lines.pooled)
-        self._training_units = self._units if train is None else _unit_counts(training.pooled)
+        self._units = unit_counts(line.marked for line in lines.pooled)
+        self._training_units = (
+            self._units if train is None else unit_counts(line.marked for line in training.pooled)
+        )
         inventory = Inventory.of(
             self._training_units, declared_units(config), config.units.min_count
         )
@@ -202,7 +203,7 @@ class Comparison:
         except SweepError as error:
             return Failed(name, str(error))
         except BaseException as error:
-            if type(error).__name__ != "PanicException":  # Rust's, which cannot be imported.
+            if not is_panic(error):
                 raise
             return Failed(name, f"it crashes on this text ({excerpt(str(error), 120)}). Mend it.")
 
@@ -267,10 +268,3 @@ def _labels(names: Sequence[str]) -> list[str]:
     return [
         f"{label} #{n}" if labels.count(label) > 1 else label for n, label in enumerate(labels, 1)
     ]
-
-
-def _unit_counts(lines: Sequence[Line]) -> Counter[str]:
-    counts: Counter[str] = Counter()
-    for batch in line_batches(lines):
-        counts.update(units_of(GAP.join(line.marked for line in batch)))
-    return counts

@@ -65,8 +65,8 @@ class HeldOut:
 
 
 @dataclass
-class _Tally:
-    """The running totals of the whole split, or of one group."""
+class _RunningTotals:
+    """The sums so far over the whole split, or over one group."""
 
     sums: dict[str, float] = field(default_factory=lambda: defaultdict(float))
     used: Counter[int] = field(default_factory=Counter)
@@ -106,7 +106,7 @@ def measure(
         encodings = list(encodings)
         all_ids = Encoded.of([ids for _, pooled, encoded in encodings if pooled for ids in encoded])
         fitted = Fitted(NgramModel(all_ids.ids, all_ids.lengths, len(encoder.entries)), {})
-    whole, groups = _Tally(), {group: _Tally() for group in held_out.groups}
+    whole, groups = _RunningTotals(), {group: _RunningTotals() for group in held_out.groups}
     buckets = np.zeros((BUCKETS, len(BUCKET_COLUMNS)))
     cut: Counter[str] = Counter()
     for batch, pooled, encoded in encodings:
@@ -169,7 +169,7 @@ def _by_bucket(labels: Sequence[str], counts: Counts) -> Floats:
     return np.column_stack(columns).astype(np.float64)
 
 
-def _parities(groups: dict[str, _Tally], *, same_rows: bool) -> dict[str, float]:
+def _parities(groups: dict[str, _RunningTotals], *, same_rows: bool) -> dict[str, float]:
     """Each group's cost over the cheapest one's. A group that was dropped whole costs one token."""
     costs = {
         group: max(tally.sums["shared_tokens"], 1)

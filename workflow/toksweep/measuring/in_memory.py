@@ -1,6 +1,5 @@
 """Measure one tokenizer on text in memory, with no sweep around it."""
 
-from collections import Counter
 from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
@@ -18,7 +17,7 @@ from toksweep.measuring.tokens.encoders import (
 from toksweep.measuring.training_text import TrainingText
 from toksweep.store.corpus import Inventory, Line
 from toksweep.training.pretrained import fetch
-from toksweep.units import units_of
+from toksweep.units import unit_counts
 
 
 def measure_lines(
@@ -37,7 +36,7 @@ def measure_lines(
 
     held_out = marked(lines)
     training = held_out if train is None else marked(train)
-    counts = Counter(unit for line in training for unit in units_of(line.marked))
+    counts = unit_counts(line.marked for line in training)
     known = set(Inventory.of(counts, declared_units(config), config.units.min_count).known)
     fitted = None
     if train is not None:

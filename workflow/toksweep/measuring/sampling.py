@@ -10,7 +10,7 @@ from toksweep.corpus.splitting import line_hash
 from toksweep.reading.sources import Record
 from toksweep.store.corpus import Line
 
-Item = TypeVar("Item", Line, Record)
+Text = TypeVar("Text", Line, Record)
 
 # Related rows are drawn as one, so that translations stay comparable. A longer run of them, such
 # as the windows of a genome, is drawn in stretches, or a sample might hold one genome only.
@@ -19,14 +19,14 @@ _COUNTED_LABELS = 200_000
 
 
 @dataclass(frozen=True)
-class Sample(Generic[Item]):
+class Sample(Generic[Text]):
     """The `pooled` lines are a fair sample, and give the figures of the whole split.
 
     The `extra` lines top up small groups, and count only in their own group's figures.
     """
 
-    pooled: list[Item]
-    extra: list[Item] = field(default_factory=list)
+    pooled: list[Text]
+    extra: list[Text] = field(default_factory=list)
 
 
 class _Drawn(NamedTuple):
@@ -35,13 +35,13 @@ class _Drawn(NamedTuple):
     group: str
 
 
-def sample(lines: Iterable[Item], megabytes: float, seed: int) -> Sample[Item]:
+def sample(lines: Iterable[Text], megabytes: float, seed: int) -> Sample[Text]:
     """Each line gets a random number, and the lowest are taken until there is enough text.
 
     It reads the lines once, and holds a few times `megabytes` of them at most.
     """
     budget, held = megabytes * 1e6, 0
-    kept: list[tuple[_Drawn, Item]] = []
+    kept: list[tuple[_Drawn, Text]] = []
     highest: dict[str, float] = {}  # For each group, the highest number that may still be taken.
     for number, line in _numbered(lines, seed):
         if number <= highest.get(line.group, 1):
@@ -57,7 +57,7 @@ def sample(lines: Iterable[Item], megabytes: float, seed: int) -> Sample[Item]:
     )
 
 
-def _numbered(lines: Iterable[Item], seed: int) -> Iterator[tuple[float, Item]]:
+def _numbered(lines: Iterable[Text], seed: int) -> Iterator[tuple[float, Text]]:
     rng = random.Random(seed)
     seen: Counter[tuple[str, str]] = Counter()
     for line in lines:

@@ -25,7 +25,6 @@ class Change:
     """One way in which a fresh run differs from the stored sweep."""
 
     variant: str  # empty for the sweep as a whole
-    subject: str
     text: str
 
 
@@ -61,19 +60,17 @@ def config_to_repeat(stored: Results, corpus: Sequence[str] = ()) -> Config:
 def differences(stored: Results, fresh: Results) -> Iterator[Change]:
     was, now = stored.manifest, fresh.manifest
     if was.winner != now.winner:
-        yield Change("", "winner", f"the winner was {was.winner}, and is now {now.winner}")
+        yield Change("", f"the winner was {was.winner}, and is now {now.winner}")
     for name, found in tokenizer_digests(stored.layout, stored.rows).items():
         if found != was.tokenizers.get(name):
-            yield Change(name, "stored", "the stored tokenizer is not the one that was recorded")
+            yield Change(name, "the stored tokenizer is not the one that was recorded")
     before, after = ({row.variant: row for row in results.rows} for results in (stored, fresh))
     for name in sorted(before.keys() | after.keys()):
         if name not in before or name not in after:
-            yield Change(
-                name, "presence", f"only in the {'new' if name in after else 'stored'} sweep"
-            )
+            yield Change(name, f"only in the {'new' if name in after else 'stored'} sweep")
             continue
         if was.tokenizers.get(name) != now.tokenizers.get(name):
-            yield Change(name, "tokenizer", "another tokenizer")
+            yield Change(name, "another tokenizer")
         yield from _changed_figures(before[name], after[name])
 
 
@@ -121,11 +118,11 @@ def way_out(stored: Results, fresh: Results) -> str:
 def _changed_figures(before: Row, after: Row) -> Iterator[Change]:
     for field in ("status", "vocab_size"):
         if (was := getattr(before, field)) != (now := getattr(after, field)):
-            yield Change(before.variant, field, f"{field} {was} -> {now}")
+            yield Change(before.variant, f"{field} {was} -> {now}")
     for metric, tolerance in _TOLERANCES.items():
         if before.has(metric) and not after.has(metric):
-            yield Change(before.variant, metric, f"no {metric}")
+            yield Change(before.variant, f"no {metric}")
         elif before.has(metric):
             was, now = before[metric], after[metric]
             if not math.isclose(was, now, rel_tol=tolerance, abs_tol=1e-9):
-                yield Change(before.variant, metric, f"{metric} {was:.9g} -> {now:.9g}")
+                yield Change(before.variant, f"{metric} {was:.9g} -> {now:.9g}")

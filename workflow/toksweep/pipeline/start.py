@@ -13,7 +13,7 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from toksweep.config.checks import check, check_extras
-from toksweep.config.load import is_given, load_config
+from toksweep.config.load import given_keys, load_config
 from toksweep.config.schema import Config
 from toksweep.config.uri import tracking_uri
 from toksweep.corpus.defaults import settled
@@ -45,7 +45,7 @@ def make_request(
     config, notice = settled(files, corpus, settings)
     request = replace(checked_request(config, out), notice=notice)
     require_inputs_elsewhere(request, files)
-    if not is_given("name", files, settings):
+    if "name" not in given_keys(files, settings):
         require_same_corpus(request)
     return request
 

@@ -39,14 +39,8 @@ def tokenizer_digests(layout: Layout, rows: Sequence[Row]) -> dict[str, str]:
 
 
 def relative_paths(config: Config, folder: Path) -> dict[str, str]:
-    corpus, inventory = config.corpus, config.units.inventory
-    paths = [*corpus.path, *corpus.validation, *corpus.test, *config.baselines]
-    paths += [
-        path
-        for path in (inventory, corpus.gold, config.extend.base, config.extend.keep)
-        if isinstance(path, str)
-    ]
-    return {path: os.path.relpath(path, folder) for path in paths if Path(path).is_absolute()}
+    paths = filter(os.path.isabs, config.inputs)
+    return {path: os.path.relpath(path, folder) for path in paths}
 
 
 @dataclass(frozen=True)

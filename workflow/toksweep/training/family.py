@@ -2,21 +2,21 @@
 
 import json
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 from toksweep.config.schema import Config
 from toksweep.store.corpus import Inventory
 from toksweep.training.algorithms import Vocabulary, algorithm_named
-from toksweep.training.names import Family, Variant
+from toksweep.training.names import Family
 from toksweep.training.sizes import anchor_size
 from toksweep.training.strategies import STRATEGIES
 from toksweep.training.strategies.base import Strategy
 from toksweep.training.strategies.kmer import MOST_RUNS, Kmer
 from toksweep.training.tokenizer_file import tokenizer_json
 from toksweep.training.view import Budget
-from toksweep.units import count_units
+from toksweep.units import unit_counts
 
 _LONGEST_PIECE = 512  # SentencePiece allows no more.
 
@@ -35,6 +35,12 @@ class Built:
     train_seconds: float
     train_cpu_seconds: float
     derived: bool = False  # pruned from a larger size, and so not quite what training would give
+
+
+def stopwatch() -> Callable[[], tuple[float, float]]:
+    """A function that gives the seconds since now: on the clock, and of CPU."""
+    started, cpu_started = time.perf_counter(), time.process_time()
+    return lambda: (time.perf_counter() - started, time.process_time() - cpu_started)
 
 
 class Trainer:
@@ -72,9 +78,9 @@ class Trainer:
             advice = ", or raise units.min_count" if self._family.strategy == "atomic" else ""
             reason = f"too small: use a size of at least {self.smallest}{advice}"
             raise DoesNotFitError(reason, self.smallest)
-        started, cpu_started = time.perf_counter(), time.process_time()
+        elapsed = stopwatch()
         learned = self._cut_back(size) if self._strategy.nests else self._learn(size)
-        seconds, cpu_seconds = time.perf_counter() - started, time.process_time() - cpu_started
+        seconds, cpu_seconds = elapsed()
         compiled = self._strategy.compile(learned, size)
         if self._config.training.effort == "derived":
             compiled = compiled.with_exact_sums()
@@ -119,7 +125,7 @@ class Trainer:
     def _longest(self) -> int:
         """The limit on a token's units, in symbols of the view."""
         most_units = self._config.sweep.max_token_units
-        units = count_units(self._strategy.stretches)
+        units = unit_counts(self._strategy.stretches).total()
         longest = round(most_units * self._strategy.view.length / max(units, 1))
         return min(max(most_units, longest), _LONGEST_PIECE)
 
@@ -128,7 +134,7 @@ class Trainer:
         return anchor_size(self._config, self._inventory)
 
     def _build_kmers(self, k: int) -> Built:
-        started, cpu_started = time.perf_counter(), time.process_time()
+        elapsed = stopwatch()
         strategy = Kmer(self._config, self._inventory, self._marked, k)
         vocabulary = strategy.vocabulary()
         if vocabulary is None:
@@ -136,9 +142,5 @@ class Trainer:
                 f"too large: over {MOST_RUNS:,} runs of {k} units. Use a smaller k, or fewer units"
             )
             raise DoesNotFitError(reason, self.smallest)
-        seconds, cpu_seconds = time.perf_counter() - started, time.process_time() - cpu_started
+        seconds, cpu_seconds = elapsed()
         return Built(tokenizer_json(strategy, vocabulary), seconds, cpu_seconds)
-
-
-def build(variant: Variant, config: Config, inventory: Inventory, marked: Sequence[str]) -> Built:
-    return Trainer(variant.family, config, inventory, marked).build(variant.size)

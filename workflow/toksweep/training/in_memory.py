@@ -6,7 +6,7 @@ from toksweep.config.schema import Config
 from toksweep.corpus.census import check_known_units
 from toksweep.corpus.in_memory import marked_lines
 from toksweep.errors import InputError
-from toksweep.training.family import DoesNotFitError, build
+from toksweep.training.family import DoesNotFitError, Trainer
 from toksweep.training.names import only
 from toksweep.training.plan import family_of, why_impossible
 
@@ -21,11 +21,10 @@ def train_tokenizer(config: Config, records: Iterable[str], size: int) -> str:
     if why := why_impossible(family):
         raise InputError(f"cannot train {why}. Use algorithm='bpe', or strategy='whitespace'.")
     # With its one size listed, nothing is trained ahead for a search.
-    variant = family.variant(size)
-    config = only(variant, config)
+    config = only(family.variant(size), config)
     marked, inventory = marked_lines(config, records)
     check_known_units(config, inventory)
     try:
-        return build(variant, config, inventory, marked).json
+        return Trainer(family, config, inventory, marked).build(size).json
     except DoesNotFitError as error:
         raise InputError(f"vocab_size: {size} is {error}.") from None

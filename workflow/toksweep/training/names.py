@@ -55,18 +55,6 @@ class Variant:
         family, _, size = name.rpartition("-")
         return cls(Family.named(family), int(size))
 
-    @property
-    def strategy(self) -> str:
-        return self.family.strategy
-
-    @property
-    def algorithm(self) -> str:
-        return self.family.algorithm
-
-    @property
-    def library(self) -> str:
-        return self.family.library
-
 
 def only(variant: Variant, config: Config) -> Config:
     """A config that trains just this variant, to the same bytes."""

@@ -5,7 +5,7 @@ from pydantic_core import to_json
 from toksweep.training.algorithms import Vocabulary
 from toksweep.training.strategies.base import Strategy
 from toksweep.training.strategies.notation import split_runs
-from toksweep.units.components import Component
+from toksweep.units.components import Component, in_turn
 from toksweep.units.roles import roles
 
 
@@ -37,5 +37,4 @@ def _pre_tokenizer(strategy: Strategy, longest_word: int | None) -> Component | 
     """Longer words are split, where the model would give up on them."""
     if longest_word is None:
         return strategy.pre_tokenizer
-    steps = [strategy.pre_tokenizer, split_runs(r"[\s\S]", longest_word)]
-    return {"type": "Sequence", "pretokenizers": steps}
+    return in_turn(strategy.pre_tokenizer, split_runs(r"[\s\S]", longest_word))

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from functools import cached_property
 
 BARRIER = "\ud800"  # No text holds half a surrogate pair, and no library is given one.
+# A view may write a longer string as one character, its *stand-in*. They are numbered from here.
+FIRST_STAND_IN = 0x10000
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,13 +6,22 @@ Marking loses nothing, and a marked line holds no line feed.
 """
 
 import re
-from collections.abc import Callable, Collection, Sequence
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import chain
+from itertools import chain, islice
 
 from toksweep.units.components import WHITESPACE, Component, normalizer
-from toksweep.units.kinds import GAP, JOINT, SEAM, SPECIAL, marker, marking_steps, revealed
+from toksweep.units.kinds import (
+    GAP,
+    JOINT,
+    SEAM,
+    SPECIAL,
+    marking_function,
+    marking_steps,
+    revealed,
+)
 from toksweep.units.preprocess import collapsing
 
 # In a marked line: a character of whitespace that is neither a mark nor a space within a unit.
@@ -89,15 +98,15 @@ class Language:
         return parts
 
     def _mark_stretch(self, raw: str) -> str:
-        return self._marker(self._apply_steps(raw))
+        return self._mark_text(self._apply_steps(raw))
 
     @cached_property
     def _apply_steps(self) -> Callable[[str], str]:
         return normalizer(self.preprocessing) if self.preprocessing else str
 
     @cached_property
-    def _marker(self) -> Callable[[str], str]:
-        return marker(self.kind, self.delimiter, self.pattern)
+    def _mark_text(self) -> Callable[[str], str]:
+        return marking_function(self.kind, self.delimiter, self.pattern)
 
 
 def _sides(marked: str, between: str) -> int:
@@ -137,9 +146,13 @@ def _with_gaps(marked: str) -> str:
     return marked if is_plain else OTHER_WHITESPACE.sub(GAP, marked)
 
 
-def count_units(lines: Sequence[str]) -> int:
-    """Joined lines split faster than single ones, and a thousand at a time bound the memory."""
-    return sum(len(units_of(GAP.join(lines[n : n + 1000]))) for n in range(0, len(lines), 1000))
+def unit_counts(marked: Iterable[str]) -> Counter[str]:
+    """Joined lines split faster than single ones. A thousand at a time bound the memory."""
+    counts: Counter[str] = Counter()
+    lines = iter(marked)
+    while some := list(islice(lines, 1000)):
+        counts.update(units_of(GAP.join(some)))
+    return counts
 
 
 def stretches_of(lines: Sequence[str], *, with_spaces: bool = True) -> list[str]:

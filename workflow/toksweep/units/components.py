@@ -13,6 +13,10 @@ Component = dict[str, Any]
 _UNPRINTABLE = (*range(0x21), *range(0x7F, 0xA1), 0xAD)
 BYTE_LETTERS = [chr(0x100 + _UNPRINTABLE.index(b) if b in _UNPRINTABLE else b) for b in range(256)]
 
+# The entries that byte fallback uses, and a pattern for them in any tokenizer's file.
+BYTE_ENTRIES = [f"<0x{byte:02X}>" for byte in range(256)]
+BYTE_ENTRY = re.compile(r"<0x([0-9A-Fa-f]{2})>")
+
 # This always matches in Oniguruma, the engine of tokenizers 0.x, and is a syntax error in
 # tokenizers 1.0. With it, 1.0 refuses a file for which it would silently give other ids.
 ONLY_IN_ONIGURUMA = r"(?:\y|\Y)"
@@ -39,6 +43,15 @@ def replace_regex(pattern: str, new: str) -> Component:
 
 def split_at(pattern: str, behavior: str) -> Component:
     return {"type": "Split", "pattern": {"Regex": pattern}, "behavior": behavior, "invert": False}
+
+
+def in_turn(*pre_tokenizers: Component | None) -> Component:
+    return {"type": "Sequence", "pretokenizers": list(pre_tokenizers)}
+
+
+def in_byte_letters(text: str) -> str:
+    """The text as a byte-level tokenizer's entries spell it: ` é` is `ĠÃ©`."""
+    return text.encode().decode("latin-1").translate(BYTE_LETTERS)
 
 
 def literal(text: str) -> str:

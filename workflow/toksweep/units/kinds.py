@@ -70,7 +70,7 @@ def marking_steps(kind: str, delimiter: str, pattern: str | None) -> list[Compon
     return [*hiding, joints, replace_text(" ", GAP)]
 
 
-def marker(kind: str, delimiter: str, pattern: str | None) -> Callable[[str], str]:
+def marking_function(kind: str, delimiter: str, pattern: str | None) -> Callable[[str], str]:
     """A function that marks a preprocessed text by the `marking_steps`."""
     by_steps = normalizer(marking_steps(kind, delimiter, pattern))
     if kind not in BOUNDARIES:

@@ -16,7 +16,7 @@ _ENOUGH_LINES = 100
 _MOST_UNKNOWN = 0.5
 
 
-def doubts_about_corpus(summary: Summary | None) -> Iterator[str]:
+def about_corpus(summary: Summary | None) -> Iterator[str]:
     if not summary:
         return
     if summary.unknown_share > _MOST_UNKNOWN:
@@ -27,9 +27,7 @@ def doubts_about_corpus(summary: Summary | None) -> Iterator[str]:
     yield from summary.warnings
 
 
-def doubts_about_scale(
-    rows: Sequence[Row], config: Config, summary: Summary | None
-) -> Iterator[str]:
+def about_scale(rows: Sequence[Row], config: Config, summary: Summary | None) -> Iterator[str]:
     """A corpus with too few tokens to learn and judge the sizes that the stated model would use."""
     if not summary or not (config.model.train_tokens or config.model.parameters):
         return
@@ -48,9 +46,7 @@ def doubts_about_scale(
         )
 
 
-def doubts_about_lines(
-    comparer: Comparer, runner_up: Difference | None, select: Select
-) -> Iterator[str]:
+def about_lines(comparer: Comparer, runner_up: Difference | None, select: Select) -> Iterator[str]:
     """Too few held-out lines, or too few to rule out that the runner-up is clearly better."""
     if comparer.buckets is None:
         return
@@ -64,7 +60,7 @@ def doubts_about_lines(
         )
 
 
-def doubts_about_new_criteria(rows: Sequence[Row]) -> Iterator[str]:
+def about_new_criteria(rows: Sequence[Row]) -> Iterator[str]:
     if dropped := sum(row.status == "dropped" for row in rows):
         yield (
             f"--quick dropped {dropped} of the variants by the sweep's own criteria, and one of "
@@ -72,7 +68,7 @@ def doubts_about_new_criteria(rows: Sequence[Row]) -> Iterator[str]:
         )
 
 
-def doubts_about_sizes(rows: Sequence[Row], winner: Row, config: Config) -> Iterator[str]:
+def about_sizes(rows: Sequence[Row], winner: Row, config: Config) -> Iterator[str]:
     """A fixed grid whose edge wins. The search of `auto` has already looked past the winner."""
     size, select = winner.requested_size, config.select
     is_fixed = config.sweep.vocab_sizes != "auto" and winner.strategy != KMER

@@ -61,10 +61,10 @@ def judge(rows: Sequence[Row], config: Config, layout: Layout) -> Verdict:
             ),
         ],
         warnings=[
-            *doubts.doubts_about_corpus(summary),
-            *doubts.doubts_about_scale(ranking.qualified, config, summary),
-            *doubts.doubts_about_lines(comparer, None if ranking.preferred else runner_up, select),
-            *doubts.doubts_about_sizes(rows, winner, config),
+            *doubts.about_corpus(summary),
+            *doubts.about_scale(ranking.qualified, config, summary),
+            *doubts.about_lines(comparer, None if ranking.preferred else runner_up, select),
+            *doubts.about_sizes(rows, winner, config),
         ],
         runner_up=runner_up,
         unconstrained=comparer.against(best) if is_costly else None,
@@ -85,7 +85,7 @@ def judge(rows: Sequence[Row], config: Config, layout: Layout) -> Verdict:
         ],
         warnings=[
             *(summary.warnings if summary else ()),
-            *doubts.doubts_about_lines(comparer, runner_up, select),
+            *doubts.about_lines(comparer, runner_up, select),
             *extension.doubts(rows, winner),
         ],
         shortest=None,

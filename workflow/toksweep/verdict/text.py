@@ -11,7 +11,7 @@ from toksweep.selection.choose import Ranking, choose
 from toksweep.selection.leaderboard import with_compute
 from toksweep.store.leaderboard import Row
 from toksweep.store.summary import Summary
-from toksweep.verdict.doubts import doubts_about_scale
+from toksweep.verdict.doubts import about_scale
 from toksweep.wording import more_or_fewer, rough
 
 _LARGE_MODEL = Model(parameters=10**9)
@@ -50,7 +50,7 @@ def _for_a_large_model(ranking: Ranking, config: Config, summary: Summary) -> Ro
     rows, units = ranking.qualified, summary.training_units
     if ranking.preferred or rows[0]["ngram_order"] != order_for(config, units, units):
         return None
-    if any(doubts_about_scale(rows, config, summary)):
+    if any(about_scale(rows, config, summary)):
         return None
     pick = choose(with_compute(rows, Scale.of(config.model, units)), ranking.select).winner
     return pick if pick and ranking.winner and pick.variant != ranking.winner.variant else None

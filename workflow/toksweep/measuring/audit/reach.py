@@ -19,8 +19,8 @@ from toksweep.measuring.audit.special_tokens import named_like_special
 from toksweep.measuring.tokens.encoders import Encoder, TokenizersEncoder
 from toksweep.measuring.tokens.spelling import bare
 from toksweep.store.choice import Finding
+from toksweep.units.components import BYTE_ENTRY
 
-_BYTE_ENTRY = re.compile(r"<0x[0-9A-Fa-f]{2}>")
 _UTF_8_PART = re.compile(
     rb"[\x80-\xbf]{0,3}(?P<whole>.*?)(?:[\xc2-\xdf]|[\xe0-\xef][\x80-\xbf]?|[\xf0-\xf4][\x80-\xbf]{0,2})?",
     re.DOTALL,
@@ -47,7 +47,7 @@ def learned_ids(encoder: Encoder) -> list[int]:
         and token_id not in aside
         and entry not in special
         and not (is_byte_level and len(texts[token_id]) == 1)
-        and not (entry[0] == "<" and _BYTE_ENTRY.fullmatch(entry))
+        and not (entry[0] == "<" and BYTE_ENTRY.fullmatch(entry))
     ]
 
 

@@ -77,8 +77,8 @@ class Encoder(ABC):
         """This tokenizer without these steps, if its normalizer starts with them."""
         return self
 
-    def text_of(self, token_id: int, *, first: bool = False, last: bool = False) -> bytes:
-        return self.spelling.texts_of([token_id], first=first, last=last)[0]
+    def text_of(self, token_id: int, *, first: bool = False) -> bytes:
+        return self.spelling.texts_of([token_id], first=first, last=False)[0]
 
     def hidden_text(self, line: str, ids: Ids) -> dict[int, bytes]:
         """What each unknown token of a line stands for, by position, as far as can be told."""

@@ -5,9 +5,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from toksweep.units.components import BYTE_LETTERS, WHITESPACE, Component, literal
+from toksweep.units.components import BYTE_ENTRY, BYTE_LETTERS, WHITESPACE, Component, literal
 
-_BYTE_ENTRY = re.compile(r"<0x([0-9A-Fa-f]{2})>")
 _AT_THE_END = re.compile(r"([^\x00-\x7f])\\z")
 _BEFORE_WHITESPACE = re.compile(r"([^\x00-\x7f])\(\?!\\S\)")
 _EDGE = "\udcff"
@@ -79,7 +78,7 @@ def spelling_of(entries: Sequence[str], file: Component, added: Mapping[int, str
                 rewrites.append((space, " "))
             case {"type": "ByteFallback"}:
                 for token_id, entry in enumerate(entries):
-                    if byte := _BYTE_ENTRY.fullmatch(entry):
+                    if byte := BYTE_ENTRY.fullmatch(entry):
                         written[token_id] = bytes.fromhex(byte[1])
                         fallback_ids.append(token_id)
             case {"type": "ByteLevel"}:

@@ -10,7 +10,7 @@ from shlex import quote
 from typing import Any, NamedTuple
 
 from toksweep.config.schema import Corpus
-from toksweep.errors import InputError, excerpt, nearest
+from toksweep.errors import InputError, excerpt, is_panic, nearest
 from toksweep.reading.columns import Item, choice_of, same_name
 from toksweep.reading.log import ReadingLog
 from toksweep.reading.rows import Table, TableRow, head_of, named_header, unpadded
@@ -75,8 +75,8 @@ def _filled_sheets(path: Path, wanted: str | None) -> tuple[dict[str, _Sheet], i
 def _loaded(path: Path, sheet: Any) -> _Sheet:
     try:
         return _Sheet(sheet.to_python(skip_empty_area=False), sheet.merged_cell_ranges or [])
-    except BaseException as error:  # A panic in Rust is no Exception, and has no public class.
-        if type(error).__name__ not in ("OverflowError", "ValueError", "PanicException"):
+    except BaseException as error:
+        if not is_panic(error) and type(error) not in (OverflowError, ValueError):
             raise
         with _opened(path, sheet.name) as results:
             dates = (

@@ -10,7 +10,7 @@ from tokenizers import models, trainers
 
 from toksweep.training.algorithms import Vocabulary
 from toksweep.training.libraries import huggingface, sentencepiece
-from toksweep.training.view import Atoms, Budget, View
+from toksweep.training.view import FIRST_STAND_IN, Atoms, Budget, View
 from toksweep.units.components import Component
 
 
@@ -93,7 +93,7 @@ def _building_merges(atoms: Atoms) -> Merges:
     """
     units, endings = atoms.units, atoms.endings
     taken = set("".join(units))
-    free = (symbol for symbol in map(chr, count(0x10000)) if symbol not in taken)
+    free = (symbol for symbol in map(chr, count(FIRST_STAND_IN)) if symbol not in taken)
     symbols = dict(zip(endings, free, strict=False))
     view = View([unit[:-2] + symbols[unit[-2:]] for unit in units] if endings else units)
     learned = Merges.learn("tokenizers", view, Budget(pieces=view.length, longest=view.length))

@@ -14,7 +14,7 @@ from toksweep.errors import InputError, excerpt
 from toksweep.store.choice import TOKENIZER, TOKENIZER_CONFIG
 from toksweep.training.extension.models import MODELS, Entry
 from toksweep.training.pretrained import fetch, locate
-from toksweep.units.components import BYTE_LETTERS, Component
+from toksweep.units.components import Component, in_byte_letters
 from toksweep.units.markers import SPACE
 
 MODEL_CONFIG, ROLES, CHAT_TEMPLATE = "config.json", "special_tokens_map.json", "chat_template.jinja"
@@ -91,9 +91,7 @@ class Base:
         return [word for word, _ in splitter.pre_tokenize_str(text)] if splitter else [text]
 
     def spelled(self, text: str) -> str:
-        if not self.is_byte_level:
-            return text.replace(" ", self._space)
-        return text.encode().decode("latin-1").translate(BYTE_LETTERS)
+        return in_byte_letters(text) if self.is_byte_level else text.replace(" ", self._space)
 
     def text_of(self, word: str) -> str:
         return _FROM_BYTES([word]) if self.is_byte_level else word.replace(self._space, " ")

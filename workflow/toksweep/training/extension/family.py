@@ -1,7 +1,6 @@
 """Extensions as the variants of a sweep: their sizes, the sweep's copy of the base, the trainer."""
 
 import shutil
-import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -14,7 +13,7 @@ from toksweep.store.corpus import Prepared
 from toksweep.store.files import write_bytes, write_record
 from toksweep.training.extension.base import Base, base_files
 from toksweep.training.extension.learning import Extender
-from toksweep.training.family import Built, DoesNotFitError
+from toksweep.training.family import Built, DoesNotFitError, stopwatch
 
 _LADDER = (10, 25, 50, 100, 250, 500, 1000, 2000, 4000, 8000, 16_000, 32_000)
 _RUNGS = 6
@@ -83,13 +82,13 @@ class ExtensionTrainer:
         self._lines = list(map(config.language.unmark, marked))
 
     def build(self, size: int) -> Extension:
-        started, cpu_started = time.perf_counter(), time.process_time()
+        elapsed = stopwatch()
         extender = self._extender
         entries = extender.entries(size)
         if any(len(entries) <= smaller < size for smaller in self._sizes):
             raise DoesNotFitError(f"too large: the text offers {len(entries):,} entries", 1)
         saved = extender.saved_with(entries)
-        seconds, cpu_seconds = time.perf_counter() - started, time.process_time() - cpu_started
+        seconds, cpu_seconds = elapsed()
         unlimited = None
         if extender.focus.is_notation or extender.is_held_back:
             unlimited = self._unlimited.saved_with(self._unlimited.entries(size))

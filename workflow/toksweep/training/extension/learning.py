@@ -25,7 +25,7 @@ from toksweep.training.extension.base import Base
 from toksweep.training.extension.focus import find_focus, unit_ends
 from toksweep.training.extension.models import Bpe, Entry
 from toksweep.training.extension.pre_tokenizer import may_widen, widened, without_splitting
-from toksweep.training.view import Budget, View
+from toksweep.training.view import FIRST_STAND_IN, Budget, View
 from toksweep.units.components import Component
 
 Atom = tuple[str, ...]
@@ -35,7 +35,6 @@ _FOR_ATOMS = 3 / 4  # of the entries, at most, before any goes to a run of atoms
 _USUAL = 0.999  # of a notation's atoms. These are made whole however many entries it takes.
 _LONGEST_IN_PROSE = 24  # atoms
 _LONGEST_WORD = 256  # atoms. The trainer slows down badly on longer ones.
-_FIRST_STAND_IN = 0x10000
 _NO_MODEL: Component = {"type": "BPE", "vocab": {}, "merges": []}
 _FIRST_RUN_RANK = 3  # The merges that make atoms whole have the ranks before it.
 
@@ -150,7 +149,7 @@ class Extender:
     @cached_property
     def _view(self) -> tuple[View, dict[str, str]]:
         """The words with a stand-in character for each atom, and what each of those spells."""
-        stand_ins = {atom: chr(n) for n, atom in enumerate(sorted(self._atoms), _FIRST_STAND_IN)}
+        stand_ins = {atom: chr(n) for n, atom in enumerate(sorted(self._atoms), FIRST_STAND_IN)}
         lines: list[str] = []
         for atoms, count in self._in_atoms:
             word = "".join(map(stand_ins.__getitem__, atoms))

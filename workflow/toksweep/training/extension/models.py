@@ -20,7 +20,7 @@ class Entry:
     rank: int = 0  # of its merge among the new ones: the lowest is made first
 
 
-class Model(ABC):
+class ExtendableModel(ABC):
     continuing_prefix = ""  # what marks an entry that does not begin a word
 
     def __init__(self, saved: Component, ids: Mapping[str, int]) -> None:
@@ -43,7 +43,7 @@ class Model(ABC):
         return {**self.ids, **{entry.piece: n for n, entry in enumerate(entries, first)}}
 
 
-class Bpe(Model):
+class Bpe(ExtendableModel):
     def with_entries(self, entries: Sequence[Entry]) -> Component:
         """New merges come last, so they only ever join tokens that the base would have given."""
         new = (entry.parts for entry in sorted(entries, key=lambda e: e.rank) if entry.parts)
@@ -54,7 +54,7 @@ class Bpe(Model):
         return self.saved | {"vocab": self._numbered(entries), "merges": merges}
 
 
-class WordPiece(Model):
+class WordPiece(ExtendableModel):
     def __init__(self, saved: Component, ids: Mapping[str, int]) -> None:
         super().__init__(saved, ids)
         self.continuing_prefix = saved["continuing_subword_prefix"]
@@ -63,7 +63,7 @@ class WordPiece(Model):
         return self.saved | {"vocab": self._numbered(entries)}
 
 
-class Unigram(Model):
+class Unigram(ExtendableModel):
     def with_entries(self, entries: Sequence[Entry]) -> Component:
         """A new piece scores as the base's median one does, or as much more as it needs to beat
         every other spelling of itself. Old scores stay, so other text keeps its best path."""
@@ -86,4 +86,4 @@ def _best_score(text: str, scores: Mapping[str, float]) -> float:
     return best[-1]
 
 
-MODELS: dict[str, type[Model]] = {"BPE": Bpe, "Unigram": Unigram, "WordPiece": WordPiece}
+MODELS: dict[str, type[ExtendableModel]] = {"BPE": Bpe, "Unigram": Unigram, "WordPiece": WordPiece}

@@ -9,11 +9,10 @@ drops from within a first token, and WordPiece gives up on a word of over 100 ch
 """
 
 from toksweep.training.extension.base import Base
-from toksweep.units.components import Component
+from toksweep.units.components import Component, in_turn, split_at
 
 # The pattern that is built into `ByteLevel`.
 _GPT2 = r"'s|'t|'re|'ve|'m|'ll|'d| ?\p{L}+| ?\p{N}+| ?[^\s\p{L}\p{N}]+|\s+(?!\S)|\s+"
-_KEEP_MATCHES = {"behavior": "Removed", "invert": True}
 # Qwen's pattern, unlike its relatives', takes digits one by one.
 _IN_QWENS_PATTERN = r"+|\p{N}| ?[^"
 # Beside such a config.json, AutoTokenizer builds the family's own pre-tokenizer and not the file's.
@@ -50,28 +49,21 @@ def widened(base: Base, unbroken: str) -> Component | None:
         case _:
             return None
     steps = [
-        _split(f" ?{unbroken}|{pattern}"),
+        split_at(f" ?{unbroken}|{pattern}", "Isolated"),
         last | {"use_regex": False, "add_prefix_space": False},
     ]
     if last["add_prefix_space"]:  # After the split, it would put a space before every word.
         prefix = {"replacement": " ", "prepend_scheme": "always", "split": False}
         steps.insert(0, {"type": "Metaspace", **prefix})
-    return _sequence(*steps)
+    return in_turn(*steps)
 
 
 def without_splitting(base: Base) -> Component | None:
     """Only the steps that spell the text as the entries are spelled."""
     if base.model.continuing_prefix:
         longest = base.file["model"]["max_input_chars_per_word"]
-        return _split(rf"\S.{{0,{longest - 1}}}(?= |$)|\S{{1,{longest}}}") | _KEEP_MATCHES
+        word = rf"\S.{{0,{longest - 1}}}(?= |$)|\S{{1,{longest}}}"
+        return split_at(word, "Removed") | {"invert": True}  # So all but the words is removed.
     switches = {"ByteLevel": "use_regex", "Metaspace": "split"}
     steps = [s | {switches[s["type"]]: False} for s in base.splitting if s["type"] in switches]
-    return _sequence(*steps) if steps else None
-
-
-def _split(pattern: str) -> Component:
-    return {"type": "Split", "pattern": {"Regex": pattern}, "behavior": "Isolated", "invert": False}
-
-
-def _sequence(*steps: Component) -> Component:
-    return {"type": "Sequence", "pretokenizers": list(steps)}
+    return in_turn(*steps) if steps else None

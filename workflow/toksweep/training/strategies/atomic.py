@@ -11,12 +11,11 @@ from toksweep.training.algorithms import Vocabulary
 from toksweep.training.strategies.base import Strategy
 from toksweep.training.strategies.notation import Notation
 from toksweep.training.strategies.unit_notation import UnitNotation, unit_notation
-from toksweep.training.view import BARRIER, Atoms, View
-from toksweep.units import units_of
+from toksweep.training.view import BARRIER, FIRST_STAND_IN, Atoms, View
+from toksweep.units import unit_counts
 from toksweep.units.components import in_python
 from toksweep.units.markers import SPACE
 
-_FIRST_STAND_IN = 0x10000
 _PARTS_FOR_EACH_RARE_UNIT = 3
 _PIECES_FOR_EACH_RUN = 4  # A trainer spends some on the units beside a run.
 _RUN = in_python(rf"[\s{SPACE}]{{2,}}")
@@ -40,7 +39,7 @@ class Atomic(Strategy):
     @cached_property
     def stand_ins(self) -> dict[str, str]:
         atoms = [*self._units, *self.separators]
-        return {atom: chr(_FIRST_STAND_IN + n) for n, atom in enumerate(atoms)}
+        return {atom: chr(FIRST_STAND_IN + n) for n, atom in enumerate(atoms)}
 
     @cached_property
     def view(self) -> View:
@@ -98,7 +97,7 @@ class Atomic(Strategy):
         """Pieces below the unit that spell unknown units in fewer tokens, the best first."""
         # Units that are barely known tell how many unknown ones to expect. Repeats of a line
         # share a split, so they say nothing about held-out text.
-        counts = Counter(chain.from_iterable(map(units_of, set(self.stretches))))
+        counts = unit_counts(set(self.stretches))
         rare = sum(count <= self.config.units.min_count for count in counts.values())
         if not rare:
             return []

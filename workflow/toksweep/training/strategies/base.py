@@ -12,9 +12,7 @@ from toksweep.training.algorithms import Vocabulary, algorithm_named
 from toksweep.training.strategies.notation import Notation
 from toksweep.training.view import Budget, View
 from toksweep.units import Language, stretches_of
-from toksweep.units.components import WHITESPACE, Component
-
-BYTE_ENTRIES = [f"<0x{byte:02X}>" for byte in range(256)]
+from toksweep.units.components import BYTE_ENTRIES, WHITESPACE, Component
 
 
 class Strategy(ABC):

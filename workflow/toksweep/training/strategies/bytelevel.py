@@ -4,13 +4,12 @@ from collections import Counter
 from functools import cached_property
 
 from tokenizers import Regex
-from tokenizers.pre_tokenizers import ByteLevel as StockByteLevel
 from tokenizers.pre_tokenizers import Split
 
 from toksweep.training.strategies.base import Strategy
 from toksweep.training.strategies.notation import TIDY_SPACES, Notation, respell
 from toksweep.training.view import BARRIER, View
-from toksweep.units.components import Component, split_at
+from toksweep.units.components import BYTE_LETTERS, Component, in_byte_letters, in_turn, split_at
 
 # There is no prefix space, because tokenizers 1.0 would ignore
 # the decoder step that takes it off again.
@@ -37,7 +36,7 @@ WORD = "|".join(
 
 
 def split_into_bytes(pattern: str) -> Component:
-    return {"type": "Sequence", "pretokenizers": [split_at(pattern, "Isolated"), _BYTE_LEVEL]}
+    return in_turn(split_at(pattern, "Isolated"), _BYTE_LEVEL)
 
 
 class ByteLevel(Strategy):
@@ -45,12 +44,11 @@ class ByteLevel(Strategy):
     splits_words = True
 
     def make_notation(self) -> Notation:
-        as_bytes = StockByteLevel(add_prefix_space=False, use_regex=False).pre_tokenize_str
         language = self.language
         # Collapsing strips the spaces beside special tokens, and one goes back on each side.
         space, tidying = (" ", TIDY_SPACES) if language.collapses else ("", [])
         # The decoder would read a special token's own characters as bytes.
-        spellings = {t: as_bytes(space + t + space)[0][0] for t in language.special_tokens}
+        spellings = {t: in_byte_letters(space + t + space) for t in language.special_tokens}
         respelling = [respell(token, new) for token, new in spellings.items() if new != token]
         return Notation(language, writes=(), decoder=[*respelling, _BYTE_LEVEL, *tidying])
 
@@ -64,11 +62,10 @@ class ByteLevel(Strategy):
 
     def split_by(self, pattern: str) -> View:
         split = Split(Regex(pattern), "isolated").pre_tokenize_str
-        as_bytes = StockByteLevel(add_prefix_space=False, use_regex=False).pre_tokenize_str
         lines = self.notation.write(self.stretches)
         counts = Counter(word for line in lines for word, _ in split(line))
-        return View([(as_bytes(word)[0][0] + BARRIER) * n for word, n in counts.items()])
+        return View([(in_byte_letters(word) + BARRIER) * n for word, n in counts.items()])
 
     @property
     def characters(self) -> frozenset[str]:
-        return frozenset(StockByteLevel.alphabet())
+        return frozenset(BYTE_LETTERS)

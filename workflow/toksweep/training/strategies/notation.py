@@ -25,7 +25,7 @@ class Pattern(str):
     """A regular expression that means the same `in_python` and in `tokenizers`."""
 
 
-Replacement = tuple[str, str]  # What it replaces is a Pattern, or else literal text.
+Rewrite = tuple[str, str]  # What it replaces is a Pattern, or else literal text.
 
 NOTHING = ESCAPE + "9"
 TIDY_SPACES = [replace_regex(" {2,}", " "), replace_regex(r"\A | \z", "")]
@@ -37,7 +37,7 @@ _PLAINLY_BRACKETED = re.compile(rf"<[^<>\[\]#{LEADING}{GLUE}]+>|\[[^<>\[\]#{LEAD
 @dataclass(frozen=True)
 class Notation:
     language: Language
-    writes: Sequence[Replacement]
+    writes: Sequence[Rewrite]
     decoder: Sequence[Component]
     markers: str = ""
     marks_units: bool = False  # whether `writes` work on marked text, or on plain
@@ -153,7 +153,7 @@ def decoder_of(
 
 def escapes(
     markers: str, language: Language, alphabet: Collection[str]
-) -> tuple[list[Replacement], list[Component]]:
+) -> tuple[list[Rewrite], list[Component]]:
     """Replacements that keep text from being read as something else, and the steps back."""
     taken = dict.fromkeys(ESCAPE + SPACE + markers)
     characters = [(character, f"{ESCAPE}{n}") for n, character in enumerate(taken)]

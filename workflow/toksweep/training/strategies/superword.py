@@ -14,11 +14,10 @@ from tokenizers import Tokenizer, models
 from toksweep.training.algorithms import Vocabulary
 from toksweep.training.algorithms.bpe import Merges
 from toksweep.training.strategies.bytelevel import NUMBER, ByteLevel, split_into_bytes
-from toksweep.training.view import Budget, View
+from toksweep.training.view import FIRST_STAND_IN, Budget, View
 from toksweep.units.components import Component
 
-_FIRST_STAND_IN = 0x10000
-_MOST_STAND_INS = 0x110000 - _FIRST_STAND_IN - 256
+_MOST_STAND_INS = 0x110000 - FIRST_STAND_IN - 256
 _MOST_JOINED = 8  # tokens of the first stage, in one entry
 
 
@@ -65,7 +64,7 @@ class Superword(ByteLevel):
 
     def _in_tokens_of(self, words: Merges) -> tuple[View, dict[int, str]]:
         """The text as the saved file would cut it so far, with one symbol for each token."""
-        entries = dict(enumerate([*sorted(self.characters), *words.pieces], _FIRST_STAND_IN))
+        entries = dict(enumerate([*sorted(self.characters), *words.pieces], FIRST_STAND_IN))
         ids = {entry: n for n, entry in entries.items()}
         so_far = Tokenizer(models.BPE(ids, list(words.pairs)))
         lines: list[str] = []

@@ -1,0 +1,72 @@
+"""The paths in a config: make them absolute, and name a sweep after one."""
+
+import glob
+from copy import deepcopy
+from pathlib import Path
+from typing import Any
+
+from toksweep.config.choices import COMPRESSION_SUFFIXES
+from toksweep.config.uri import anchored_uri
+from toksweep.errors import InputError, excerpt
+
+_LONGEST_NAME = 255  # of a file, on common file systems
+
+
+def refuse_text(path: str | Path) -> None:
+    """Say so if what was given as a path can only be the text itself."""
+    if "\n" in str(path) or any(len(part) > _LONGEST_NAME for part in Path(path).parts):
+        raise InputError(
+            f"{excerpt(str(path))} is not a path. To pass text from Python: toksweep.run(lines=...)"
+        )
+
+
+def anchored(layer: dict[str, Any], folder: Path) -> dict[str, Any]:
+    """One file's or one setting's values, with relative paths taken from `folder`."""
+
+    def absolute(value: Any) -> Any:
+        if isinstance(value, list | tuple):
+            return [absolute(item) for item in value]
+        if not isinstance(value, str | Path):
+            return value
+        if not str(value).strip():
+            raise InputError("a path is empty. Name a file.")
+        refuse_text(value)
+        path = Path(value).expanduser()
+        is_glob = glob.has_magic(str(path)) and not (folder / path).exists()
+        return str((Path(glob.escape(str(folder))) if is_glob else folder) / path)
+
+    def baseline(value: Any) -> Any:
+        if isinstance(value, list | tuple):
+            return [baseline(item) for item in value]
+        text = str(value)
+        is_file = text.endswith((".json", ".model")) or text.startswith((".", "~"))
+        return absolute(value) if is_file or (folder / text).exists() else value
+
+    layer = deepcopy(layer)
+    if isinstance(layer.get("corpus"), str | list):
+        layer["corpus"] = {"path": layer["corpus"]}
+    if isinstance(corpus := layer.get("corpus"), dict):
+        paths = ("path", "validation", "test", "gold")
+        corpus |= {key: absolute(corpus[key]) for key in paths if key in corpus}
+    if isinstance(units := layer.get("units"), dict) and isinstance(
+        units.get("inventory"), str | Path
+    ):
+        units["inventory"] = absolute(units["inventory"])
+    if isinstance(tracking := layer.get("tracking"), dict) and isinstance(tracking.get("uri"), str):
+        tracking["uri"] = anchored_uri(tracking["uri"], folder)
+    if isinstance(extend := layer.get("extend"), dict):
+        anchors = {"base": baseline, "keep": absolute}
+        extend |= {key: anchor(extend[key]) for key, anchor in anchors.items() if key in extend}
+    if layer.get("baselines"):
+        layer["baselines"] = baseline(layer["baselines"])
+    return layer
+
+
+def sweep_name(path: str) -> str:
+    """The name that a corpus gives its sweep; for a glob, that of the folder it starts in."""
+    place = Path(path)
+    while glob.has_magic(place.name) and not place.exists():
+        place = place.parent
+    unpacked = Path(place.stem) if place.suffix.lower() in COMPRESSION_SUFFIXES else place
+    name = place.resolve().name if place.is_dir() else unpacked.stem
+    return name.lstrip(".") or "corpus"
