@@ -39,8 +39,8 @@ def _as_list(value: Any) -> Any:
 # In a config, one value may stand for a list of one.
 ListOf = Annotated[list[T], BeforeValidator(_as_list)]
 
-# For a setting that is either a word or something larger. Choosing between the two first keeps
-# pydantic from reporting an error for each.
+# Tags for a setting that takes either a single word or a list or section. `word_or_other` picks one
+# of the two before validation, so that pydantic does not report an error for each.
 Word = Annotated[T, Tag("[word]")]
 Other = Annotated[T, Tag("[other]")]
 

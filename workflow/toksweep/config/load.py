@@ -23,7 +23,8 @@ from toksweep.version import FORMAT_VERSION
 
 Settings = Mapping[str, Any]  # dotted key to value
 
-# YAML would misread their usual values: `|`, `#`, `[a-z]+`, `*.txt`.
+# `--set` takes these keys' values as they are typed, since YAML would misread the usual ones: `|`,
+# `#`, `[a-z]+`, `*.txt`.
 _LITERAL_KEYS = (
     *("name", "units.delimiter", "units.pattern", "corpus.separator"),
     *("corpus.sheet", "corpus.group", "corpus.keep_together", "extend.base", "extend.keep"),
@@ -36,7 +37,7 @@ _TEXT_DEFAULTS = {
     "select.objective": NGRAM_BITS_PER_BYTE,
 }
 _CUTS = "select.require.known_split_rate"
-_ONE_OR_A_LIST = ("corpus.path", "corpus.column")  # as they are, unless in brackets
+_ONE_OR_A_LIST = ("corpus.path", "corpus.column")  # also taken as typed, unless in brackets
 _CORPUS_SUFFIXES = (
     *(".txt", ".csv", ".tsv", ".jsonl", ".parquet", ".xlsx", ".smi"),
     *(".fa", ".faa", ".fasta", ".fastq", ".conllu", *COMPRESSION_SUFFIXES),
@@ -90,7 +91,10 @@ def _with_defaults_of_kind(config: Config, given: set[str]) -> Config:
 
 
 def _with_defaults_of_extension(config: Config, given: set[str]) -> Config:
-    """The base decides what is cut or lost, so no default constrains that. Nothing is searched."""
+    """Drop the default constraints and the size search.
+
+    An extension cuts and loses what its base does, so those constraints could rule out every one.
+    """
     require = {
         metric: bounds
         for metric, bounds in config.select.require.items()

@@ -9,7 +9,8 @@ POSITIONS_PER_UNIT = 4
 TOKENS_PER_PARAMETER = 20  # Hoffmann et al. 2022
 TOKENS_TO_JUDGE_AN_ENTRY = 30  # With fewer, on average, trainers run out of repeated pieces.
 WIDTH_PER_LAYER = 64  # As in GPT-2 small.
-# Twice the entries make prose about this much shorter, so embeddings of this share pay their way.
+# Doubling a vocabulary makes prose about 5% shorter. So it saves compute until the embeddings are
+# about that share of the model.
 _USUAL_EMBEDDING_SHARE = 0.05
 _ENTRIES_OF_THE_DEFAULT_SAMPLE = 32_768
 

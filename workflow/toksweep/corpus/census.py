@@ -26,7 +26,7 @@ _MANY_TOKENS = 0.01  # for each line
 
 
 class Census:
-    """Its memory grows with the number of distinct units, and not with the corpus."""
+    """The counts of the lines so far. Memory grows with the distinct units, not with the corpus."""
 
     def __init__(self, source: str) -> None:
         self.source = source

@@ -42,7 +42,10 @@ class _Cut(NamedTuple):
 
 
 class Dealer:
-    """Beside its census, it holds 16 bytes for each line, and about 100 for each long record."""
+    """Writes each record to its split, and keeps count.
+
+    Beside its census, it holds 16 bytes for each line, and about 100 for each long record.
+    """
 
     def __init__(
         self,
@@ -78,7 +81,7 @@ class Dealer:
         splitter: Splitter,
         leave_out: Container[int] = (),
     ) -> None:
-        """`leave_out` holds the hashes of records."""
+        """Write these records, apart from those whose hash is in `leave_out`."""
         by_split: dict[str, list[Line]] = defaultdict(list)
         characters = 0
         for bundle in self._bundles(self._cut(records, cutting, leave_out)):
@@ -133,7 +136,11 @@ class Dealer:
                 yield _Cut(record, marked, hashed, lines)
 
     def _bundles(self, cuts: Iterable[_Cut]) -> Iterator[list[_Cut]]:
-        """A reader gives related records in a row. A column's label needs no such gathering."""
+        """Gather the records that must share a split, which a reader yields one after another.
+
+        Records that are labelled by a column need no gathering, since the label's hash decides
+        their split.
+        """
         gathers = self._config.corpus.keep_together in (None, "line")
         for (label, _), run in groupby(cuts, lambda cut: (cut.record.together, cut.record.source)):
             if label and gathers:

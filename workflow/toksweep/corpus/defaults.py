@@ -26,7 +26,7 @@ _BY_FORMAT = {
 }
 _NAMES = {"smiles": "SMILES atoms", "characters": "characters", "text": "text, in graphemes"}
 _USUAL_KMERS = (3, 4, 5, 6)
-_MOST_CHARACTERS, _MOST_FILES = 500_000, 20  # are read to find the kind of unit
+_MOST_CHARACTERS, _MOST_FILES = 500_000, 20  # how much is read to find the kind of unit
 
 
 class Settled(NamedTuple):
@@ -90,10 +90,11 @@ def _start_of(texts: Iterable[str], characters: int) -> Iterator[str]:
 
 
 def _as_a_tokenizer_sees(sample: list[str], config: Config) -> list[str]:
-    """After the user's steps, and without the special tokens."""
+    """The sample after the user's steps, and without the special tokens."""
     for token in config.language.special_tokens:
         sample = [text.replace(token, " ") for text in sample]
-    # A repeated group can backtrack without end, and only a job's process can be stopped.
+    # Leave out patterns that repeat a group. They can backtrack without end, and unlike a job's
+    # process, this one cannot be killed to stop them.
     steps = [
         step
         for step in config.preprocess

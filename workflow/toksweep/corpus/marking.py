@@ -20,7 +20,7 @@ OVERTIME = signal.SIGVTALRM
 
 
 class UnitFinder:
-    """Use a new one for each pass over the corpus, since it counts what it will warn of."""
+    """Marks and checks records. Each pass needs a new one, since it counts for its warnings."""
 
     def __init__(self, config: Config, *, isolated: bool = False) -> None:
         """`isolated` says that this process may be killed to stop a pattern."""

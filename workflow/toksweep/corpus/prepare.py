@@ -33,7 +33,7 @@ class _DealAgainError(Exception):
 
 
 def prepare(config: Config, prepared: Prepared, *, isolated: bool = False) -> None:
-    """On bad input, the files of an earlier run stay as they were.
+    """Write the corpus folder. On bad input, the files of an earlier run stay as they were.
 
     `isolated` says that this process may be killed to stop a pattern that does not finish.
     """

@@ -16,8 +16,10 @@ from toksweep.units import single_spaced
 
 HASHES = 2**64
 _FEW_LINES = 5  # in a split
-_LARGE_SHARE = 1 / 8  # of its group's lines: too much for a split that should get a tenth
-FEWEST_TO_STRETCH = 3  # lines: one for each split
+# A bundle with more of its group's lines than this would swamp a split that should get a tenth.
+_LARGE_SHARE = 1 / 8
+# A bundle is *stretched* if each split takes a part of it. That takes a line for each split.
+FEWEST_TO_STRETCH = 3
 
 
 def line_hash(marked: str, seed: int) -> int:
@@ -109,7 +111,7 @@ class Splitter:
         return bounds
 
     def _sparing_large_bundles(self, dealt: Dealt) -> "Splitter":
-        """Training takes them whole, unless they hold most of the text."""
+        """Send large bundles to training whole. If they hold most of the text, stretch them."""
         pinned: dict[int, str] = {}
         stretched: set[int] = set()
         for group, bundles in dealt.bundles.items():
@@ -122,7 +124,7 @@ class Splitter:
         return replace(self, pinned=pinned, stretched=frozenset(stretched))
 
     def _measuring_every_group(self, dealt: Dealt) -> "Splitter":
-        """A group of a dozen documents may well have none in validation by chance."""
+        """Move one bundle to validation for each group that chance left with none there."""
         pinned = dict(self.pinned)
         for group, bundles in dealt.bundles.items():
             if 2 * bundles.total() <= dealt.lines_of(group) or self.stretched & bundles.keys():

@@ -20,7 +20,8 @@ from toksweep.training.extension.base import (
 )
 from toksweep.training.extension.family import stored_base
 
-# A model's own class assumes these where its files name none. The general class assumes nothing.
+# transformers' class for a model assumes these tokens where the files name none. The general class,
+# which the export uses, assumes nothing, so we write them out.
 _USUAL_ROLES = {
     "bos_token": ("<s>", "<|endoftext|>"),
     "eos_token": ("</s>", "<|endoftext|>"),
@@ -29,7 +30,7 @@ _USUAL_ROLES = {
     "mask_token": ("<mask>", "[MASK]"),
 }
 _USUAL_ROLES_BESIDE_A_MASK = {"cls_token": ("[CLS]", "<s>"), "sep_token": ("[SEP]", "</s>")}
-# They would have transformers run the base's code, or read files that are not in the export.
+# Settings that would make transformers run the base's code, or read files that the export lacks.
 _OF_THE_BASE_ALONE = ("auto_map", "tokenizer_file", "fast_tokenizer_files")
 
 
@@ -44,7 +45,7 @@ def write_extension(saved: str, config: Config, corpus: Prepared, draft: Path) -
 
 
 def _settings(base: Base, files: dict[str, Path]) -> dict[str, Any]:
-    """The base's, in one file, for the class that reads tokenizer.json as it stands."""
+    """The base's settings in one file, for the class that reads tokenizer.json as it stands."""
     special = {token["content"] for token in base.file["added_tokens"] if token["special"]}
     roles = _USUAL_ROLES | (_USUAL_ROLES_BESIDE_A_MASK if special & {"<mask>", "[MASK]"} else {})
     settings: dict[str, Any] = {

@@ -66,7 +66,7 @@ def blank_result(variant: Variant) -> VariantResult:
 
 @dataclass
 class FamilyWork:
-    """Lives on in the child process from one size to the next, with all that it has learned."""
+    """Trains and measures a family's sizes. It stays in the child process, with what it learned."""
 
     family: Family
     config: Config

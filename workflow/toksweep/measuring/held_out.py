@@ -22,7 +22,7 @@ from toksweep.store.variant import Measured, Scores
 from toksweep.units import Language
 from toksweep.units.kinds import SPECIAL
 
-# It is shown the texts of a batch, their ids, and what those decode to.
+# A callback that gets the texts of each batch, their ids, and what those ids decode to.
 Watch = Callable[[Sequence[str], Sequence[Ids], Sequence[str]], None]
 _FEWEST_TO_DRAW = 5  # Resampling fewer records says next to nothing, and one never varies.
 

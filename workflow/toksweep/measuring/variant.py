@@ -28,14 +28,14 @@ from toksweep.training.names import EXTEND
 
 @dataclass
 class Measurer:
-    """Make one for a whole family, so that its sizes share the work that they have in common."""
+    """Measures variants. One object serves a whole family, so that its sizes share their work."""
 
     config: Config
     layout: Layout
     _texts: "_Texts | None" = field(default=None, init=False)
 
     def measure(self, name: str, spent: Resources | None = None) -> Measured:
-        """Also writes buckets.npy, and resources.json with what was `spent` on training."""
+        """Measure a variant, and write buckets.npy and resources.json. `spent` is for training."""
         files, started = self.layout.variant(name), time.perf_counter()
         self._texts = self._texts or _Texts(self.config, self.layout.corpus, "validation", name)
         encoder = load_encoder(files.tokenizer)
@@ -54,7 +54,7 @@ class Measurer:
         return measured
 
     def fertility(self, saved: str) -> float:
-        """Of a tokenizer that is no variant, on the lines on which the last one was measured."""
+        """The fertility of a file that is no variant, on the lines that `measure` has just used."""
         assert self._texts
         measured, _ = measure(TokenizersEncoder(saved), None, self._texts.held_out)
         return measured.figures["fertility"]

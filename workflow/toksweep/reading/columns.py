@@ -27,7 +27,7 @@ class Item(NamedTuple):
 
 @dataclass(frozen=True)
 class Columns:
-    """Positions from 0. A label's is None where no column supplies it."""
+    """The positions, from 0, of the text and of the two labels. None: no column has that label."""
 
     texts: tuple[int, ...]
     group: int | None
@@ -37,7 +37,10 @@ class Columns:
     def find(
         cls, place: str, names: Sequence[str], corpus: Corpus, sample: Sequence[Sequence[str]] = ()
     ) -> "Columns":
-        """`sample` is a few rows. They tell an unnamed index from text, and shape the advice."""
+        """The columns that the settings name, or else the only column of text.
+
+        `sample` is a few rows. They tell an unnamed index from text, and which column to suggest.
+        """
         group, together = label_indexes(place, names, corpus)
         texts = [column_index(place, names, column) for column in corpus.columns]
         texts = texts or [_only_column(place, names, sample, {group, together})]
@@ -90,7 +93,7 @@ def choice_of(names: Sequence[str], index: int, key: str = "column") -> str:
 
 
 def column_index(place: str, names: Sequence[str], column: str, key: str = "column") -> int:
-    """`column` is a name, in any case, or a number from 1."""
+    """The position, from 0, of a column that is given by its name, in any case, or its number."""
     exact = [n for n, name in enumerate(names) if name == column]
     found = exact or [n for n, name in enumerate(names) if same_name(name, column)]
     is_position = column.isdecimal() and len(column) < 10 and 1 <= int(column) <= len(names)
@@ -131,7 +134,10 @@ def likeliest_text(names: Sequence[str], sample: Sequence[Sequence[str]]) -> int
 def _only_column(
     place: str, names: Sequence[str], sample: Sequence[Sequence[str]], labels: set[int | None]
 ) -> int:
-    """A column without a name counts only if it is full of text, unlike an index or a note."""
+    """The table's one column of text. It is an error if there are several.
+
+    A column without a name counts only if it is full of text, unlike an index or a note.
+    """
     columns = [
         n
         for n, name in enumerate(names)

@@ -56,7 +56,7 @@ def decoded_lines(
 def lines_with_ends(
     path: Path, encoding: str | None = None, advice: str = SET_ENCODING
 ) -> Iterator[str]:
-    """Any line end becomes a line feed. A byte order mark counts for more than `encoding`."""
+    """The lines, each ending in a line feed. A byte order mark overrules `encoding`."""
     encoding = _marked_encoding(first_bytes(path)) or encoding or "utf-8"
     with io.TextIOWrapper(decompressed(path), encoding, errors="toksweep") as text:
         for number in count(1):
@@ -102,7 +102,10 @@ def _marked_encoding(head: bytes) -> str | None:
 
 
 def decompressed(path: Path) -> io.BufferedReader:
-    """The content names the compression, since browsers unpack a download and keep its name."""
+    """Open a file, unpacked if need be.
+
+    Its first bytes tell the compression, since a browser may unpack a download and keep its name.
+    """
     with path.open("rb") as file:
         start = file.read(6)
     if start.startswith(b"\x1f\x8b"):

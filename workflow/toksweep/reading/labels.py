@@ -53,7 +53,11 @@ def _stem(file: Path) -> str:
 
 
 def _label_alike(file: Path, labels: dict[Path, str]) -> str | None:
-    """The label of the file whose own words, those that not all share, are in this one's path."""
+    """The label of the main file that this one is named like, if there is just one.
+
+    A main file's path has words that not all of them share, such as `en`. This path must have
+    those.
+    """
     if not labels:
         return None
     root = os.path.commonpath([other.parent for other in (file, *labels)])

@@ -80,7 +80,8 @@ def find_files(
             cause = "no files of text in this folder" if path.is_dir() else "no such file"
             raise InputError(f"{text}: {cause}. Check the path.")
         for file in files:
-            # A link's own name tells the format where its target is a blob in a cache.
+            # A link keeps its own name if that tells the format. In the hub's cache, for one, its
+            # target is named by a hash.
             target, named = file.resolve(), file.parent.resolve() / file.name
             found.setdefault(target, named if has_known_suffix(file) or is_code(file) else target)
     return list(found.values())
@@ -104,7 +105,7 @@ def _matching(pattern: str, log: ReadingLog) -> list[Path]:
 
 
 def _in_folder(folder: Path, log: ReadingLog, *, wants_data: bool) -> list[Path]:
-    """Its source code if it is a repository, and otherwise its data."""
+    """A folder's source code if the folder is a repository, and otherwise its data."""
     if holds_results(folder):
         raise InputError(f"{folder} holds the results of a sweep. Name the corpus itself.")
     files = sorted(_walk(folder, log))
@@ -129,7 +130,7 @@ def _data_among(files: Sequence[Path]) -> list[Path]:
 
 
 def _not_ignored(folder: Path, code: list[Path]) -> list[Path]:
-    """What a repository's .gitignore lists is built or copied, and is not its own code."""
+    """The code without what .gitignore lists, which is built or copied from elsewhere."""
     if not code or not (rules := folder / ".gitignore").is_file():
         return code
     from pathspec import GitIgnoreSpec

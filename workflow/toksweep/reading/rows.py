@@ -41,7 +41,11 @@ class TableRow(NamedTuple):
 
 
 def unpadded(cell: str) -> str:
-    """A cell of several lines keeps its last line end and its indent, if that is not one space."""
+    """A cell without the whitespace around it.
+
+    A cell of several lines, such as code, keeps its last line end, and the indent of its first line
+    unless that is a single space.
+    """
     text = cell.strip(" \t\n")
     if "\n" not in text:
         return text
@@ -85,7 +89,10 @@ def named_header(head: Sequence[TableRow], corpus: Corpus) -> TableRow | None:
 
 
 def unnamed_header(place: str, head: Sequence[TableRow]) -> TableRow:
-    """The first row. If that may be a title, the user is asked for a name, which settles it."""
+    """The header when no setting names a column: the first row, or one below a title.
+
+    If either could be the header, the user is asked to name the column, which settles it.
+    """
     first, extent = head[0], median_low(row.extent for row in head)
     if first.has_usual_name:
         return first

@@ -115,11 +115,17 @@ def _group(item: Item, place: str, column: str) -> str:
 
 
 def _together(item: Item, texts: list[str], group: str, corpus: Corpus, log: ReadingLog) -> str:
-    """A row with no label, such as a molecule with no scaffold, joins only the rows equal to it."""
+    """The label that keeps a row's texts in one split, with any related rows.
+
+    A row whose label is empty, such as a molecule with no scaffold, joins only the rows equal to
+    it.
+    """
     if not corpus.keep_together:
         if len(texts) == 1:
             return ""
-        texts = [group, *texts]  # A label that all groups have would mark a translation.
+        # The group goes into the label, since rows of different groups that share a label are taken
+        # for translations.
+        texts = [group, *texts]
     elif label := _label(item.together):
         return label
     else:

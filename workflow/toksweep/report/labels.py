@@ -38,7 +38,7 @@ class Label:
 def place_labels(
     named: Sequence[tuple[str, Pixel]], points: Sequence[Pixel], x: Axis, y: Axis
 ) -> list[Label]:
-    """Each goes to the nearest place with the fewest labels, and then points, under it."""
+    """Put each label in the nearest place that covers the fewest labels, and then points."""
     labels: list[Label] = []
 
     def covered(label: Label) -> tuple[int, int]:

@@ -87,7 +87,7 @@ def group_table(results: Results, variant: str | None) -> Titled | None:
 
 
 def comparison_table(rows: Sequence[Row], best: str, width: int) -> Table:
-    """It has as many of the figures as fit the width."""
+    """The table of `toksweep compare`, with as many of the figures as fit the width."""
     headings = {column: heading for column, heading in _COMPARED.items() if rows[0].has(column)}
     least_needed = [column for column in _LEAST_NEEDED if column in headings]
     while True:

@@ -138,7 +138,7 @@ class Ranking:
         return "only repeats atomic with no merges" if self.is_lookalike(row) else ""
 
     def is_lookalike(self, row: Row) -> bool:
-        """Whether it would have tied or won, but only repeats atomic with no merges."""
+        """Whether it would have tied or won, had `_without_lookalikes` not left it out."""
         objective = self.select.objective
         is_passed_over = row in self.qualified and row not in self.tied
         return is_passed_over and row.loss(objective) <= self.tied[-1].loss(objective)

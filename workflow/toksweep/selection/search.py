@@ -17,7 +17,7 @@ from toksweep.store.leaderboard import Row
 from toksweep.store.variant import VariantResult
 from toksweep.training.names import Family, Variant
 
-# Another size seldom gains a family more than this on its rivals.
+# A family that trails by more than this share seldom catches up at another size.
 MARGIN = 0.10
 _NARROW_MARGIN = 0.03  # For text, whose bits change little with the size.
 
@@ -108,7 +108,7 @@ def search_family(name: str, config: Config, layout: Layout) -> Variants:
 
 
 def train_and_search(name: str, config: Config, layout: Layout) -> Variants:
-    """For a family that is known to contend. One process spares reading the text twice."""
+    """Train a family's grid and search on from it, in one process that reads the text only once."""
     return train_family(name, config, layout, partial(_further_sizes, config, layout))
 
 

@@ -65,7 +65,8 @@ class Choice(Contents, Verdict):
     """The verdict, the rule that gave it, and the winner's figures and audit on the test split."""
 
     select: dict[str, Any]
-    tokenizer_sha256: str | None = None  # Of the variant's file, which has no template yet.
+    # Of the file in variants/, before a task's template is added.
+    tokenizer_sha256: str | None = None
     test: dict[str, float] = field(default_factory=dict)
     audit: list[Finding] | None = None  # Formats 1 and 2 have none.
 

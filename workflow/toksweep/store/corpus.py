@@ -89,7 +89,7 @@ class Prepared:
 
     @property
     def sample_file(self) -> Path:
-        """It is empty unless the training split is larger than training.sample_mb."""
+        """The trainers' sample. It is empty unless training is larger than training.sample_mb."""
         return self.folder / "sample.marked"
 
     @property

@@ -48,7 +48,7 @@ class Written:
 
 @dataclass(frozen=True)
 class Learned:
-    """What the size search needs to go on without training again."""
+    """What a family's trainer has learned, so that the size search need not train it again."""
 
     smallest: int  # the size with no merges
     pieces: str  # in the trainer's own form

@@ -28,7 +28,7 @@ class Scores:
     lines: int = 0
     units: int = 0
     bytes: int = 0
-    # These two let the figures for any model be worked out without encoding again.
+    # From the next two, the figures for another `model` are worked out without encoding again.
     ngram_bits: Mapping[int, float] = field(default_factory=dict)  # Per unit, for each order.
     lengths: Mapping[int, int] = field(default_factory=dict)  # Records, for each token count.
     sightings: Sightings | None = None

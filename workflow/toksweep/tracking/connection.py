@@ -57,7 +57,7 @@ def all_pages(search: Callable[..., Any], *arguments: object) -> Iterator[Any]:
 
 
 def is_database(uri: str) -> bool:
-    """A database holds no files, while a server has its own place for artifacts."""
+    """Whether the URI names a database. Unlike a server, that has no place for artifacts."""
     return uri.partition(":")[0].partition("+")[0] in ("sqlite", *_DATABASE_PORTS)
 
 

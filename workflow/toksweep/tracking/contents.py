@@ -23,7 +23,7 @@ _LABEL_CHARACTERS = 60
 
 @dataclass(frozen=True)
 class RunContents:
-    """MLflow cannot change a param, so whatever may change within a run is a metric or a tag."""
+    """What one run should hold. MLflow cannot change a param, so what may change is not one."""
 
     name: str
     params: Mapping[str, object]

@@ -37,7 +37,10 @@ def upload_export(client: MlflowClient, run_id: str, results: Results) -> Export
 
 
 def crown(export: Export, sweep: str, tracking_uri: str) -> bool:
-    """Returns whether it worked. Many servers have no registry, so failing is only a warning."""
+    """Register the export as champion, and return whether that worked.
+
+    Many servers have no registry, so a failure is only a warning.
+    """
     uri = registry_uri(tracking_uri)
     if not (obstacle := why_unusable(uri)):
         try:
@@ -57,7 +60,7 @@ def crown(export: Export, sweep: str, tracking_uri: str) -> bool:
 
 
 def _register(client: MlflowClient, export: Export, name: str) -> None:
-    """A version stands for one export of one run, so a former winner gets its version back."""
+    """Point the alias at this export's version. A former winner gets its old version back."""
     try:
         client.create_registered_model(name)
     except MlflowException as error:

@@ -156,7 +156,10 @@ def _same(first: float, second: float) -> bool:
 
 
 def _missing_points(run: Run, wanted: RunContents) -> list[Metric]:
-    """The time is fixed, so that MLflow knows a point which a killed sweep had logged already."""
+    """The points of the loss curves that the run lacks.
+
+    Each has the run's start as its time, so that MLflow recognises one that it has already.
+    """
     return [
         Metric(key, value, run.info.start_time, epoch)
         for key, values in wanted.curves.items()

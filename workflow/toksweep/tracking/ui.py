@@ -76,7 +76,7 @@ def _serve(store: Path, port: int) -> int:
 
 
 def _links(store: Path, port: int) -> list[str]:
-    """This runs while the server starts, since both spend seconds on importing MLflow."""
+    """A link to each sweep. They are made while the server starts, since both take seconds."""
     from toksweep.tracking.connection import TrackingError, connected
     from toksweep.tracking.saved_view import sweep_pages
 

@@ -89,7 +89,7 @@ class Trainer:
 
     def _cut_back(self, size: int) -> Vocabulary:
         if max(self._learned, default=0) < size:
-            # Going on costs little, and the size search may well ask for the next size up.
+            # Training to twice the size costs little more, and the size search may well ask for it.
             ahead = 2 * size if self._config.sweep.vocab_sizes == "auto" else size
             self._learned = {ahead: self._learn(ahead)}
         return self._learned[max(self._learned)].cut(self._budget(size).pieces)
@@ -105,7 +105,10 @@ class Trainer:
         return self._learned[size]
 
     def _is_derived(self, size: int) -> bool:
-        """If so, it comes from the next power of two above it, whatever else the grid lists."""
+        """Whether this size is pruned from the next power of two above it, and not trained.
+
+        That does not depend on which other sizes the grid lists.
+        """
         return (
             self._config.training.effort == "derived"
             and self._strategy.algorithm.is_worth_deriving(self._strategy.view, self._budget(size))

@@ -16,7 +16,7 @@ def smallest_size(strategy: str, algorithm: str, config: Config, inventory: Inve
 
 
 def auto_sizes(least: int, most: int) -> list[int]:
-    """Three powers of two with room above the least need, and a fourth if the most needs it."""
+    """Three powers of two that leave room above `least`, and a fourth if `most` is above them."""
     smallest = 1 << int(least * _HEADROOM).bit_length()
     sizes = [smallest, 2 * smallest, 4 * smallest]
     return sizes if most <= sizes[-1] else [*sizes, 1 << (most - 1).bit_length()]
@@ -47,7 +47,10 @@ def anchor_size(config: Config, inventory: Inventory) -> int:
 
 
 def _entry_for_each_symbol(strategy: str, config: Config, inventory: Inventory) -> int:
-    """About what Unigram needs. How units are marked plays no part, so it moves no size."""
+    """Roughly the entries that Unigram needs before it learns anything.
+
+    The markers are not counted, so that a change of notation changes no size.
+    """
     its = STRATEGIES[strategy](config, inventory, algorithm_named("unigram"))
     units = len(inventory.known) if strategy == "atomic" else 0
     return len(its.fixed) + len(its.characters) + units

@@ -34,7 +34,7 @@ def tokenizer_json(strategy: Strategy, vocabulary: Vocabulary) -> str:
 
 
 def _pre_tokenizer(strategy: Strategy, longest_word: int | None) -> Component | None:
-    """Longer words are split, where the model would give up on them."""
+    """The strategy's pre-tokenizer, and then a split of any word that is too long for the model."""
     if longest_word is None:
         return strategy.pre_tokenizer
     return in_turn(strategy.pre_tokenizer, split_runs(r"[\s\S]", longest_word))

@@ -38,8 +38,9 @@ class Language:
     pattern: str | None = None
     preprocess: Sequence[Component] = ()  # the user's steps, apart from a closing collapse
     special_tokens: Sequence[str] = ()
-    # Whether the last step is collapse_whitespace. Running it again does no harm, unlike the
-    # others, and it leaves one space on each side of a special token.
+    # Whether the user's last step is collapse_whitespace. It is kept apart from the other steps
+    # because it is safe to run twice, and because it leaves one space on each side of a special
+    # token.
     collapses: bool = False
     special_tokens_touch: bool = False  # whether `<s>A` is more usual than `<s> A`
 
@@ -67,7 +68,7 @@ class Language:
         return replace(self, preprocess=())
 
     def as_written_in(self, marked: Sequence[str]) -> "Language":
-        """With the habit of these lines in spacing their special tokens."""
+        """This language, told whether these lines mostly write `<s>A` or `<s> A`."""
         text = "\n".join(line for line in marked if SPECIAL in line)
         return replace(self, special_tokens_touch=_sides(text, SEAM) > _sides(text, GAP))
 
@@ -110,7 +111,7 @@ class Language:
 
 
 def _sides(marked: str, between: str) -> int:
-    """How often just this stands between a special token and a unit."""
+    """How often a special token and a unit have exactly `between` between them."""
     unit = f"[^{WHITESPACE}]"
     before, after = f"{unit}{between}{SPECIAL}", f"{_SPECIAL_TOKEN}{between}{unit}"
     return len(re.findall(before, marked)) + len(re.findall(after, marked))
@@ -131,12 +132,12 @@ def units_of(marked: str) -> list[str]:
 
 
 def has_whitespace(marked: str) -> bool:
-    """Whether the text has any, apart from what is in its delimiters."""
+    """Whether the text has any whitespace, apart from what is in its delimiters."""
     return " " in marked or GAP in _with_gaps(marked.replace(SEAM, ""))
 
 
 def single_spaced(marked: str) -> str:
-    """With one GAP for each run of whitespace, and none at the ends."""
+    """The line with one GAP for each run of whitespace, and none at its ends."""
     marked = _with_gaps(marked).strip(GAP)
     return GAP.join(filter(None, marked.split(GAP))) if GAP + GAP in marked else marked
 

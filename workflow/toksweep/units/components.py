@@ -29,7 +29,10 @@ WHITESPACE = (
 
 
 def in_python(pattern: str) -> re.Pattern[str]:
-    r"""A pattern of our own, which has \s only within brackets and \S only outside them."""
+    r"""Compile one of our own patterns so that Python matches what `tokenizers` would.
+
+    The pattern must have \s only within brackets, and \S only outside them.
+    """
     return re.compile(pattern.replace(r"\S", r"[^\s]").replace(r"\s", WHITESPACE))
 
 

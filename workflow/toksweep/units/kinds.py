@@ -22,11 +22,12 @@ from toksweep.units.graphemes import GRAPHEME_BOUNDARY
 JOINT = "\t"  # between two units that touch, or in place of the delimiter
 GAP = "\v"  # a space between units; a space within a unit stays a space
 SPECIAL = "\f"  # before a special token
-SEAM = "\r\u2005"  # nothing, between a special token and what it touches
-TAB, LINE_FEED = "\r\u2001", "\r\u2004"  # the text's own, hidden
+SEAM = "\r\u2005"  # stands for no text, where a special token touches its neighbour
+TAB, LINE_FEED = "\r\u2001", "\r\u2004"  # how the text's own tab and line feed are hidden
 
 HIDDEN_IN_TOKENIZERS = (("\r", "\r\u2000"), (JOINT, TAB), (GAP, "\r\u2002"))
-# Only we mark special tokens, and only we store one line of a file for each marked line.
+# Our marked lines hide these two as well, because they mark special tokens and are stored one to a
+# line of a file. A saved tokenizer does neither.
 _HIDDEN_IN_LINES = ((SPECIAL, "\r\u2003"), ("\n", LINE_FEED))
 _REVEALING = [
     (SEAM, ""),
@@ -89,10 +90,10 @@ def marking_function(kind: str, delimiter: str, pattern: str | None) -> Callable
 
 
 def revealed(text: str) -> str:
-    """With its hidden whitespace as it was."""
+    """The text with its hidden whitespace put back as it was."""
     return replaced(text, _REVEALING) if "\r" in text else text
 
 
 def effective_delimiter(configured: str | None) -> str:
-    """It is empty if any whitespace separates the units, as a space or no delimiter implies."""
+    """The delimiter, or "" for "any whitespace", which is what a space or no setting means."""
     return "" if configured in (None, " ") else str(configured)

@@ -47,7 +47,7 @@ def excerpts(texts: Iterable[str]) -> list[str]:
 
 
 def recognise(sample: Sequence[str]) -> Recognised:
-    """`sample` is what `excerpts` gives, after the user's steps."""
+    """The kind of unit in a sample, which is what `excerpts` gives, after the user's steps."""
     lines = [line for line in map(str.strip, sample) if line]
     if not lines:
         return Recognised("delimited", "there is no text to judge by")
@@ -87,7 +87,7 @@ def _items(lines: Sequence[str], delimiter: str | None) -> list[str]:
 
 
 def _likeliest_delimiter(lines: Sequence[str]) -> str | None:
-    """It is in most lines, and more frequent than the space."""
+    """The delimiter that is in most lines and is more frequent than the space, if one is."""
     best = max(" " + _DELIMITERS, key="".join(lines).count)
     if best == "\t" and not any(" " in line for line in lines):
         return None  # Any whitespace parts units anyway.
@@ -105,7 +105,11 @@ def _ends_that_recur(lines: Sequence[str], delimiter: str | None) -> float:
 
 
 def _is_molecule(line: str) -> bool:
-    """A name may follow it. Only a branch tells that from atoms that are set apart by spaces."""
+    """Whether the line is SMILES, perhaps followed by a name.
+
+    With a name, the molecule must have a branch. Otherwise `C C O`, whose atoms are set apart by
+    spaces, would pass for a molecule and its name.
+    """
     first, *name = line.split(maxsplit=1)
     if not (_CARBON.search(first) and _MOLECULE.fullmatch(first)) or (name and "(" not in first):
         return False
@@ -132,7 +136,7 @@ def _why_closed(items: Sequence[str]) -> str | None:
 
 
 def _have_one_shape(items: Sequence[str]) -> bool:
-    """As instructions have, such as `A:50`, `LOAD:7` or `PUSH 12`, however many there are."""
+    """Whether the items are built alike, as the instructions `A:50`, `LOAD:7` or `PUSH 12` are."""
     if _share(items, _is_short) < _NEARLY_ALL:
         return False  # A sentence with a number in it, of a script that has no spaces.
     shapes = Counter(re.sub(r"[^\W\d]+", "a", re.sub(r"-?\d[\w.]*", "0", item)) for item in items)

@@ -67,7 +67,10 @@ def with_required(special_tokens: Sequence[str], task: str | None) -> list[str]:
 
 
 def _new_token(role: str, *, in_brackets: bool) -> str:
-    """Stored sweeps have `<unk>` in any style, so only a task's tokens follow BERT's."""
+    """The name of a missing token: `[MASK]` beside tokens like BERT's, and otherwise `<mask>`.
+
+    The unknown token is `<unk>` in either style, since stored sweeps have it under that name.
+    """
     if in_brackets and role != "unk":
         return f"[{role.upper()}]"
     return f"<{_NAMES[_STAND_INS.get(role, role)][0]}>"

@@ -14,7 +14,7 @@ from toksweep.units import Language
 
 
 class TrueBoundaries:
-    """Make one for all the tokenizers that are measured, since they share its batches."""
+    """The words of `corpus.gold`. One object serves all tokenizers, which share its batches."""
 
     def __init__(self, gold: Gold, language: Language) -> None:
         self._steps = language.preprocess

@@ -113,7 +113,7 @@ class NgramModel:
         return contexts
 
     def _estimate(self, counts: Floats) -> _Estimate:
-        """With Chen and Goodman's discounts, and in single precision, to halve the memory."""
+        """One order's estimate, by Chen and Goodman's discounts. Single precision halves memory."""
         capped = np.minimum(counts, 5).astype(np.int8)
         taken = discounts(np.bincount(capped, minlength=5))[np.minimum(capped, 3)]
         exact = self._discounted(counts, taken)

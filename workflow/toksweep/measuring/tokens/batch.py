@@ -47,7 +47,7 @@ class UnitSpans:
 
 @dataclass(frozen=True)
 class Batch:
-    """Either all of its lines are preprocessed or none is, so that one encoder serves them."""
+    """Lines that one encoder serves: either all of them are preprocessed already, or none is."""
 
     lines: Sequence[Line]
     language: Language
@@ -89,7 +89,10 @@ class Batch:
 
     @cached_property
     def _running_counts(self) -> list[NDArray[np.int32]]:
-        """Looking a position up in these is several times quicker than a binary search."""
+        """For each position, how many units have started and how many have ended.
+
+        A look-up in these is several times quicker than a binary search.
+        """
         edges, size = (self.units.start + 1, self.units.end), self.origins[-1] + 1
         return [np.cumsum(np.bincount(at, minlength=size), dtype=np.int32) for at in edges]
 
@@ -105,7 +108,7 @@ class Batch:
 
 
 def _with_fillers(marked: str) -> str:
-    """With a CR for each byte of whitespace that is not a space."""
+    """The marked line with a CR for each byte of whitespace that is not a space."""
     if "\r" not in marked and marked.isascii():
         return marked
     marked = _HIDDEN.sub("\r", marked.replace(SEAM, GAP))

@@ -44,7 +44,7 @@ class Encoder(ABC):
     entries: list[str]
     spelling: Spelling
     unknown_id: int | None
-    special_tokens: Sequence[str] = ()  # Only those that it reads from text.
+    special_tokens: Sequence[str] = ()  # The special tokens that it finds in a text.
     control_tokens: Sequence[str] = ()  # Special tokens that can only be added by their ids.
     adds_prefix_space = False  # Whether it puts a space before the text, which decoding keeps.
     clock: Clock
@@ -190,7 +190,7 @@ class TokenizersEncoder(Encoder):
 
     @cached_property
     def _added_late(self) -> dict[str, int]:
-        """Those that are found in normalized text, as they are written there."""
+        """The added tokens that are found in normalized text, as they are written there."""
         late = (token for token in self.file.get("added_tokens", ()) if token["normalized"])
         return {written: t["id"] for t in late if (written := self._normalize(t["content"]))}
 

@@ -24,7 +24,7 @@ class TokenSpans:
 
 
 def token_spans(encoder: Encoder, batch: Batch, encoded: Encoded) -> TokenSpans:
-    """Most lines are just their tokens' texts end to end. The others take more care and time."""
+    """Place every token. Most lines are their tokens' texts end to end; the rest take longer."""
     spans, misspelled = _end_to_end(encoder.spelling, batch, encoded)
     if not misspelled:
         return spans

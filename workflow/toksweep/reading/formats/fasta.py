@@ -55,7 +55,7 @@ def read_fastq(path: Path, corpus: Corpus, log: ReadingLog) -> Iterator[Item]:
 
 
 def holds_nucleotides(path: Path, corpus: Corpus, form: str) -> bool:
-    """Judged by the first lines: in a protein, about a third of the letters are also bases."""
+    """Whether the first lines are over 90% bases. In a protein, about a third are."""
     lines = islice(_lines(path, corpus, form), 40)
     sequences = islice(lines, 1, None, 4) if form == "fastq" else lines
     letters = "".join(line[:1000] for line in sequences if line[:1] not in ">#").replace(" ", "")
@@ -63,7 +63,7 @@ def holds_nucleotides(path: Path, corpus: Corpus, form: str) -> bool:
 
 
 def _lines(path: Path, corpus: Corpus, form: str) -> Iterator[str]:
-    """Without the comments, numbering and blank lines that dnaio would take or stop at."""
+    """The lines without the comments, numbers and blank lines that would upset dnaio."""
     taken = 0
     for line in map(str.strip, decoded_lines(path, corpus.encoding)):
         if form == "fasta":

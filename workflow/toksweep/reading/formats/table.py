@@ -97,7 +97,10 @@ def _rows(
 def _separator(
     path: Path, heads: Mapping[str, Sequence[TableRow]], corpus: Corpus, declared: str | None
 ) -> str:
-    """The one that splits the header. `heads` has the first rows under each, likeliest first."""
+    """The separator that splits the header.
+
+    `heads` has the first rows as each possible separator splits them, the likeliest first.
+    """
     if not all(heads.values()):
         raise InputError(f"{path} holds only separators. If they are text, set corpus.separator.")
     likeliest, *others = heads
@@ -118,7 +121,8 @@ def _separator(
         )
     else:
         fitting = even or splitting
-        # The first column is there under any separator, so the extension's stays a candidate.
+        # Column 1 exists under any separator, so the one that the file's suffix implies stays a
+        # candidate.
         if declared and corpus.columns in ([], ["1"]) and declared not in fitting:
             fitting = fitting if even and _widest(heads[declared]) > 1 else [declared, *fitting]
     if declared == "\t" and "\t" in fitting and "\t" in splitting:
@@ -136,7 +140,10 @@ def _widest(rows: Sequence[TableRow]) -> int:
 
 
 def _tsv_is_quoted(lines: Iterable[str], quoted_rows: Iterable[TableRow]) -> bool | None:
-    """Programs write TSV with CSV's quoting about as often as with none. None: it does not show."""
+    """Whether a TSV file uses CSV's quoting, or None if its quotes could be read either way.
+
+    Programs write it about as often with quoting as without.
+    """
     tabs: set[int] = set()
     has_quotes = needed = doubled = bare = opened = False
     for number, line in enumerate(filter(str.strip, lines)):

@@ -53,7 +53,7 @@ class Vocabulary(ABC):
 
     @abstractmethod
     def respelled(self, spelling: Mapping[int, str]) -> Self:
-        """With some symbols replaced, as by `str.translate`."""
+        """The vocabulary with some symbols replaced, as by `str.translate`."""
 
     @abstractmethod
     def model(
@@ -71,7 +71,7 @@ class Vocabulary(ABC):
         return self.cut(budget.pieces)
 
     def with_exact_sums(self) -> Self:
-        """With its scores, if it has any, rounded so that every library adds them alike."""
+        """The vocabulary with any scores rounded, so that every library adds them up alike."""
         return self
 
     @staticmethod
@@ -84,7 +84,8 @@ class Vocabulary(ABC):
         """The entries of a saved model, scored for SentencePiece, if it has this algorithm."""
         raise NotImplementedError
 
-    # An algorithm that needs no words also says how it keeps atoms whole.
+    # Only an algorithm that the atomic strategy can use, one with no `longest_word`, needs the next
+    # three.
 
     @classmethod
     def entries_for(cls, atoms: Atoms) -> list[str]:

@@ -15,7 +15,8 @@ from toksweep.training.libraries.aliases import aliases_for
 from toksweep.training.view import Atoms, Budget, View
 from toksweep.units.components import Component
 
-# Symbols of distinct text times the longest piece. Below this, full effort costs little.
+# A measure of work: the symbols of distinct text, times the longest piece. Below this much, full
+# effort costs little.
 _CHEAP = 500_000
 # `tokenizers` puts a pruned symbol back at the lowest score plus this step times a random rank.
 _PUT_BACK_STEP = 1e-4

@@ -57,9 +57,10 @@ class Atomic(Strategy):
         return [*sorted(self.characters), *self.algorithm.entries_for(self.atoms)]
 
     def pieces_to_learn(self, size: int) -> int:
-        """Parts come first: a model gains more from them than from the first spanning pieces.
+        """How many of the free entries go to learned pieces. The rest go to parts of units.
 
-        Runs of whitespace come before both, or an indent would be a token for each space.
+        Runs of whitespace are served first, or an indent would take a token for each space. Parts
+        come next, since a model gains more from them than from the first pieces that span units.
         """
         room = size - self.smallest
         for_runs = min(_PIECES_FOR_EACH_RUN * self._recurring_runs, room // 2)
@@ -95,8 +96,9 @@ class Atomic(Strategy):
     @cached_property
     def _parts(self) -> list[str]:
         """Pieces below the unit that spell unknown units in fewer tokens, the best first."""
-        # Units that are barely known tell how many unknown ones to expect. Repeats of a line
-        # share a split, so they say nothing about held-out text.
+        # The units that were seen just often enough to be known tell how many unknown ones to
+        # expect. Repeats of a line are not counted: they share a split, and so say nothing about
+        # held-out text.
         counts = unit_counts(set(self.stretches))
         rare = sum(count <= self.config.units.min_count for count in counts.values())
         if not rare:

@@ -15,7 +15,9 @@ from toksweep.training.view import BARRIER
 from toksweep.units.components import Component
 
 MOST_RUNS = 100_000
-_COMMON = 0.1  # of an even share: the 20 amino acids are common, and a genome's odd N is not
+# A unit is common if it has this part of an even share of the text. The 20 amino acids are, and the
+# rare N of a genome is not.
+_COMMON = 0.1
 
 
 class Kmer(Atomic):

@@ -30,7 +30,8 @@ Rewrite = tuple[str, str]  # What it replaces is a Pattern, or else literal text
 NOTHING = ESCAPE + "9"
 TIDY_SPACES = [replace_regex(" {2,}", " "), replace_regex(r"\A | \z", "")]
 _BYTES_TO_TEXT: list[Component] = [{"type": "ByteFallback"}, {"type": "Fuse"}]
-# Two such tokens cannot overlap, so a look-around finds just those that a tokenizer finds.
+# Special tokens such as `<s>` or `[CLS]`. No two of these can overlap, so a look-around finds
+# exactly the ones that a tokenizer finds.
 _PLAINLY_BRACKETED = re.compile(rf"<[^<>\[\]#{LEADING}{GLUE}]+>|\[[^<>\[\]#{LEADING}{GLUE}]+\]")
 
 
@@ -164,7 +165,8 @@ def escapes(
         look_alikes += [token for token in language.special_tokens if len(token) > 1]
     broken = [(text, text[0] + NOTHING + text[1:]) for text in look_alikes]
     back = [(NOTHING, ""), *((new, old) for old, new in reversed(characters))]
-    # Half an escape shows nothing, since a stream of decoded text cannot take anything back.
+    # An escape whose second half is still to come decodes to nothing, because text that is decoded
+    # as a stream cannot be taken back.
     unfinished = replace_regex(rf"{ESCAPE}\z", "")
     return [*characters, *broken], [unfinished, *(replace_text(old, new) for old, new in back)]
 

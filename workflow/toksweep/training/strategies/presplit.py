@@ -47,7 +47,7 @@ class Presplit(Strategy):
 
     @cached_property
     def _separator(self) -> str:
-        """A pattern for it. Splitting keeps the offsets that replacing it would lose."""
+        """A pattern for what parts units. Splitting at it keeps offsets that replacing loses."""
         if self.language.spaced:
             return rf"[\s{SPACE}]+"
         # A backslash is spelled by its number, so that it cannot be taken for the start of \s.

@@ -57,7 +57,8 @@ class Superword(ByteLevel):
     def _inside_words(self, library: str, budget: Budget) -> Merges:
         """A smaller size starts with the same merges as a larger one, so they are kept."""
         if budget.pieces > self._word_pieces_asked:
-            self._word_pieces_asked = 4 * budget.pieces  # Going on costs little.
+            # Training further costs little, and spares training again for the next size.
+            self._word_pieces_asked = 4 * budget.pieces
             ahead = replace(budget, pieces=self._word_pieces_asked)
             self._word_merges = Merges.learn(library, self.view, ahead)
         return self._word_merges.cut(budget.pieces)

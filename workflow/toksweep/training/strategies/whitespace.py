@@ -10,14 +10,15 @@ from toksweep.units.components import Component, in_python, split_at
 from toksweep.units.markers import SPACE
 
 WORD = rf"{SPACE}?[^\s{SPACE}]+"
-# All whitespace but the marker that starts a word. A search is quick only if a set comes first.
+# Matches all whitespace but the marker that starts a word. It begins with a character class because
+# Python then searches much faster.
 _BETWEEN_WORDS = in_python(
     rf"[\s{SPACE}](?<!{SPACE}(?=[^\s{SPACE}]))(?:[\s]|{SPACE}(?![^\s{SPACE}]))*"
 )
 
 
 class Whitespace(Strategy):
-    """Trainers split a view at every word marker, so within whitespace it has plain spaces."""
+    """In the view, a run of whitespace has plain spaces, since trainers split at every marker."""
 
     splits_words = True
 
