@@ -73,6 +73,13 @@ def test_smiles_matches_the_usual_pattern(text):
     assert units(text, "smiles") == regex.findall(UNIT_PATTERNS["smiles"], text)
 
 
+@pytest.mark.parametrize("kind", ["smiles", "text"])
+@given(st.lists(st.sampled_from([*"[]%1 Cl\té", "Br", "[nH]", "x" * 29]), max_size=9).map("".join))
+def test_a_line_is_marked_as_a_saved_file_marks_it(kind, text):
+    language = Language(kind)
+    assert language.mark(text) == normalizer(language.marking)(text)
+
+
 @given(st.text("aZé\u0301語09٣ ._/%▁", max_size=30))
 def test_alphanumeric_matches_the_usual_pattern(text):
     assert units(text, "alphanumeric") == regex.findall(UNIT_PATTERNS["alphanumeric"], text)

@@ -189,13 +189,14 @@ def _inventory_coverage(encoder: Encoder, held_out: HeldOut) -> float:
 def _spelled(encoder: Encoder, delimiter: str, known: Set[str]) -> Iterator[str]:
     """The unit that each entry would be, without the spaces or the delimiter beside it."""
     fallback = set(encoder.spelling.fallback_ids)
+    leading, trailing = delimiter.lstrip(" "), delimiter.rstrip(" ")
     for token_id, spelled in enumerate(encoder.spelling.texts):
         if token_id not in fallback:
             text = spelled.decode(errors="surrogateescape").strip(" ")
             # The inner spaces of a delimiter tell `Na+` from `Na +`.
-            if text not in known:
-                text = text.removeprefix(delimiter.lstrip(" ")).removesuffix(delimiter.rstrip(" "))
-            yield text.strip(" ")
+            if delimiter and text not in known:
+                text = text.removeprefix(leading).removesuffix(trailing).strip(" ")
+            yield text
 
 
 def _histogram(values: Ints) -> dict[int, int]:

@@ -5,6 +5,7 @@ has such a character itself, it is *hidden*: written as CR and a wide space, whi
 is still whitespace.
 """
 
+import re
 from collections.abc import Callable
 from functools import lru_cache
 
@@ -49,6 +50,8 @@ BOUNDARIES = {
     "text": GRAPHEME_BOUNDARY,  # for counting only: prose and code have no closed set of units
     "alphanumeric": rf"(?!(?<=\d)\d|(?<=[{_LETTER}])[{_LETTER}])",
 }
+# The same atoms, found many times sooner. It does not hold for a word with a stray `]`.
+_ATOM = re.compile(r"\[[^\[\]]{0,30}\]|Cl|Br|%\d\d|.")
 KINDS = ("delimited", *BOUNDARIES, "pattern")
 
 
@@ -80,13 +83,21 @@ def marking_function(kind: str, delimiter: str, pattern: str | None) -> Callable
     # No boundary depends on text beyond whitespace, so most words need to be marked only once.
     by_steps_once = lru_cache(1 << 16)(by_steps)
     hiding = (*HIDDEN_IN_TOKENIZERS, *_HIDDEN_IN_LINES, (" ", GAP))
+    is_by_grapheme = BOUNDARIES[kind] == GRAPHEME_BOUNDARY
 
     def mark_word(word: str) -> str:
-        if kind == "characters" or (BOUNDARIES[kind] == GRAPHEME_BOUNDARY and word.isascii()):
+        if kind == "characters" or (is_by_grapheme and word.isascii()):
             return JOINT.join(word)
+        if kind == "smiles" and word.isascii() and "]" not in (atoms := _ATOM.findall(word)):
+            return JOINT.join(atoms)
         return by_steps_once(word) if len(word) <= _COMMON_WORD_LENGTH else by_steps(word)
 
-    return lambda text: _WORD.sub(lambda word: mark_word(word[0]), replaced(text, hiding))
+    def mark(text: str) -> str:
+        if is_by_grapheme and text.isascii() and text.isprintable():
+            return GAP.join(map(JOINT.join, text.split(" ")))
+        return _WORD.sub(lambda word: mark_word(word[0]), replaced(text, hiding))
+
+    return mark
 
 
 def revealed(text: str) -> str:

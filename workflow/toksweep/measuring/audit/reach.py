@@ -69,7 +69,8 @@ def unreachable(encoder: Encoder, ids: Iterable[int] | None = None) -> list[int]
     letters = _rare_letters(encoder)
     # Most entries show at once: those that start a word, then those that continue one.
     for start in (" " + letters[0], " "):
-        words = [text if text[:1] == " " else start + text for text in texts.values()]
+        # In this order, a large vocabulary is looked up in half the time.
+        words = sorted(text if text[:1] == " " else start + text for text in texts.values())
         joined = ["".join(words[n : n + _JOINED]) for n in range(0, len(words), _JOINED)]
         for n in range(0, len(joined), _JOINED_AT_ONCE):
             _strike_off(texts, encoder, joined[n : n + _JOINED_AT_ONCE])

@@ -54,7 +54,8 @@ def bare(entry: str, model: Component) -> str:
 
 def spelling_of(entries: Sequence[str], file: Component, added: Mapping[int, str]) -> Spelling:
     """Follow the steps of a tokenizer.json's decoder, apart from those that only tidy spaces."""
-    entries = [bare(entry, file["model"]) for entry in entries]
+    if file["model"].get("continuing_subword_prefix") or file["model"].get("end_of_word_suffix"):
+        entries = [bare(entry, file["model"]) for entry in entries]
     # Without a decoder the pre-tokenizer tells, since Metaspace and ByteLevel serve as both.
     decoder = file.get("decoder") or file.get("pre_tokenizer") or {}
     written = [entry.encode() for entry in entries]
@@ -83,9 +84,10 @@ def spelling_of(entries: Sequence[str], file: Component, added: Mapping[int, str
                         fallback_ids.append(token_id)
             case {"type": "ByteLevel"}:
                 to_byte = {letter: byte for byte, letter in enumerate(BYTE_LETTERS)}
+                letters = set(to_byte)
                 for token_id, entry in enumerate(entries):
-                    if token_id not in added and all(c in to_byte for c in entry):
-                        written[token_id] = bytes(to_byte[c] for c in entry)
+                    if token_id not in added and letters.issuperset(entry):
+                        written[token_id] = bytes(map(to_byte.__getitem__, entry))
     as_bytes = [(_as_bytes(old), _as_bytes(new)) for old, new in rewrites]
     return Spelling(written, as_bytes, fallback_ids, spaced)
 
