@@ -1,5 +1,6 @@
 import json
 from functools import cache
+from itertools import chain, permutations
 
 import pytest
 from hypothesis import given
@@ -100,6 +101,18 @@ def test_tokens_hold_whole_units_and_runs_of_them(kind):
     tokens = [extended.decode([n]).split() for ids in ids_of(extended, lines) for n in ids]
     assert len(tokens) < 0.7 * sum(len(line.split()) for line in lines)
     assert all(set(token) <= units for token in tokens)
+
+
+@pytest.mark.parametrize("kind", ["gpt2", "smollm2", "qwen"])
+def test_the_entries_that_lead_up_to_a_unit_serve_one_that_is_not_known(kind):
+    chords = ["Ab:maj", "Ab:maj/5", "C#:min", "C#:min(b7)"]
+    lines = [" ".join(run) for run in permutations(chords)]
+    base = small_base(kind)
+    extended = toksweep.extend(base, lines, add=40, units="delimited", widen=True)
+    beginnings = [chord[:n] for chord in chords for n in range(2, len(chord) + 1)]
+    texts = [f"{line} {lead}{text}" for line in lines for text in beginnings for lead in ("", "A!")]
+    assert set(added_ids(base, extended)) <= set(chain(*ids_of(extended, texts)))
+    assert unreachable(TokenizersEncoder(extended.to_str()), added_ids(base, extended)) == []
 
 
 def test_the_commonest_pair_of_the_bases_tokens_is_joined_first():

@@ -28,6 +28,7 @@ _UTF_8_PART = re.compile(
 _JOINED = 200  # Entries in one text. Texts cost the library more than their length does.
 _JOINED_AT_ONCE = 100
 _LIKE_TRIES, _LIKE_TRIES_IN_VAIN = 20, 1000  # For one entry, and in all.
+_NEWEST_TRIES = 4
 _LAST_TRIES, _LAST_TRIES_EACH = 10_000, 200  # The random contexts: in all, and for one entry.
 
 
@@ -124,6 +125,9 @@ def _contexts(
     yield from [("[", "]"), ("[", f"{first}]"), ("", "]"), ("§", ""), ("", "§"), ("A", "A")]
     yield from product(("", first), ("000", "987", "٣"))
     # A pattern may keep an entry whole only amid its like, as an extension's does for a notation.
+    newest = (text.decode(errors="ignore") for text in encoder.spelling.texts[-_LIKE_TRIES:])
+    for like in sorted(newest, key=len)[-_NEWEST_TRIES:]:
+        yield from [(f" {like.strip()}" * 3, ""), (like.strip() * 8, "")]
     in_vain = 0
     for like in sorted(left.values(), key=len)[-_LIKE_TRIES:]:
         count = len(left)

@@ -15,6 +15,7 @@ from toksweep.units.components import literal
 _SHARED = re.compile(
     "[\0-\u036f\u1e00-\u1eff\u2000-\u2bff\ufe00-\ufe0f\ufeff\ufffd\U0001f000-\U0001faff]"
 )
+_OPENING = re.compile(r"\\d\+|(?:\\.|[^\\])(?=.)")  # of a unit's shape, if more may follow
 _JOINERS = "\u200c\u200d"
 _SAMPLE_CHARACTERS = 500_000
 _MOST_LATIN = 1 / 3  # of the letters' bytes. Up to here, Latin words count as quotations.
@@ -92,13 +93,18 @@ def _run_of_units(base: Base, lines: Sequence[str], language: Language) -> str |
     if not common or sum(common.values()) < _LEAST_COVERED * shapes.total():
         return None
     unit = "|".join(sorted(common, key=lambda shape: (-len(shape), shape)))
-    if gap := literal(max(gaps, key=gaps.__getitem__, default=" ")):
+    gap = literal(max(gaps, key=gaps.__getitem__, default=" "))
+    # A run goes on to a space, and takes in one more item that begins as a unit does. So a unit
+    # that is not known can use the entries that lead up to known ones. No other text reaches them.
+    openings = sorted({found[0] for shape in common if (found := _OPENING.match(shape))})
+    tail = rf"(?:{gap or ' '}(?:{'|'.join(openings)})\S*)?" if openings else ""
+    if gap:
         unit = rf"(?>(?:{unit})(?![\p{{L}}\p{{N}}]))"
         # One `A:50` is plainly notation. One `AH` or `12` is not.
         is_plain = all(re.match(r"[^\W\d]", s) and r"\d" in s for s in common)
-        return f"{unit}(?:{gap}{unit}){{{0 if is_plain else 2},}}"
-    # The look-ahead for a letter spares numbers, and the tail takes in units that are not known.
-    return rf"(?=\S{{0,7}}\p{{L}})(?>{unit}){{8}}\S*"
+        return rf"{unit}(?:{gap}{unit}){{{0 if is_plain else 2},}}\S*{tail}"
+    # The look-ahead for a letter spares numbers.
+    return rf"(?=\S{{0,7}}\p{{L}})(?>{unit}){{8}}\S*{tail}"
 
 
 def _with_any_digits(units: Counter[str]) -> Counter[str]:

@@ -10,7 +10,7 @@ import warnings
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import accumulate, chain, compress, islice, pairwise
 from numbers import Integral
 from typing import Any
@@ -30,11 +30,12 @@ from toksweep.units.components import Component
 
 Atom = tuple[str, ...]
 
-_SINGLE_SPACE = re.compile(r"(?<=\S) (?=\S)")
+_SINGLE_SPACE = re.compile(r" (?<=\S )(?=\S)")  # A search is quickest if the space comes first.
 _FOR_ATOMS = 3 / 4  # of the entries, at most, before any goes to a run of atoms
 _USUAL = 0.999  # of a notation's atoms. These are made whole however many entries it takes.
 _LONGEST_IN_PROSE = 24  # atoms
 _LONGEST_WORD = 256  # atoms. The trainer slows down badly on longer ones.
+_BATCH = 1000  # passages
 _NO_MODEL: Component = {"type": "BPE", "vocab": {}, "merges": []}
 _FIRST_RUN_RANK = 3  # The merges that make atoms whole have the ranks before it.
 
@@ -170,14 +171,12 @@ class Extender:
 
     @cached_property
     def _in_atoms(self) -> list[tuple[list[Atom], int]]:
-        base, letters = self._base, [*map(Entry, self._lacking_letters)]
-        is_as_needed = not letters and not base.file["model"].get("dropout")
-        model = base.tokenizer.model if is_as_needed else self._model_with(letters)
+        base = self._base
         shared: dict[Atom, Atom] = {}  # A few thousand atoms make up millions of places.
         words = []
-        for text, count in self._passages.items():
-            word = base.spelled(text)
-            tokens = tuple([token.value for token in model.tokenize(word)])
+        for (text, count), (word, tokens) in zip(
+            self._passages.items(), self._tokenized(), strict=True
+        ):
             bare = map(base.model.bare, tokens) if base.model.continuing_prefix else tokens
             ends = list(accumulate(map(len, bare)))
             if ends[-1:] != [len(word)]:  # WordPiece gives up on a long word.
@@ -186,6 +185,17 @@ class Extender:
             atoms = [tokens[start:stop] for start, stop in pairwise([0, *stops])]
             words.append((list(map(shared.setdefault, atoms, atoms)), count))
         return words
+
+    def _tokenized(self) -> Iterator[tuple[str, Atom]]:
+        """Each passage as a word, with its tokens. Only a batch call uses every core."""
+        base, letters = self._base, [*map(Entry, self._lacking_letters)]
+        is_as_needed = not letters and not base.file["model"].get("dropout")
+        tokenizer = Tokenizer(base.tokenizer.model if is_as_needed else self._model_with(letters))
+        piece_of = cache(tokenizer.id_to_token)
+        words = map(base.spelled, self._passages)
+        while batch := list(islice(words, _BATCH)):
+            for word, encoding in zip(batch, tokenizer.encode_batch_fast(batch), strict=True):
+                yield word, tuple(map(piece_of, encoding.ids))
 
     def _unit_ends(self, text: str) -> set[int] | range:
         """Where the word for this text may be cut."""
@@ -213,13 +223,16 @@ class Extender:
         bytes_only = (c for c in map(chr, range(128)) if base.spelled(c) not in base.ids)
         barriers = re.escape("".join(bytes_only)) if base.has_byte_fallback else ""
         between_barriers = re.compile(f"[^{barriers}]+" if barriers else "(?s).+").findall
-        passages: Counter[str] = Counter()
+        words: Counter[str] = Counter()
         for chunk, count in self._chunks().items():
             text = base.normalized(chunk)
             for word, _ in splitter.pre_tokenize_str(text) if splitter else [(text, None)]:
-                for part in between_barriers(base.text_of(word)):
-                    for passage in self.focus.passages.findall(part):
-                        passages[passage] += count
+                words[word] += count
+        passages: Counter[str] = Counter()
+        for word, count in words.items():
+            for part in between_barriers(base.text_of(word)):
+                for passage in self.focus.passages.findall(part):
+                    passages[passage] += count
         return passages
 
     def _chunks(self) -> Counter[str]:
