@@ -85,7 +85,7 @@ def test_repeating_every_held_out_line_does_not_narrow_the_intervals(tmp_path, c
 
 
 def test_rows_that_are_kept_together_share_a_bucket(tmp_path, corpus):
-    rows = [f"{n // 10},{line}" for n, line in enumerate(corpus.read_text().splitlines())]
+    rows = [f"{n // 3},{line}" for n, line in enumerate(corpus.read_text().splitlines())]
     table = write_corpus(tmp_path / "c.csv", ["scaffold,text", *rows])
     settings = {"corpus.column": "text", "corpus.keep_together": "scaffold"}
     config, layout = prepared(tmp_path, table, **TWO, **settings)
@@ -107,10 +107,10 @@ def test_differences_are_paired(two, objective):
 
 def test_the_bits_of_an_order_between_two_have_an_interval_of_their_own(two):
     config, layout, rows = two
-    text = replace(config, units=Units("text"))
+    text, units = replace(config, units=Units("text")), layout.corpus.summary.training_units
     second, between, third = (
         for_budget(rows, layout, replace(text, model=Model(tokens)))[0]
-        for tokens in (100_000, 200_000, 400_000)
+        for tokens in (units, 7 * units // 2, 6 * units)
     )
     assert [each["ngram_order"] for each in (second, between, third)] == [2, 2.5, 3]
     bits = "ngram_bits_per_byte"

@@ -14,7 +14,7 @@ from toksweep.selection.screening import screened
 from toksweep.selection.search import contenders, ladder, next_size
 from toksweep.store.leaderboard import Row
 
-BITS = Select("bits_per_unit")
+BITS = Select("bits_per_unit", tolerance=0.01)
 
 
 def row(family, size, bits, actual=None, cuts=0.0):

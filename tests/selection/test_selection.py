@@ -18,7 +18,7 @@ from toksweep.training.names import Family
 from toksweep.verdict.judge import judge
 
 NGRAM = "ngram_bits_per_unit"
-BITS = Select(objective="bits_per_unit")
+BITS = Select("bits_per_unit", tolerance=0.01)
 BPE = {"sweep.algorithms": ["bpe"], "sweep.libraries": ["tokenizers"]}
 
 
@@ -81,7 +81,7 @@ def test_an_objective_where_higher_is_better():
         row("b", 20, 1, coverage=0.995),
         row("c", 30, 1, coverage=1),
     ]
-    assert winner(*rows, select=Select("coverage")) == "b"
+    assert winner(*rows, select=Select("coverage", tolerance=0.01)) == "b"
 
 
 def test_the_front_holds_what_qualifies_and_nothing_beats_in_length_and_model_bits():

@@ -4,15 +4,14 @@ from dataclasses import replace
 
 import pytest
 
-from driving import prepared, write_corpus
+from driving import measured, prepared, write_corpus
 from toksweep.config.load import load_config
-from toksweep.selection.choose import choose
 from toksweep.store.layout import Layout
 from toksweep.store.leaderboard import GroupRow, Row, write_table
+from toksweep.verdict import doubts
 from toksweep.verdict import judge as verdict_module
 from toksweep.verdict.judge import judge
 from toksweep.verdict.model_opinion import Opinion
-from toksweep.verdict.text import about_size
 from toksweep.wording import more_or_fewer, percent, rough
 
 NGRAM = "ngram_bits_per_unit"
@@ -58,7 +57,7 @@ def test_text_is_judged_in_bytes_and_beside_byte_level_bpe(verdict_of):
     )
     assert verdict.why == (
         "For a model of 1.1B parameters trained on 22,600,000,000 tokens (the default "
-        "model.train_tokens), it costs the least compute of the 2 variants within 1% of the "
+        "model.train_tokens), it costs the least compute of the 2 variants within 0.5% of the "
         "fewest bits a byte (2.01 against 2)."
     )
     assert verdict.findings == [
@@ -68,17 +67,17 @@ def test_text_is_judged_in_bytes_and_beside_byte_level_bpe(verdict_of):
     assert verdict.ruled_out == {"bytes": "a tie, for 1.2 times the compute"}
 
 
-@pytest.mark.parametrize(("units", "is_named"), [(10**7, True), (10**6, False)])
-def test_with_text_enough_the_pick_for_a_large_model_is_named(tmp_path, corpus, units, is_named):
-    config, layout = prepared(tmp_path, corpus, units={"kind": "text"})
-    summary = replace(layout.corpus.summary, training_units=units)
-    rows = [
-        text_row("small", 2, 3, 1, "bytelevel", 2000),
-        text_row("large", 2, 5, 2, "bytelevel", 32_000),
-    ]
-    (said,) = about_size(choose(rows, config.select), config, summary)
-    assert said.startswith(f"That suits a model of about {rough(4 * units / 20)} parameters")
-    assert ("one of 1B would take large." in said) == is_named
+def test_with_text_enough_the_pick_for_a_large_model_is_named(tmp_path, corpus, monkeypatch):
+    grid = {"strategies": "bytelevel", "vocab_sizes": [265, 300]}
+    settings = {"units": {"kind": "text"}, "sweep": grid, "select.tolerance": 9}
+    config, layout = prepared(tmp_path, corpus, **settings)
+    rows = measured(config, layout)
+    assert judge(rows, config, layout).findings[-1].startswith("That suits a tiny model. To pick")
+    monkeypatch.setattr(doubts, "TOKENS_TO_JUDGE_AN_ENTRY", 0)
+    # With all sizes tied, the size with the fewest tokens costs a large model least.
+    rows = [replace(r, figures=r.figures | {"relative_compute": r.vocab_size}) for r in rows]
+    said = judge(rows, config, layout).findings[-1]
+    assert "one of 1B would take bytelevel-bpe-tokenizers-300." in said
 
 
 @pytest.mark.parametrize(

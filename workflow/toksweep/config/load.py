@@ -101,9 +101,11 @@ def _with_defaults_of_extension(config: Config, given: set[str]) -> Config:
         if any(key.startswith(f"select.require.{metric}") for key in given)
     }
     objective = config.select.objective if "select.objective" in given else EFFECTIVE_FERTILITY
+    # A tie saves a pretrained model new embeddings, which is worth more than it saves a new model.
+    tolerance = config.select.tolerance if "select.tolerance" in given else 0.01
     return replace(
         config,
-        select=replace(config.select, objective=objective, require=require),
+        select=replace(config.select, objective=objective, tolerance=tolerance, require=require),
         sweep=replace(config.sweep, vocab_sizes="grid", quick=False),
     )
 

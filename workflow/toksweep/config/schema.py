@@ -153,7 +153,7 @@ class Select(Section):
     null_is_default = ("objective",)
 
     objective: Objective = "ngram_bits_per_unit"
-    tolerance: Annotated[float, Field(ge=0)] = 0.01
+    tolerance: Annotated[float, Field(ge=0)] = 0.005
     require: Constraints = field(
         default_factory=lambda: {"known_split_rate": Bounds(max=0.0), "roundtrip": Bounds(min=1.0)}
     )

@@ -94,7 +94,7 @@ def about_spanning(ranking: Ranking, winner: Row) -> Iterator[str]:
         elif best[bits] < (1 - _NOTICEABLE) * min(plain[bits], winner[bits]):
             yield f"Against one token for each unit, {best.variant} spans units for {gain}."
         else:
-            yield "There is nothing to learn by merging units: that saves few bits or none."
+            yield "There is nothing to learn by merging units: it only shortens sequences."
 
 
 def about_constraints(ranking: Ranking, winner: Row) -> Iterator[str]:

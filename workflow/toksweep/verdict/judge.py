@@ -55,7 +55,7 @@ def judge(rows: Sequence[Row], config: Config, layout: Layout) -> Verdict:
             *_about_groups(ranking, winner, config, layout, summary),
             *([opinion.sentence] if opinion else []),
             *(
-                text.about_size(ranking, config, summary)
+                text.about_size(ranking, config, layout, summary)
                 if is_text
                 else findings.about_unknown_units(summary)
             ),

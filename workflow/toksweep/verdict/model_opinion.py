@@ -17,6 +17,7 @@ from toksweep.wording import figure
 # A check favours smaller vocabularies than the user's model would. Under this share of the
 # user's budget, it only advises.
 _SMALLEST_CHECK = 0.1
+_SEED_NOISE = 0.01  # A few small models seldom settle a smaller share of the bits.
 
 
 @dataclass(frozen=True)
@@ -60,7 +61,7 @@ def model_opinion(
     if not models:
         return Opinion(f"The language model cannot tell: {about}, is the only finalist.")
 
-    tolerance, scale = config.select.tolerance, _scale(own, config)
+    tolerance, scale = max(config.select.tolerance, _SEED_NOISE), _scale(own, config)
     savings = {name: saving(own, rival) for name, rival in models.items()}
     if better := [name for name, s in savings.items() if s.share > max(s.margin, tolerance)]:
         by_model = replace(config.select, objective=LM_BITS)

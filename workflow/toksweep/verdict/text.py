@@ -6,15 +6,16 @@ from dataclasses import replace
 from toksweep.config.objectives import LM_BITS, NGRAM_BITS
 from toksweep.config.scale import Scale
 from toksweep.config.schema import Config, Model
-from toksweep.measuring.metrics.for_model import order_for
 from toksweep.selection.choose import Ranking, choose
-from toksweep.selection.leaderboard import with_compute
+from toksweep.selection.leaderboard import for_budget
+from toksweep.store.layout import Layout
 from toksweep.store.leaderboard import Row
 from toksweep.store.summary import Summary
 from toksweep.verdict.doubts import about_scale
 from toksweep.wording import more_or_fewer, rough
 
 _LARGE_MODEL = Model(parameters=10**9)
+_TINY = 100_000  # A guess of fewer parameters than this is no figure to show.
 
 
 def about_bytelevel(ranking: Ranking, winner: Row) -> str:
@@ -32,25 +33,25 @@ def about_bytelevel(ranking: Ranking, winner: Row) -> str:
     )
 
 
-def about_size(ranking: Ranking, config: Config, summary: Summary | None) -> Iterator[str]:
+def about_size(
+    ranking: Ranking, config: Config, layout: Layout, summary: Summary | None
+) -> Iterator[str]:
     """Text ties over a wide range of sizes, so a guess at the model decides much."""
     if config.model.parameters or not summary:
         return
-    guess = Scale.of(config.model, summary.training_units)
-    large = _for_a_large_model(ranking, replace(config, model=_LARGE_MODEL), summary)
-    other = f", and one of 1B would take {large.variant}" if large else ""
-    yield (
-        f"That suits a model of about {rough(guess.parameters)} parameters{other}. "
-        "To pick for yours, give toksweep best --set model.parameters=N."
-    )
+    guess = Scale.of(config.model, summary.training_units).parameters
+    size = f"a model of about {rough(guess)} parameters" if guess >= _TINY else "a tiny model"
+    if large := _for_a_large_model(ranking, replace(config, model=_LARGE_MODEL), layout):
+        size += f", and one of 1B would take {large}"
+    yield f"That suits {size}. To pick for yours, give toksweep best --set model.parameters=N."
 
 
-def _for_a_large_model(ranking: Ranking, config: Config, summary: Summary) -> Row | None:
-    """Its pick, if that is news, the rows' bits hold for it, and the corpus is large enough."""
-    rows, units = ranking.qualified, summary.training_units
-    if ranking.preferred or rows[0]["ngram_order"] != order_for(config, units, units):
+def _for_a_large_model(ranking: Ranking, config: Config, layout: Layout) -> str | None:
+    """Its pick, if that is news and the corpus is large enough to tell."""
+    rows = ranking.qualified
+    if ranking.preferred or any(about_scale(rows, config, layout.corpus.summary)):
         return None
-    if any(about_scale(rows, config, summary)):
+    if not all(layout.variant(row.variant).folder.exists() for row in rows):
         return None
-    pick = choose(with_compute(rows, Scale.of(config.model, units)), ranking.select).winner
-    return pick if pick and ranking.winner and pick.variant != ranking.winner.variant else None
+    pick = choose(for_budget(rows, layout, config), ranking.select).winner
+    return pick.variant if pick and ranking.won_by(pick.variant).preferred else None

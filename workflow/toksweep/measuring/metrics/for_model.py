@@ -15,7 +15,7 @@ from toksweep.units.roles import added_length
 
 SIGHTINGS_TO_LEARN = 100  # Gowda and May (2020) ask for so many of 95% of the entries.
 PERCENTILES = (50, 95, 99)
-_TOKENS_TO_LEARN_BIGRAMS = 100_000
+_TOKENS_TO_LEARN_BIGRAMS = 100_000  # of a closed set, however large the corpus
 
 
 def figures_for(
@@ -40,13 +40,16 @@ def figures_for(
 def order_for(config: Config, training_units: int, model_units: int) -> float:
     """The n-gram order, from 2 to 4, that ranks variants as the user's model would.
 
-    A model uses one more token of context for each fourfold of its training. A closed set has few
-    runs, and a few passes teach it those sooner. docs/study.md has the evidence for both.
+    The more positions a model trains for on each unit, the more context it learns to use. That
+    takes longer on text than on a closed set, which has fewer runs. docs/study.md has the evidence.
     """
     tokens = max(Scale.of(config.model, training_units).tokens, 1)
-    by_tokens = round(2 + math.log(tokens / _TOKENS_TO_LEARN_BIGRAMS, 4), 1)
-    passes = 0 if config.units.kind == "text" else tokens // max(model_units or training_units, 1)
-    order = min(4, max(2, passes, by_tokens))
+    per_unit = tokens / max(model_units or training_units, 1)
+    if config.units.kind == "text":
+        order = 2 + (per_unit - 1) / 5
+    else:
+        order = max(int(per_unit), 2 + math.log(tokens / _TOKENS_TO_LEARN_BIGRAMS, 4))
+    order = min(4, max(2, round(order, 1)))
     return int(order) if order == int(order) else order
 
 
