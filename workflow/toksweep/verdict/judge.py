@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from toksweep.config.objectives import COMPUTE, LM_BITS, NGRAM_BITS
+from toksweep.config.objectives import LM_BITS, NGRAM_BITS
 from toksweep.config.scale import Scale
 from toksweep.config.schema import Config, Select
 from toksweep.selection.choose import MODEL_OBJECTIVES, Ranking, choose, ranked
@@ -15,8 +15,8 @@ from toksweep.store.verdict import Shortest, Verdict
 from toksweep.training.names import KMER
 from toksweep.verdict import doubts, extension, fairness, findings, text
 from toksweep.verdict.model_opinion import model_opinion
+from toksweep.verdict.reason import why_it_won, why_none_won
 from toksweep.verdict.terms import Terms
-from toksweep.wording import figure, rough
 
 
 def judge(rows: Sequence[Row], config: Config, layout: Layout) -> Verdict:
@@ -31,7 +31,7 @@ def judge(rows: Sequence[Row], config: Config, layout: Layout) -> Verdict:
         return Verdict(
             None,
             objective,
-            _why_none(ranking, rows),
+            why_none_won(ranking, rows),
             warnings=summary.warnings if summary else [],
             nearest=ranking.nearest.variant if ranking.nearest else None,
         )
@@ -49,7 +49,7 @@ def judge(rows: Sequence[Row], config: Config, layout: Layout) -> Verdict:
     verdict = Verdict(
         variant=winner.variant,
         objective=objective,
-        why=_why(ranking, winner, _model(config, scale)),
+        why=why_it_won(ranking, winner, config, scale),
         findings=[
             *_findings(rows, ranking, comparer, shortest, config),
             *_about_groups(ranking, winner, config, layout, summary),
@@ -147,57 +147,6 @@ def _about_groups(
     yield from fairness.about_worst_group(groups, winner, parallel=parallel)
     if summary:
         yield from fairness.about_balance(groups, ranking, winner, summary)
-
-
-def _model(config: Config, scale: Scale) -> str:
-    size = f" of {rough(scale.parameters)} parameters" * bool(config.model.parameters)
-    if not scale.tokens:
-        return "a model trained on the default budget"
-    default = " (the default model.train_tokens)" * (not config.model.train_tokens)
-    return f"a model{size} trained on {scale.tokens:,} tokens{default}"
-
-
-def _why(ranking: Ranking, winner: Row, model: str) -> str:
-    objective, qualified = ranking.select.objective, len(ranking.qualified)
-    score, best = figure(winner[objective]), ranking.tied[0]
-    if ranking.preferred:
-        return (
-            f"A small model that was trained on it did clearly better than with the pick by "
-            f"{objective}, so the verdict follows that model."
-        )
-    if objective in MODEL_OBJECTIVES:
-        purpose = f"For {model}, it"
-        measure = "bits per unit" if objective == NGRAM_BITS else "bits a byte"
-        verb, top = "should need", f"the fewest {measure}"
-    else:
-        purpose, measure, verb, top = "It", objective, "has", f"the best {objective}"
-    if qualified == 1:
-        return f"{purpose} is the only variant that meets the constraints ({measure}: {score})."
-    among = f"the {qualified} variants"
-    among += " that meet the constraints" * (qualified < len(ranking.candidates))
-    if winner.loss(objective) == best.loss(objective):
-        is_first = winner.loss(objective) == ranking.qualified[0].loss(objective)
-        aside = "" if is_first else ", apart from some that only repeat atomic with no merges"
-        return f"{purpose} {verb} {top} ({score}) of {among}{aside}."
-    cheapest = "costs the least compute" if winner.has(COMPUTE) else "is the smallest"
-    return (
-        f"{purpose} {cheapest} of the {len(ranking.tied)} variants within "
-        f"{figure(100 * ranking.select.tolerance)}% of {top} "
-        f"({score} against {figure(best[objective])})."
-    )
-
-
-def _why_none(ranking: Ranking, rows: Sequence[Row]) -> str:
-    if nearest := ranking.nearest:
-        return (
-            f"No variant meets the constraints. The nearest is {nearest.variant}: "
-            f"{ranking.objection(nearest)}. Relax select.require, or widen the sweep."
-        )
-    own = [row for row in rows if not row.is_baseline]
-    if not own or any(row.status == "ok" for row in own):
-        return f"No variant has a {ranking.select.objective}. Run the sweep again to measure it."
-    nearest = max(own, key=lambda row: row.requested_size or 0)
-    return f"No variant could be built. {nearest.variant} {nearest.status}: {nearest.reason}"
 
 
 def _best_by_size(ranking: Ranking) -> dict[str, str]:
