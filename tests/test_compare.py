@@ -164,6 +164,14 @@ def test_it_ends_with_a_command_that_gains(folder, lines, settings, added):
     assert after["tokens"] < before["tokens"] / 2
 
 
+def test_it_suggests_no_extension_that_would_be_refused(folder):
+    write_corpus(folder / "corpus.txt", RUSSIAN)
+    Tokenizer(models.BPE({"?": 0}, [], unk_token="?")).save(str(folder / "plain.json"))
+    for name, words in ("plain.json", TEXT), (NAMES[0], [*TEXT, "--set", "preprocess=[nfc]"]):
+        last = compare(folder, name, *words).stdout.splitlines()[-1]
+        assert shlex.split(last) == ["toksweep", "run", *words]
+
+
 def test_a_tokenizer_that_fails_is_named_and_stops_no_other(folder):
     (folder / "broken.json").write_text('{"model": ')
     (folder / "broken.model").write_bytes(b"no model")
@@ -193,6 +201,7 @@ def test_in_python_a_failure_is_a_warning_and_a_row():
     ("tokenizers", "lines", "message"),
     [
         (["absent.json"], LINES, "no tokenizer there"),
+        (["results/typo/best"], LINES, "no tokenizer there"),
         ([], LINES, "got no tokenizer"),
         ([small()], "corpus.txt", "takes lines"),
         ([small()], ["", " "], "no text"),

@@ -173,6 +173,16 @@ def test_missing_ids(tmp_path):
     assert pasted(finding, path) is None
 
 
+def test_an_added_token_after_a_gap_loses_its_id(tmp_path):
+    tokenizer = small("wordpiece")
+    tokenizer.add_tokens(["<tool>"])
+    file, size = json.loads(tokenizer.to_str()), tokenizer.get_vocab_size()
+    file["added_tokens"][-1]["id"] = size + 5
+    _, found = audited(path := saved(file, tmp_path), [*LINES, "a <tool> é"])
+    assert f"has the id {size + 5} in the file" in found["missing_ids"]["message"]
+    assert pasted(found["missing_ids"], path) == size - 1
+
+
 def test_doubled_ids(tmp_path):
     file = small_file("wordpiece")
     file["model"]["vocab"]["##ness"] = shared = file["model"]["vocab"]["##ing"]

@@ -2,6 +2,7 @@ import json
 from functools import cache
 from itertools import chain, permutations
 
+import huggingface_hub
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -12,7 +13,7 @@ from bases import KINDS, base_folder, count_tokens, english, from_hub, ids_of, s
 from driving import motif_lines, real_corpus, round_trip
 from toksweep.measuring.audit.reach import unreachable
 from toksweep.measuring.tokens.encoders import TokenizersEncoder
-from toksweep.training.extension.base import Base
+from toksweep.training.extension.base import Base, base_files
 
 HINDI = sample("hindi.txt")
 TEXTS = {
@@ -182,7 +183,8 @@ def test_bad_text_or_size_is_refused(text, add, said):
 @pytest.mark.parametrize(
     ("file", "said"),
     [
-        ("vocab.txt", "no tokenizer there"),
+        ("vocab.txt", "no tokenizer.json. Make one"),
+        ("config.json", "no tokenizer there"),
         ("spiece.model", "needs a tokenizer.json"),
         ("tokenizer.json", "not a tokenizer.json that loads"),
     ],
@@ -197,6 +199,40 @@ def test_with_no_network_the_error_names_the_model(monkeypatch):
     monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
     with pytest.raises(toksweep.InputError, match=r"no-such/model.*network"):
         toksweep.extend("no-such/model", HINDI)
+
+
+@pytest.mark.parametrize(
+    ("kind", "said"),
+    [
+        ("GatedRepoError", "is gated"),
+        ("RepositoryNotFoundError", "no such model on the hub"),
+        ("EntryNotFoundError", "has no tokenizer.json on the hub"),
+        ("LocalEntryNotFoundError", "the network"),
+    ],
+)
+def test_each_refusal_of_the_hub_has_its_own_message(monkeypatch, kind, said):
+    def refuse(*_):
+        error = getattr(huggingface_hub.utils, kind)
+        raise error.__new__(error)  # What these errors take differs from version to version.
+
+    monkeypatch.setattr(huggingface_hub, "hf_hub_download", refuse)
+    with pytest.raises(toksweep.InputError, match=f"^some/model: .*{said}"):
+        toksweep.extend("some/model", HINDI)
+
+
+def test_with_no_network_an_export_does_not_go_without_the_bases_settings(monkeypatch, tmp_path):
+    model, commit = tmp_path / "models--some--model", "a" * 40
+    for folder in ("refs", f"snapshots/{commit}", f".no_exist/{commit}"):
+        (model / folder).mkdir(parents=True)
+    (model / "refs/main").write_text(commit)
+    small_base("gpt2").save(str(model / f"snapshots/{commit}/tokenizer.json"))
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path))
+    assert Base.fetched("some/model").ids == small_base("gpt2").get_vocab()
+    with pytest.raises(toksweep.InputError, match=r"cache has no tokenizer_config\.json"):
+        base_files("some/model")
+    (model / f".no_exist/{commit}/tokenizer_config.json").touch()
+    assert list(base_files("some/model")) == ["tokenizer.json"]
 
 
 def test_gpt2_reads_sinhala_in_far_fewer_tokens():

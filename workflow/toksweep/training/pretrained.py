@@ -1,13 +1,15 @@
 """Tokenizers that users already have: files, folders, hub names and objects."""
 
 import os
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Container, Sequence
 from pathlib import Path
 
-from toksweep.errors import InputError
+from toksweep.errors import InputError, excerpt
 
 _JSON, _MODEL = "tokenizer.json", "tokenizer.model"
+HOW_TO_CONVERT = (
+    "Make one with transformers: AutoTokenizer.from_pretrained(MODEL).save_pretrained(FOLDER)."
+)
 
 
 def baseline_file(path: Path) -> Path:
@@ -20,6 +22,8 @@ def baseline_file(path: Path) -> Path:
     if models:
         names = ", ".join(model.name for model in models)
         raise InputError(f"{path}: several tokenizers are there ({names}). Name one of them.")
+    if any(path.glob("vocab.*")):
+        raise InputError(f"{path} has a vocabulary, but no tokenizer.json. {HOW_TO_CONVERT}")
     raise InputError(f"{path}: no tokenizer there. Name a tokenizer.json or a .model file.")
 
 
@@ -41,25 +45,59 @@ def fetch(source: object) -> tuple[str, bytes]:
     return _MODEL if file.suffix == ".model" else _JSON, content
 
 
-def locate(source: str | os.PathLike[str], beside: Sequence[str] = ()) -> Path:
-    """A tokenizer's file. From the hub, the files named in `beside` come with it if they exist."""
+def locate(
+    source: str | os.PathLike[str], beside: Sequence[str] = (), needed: Container[str] = ()
+) -> Path:
+    """A tokenizer's file. From the hub, the files named in `beside` come with it if they exist.
+
+    With no network, one that is not in the cache counts as absent, unless it is `needed`.
+    """
     path, name = Path(source).expanduser(), os.fspath(source)
     is_path = isinstance(source, os.PathLike) or name.startswith(".") or path.is_absolute()
-    if is_path or path.exists() or path.suffix in (".json", ".model"):
+    if is_path or path.exists() or path.suffix in (".json", ".model") or name.count("/") > 1:
         return baseline_file(path)
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
-    from huggingface_hub import hf_hub_download
-    from huggingface_hub.utils import EntryNotFoundError
+    from huggingface_hub import hf_hub_download, try_to_load_from_cache, utils
 
+    wanted = _JSON
     try:
-        file = Path(hf_hub_download(name, _JSON))
-        for other in beside:
-            with suppress(EntryNotFoundError):
-                # The folder is named after the commit, and all files must be of that one.
-                hf_hub_download(name, other, revision=file.parent.name)
+        file = Path(hf_hub_download(name, wanted))
+        commit = file.parent.name  # All files must be of the same one.
+        for wanted in beside:
+            try:
+                hf_hub_download(name, wanted, revision=commit)
+            except utils.LocalEntryNotFoundError:
+                # The cache also remembers which files a model lacks.
+                if wanted in needed and not try_to_load_from_cache(name, wanted, revision=commit):
+                    raise
+            except utils.EntryNotFoundError:
+                pass
     except Exception as error:  # The hub's client raises many kinds.
-        raise InputError(
-            f"could not fetch tokenizer.json of {name} from the hub ({type(error).__name__}). "
-            "Check the name, the network and that the model has such a file, or give a path."
-        ) from None
+        raise InputError(f"{name}: {_why_not_fetched(wanted, error)}") from None
     return file
+
+
+def _why_not_fetched(file: str, error: Exception) -> str:
+    from huggingface_hub import constants, utils
+
+    match error:
+        case utils.GatedRepoError():
+            return "the model is gated. Accept its terms on the hub, and log in or set HF_TOKEN."
+        case utils.RepositoryNotFoundError() | utils.HFValidationError():
+            return (
+                "no such file or folder, and no such model on the hub. Check the name; for a "
+                "private model, set HF_TOKEN."
+            )
+        case utils.LocalEntryNotFoundError() if constants.HF_HUB_OFFLINE:
+            return (
+                f"no such file or folder, and the hub's cache has no {file} of such a model. "
+                "HF_HUB_OFFLINE keeps it from the network: unset that, or give a path."
+            )
+        case utils.LocalEntryNotFoundError():
+            pass
+        case utils.EntryNotFoundError():
+            return f"the model has no {file} on the hub. {HOW_TO_CONVERT}"
+    return (
+        f"no such file or folder, and the hub did not give a {file} for it "
+        f"({excerpt(str(error.__cause__ or error), 80)}). Check the name and the network."
+    )

@@ -5,9 +5,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from toksweep.config.objectives import NGRAM_BITS
+from toksweep.config.schema import Config
 from toksweep.measuring.comparison import NEW_ENTRIES, Compared, Comparison
 from toksweep.measuring.tokens.encoders import TokenizersEncoder
 from toksweep.store.choice import FILE_CHECKS
+from toksweep.training.extension.base import unsupported_kind
 from toksweep.wording import more_or_fewer, percent
 
 _MOST_LOST = 0.01  # A tokenizer that loses more of the text owes its few tokens to that.
@@ -121,11 +123,19 @@ def _next_step(comparison: Comparison, best: Compared) -> NextStep | None:
     """A language gains from more entries, and a closed set of units from a tokenizer of its own."""
     if _is_language(comparison):
         reason = _reason_to_extend(best, comparison.saving(best))
-        if reason and isinstance(best.encoder, TokenizersEncoder):
+        if reason and _can_be_extended(best, comparison.config):
             return NextStep(f"{reason}. To extend it, keeping its ids", best.name)
     else:
         reason = _reason_to_train(best)
     return NextStep(f"{reason}. To train a tokenizer for this text") if reason else None
+
+
+def _can_be_extended(best: Compared, config: Config) -> bool:
+    """Whether a sweep of extensions would take this base, and these settings."""
+    encoder = best.encoder
+    if config.preprocess or config.corpus.balance or not isinstance(encoder, TokenizersEncoder):
+        return False
+    return not unsupported_kind(encoder.tokenizer, encoder.file)
 
 
 def _reason_to_extend(best: Compared, saving: float) -> str:

@@ -67,6 +67,15 @@ def _missing_ids(encoder: TokenizersEncoder) -> Iterator[Finding]:
             "get_vocab_size() says.",
             f"tokenizer.id_to_token({missing[0]})",
         )
+    elif encoder.renumbered:
+        token, saved = next(iter(encoder.renumbered.items()))
+        yield Finding(
+            "missing_ids",
+            f"Loading changes the id of {counted(len(encoder.renumbered), 'added token')}, so a "
+            f"model may read another row: {excerpt(token)} has the id {saved} in the file, and "
+            f"gets {encoder.tokenizer.token_to_id(token)}.",
+            f"tokenizer.token_to_id({token!r})",
+        )
 
 
 def _doubled_ids(encoder: TokenizersEncoder) -> Iterator[Finding]:

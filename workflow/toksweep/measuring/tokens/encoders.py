@@ -98,7 +98,7 @@ def parse_encoder(name: str, content: bytes) -> Encoder:
         raise
     except BaseException as error:  # A panic in Rust is no Exception, and cannot be imported.
         raise InputError(
-            f"{name} is not a tokenizer that loads ({excerpt(str(error), 120)}). "
+            f"the file is not a tokenizer that loads ({excerpt(str(error), 120)}). "
             "Give a tokenizer.json or a SentencePiece .model file."
         ) from None
 
@@ -120,6 +120,11 @@ class TokenizersEncoder(Encoder):
         if not 0 <= last < 2 * limits.VOCAB_SIZE:
             raise ValueError(f"it has the id {last:,}" if last > 0 else "it has no entries")
         self.entries = [entry or "" for entry in map(tokenizer.id_to_token, range(last + 1))]
+        # The library numbers the added tokens itself, whatever ids the file gives them.
+        self.renumbered: dict[str, int] = {}  # Each with the id in the file.
+        for token in added:
+            if (loaded := tokenizer.token_to_id(token["content"])) not in (None, token["id"]):
+                self.renumbered[token["content"]], token["id"] = token["id"], loaded
         self._added = {token["id"]: token["content"] for token in added}
         self.special_tokens = [token["content"] for token in added if token["special"]]
         unknown = model.get("unk_token")

@@ -13,7 +13,7 @@ from tokenizers import Tokenizer, decoders
 from toksweep.errors import InputError, excerpt
 from toksweep.store.choice import TOKENIZER, TOKENIZER_CONFIG
 from toksweep.training.extension.models import MODELS, Entry
-from toksweep.training.pretrained import fetch, locate
+from toksweep.training.pretrained import HOW_TO_CONVERT, fetch, locate
 from toksweep.units.components import Component, in_byte_letters
 from toksweep.units.markers import SPACE
 
@@ -38,8 +38,8 @@ class Base:
             ) from None
         # Saving fills in what old files leave out, such as the model's type.
         self.file: Component = json.loads(self.tokenizer.to_str())
-        self.is_byte_level = any(step["type"] == "ByteLevel" for step in self.splitting)
-        if kind := self._unsupported_kind():
+        self.is_byte_level = _is_byte_level(self.file)
+        if kind := unsupported_kind(self.tokenizer, self.file):
             raise InputError(f"{name} is {kind}, and only {_EXTENDABLE} can be extended.")
         # The library's order changes from call to call, and the saved file must not.
         self.ids: dict[str, int] = dict(
@@ -54,7 +54,7 @@ class Base:
             file_name, content = fetch(source)
             _require_json(file_name, "the base")
             return cls(content, "the base")
-        return cls.read(base_files(source), fspath(source))
+        return cls.read(base_files(source, to_export=False), fspath(source))
 
     @classmethod
     def read(cls, files: Mapping[str, Path], name: str) -> "Base":
@@ -65,8 +65,7 @@ class Base:
     @property
     def splitting(self) -> list[Component]:
         """The steps of its pre-tokenizer."""
-        step = self.file["pre_tokenizer"]
-        return step.get("pretokenizers", [step]) if step else []
+        return _splitting(self.file)
 
     @property
     def has_byte_fallback(self) -> bool:
@@ -136,22 +135,31 @@ class Base:
     def _space(self) -> str:
         return SPACE if SPACE in "".join(self.words("a b")) else " "
 
-    def _unsupported_kind(self) -> str | None:
-        model = self.file["model"]
-        if model["type"] not in MODELS:
-            return f"a {model['type']} tokenizer"
-        if model["type"] != "BPE":
-            return None
-        if affix := model["end_of_word_suffix"] or model["continuing_subword_prefix"]:
-            return f"a BPE that marks its entries with {affix}"
-        if not self.is_byte_level and not self.has_byte_fallback:
-            return "a BPE with neither bytes nor byte fallback"
-        return None
+
+def unsupported_kind(tokenizer: Tokenizer, file: Component) -> str | None:
+    """What to call a tokenizer that cannot be extended. `file` is what it was loaded from."""
+    kind, model = type(tokenizer.model).__name__, file["model"]  # Old files do not name the type.
+    if kind != "BPE":
+        return None if kind in MODELS else f"a {kind} tokenizer"
+    if affix := model.get("end_of_word_suffix") or model.get("continuing_subword_prefix"):
+        return f"a BPE that marks its entries with {affix}"
+    if not _is_byte_level(file) and not model.get("byte_fallback"):
+        return "a BPE with neither bytes nor byte fallback"
+    return None
 
 
-def base_files(source: str | PathLike[str]) -> dict[str, Path]:
+def _splitting(file: Component) -> list[Component]:
+    step = file.get("pre_tokenizer")
+    return step.get("pretokenizers", [step]) if step else []
+
+
+def _is_byte_level(file: Component) -> bool:
+    return any(step["type"] == "ByteLevel" for step in _splitting(file))
+
+
+def base_files(source: str | PathLike[str], *, to_export: bool = True) -> dict[str, Path]:
     """A base's tokenizer.json, and those files beside it that say how transformers loads it."""
-    file = locate(source, _BESIDE)
+    file = locate(source, _BESIDE, needed=[TOKENIZER_CONFIG] * to_export)
     _require_json(file.name, fspath(source))
     beside = {name: file.with_name(name) for name in _BESIDE if file.name == TOKENIZER}
     return {TOKENIZER: file} | {name: path for name, path in beside.items() if path.is_file()}
@@ -168,6 +176,6 @@ def settings_in(file: Path | None) -> dict[str, Any]:
 def _require_json(file_name: str, name: str) -> None:
     if file_name.endswith(".model"):
         raise InputError(
-            f"{name} is a SentencePiece model, and extending needs a tokenizer.json. Make one "
-            "with transformers: AutoTokenizer.from_pretrained(MODEL).save_pretrained(FOLDER)."
+            f"{name} is a SentencePiece model, and extending needs a tokenizer.json. "
+            + HOW_TO_CONVERT
         )
