@@ -8,7 +8,6 @@ import socket
 import subprocess
 import sys
 import time
-from collections import Counter
 from contextlib import chdir, contextmanager, redirect_stderr, redirect_stdout
 from dataclasses import dataclass
 from pathlib import Path
@@ -37,7 +36,7 @@ from toksweep.training.family import Trainer
 from toksweep.training.names import Variant
 from toksweep.training.plan import families_of, make_plan
 from toksweep.training.strategies import STRATEGIES
-from toksweep.units import units_of
+from toksweep.units import unit_counts
 
 ROOT = Path(__file__).parents[1]
 TOKSWEEP = [sys.executable, "-m", "toksweep"]
@@ -207,7 +206,7 @@ def trained_json(variant, lines, **settings):
     """Train a variant on all these lines, without a sweep around it."""
     config = load_config(settings=settings)
     marked = [line for line in map(config.language.mark, lines) if line]
-    counts = Counter(unit for line in marked for unit in units_of(line))
+    counts = unit_counts(marked)
     inventory = Inventory.of(counts, declared_units(config), config.units.min_count)
     named = Variant.named(variant)
     return Trainer(named.family, config, inventory, marked).build(named.size).json

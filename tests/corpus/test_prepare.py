@@ -10,13 +10,16 @@ from toksweep.config.load import load_config
 from toksweep.corpus.in_memory import marked_lines
 from toksweep.errors import InputError
 from toksweep.store.corpus import SPLITS, Line, Prepared
-from toksweep.store.files import read_lines
 from toksweep.training.plan import make_plan
+
+
+def lines_of(file):
+    return file.read_bytes().decode().split("\n")[:-1]
 
 
 def splits(folder, lines, **settings):
     _, layout = prepared(folder, write_corpus(folder / "c.txt", lines), **settings)
-    return {s: list(read_lines(layout.corpus.raw_file(s))) for s in SPLITS}, layout.corpus
+    return {s: lines_of(layout.corpus.raw_file(s)) for s in SPLITS}, layout.corpus
 
 
 def test_splits_are_80_10_10_and_repeats_fall_on_one_side(tmp_path):
@@ -141,7 +144,7 @@ def test_a_corpus_that_cannot_work_is_refused_and_the_old_splits_stay(
     before, corpus = splits(tmp_path, motif_lines())
     with pytest.raises(InputError, match=message):
         splits(tmp_path, lines, **settings)
-    assert list(read_lines(corpus.raw_file("train"))) == before["train"]
+    assert lines_of(corpus.raw_file("train")) == before["train"]
 
 
 @pytest.mark.parametrize(

@@ -17,6 +17,7 @@ from driving import (
     stamps,
     swept,
     toksweep,
+    trained_json,
     write_corpus,
 )
 from toksweep.config.load import load_config
@@ -264,6 +265,17 @@ def test_a_job_that_snakemake_would_not_rerun_has_the_same_result(
     for job, (compared, written) in jobs_and_results(BASE | change, tmp_path / "out").items():
         before, written_before = unchanged.get(job, (None, None))
         assert compared != before or written == written_before, job
+
+
+def test_a_min_count_that_leaves_every_unit_known_still_trains_again(tmp_path):
+    """Atomic Unigram spends entries on parts of units when some units are barely known."""
+    lines = ["LOAD:10 LOAD:20 STORE:10", "STORE:10 LOAD:10 LOAD:20"]  # Each unit occurs twice.
+    files, digests = set(), set()
+    for settings in ({"units.min_count": 1}, {"units.min_count": 2}):
+        files.add(trained_json("atomic-unigram-tokenizers-400", lines, **settings))
+        request = Request(Layout(tmp_path), load_config(settings=settings), {}, {}, {}, "")
+        digests.add(settings_digest(request, "train"))
+    assert len(files) == len(digests) == 2
 
 
 @pytest.mark.parametrize("rule", ["finalists", "leaderboard", "choose", "export", "report"])

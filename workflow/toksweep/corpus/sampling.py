@@ -9,7 +9,7 @@ from pathlib import Path
 from toksweep.config import limits
 from toksweep.config.schema import Config
 from toksweep.store.corpus import MODEL_SAMPLE, Line, Prepared, stored_lines
-from toksweep.store.files import read_lines, replacing, writing
+from toksweep.store.files import replacing, writing
 from toksweep.store.summary import Summary
 from toksweep.units import unit_counts, units_of
 
@@ -69,7 +69,8 @@ def write_samples(
     """Write the samples of a stored training split, and return the summary with their sizes."""
     total = sum(sizes.values(), Extent())
     model_lines = _write_model_sample(prepared, total, config.seed)
-    model_units = unit_counts(read_lines(prepared.marked_file(MODEL_SAMPLE))).total()
+    model_sample = stored_lines(prepared.split_files(MODEL_SAMPLE), model_lines or 0)
+    model_units = unit_counts(line.marked for line in model_sample).total()
     balanced = (
         f"{float(balance)} {marked}"
         for balance in sorted(set(config.corpus.balance))

@@ -27,7 +27,8 @@ class Stage:
 
 # `language` is what the config says about turning text into units.
 _READING = ("language", "seed", "corpus", "units", "training", "base")
-_TRAINING = ("language", "seed", "byte_fallback", "sweep", "training", "extend")
+# The rest of `units` reaches a trainer through the corpus's files, but atomic reads `min_count`.
+_TRAINING = ("language", "min_count", "seed", "byte_fallback", "sweep", "training", "extend")
 _WHOLE_CONFIG = tuple(field.name for field in fields(Config))
 
 _READ = ("units", "config", "store", "reading", "corpus", "wording.py", "pipeline/steps.py")
@@ -91,8 +92,12 @@ def _code(request: Request, stage: Stage) -> str:
 
 
 def _settings(config: Config) -> dict[str, Any]:
+    derived: dict[str, Any] = {
+        "language": plain(config.language),
+        "base": [config.extend.base, config.extend.keep],
+    }
+    derived["min_count"] = config.units.min_count
     # A URI may hold a password, and only the `track` rule depends on it.
-    derived = {"language": plain(config.language), "base": [config.extend.base, config.extend.keep]}
     return plain(config) | derived | {"tracking": config.tracking.enabled}
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from rich.console import Console
 from rich.text import Text
 
-from toksweep.config.uri import redacted, sqlite_file
+from toksweep.config.uri import STORE_NAME, redacted, sqlite_file
 from toksweep.errors import printable
 from toksweep.report.examples import Example
 from toksweep.report.suggestions import export_command, relaxing_command
@@ -38,7 +38,7 @@ def print_places(results: Results, tracking_uri: str) -> None:
     places = {"Tokenizer": _short(layout.best)} if results.manifest.winner else {}
     places |= {"Report": _short(layout.report), "Leaderboard": _short(layout.leaderboard)}
     if store := sqlite_file(tracking_uri):
-        is_usual = store.name == "mlflow.db"
+        is_usual = store.name == STORE_NAME
         places["MLflow"] = (
             f"toksweep ui {shlex.quote(_short(store.parent))}" if is_usual else _short(store)
         )

@@ -13,7 +13,7 @@ from itertools import starmap
 from pathlib import Path
 from typing import NamedTuple, Protocol, TypeVar
 
-from toksweep.store.files import damaged, read_record
+from toksweep.store.files import InFolder, damaged, read_record
 from toksweep.store.summary import Summary
 from toksweep.units.kinds import SPECIAL
 from toksweep.wording import counted
@@ -78,6 +78,16 @@ class Gold:
 class Prepared:
     folder: Path
 
+    # The trainers' sample. It is empty unless training is larger than training.sample_mb.
+    sample_file = InFolder("sample.marked")
+    # Each line is a value of corpus.balance, a space, and a marked line for that value.
+    balanced_file = InFolder("balanced.marked")
+    inventory_file = InFolder("inventory.json")
+    summary_file = InFolder("summary.json")
+    gold_file = InFolder("gold.json")
+    base_folder = InFolder("base")  # A copy of the files of `extend.base`, if there is one.
+    keep_file = InFolder("base/keep.json")
+
     def raw_file(self, split: str) -> Path:
         return self.folder / f"{split}.txt"
 
@@ -87,39 +97,8 @@ class Prepared:
     def split_files(self, split: str) -> list[Path]:
         return [self.raw_file(split), self.marked_file(split), self.folder / f"{split}.labels"]
 
-    @property
-    def sample_file(self) -> Path:
-        """The trainers' sample. It is empty unless training is larger than training.sample_mb."""
-        return self.folder / "sample.marked"
-
-    @property
-    def balanced_file(self) -> Path:
-        """Each line is a value of corpus.balance, a space, and a marked line for that value."""
-        return self.folder / "balanced.marked"
-
     def records_file(self, split: str) -> Path:
         return self.folder / f"{split}.records"
-
-    @property
-    def inventory_file(self) -> Path:
-        return self.folder / "inventory.json"
-
-    @property
-    def summary_file(self) -> Path:
-        return self.folder / "summary.json"
-
-    @property
-    def gold_file(self) -> Path:
-        return self.folder / "gold.json"
-
-    @property
-    def base_folder(self) -> Path:
-        """A copy of the files of `extend.base`, if there is one."""
-        return self.folder / "base"
-
-    @property
-    def keep_file(self) -> Path:
-        return self.base_folder / "keep.json"
 
     def files(self) -> list[Path]:
         """Every file that `prepare` writes. They are the same for every corpus."""

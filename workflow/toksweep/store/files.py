@@ -19,6 +19,17 @@ class NewerFormatError(InputError):
     """A later release wrote the file, so it must not be taken for damaged and replaced."""
 
 
+class InFolder:
+    """An attribute that is a path within its object's `folder`."""
+
+    def __init__(self, name: str) -> None:
+        self._name = name
+
+    def __get__(self, instance: Any, _: type) -> Path:
+        folder: Path = instance.folder
+        return folder / self._name
+
+
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """A draft path that takes the place of `path` if the block ends well."""
@@ -81,13 +92,6 @@ def read_record(path: Path, kind: Any = dict) -> Any:
 
 def damaged(path: Path) -> InputError:
     return InputError(f"{path} is missing or damaged. Run the sweep again to restore it.")
-
-
-def read_lines(path: Path) -> Iterator[str]:
-    """The lines of a file that we wrote. Only LF ends one: other breaks are data."""
-    with path.open(encoding="utf-8", newline="\n") as file:
-        for line in file:
-            yield line.removesuffix("\n")
 
 
 def file_digest(path: Path) -> str:

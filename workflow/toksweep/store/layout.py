@@ -5,6 +5,7 @@ from functools import cached_property
 from pathlib import Path
 
 from toksweep.store.corpus import Prepared
+from toksweep.store.files import InFolder
 
 ARTIFACTS = "mlartifacts"
 # All that a run may overwrite in a sweep's folder.
@@ -20,6 +21,10 @@ OWN_NAMES = (
 class VariantFiles:
     folder: Path
 
+    metrics = InFolder("metrics.json")
+    resources = InFolder("resources.json")
+    language_model = InFolder("language_model.json")
+
     @property
     def tokenizer(self) -> Path:
         """A baseline from SentencePiece keeps its own format."""
@@ -27,26 +32,34 @@ class VariantFiles:
         return model if model.exists() else self.folder / "tokenizer.json"
 
     @property
-    def metrics(self) -> Path:
-        return self.folder / "metrics.json"
-
-    @property
-    def resources(self) -> Path:
-        return self.folder / "resources.json"
-
-    @property
     def buckets(self) -> Path:
         earlier = self.folder / "groups.npy"  # its name in formats 1 and 2
         return earlier if earlier.exists() else self.folder / "buckets.npy"
-
-    @property
-    def language_model(self) -> Path:
-        return self.folder / "language_model.json"
 
 
 @dataclass(frozen=True)
 class Layout:
     folder: Path
+
+    corpus_digests = InFolder("corpus/digests.json")
+    dropped = InFolder("dropped.json")
+    plan = InFolder("plan.json")
+    contenders = InFolder("contenders.json")
+    finalists = InFolder("finalists.json")
+    groups = InFolder("groups.csv")
+    leaderboard = InFolder("leaderboard.csv")
+    verdict = InFolder("verdict.json")
+    best = InFolder("best")
+    # What best/ held before each change, in folders numbered from 1.
+    previous = InFolder("previous")
+    report = InFolder("report.html")
+    manifest = InFolder("manifest.json")
+    logged_runs = InFolder("mlflow.json")
+    state = InFolder(".state")  # The workflow's bookkeeping, which no result depends on.
+    request = InFolder(".state/request.json")
+    # Stands for best/ in the workflow, since Snakemake deletes a job's outputs first.
+    exported = InFolder(".state/exported")
+    lock = InFolder(".state/lock")
 
     @cached_property
     def corpus(self) -> Prepared:
@@ -68,77 +81,6 @@ class Layout:
         """The records that list the files of corpus/ and variants/."""
         patterns = ("corpus/digests.json", "families/*.json", "searches/*.json", "baselines/*.json")
         return [file for pattern in patterns for file in self.folder.glob(pattern)]
-
-    @property
-    def corpus_digests(self) -> Path:
-        return self.corpus.folder / "digests.json"
-
-    @property
-    def groups(self) -> Path:
-        return self.folder / "groups.csv"
-
-    @property
-    def leaderboard(self) -> Path:
-        return self.folder / "leaderboard.csv"
-
-    @property
-    def verdict(self) -> Path:
-        return self.folder / "verdict.json"
-
-    @property
-    def best(self) -> Path:
-        return self.folder / "best"
-
-    @property
-    def previous(self) -> Path:
-        """What best/ held before each change, in folders numbered from 1."""
-        return self.folder / "previous"
-
-    @property
-    def report(self) -> Path:
-        return self.folder / "report.html"
-
-    @property
-    def manifest(self) -> Path:
-        return self.folder / "manifest.json"
-
-    @property
-    def dropped(self) -> Path:
-        return self.folder / "dropped.json"
-
-    @property
-    def plan(self) -> Path:
-        return self.folder / "plan.json"
-
-    @property
-    def state(self) -> Path:
-        """The workflow's bookkeeping, which no result depends on."""
-        return self.folder / ".state"
-
-    @property
-    def request(self) -> Path:
-        return self.state / "request.json"
-
-    @property
-    def exported(self) -> Path:
-        """Stands for best/ in the workflow, since Snakemake deletes a job's outputs first."""
-        return self.state / "exported"
-
-    @property
-    def lock(self) -> Path:
-        return self.state / "lock"
-
-    @property
-    def contenders(self) -> Path:
-        return self.folder / "contenders.json"
-
-    @property
-    def finalists(self) -> Path:
-        return self.folder / "finalists.json"
-
-    @property
-    def logged_runs(self) -> Path:
-        return self.folder / "mlflow.json"
 
 
 def holds_results(folder: Path) -> bool:

@@ -5,8 +5,8 @@ from collections.abc import Container, Sequence
 from pathlib import Path
 
 from toksweep.errors import InputError, excerpt
+from toksweep.store.choice import SENTENCEPIECE, TOKENIZER
 
-_JSON, _MODEL = "tokenizer.json", "tokenizer.model"
 HOW_TO_CONVERT = (
     "Make one with transformers: AutoTokenizer.from_pretrained(MODEL).save_pretrained(FOLDER)."
 )
@@ -16,7 +16,7 @@ def baseline_file(path: Path) -> Path:
     """The tokenizer at a path, which may be its folder."""
     # SentencePiece's file has many names, such as spiece.model and sentencepiece.bpe.model.
     models = sorted(path.glob("*.model")) if path.is_dir() else []
-    for file in (path, path / _JSON, path / _MODEL, *models * (len(models) == 1)):
+    for file in (path, path / TOKENIZER, path / SENTENCEPIECE, *models * (len(models) == 1)):
         if file.is_file():
             return file
     if models:
@@ -31,9 +31,9 @@ def fetch(source: object) -> tuple[str, bytes]:
     """The file name that tells a tokenizer's format, and its content."""
     source = getattr(source, "backend_tokenizer", getattr(source, "sp_model", source))
     if hasattr(source, "to_str"):
-        return _JSON, source.to_str().encode()
+        return TOKENIZER, source.to_str().encode()
     if hasattr(source, "serialized_model_proto"):
-        return _MODEL, source.serialized_model_proto()
+        return SENTENCEPIECE, source.serialized_model_proto()
     if not isinstance(source, str | os.PathLike):
         raise InputError(
             f"a {type(source).__name__} is not a tokenizer. Pass a path, a hub name, or a "
@@ -42,7 +42,7 @@ def fetch(source: object) -> tuple[str, bytes]:
     file = locate(source)
     if not (content := file.read_bytes()):
         raise InputError(f"{file} is empty, and so no tokenizer. Copy it again.")
-    return _MODEL if file.suffix == ".model" else _JSON, content
+    return SENTENCEPIECE if file.suffix == ".model" else TOKENIZER, content
 
 
 def locate(
@@ -59,7 +59,7 @@ def locate(
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
     from huggingface_hub import hf_hub_download, try_to_load_from_cache, utils
 
-    wanted = _JSON
+    wanted = TOKENIZER
     try:
         file = Path(hf_hub_download(name, wanted))
         commit = file.parent.name  # All files must be of the same one.
