@@ -14,7 +14,7 @@ from toksweep.version import __version__
 
 _EXAMPLES = """examples:
   toksweep run                                  a built-in corpus of instructions
-  toksweep run --corpus lines.txt               units between spaces
+  toksweep run --corpus lines.txt               your text; its units are recognised
   toksweep run --corpus lines.txt --quick       just the winner
   toksweep run --corpus hiv.csv --set corpus.column=smiles
   toksweep compare openai-community/gpt2 mine/tokenizer.json --corpus lines.txt

@@ -30,7 +30,8 @@ class _Estimate:
     passed: NDArray[np.floating[Any]]
 
     def interpolate(self, grams: Ints, contexts: Ints, below: Floats) -> Floats:
-        return self.kept[grams] + self.passed[contexts] * below
+        interpolated: Floats = self.kept[grams] + self.passed[contexts] * below
+        return interpolated
 
 
 class NgramModel:
