@@ -23,6 +23,7 @@ _SAMPLED_LINES = 2000
 _COMPARED_LINES = 40
 _SHORTEST, _TYPICAL, _LONGEST = 25, 70, 120  # The characters of a line that is easy to read.
 _MOST_TOKENS = 60
+_NOTABLE_TOKENS = 12
 _GROUP_CANDIDATES = 20
 _SIGNS = str.maketrans(
     {c: f"\\u{ord(c):04x}" for c in WHITESPACE} | {" ": " ", "\n": "⏎", "\t": "⇥", "\r": "␍"}
@@ -84,16 +85,14 @@ def held_out_examples(results: Results) -> list[Example]:
     return sample[:2] + sample[middle : middle + 2]
 
 
-def notable_tokens(
-    results: Results, variant: str, count: int = 12
-) -> dict[str, list[tuple[str, int]]]:
+def notable_tokens(results: Results, variant: str) -> dict[str, list[tuple[str, int]]]:
     """The longest and the commonest tokens on held-out lines, with their counts."""
     encoder = load_encoder(results.layout.variant(variant).tokenizer)
     language = results.config.language
     used = Counter(chain.from_iterable(encoder.encode_lines(_held_out(results), language)))
     tokens = [(_label(encoder, i, language), n) for i, n in used.most_common()]
     longest = sorted(tokens, key=lambda token: -len(token[0]))
-    return {"Longest": longest[:count], "Commonest": tokens[:count]}
+    return {"Longest": longest[:_NOTABLE_TOKENS], "Commonest": tokens[:_NOTABLE_TOKENS]}
 
 
 def examples_of(

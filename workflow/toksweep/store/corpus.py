@@ -21,6 +21,7 @@ from toksweep.wording import counted
 SPLITS = ("train", "validation", "test")
 HELD_OUT = SPLITS[1:]
 MODEL_SAMPLE = "model"  # It is stored like a split, and is empty unless training is large.
+_BATCH_CHARACTERS = 500_000
 _as_json = json.JSONEncoder(ensure_ascii=False).encode
 
 
@@ -198,14 +199,14 @@ def _stored(path: Path, count: int) -> Iterator[str]:
         raise damaged(path)
 
 
-def line_batches(lines: Iterable[Texted], characters: int = 500_000) -> Iterator[list[Texted]]:
+def line_batches(lines: Iterable[Texted]) -> Iterator[list[Texted]]:
     """Lines or records, a bounded amount of text at a time."""
     batch: list[Texted] = []
     size = 0
     for line in lines:
         batch.append(line)
         size += len(line.text) + 20
-        if size >= characters:
+        if size >= _BATCH_CHARACTERS:
             yield batch
             batch, size = [], 0
     if batch:
