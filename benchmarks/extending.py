@@ -81,10 +81,10 @@ def train_afresh(lines: Sequence[str]) -> None:
 
 
 def seconds(job: Callable[[], object]) -> tuple[float, float]:
-    """On the CPU, and on the clock."""
+    """On the clock, and on the CPU."""
     cpu, clock = time.process_time(), time.perf_counter()
     job()
-    return time.process_time() - cpu, time.perf_counter() - clock
+    return time.perf_counter() - clock, time.process_time() - cpu
 
 
 def first_10_mb(text: str) -> list[str]:
@@ -107,8 +107,9 @@ def times(corpora: Path, english: Path) -> Iterator[list[object]]:
         afresh = seconds(partial(train_afresh, lines))
         ours = seconds(partial(toksweep.extend, base, lines, add=8000))
         megabytes = sum(len(line.encode()) + 1 for line in lines) / 1e6
+        costs = (f"{clock:.1f} ({cpu:.1f})" for clock, cpu in (afresh, ours))
         ratios = (f"{a / b:.2f}" for a, b in zip(ours, afresh, strict=True))
-        yield [label, f"{megabytes:.0f}", f"{afresh[0]:.1f}", f"{ours[0]:.1f}", *ratios]
+        yield [label, f"{megabytes:.0f}", *costs, *ratios]
 
 
 def main() -> None:
@@ -117,7 +118,7 @@ def main() -> None:
     parser.add_argument("--time", type=Path, metavar="FILE", help="what english.py wrote")
     arguments = parser.parse_args()
     if arguments.time:
-        headings = ["Text", "MB", "BPE afresh, CPU s", "Extending, CPU s", "Ratio", "On the clock"]
+        headings = ["Text", "MB", "BPE afresh, s (CPU)", "Extending, s (CPU)", "Ratio", "CPU ratio"]
         print_table(headings, times(arguments.corpora, arguments.time))
     else:
         headings = ["Base", "Text", "Base's tokens", "Extended", "Change", "Unknown tokens"]

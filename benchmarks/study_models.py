@@ -9,13 +9,13 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 import torch
+from toksweep.measuring.batch import Ints
 
 from study_variants import Candidate, Encoded
 from toksweep.config.schema import Confirm
 from toksweep.confirm.batches import BATCH_SIZE, Span, joined, scoring_windows, training_windows
 from toksweep.confirm.model import Transformer
 from toksweep.confirm.training import learn_from, new_optimizer, symbol_bits
-from toksweep.measuring.batch import Ints
 
 _WARM_UP_STEPS = 20
 _AVERAGED_SHARE = 0.1  # The average reaches back about this share of the steps so far.

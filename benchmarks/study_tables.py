@@ -6,12 +6,12 @@ from dataclasses import replace
 
 from pandas import DataFrame
 from toksweep.measuring.budget import ngram_order
+from toksweep.measuring.ngram import ORDERS
 
 from measuring import print_table
 from study_design import BUDGETS, CORPORA, GROUPS, LONG, MORE_TEXT, SHORT, USUAL
 from toksweep.config.objectives import NGRAM_BITS
 from toksweep.config.schema import Select
-from toksweep.measuring.ngram import ORDERS
 from toksweep.selection.choose import Ranking, choose
 from toksweep.store.leaderboard import Row
 

@@ -5,17 +5,17 @@ from itertools import chain
 from pathlib import Path
 
 import numpy as np
+from toksweep.measuring.batch import Ints
+from toksweep.measuring.bootstrap import Bootstrap, interval
+from toksweep.measuring.encoders import load_encoder
+from toksweep.measuring.ngram import ORDERS, NgramModel
 
 from study_design import CORPORA, FAMILIES
 from toksweep.config.load import load_config
 from toksweep.config.schema import Config
 from toksweep.corpus.defaults import with_corpus_defaults
 from toksweep.corpus.prepare import prepare
-from toksweep.measuring.batch import Ints
-from toksweep.measuring.bootstrap import Bootstrap, interval
-from toksweep.measuring.encoders import load_encoder
 from toksweep.measuring.metrics import Ratio, ngram_sum
-from toksweep.measuring.ngram import ORDERS, NgramModel
 from toksweep.measuring.variant import Measurer
 from toksweep.store.corpus import SPLITS
 from toksweep.store.files import write_text

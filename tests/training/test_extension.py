@@ -146,6 +146,15 @@ def test_a_base_that_transformers_would_split_its_own_way_keeps_its_pre_tokenize
     assert not is_kept(base_folder(tmp_path / "3", "qwen", "qwen3"))
 
 
+def test_the_truncation_of_a_call_to_transformers_is_not_handed_on():
+    transformers = pytest.importorskip("transformers")
+    base = transformers.PreTrainedTokenizerFast(tokenizer_object=small_base("gpt2"))
+    base(HINDI[0], truncation=True, max_length=4)
+    extended = toksweep.extend(base, HINDI[:20], add=10)
+    assert extended.decode(extended.encode(HINDI[0]).ids) == HINDI[0]
+    assert base.backend_tokenizer.truncation["max_length"] == 4
+
+
 def test_a_short_text_gives_what_it_has_with_a_warning():
     with pytest.warns(UserWarning, match="Added 1 entries of 1,000"):
         toksweep.extend(small_base("gpt2"), "zq\nzq", units="text")

@@ -7,7 +7,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from toksweep.config.objectives import COMPUTE
+from toksweep.config.objectives import COMPUTE, EFFECTIVE_FERTILITY
 from toksweep.config.schema import Config
 from toksweep.errors import printable
 from toksweep.report.groups import by_group
@@ -51,6 +51,7 @@ def ranking_table(rows: Sequence[Row], ranking: Ranking, config: Config) -> Titl
     if scored[0].has("added"):  # Bits from scratch say nothing of a pretrained model.
         headings = {"added": "added", "rare_entries": "rare", "fertility": "fertility"}
         headings |= {"retention": "retention"} if scored[0].has("retention") else {}
+        headings[EFFECTIVE_FERTILITY] = "effective"
     if scored[0].has("parity"):
         headings["parity"] = "parity"
     headings.setdefault(objective, objective)

@@ -1,8 +1,10 @@
 """Tokenizers that users already have: files, folders, hub names and objects."""
 
+import copy
 import os
 from collections.abc import Container, Sequence
 from pathlib import Path
+from typing import Any
 
 from toksweep.errors import InputError, excerpt
 from toksweep.store.choice import SENTENCEPIECE, TOKENIZER
@@ -27,9 +29,16 @@ def baseline_file(path: Path) -> Path:
     raise InputError(f"{path}: no tokenizer there. Name a tokenizer.json or a .model file.")
 
 
-def fetch(source: object) -> tuple[str, bytes]:
+def fetch(source: Any) -> tuple[str, bytes]:
     """The file name that tells a tokenizer's format, and its content."""
-    source = getattr(source, "backend_tokenizer", getattr(source, "sp_model", source))
+    if hasattr(source, "backend_tokenizer"):
+        source = source.backend_tokenizer
+        # transformers sets these anew for each call, and leaves those of the last call on.
+        if source.truncation or source.padding:
+            source = copy.deepcopy(source)
+            source.no_truncation()
+            source.no_padding()
+    source = getattr(source, "sp_model", source)
     if hasattr(source, "to_str"):
         return TOKENIZER, source.to_str().encode()
     if hasattr(source, "serialized_model_proto"):

@@ -85,7 +85,12 @@ def _run_of_units(base: Base, lines: Sequence[str], language: Language) -> str |
     shapes: Counter[str] = Counter()
     gaps: Counter[str] = Counter()
     for line in map(base.normalized if base.is_byte_level else str, _sample(lines)):
-        spans = list(_spans(line, units_of(language.mark(line))))
+        units = units_of(language.mark(line))
+        if units and "".join(units) == line:  # They all touch, so none needs to be looked for.
+            shapes.update(units)
+            gaps[""] += len(units) - 1
+            continue
+        spans = list(_spans(line, units))
         shapes.update(line[start:end] for start, end in spans)
         gaps.update(line[end:start] for (_, end), (start, _) in pairwise(spans))
     shapes = _with_any_digits(shapes)
@@ -93,7 +98,7 @@ def _run_of_units(base: Base, lines: Sequence[str], language: Language) -> str |
     if not common or sum(common.values()) < _LEAST_COVERED * shapes.total():
         return None
     unit = "|".join(sorted(common, key=lambda shape: (-len(shape), shape)))
-    gap = literal(max(gaps, key=gaps.__getitem__, default=" "))
+    gap = literal(max(+gaps, key=gaps.__getitem__, default=" "))
     # A run goes on to a space, and takes in one more item that begins as a unit does. So a unit
     # that is not known can use the entries that lead up to known ones. No other text reaches them.
     openings = sorted({found[0] for shape in common if (found := _OPENING.match(shape))})
