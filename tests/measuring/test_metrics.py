@@ -90,7 +90,9 @@ def test_a_boundary_inside_a_character_cuts_its_unit():
 
 
 def test_text_hidden_in_the_unknown_token_costs_eight_bits_a_byte():
-    found = toksweep.measure(by_hand(";", ";a", unknown=True), ["a éé"], train=["a"])
+    found = toksweep.measure(
+        by_hand(";", ";a", unknown=True), ["a éé"], units="delimited", train=["a"]
+    )
     seen, unseen = 1.5 / (2 + 2), 0.5 / (2 + 2)
     assert found["bits_per_unit"] == pytest.approx((-2 * log2(seen) - 2 * log2(unseen) + 32) / 2)
     assert (found["coverage"], found["roundtrip"], found["split_rate"]) == (0.5, 0, 0)
@@ -120,7 +122,7 @@ def test_a_lossy_tokenizer_is_placed_by_its_offsets():
         pre_tokenizers.Whitespace(),
     )
     tokenizer.decoder = decoders.WordPiece()
-    found = toksweep.measure(tokenizer, ["AB ABC xyz ab"])
+    found = toksweep.measure(tokenizer, ["AB ABC xyz ab"], units="delimited")
     assert [found[m] for m in ("split_rate", "coverage", "roundtrip")] == [1 / 4, 3 / 4, 0]
 
 
@@ -168,7 +170,7 @@ def test_an_unknown_wordpiece_word_loses_all_its_bytes_and_no_others():
     vocabulary = {"<unk>": 0, ";": 1, "a": 2}
     tokenizer.model = models.WordPiece(vocabulary, unk_token="<unk>", continuing_subword_prefix="")
     tokenizer.pre_tokenizer = pre_tokenizers.Split(";", "isolated")
-    found = toksweep.measure(tokenizer, ["aéa aa"], train=["a"])
+    found = toksweep.measure(tokenizer, ["aéa aa"], units="delimited", train=["a"])
     # The line is ; <unk> ; a a. Training saw ; and a and the line end once each, of four symbols.
     bits = -5 * log2(1.5 / 5) - log2(0.5 / 5)
     assert found["bits_per_unit"] == pytest.approx((bits + 8 * 4) / 2)

@@ -1,5 +1,6 @@
 """The size search of `vocab_sizes: auto`, and `--quick`."""
 
+import json
 import math
 
 import pytest
@@ -104,7 +105,7 @@ def test_a_real_search_brackets_its_winner_whatever_ran_before(tmp_path, corpus,
     assert min(bits) < best < max(bits)
     known = set((run.folder / "corpus" / "train.txt").read_text().split())
     smallest = run.folder / "variants" / f"atomic-bpe-tokenizers-{min(bits)}" / "tokenizer.json"
-    assert all(line.count("▁") < 2 for line in smallest.read_text().splitlines())
+    assert all(entry.count("▁") < 2 for entry in json.loads(smallest.read_text())["model"]["vocab"])
     assert min(bits) > len(known)
     assert "vocab_sizes" not in run.stdout
 
