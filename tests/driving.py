@@ -34,7 +34,7 @@ from toksweep.store.jobs import Plan
 from toksweep.store.layout import Layout
 from toksweep.training.family import Trainer
 from toksweep.training.names import Variant
-from toksweep.training.plan import families_of, make_plan
+from toksweep.training.plan import jobs_of, make_plan
 from toksweep.training.strategies import STRATEGIES
 from toksweep.units import unit_counts
 
@@ -166,7 +166,7 @@ def jobs(request):
         yield ("screen",)
     yield ("plan",)
     plan = read_record(layout.plan, Plan)
-    yield from (("train", family.name) for family in families_of(plan))
+    yield from (("train", job) for job in jobs_of(plan))
     if config.sweep.vocab_sizes == "auto":
         yield ("contenders",)
         yield from (("search", name) for name in read_record(layout.contenders)["families"])
@@ -232,7 +232,7 @@ def measured(config, layout):
     plan = make_plan(config, layout.corpus)
     write_record(layout.plan, plan)
     for family in {Variant.named(name).family.name for name in plan.variants}:
-        write_record(layout.family(family), train_family(family, config, layout))
+        write_record(layout.family(plan.record_of(family)), train_family(family, config, layout))
     rows = gather(layout, plan.variants, config)
     if config.sweep.vocab_sizes == "auto":
         for family in contenders(rows, config):

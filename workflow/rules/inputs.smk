@@ -6,8 +6,15 @@ def outcome(checkpoint, kind):
 
 
 def grid(_):
-    families = families_of(outcome(checkpoints.plan, Plan))
-    return [f"families/{family.name}.json" for family in families]
+    return [f"families/{job}.json" for job in jobs_of(outcome(checkpoints.plan, Plan))]
+
+
+def families_in(job):
+    return outcome(checkpoints.plan, Plan).shared.get(job, [job])
+
+
+def training_of(family):
+    return f"families/{outcome(checkpoints.plan, Plan).job_of(family)}.json"
 
 
 def searches(_):
@@ -20,10 +27,10 @@ def searches(_):
 def job_that_trains(wildcards):
     plan, family = outcome(checkpoints.plan, Plan), wildcards.name.rpartition("-")[0]
     if wildcards.name in plan.variants:
-        return [f"families/{family}.json"]
+        return [training_of(family)]
     is_planned = any(family == planned.name for planned in families_of(plan))
     is_searched = is_planned and sweep.config.sweep.vocab_sizes == "auto"
-    return [f"families/{family}.json", f"searches/{family}.json"] if is_searched else []
+    return [training_of(family), f"searches/{family}.json"] if is_searched else []
 
 
 def language_models(_):

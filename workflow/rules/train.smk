@@ -1,5 +1,5 @@
 rule train:
-    """Train one family at all its sizes and measure each. The output lists its files in variants/."""
+    """Train a family, or several light ones, at every size. The output lists what is in variants/."""
     input:
         digests=rules.prepare.output.digests,
         lines=ancient(CORPUS),
@@ -12,7 +12,7 @@ rule train:
         settings=settings_digest(sweep, "train"),
         code=code_digest(sweep, "train"),
     threads: lambda wildcards: resources.threads(sweep, workflow.cores, len(grid(wildcards)))
-    priority: lambda wildcards: resources.priority(wildcards.family)
+    priority: lambda wildcards: resources.priority(families_in(wildcards.family))
     resources:
         mem_mb=resources.training_mb(sweep),
         runtime=resources.training_minutes(sweep),
@@ -40,7 +40,7 @@ checkpoint contenders:
 rule search:
     """Try smaller and larger sizes of one family, until its best has a worse one on each side."""
     input:
-        grid="families/{family}.json",
+        grid=lambda wildcards: training_of(wildcards.family),
         lines=ancient(CORPUS),
     output:
         "searches/{family}.json",
@@ -49,7 +49,7 @@ rule search:
     params:
         settings=settings_digest(sweep, "search"),
         code=code_digest(sweep, "search"),
-    priority: lambda wildcards: resources.priority(wildcards.family)
+    priority: lambda wildcards: resources.priority([wildcards.family])
     resources:
         mem_mb=resources.training_mb(sweep),
         runtime=2 * resources.training_minutes(sweep),

@@ -14,7 +14,7 @@ from toksweep.pipeline.request import Request
 from toksweep.pipeline.resources import FIXED_SECONDS, available_cores, expected_seconds
 from toksweep.store.files import read_record
 from toksweep.store.jobs import Plan
-from toksweep.training.plan import families_of, overview
+from toksweep.training.plan import families_of, jobs_of, overview
 
 # The rules that come after reading, and that take long enough to be named.
 _STAGES = {
@@ -35,7 +35,7 @@ class SweepProgress(AbstractContextManager["SweepProgress"]):
     def __init__(self, request: Request, options: Options) -> None:
         self._request, self._cores = request, options.cores or available_cores()
         self._stage = ""
-        self._expected: dict[str, float] | None = None  # seconds, for each family of the plan
+        self._expected: dict[str, float] | None = None  # seconds, for each training job
         self._running: dict[int, tuple[str, float]] = {}  # each job's family, and its start
         self._said: set[str] = set()
         self._spent = self._foreseen = 0.0  # by the families that are done
@@ -79,7 +79,9 @@ class SweepProgress(AbstractContextManager["SweepProgress"]):
         if self._expected is None:
             layout = self._request.layout
             plan = read_record(layout.plan, Plan)
-            self._expected = {f.name: expected_seconds(f, self._request) for f in families_of(plan)}
+            self._expected = dict.fromkeys(jobs_of(plan), 0)
+            for family in families_of(plan):
+                self._expected[plan.job_of(family.name)] += expected_seconds(family, self._request)
             self._say(*overview(plan, layout.corpus.summary, self._request.notice))
 
     def time_left(self) -> str:

@@ -1,6 +1,7 @@
 """How long jobs should take, and what each asks of a cluster."""
 
 import os
+from collections.abc import Iterable
 from pathlib import Path
 
 from toksweep.pipeline.request import Request
@@ -33,9 +34,11 @@ def expected_seconds(family: Family, request: Request) -> float:
     return _STARTING_SECONDS + sampled * work
 
 
-def priority(family: str) -> int:
+def priority(families: Iterable[str]) -> int:
     """Long jobs start first, so that the cores finish together."""
-    return round(training_cost(Family.named(family)) * (4 if "delimiter" in family else 1))
+    return round(
+        sum(training_cost(Family.named(f)) * (4 if "delimiter" in f else 1) for f in families)
+    )
 
 
 def threads(request: Request, cores: int, jobs: int = 1) -> int:

@@ -66,17 +66,35 @@ def plan(request: Request) -> None:
     write_record(request.layout.plan, made)
 
 
-def train(request: Request, family: str) -> None:
+def train(request: Request, job: str) -> None:
+    layout = request.layout
+    plan = read_record(layout.plan, Plan)
+    if job not in plan.shared:
+        write_record(layout.family(job), _trained(request, job))
+        return
+    made = {
+        layout.family(plan.record_of(name)): _trained(request, name) for name in plan.shared[job]
+    }
+    for file, variants in made.items():
+        write_record(file, variants)
+    files = {name: sha for variants in made.values() for name, sha in variants.files.items()}
+    together = Variants(
+        files | digests(layout.folder, made),
+        any(variants.has_failure for variants in made.values()),
+        [name for variants in made.values() for name in variants.variants],
+    )
+    write_record(layout.family(job), together)
+
+
+def _trained(request: Request, family: str) -> Variants:
     layout, config = request.layout, request.config
     if config.sweep.quick:  # Screening has left only the families that contend.
         from toksweep.selection.search import train_and_search
 
-        variants = train_and_search(family, config, layout)
-    else:
-        from toksweep.measuring.family import train_family
+        return train_and_search(family, config, layout)
+    from toksweep.measuring.family import train_family
 
-        variants = train_family(family, config, layout)
-    write_record(layout.family(family), variants)
+    return train_family(family, config, layout)
 
 
 def contenders(request: Request) -> None:
@@ -225,10 +243,10 @@ def exported_results(request: Request) -> Results:
 
 def _trained_variants(request: Request) -> list[str]:
     """Those of the plan, and those that the size search added."""
-    from toksweep.training.plan import families_of
+    from toksweep.training.plan import jobs_of
 
     layout = request.layout
-    jobs = [layout.family(family.name) for family in families_of(read_record(layout.plan, Plan))]
+    jobs = list(map(layout.family, jobs_of(read_record(layout.plan, Plan))))
     if request.config.sweep.vocab_sizes == "auto":
         jobs += map(layout.search, read_record(layout.contenders, Contenders).families)
     return [name for job in jobs for name in read_record(job, Variants).variants]

@@ -11,7 +11,7 @@ from toksweep.measuring.family import FamilyWork, blank_result, record_each, tra
 from toksweep.selection.choose import choose, without_model
 from toksweep.selection.leaderboard import gather, with_compute
 from toksweep.store.files import read_record
-from toksweep.store.jobs import Learned, Variants
+from toksweep.store.jobs import Learned, Plan, Variants
 from toksweep.store.layout import Layout
 from toksweep.store.leaderboard import Row
 from toksweep.store.variant import VariantResult
@@ -99,7 +99,8 @@ def is_within(margin: float, row: Row, best: Row, objective: str) -> bool:
 
 def search_family(name: str, config: Config, layout: Layout) -> Variants:
     """Go on from the family's grid to the sizes that might do better."""
-    family, grid = Family.named(name), read_record(layout.family(name), Variants)
+    record = layout.family(read_record(layout.plan, Plan).record_of(name))
+    family, grid = Family.named(name), read_record(record, Variants)
     if not grid.learned:  # Every size of the grid failed.
         return Variants({})
     blanks = _further_sizes(config, layout, grid.variants, grid.learned)

@@ -15,6 +15,16 @@ class Plan:
     baselines: list[str]
     notes: list[str]
     dropped: dict[str, str] = field(default_factory=dict)  # by --quick: each variant, and why
+    # The jobs that train several families, and those families. Any other has a job of its own name.
+    shared: dict[str, list[str]] = field(default_factory=dict)
+
+    def job_of(self, family: str) -> str:
+        return next((job for job, its in self.shared.items() if family in its), family)
+
+    def record_of(self, family: str) -> str:
+        """The name, within families/, of what was made for this family alone."""
+        job = self.job_of(family)
+        return family if job == family else f"{job}/{family}"
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """Turn the grid into the list of variants that make sense for this corpus."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import product, starmap
@@ -17,6 +18,8 @@ from toksweep.training.extension.family import extension_sizes, require_somethin
 from toksweep.training.names import EXTEND, KMER, Family, Variant
 from toksweep.training.sizes import grid_sizes, smallest_size
 from toksweep.training.strategies import STRATEGIES
+
+_SMALL_TEXT_BYTES = 1_000_000
 
 
 def make_plan(config: Config, corpus: Prepared) -> Plan:
@@ -41,7 +44,8 @@ def make_plan(config: Config, corpus: Prepared) -> Plan:
         for family, balance, size in product(families, balances, sizes)
     ]
     variants += [Family(KMER).variant(k).name for k in sorted(set(config.sweep.kmers or ()))]
-    return Plan(variants, list(baseline_sources(config)), notes)
+    plan = Plan(variants, list(baseline_sources(config)), notes)
+    return replace(plan, shared=_shared_jobs(families_of(plan), corpus))
 
 
 def without(dropped: Dropped, plan: Plan) -> Plan:
@@ -55,6 +59,22 @@ def without(dropped: Dropped, plan: Plan) -> Plan:
 
 def families_of(plan: Plan) -> list[Family]:
     return list(dict.fromkeys(Variant.named(name).family for name in plan.variants))
+
+
+def jobs_of(plan: Plan) -> list[str]:
+    return list(dict.fromkeys(plan.job_of(family.name) for family in families_of(plan)))
+
+
+def _shared_jobs(families: list[Family], corpus: Prepared) -> dict[str, list[str]]:
+    """On a small text, starting Python takes as long as a light family does, so these share one."""
+    if corpus.raw_file("train").stat().st_size > _SMALL_TEXT_BYTES:
+        return {}
+    jobs = defaultdict(list)
+    for family in families:
+        has_words = family.strategy == "whitespace" and corpus.summary.has_spaces
+        if family.algorithm != "unigram" or has_words:
+            jobs[f"light-{family.library}"].append(family.name)
+    return {job: names for job, names in jobs.items() if len(names) > 2}
 
 
 def why_impossible(family: Family) -> str | None:
