@@ -239,7 +239,7 @@ def test_the_page_of_a_comparison(tmp_path, visit):
 
     page = visit(tmp_path / "page.html")
     assert page.locator("h1").inner_text() == names[0]
-    assert "<s>.json" in page.locator(".warning").inner_text()
+    assert page.locator(".warning").inner_text().count("<s>.json") == 1
     assert page.locator("s, img, #examples b, #audit b, #groups td b").count() == 0
     assert page.locator("script").count() == 1
     line = page.locator(".example").first

@@ -1,5 +1,9 @@
 """The ranking in the terminal."""
 
+from dataclasses import replace
+
+from rich.console import Console
+
 from toksweep.config.schema import Config, Select
 from toksweep.report.tables import ranking_table
 from toksweep.selection.choose import choose
@@ -22,6 +26,14 @@ def test_the_title_counts_the_rows_that_are_shown():
     title, names = shown([*rows, row(1, 99, strategy="delimiter")])
     assert title.startswith("9 of 12 rows by")
     assert names == [*(f"atomic-{size}" for size in range(1, 9)), "delimiter-1"]
+
+
+def test_the_table_of_extensions_fits_80_columns():
+    figures = {"added": 8000, "rare_entries": 1200, "retention": 1, "effective_fertility": 1.25}
+    rows = [replace(row(8000, 1), variant="baseline-roberta-base")]
+    rows[0].figures.update(figures)
+    ranking = choose(rows, Select("effective_fertility", require={}))
+    assert Console(width=1000).measure(ranking_table(rows, ranking, Config()).table).maximum <= 80
 
 
 def test_a_tokenizer_that_several_sizes_give_is_shown_once():

@@ -116,6 +116,14 @@ def test_the_entries_that_lead_up_to_a_unit_serve_one_that_is_not_known(kind):
     assert unreachable(TokenizersEncoder(extended.to_str()), added_ids(base, extended)) == []
 
 
+@pytest.mark.parametrize("kind", ["gpt2", "llama2"])
+def test_reading_each_unit_once_changes_no_entry(kind, monkeypatch):
+    base, extended = pair(kind, "instructions")
+    assert Base.fetched(base).stops_at_spaces("ABCD: 0123456789")
+    monkeypatch.setattr(Base, "stops_at_spaces", lambda *_: False)
+    assert pair.__wrapped__(kind, "instructions")[1].to_str() == extended.to_str()
+
+
 def test_the_commonest_pair_of_the_bases_tokens_is_joined_first():
     base = small_base("gpt2")
     assert base.encode("zq").tokens == ["z", "q"]

@@ -95,6 +95,13 @@ class Base:
     def text_of(self, word: str) -> str:
         return _FROM_BYTES([word]) if self.is_byte_level else word.replace(self._space, " ")
 
+    def stops_at_spaces(self, characters: str) -> bool:
+        """Whether a word of these characters gets the same tokens if it is cut at each space."""
+        if self.model.continuing_prefix or self.file["model"].get("ignore_merges"):
+            return False
+        space, letters = self.spelled(" "), set(self.spelled(characters))
+        return not any(space in e.lstrip(space) and letters.issuperset(e) for e in self.ids)
+
     def saved_with(self, entries: Sequence[Entry], pre_tokenizer: Component | None) -> str:
         file = self.file | {"pre_tokenizer": pre_tokenizer}
         return json.dumps(file | {"model": self.model.with_entries(entries)}, ensure_ascii=False)

@@ -5,7 +5,8 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import accumulate, groupby, pairwise
+from itertools import accumulate, count, groupby, pairwise
+from operator import add
 
 from toksweep.training.extension.base import Base
 from toksweep.units import Language, units_of
@@ -51,9 +52,14 @@ def find_focus(
 
 def unit_ends(text: str, language: Language) -> Iterable[int]:
     units = units_of(language.mark(text))
-    if "".join(units) == text:
-        return accumulate(map(len, units))
-    return (end for _, end in _spans(text, units))
+    if (gap := _only_gap(text, units)) is None:
+        return (end for _, end in _spans(text, units))
+    return map(add, accumulate(map(len, units)), count(len(text) - len(gap.join(units)), len(gap)))
+
+
+def _only_gap(text: str, units: Sequence[str]) -> str | None:
+    """Nothing or a space, if that stands between all the units. None then has to be looked for."""
+    return next((gap for gap in ("", " ") if text.lstrip(" ") == gap.join(units)), None)
 
 
 def _spans(text: str, units: Iterable[str]) -> Iterator[tuple[int, int]]:
@@ -86,9 +92,9 @@ def _run_of_units(base: Base, lines: Sequence[str], language: Language) -> str |
     gaps: Counter[str] = Counter()
     for line in map(base.normalized if base.is_byte_level else str, _sample(lines)):
         units = units_of(language.mark(line))
-        if units and "".join(units) == line:  # They all touch, so none needs to be looked for.
+        if units and (gap := _only_gap(line, units)) is not None:
             shapes.update(units)
-            gaps[""] += len(units) - 1
+            gaps[gap] += len(units) - 1
             continue
         spans = list(_spans(line, units))
         shapes.update(line[start:end] for start, end in spans)

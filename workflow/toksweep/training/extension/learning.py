@@ -9,7 +9,7 @@ import re
 import warnings
 from bisect import bisect_left
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cache, cached_property
 from itertools import accumulate, chain, compress, islice, pairwise
 from numbers import Integral
@@ -31,6 +31,7 @@ from toksweep.units.components import Component
 Atom = tuple[str, ...]
 
 _SINGLE_SPACE = re.compile(r" (?<=\S )(?=\S)")  # A search is quickest if the space comes first.
+_ITEM = re.compile(" *[^ ]+| +")
 _FOR_ATOMS = 3 / 4  # of the entries, at most, before any goes to a run of atoms
 _USUAL = 0.999  # of a notation's atoms. These are made whole however many entries it takes.
 _LONGEST_IN_PROSE = 24  # atoms
@@ -171,28 +172,37 @@ class Extender:
 
     @cached_property
     def _in_atoms(self) -> list[tuple[list[Atom], int]]:
-        base = self._base
+        passages, units = self._passages, self.focus.units
+        # Runs of units seldom repeat, but the units do. So each of those is tokenized only once.
+        spaced = passages if units and units.spaced else ()
+        items = dict.fromkeys(chain.from_iterable(map(_ITEM.findall, spaced)))
+        if not items or not self._base.stops_at_spaces("".join(items)):
+            return list(zip(self._atoms_of(passages), passages.values(), strict=True))
+        atoms_of = dict(zip(items, self._atoms_of(items), strict=True)).__getitem__
+        return [
+            (list(chain.from_iterable(map(atoms_of, _ITEM.findall(text)))), count)
+            for text, count in passages.items()
+        ]
+
+    def _atoms_of(self, texts: Collection[str]) -> Iterator[list[Atom]]:
+        model = self._base.model
         shared: dict[Atom, Atom] = {}  # A few thousand atoms make up millions of places.
-        words = []
-        for (text, count), (word, tokens) in zip(
-            self._passages.items(), self._tokenized(), strict=True
-        ):
-            bare = map(base.model.bare, tokens) if base.model.continuing_prefix else tokens
+        for text, (word, tokens) in zip(texts, self._tokenized(texts), strict=True):
+            bare = map(model.bare, tokens) if model.continuing_prefix else tokens
             ends = list(accumulate(map(len, bare)))
             if ends[-1:] != [len(word)]:  # WordPiece gives up on a long word.
-                continue
+                ends = []
             stops = compress(range(1, len(ends) + 1), map(self._unit_ends(text).__contains__, ends))
             atoms = [tokens[start:stop] for start, stop in pairwise([0, *stops])]
-            words.append((list(map(shared.setdefault, atoms, atoms)), count))
-        return words
+            yield list(map(shared.setdefault, atoms, atoms))
 
-    def _tokenized(self) -> Iterator[tuple[str, Atom]]:
-        """Each passage as a word, with its tokens. Only a batch call uses every core."""
+    def _tokenized(self, texts: Iterable[str]) -> Iterator[tuple[str, Atom]]:
+        """Each text as a word, with its tokens. Only a batch call uses every core."""
         base, letters = self._base, [*map(Entry, self._lacking_letters)]
         is_as_needed = not letters and not base.file["model"].get("dropout")
         tokenizer = Tokenizer(base.tokenizer.model if is_as_needed else self._model_with(letters))
         piece_of = cache(tokenizer.id_to_token)
-        words = map(base.spelled, self._passages)
+        words = map(base.spelled, texts)
         while batch := list(islice(words, _BATCH)):
             for word, encoding in zip(batch, tokenizer.encode_batch_fast(batch), strict=True):
                 yield word, tuple(map(piece_of, encoding.ids))
