@@ -266,16 +266,18 @@ def test_cuts_are_counted_in_the_right_place_after_any_whitespace(family):
 def test_a_sweep_of_source_code_returns_unseen_files_and_counts_as_tokenizers_does(tmp_path):
     modules = sorted(Path(os.__file__).parent.glob("*.py"), key=lambda file: file.stat().st_size)
     (tmp_path / "code").mkdir()
-    for module in modules[5:30]:
+    for module in [*modules[5:30], *modules[40:66]]:
         shutil.copy(module, tmp_path / "code")
-    grid = TINY | {"sweep.strategies": ["bytelevel", "whitespace"]}
+    grid = TINY | {"sweep.strategies": ["bytelevel", "delimiter"]}
     command("run", "--corpus", "code", *flags(grid), cwd=tmp_path)
     layout = Layout(tmp_path / "results" / "code")
 
     winner = Tokenizer.from_file(str(layout.folder / "best" / "tokenizer.json"))
     for module in modules[30:36]:
         assert round_trip(winner, module.read_bytes().decode()).encode() == module.read_bytes()
-    held_out = [line.text for line in layout.corpus.lines("validation")]
+    held_out = list(layout.corpus.whole_records("validation"))
+    assert set(held_out) <= {module.read_text() for module in modules}
+    assert layout.corpus.summary.split_lines["validation"] > len(held_out)  # Some were cut.
     assert any("\n    " in text for text in held_out)
     with (layout.folder / "leaderboard.csv").open(encoding="utf-8") as file:
         rows = list(csv.DictReader(file))

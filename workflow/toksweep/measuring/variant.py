@@ -2,16 +2,19 @@
 
 import time
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import TypeVar
 
 from toksweep.config.baselines import BASELINE, base_name
 from toksweep.config.limits import MODEL_SAMPLE_MB
 from toksweep.config.schema import Config
 from toksweep.measuring.audit import Auditor
 from toksweep.measuring.held_out import HeldOut, Watch, measure
+from toksweep.measuring.metrics.bootstrap import BUCKET_COLUMNS
 from toksweep.measuring.metrics.boundaries import TrueBoundaries
+from toksweep.measuring.metrics.definitions import TOKEN_COUNTS
 from toksweep.measuring.metrics.extension import AgainstBase
 from toksweep.measuring.metrics.for_model import figures_for
 from toksweep.measuring.sampling import sample
@@ -22,8 +25,10 @@ from toksweep.store.choice import Finding
 from toksweep.store.corpus import Gold, Line, Prepared
 from toksweep.store.files import read_record
 from toksweep.store.layout import Layout
-from toksweep.store.variant import Measured, Resources, write_buckets, write_resources
+from toksweep.store.variant import Measured, Resources, Scores, write_buckets, write_resources
 from toksweep.training.names import EXTEND
+
+AnyScores = TypeVar("AnyScores", bound=Scores)
 
 
 @dataclass
@@ -96,7 +101,12 @@ class _Texts:
         fitted = self.training.fit(encoder, ours=self.ours, with_figures=self.split != "test")
         measured, buckets = measure(encoder, fitted, self.held_out, watch)
         if self.corpus.summary.lines_cut:
-            measured = _with_record_lengths(measured, encoder, self.records)
+            on_lines = measured.figures["fertility"]
+            measured = _on_whole_records(measured, encoder, self.records)
+            if on_lines:  # The intervals move with the figure.
+                buckets[:, BUCKET_COLUMNS.index("tokens")] *= (
+                    measured.figures["fertility"] / on_lines
+                )
         if self._against_base and fitted.counts is not None:
             measured = self._against_base.added_to(measured, encoder, fitted.counts)
         return measured, buckets
@@ -138,16 +148,31 @@ class _Texts:
         return lines if self.ours else for_a_baseline(lines, self.config.language)
 
 
-def _with_record_lengths(measured: Measured, encoder: Encoder, records: HeldOut) -> Measured:
-    whole: Counter[int] = Counter()
-    by_group: dict[str, Counter[int]] = defaultdict(Counter)
+def _on_whole_records(measured: Measured, encoder: Encoder, records: HeldOut) -> Measured:
+    """Count the tokens again on uncut records, as a model will get them."""
+    whole: list[tuple[str, int]] = []
+    by_group: dict[str, list[tuple[str, int]]] = defaultdict(list)
     for batch, pooled in records.batches:
         encoded = encoder.encode([record.text for record in batch.lines])
         for record, ids in zip(batch.lines, encoded, strict=True):
-            by_group[record.group][len(ids)] += 1
-        whole.update(map(len, encoded) if pooled else ())
-    groups = {
-        group: replace(scores, lengths=dict(sorted(by_group[group].items())))
-        for group, scores in measured.groups.items()
+            by_group[record.group].append((record.text, len(ids)))
+            if pooled:
+                whole.append((record.text, len(ids)))
+    groups = {group: _recounted(its, by_group[group]) for group, its in measured.groups.items()}
+    return replace(_recounted(measured, whole), groups=groups)
+
+
+def _recounted(scores: AnyScores, records: Sequence[tuple[str, int]]) -> AnyScores:
+    """`records` are texts, each with its number of tokens."""
+    lengths = Counter(tokens for _, tokens in records)
+    sums = {
+        "tokens": sum(tokens for _, tokens in records),
+        "bytes": sum(len(text.encode()) for text, _ in records),
+        "words": sum(max(len(text.split()), 1) for text, _ in records),
+        "units": scores.units,
     }
-    return replace(measured, lengths=dict(sorted(whole.items())), groups=groups)
+    figures = dict(scores.figures)
+    # The records may hold more than the measured lines, as when one book gives all three splits.
+    if sums["bytes"] == scores.bytes:
+        figures |= {name: ratio.of(sums) for name, ratio in TOKEN_COUNTS.items()}
+    return replace(scores, figures=figures, lengths=dict(sorted(lengths.items())))

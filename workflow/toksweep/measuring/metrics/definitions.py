@@ -48,11 +48,14 @@ def renyi_efficiency(counts: Collection[int], vocab_size: int) -> float:
     return math.log2(collisions) / (1 - RENYI_ORDER) / math.log2(vocab_size)
 
 
-# The metrics that every measured row has, whatever the config and the format.
-METRICS: dict[str, Callable[[Totals], float]] = {
+TOKEN_COUNTS = {
     "fertility": Ratio("tokens", "units"),
     "tokens_per_word": Ratio("tokens", "words"),
     "bytes_per_token": Ratio("bytes", "tokens"),
+}
+# The metrics that every measured row has, whatever the config and the format.
+METRICS: dict[str, Callable[[Totals], float]] = {
+    **TOKEN_COUNTS,
     "coverage": Ratio("covered", "units"),
     "inventory_coverage": lambda totals: totals.inventory_coverage,
     "split_rate": Ratio("cut", "units"),
