@@ -101,7 +101,7 @@ def about_constraints(ranking: Ranking, winner: Row) -> Iterator[str]:
     """What the constraints cost, if it is more than a tie."""
     best, objective = ranking.candidates[0], ranking.select.objective
     allowed = ranking.qualified[0].loss(objective)
-    if allowed - best.loss(objective) > ranking.select.tolerance * abs(allowed):
+    if allowed - best.loss(objective) > max(ranking.select.tolerance, _NOTICEABLE) * abs(allowed):
         yield (
             f"The constraints rule out {best.variant} ({ranking.objection(best)}), which "
             f"{_advantage(best, winner, objective)}."
