@@ -5,5 +5,5 @@ corpus:
 units:
   kind: text   # auto finds this too
 sweep:
-  strategies: [bytelevel, superword]   # null adds whitespace and delimiter
+  strategies: [bytelevel, superword]   # the default also has whitespace and delimiter
   vocab_sizes: [1024, 2048]

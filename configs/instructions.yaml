@@ -23,14 +23,15 @@ sweep:
   max_token_units: null   # by the kind of unit; here 8
 
 model:                # the model that you will train
-  train_tokens: null  # token positions in all of training; null is 4 for each training unit
-  context: null
+  train_tokens: null  # token positions in all of training; null is a guess from the corpus
+  parameters: null    # decides ties; null is one for every 20 training tokens
+  context: null       # in tokens
   task: null          # causal, masked or seq2seq
 
 select:
   objective: null      # by the kind of unit; here ngram_bits_per_unit
   follow_model: true   # with confirm, a trained model that clearly disagrees decides
-  tolerance: 0.01   # within 1% of the best is a tie, and the smallest vocabulary takes it
-  # require:        # the default here; for prose and code it is roundtrip alone
+  tolerance: 0.005     # within 0.5% of the best is a tie, and the least relative_compute takes it
+  # require:           # the default here; for prose and code it is roundtrip alone
   #   known_split_rate: {max: 0}
   #   roundtrip: {min: 1}

@@ -1,4 +1,4 @@
-# One tokenizer for three languages of unequal size. docs/groups.md explains these settings.
+# One tokenizer for three languages of unequal size. docs/splits.md explains these settings.
 corpus:
   path: samples/languages.tsv   # made up from a few sentence patterns: 400, 120 and 60 lines
   column: text

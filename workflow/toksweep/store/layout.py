@@ -1,4 +1,4 @@
-"""Where each file of a sweep lies. docs/files.md describes them."""
+"""Where each file of a sweep lies. docs/results.md describes them."""
 
 from dataclasses import dataclass
 from functools import cached_property
