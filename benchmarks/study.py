@@ -22,8 +22,8 @@ def run_study(corpora: Sequence[str], folder: Path, csv: Path) -> None:
     for corpus in corpora:
         with tempfile.TemporaryDirectory() as work:
             sweep = prepared_sweep(corpus, folder, Path(work))
-            families = CORPORA[corpus].families
-            found = [candidate for family in families for candidate in candidates(sweep, family)]
+            families = CORPORA[corpus].families.items()
+            found = [each for family in families for each in candidates(sweep, *family)]
         for candidate in found:
             if (corpus, candidate.variant) not in done:
                 print(corpus, candidate.variant, flush=True)
@@ -34,7 +34,7 @@ def run_study(corpora: Sequence[str], folder: Path, csv: Path) -> None:
 
 
 def modelled(candidate: Candidate, budgets: Sequence[int]) -> dict[str, object]:
-    """A variant's cheap figures, and its model's test bits at the best and the last checkpoint."""
+    """A variant's cheap figures, and its model's test bits at the best checkpoint so far."""
     from study_models import held_out_bits
 
     row: dict[str, object] = {
@@ -43,19 +43,15 @@ def modelled(candidate: Candidate, budgets: Sequence[int]) -> dict[str, object]:
         "training_units": candidate.splits["train"].units,
         **candidate.figures,
     }
-    row |= {f"{weights}_{budget}": None for budget in BUDGETS for weights in ("best", "last")}
+    row |= {f"best_{budget}": None for budget in BUDGETS}
     checkpoints = list(held_out_bits(candidate, budgets))
-    for n, budget in enumerate(budgets):
-        _, best = min(checkpoints[: n + 1])
-        _, last = checkpoints[n]
-        row |= {f"best_{budget}": best, f"last_{budget}": last}
-    return row
+    return row | {f"best_{b}": min(checkpoints[: n + 1])[1] for n, b in enumerate(budgets)}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("csv", type=Path, help="benchmarks/study.csv holds the documented figures")
-    parser.add_argument("--corpora", type=Path, default=SHARED / "corpora")
+    parser.add_argument("--corpora", type=Path, default=SHARED / "corpora", help="with english.txt")
     parser.add_argument("--only", nargs="+", choices=CORPORA, default=list(CORPORA))
     parser.add_argument("--tables-only", action="store_true")
     arguments = parser.parse_args()

@@ -1,22 +1,26 @@
 """What the study trains, and on which text.
 
-The rule for the n-gram order is settled on the deciding corpora, and only then are the figures of
-the checking corpora read. The main figure is the regret of the default pick at four positions a
-unit. It is scored on test lines, with the checkpoint that did best on validation within the budget.
+The rule is settled on the closed sets and on the deciding prose and code. Only then are the
+figures of the corpora that are kept aside read.
 """
 
+import json
 import random
-from dataclasses import dataclass, replace
+import sysconfig
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from toksweep.config.schema import Generator
 from toksweep.reading.generators import generate
 
 BUDGETS = (1, 2, 4, 8)  # These are token positions for each unit of the training split.
-SHORT, USUAL, LONG = 1, 4, 8
+USUAL = 4
 
-# Each family's sizes, as entries above the size at which it learns nothing.
-FAMILIES = {
+Families = Mapping[str, tuple[int, ...]]
+
+# For closed sets, a size counts the entries above the size at which its family learns nothing.
+CLOSED_FAMILIES = {
     "atomic-bpe-tokenizers": (0, 48, 384, 3072),
     "atomic-unigram-sentencepiece": (0, 16, 128, 1024),
     "whitespace-bpe-tokenizers": (1024,),
@@ -24,19 +28,34 @@ FAMILIES = {
     "presplit-unigram-sentencepiece": (384,),
     "bytelevel-bpe-tokenizers": (384,),
 }
+TEXT_FAMILIES = dict.fromkeys(
+    (
+        *("bytelevel-bpe-tokenizers", "superword-bpe-tokenizers"),
+        *("whitespace-bpe-tokenizers", "whitespace-unigram-sentencepiece"),
+        *("delimiter-bpe-tokenizers", "delimiter-unigram-sentencepiece"),
+    ),
+    (512, 1024, 2048),
+) | {"bytelevel-bpe-tokenizers": (512, 1024, 2048, 4096)}
+_LEADING_FAMILIES = {
+    "bytelevel-bpe-tokenizers": (1024, 2048, 4096),
+    "superword-bpe-tokenizers": (2048,),
+    "whitespace-bpe-tokenizers": (2048,),
+    "whitespace-unigram-sentencepiece": (2048,),
+}
+_LINES_OF_CODE = 10  # in a record
 
 
 @dataclass(frozen=True)
 class Corpus:
-    file: str | None  # Without a file, it is the generated motif language.
+    source: str  # A file, with its language if it has several; or motifs, *.py or *.h.
     records: int  # A seeded sample of this many is taken.
     kind: str = "delimited"
-    families: tuple[str, ...] = tuple(FAMILIES)
+    families: Families = field(default_factory=lambda: CLOSED_FAMILIES)
     budgets: tuple[int, ...] = BUDGETS
 
     def settings(self, folder: Path, work: Path) -> dict[str, object]:
         """Write the sample to `work`, and a third as many other records to test on."""
-        records = _records(folder / self.file) if self.file else list(generate(Generator(), 0))
+        records = _records(self.source, folder)
         rng, distinct = random.Random(0), sorted(set(records))
         for_test = set(rng.sample(distinct, len(distinct) // 4))
         rng.shuffle(records)
@@ -44,43 +63,67 @@ class Corpus:
             "corpus.path": [r for r in records if r not in for_test][: self.records],
             "corpus.test": [r for r in records if r in for_test][: self.records // 3],
         }
-        for key, lines in parts.items():
-            (work / f"{key}.txt").write_text("\n".join(lines) + "\n", encoding="utf-8")
-        return {"units.kind": self.kind, **{key: str(work / f"{key}.txt") for key in parts}}
+        for key, texts in parts.items():
+            (work / f"{key}.jsonl").write_text("".join(json.dumps(t) + "\n" for t in texts))
+        return {"units.kind": self.kind, **{key: str(work / f"{key}.jsonl") for key in parts}}
 
 
-DECIDING = {
-    "motifs": Corpus(None, 1050),
+def _text(source: str, records: int) -> Corpus:
+    return Corpus(source, records, "text", TEXT_FAMILIES, (1, 2, 4))
+
+
+CLOSED = {
+    "motifs": Corpus("motifs", 1050),
     "chess": Corpus("chess_openings.txt", 2250),
     "drugs": Corpus("drugs_nhs.txt", 4500, "alphanumeric"),
     "phonemes": Corpus("phonemes_cmudict.txt", 5200),
     "chords": Corpus("chords_pop909.txt", 245),
-}
-CHECKING = {
     "smiles": Corpus("smiles_hiv.csv", 780, "smiles"),
-    "sinhala": Corpus("sinhala_flores.txt", 640, "graphemes"),
     "tags": Corpus("tags_finnish.txt", 2200),
     "proteins": Corpus("proteins.faa", 105, "characters"),
-    "news": Corpus("parallel_ntrex.tsv", 330, "graphemes"),
 }
-# These have ten times the text, and so only one family and no long budget.
+DECIDING = {
+    "english": _text("english.txt", 340),
+    "sinhala": _text("sinhala_flores.txt", 1150),
+    "russian": _text("parallel_ntrex.tsv rus", 500),
+    "python": _text("*.py", 260),
+}
+ASIDE = {"hindi": _text("parallel_ntrex.tsv hin", 850), "c": _text("*.h", 250)}
+# These have ten times the text, and so fewer variants and no long budget.
+_ATOMIC_BPE = {"atomic-bpe-tokenizers": CLOSED_FAMILIES["atomic-bpe-tokenizers"]}
 MORE_TEXT = {
-    f"{name}-x10": replace(
-        corpus, records=10 * corpus.records, families=("atomic-bpe-tokenizers",), budgets=(1, 2, 4)
-    )
-    for name, corpus in [("phonemes", DECIDING["phonemes"]), ("smiles", CHECKING["smiles"])]
+    "phonemes-x10": Corpus("phonemes_cmudict.txt", 52_000, "delimited", _ATOMIC_BPE, (1, 2, 4)),
+    "smiles-x10": Corpus("smiles_hiv.csv", 7800, "smiles", _ATOMIC_BPE, (1, 2, 4)),
+    "english-x10": Corpus("english.txt", 3400, "text", _LEADING_FAMILIES, (1, 2)),
 }
-CORPORA = DECIDING | CHECKING | MORE_TEXT
-GROUPS = {"deciding": DECIDING, "checking": CHECKING}
+CORPORA = CLOSED | DECIDING | ASIDE | MORE_TEXT
 
 
-def _records(path: Path) -> list[str]:
-    text = path.read_text(encoding="utf-8")
-    match path.suffix:
+def _records(source: str, folder: Path) -> list[str]:
+    if source == "motifs":
+        return list(generate(Generator(), 0))
+    if source.startswith("*"):
+        return _code(source)
+    name, _, language = source.partition(" ")
+    text = (folder / name).read_text(encoding="utf-8")
+    lines = [line for line in text.split("\n") if line]
+    match Path(name).suffix:
         case ".faa":
             return ["".join(entry.split("\n")[1:]) for entry in text.split("\n>")]
         case ".csv":
-            return [row.split(",")[0] for row in text.split("\n")[1:] if row]
+            return [row.split(",")[0] for row in lines[1:]]
         case ".tsv":
-            return [row.split("\t")[2] for row in text.split("\n")[1:] if row]
-    return [line for line in text.split("\n") if line]
+            return [row.split("\t")[2] for row in lines if row.split("\t")[1] == language]
+    return lines
+
+
+def _code(pattern: str) -> list[str]:
+    """Stretches of this Python's own standard library, or of its C headers."""
+    stdlib, include = (Path(sysconfig.get_path(name)) for name in ("stdlib", "include"))
+    files = stdlib.glob(pattern) if pattern == "*.py" else include.rglob(pattern)
+    texts = (file.read_text("utf-8").splitlines(keepends=True) for file in sorted(files))
+    return [
+        "".join(lines[start : start + _LINES_OF_CODE])
+        for lines in texts
+        for start in range(0, len(lines), _LINES_OF_CODE)
+    ]

@@ -9,13 +9,13 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 import torch
-from toksweep.measuring.batch import Ints
 
 from study_variants import Candidate, Encoded
 from toksweep.config.schema import Confirm
 from toksweep.confirm.batches import BATCH_SIZE, Span, joined, scoring_windows, training_windows
 from toksweep.confirm.model import Transformer
 from toksweep.confirm.training import learn_from, new_optimizer, symbol_bits
+from toksweep.measuring.tokens.batch import Ints
 
 _WARM_UP_STEPS = 20
 _AVERAGED_SHARE = 0.1  # The average reaches back about this share of the steps so far.
@@ -24,7 +24,10 @@ _AVERAGED_SHARE = 0.1  # The average reaches back about this share of the steps 
 def held_out_bits(
     candidate: Candidate, budgets: Sequence[int], seed: int = 0
 ) -> Iterator[tuple[float, float]]:
-    """Bits per unit on the validation and on the test split, at each of the budgets."""
+    """Bits per unit on the validation and on the test split, at each of the budgets.
+
+    It stops once the validation bits rise, since the model then only overfits further.
+    """
     torch.set_num_threads(1)
     torch.manual_seed(seed)
     settings, rng, units = Confirm(), random.Random(seed), candidate.splits["train"].units
@@ -46,14 +49,17 @@ def held_out_bits(
 
     stops = [round(budget * units / BATCH_SIZE) for budget in budgets]
     windows = training_windows(lines["train"], stops[-1] * BATCH_SIZE, settings.context_units, rng)
-    rows = BATCH_SIZE // settings.context_units
+    rows, fewest = BATCH_SIZE // settings.context_units, np.inf
     for step in range(stops[-1]):
         learn_from(windows[step * rows : (step + 1) * rows], model, optimizer)
         schedule.step()
         for old, new in zip(average.parameters(), model.parameters(), strict=True):
             old.data.lerp_(new.data, 1 / (1 + _AVERAGED_SHARE * step))
         if step + 1 in stops:
-            yield score("validation"), score("test")
+            if (bits := score("validation")) > fewest:
+                return
+            fewest = bits
+            yield bits, score("test")
 
 
 def _lines(split: Encoded, used: Ints, rng: random.Random) -> list[Span]:

@@ -1,154 +1,130 @@
-"""The tables of docs/study.md, from the study's CSV."""
+"""The tables of docs/study.md, from the study's CSV. Picks are made by toksweep's own rule."""
 
-import statistics
-from collections.abc import Callable, Iterable, Mapping
-from dataclasses import replace
+import math
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
+from statistics import mean
 
-from pandas import DataFrame
-from toksweep.measuring.budget import ngram_order
-from toksweep.measuring.ngram import ORDERS
+from pandas import DataFrame, Series
 
 from measuring import print_table
-from study_design import BUDGETS, CORPORA, GROUPS, LONG, MORE_TEXT, SHORT, USUAL
+from study_design import ASIDE, BUDGETS, CLOSED, CORPORA, DECIDING, MORE_TEXT, USUAL
+from toksweep.config.load import load_config
 from toksweep.config.objectives import NGRAM_BITS
-from toksweep.config.schema import Select
+from toksweep.config.scale import Scale
+from toksweep.measuring.metrics.for_model import order_for, order_weights
 from toksweep.selection.choose import Ranking, choose
+from toksweep.selection.leaderboard import with_compute
 from toksweep.store.leaderboard import Row
 
-DEFAULT = Select()
-FREE = replace(DEFAULT, require={})
+TRAINED = "trained"
 
-# A way of picking gets a corpus's variants, the budget and the criteria.
-Picker = Callable[[DataFrame, int, Select], Row | None]
-
-
-def ranking(table: DataFrame, order: int, select: Select) -> Ranking:
-    """toksweep's own rule, with the n-gram bits of this order."""
-    rows = [
-        Row(
-            cells["variant"],
-            cells["variant"].split("-")[0],
-            vocab_size=cells["vocab_size"],
-            figures=cells
-            | {NGRAM_BITS + end: cells[f"order_{order}{end}"] for end in ("", "_high")},
-        )
-        for cells in table.to_dict("records")
-    ]
-    return choose(rows, select)
+# A way of setting the order gets the training tokens and the variant's entries.
+Order = Callable[[int, int], float]
 
 
-def order_for(table: DataFrame, budget: int) -> int:
-    units = int(table.training_units.max())
-    return ngram_order(budget * units, units, units)
+@dataclass(frozen=True)
+class Race:
+    """One corpus's variants at one budget."""
+
+    corpus: str
+    table: DataFrame
+    budget: int
+    order: Order | None = None  # None stands for toksweep's own.
+    objective: str = NGRAM_BITS
+
+    @property
+    def ranking(self) -> Ranking:
+        units = int(self.table.training_units.max())
+        tokens = self.budget * units
+        settings = {"units.kind": CORPORA[self.corpus].kind, "model.train_tokens": tokens}
+        config = load_config(settings=settings | {"select.objective": self.objective})
+        order = self.order or (lambda *_: order_for(config, units, units))
+        records = self.table.to_dict("records")
+        rows = [self._row(cells, order(tokens, cells["vocab_size"])) for cells in records]
+        return choose(with_compute(rows, Scale.of(config.model, units)), config.select)
+
+    @property
+    def pick(self) -> Row:
+        winner = self.ranking.winner
+        assert winner
+        return winner
+
+    def regret(self, strategy: str = "") -> float:
+        """The model's extra bits with the pick, over the best that qualifies, or a strategy's."""
+        rivals = [row for row in self.ranking.qualified if row.strategy.startswith(strategy)]
+        return self.pick[TRAINED] / min(row[TRAINED] for row in rivals) - 1
+
+    @property
+    def spearman(self) -> float:
+        rows = self.ranking.candidates
+        cheap, trained = (Series([row[c] for row in rows]) for c in (self.objective, TRAINED))
+        return float(cheap.corr(trained, method="spearman"))
+
+    def _row(self, cells: dict[str, float], order: float) -> Row:
+        weights, name = order_weights(order).items(), str(cells["variant"])
+        figures = cells | {TRAINED: cells[f"best_{self.budget}"]}
+        for end in ("", "_high"):
+            figures[NGRAM_BITS + end] = sum(w * cells[f"order_{n}{end}"] for n, w in weights)
+        return Row(name, name.split("-")[0], vocab_size=int(cells["vocab_size"]), figures=figures)
 
 
-def default_pick(table: DataFrame, budget: int, select: Select) -> Row | None:
-    return ranking(table, order_for(table, budget), select).winner
+def _by_entries(tokens: int, entries: int) -> float:
+    """An order for each variant: 2 up to 128 tokens for each entry, and one more each fourfold."""
+    return min(max(2 + math.log(tokens / entries / 128, 4), 2), 4)
 
 
-def by_order(order: int) -> Picker:
-    return lambda table, _, select: ranking(table, order, select).winner
-
-
-def by_objective(objective: str) -> Picker:
-    return lambda table, _, select: ranking(table, 1, replace(select, objective=objective)).winner
-
-
-def no_merges(table: DataFrame, _budget: int, select: Select) -> Row | None:
-    """One token for each known unit. BPE is taken because it spells unknown units better."""
-    atomic = table[table.variant.str.startswith("atomic-bpe")]
-    return ranking(atomic.nsmallest(1, "vocab_size"), 1, select).candidates[0]
-
-
-PICKERS: dict[str, Picker] = {
-    "`ngram_bits_per_unit`": default_pick,
-    "`bits_per_unit`": by_objective("bits_per_unit"),
-    "no merges": no_merges,
+RIVAL_RULES: dict[str, Callable[[Race], Race]] = {
+    "toksweep's": lambda race: race,
+    "order 2": lambda race: replace(race, order=lambda *_: 2),
+    "order 3": lambda race: replace(race, order=lambda *_: 3),
+    "order 4": lambda race: replace(race, order=lambda *_: 4),
+    "order by tokens for each entry": lambda race: replace(race, order=_by_entries),
+    "`bits_per_unit`": lambda race: replace(race, objective="bits_per_unit"),
+    "`fertility`": lambda race: replace(race, objective="fertility"),
 }
 
 
-def regret(
-    table: DataFrame, picker: Picker, budget: int, select: Select = DEFAULT, weights: str = "best"
-) -> float:
-    """The extra bits that the model needs with a pick, over the best variant that qualifies."""
-    pick, column = picker(table, budget, select), f"{weights}_{budget}"
-    assert pick
-    return pick[column] / min(row[column] for row in ranking(table, 1, select).qualified) - 1
-
-
-def mean_and_worst(regrets: Iterable[float]) -> str:
-    values = list(regrets)
-    return f"{statistics.mean(values):.1%} ({max(values):.1%})"
-
-
 def print_tables(figures: DataFrame) -> None:
-    everything = {n: figures[figures.corpus == n] for n in CORPORA if n in set(figures.corpus)}
-    tables = {name: table for name, table in everything.items() if name not in MORE_TEXT}
-    groups = {
-        title: [tables[name] for name in names]
-        for title, names in GROUPS.items()
-        if all(name in tables for name in names)
-    }
-    _print_corpora(tables)
-    for title, select, weights in [
-        ("Default constraints", DEFAULT, "best"),
-        ("No constraints", FREE, "best"),
-        ("Last weights", DEFAULT, "last"),
-    ]:
-        rows = [
-            [group, name]
-            + [
-                mean_and_worst(regret(table, picker, budget, select, weights) for table in members)
-                for budget in (SHORT, USUAL, LONG)
-            ]
-            for group, members in groups.items()
-            for name, picker in PICKERS.items()
-        ]
-        print_table([title, "Pick", "short", "usual", "long"], rows)
-    rows = [
-        [group, str(order)]
-        + [
-            mean_and_worst(regret(t, by_order(order), budget) for t in members)
-            for budget in BUDGETS
-        ]
-        for group, members in groups.items()
-        for order in ORDERS
-    ]
-    print_table(["Corpora", "Order", *map(str, BUDGETS)], rows)
-    _print_models(tables)
-    rows = [
-        [name, str(budget)]
-        + [f"{regret(table, by_order(order), budget):.1%}" for order in ORDERS[1:]]
-        + [f"{regret(table, by_objective('bits_per_unit'), budget):.1%}"]
-        for name, table in everything.items()
-        if name in MORE_TEXT
-        for budget in (SHORT, USUAL)
-    ]
-    orders = [f"order {order}" for order in ORDERS[1:]]
-    print_table(["Corpus", "Budget", *orders, "`bits_per_unit`"], rows)
+    tables = dict(iter(figures.groupby("corpus")))
+
+    def races(names: Iterable[str], budget: int = USUAL) -> list[Race]:
+        run = [name for name in names if name in tables and budget in CORPORA[name].budgets]
+        return [Race(name, tables[name], budget) for name in run]
+
+    for title, names in [("Deciding", DECIDING), ("Kept aside", ASIDE)]:
+        headings = [title, "Units", "Pick", "Regret", "Against byte-level", "Spearman"]
+        print_table(headings, map(_about_text, races(names)))
+    print_table(
+        ["Closed set", "Units", "Pick", "Regret", "Spearman"],
+        [[*_about(race), f"{race.spearman:+.2f}"] for race in races(CLOSED)],
+    )
+    groups = {"deciding": DECIDING, "kept aside": ASIDE, "closed": CLOSED, "more text": MORE_TEXT}
+    print_table(
+        ["Corpora", *(f"{budget} a unit" for budget in BUDGETS)],
+        [[title, *(_regrets(races(names, b)) for b in BUDGETS)] for title, names in groups.items()],
+    )
+    compared = [races(DECIDING), races(ASIDE), races(CLOSED)]
+    print_table(
+        ["Rule", "Deciding", "Kept aside", "Closed", "Spearman, Sinhala"],
+        [
+            [name, *(_regrets(map(rule, each)) for each in compared)]
+            + [f"{rule(race).spearman:+.2f}" for race in races(["sinhala"])]
+            for name, rule in RIVAL_RULES.items()
+        ],
+    )
 
 
-def _print_corpora(tables: Mapping[str, DataFrame]) -> None:
-    rows = [
-        [name, f"{table.training_units.max():,}"]
-        + [f"{regret(table, picker, USUAL):.1%}" for picker in PICKERS.values()]
-        + [f"{regret(table, default_pick, USUAL, FREE):.1%}"]
-        for name, table in tables.items()
-    ]
-    print_table(["Corpus", "Units", *PICKERS, "no constraints"], rows)
+def _about(race: Race) -> list[str]:
+    units = f"{race.table.training_units.max():,}"
+    return [race.corpus, units, race.pick.variant, f"{race.regret():.1%}"]
 
 
-def _print_models(tables: Mapping[str, DataFrame]) -> None:
-    rows = []
-    for name, table in tables.items():
-        bits = table[f"best_{USUAL}"]
-        beaten = [(table[f"best_{b}"] < table.test_bigram).sum() for b in (SHORT, USUAL, LONG)]
-        cheap = (f"order_{order_for(table, USUAL)}", "bits_per_unit")
-        qualified = min(row[f"best_{USUAL}"] for row in ranking(table, 1, DEFAULT).qualified)
-        rows.append(
-            [name, f"{' / '.join(map(str, beaten))} of {len(table)}"]
-            + [f"{table[column].corr(bits, method='spearman'):+.2f}" for column in cheap]
-            + [f"{qualified / bits.min() - 1:.1%}"]
-        )
-    headings = ["Beats the bigram", "Spearman, n-gram", "Spearman, `bits_per_unit`"]
-    print_table(["Corpus", *headings, "Cost of the constraints"], rows)
+def _about_text(race: Race) -> list[str]:
+    return [*_about(race), f"{race.regret('bytelevel'):+.1%}", f"{race.spearman:+.2f}"]
+
+
+def _regrets(races: Iterable[Race]) -> str:
+    """The mean, and the worst in brackets."""
+    regrets = [race.regret() for race in races]
+    return f"{mean(regrets):.1%} ({max(regrets):.1%})" if regrets else ""

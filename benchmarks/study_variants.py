@@ -1,31 +1,33 @@
 """The study's tokenizers: trained and measured by toksweep's own stages, and then encoded."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
 
 import numpy as np
-from toksweep.measuring.batch import Ints
-from toksweep.measuring.bootstrap import Bootstrap, interval
-from toksweep.measuring.encoders import load_encoder
-from toksweep.measuring.ngram import ORDERS, NgramModel
 
-from study_design import CORPORA, FAMILIES
-from toksweep.config.load import load_config
+from study_design import CORPORA
+from toksweep.config.objectives import NGRAM_BITS
 from toksweep.config.schema import Config
-from toksweep.corpus.defaults import with_corpus_defaults
+from toksweep.corpus.defaults import settled
 from toksweep.corpus.prepare import prepare
-from toksweep.measuring.metrics import Ratio, ngram_sum
+from toksweep.measuring.metrics.bootstrap import Bootstrap, interval
+from toksweep.measuring.metrics.ngram import ORDERS, NgramModel
+from toksweep.measuring.tokens.batch import Ints
+from toksweep.measuring.tokens.encoders import load_encoder
 from toksweep.measuring.variant import Measurer
 from toksweep.store.corpus import SPLITS
 from toksweep.store.files import write_text
 from toksweep.store.layout import Layout
-from toksweep.training.family import Family, Trainer
+from toksweep.training.family import Trainer
+from toksweep.training.names import Family
 from toksweep.units import units_of
 
 _KEPT = (
     "bits_per_unit",
     "fertility",
+    "bytes_per_token",
     "roundtrip",
     "known_split_rate",
     "training_split_rate",
@@ -59,24 +61,24 @@ class Candidate:
 
 def prepared_sweep(corpus: str, folder: Path, work: Path) -> Sweep:
     (work / corpus).mkdir(parents=True, exist_ok=True)
-    config = with_corpus_defaults(
-        load_config(settings=CORPORA[corpus].settings(folder, work / corpus))
-    )
+    config = settled(settings=CORPORA[corpus].settings(folder, work / corpus)).config
     layout = Layout(work / corpus / "sweep")
     prepare(config, layout.corpus)
     return Sweep(config, layout)
 
 
-def candidates(sweep: Sweep, family_name: str) -> list[Candidate]:
-    """The distinct variants of a family, from the size with no merges upwards."""
+def candidates(sweep: Sweep, family_name: str, sizes: Sequence[int]) -> list[Candidate]:
+    """The distinct variants of a family that fit these sizes."""
     family, corpus = Family.named(family_name), sweep.layout.corpus
     trainer = Trainer(family, sweep.config, corpus.inventory, corpus.training_lines())
     measurer = Measurer(sweep.config, sweep.layout)
     # A vocabulary that runs out of pieces is the same file at several sizes.
     names = {}
-    for pieces in reversed(FAMILIES[family_name]):
-        size = trainer.smallest + pieces
-        names[trainer.build(size).json] = family.variant(size).name
+    if sweep.config.units.kind != "text":
+        sizes = [trainer.smallest + pieces for pieces in sizes]
+    for size in reversed(sizes):
+        if size >= trainer.smallest:
+            names[trainer.build(size).json] = family.variant(size).name
     for saved, name in names.items():
         write_text(sweep.layout.variant(name).tokenizer, saved)
     return [_candidate(sweep, name, measurer) for name in names.values()]
@@ -98,10 +100,10 @@ def _candidate(sweep: Sweep, name: str, measurer: Measurer) -> Candidate:
     model = NgramModel(training.ids, training.lengths, measured.vocab_size)
     bigram_bits = model.line_bits(test.ids, test.lengths)[ORDERS.index(2)].sum()
     figures = {metric: measured.figures[metric] for metric in _KEPT}
-    buckets = np.load(sweep.layout.variant(name).groups)
+    buckets = np.load(sweep.layout.variant(name).buckets)
     bootstrap = Bootstrap(len(buckets), sweep.config.seed)
     for order, bits in measured.ngram_bits.items():
-        _, high = interval(bootstrap.resampled(buckets, Ratio(ngram_sum(order), "units")))
+        _, high = interval(bootstrap.resampled(buckets, order)[NGRAM_BITS])
         figures |= {f"order_{order}": bits, f"order_{order}_high": high}
     figures["test_bigram"] = bigram_bits / test.units + measured.lost_bits_per_unit
     return Candidate(name, measured.vocab_size, figures, measured.lost_bits_per_unit, splits)
