@@ -1,3 +1,4 @@
+import gc
 import os
 
 import pytest
@@ -9,6 +10,8 @@ os.environ.update(MLFLOW_DISABLE_TELEMETRY="true", TOKENIZERS_PARALLELISM="false
 os.environ.pop("MLFLOW_TRACKING_URI", None)
 # The test workers fill the cores, so idle threads of NumPy and PyTorch would only get in the way.
 os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
+# Searching the objects of PyTorch and MLflow for garbage is slow, and slower still in each fork.
+gc.set_threshold(200_000)
 
 settings.register_profile(
     "seeded",
@@ -23,6 +26,10 @@ settings.load_profile("seeded")
 
 def pytest_configure(config):
     config.addinivalue_line("markers", "slow: runs only with TOKSWEEP_FULL_TESTS=1, as in CI")
+
+
+def pytest_collection_finish():
+    gc.freeze()
 
 
 def pytest_runtest_setup(item):

@@ -10,6 +10,7 @@ import sys
 import time
 from contextlib import chdir, contextmanager, redirect_stderr, redirect_stdout
 from dataclasses import dataclass
+from importlib import import_module
 from pathlib import Path
 from unittest import mock
 
@@ -144,11 +145,10 @@ def scheduled(cwd, *arguments, **options):
 
 def _snakemake_imported():
     """The command forks to run Snakemake, and the fork inherits what is imported here."""
-    import snakemake.cli  # noqa: F401
-
-    return mock.patch.object(
-        sys.modules["snakemake.shell"], "STDOUT", None
-    )  # It would keep that of pytest.
+    for name in ("snakemake.cli", "snakemake.report.html_reporter", "smart_open"):
+        import_module(name)
+    # It would keep the standard output of pytest.
+    return mock.patch.object(sys.modules["snakemake.shell"], "STDOUT", None)
 
 
 @contextmanager

@@ -70,6 +70,21 @@ def exporter(trained_sweep, tmp_path):
     return Exporter(*trained_sweep, tmp_path)
 
 
+@pytest.fixture(scope="module")
+def export_with_refit(trained_sweep, tmp_path_factory):
+    exporter = Exporter(*trained_sweep, tmp_path_factory.mktemp("export"))
+    exporter.write()
+    exporter.refit()
+    return exporter.folder
+
+
+@pytest.fixture
+def exported(exporter, export_with_refit):
+    """An exporter whose folder already holds the winner and its refit."""
+    shutil.copytree(export_with_refit, exporter.folder)
+    return exporter
+
+
 def held_in(folder):
     return {str(f.relative_to(folder)): f.read_bytes() for f in folder.rglob("*") if f.is_file()}
 
@@ -107,11 +122,9 @@ def test_a_users_own_file_is_refused(exporter, name):
 
 
 @pytest.mark.parametrize("name", [*FILES, *REFIT_FILES])
-def test_a_file_that_was_changed_after_the_export_is_refused(exporter, name):
-    exporter.write()
-    exporter.refit()
-    exporter.put(name, '{"mine": true}')
-    exporter.refuses(exporter.write, "has changed since")
+def test_a_file_that_was_changed_after_the_export_is_refused(exported, name):
+    exported.put(name, '{"mine": true}')
+    exported.refuses(exported.write, "has changed since")
 
 
 def test_a_link_to_nothing_is_refused(exporter):
@@ -130,12 +143,10 @@ def test_a_link_to_nothing_is_refused(exporter):
         ("corpus.path", "*.yaml"),
     ],
 )
-def test_an_input_is_refused_even_if_toksweep_wrote_it(exporter, tmp_path, setting, source):
-    exporter.write()
-    exporter.refit()
-    (tmp_path / "link").symlink_to(exporter.folder)
-    exporter.config = load_config(settings={**TINY, setting: str(tmp_path / "link" / source)})
-    exporter.refuses(lambda: exporter.write(OTHER), "is an input of this sweep")
+def test_an_input_is_refused_even_if_toksweep_wrote_it(exported, tmp_path, setting, source):
+    (tmp_path / "link").symlink_to(exported.folder)
+    exported.config = load_config(settings={**TINY, setting: str(tmp_path / "link" / source)})
+    exported.refuses(lambda: exported.write(OTHER), "is an input of this sweep")
 
 
 def as_format_1(folder):
@@ -148,34 +159,28 @@ def as_format_1(folder):
 
 
 @pytest.mark.parametrize("edited", [None, "tokenizer.json", "tokenizer_config.json", "config.yaml"])
-def test_an_export_of_format_1_is_recognised(exporter, edited):
-    exporter.write()
-    exporter.refit()
-    as_format_1(exporter.folder)
-    as_format_1(exporter.folder / "full")
+def test_an_export_of_format_1_is_recognised(exported, edited):
+    as_format_1(exported.folder)
+    as_format_1(exported.folder / "full")
     if edited:
-        exporter.put(edited, '{"model_max_length": 128}')
-        exporter.refuses(exporter.write, edited)
+        exported.put(edited, '{"model_max_length": 128}')
+        exported.refuses(exported.write, edited)
     else:
-        exporter.write(OTHER)
-        assert held_in(exporter.folder).keys() == set(FILES)
+        exported.write(OTHER)
+        assert held_in(exported.folder).keys() == set(FILES)
 
 
 @pytest.mark.parametrize(
     "damage", [truncate, Path.unlink, lambda file: file.write_bytes(file.read_bytes() + b" ")]
 )
-def test_a_damaged_variant_keeps_the_old_export(exporter, damage):
-    exporter.write()
-    exporter.refit()
-    damage(exporter.layout.variant(WINNER).tokenizer)
-    for command in (exporter.write, exporter.refit):
-        exporter.refuses(command, f"{WINNER}/tokenizer.json is missing or damaged")
+def test_a_damaged_variant_keeps_the_old_export(exported, damage):
+    damage(exported.layout.variant(WINNER).tokenizer)
+    for command in (exported.write, exported.refit):
+        exported.refuses(command, f"{WINNER}/tokenizer.json is missing or damaged")
 
 
-def test_an_error_at_any_move_keeps_the_old_export(exporter, monkeypatch):
-    exporter.write()
-    exporter.refit()
-    before, rename = held_in(exporter.folder), Path.rename
+def test_an_error_at_any_move_keeps_the_old_export(exported, monkeypatch):
+    before, rename = held_in(exported.folder), Path.rename
     moves = len(FILES) + len(REFIT_FILES) + len(FILES)
     for failing in range(moves):
         count = iter(range(2 * moves))
@@ -187,8 +192,8 @@ def test_an_error_at_any_move_keeps_the_old_export(exporter, monkeypatch):
 
         monkeypatch.setattr(Path, "rename", rename_or_fail)
         with pytest.raises(OSError, match="Input/output"):
-            exporter.write(OTHER)
-        assert held_in(exporter.folder) == before
+            exported.write(OTHER)
+        assert held_in(exported.folder) == before
 
 
 @pytest.mark.parametrize("name", ["choice.json", "tokenizer.json", *REFIT_FILES[::4]])
@@ -228,15 +233,13 @@ def test_an_export_elsewhere_writes_nothing_in_the_sweep(exporter):
     assert stamps() == before
 
 
-def test_another_context_is_another_export_and_outdates_the_refit(exporter):
-    exporter.write()
-    exporter.refit()
-    before = export_digest(exporter.folder)
-    exporter.write(name="renamed")
-    assert export_digest(exporter.folder) == before
-    exporter.write(model=Model(context=64))
-    assert export_digest(exporter.folder) != before
-    assert not held_in(exporter.folder / "full")
+def test_another_context_is_another_export_and_outdates_the_refit(exported):
+    before = export_digest(exported.folder)
+    exported.write(name="renamed")
+    assert export_digest(exported.folder) == before
+    exported.write(model=Model(context=64))
+    assert export_digest(exported.folder) != before
+    assert not held_in(exported.folder / "full")
 
 
 def winners_folder(tmp_path, part, lines=None, **settings):

@@ -7,13 +7,13 @@ from pathlib import Path
 
 import pytest
 
-from driving import TINY, command, motif_lines, require, swept, write_corpus
+from driving import ONE, command, motif_lines, require, swept, write_corpus
 from toksweep.pipeline import steps
 
 pytestmark = pytest.mark.xdist_group("previous")
 
 SWEEP = Path("results", "corpus")
-SMALLER = TINY | {"sweep.vocab_sizes": [560]}
+SMALLER = ONE | {"sweep.vocab_sizes": [560]}
 TEMPLATE = {"chat_template": "{{ messages }}"}
 CONFIRM = {"confirm.enabled": True, "confirm.seeds": 2, "confirm.epochs": 1, "confirm.width": 8}
 CONFIRM |= {"confirm.train_units": 200, "confirm.layers": 1}
@@ -30,7 +30,7 @@ class Project:
         self.folder = folder
         self.best, self.previous = folder / SWEEP / "best", folder / SWEEP / "previous"
         write_corpus(folder / "corpus.txt")
-        swept(folder, **TINY)
+        swept(folder, **ONE)
         command("best", SWEEP, "--refit", cwd=folder)
         (self.best / "checkpoint").mkdir()
         (self.best / "checkpoint" / "model.safetensors").write_text("weights")
@@ -61,7 +61,7 @@ def project(original):
 
 def test_what_changes_nothing_adds_nothing(project):
     runs = [
-        swept(project.folder, **TINY),
+        swept(project.folder, **ONE),
         command("best", SWEEP, "--write", SWEEP / "best", "--refit", cwd=project.folder),
     ]
     assert not project.previous.exists()
@@ -69,7 +69,7 @@ def test_what_changes_nothing_adds_nothing(project):
     assert not any("previous" in run.stdout + run.stderr for run in runs)
 
 
-@pytest.mark.parametrize("settings", [SMALLER, TINY | {"model.task": "causal"}])
+@pytest.mark.parametrize("settings", [SMALLER, ONE | {"model.task": "causal"}])
 def test_other_settings(project, settings):
     project.assert_kept(swept(project.folder, **settings))
     assert held_in(project.best)["tokenizer.json"] != project.before["tokenizer.json"]
@@ -78,7 +78,7 @@ def test_other_settings(project, settings):
 
 def test_other_text_and_each_change_gets_the_next_number(project):
     write_corpus(project.folder / "corpus.txt", motif_lines(seed=1))
-    project.assert_kept(swept(project.folder, **TINY))
+    project.assert_kept(swept(project.folder, **ONE))
     second = held_in(project.best)
     (project.previous / "1").rename(project.previous / "9")
     (project.previous / "my favourite").mkdir()
@@ -88,10 +88,10 @@ def test_other_text_and_each_change_gets_the_next_number(project):
 
 
 def test_no_winner_and_then_a_winner_again(project):
-    impossible = TINY | {"select.require.fertility": {"max": 0.01}}
+    impossible = ONE | {"select.require.fertility": {"max": 0.01}}
     project.assert_kept(swept(project.folder, status=1, **impossible))
     assert held_in(project.best).keys() == {"choice.json"}
-    swept(project.folder, **TINY)
+    swept(project.folder, **ONE)
     assert [folder.name for folder in project.previous.iterdir()] == ["1"]
 
 
@@ -100,7 +100,7 @@ def test_an_edit(project, folder):
     file = project.best / folder / "tokenizer_config.json"
     file.write_text(json.dumps(json.loads(written := file.read_text()) | TEMPLATE))
     project.before = held_in(project.best)
-    project.assert_kept(swept(project.folder, **TINY))
+    project.assert_kept(swept(project.folder, **ONE))
     assert file.read_text() == written
 
 
@@ -123,7 +123,7 @@ def test_no_other_export_goes_where_winners_are_kept(project, target):
 
 def test_confirm(project):
     require(find_spec("torch"), "PyTorch")
-    project.assert_kept(swept(project.folder, **TINY | CONFIRM))
+    project.assert_kept(swept(project.folder, **ONE | CONFIRM))
 
 
 @pytest.mark.parametrize("after", [False, True])

@@ -16,6 +16,8 @@ from tokenizers import Tokenizer
 from bases import CHAT_TEMPLATE, base_folder, english, ids_of, sample, small_base
 from driving import ROOT, command, flags, motif_lines, require, swept, write_corpus
 
+pytestmark = pytest.mark.xdist_group("extension sweep")
+
 HINDI = sample("hindi.txt")
 SETTINGS = {"extend.base": "base", "extend.add": [40, 120], "tracking.enabled": False}
 KEPT = [*english(30, seed=1), *HINDI[:10]]

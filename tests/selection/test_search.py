@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from driving import command, motif_lines, prepared, stamps, sweep, swept, write_corpus
+from driving import command, motif_lines, prepared, scheduled, stamps, swept, write_corpus
 from toksweep.config.schema import Bounds, Config, Grid, Select, Units
 from toksweep.measuring.family import train_family
 from toksweep.selection import screening
@@ -99,7 +99,7 @@ def untracked():
 
 def test_a_real_search_brackets_its_winner_whatever_ran_before(tmp_path, corpus, untracked):
     settings = untracked | {"sweep.strategies": ["atomic"], "sweep.libraries": ["tokenizers"]}
-    run = sweep(tmp_path, **settings)
+    run = scheduled(tmp_path, **settings)
     bits = {int(r["requested_size"]): float(r["ngram_bits_per_unit"]) for r in run.rows.values()}
     best = min(bits, key=lambda size: (bits[size], size))
     assert min(bits) < best < max(bits)
@@ -110,8 +110,8 @@ def test_a_real_search_brackets_its_winner_whatever_ran_before(tmp_path, corpus,
     assert "vocab_sizes" not in run.stdout
 
     before, board = stamps(run.folder), (run.folder / "leaderboard.csv").read_bytes()
-    sweep(tmp_path, **settings, **{"select.objective": "fertility"})
-    assert (sweep(tmp_path, **settings).folder / "leaderboard.csv").read_bytes() == board
+    scheduled(tmp_path, **settings, **{"select.objective": "fertility"})
+    assert (scheduled(tmp_path, **settings).folder / "leaderboard.csv").read_bytes() == board
     assert stamps(run.folder)["atomic-bpe-tokenizers-1024"] == before["atomic-bpe-tokenizers-1024"]
 
 

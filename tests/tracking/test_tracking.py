@@ -26,6 +26,7 @@ from driving import (
     free_port,
     motif_lines,
     require,
+    scheduled,
     stamps,
     sweep,
     swept,
@@ -228,13 +229,13 @@ def test_running_again_adds_only_what_is_new_and_removes_nothing(tmp_path, corpu
 def test_a_run_logs_a_moved_folder_and_a_deleted_store_again_and_trains_nothing(finished, tmp_path):
     project = shutil.copytree(finished.folder.parents[1], tmp_path / "moved")
     trained, uri = stamps(project / "results" / "corpus"), store(project / "results")
-    moved = sweep(project, **SMALL)
+    moved = scheduled(project, **SMALL)
     assert f"was moved from {finished.folder.parent}" in moved.stdout + moved.stderr
     assert all(run.info.artifact_uri.startswith(project.as_uri()) for run in runs_in(uri))
     assert (champion(uri, tmp_path / "got") / "tokenizer.json").exists()
 
     (project / "results" / "mlflow.db").unlink()
-    assert stamps(sweep(project, **SMALL).folder) == trained
+    assert stamps(scheduled(project, **SMALL).folder) == trained
     with closing(sqlite3.connect(project / "results" / "mlflow.db")) as database:
         assert database.execute("SELECT count(*) FROM runs").fetchone() == (len(trained) + 1,)
 
@@ -246,7 +247,7 @@ def test_a_server_that_is_down_and_then_up_never_leaks_its_password(served, tmp_
     assert "Winner" in down.stdout
     home, trained = down.folder.parents[1], stamps(down.folder)
 
-    said = [down, sweep(home, "--verbose", **served.remote_settings)]
+    said = [down, scheduled(home, "--verbose", **served.remote_settings)]
     assert stamps(down.folder) == trained
     said.append(swept(home, **served.remote_settings))
     assert (len(runs_in(uri, "remote")), versions(uri, "remote")) == (3, 1)

@@ -24,7 +24,10 @@ TEXTS = {
 ADD = {"hindi": 100, "smiles": 300, "instructions": 400}
 every_kind = pytest.mark.parametrize("kind", KINDS)
 every_text = pytest.mark.parametrize("text", TEXTS)
-pytestmark = pytest.mark.filterwarnings("ignore:Added .* entries")
+pytestmark = [
+    pytest.mark.filterwarnings("ignore:Added .* entries"),
+    pytest.mark.xdist_group("extension"),
+]
 
 
 @cache

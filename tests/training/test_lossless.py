@@ -37,6 +37,8 @@ from toksweep.export.task import transformers_settings
 from toksweep.store.layout import Layout
 from toksweep.units import units_of
 
+pytestmark = pytest.mark.xdist_group("lossless")
+
 SPACES = "\x85\xa0\u1680\u2000\u2001\u2002\u2003\u2004\u2005\u200a\u2028\u2029\u202f\u205f\u3000"
 BLANKS = [*[" "] * 12, *"\n\n\t\t\r\v\f", "  ", "    ", "\r\n", "\n\n", "\n\t", "\n    ", *SPACES]
 WORDS = ["A:1", "A:12", "Cl", "[nH]", "10mg", "x", ",", ", ", "é", "कि", "👩\u200d🔬"]

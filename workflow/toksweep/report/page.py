@@ -1,5 +1,6 @@
 """report.html: one file that needs no network."""
 
+from functools import cache
 from pathlib import Path
 
 from jinja2 import Environment, PackageLoader, StrictUndefined, Template
@@ -72,6 +73,7 @@ def render(results: Results) -> str:
     )
 
 
+@cache
 def template(name: str) -> Template:
     environment = Environment(
         loader=PackageLoader("toksweep.report"),
