@@ -49,8 +49,9 @@ def confirmed(folder, size, lines=2000, **settings):
     return [confirm_variant(row.variant, config, layout) for row in measured(config, layout)]
 
 
-def model_bits(folder, size):
-    (models,) = confirmed(folder, size, **{"confirm.context_units": 32})
+def model_bits(folder, size, epochs=4):
+    small = {"confirm.context_units": 32, "confirm.layers": 1, "confirm.epochs": epochs}
+    (models,) = confirmed(folder, size, **small)
     return statistics.mean(run.bits_per_unit for run in models.runs)
 
 
@@ -67,7 +68,7 @@ def test_a_model_that_sees_the_next_token_would_fail_that_test(tmp_path, needs_t
     monkeypatch.setattr(
         functional, "scaled_dot_product_attention", lambda *parts, is_causal: attend(*parts)
     )
-    assert model_bits(tmp_path, 281) < ENTROPY - NOISE
+    assert model_bits(tmp_path, 281, epochs=1) < ENTROPY - NOISE
 
 
 def test_passages_keep_all_text_and_stopping_lines_are_neither_trained_on_nor_scored(

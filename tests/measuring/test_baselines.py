@@ -6,7 +6,7 @@ import sentencepiece
 from tokenizers import Tokenizer, decoders, models, pre_tokenizers, trainers
 
 import toksweep as api
-from driving import TINY, motif_lines, sweep, toksweep
+from driving import ONE, command, motif_lines, scheduled
 
 
 def test_files_that_users_have_join_the_table_and_a_lossy_one_shows(tmp_path, corpus):
@@ -20,7 +20,7 @@ def test_files_that_users_have_join_the_table_and_a_lossy_one_shows(tmp_path, co
     only_a = {"model": {"type": "BPE", "vocab": {"A": 0}, "merges": []}}
     (tmp_path / "drops.json").write_text(json.dumps(only_a))
     (tmp_path / "broken.json").write_text("{")
-    run = sweep(tmp_path, **TINY, baselines=["mine.model", "drops.json", "broken.json"])
+    run = scheduled(tmp_path, **ONE, baselines=["mine.model", "drops.json", "broken.json"])
     lines = (run.folder / "corpus" / "validation.txt").read_text().splitlines()
     processor = sentencepiece.SentencePieceProcessor(model_file=str(tmp_path / "mine.model"))
     units = sum(len(line.split()) for line in lines)
@@ -35,7 +35,7 @@ def test_files_that_users_have_join_the_table_and_a_lossy_one_shows(tmp_path, co
     )
     assert (broken["status"], run.choice["variant"]) == ("failed", "atomic-bpe-tokenizers-600")
     assert any("drops.json" in line and "lossy" in line for line in run.stdout.splitlines())
-    assert "baseline-mine.model" in toksweep("show", run.folder, lines[0], cwd=tmp_path).stdout
+    assert "baseline-mine.model" in command("show", run.folder, lines[0], cwd=tmp_path).stdout
 
 
 @pytest.mark.parametrize(

@@ -266,15 +266,16 @@ def test_the_quick_encoder_gives_the_files_ids(family, byte_fallback):
 
 @pytest.mark.parametrize("byte_fallback", [True, False])
 @pytest.mark.parametrize("family", [family for family in FAMILIES if "unigram" in family])
-def test_sentencepiece_gives_the_ids_of_a_derived_unigram_file(family, byte_fallback):
+def test_sentencepiece_gives_the_ids_of_a_derived_unigram_file(family, byte_fallback, monkeypatch):
+    monkeypatch.setattr("toksweep.measuring.tokens.words._WORTH_LOADING_AGAIN", 0)
     lines = [*motif_lines(60), *["aa aaa aaaaa"] * 5]
     settings = {"byte_fallback": byte_fallback, "training.effort": "derived"}
     encoder = TokenizersEncoder(trained_json(f"{family}-600", lines, **settings))
     assert suits_sentencepiece(encoder.file["model"])
-    # Enough text for SentencePiece to be used, with ties, unknown characters and one huge line.
+    # Text with ties, unknown characters and one huge line.
     rng = random.Random(0)
-    runs = ["".join(rng.choices(["a", "aa", " ", "A:1"], k=60)) for _ in range(2500)]
-    texts = [*motif_lines(600, 1), *runs, *awkward_lines(), " ".join(motif_lines(300, 2))]
+    runs = ["".join(rng.choices(["a", "aa", " ", "A:1"], k=60)) for _ in range(400)]
+    texts = [*motif_lines(100, 1), *runs, *awkward_lines(), " ".join(motif_lines(300, 2))]
     assert same_tokens(Words.of(encoder, texts).encode(encoder), encoder.encode(texts))
 
 

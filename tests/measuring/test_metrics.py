@@ -1,7 +1,5 @@
 import io
 import random
-from functools import partial
-from importlib import import_module
 from itertools import permutations
 from math import log2
 
@@ -15,7 +13,6 @@ from driving import FAMILIES, ROOT, motif_lines, trained
 from toksweep.config.schema import Config
 from toksweep.measuring.metrics.definitions import renyi_efficiency
 from toksweep.measuring.metrics.for_model import order_for
-from toksweep.store.corpus import line_batches
 
 
 def by_hand(*entries, unknown=False, byte_fallback=False):
@@ -249,8 +246,7 @@ def test_batches_do_not_change_the_result(monkeypatch):
     lines = motif_lines(200)
     tokenizer = trained("delimiter-bpe-tokenizers-400", lines[:150])
     whole = toksweep.measure(tokenizer, lines[150:], train=lines[:150] * 2)
-    batch = import_module("toksweep.measuring.tokens.batch")
-    monkeypatch.setattr(batch, "line_batches", partial(line_batches, characters=300))
+    monkeypatch.setattr("toksweep.store.corpus._BATCH_CHARACTERS", 300)
     assert toksweep.measure(tokenizer, lines[150:], train=lines[:150] * 2) == pytest.approx(whole)
 
 
