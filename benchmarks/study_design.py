@@ -47,7 +47,7 @@ _LINES_OF_CODE = 10  # in a record
 
 @dataclass(frozen=True)
 class Corpus:
-    source: str  # A file, with its language if it has several; or motifs, *.py or *.h.
+    source: str  # A file, with its language if it has several; or motifs, *.py, *.h or *.cc.
     records: int  # A seeded sample of this many is taken.
     kind: str = "delimited"
     families: Families = field(default_factory=lambda: CLOSED_FAMILIES)
@@ -86,9 +86,11 @@ DECIDING = {
     "english": _text("english.txt", 340),
     "sinhala": _text("sinhala_flores.txt", 1150),
     "russian": _text("parallel_ntrex.tsv rus", 500),
+    "hindi": _text("parallel_ntrex.tsv hin", 850),
     "python": _text("*.py", 260),
+    "c": _text("*.h", 250),
 }
-ASIDE = {"hindi": _text("parallel_ntrex.tsv hin", 850), "c": _text("*.h", 250)}
+ASIDE = {"arabic": _text("parallel_ntrex.tsv arb", 600), "c++": _text("*.cc", 220)}
 # These have ten times the text, and so fewer variants and no long budget.
 _ATOMIC_BPE = {"atomic-bpe-tokenizers": CLOSED_FAMILIES["atomic-bpe-tokenizers"]}
 MORE_TEXT = {
@@ -118,9 +120,11 @@ def _records(source: str, folder: Path) -> list[str]:
 
 
 def _code(pattern: str) -> list[str]:
-    """Stretches of this Python's own standard library, or of its C headers."""
+    """Stretches of this Python's standard library or its C headers, or of PyArrow's C++."""
     stdlib, include = (Path(sysconfig.get_path(name)) for name in ("stdlib", "include"))
-    files = stdlib.glob(pattern) if pattern == "*.py" else include.rglob(pattern)
+    arrow = Path(sysconfig.get_path("platlib"), "pyarrow", "src")
+    search = {"*.py": stdlib.glob, "*.h": include.rglob, "*.cc": arrow.rglob}
+    files = search[pattern](pattern)
     texts = (file.read_text("utf-8").splitlines(keepends=True) for file in sorted(files))
     return [
         "".join(lines[start : start + _LINES_OF_CODE])

@@ -10,7 +10,7 @@ from pandas import DataFrame, Series
 from measuring import print_table
 from study_design import ASIDE, BUDGETS, CLOSED, CORPORA, DECIDING, MORE_TEXT, USUAL
 from toksweep.config.load import load_config
-from toksweep.config.objectives import NGRAM_BITS
+from toksweep.config.objectives import NGRAM_BITS, NGRAM_BITS_PER_BYTE
 from toksweep.config.scale import Scale
 from toksweep.measuring.metrics.for_model import order_for, order_weights
 from toksweep.selection.choose import Ranking, choose
@@ -31,7 +31,7 @@ class Race:
     table: DataFrame
     budget: int
     order: Order | None = None  # None stands for toksweep's own.
-    objective: str = NGRAM_BITS
+    objective: str | None = None  # None stands for the default of the kind of unit.
 
     @property
     def ranking(self) -> Ranking:
@@ -57,8 +57,8 @@ class Race:
 
     @property
     def spearman(self) -> float:
-        rows = self.ranking.candidates
-        cheap, trained = (Series([row[c] for row in rows]) for c in (self.objective, TRAINED))
+        rows, objective = self.ranking.candidates, self.ranking.select.objective
+        cheap, trained = (Series([row[c] for row in rows]) for c in (objective, TRAINED))
         return float(cheap.corr(trained, method="spearman"))
 
     def _row(self, cells: dict[str, float], order: float) -> Row:
@@ -66,6 +66,8 @@ class Race:
         figures = cells | {TRAINED: cells[f"best_{self.budget}"]}
         for end in ("", "_high"):
             figures[NGRAM_BITS + end] = sum(w * cells[f"order_{n}{end}"] for n, w in weights)
+        bytes_a_unit = cells["bytes_per_token"] * cells["fertility"]
+        figures |= {NGRAM_BITS_PER_BYTE: figures[NGRAM_BITS] / bytes_a_unit, "ngram_order": order}
         return Row(name, name.split("-")[0], vocab_size=int(cells["vocab_size"]), figures=figures)
 
 
@@ -76,6 +78,7 @@ def _by_entries(tokens: int, entries: int) -> float:
 
 RIVAL_RULES: dict[str, Callable[[Race], Race]] = {
     "toksweep's": lambda race: race,
+    "every tie by compute": lambda race: replace(race, objective=NGRAM_BITS),
     "order 2": lambda race: replace(race, order=lambda *_: 2),
     "order 3": lambda race: replace(race, order=lambda *_: 3),
     "order 4": lambda race: replace(race, order=lambda *_: 4),

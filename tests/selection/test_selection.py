@@ -16,6 +16,7 @@ from toksweep.store.leaderboard import Row
 from toksweep.training.family import Trainer
 from toksweep.training.names import Family
 from toksweep.verdict.judge import judge
+from toksweep.verdict.reason import why_it_won
 
 NGRAM = "ngram_bits_per_unit"
 BITS = Select("bits_per_unit", tolerance=0.01)
@@ -36,6 +37,28 @@ def test_with_no_compute_stored_the_smallest_takes_a_tie_then_the_objective_then
     assert winner(best, row("close", 2000, 3.03), row("far", 1000, 3.031)) == "close"
     assert winner(best, row("a", 2000, 3.02), row("b", 2000, 3.01)) == "b"
     assert winner(best, row("b", 2000, 3.01), row("a", 2000, 3.01)) == "a"
+
+
+@pytest.mark.parametrize(
+    ("order", "spanning_bits", "expected"),
+    [(2.6, 1.992, "bytes-cheap"), (2.6, 1.98, "spanning"), (4, 1.992, "spanning")],
+)
+def test_byte_level_holds_a_tie_on_text_if_training_is_brief(order, spanning_bits, expected):
+    def text_row(name, strategy, bits, compute):
+        figures = {"ngram_bits_per_byte": bits, "relative_compute": compute, "ngram_order": order}
+        return row(name, 1000, bits, strategy, **figures)
+
+    rows = [
+        text_row("spanning", "superword", spanning_bits, 1.0),
+        text_row("bytes", "bytelevel", 2.0, 1.3),  # 0.4% behind 1.992, and 1% behind 1.98
+        text_row("bytes-cheap", "bytelevel", 2.008, 1.2),  # It ties with "bytes" alone.
+    ]
+    ranking = choose(rows, Select("ngram_bits_per_byte", tolerance=0.005))
+    assert ranking.winner.variant == expected
+    if expected == "bytes-cheap":
+        assert "byte-level BPE takes" in ranking.objection(rows[0])
+        why = why_it_won(ranking, ranking.winner, load_config(), Scale(1000, 50))
+        assert "ties for the fewest bits a byte (2.008 against 1.992)" in why
 
 
 def sizes_that_tie(parameters):

@@ -64,7 +64,8 @@ def ranking_table(rows: Sequence[Row], ranking: Ranking, config: Config) -> Titl
         if row in shown or row.is_baseline:
             note = "winner" if row == winner else "lossy" if row.is_lossy else ""
             is_out = not row.is_baseline and row not in ranking.qualified
-            note = note or ("ruled out" if is_out else "like atomic" * ranking.is_lookalike(row))
+            passed_over = "a tie" if ranking.bytes_hold else "like atomic"
+            note = note or ("ruled out" if is_out else passed_over * ranking.is_passed_over(row))
             cells = [str(place), row.variant, *(_cell(row[column]) for column in headings), note]
             table.add_row(*map(_text, cells), style="bold green" if row == winner else None)
     return Titled(f"{_shown(table.row_count, len(scored))} by {objective}, on validation:", table)

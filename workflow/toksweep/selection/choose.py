@@ -10,6 +10,7 @@ from toksweep.store.leaderboard import Row
 from toksweep.wording import figure
 
 MODEL_OBJECTIVES = (NGRAM_BITS, NGRAM_BITS_PER_BYTE)
+_BRIEF_BELOW_ORDER = 3  # The n-gram's order stands for the amount of training.
 
 
 @dataclass(frozen=True)
@@ -96,6 +97,7 @@ class Ranking:
     qualified: list[Row]
     tied: list[Row]
     preferred: Row | None = None  # The trained model's pick, where it overrules the objective.
+    bytes_hold: bool = False  # Whether only byte-level BPE may win; see `_byte_level_in_a_tie`.
 
     @property
     def winner(self) -> Row | None:
@@ -135,13 +137,17 @@ class Ranking:
             if not row.has(COMPUTE):
                 return f"a tie, and {row.vocab_size:,} entries are more"
             return f"a tie, for {figure(cost(row) / cost(winner))} times the compute"
-        return "only repeats atomic with no merges" if self.is_lookalike(row) else ""
+        if not self.is_passed_over(row):
+            return ""
+        if self.bytes_hold:
+            return "a tie, which byte-level BPE takes for so brief a training"
+        return "only repeats atomic with no merges"
 
-    def is_lookalike(self, row: Row) -> bool:
-        """Whether it would have tied or won, had `_without_lookalikes` not left it out."""
+    def is_passed_over(self, row: Row) -> bool:
+        """Whether its score would have tied or won, had `choose` not left it out."""
         objective = self.select.objective
-        is_passed_over = row in self.qualified and row not in self.tied
-        return is_passed_over and row.loss(objective) <= self.tied[-1].loss(objective)
+        is_left_out = row in self.qualified and row not in self.tied
+        return is_left_out and row.loss(objective) <= self.tied[-1].loss(objective)
 
 
 def choose(rows: Sequence[Row], select: Select) -> Ranking:
@@ -151,10 +157,28 @@ def choose(rows: Sequence[Row], select: Select) -> Ranking:
     ]
     qualified = [row for row in candidates if not any(breaches(row, select))]
     contenders = _without_lookalikes(qualified) if objective in MODEL_OBJECTIVES else qualified
-    best = contenders[0].loss(objective) if contenders else 0.0
+    byte_level = _byte_level_in_a_tie(contenders, select)
+    tied = _tied(byte_level or contenders, select)
+    return Ranking(select, candidates, qualified, tied, bytes_hold=bool(byte_level))
+
+
+def _tied(rows: list[Row], select: Select) -> list[Row]:
+    best = rows[0].loss(select.objective) if rows else 0.0
     limit = best + abs(best) * select.tolerance + 1e-12
-    tied = [row for row in contenders if row.loss(objective) <= limit]
-    return Ranking(select, candidates, qualified, tied)
+    return [row for row in rows if row.loss(select.objective) <= limit]
+
+
+def _byte_level_in_a_tie(contenders: list[Row], select: Select) -> list[Row]:
+    """All sizes of byte-level BPE, if one ties on text and the model is trained only briefly.
+
+    Such a model does worse with the other strategies than their n-gram bits promise, most of all
+    on code; see docs/study.md.
+    """
+    holds = select.objective == NGRAM_BITS_PER_BYTE and any(
+        row.strategy == "bytelevel" and row["ngram_order"] < _BRIEF_BELOW_ORDER
+        for row in _tied(contenders, select)
+    )
+    return [row for row in contenders if row.strategy == "bytelevel"] if holds else []
 
 
 def _without_lookalikes(qualified: list[Row]) -> list[Row]:

@@ -28,13 +28,20 @@ def why_it_won(ranking: Ranking, winner: Row, config: Config, scale: Scale) -> s
         return f"{purpose} is the only variant that meets the constraints ({measure}: {score})."
     among = f"the {qualified} variants"
     among += " that meet the constraints" * (qualified < len(ranking.candidates))
+    first = ranking.qualified[0]
+    if ranking.bytes_hold and first not in ranking.tied:
+        return (
+            f"{purpose} is the pick among the sizes of byte-level BPE, which ties for {top} "
+            f"({score} against {figure(first[objective])}) and serves so brief a training best."
+        )
     if winner.loss(objective) == best.loss(objective):
-        is_first = winner.loss(objective) == ranking.qualified[0].loss(objective)
+        is_first = winner.loss(objective) == first.loss(objective)
         aside = "" if is_first else ", apart from some that only repeat atomic with no merges"
         return f"{purpose} {verb} {top} ({score}) of {among}{aside}."
+    variants = "sizes of byte-level BPE" if ranking.bytes_hold else "variants"
     cheapest = "costs the least compute" if winner.has(COMPUTE) else "is the smallest"
     return (
-        f"{purpose} {cheapest} of the {len(ranking.tied)} variants within "
+        f"{purpose} {cheapest} of the {len(ranking.tied)} {variants} within "
         f"{figure(100 * ranking.select.tolerance)}% of {top} "
         f"({score} against {figure(best[objective])})."
     )
