@@ -42,14 +42,13 @@ WAYS = ["kill the group", "ctrl-c", "kill the command"]
 def start(tmp_path):
     processes = []
 
-    def run(settings):
+    def run(settings, **variables):
         command = [*TOKSWEEP, "run", "--corpus", "corpus.txt", *flags(settings)]
         pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
+        where = {"cwd": tmp_path, "env": os.environ | variables}
         # A test runner in the background may ignore SIGINT, and children would inherit that.
         previous = signal.signal(signal.SIGINT, signal.default_int_handler)
-        processes.append(
-            psutil.Popen(command, cwd=tmp_path, text=True, start_new_session=True, **pipes)
-        )
+        processes.append(psutil.Popen(command, text=True, start_new_session=True, **where, **pipes))
         signal.signal(signal.SIGINT, previous)
         return processes[-1]
 
@@ -121,10 +120,14 @@ def test_stopped_at_each_stage_in_turn_it_resumes_to_the_same_result(
     ]
     for turn, reached in enumerate(stages if is_tracked else stages[:3], first):
         how = WAYS[turn % len(WAYS)]
+        variables = {}
         if reached is stages[3]:  # The store is created beside the training, so it may be there.
             for name in ("mlflow.db", ".mlflow.db.part"):
                 (results / name).unlink(missing_ok=True)
-        process = start(settings)
+            # With no cached store to copy, this stage lasts seconds and cannot be missed.
+            (tmp_path / "toksweep").touch()
+            variables = {"XDG_CACHE_HOME": str(tmp_path)}
+        process = start(settings, **variables)
         wait_for(lambda: reached(process))  # noqa: B023
         descendants = process.children(recursive=True)
         if how == "kill the command":

@@ -4,6 +4,7 @@ import random
 from collections import Counter
 from itertools import accumulate
 
+import hypothesis
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -22,6 +23,7 @@ from toksweep.units import Language
 
 ORDINARY = "ab5:;.é語😀"
 AWKWARD = "▁‸␣␛▅\0<0x>1\ue000"
+fewer = hypothesis.settings(max_examples=30)  # for the properties that train and also measure
 
 
 @st.composite
@@ -50,6 +52,7 @@ def test_no_known_unit_is_cut(trainer, corpus):
 
 
 @pytest.mark.parametrize("trainer", TRAINERS)
+@fewer
 @given(corpora(ORDINARY + AWKWARD), st.text(max_size=20))
 def test_any_text_round_trips(trainer, corpus, unseen):
     units, training, others = corpus
@@ -84,6 +87,7 @@ def test_the_compiled_file_matches_the_stand_in_tokenizer(trainer, corpus):
 
 
 @pytest.mark.parametrize("trainer", TRAINERS)
+@fewer
 @given(
     st.sampled_from([",", "::", ", ", "▁", " | "]).flatmap(
         lambda d: st.tuples(st.just(d), corpora("ab é‸␣", d))
@@ -109,6 +113,7 @@ KINDS = [
 
 
 @pytest.mark.parametrize("units", KINDS, ids=lambda units: units["kind"])
+@fewer
 @given(st.sampled_from(TRAINERS), corpora("Cl[]%12 क्ष\u200d😀" + AWKWARD, ""))
 def test_units_with_no_delimiter_stay_whole(units, trainer, corpus):
     _, training, others = corpus
