@@ -262,7 +262,8 @@ def _labels(names: Sequence[str]) -> list[str]:
     labels, half = [], _LONGEST_LABEL // 2
     for own in parts:
         others = [theirs for theirs in parts if theirs != own]
-        telling = (n for n in range(1, len(own)) if all(t[-n:] != own[-n:] for t in others))
+        fewest = 2 if own[-1:] == ("best",) else 1  # Every sweep's export has that name.
+        telling = (n for n in range(fewest, len(own)) if all(t[-n:] != own[-n:] for t in others))
         label = str(PurePath(*own[-next(telling, len(own)) :]))
         labels.append(f"{label[: half - 1]}…{label[-half:]}" if label[_LONGEST_LABEL:] else label)
     return [
