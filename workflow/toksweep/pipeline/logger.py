@@ -14,10 +14,12 @@ import sys
 from logging import LogRecord
 from typing import Any
 
-from snakemake.cli import main
 from snakemake_interface_logger_plugins.base import LogHandlerBase
 from snakemake_interface_logger_plugins.common import LogEvent
 from snakemake_interface_logger_plugins.registry import LoggerPluginRegistry
+
+from toksweep.pipeline.request import Request
+from toksweep.pipeline.tracker import tracker_started
 
 
 class LogHandler(LogHandlerBase):
@@ -55,4 +57,7 @@ if __name__ == "__main__":
     pipe = os.fdopen(int(sys.argv.pop(1)), "w")
     plugin = sys.modules[__name__]
     LoggerPluginRegistry().register_plugin("snakemake_logger_plugin_toksweep", plugin)
-    main(sys.argv[1:])
+    with tracker_started(Request.load()):
+        from snakemake.cli import main
+
+        main(sys.argv[1:])

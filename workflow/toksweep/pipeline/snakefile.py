@@ -17,7 +17,7 @@ from snakemake.exceptions import WorkflowError
 from toksweep.config.load import dotted
 from toksweep.errors import SweepError, explained_os_errors, printable
 from toksweep.pipeline.request import FOLDER_VARIABLE, Request
-from toksweep.pipeline.steps import do_step
+from toksweep.pipeline.tracker import do_step_here_or_there, skip_pandas
 from toksweep.store.files import read_record
 from toksweep.store.jobs import Plan
 from toksweep.store.manifest import Results
@@ -39,8 +39,7 @@ def enter_sweep(config: dict[str, Any], config_files: Sequence[str]) -> Request:
     atexit.register(gc.freeze)
     os.environ.update(TOKENIZERS_PARALLELISM="false", RAYON_NUM_THREADS="1")  # as in any job
     if not _IS_PLAIN_SNAKEMAKE:
-        # Snakemake and MLflow import pandas if they can, which is slow and of no use here.
-        sys.modules.setdefault("pandas", None)  # type: ignore[arg-type]
+        skip_pandas()
     try:
         with explained_os_errors():
             request = _start(config, config_files) if _IS_PLAIN_SNAKEMAKE else Request.load()
@@ -55,7 +54,7 @@ def enter_sweep(config: dict[str, Any], config_files: Sequence[str]) -> Request:
 def run_step(request: Request, rule: str, log: Sequence[str], *names: str) -> None:
     """Do a step in Snakemake's own process, where its libraries are loaded only once."""
     try:
-        status = do_step(rule, request, *names)
+        status = do_step_here_or_there(rule, request, *names)
     except Exception:
         Path(log[0]).write_text(traceback.format_exc(), encoding="utf-8")
         raise

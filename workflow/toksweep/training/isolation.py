@@ -73,7 +73,7 @@ class Worker(Generic[A, T]):
     def call(self, argument: A) -> T:
         """Our own errors and the system's pass through. Any other end is a CrashError."""
         started = time.monotonic()
-        process, pipe = self._child = self._child or self._start()
+        process, pipe = self._child or self.start()
         try:
             pipe.send(argument)
             while not pipe.poll(_POLL_SECONDS):
@@ -90,13 +90,15 @@ class Worker(Generic[A, T]):
             raise
         return cast(T, outcome)
 
-    def _start(self) -> tuple[BaseProcess, Connection]:
+    def start(self, first: Callable[[], object] = object) -> tuple[BaseProcess, Connection]:
+        """A call does this if need be. The child does `first` at once, and then waits for work."""
         context = multiprocessing.get_context("fork")
         ours, theirs = context.Pipe()
-        process = context.Process(target=_serve, args=(self._work, theirs, os.getpid()))
+        process = context.Process(target=_serve, args=(first, self._work, theirs, os.getpid()))
         process.start()
         theirs.close()
-        return process, ours
+        self._child = process, ours
+        return self._child
 
     def _stop(self) -> None:
         if self._child:
@@ -123,10 +125,13 @@ def isolated(work: Callable[[], T]) -> T:
         return worker.call(None)
 
 
-def _serve(work: Callable[[object], object], pipe: Connection, parent: int) -> None:
+def _serve(
+    first: Callable[[], object], work: Callable[[object], object], pipe: Connection, parent: int
+) -> None:
     # On Ctrl-C the parent ends this process, so that no failure is recorded.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     follow_parent(parent)
+    first()
     while True:
         argument = pipe.recv()
         try:
