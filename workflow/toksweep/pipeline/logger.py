@@ -11,6 +11,7 @@ gc.set_threshold(1_000_000)  # Collecting garbage would take a third of the time
 import json
 import os
 import sys
+import threading
 from logging import LogRecord
 from typing import Any
 
@@ -60,4 +61,10 @@ if __name__ == "__main__":
     with tracker_started(Request.load()):
         from snakemake.cli import main
 
-        main(sys.argv[1:])
+        try:
+            main(sys.argv[1:])
+        finally:
+            # The scheduler's rate limit leaves timers, and Python would wait a second for them.
+            for thread in threading.enumerate():
+                if isinstance(thread, threading.Timer):
+                    thread.cancel()
