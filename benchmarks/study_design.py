@@ -47,7 +47,7 @@ _LINES_OF_CODE = 10  # in a record
 
 @dataclass(frozen=True)
 class Corpus:
-    source: str  # A file, with its language if it has several; or motifs, *.py, *.h or *.cc.
+    source: str  # A file, with its language if it has several; or motifs, or a glob for `_code`.
     records: int  # A seeded sample of this many is taken.
     kind: str = "delimited"
     families: Families = field(default_factory=lambda: CLOSED_FAMILIES)
@@ -89,8 +89,10 @@ DECIDING = {
     "hindi": _text("parallel_ntrex.tsv hin", 850),
     "python": _text("*.py", 260),
     "c": _text("*.h", 250),
+    "arabic": _text("parallel_ntrex.tsv arb", 600),
+    "c++": _text("*.cc", 220),
 }
-ASIDE = {"arabic": _text("parallel_ntrex.tsv arb", 600), "c++": _text("*.cc", 220)}
+ASIDE = {"finnish": _text("parallel_ntrex.tsv fin", 520), "cython": _text("*.pyx", 260)}
 # These have ten times the text, and so fewer variants and no long budget.
 _ATOMIC_BPE = {"atomic-bpe-tokenizers": CLOSED_FAMILIES["atomic-bpe-tokenizers"]}
 MORE_TEXT = {
@@ -120,10 +122,15 @@ def _records(source: str, folder: Path) -> list[str]:
 
 
 def _code(pattern: str) -> list[str]:
-    """Stretches of this Python's standard library or its C headers, or of PyArrow's C++."""
+    """Stretches of this Python's standard library or its C headers, or of PyArrow's sources."""
     stdlib, include = (Path(sysconfig.get_path(name)) for name in ("stdlib", "include"))
-    arrow = Path(sysconfig.get_path("platlib"), "pyarrow", "src")
-    search = {"*.py": stdlib.glob, "*.h": include.rglob, "*.cc": arrow.rglob}
+    arrow = Path(sysconfig.get_path("platlib"), "pyarrow")
+    search = {
+        "*.py": stdlib.glob,
+        "*.h": include.rglob,
+        "*.cc": (arrow / "src").rglob,
+        "*.pyx": arrow.glob,
+    }
     files = search[pattern](pattern)
     texts = (file.read_text("utf-8").splitlines(keepends=True) for file in sorted(files))
     return [

@@ -118,7 +118,7 @@ def test_discounts_of_a_worked_case():
     ("kind", "tokens", "fitted_units", "order"),
     [
         *(("delimited", 2999, 1000, 2), ("delimited", 3000, 1000, 3), ("smiles", 9000, 1000, 4)),
-        *(("text", 500, 1000, 2), ("text", 4000, 1000, 2.6), ("text", 10**12, 1000, 4)),
+        *(("text", 500, 1000, 2), ("text", 4000, 1000, 2.7), ("text", 10**12, 1000, 4)),
         ("delimited", 400_000, 400_000, 3),
     ],
 )

@@ -46,7 +46,7 @@ def order_for(config: Config, training_units: int, model_units: int) -> float:
     tokens = max(Scale.of(config.model, training_units).tokens, 1)
     per_unit = tokens / max(model_units or training_units, 1)
     if config.units.kind == "text":
-        order = 2 + (per_unit - 1) / 5
+        order = 2 + (per_unit - 1) / 4.3
     else:
         order = max(int(per_unit), 2 + math.log(tokens / _TOKENS_TO_LEARN_BIGRAMS, 4))
     order = min(4, max(2, round(order, 1)))
