@@ -124,8 +124,9 @@ class Comparison:
     def measure(self, tokenizers: Sequence[tuple[str, object]]) -> None:
         """Each comes with its name. One that cannot be loaded or cannot encode stops no other."""
         names, sources = zip(*tokenizers, strict=True)
-        # While one tokenizer's library encodes, Python is free to count for another.
-        with ThreadPoolExecutor(min(os.cpu_count() or 1, _AT_ONCE)) as pool:
+        # While one tokenizer's library encodes, Python is free to count for another. All start
+        # at once, even on fewer cores, so that the largest does not end up running alone.
+        with ThreadPoolExecutor(_AT_ONCE) as pool:
             self.tokenizers += pool.map(self._tried, names, _labels(names), sources)
 
     def saving(self, compared: Compared) -> float:
