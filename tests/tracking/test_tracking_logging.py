@@ -149,16 +149,14 @@ def test_figures_change_and_lapse_within_a_run_and_a_users_own_metric_stays(uri,
         assert len(client.get_metric_history(run_ids[1], name)) == points
 
 
-def test_balance_derived_and_dropped_are_logged(uri, results):
+def test_balance_and_derived_are_logged_but_a_dropped_variant_is_no_run(uri, results):
     first, second = results.rows
     dropped = Row("late-600", "atomic", status="dropped", reason="far behind on a sample")
     rows = [replace(first, balance=0.0, derived=True), second, dropped]
     logged = runs(uri, log_sweep(replace(results, rows=rows), uri, "key"))
-    assert [logged[row.variant].data.params.get("balance") for row in rows] == ["0.0", None, None]
-    assert [logged[row.variant].data.tags["derived"] for row in rows] == ["true", "false", "false"]
-    late = logged["late-600"]
-    assert (late.data.tags["status"], late.data.tags["reason"]) == ("dropped", dropped.reason)
-    assert (late.info.status, late.data.metrics) == ("FINISHED", {})
+    assert [logged[row.variant].data.params.get("balance") for row in rows[:2]] == ["0.0", None]
+    assert [logged[row.variant].data.tags["derived"] for row in rows[:2]] == ["true", "false"]
+    assert dropped.variant not in logged
 
 
 def test_a_run_whose_logging_was_killed_is_completed(uri, out, results):

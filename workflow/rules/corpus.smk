@@ -31,6 +31,7 @@ rule screen:
     params:
         settings=settings_digest(sweep, "screen"),
         code=code_digest(sweep, "screen"),
+    threads: lambda wildcards: resources.threads(sweep, workflow.cores)
     resources:
         mem_mb=resources.reading_mb(sweep),
         runtime=resources.reading_minutes(sweep),

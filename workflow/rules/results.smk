@@ -55,6 +55,7 @@ rule export:
         mem_mb=resources.reading_mb(sweep),
         runtime=resources.reading_minutes(sweep),
     run:
+        use_threads(threads)
         run_step(sweep, rule, log)
 
 
@@ -95,6 +96,7 @@ rule create_store:
     log:
         "logs/create_store.log",
     priority: 1000
+    threads: 0  # So a job that wants every core need not wait for it.
     run:
         run_step(sweep, rule, log)
 

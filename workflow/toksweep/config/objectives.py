@@ -1,5 +1,7 @@
 """The figures that a winner can be chosen or constrained by. docs/metrics.md defines them."""
 
+# A family that breaks a constraint on one of these is taken to break it at every size.
+HOLD_AT_ANY_SIZE = frozenset({"known_split_rate", "roundtrip"})
 LM_BITS = "lm_bits_per_unit"
 NGRAM_BITS = "ngram_bits_per_unit"
 NGRAM_BITS_PER_BYTE = "ngram_bits_per_byte"

@@ -9,18 +9,14 @@ import sys
 
 if __name__ == "__main__":
     gc.set_threshold(200_000)  # Collecting garbage would take a quarter of the time of imports.
-    threads = os.environ.get("OMP_NUM_THREADS", "1")  # Snakemake sets it to the rule's threads.
-    os.environ.update(RAYON_NUM_THREADS=threads, OPENBLAS_NUM_THREADS="1")
-    # Unless this is set, tokenizers uses its threads, and stops doing so where a fork would hang.
-    os.environ.pop("TOKENIZERS_PARALLELISM", None)
-    if threads == "1":
-        os.environ["TOKENIZERS_PARALLELISM"] = "false"
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"
     os.environ["PYDANTIC_DISABLE_PLUGINS"] = "__all__"  # Looking for them reads every package.
 
     from toksweep.pipeline.request import Request
-    from toksweep.pipeline.steps import do_step
-    from toksweep.training.isolation import follow_parent
+    from toksweep.pipeline.steps import do_step, job_threads
+    from toksweep.training.isolation import follow_parent, use_threads
 
     follow_parent()
+    use_threads(job_threads())
     status = do_step(sys.argv[1], Request.load(), *sys.argv[2:])
     os._exit(status)  # Unloading the libraries takes longer than many a job.

@@ -21,7 +21,7 @@ from toksweep.pipeline.tracker import do_step_here_or_there, skip_pandas
 from toksweep.store.files import read_record
 from toksweep.store.jobs import Plan
 from toksweep.store.manifest import Results
-from toksweep.training.isolation import PARENT_VARIABLE, follow_parent
+from toksweep.training.isolation import PARENT_VARIABLE, follow_parent, use_threads
 from toksweep.training.plan import overview
 
 # `exec` leaves no shell between Snakemake and the job, so the job notices if Snakemake is killed.
@@ -37,7 +37,7 @@ def enter_sweep(config: dict[str, Any], config_files: Sequence[str]) -> Request:
     # Steps in this process load MLflow, whose many objects are slow to search for garbage.
     gc.set_threshold(1_000_000)
     atexit.register(gc.freeze)
-    os.environ.update(TOKENIZERS_PARALLELISM="false", RAYON_NUM_THREADS="1")  # as in any job
+    use_threads(1)
     if not _IS_PLAIN_SNAKEMAKE:
         skip_pandas()
     try:

@@ -1,5 +1,6 @@
 """What each rule does. Many steps get a new process, so each imports only what it needs."""
 
+import os
 import shutil
 import sys
 from collections.abc import Callable, Iterator
@@ -51,7 +52,7 @@ def prepare(request: Request) -> None:
 def screen(request: Request) -> None:
     from toksweep.selection.screening import screened
 
-    write_record(request.layout.dropped, screened(request.config, request.layout))
+    write_record(request.layout.dropped, screened(request.config, request.layout, job_threads()))
 
 
 def plan(request: Request) -> None:
@@ -278,6 +279,11 @@ def _retire_results(request: Request) -> None:
     """If the run stops here, no summary of the old state may pass for the new one."""
     for file in (request.layout.manifest, request.layout.leaderboard, request.layout.report):
         file.unlink(missing_ok=True)
+
+
+def job_threads() -> int:
+    """The threads of a job with a process of its own, as Snakemake passes them on."""
+    return int(os.environ.get("OMP_NUM_THREADS", "1"))
 
 
 def do_step(rule: str, request: Request, *names: str) -> int:

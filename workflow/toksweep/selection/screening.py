@@ -2,32 +2,36 @@
 
 import json
 import tempfile
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
 from itertools import islice
 from pathlib import Path
+from typing import Self
 
 from toksweep.config.schema import Bounds, Config, Corpus
 from toksweep.corpus.prepare import prepare
 from toksweep.measuring.family import train_family
-from toksweep.selection.choose import choose, without_model
+from toksweep.selection.choose import choose, ranked, without_model
 from toksweep.selection.leaderboard import gather
-from toksweep.selection.search import MARGIN, at_any_size, is_within
+from toksweep.selection.search import MARGIN, at_any_size, is_within, train_and_search
 from toksweep.store.files import write_record, write_text
-from toksweep.store.jobs import Dropped, Plan
+from toksweep.store.jobs import Dropped, Plan, Variants
 from toksweep.store.layout import Layout
 from toksweep.store.leaderboard import Row
+from toksweep.training.isolation import side_by_side
 from toksweep.training.names import Family, Variant
 from toksweep.training.plan import families_of, make_plan, training_cost
+from toksweep.training.sizes import is_size_free
 
 _SAMPLE_BYTES = 100_000
 _FEWEST_LINES = 200
 
 
-def screened(config: Config, layout: Layout) -> Dropped:
+def screened(config: Config, layout: Layout, processes: int = 1) -> Dropped:
     families = [f for f in families_of(make_plan(config, layout.corpus)) if f.has_sizes]
     cheapest = {family: _in_the_cheapest_library(family, families) for family in families}
-    out = _out_on_a_sample([f for f in families if cheapest[f] == f], config, layout)
+    out = _out_on_a_sample([f for f in families if cheapest[f] == f], config, layout, processes)
     reasons = {}
     for family, twin in cheapest.items():
         if twin in out:
@@ -43,7 +47,9 @@ def _in_the_cheapest_library(family: Family, families: Sequence[Family]) -> Fami
     return min(twins, key=training_cost)
 
 
-def _out_on_a_sample(families: list[Family], config: Config, layout: Layout) -> dict[Family, str]:
+def _out_on_a_sample(
+    families: list[Family], config: Config, layout: Layout, processes: int
+) -> dict[Family, str]:
     corpus = layout.corpus
     lines = corpus.summary.split_lines["train"]
     stride = min(corpus.raw_file("train").stat().st_size // _SAMPLE_BYTES, lines // _FEWEST_LINES)
@@ -51,8 +57,14 @@ def _out_on_a_sample(families: list[Family], config: Config, layout: Layout) -> 
     if stride < 2 or len(rivals) < 2:
         return {}  # The trial would cost as much as it saves.
     taken = islice(corpus.lines("train"), 0, None, stride)
-    rows = _trial((config.language.unmark(line.marked) for line in taken), rivals, config)
-    reasons = dict(_reasons_to_drop(rows, config))
+    with tempfile.TemporaryDirectory(prefix="toksweep-") as folder:
+        texts = (config.language.unmark(line.marked) for line in taken)
+        trial = _Trial.prepared(texts, rivals, config, Path(folder), processes)
+        reasons = dict(_reasons_to_drop(trial.at_one_size(rivals), config))
+        # Past its best size BPE falls behind Unigram, which says little about the best of each.
+        atomic = [family for family in rivals - reasons.keys() if family.strategy == "atomic"]
+        if len(atomic) > 1 and is_size_free(config):
+            reasons |= _reasons_to_drop(trial.at_best_sizes(atomic), config)
     return {f: reason for f in families if (reason := reasons.get(replace(f, balance=None)))}
 
 
@@ -60,8 +72,6 @@ def _reasons_to_drop(rows: Sequence[Row], config: Config) -> Iterator[tuple[Fami
     select = config.select
     ranking = choose(rows, at_any_size(select))
     objective = ranking.select.objective
-    # A family that trails here may still win if its rivals cannot have the size that suits them.
-    is_size_free = config.sweep.vocab_sizes == "auto" and ranking.select == without_model(select)
     # Where cuts are allowed, a family that spans no units might still win at a smaller size.
     forbids_cuts = select.require.get("known_split_rate") == Bounds(max=0)
     has_atomic = any(row.strategy == "atomic" for row in ranking.qualified)
@@ -78,8 +88,8 @@ def _reasons_to_drop(rows: Sequence[Row], config: Config) -> Iterator[tuple[Fami
         ]
         if may_go and row not in ranking.qualified:
             yield family, ranking.objection(row)
-        elif not is_size_free:
-            continue
+        elif not is_size_free(config):
+            continue  # It may still win if its rivals cannot have the size that suits them.
         elif may_go and not is_within(MARGIN, row, best, objective):
             yield family, f"{objective} is {row[objective]:.3g}, against {best[objective]:.3g}"
         elif may_go and forbids_cuts and has_atomic and not row["training_span_rate"]:
@@ -94,11 +104,24 @@ def _family(row: Row) -> Family:
     return Variant.named(row.variant).family
 
 
-def _trial(preprocessed: Iterator[str], families: set[Family], config: Config) -> list[Row]:
-    """A small sweep of its own, in a temporary folder, with each family at one size."""
-    listed = config.sweep.vocab_sizes
-    with tempfile.TemporaryDirectory(prefix="toksweep-") as folder:
-        layout, file = Layout(Path(folder)), Path(folder, "sample.jsonl")
+@dataclass(frozen=True)
+class _Trial:
+    """A small sweep of its own, whose plan has each family at one size."""
+
+    config: Config
+    layout: Layout
+    processes: int
+
+    @classmethod
+    def prepared(
+        cls,
+        preprocessed: Iterable[str],
+        families: set[Family],
+        config: Config,
+        folder: Path,
+        processes: int,
+    ) -> Self:
+        listed, layout, file = config.sweep.vocab_sizes, Layout(folder), folder / "sample.jsonl"
         write_text(file, "".join(json.dumps(text) + "\n" for text in preprocessed))
         config = replace(
             config,
@@ -111,8 +134,21 @@ def _trial(preprocessed: Iterator[str], families: set[Family], config: Config) -
         prepare(config, layout.corpus)
         sizes = sorted({Variant.named(n).size for n in make_plan(config, layout.corpus).variants})
         size = sizes[1] if isinstance(listed, str) else max(listed)  # The largest cuts least.
-        names = sorted(family.variant(size).name for family in families)
-        write_record(layout.plan, Plan(names, [], []))
-        for family in families:
-            train_family(family.name, config, layout)
-        return gather(layout, names, config)
+        write_record(layout.plan, Plan([family.variant(size).name for family in families], [], []))
+        return cls(config, layout, processes)
+
+    def at_one_size(self, families: Iterable[Family]) -> list[Row]:
+        return self._best_of_each(families, train_family, self.config)
+
+    def at_best_sizes(self, families: Iterable[Family]) -> list[Row]:
+        sweep = replace(self.config.sweep, vocab_sizes="auto")
+        return self._best_of_each(families, train_and_search, replace(self.config, sweep=sweep))
+
+    def _best_of_each(
+        self, families: Iterable[Family], train: Callable[..., Variants], config: Config
+    ) -> list[Row]:
+        slowest_first = sorted(families, key=lambda family: (-training_cost(family), family.name))
+        work = partial(train, config=config, layout=self.layout)
+        trained = side_by_side(work, [family.name for family in slowest_first], self.processes)
+        objective = without_model(config.select).objective
+        return [ranked(gather(self.layout, its.variants, config), objective)[0] for its in trained]

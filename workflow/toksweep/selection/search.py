@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import partial
 
 from toksweep.config import limits
+from toksweep.config.objectives import HOLD_AT_ANY_SIZE
 from toksweep.config.scale import Scale
 from toksweep.config.schema import Config, Select
 from toksweep.measuring.family import FamilyWork, blank_result, record_each, train_family
@@ -89,7 +90,7 @@ def contenders(rows: Sequence[Row], config: Config) -> list[Family]:
 def at_any_size(select: Select) -> Select:
     """The criteria, without the constraints that another size could meet."""
     select = without_model(select)
-    lasting = select.require.keys() & {"known_split_rate", "roundtrip"}
+    lasting = select.require.keys() & HOLD_AT_ANY_SIZE
     return replace(select, require={metric: select.require[metric] for metric in sorted(lasting)})
 
 

@@ -57,7 +57,8 @@ class Logger:
             if run.data.tags.get(_PARENT) == parent:
                 earlier[run.data.tags.get(VARIANT)].append(run)
         children = {}
-        for wanted in map(sweep.variant, self.results.rows):
+        tried = (row for row in self.results.rows if row.status != "dropped")
+        for wanted in map(sweep.variant, tried):
             place = {_PARENT: parent, VARIANT: wanted.name}
             children[wanted.name] = self._write(
                 _run_for(wanted, earlier[wanted.name]), wanted, place

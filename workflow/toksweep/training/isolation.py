@@ -8,9 +8,12 @@ import sys
 import threading
 import time
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 from multiprocessing.connection import Connection
 from multiprocessing.process import BaseProcess
+from queue import SimpleQueue
 from typing import Generic, Self, TypeVar, cast
 
 from toksweep.errors import SweepError
@@ -41,6 +44,15 @@ def follow_parent(parent: int | None = None) -> None:
 
     if parent:
         threading.Thread(target=watch, daemon=True).start()
+
+
+def use_threads(count: int) -> None:
+    """Tell `tokenizers` how many threads it may use. The first count above 1 that it uses stays."""
+    os.environ["RAYON_NUM_THREADS"] = str(count)
+    if count == 1:
+        os.environ["TOKENIZERS_PARALLELISM"] = "false"
+    else:  # Unless this is set, it stops using threads where a fork would hang.
+        os.environ.pop("TOKENIZERS_PARALLELISM", None)
 
 
 def peak_memory_mb() -> float:
@@ -123,6 +135,27 @@ def isolated(work: Callable[[], T]) -> T:
     """Do one piece of work in a child process."""
     with Worker[None, T](lambda _: work()) as worker:
         return worker.call(None)
+
+
+def side_by_side(work: Callable[[A], T], arguments: Iterable[A], processes: int) -> list[T]:
+    """Share the arguments among child processes, each of one thread."""
+    if processes == 1:
+        return list(map(work, arguments))
+    idle: SimpleQueue[Worker[A, T]] = SimpleQueue()
+
+    def in_a_child(argument: A) -> T:
+        worker = idle.get()
+        try:
+            return worker.call(argument)
+        finally:
+            idle.put(worker)
+
+    with ExitStack() as stack:
+        for _ in range(processes):  # They fork now, since that is not safe once threads run.
+            worker = stack.enter_context(Worker(work))
+            worker.start(first=lambda: use_threads(1))
+            idle.put(worker)
+        return list(stack.enter_context(ThreadPoolExecutor(processes)).map(in_a_child, arguments))
 
 
 def _serve(

@@ -16,7 +16,7 @@ from toksweep.store.summary import Summary
 from toksweep.training.algorithms import algorithm_named
 from toksweep.training.extension.family import extension_sizes, require_something_to_learn
 from toksweep.training.names import EXTEND, KMER, Family, Variant
-from toksweep.training.sizes import grid_sizes, smallest_size
+from toksweep.training.sizes import grid_sizes, is_size_free, smallest_size
 from toksweep.training.strategies import STRATEGIES
 
 _SMALL_TEXT_BYTES = 1_000_000
@@ -118,7 +118,12 @@ def _distinct_strategies(config: Config, summary: Summary) -> tuple[list[str], l
 
 def _sizes(config: Config, corpus: Prepared) -> list[int]:
     listed = config.sweep.vocab_sizes
-    return grid_sizes(config, corpus.inventory) if isinstance(listed, str) else sorted(set(listed))
+    if not isinstance(listed, str):
+        return sorted(set(listed))
+    grid = grid_sizes(config, corpus.inventory)
+    # Atomic is seldom best at the largest size, and the search gets there if the one below leads.
+    is_spared = config.sweep.quick and "atomic" in config.sweep.strategies and is_size_free(config)
+    return grid[:-1] if is_spared else grid
 
 
 def _families(strategies: list[str], config: Config) -> list[Family]:

@@ -1,5 +1,6 @@
 """The sizes that suit a corpus."""
 
+from toksweep.config.objectives import HOLD_AT_ANY_SIZE, LM_BITS
 from toksweep.config.schema import Config
 from toksweep.store.corpus import Inventory
 from toksweep.training.algorithms import algorithm_named
@@ -36,6 +37,12 @@ def grid_sizes(config: Config, inventory: Inventory) -> list[int]:
         smallest = max(1 << most.bit_length(), _SMALLEST_FOR_TEXT)
         return [smallest, 4 * smallest, 16 * smallest]
     return auto_sizes(least, most)
+
+
+def is_size_free(config: Config) -> bool:
+    """Whether each family may search for its best size, with no constraint that bears on it."""
+    on_size = config.select.require.keys() - {*HOLD_AT_ANY_SIZE, LM_BITS}
+    return config.sweep.vocab_sizes == "auto" and not on_size
 
 
 def anchor_size(config: Config, inventory: Inventory) -> int:

@@ -3,6 +3,8 @@
 Lines are hashed into buckets, so that related lines move together and memory is bounded.
 """
 
+from functools import lru_cache
+
 import numpy as np
 
 from toksweep.config.objectives import NGRAM_BITS, NGRAM_BITS_PER_BYTE
@@ -25,13 +27,19 @@ class Bootstrap:
 
     def __init__(self, buckets: int, seed: int) -> None:
         self.buckets = buckets
-        rng = np.random.default_rng(seed)
-        draws = (rng.integers(buckets, size=buckets) for _ in range(RESAMPLES))
-        self._weights = np.array([np.bincount(d, minlength=buckets) for d in draws], np.float64)
+        self._weights = _times_drawn(buckets, seed)
 
     def resampled(self, buckets: Floats, order: float | None = None) -> dict[str, Floats]:
         """Each metric's value in each resample. `order` is the n-gram's, if it was measured."""
         return ratios(self._weights @ buckets, order)
+
+
+@lru_cache(maxsize=1)  # A size search asks again after each variant.
+def _times_drawn(buckets: int, seed: int) -> Floats:
+    """How often each resample draws each bucket."""
+    rng = np.random.default_rng(seed)
+    draws = (rng.integers(buckets, size=buckets) for _ in range(RESAMPLES))
+    return np.array([np.bincount(drawn, minlength=buckets) for drawn in draws], np.float64)
 
 
 def ratios(table: Floats, order: float | None) -> dict[str, Floats]:
