@@ -1,10 +1,14 @@
 import gc
 import os
+from contextlib import nullcontext
+from types import SimpleNamespace
+from unittest import mock
 
 import pytest
 from hypothesis import HealthCheck, settings
 
 from driving import SMALL, sweep, write_corpus
+from toksweep.training.isolation import Worker
 
 os.environ.update(MLFLOW_DISABLE_TELEMETRY="true", TOKENIZERS_PARALLELISM="false")
 os.environ.pop("MLFLOW_TRACKING_URI", None)
@@ -35,6 +39,21 @@ def pytest_collection_finish():
 def pytest_runtest_setup(item):
     if item.get_closest_marker("slow") and not os.environ.get("TOKSWEEP_FULL_TESTS"):
         pytest.skip("slow: set TOKSWEEP_FULL_TESTS=1")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def families_train_in_this_process():
+    """Forking a process that holds PyTorch and MLflow takes longer than training a small family.
+
+    A family with a limit still gets its child, and so does every family of a real job.
+    """
+
+    def worker(fill, **limits):
+        here = nullcontext(SimpleNamespace(call=fill))
+        return Worker(fill, **limits) if any(limits.values()) else here
+
+    with mock.patch("toksweep.measuring.family.Worker", worker):
+        yield
 
 
 @pytest.fixture
