@@ -110,7 +110,7 @@ def test_the_bits_of_an_order_between_two_have_an_interval_of_their_own(two):
     text, units = replace(config, units=Units("text")), layout.corpus.summary.training_units
     second, between, third = (
         for_budget(rows, layout, replace(text, model=Model(tokens)))[0]
-        for tokens in (units, 7 * units // 2, 6 * units)
+        for tokens in (units, int(3.15 * units), int(5.3 * units))
     )
     assert [each["ngram_order"] for each in (second, between, third)] == [2, 2.5, 3]
     bits = "ngram_bits_per_byte"
