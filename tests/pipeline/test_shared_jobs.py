@@ -5,11 +5,7 @@ from toksweep.store.files import read_record
 from toksweep.store.jobs import Plan
 from toksweep.training import plan
 
-SETTINGS = {
-    "sweep.algorithms": ["bpe"],
-    "sweep.libraries": ["tokenizers"],
-    "tracking.enabled": False,
-}
+SETTINGS = {"sweep.libraries": ["tokenizers"], "tracking.enabled": False}
 
 
 def test_sharing_a_job_changes_no_result(tmp_path, monkeypatch):
@@ -17,8 +13,10 @@ def test_sharing_a_job_changes_no_result(tmp_path, monkeypatch):
     together = swept(tmp_path, name="together", **SETTINGS).folder
     monkeypatch.setattr(plan, "_SMALL_TEXT_BYTES", 0)
     apart = swept(tmp_path, name="apart", **SETTINGS).folder
-    families = [f"{name}-bpe-tokenizers" for name in ("whitespace", "delimiter", "atomic")]
-    assert read_record(together / "plan.json", Plan).shared == {"light-tokenizers": families}
-    assert sorted(file.stem for file in apart.glob("families/*")) == sorted(families)
+    assert read_record(together / "plan.json", Plan).shared == {
+        "light-whitespace": ["whitespace-bpe-tokenizers", "whitespace-unigram-tokenizers"],
+        "light-merges": ["delimiter-bpe-tokenizers", "atomic-bpe-tokenizers"],
+    }
+    assert len(list(apart.glob("families/*"))) == 6
     assert any(together.glob("searches/*"))
     assert results_of(together) == results_of(apart)

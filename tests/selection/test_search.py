@@ -14,6 +14,7 @@ from toksweep.selection import screening
 from toksweep.selection.screening import screened
 from toksweep.selection.search import contenders, ladder, next_size
 from toksweep.store.leaderboard import Row
+from toksweep.training.plan import make_plan
 
 BITS = Select("bits_per_unit", tolerance=0.01)
 
@@ -161,6 +162,30 @@ def test_quick_keeps_a_slow_trainer_only_if_it_leads(tmp_path, tolerance, is_dro
     dropped = screened(*prepared(tmp_path, corpus, **settings)).families
     assert "atomic-bpe-tokenizers" not in dropped
     assert ("atomic-unigram-sentencepiece" in dropped) == is_dropped
+
+
+def test_quick_drops_a_slow_trainer_that_leads_only_past_the_best_size(tmp_path):
+    # No merge helps on uniform instructions, and Unigram keeps fewer useless pieces than BPE.
+    settings = {"corpus.generator.kind": "uniform", "sweep.strategies": ["atomic"]}
+    config, layout = prepared(tmp_path, **settings)
+    dropped = screened(config, layout)
+    assert "no better than atomic-bpe" in dropped.families["atomic-unigram-sentencepiece"]
+    assert screened(config, layout, processes=2) == dropped
+
+
+@pytest.mark.parametrize(
+    ("settings", "sizes"),
+    [
+        ({}, 2),
+        ({"select.require.fertility.max": 0.3}, 3),
+        ({"sweep.strategies": ["whitespace"]}, 3),
+        ({"sweep.vocab_sizes": "grid"}, 3),
+    ],
+)
+def test_quick_spares_the_largest_size_unless_it_may_be_needed(tmp_path, corpus, settings, sizes):
+    config, layout = prepared(tmp_path, corpus, **settings, **{"sweep.quick": True})
+    planned = make_plan(config, layout.corpus).variants
+    assert len({name.rpartition("-")[2] for name in planned}) == sizes
 
 
 def test_screening_preprocesses_cut_records_once(tmp_path, monkeypatch):

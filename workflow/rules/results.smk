@@ -95,7 +95,6 @@ rule create_store:
         touch(".state/store"),
     log:
         "logs/create_store.log",
-    priority: 1000
     threads: 0  # So a job that wants every core need not wait for it.
     run:
         run_step(sweep, rule, log)

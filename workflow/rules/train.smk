@@ -12,7 +12,7 @@ rule train:
         settings=settings_digest(sweep, "train"),
         code=code_digest(sweep, "train"),
     threads: lambda wildcards: resources.threads(sweep, workflow.cores, len(grid(wildcards)))
-    priority: lambda wildcards: resources.priority(families_in(wildcards.family))
+    priority: lambda wildcards: resources.priority(families_in(wildcards.family), sweep)
     resources:
         mem_mb=resources.training_mb(sweep),
         runtime=resources.training_minutes(sweep),
@@ -49,7 +49,7 @@ rule search:
     params:
         settings=settings_digest(sweep, "search"),
         code=code_digest(sweep, "search"),
-    priority: lambda wildcards: resources.priority([wildcards.family])
+    priority: lambda wildcards: resources.priority([wildcards.family], sweep)
     resources:
         mem_mb=resources.training_mb(sweep),
         runtime=2 * resources.training_minutes(sweep),

@@ -6,8 +6,8 @@ and the sweep goes on.
 
 import shutil
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, replace
-from functools import cached_property
+from dataclasses import replace
+from functools import lru_cache
 from itertools import chain
 
 from toksweep.config.baselines import BASELINE, base_name, baseline_sources
@@ -30,12 +30,22 @@ GoOn = Callable[[list[str], Learned], Iterable[VariantResult]]
 
 
 def train_family(name: str, config: Config, layout: Layout, go_on: GoOn | None = None) -> Variants:
+    with limited(FamilyWork(config, layout).fill, config) as worker:
+        return record_each(_planned(name, layout), worker, layout, go_on)
+
+
+def train_together(names: Iterable[str], config: Config, layout: Layout) -> dict[str, Variants]:
+    """Train several families in one child process, which prepares the text for them all."""
+    with limited(FamilyWork(config, layout).fill, config) as worker:
+        return {name: record_each(_planned(name, layout), worker, layout) for name in names}
+
+
+def _planned(name: str, layout: Layout) -> Iterator[VariantResult]:
     family = Family.named(name)
     planned = map(Variant.named, read_record(layout.plan, Plan).variants)
     # The largest comes first, because smaller sizes are made from it.
     sizes = sorted((variant.size for variant in planned if variant.family == family), reverse=True)
-    blanks = map(blank_result, map(family.variant, sizes))
-    return record_each(blanks, FamilyWork(family, config, layout).fill, config, layout, go_on)
+    return map(blank_result, map(family.variant, sizes))
 
 
 def measure_baseline(name: str, config: Config, layout: Layout) -> Variants:
@@ -48,7 +58,8 @@ def measure_baseline(name: str, config: Config, layout: Layout) -> Variants:
         measured = Measurer(config, layout).measure(name)
         return replace(blank, library=library, measured=measured), None
 
-    return record_each([VariantResult(name, BASELINE)], fill, config, layout)
+    with limited(fill, config) as worker:
+        return record_each([VariantResult(name, BASELINE)], worker, layout)
 
 
 def blank_result(variant: Variant) -> VariantResult:
@@ -64,70 +75,73 @@ def blank_result(variant: Variant) -> VariantResult:
     )
 
 
-@dataclass
 class FamilyWork:
-    """Trains and measures a family's sizes. It stays in the child process, with what it learned."""
+    """Trains and measures one family after another. It stays in the child, with what it learned."""
 
-    family: Family
-    config: Config
-    layout: Layout
-    learned_before: str = ""
+    def __init__(self, config: Config, layout: Layout, learned_before: str = "") -> None:
+        self._config, self._layout, self._learned_before = config, layout, learned_before
+        self._measurer = Measurer(config, layout)
+        self._trainer_of = lru_cache(maxsize=1)(self._new_trainer)
 
     def fill(self, blank: VariantResult) -> Filled:
+        variant = Variant.named(blank.variant)
         try:
-            built = self._trainer.build(Variant.named(blank.variant).size)
+            built = self._trainer_of(variant.family).build(variant.size)
         except DoesNotFitError as error:
-            return replace(blank, status="skipped", reason=str(error)), self._learned()
+            skipped = replace(blank, status="skipped", reason=str(error))
+            return skipped, self._learned(variant.family)
         spent = Resources(built.train_seconds, built.train_cpu_seconds, peak_memory_mb())
-        write_text(self.layout.variant(blank.variant).tokenizer, built.json)
+        write_text(self._layout.variant(blank.variant).tokenizer, built.json)
         measured = self._measurer.measure(blank.variant, spent)
         if isinstance(built, Extension) and built.unlimited:
             unlimited = {"unlimited_fertility": self._measurer.fertility(built.unlimited)}
             measured = replace(measured, figures={**measured.figures, **unlimited})
-        return replace(blank, derived=built.derived, measured=measured), self._learned()
+        filled = replace(blank, derived=built.derived, measured=measured)
+        return filled, self._learned(variant.family)
 
-    def _learned(self) -> Learned | None:
-        will_search = self.config.sweep.vocab_sizes == "auto" and self.family.has_sizes
-        return Learned(self._trainer.smallest, self._trainer.learned) if will_search else None
+    def _learned(self, family: Family) -> Learned | None:
+        will_search = self._config.sweep.vocab_sizes == "auto" and family.has_sizes
+        trainer = self._trainer_of(family)
+        return Learned(trainer.smallest, trainer.learned) if will_search else None
 
-    @cached_property
-    def _trainer(self) -> Trainer | ExtensionTrainer:
-        corpus = self.layout.corpus
-        lines = corpus.training_lines(self.family.balance)
-        if self.config.extend.base:
-            return ExtensionTrainer(self.config, corpus, lines)
-        return Trainer(self.family, self.config, corpus.inventory, lines, self.learned_before)
+    def _new_trainer(self, family: Family) -> Trainer | ExtensionTrainer:
+        config, corpus = self._config, self._layout.corpus
+        lines = corpus.training_lines(family.balance)
+        if config.extend.base:
+            return ExtensionTrainer(config, corpus, lines)
+        return Trainer(family, config, corpus.inventory, lines, self._learned_before)
 
-    @cached_property
-    def _measurer(self) -> Measurer:
-        return Measurer(self.config, self.layout)
+
+def limited(
+    fill: Callable[[VariantResult], Filled], config: Config
+) -> Worker[VariantResult, Filled]:
+    limits = config.training
+    return Worker(fill, seconds=limits.time_limit_s, megabytes=limits.memory_limit_mb)
 
 
 def record_each(
     blanks: Iterable[VariantResult],
-    fill: Callable[[VariantResult], Filled],
-    config: Config,
+    worker: Worker[VariantResult, Filled],
     layout: Layout,
     go_on: GoOn | None = None,
 ) -> Variants:
     results: list[VariantResult] = []
-    limits, learned = config.training, None
+    learned = None
 
     def then() -> Iterator[VariantResult]:
         if go_on and learned:
             yield from go_on([result.variant for result in results], learned)
 
-    with Worker(fill, seconds=limits.time_limit_s, megabytes=limits.memory_limit_mb) as worker:
-        for blank in chain(blanks, then()):
-            files = layout.variant(blank.variant)
+    for blank in chain(blanks, then()):
+        files = layout.variant(blank.variant)
+        shutil.rmtree(files.folder, ignore_errors=True)
+        try:
+            result, learned = worker.call(blank)
+        except (CrashError, SweepError) as error:
             shutil.rmtree(files.folder, ignore_errors=True)
-            try:
-                result, learned = worker.call(blank)
-            except (CrashError, SweepError) as error:
-                shutil.rmtree(files.folder, ignore_errors=True)
-                result = replace(blank, status="failed", reason=str(error))
-            write_result(files.metrics, result)
-            results.append(result)
+            result = replace(blank, status="failed", reason=str(error))
+        write_result(files.metrics, result)
+        results.append(result)
     names = [result.variant for result in results]
     written = (file for name in names for file in layout.variant(name).folder.iterdir())
     has_failure = any(result.status == "failed" for result in results)

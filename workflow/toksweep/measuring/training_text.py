@@ -37,6 +37,7 @@ class TrainingText:
         self._batches = list(batches_of(repeats, language, known))
         self._repeats = [np.array([repeats[n] for n in b.lines], float) for b in self._batches]
         self._words: list[Words] = []
+        self._settings_of_words: list[object] = []
         self._earlier: tuple[TokenizersEncoder, list[Encoded]] | None = None
 
     def fit(self, encoder: Encoder, *, ours: bool, with_figures: bool = True) -> Fitted:
@@ -62,7 +63,7 @@ class TrainingText:
             # No word recurs, so nothing is quicker than the file itself, which can use threads.
             self._earlier = encoder, self._encode_lines(encoder)
             return self._earlier[1]
-        if not earlier or word_settings(encoder) != word_settings(earlier):
+        if word_settings(encoder) != self._settings_of_words:
             steps = self._language.preprocess
             self._words = [
                 Words.of(
@@ -71,6 +72,7 @@ class TrainingText:
                 )
                 for batch in self._batches
             ]
+            self._settings_of_words = word_settings(encoder)
         encoded = [words.encode(encoder) for words in self._words]
         self._earlier = encoder, encoded
         return encoded

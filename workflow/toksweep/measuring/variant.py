@@ -23,7 +23,7 @@ from toksweep.measuring.tokens.encoders import Encoder, TokenizersEncoder, load_
 from toksweep.measuring.training_text import TrainingText
 from toksweep.store.choice import Finding
 from toksweep.store.corpus import Gold, Line, Prepared
-from toksweep.store.files import read_record
+from toksweep.store.files import file_digest, read_record
 from toksweep.store.layout import Layout
 from toksweep.store.variant import Measured, Resources, Scores, write_buckets, write_resources
 from toksweep.training.names import EXTEND
@@ -33,18 +33,22 @@ AnyScores = TypeVar("AnyScores", bound=Scores)
 
 @dataclass
 class Measurer:
-    """Measures variants. One object serves a whole family, so that its sizes share their work."""
+    """Measures variants. One object serves a whole job, so that its variants share their work."""
 
     config: Config
     layout: Layout
     _texts: "_Texts | None" = field(default=None, init=False)
+    # By digest. A vocabulary that runs out of pieces is the same file at several sizes.
+    _known: dict[str, tuple[Measured, Floats]] = field(default_factory=dict, init=False)
 
     def measure(self, name: str, spent: Resources | None = None) -> Measured:
         """Measure a variant, and write buckets.npy and resources.json. `spent` is for training."""
         files, started = self.layout.variant(name), time.perf_counter()
         self._texts = self._texts or _Texts(self.config, self.layout.corpus, "validation", name)
         encoder = load_encoder(files.tokenizer)
-        measured, buckets = self._texts.measure(encoder)
+        if (sha := file_digest(files.tokenizer)) not in self._known:
+            self._known[sha] = self._texts.measure(encoder)
+        measured, buckets = self._known[sha]
         if self.config.corpus.gold:
             measured = replace(
                 measured, figures={**measured.figures, **self._gold.figures(encoder)}

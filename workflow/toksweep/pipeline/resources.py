@@ -34,11 +34,9 @@ def expected_seconds(family: Family, request: Request) -> float:
     return _STARTING_SECONDS + sampled * work
 
 
-def priority(families: Iterable[str]) -> int:
+def priority(families: Iterable[str], request: Request) -> int:
     """Long jobs start first, so that the cores finish together."""
-    return round(
-        sum(training_cost(Family.named(f)) * (4 if "delimiter" in f else 1) for f in families)
-    )
+    return round(10 * sum(expected_seconds(Family.named(name), request) for name in families))
 
 
 def threads(request: Request, cores: int, jobs: int = 1) -> int:

@@ -68,14 +68,15 @@ def plan(request: Request) -> None:
 
 
 def train(request: Request, job: str) -> None:
+    from toksweep.measuring.family import train_together
+
     layout = request.layout
     plan = read_record(layout.plan, Plan)
     if job not in plan.shared:
         write_record(layout.family(job), _trained(request, job))
         return
-    made = {
-        layout.family(plan.record_of(name)): _trained(request, name) for name in plan.shared[job]
-    }
+    trained = train_together(plan.shared[job], request.config, layout)
+    made = {layout.family(plan.record_of(name)): variants for name, variants in trained.items()}
     for file, variants in made.items():
         write_record(file, variants)
     files = {name: sha for variants in made.values() for name, sha in variants.files.items()}

@@ -8,7 +8,7 @@ from toksweep.config import limits
 from toksweep.config.objectives import HOLD_AT_ANY_SIZE
 from toksweep.config.scale import Scale
 from toksweep.config.schema import Config, Select
-from toksweep.measuring.family import FamilyWork, blank_result, record_each, train_family
+from toksweep.measuring.family import FamilyWork, blank_result, limited, record_each, train_family
 from toksweep.selection.choose import choose, without_model
 from toksweep.selection.leaderboard import gather, with_compute
 from toksweep.store.files import read_record
@@ -101,12 +101,12 @@ def is_within(margin: float, row: Row, best: Row, objective: str) -> bool:
 def search_family(name: str, config: Config, layout: Layout) -> Variants:
     """Go on from the family's grid to the sizes that might do better."""
     record = layout.family(read_record(layout.plan, Plan).record_of(name))
-    family, grid = Family.named(name), read_record(record, Variants)
+    grid = read_record(record, Variants)
     if not grid.learned:  # Every size of the grid failed.
         return Variants({})
     blanks = _further_sizes(config, layout, grid.variants, grid.learned)
-    work = FamilyWork(family, config, layout, grid.learned.pieces)
-    return replace(record_each(blanks, work.fill, config, layout), learned=None)
+    with limited(FamilyWork(config, layout, grid.learned.pieces).fill, config) as worker:
+        return replace(record_each(blanks, worker, layout), learned=None)
 
 
 def train_and_search(name: str, config: Config, layout: Layout) -> Variants:

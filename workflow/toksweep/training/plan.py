@@ -66,15 +66,22 @@ def jobs_of(plan: Plan) -> list[str]:
 
 
 def _shared_jobs(families: list[Family], corpus: Prepared) -> dict[str, list[str]]:
-    """On a small text, starting Python takes as long as a light family does, so these share one."""
+    """On a small text, starting Python takes as long as a light family does, so these share jobs.
+
+    Where they can, they go by strategy, whose words are then found only once.
+    """
     if corpus.raw_file("train").stat().st_size > _SMALL_TEXT_BYTES:
         return {}
     jobs = defaultdict(list)
     for family in families:
-        has_words = family.strategy == "whitespace" and corpus.summary.has_spaces
-        if family.algorithm != "unigram" or has_words:
-            jobs[f"light-{family.library}"].append(family.name)
-    return {job: names for job, names in jobs.items() if len(names) > 2}
+        is_slow, has_words = family.algorithm == "unigram", corpus.summary.has_spaces
+        if has_words and (
+            family.strategy == "whitespace" or (is_slow and family.strategy == "atomic")
+        ):
+            jobs[f"light-{family.strategy}"].append(family.name)
+        elif not is_slow:
+            jobs["light-merges"].append(family.name)
+    return {job: names for job, names in jobs.items() if len(names) > 1}
 
 
 def why_impossible(family: Family) -> str | None:
