@@ -87,15 +87,16 @@ rule report:
 
 
 rule create_store:
-    """Create MLflow's database, which takes seconds, while the tokenizers train."""
+    """Create MLflow's database, on the first core that the training leaves free."""
     localrule: True
     input:
-        ancient("corpus/digests.json"),
+        ancient("plan.json"),
     output:
         touch(".state/store"),
     log:
         "logs/create_store.log",
-    threads: 0  # So a job that wants every core need not wait for it.
+    # A job with several threads leaves no core free, but does not keep them all busy either.
+    threads: lambda wildcards: int(resources.threads(sweep, workflow.cores) == 1)
     run:
         run_step(sweep, rule, log)
 
