@@ -195,8 +195,8 @@ def sample(name):
 
 
 def order_for_lines(lines, kind):
-    units = sum(1 for line in lines for _ in oracle.unit_ranges(line, kind))
-    return order_for(Config(), units, units)
+    units = [unit for line in lines for unit, _ in oracle.unit_ranges(line, kind)]
+    return order_for(Config(), len(units), len(units), len(set(units)))
 
 
 CORPORA = {

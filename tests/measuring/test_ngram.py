@@ -124,7 +124,13 @@ def test_discounts_of_a_worked_case():
 )
 def test_the_order_follows_the_budget(kind, tokens, fitted_units, order):
     config = Config(units=Units(kind), model=Model(tokens))
-    assert order_for(config, 10**7, fitted_units) == order
+    assert order_for(config, 10**7, fitted_units, known_units=10) == order
+
+
+@pytest.mark.parametrize(("tokens", "order"), [(2000, 2), (49_999, 3), (50_000, 4)])
+def test_order_4_takes_a_hundred_tokens_for_each_known_unit(tokens, order):
+    config = Config(units=Units("delimited"), model=Model(tokens))
+    assert order_for(config, 1000, 1000, known_units=500) == order
 
 
 def test_keys_are_numbered_whether_or_not_their_positions_fit_beside_them():

@@ -92,13 +92,12 @@ class Comparison:
             training = self._marked(sample(train, limits.MODEL_SAMPLE_MB, config.seed))
         self._finder.require_a_match()
         self._units = unit_counts(line.marked for line in lines.pooled)
-        self._training_units = (
+        units = (
             self._units if train is None else unit_counts(line.marked for line in training.pooled)
         )
-        inventory = Inventory.of(
-            self._training_units, declared_units(config), config.units.min_count
-        )
+        inventory = Inventory.of(units, declared_units(config), config.units.min_count)
         known, language = set(inventory.known), config.language
+        self._order = order_for(config, units.total(), units.total(), len(known))
         groups = dict.fromkeys(line.group for line in lines.pooled + lines.extra if line.group)
         self.held_out = HeldOut(lines, language, known, list(groups))
         self._training = None if train is None else TrainingText(training.pooled, language, known)
@@ -224,13 +223,12 @@ class Comparison:
         return Compared(name, label, encoder, measured, figures, groups, audit)
 
     def _figures(self, scores: Scores) -> dict[str, float]:
-        model, units = self.config.model, self._training_units.total()
         return {
             "lines": scores.lines,
             "tokens": sum(length * lines for length, lines in scores.lengths.items()),
             **scores.figures,
-            **ngram_figures(scores, order_for(self.config, units, units)),
-            **length_figures(scores.lengths, model),
+            **ngram_figures(scores, self._order),
+            **length_figures(scores.lengths, self.config.model),
         }
 
     @cached_property

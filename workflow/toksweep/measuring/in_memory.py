@@ -42,5 +42,5 @@ def measure_lines(
     if train is not None:
         fitted = TrainingText(training, language, known).fit(encoder, ours=False)
     measured, _ = measure(encoder, fitted, HeldOut(Sample(held_out), language, known))
-    order = order_for(config, counts.total(), counts.total())
+    order = order_for(config, counts.total(), counts.total(), len(known))
     return {**measured.figures, **ngram_figures(measured, order)}

@@ -24,7 +24,7 @@ def figures_for(
     """The stored figures of a split or a group, and those that follow for this model."""
     figures, model = dict(scores.figures), config.model
     if scores.ngram_bits:
-        order = order_for(config, summary.training_units, summary.model_units)
+        order = order_for(config, summary.training_units, summary.model_units, summary.known_units)
         figures |= ngram_figures(scores, order) | {"ngram_order": order}
     if scores.sightings:
         figures |= {count: int(figures[count]) for count in ("added", "unreachable")}
@@ -37,7 +37,7 @@ def figures_for(
     return figures
 
 
-def order_for(config: Config, training_units: int, model_units: int) -> float:
+def order_for(config: Config, training_units: int, model_units: int, known_units: int) -> float:
     """The n-gram order, from 2 to 4, that ranks variants as the user's model would.
 
     The more positions a model trains for on each unit, the more context it learns to use. That
@@ -49,6 +49,8 @@ def order_for(config: Config, training_units: int, model_units: int) -> float:
         order = 2 + (per_unit - 1) / 4.3
     else:
         order = max(int(per_unit), 2 + math.log(tokens / _TOKENS_TO_LEARN_BIGRAMS, 4))
+        if tokens < SIGHTINGS_TO_LEARN * known_units:  # It is still learning the units themselves.
+            order = min(order, 3)
     order = min(4, max(2, round(order, 1)))
     return int(order) if order == int(order) else order
 
