@@ -63,7 +63,7 @@ def test_it_covers_every_size_that_ties():
     assert tried == [512, 1024, 2048, 4096, 8192, 16_384, 32_768, 65_536]
 
 
-def test_quick_looks_only_beside_the_best_size_and_the_winner():
+def test_quick_looks_only_beside_the_winner():
     tried = searched(ladder(260, 10**7), flat, units=Units("text"), sweep=Grid(quick=True))
     assert tried == [512, 1024, 2048, 4096]
 
