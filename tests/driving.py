@@ -163,7 +163,7 @@ def jobs(request):
     layout, config = request.layout, request.config
     yield ("prepare",)
     if config.sweep.quick:
-        yield ("screen",)
+        yield "screen", "1"
     yield ("plan",)
     plan = read_record(layout.plan, Plan)
     yield from (("train", job) for job in jobs_of(plan))

@@ -238,7 +238,7 @@ def jobs_and_results(settings, out):
         run("prepare", reads=[], writes="corpus/**/*.*")
         dropped = [layout.dropped] if request.config.sweep.quick else []
         if dropped:
-            run("screen", reads=[layout.corpus_digests], writes="dropped.json")
+            run("screen", "1", reads=[layout.corpus_digests], writes="dropped.json")
         run("plan", reads=[layout.corpus_digests, *dropped], writes="plan.json")
         planned = layout.plan.read_text()
         for family in ("atomic-unigram-tokenizers",) * ("atomic-unigram-tokenizers" in planned):

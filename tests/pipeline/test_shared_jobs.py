@@ -15,7 +15,7 @@ def test_sharing_a_job_changes_no_result(tmp_path, monkeypatch):
     apart = swept(tmp_path, name="apart", **SETTINGS).folder
     assert read_record(together / "plan.json", Plan).shared == {
         "light-whitespace": ["whitespace-bpe-tokenizers", "whitespace-unigram-tokenizers"],
-        "light-merges": ["delimiter-bpe-tokenizers", "atomic-bpe-tokenizers"],
+        "light-spanning": ["delimiter-bpe-tokenizers", "atomic-bpe-tokenizers"],
     }
     assert len(list(apart.glob("families/*"))) == 6
     assert any(together.glob("searches/*"))

@@ -35,8 +35,8 @@ rule screen:
     resources:
         mem_mb=resources.reading_mb(sweep),
         runtime=resources.reading_minutes(sweep),
-    shell:
-        "{STEP} screen 2> {log:q}"
+    run:
+        run_step(sweep, rule, log, str(threads))
 
 
 checkpoint plan:

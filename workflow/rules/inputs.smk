@@ -10,7 +10,7 @@ def grid(_):
 
 
 def families_in(job):
-    return outcome(checkpoints.plan, Plan).shared.get(job, [job])
+    return outcome(checkpoints.plan, Plan).families_in(job)
 
 
 def training_of(family):

@@ -7,7 +7,6 @@ and the sweep goes on.
 import shutil
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
-from functools import lru_cache
 from itertools import chain
 
 from toksweep.config.baselines import BASELINE, base_name, baseline_sources
@@ -81,7 +80,7 @@ class FamilyWork:
     def __init__(self, config: Config, layout: Layout, learned_before: str = "") -> None:
         self._config, self._layout, self._learned_before = config, layout, learned_before
         self._measurer = Measurer(config, layout)
-        self._trainer_of = lru_cache(maxsize=1)(self._new_trainer)
+        self._latest: tuple[Family, Trainer | ExtensionTrainer] | None = None
 
     def fill(self, blank: VariantResult) -> Filled:
         variant = Variant.named(blank.variant)
@@ -103,6 +102,16 @@ class FamilyWork:
         will_search = self._config.sweep.vocab_sizes == "auto" and family.has_sizes
         trainer = self._trainer_of(family)
         return Learned(trainer.smallest, trainer.learned) if will_search else None
+
+    def _trainer_of(self, family: Family) -> Trainer | ExtensionTrainer:
+        match self._latest:
+            case (before, trainer) if before == family:
+                return trainer
+            case (before, Trainer() as twin) if before == replace(family, library=before.library):
+                self._latest = family, twin.with_library(family.library)
+            case _:
+                self._latest = family, self._new_trainer(family)
+        return self._latest[1]
 
     def _new_trainer(self, family: Family) -> Trainer | ExtensionTrainer:
         config, corpus = self._config, self._layout.corpus

@@ -39,25 +39,20 @@ class Measurer:
     layout: Layout
     _texts: "_Texts | None" = field(default=None, init=False)
     # By digest. A vocabulary that runs out of pieces is the same file at several sizes.
-    _known: dict[str, tuple[Measured, Floats]] = field(default_factory=dict, init=False)
+    _known: dict[str, tuple[Measured, Floats, float]] = field(default_factory=dict, init=False)
 
     def measure(self, name: str, spent: Resources | None = None) -> Measured:
         """Measure a variant, and write buckets.npy and resources.json. `spent` is for training."""
         files, started = self.layout.variant(name), time.perf_counter()
         self._texts = self._texts or _Texts(self.config, self.layout.corpus, "validation", name)
-        encoder = load_encoder(files.tokenizer)
         if (sha := file_digest(files.tokenizer)) not in self._known:
-            self._known[sha] = self._texts.measure(encoder)
-        measured, buckets = self._known[sha]
-        if self.config.corpus.gold:
-            measured = replace(
-                measured, figures={**measured.figures, **self._gold.figures(encoder)}
-            )
+            self._known[sha] = self._measured(self._texts, load_encoder(files.tokenizer))
+        measured, buckets, encode_seconds = self._known[sha]
         write_buckets(files.buckets, buckets)
         resources = replace(
             spent or Resources(),
             measure_seconds=time.perf_counter() - started,
-            encode_cpu_seconds=encoder.clock.seconds,
+            encode_cpu_seconds=encode_seconds,
         )
         write_resources(files.resources, resources)
         return measured
@@ -67,6 +62,13 @@ class Measurer:
         assert self._texts
         measured, _ = measure(TokenizersEncoder(saved), None, self._texts.held_out)
         return measured.figures["fertility"]
+
+    def _measured(self, texts: "_Texts", encoder: Encoder) -> tuple[Measured, Floats, float]:
+        """The figures, their buckets, and the CPU seconds that encoding took."""
+        measured, buckets = texts.measure(encoder)
+        boundaries = self._gold.figures(encoder) if self.config.corpus.gold else {}
+        measured = replace(measured, figures={**measured.figures, **boundaries})
+        return measured, buckets, encoder.clock.seconds
 
     @cached_property
     def _gold(self) -> TrueBoundaries:

@@ -13,10 +13,10 @@ if __name__ == "__main__":
     os.environ["PYDANTIC_DISABLE_PLUGINS"] = "__all__"  # Looking for them reads every package.
 
     from toksweep.pipeline.request import Request
-    from toksweep.pipeline.steps import do_step, job_threads
+    from toksweep.pipeline.steps import do_step
     from toksweep.training.isolation import follow_parent, use_threads
 
     follow_parent()
-    use_threads(job_threads())
+    use_threads(int(os.environ.get("OMP_NUM_THREADS", "1")))  # Snakemake sets it to the threads.
     status = do_step(sys.argv[1], Request.load(), *sys.argv[2:])
     os._exit(status)  # Unloading the libraries takes longer than many a job.

@@ -14,7 +14,7 @@ from toksweep.pipeline.request import Request
 from toksweep.pipeline.resources import FIXED_SECONDS, available_cores, expected_seconds
 from toksweep.store.files import read_record
 from toksweep.store.jobs import Plan
-from toksweep.training.plan import families_of, jobs_of, overview
+from toksweep.training.plan import jobs_of, overview
 
 # The rules that come after reading, and that take long enough to be named.
 _STAGES = {
@@ -79,9 +79,9 @@ class SweepProgress(AbstractContextManager["SweepProgress"]):
         if self._expected is None:
             layout = self._request.layout
             plan = read_record(layout.plan, Plan)
-            self._expected = dict.fromkeys(jobs_of(plan), 0)
-            for family in families_of(plan):
-                self._expected[plan.job_of(family.name)] += expected_seconds(family, self._request)
+            self._expected = {
+                job: expected_seconds(plan.families_in(job), self._request) for job in jobs_of(plan)
+            }
             self._say(*overview(plan, layout.corpus.summary, self._request.notice))
 
     def time_left(self) -> str:

@@ -23,20 +23,22 @@ def available_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def expected_seconds(family: Family, request: Request) -> float:
+def expected_seconds(families: Iterable[str], request: Request) -> float:
+    """For one job that trains these families."""
     corpus = request.layout.corpus
     size = corpus.raw_file("train").stat().st_size
-    sampled = min(1, request.config.training.sample_mb * 1e6 / size)
-    symbols = corpus.summary.training_units if family.strategy == "atomic" else size
-    if family.strategy == "whitespace" and corpus.summary.has_spaces:
-        symbols //= 10  # Trainers visit each distinct word once.
-    work = (training_cost(family) * symbols + _MEASURING_SECONDS * size) / 1e6
-    return _STARTING_SECONDS + sampled * work
+    work = 0.0
+    for family in map(Family.named, families):
+        symbols = corpus.summary.training_units if family.strategy == "atomic" else size
+        # Each distinct word is visited only once.
+        share = 0.2 if family.strategy == "whitespace" and corpus.summary.has_spaces else 1
+        work += share * (training_cost(family) * symbols + _MEASURING_SECONDS * size) / 1e6
+    return _STARTING_SECONDS + min(1, request.config.training.sample_mb * 1e6 / size) * work
 
 
 def priority(families: Iterable[str], request: Request) -> int:
     """Long jobs start first, so that the cores finish together."""
-    return round(10 * sum(expected_seconds(Family.named(name), request) for name in families))
+    return round(10 * expected_seconds(families, request))
 
 
 def threads(request: Request, cores: int, jobs: int = 1) -> int:

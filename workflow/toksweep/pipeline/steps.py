@@ -1,6 +1,5 @@
 """What each rule does. Many steps get a new process, so each imports only what it needs."""
 
-import os
 import shutil
 import sys
 from collections.abc import Callable, Iterator
@@ -49,10 +48,10 @@ def prepare(request: Request) -> None:
     write_record(layout.corpus_digests, Written(files))
 
 
-def screen(request: Request) -> None:
+def screen(request: Request, threads: str) -> None:
     from toksweep.selection.screening import screened
 
-    write_record(request.layout.dropped, screened(request.config, request.layout, job_threads()))
+    write_record(request.layout.dropped, screened(request.config, request.layout, int(threads)))
 
 
 def plan(request: Request) -> None:
@@ -104,8 +103,8 @@ def contenders(request: Request) -> None:
     from toksweep.selection.leaderboard import gather
 
     layout, config = request.layout, request.config
-    rows = gather(layout, read_record(layout.plan, Plan).variants, config)
-    families = [] if config.sweep.quick else search.contenders(rows, config)
+    planned = [] if config.sweep.quick else read_record(layout.plan, Plan).variants
+    families = search.contenders(gather(layout, planned, config), config)
     write_record(layout.contenders, Contenders(sorted(family.name for family in families)))
 
 
@@ -280,11 +279,6 @@ def _retire_results(request: Request) -> None:
     """If the run stops here, no summary of the old state may pass for the new one."""
     for file in (request.layout.manifest, request.layout.leaderboard, request.layout.report):
         file.unlink(missing_ok=True)
-
-
-def job_threads() -> int:
-    """The threads of a job with a process of its own, as Snakemake passes them on."""
-    return int(os.environ.get("OMP_NUM_THREADS", "1"))
 
 
 def do_step(rule: str, request: Request, *names: str) -> int:

@@ -9,7 +9,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import starmap
+from itertools import chain, starmap
 from pathlib import Path
 from typing import NamedTuple, Protocol, TypeVar
 
@@ -22,6 +22,7 @@ SPLITS = ("train", "validation", "test")
 HELD_OUT = SPLITS[1:]
 MODEL_SAMPLE = "model"  # It is stored like a split, and is empty unless training is large.
 _BATCH_CHARACTERS = 500_000
+_BLOCK_CHARACTERS = 1 << 16
 _as_json = json.JSONEncoder(ensure_ascii=False).encode
 
 
@@ -186,13 +187,18 @@ def _parsed(flat: str, marked: str, labels: str = "") -> Line:
 
 def _stored(path: Path, count: int) -> Iterator[str]:
     """The lines of a file that must have this many. Only LF ends one: other breaks are data."""
+    return chain.from_iterable(_stored_blocks(path, count))
+
+
+def _stored_blocks(path: Path, count: int) -> Iterator[list[str]]:
     try:
         with path.open(encoding="utf-8", newline="\n") as file:
-            for line in file:
-                if line[-1] != "\n" or not count:
+            while block := file.read(_BLOCK_CHARACTERS) + file.readline():
+                *lines, unfinished = block.split("\n")
+                count -= len(lines)
+                if unfinished or count < 0:
                     raise damaged(path)
-                count -= 1
-                yield line[:-1]
+                yield lines
     except (FileNotFoundError, UnicodeDecodeError) as error:
         raise damaged(path) from error
     if count:

@@ -21,6 +21,9 @@ class Plan:
     def job_of(self, family: str) -> str:
         return next((job for job, its in self.shared.items() if family in its), family)
 
+    def families_in(self, job: str) -> list[str]:
+        return self.shared.get(job, [job])
+
     def record_of(self, family: str) -> str:
         """The name, within families/, of what was made for this family alone."""
         job = self.job_of(family)

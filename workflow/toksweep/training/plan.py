@@ -66,22 +66,21 @@ def jobs_of(plan: Plan) -> list[str]:
 
 
 def _shared_jobs(families: list[Family], corpus: Prepared) -> dict[str, list[str]]:
-    """On a small text, starting Python takes as long as a light family does, so these share jobs.
-
-    Where they can, they go by strategy, whose words are then found only once.
-    """
+    """On a small text, starting Python takes as long as a light family, so those share jobs."""
     if corpus.raw_file("train").stat().st_size > _SMALL_TEXT_BYTES:
         return {}
     jobs = defaultdict(list)
     for family in families:
-        is_slow, has_words = family.algorithm == "unigram", corpus.summary.has_spaces
-        if has_words and (
-            family.strategy == "whitespace" or (is_slow and family.strategy == "atomic")
-        ):
-            jobs[f"light-{family.strategy}"].append(family.name)
-        elif not is_slow:
-            jobs["light-merges"].append(family.name)
+        jobs[_job_for(family, has_words=corpus.summary.has_spaces)].append(family.name)
     return {job: names for job, names in jobs.items() if len(names) > 1}
+
+
+def _job_for(family: Family, *, has_words: bool) -> str:
+    """Unigram is light only where it sees distinct words, or one symbol for each word."""
+    if has_words and family.strategy == "whitespace":
+        return "light-whitespace"
+    is_light = family.algorithm != "unigram" or (has_words and family.strategy == "atomic")
+    return "light-spanning" if is_light else family.name
 
 
 def why_impossible(family: Family) -> str | None:

@@ -12,6 +12,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import accumulate, groupby
+from operator import attrgetter
 from pathlib import Path
 
 from tokenizers import Tokenizer, models
@@ -65,8 +66,9 @@ class Encoder(ABC):
     def encode_lines(self, lines: Sequence[Line], language: Language) -> list[Ids]:
         """Encode lines of a split with one of the sweep's own files."""
         encoded: list[Ids] = []
-        for encoder, alike in groupby(lines, lambda line: self.for_line(line, language)):
-            encoded += encoder.encode([line.text for line in alike])
+        for _, run in groupby(lines, attrgetter("preprocessed")):
+            alike = list(run)
+            encoded += self.for_line(alike[0], language).encode([line.text for line in alike])
         return encoded
 
     def for_line(self, line: Line, language: Language) -> "Encoder":

@@ -52,17 +52,24 @@ def _end_to_end(spelling: Spelling, batch: Batch, encoded: Encoded) -> tuple[Tok
 
     spelled = b"".join(np.array(entries, dtype=object)[entry].tolist())
     places = np.concatenate([[0], np.cumsum(np.fromiter(map(len, entries), np.int64)[entry])])
-    bounds = zip(places[firsts].tolist(), places[ends].tolist(), batch.targets, strict=True)
-    misspelled = [
+    misspelled = _misspelled(spelled, places[firsts], places[ends], batch)
+    line = np.repeat(np.arange(len(lengths)), lengths)
+    shift = (batch.origins[:-1] - places[firsts]).astype(np.float64)[line]
+    hides_text = np.zeros(len(ids), dtype=bool)
+    return TokenSpans(ids, line, places[:-1] + shift, places[1:] + shift, hides_text), misspelled
+
+
+def _misspelled(spelled: bytes, starts: Ints, ends: Ints, batch: Batch) -> list[int]:
+    is_as_long = np.array_equal(ends - starts + 1, np.diff(batch.origins))
+    if is_as_long and spelled == b"".join(batch.targets):
+        return []
+    bounds = zip(starts.tolist(), ends.tolist(), batch.targets, strict=True)
+    return [
         n
         for n, (start, end, target) in enumerate(bounds)
         # Lowering ASCII letters, as many tokenizers do, moves no token.
         if spelled[start:end] != target and spelled[start:end] != target.lower()
     ]
-    line = np.repeat(np.arange(len(lengths)), lengths)
-    shift = (batch.origins[:-1] - places[firsts]).astype(np.float64)[line]
-    hides_text = np.zeros(len(ids), dtype=bool)
-    return TokenSpans(ids, line, places[:-1] + shift, places[1:] + shift, hides_text), misspelled
 
 
 def _line_by_line(encoder: Encoder, batch: Batch, lines: dict[int, Ids]) -> TokenSpans:

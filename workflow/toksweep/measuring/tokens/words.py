@@ -40,7 +40,8 @@ class Words:
     @classmethod
     def from_tokens(cls, encoder: TokenizersEncoder, encoded: Encoded) -> "Words":
         """The tokens of a BPE file, as words for a file that `is_cut_back` from it."""
-        used, sequence = np.unique(encoded.ids, return_inverse=True)
+        is_used = np.bincount(encoded.ids) > 0
+        used, sequence = np.flatnonzero(is_used), (np.cumsum(is_used) - 1)[encoded.ids]
         fixed = _fixed_ids(encoder)
         distinct = [i if i in fixed else encoder.entries[i] for i in used.tolist()]
         return cls(distinct, sequence, np.cumsum(encoded.lengths))

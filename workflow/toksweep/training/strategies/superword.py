@@ -29,6 +29,7 @@ class Superword(ByteLevel):
 
     _word_merges = Merges([])
     _word_pieces_asked = 0
+    _word_library = ""
 
     @property
     def nests(self) -> bool:
@@ -56,9 +57,9 @@ class Superword(ByteLevel):
 
     def _inside_words(self, library: str, budget: Budget) -> Merges:
         """A smaller size starts with the same merges as a larger one, so they are kept."""
-        if budget.pieces > self._word_pieces_asked:
+        if budget.pieces > self._word_pieces_asked or library != self._word_library:
             # Training further costs little, and spares training again for the next size.
-            self._word_pieces_asked = 4 * budget.pieces
+            self._word_pieces_asked, self._word_library = 4 * budget.pieces, library
             ahead = replace(budget, pieces=self._word_pieces_asked)
             self._word_merges = Merges.learn(library, self.view, ahead)
         return self._word_merges.cut(budget.pieces)
