@@ -12,7 +12,7 @@ import toksweep
 from driving import FAMILIES, ROOT, motif_lines, trained
 from toksweep.config.schema import Config
 from toksweep.measuring.metrics.definitions import renyi_efficiency
-from toksweep.measuring.metrics.for_model import order_for
+from toksweep.measuring.metrics.order import TextSize, order_for
 
 
 def by_hand(*entries, unknown=False, byte_fallback=False):
@@ -196,7 +196,7 @@ def sample(name):
 
 def order_for_lines(lines, kind):
     units = [unit for line in lines for unit, _ in oracle.unit_ranges(line, kind)]
-    return order_for(Config(), len(units), len(units), len(set(units)))
+    return order_for(Config(), TextSize(len(units), len(units), len(set(units))), 1, None)
 
 
 CORPORA = {

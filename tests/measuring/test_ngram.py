@@ -6,8 +6,6 @@ from fractions import Fraction
 import numpy as np
 import pytest
 
-from toksweep.config.schema import Config, Model, Units
-from toksweep.measuring.metrics.for_model import order_for
 from toksweep.measuring.metrics.ngram import ORDERS, NgramModel, _distinct, discounts
 
 START = "start"
@@ -112,25 +110,6 @@ def test_discounts_of_a_worked_case():
     # Y = 60 / (60 + 2 * 20) = 0.6, and the discount of k is k - (k + 1) Y n[k + 1] / n[k].
     assert discounts(np.array([0, 60, 20, 10, 5])) == pytest.approx([0, 0.6, 1.1, 1.8])
     assert discounts(np.array([0, 7, 0, 0, 0])) == pytest.approx([0, 0.5, 1, 1.5])
-
-
-@pytest.mark.parametrize(
-    ("kind", "tokens", "fitted_units", "order"),
-    [
-        *(("delimited", 2999, 1000, 2), ("delimited", 3000, 1000, 3), ("smiles", 9000, 1000, 4)),
-        *(("text", 500, 1000, 2), ("text", 4000, 1000, 2.7), ("text", 10**12, 1000, 4)),
-        ("delimited", 400_000, 400_000, 3),
-    ],
-)
-def test_the_order_follows_the_budget(kind, tokens, fitted_units, order):
-    config = Config(units=Units(kind), model=Model(tokens))
-    assert order_for(config, 10**7, fitted_units, known_units=10) == order
-
-
-@pytest.mark.parametrize(("tokens", "order"), [(2000, 2), (49_999, 3), (50_000, 4)])
-def test_order_4_takes_a_hundred_tokens_for_each_known_unit(tokens, order):
-    config = Config(units=Units("delimited"), model=Model(tokens))
-    assert order_for(config, 1000, 1000, known_units=500) == order
 
 
 def test_keys_are_numbered_whether_or_not_their_positions_fit_beside_them():

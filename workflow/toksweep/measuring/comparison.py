@@ -22,7 +22,8 @@ from toksweep.measuring.audit import Audit, Auditor
 from toksweep.measuring.audit.probing import probe
 from toksweep.measuring.held_out import HeldOut, measure
 from toksweep.measuring.metrics.boundaries import TrueBoundaries
-from toksweep.measuring.metrics.for_model import length_figures, ngram_figures, order_for
+from toksweep.measuring.metrics.for_model import length_figures, ngram_figures
+from toksweep.measuring.metrics.order import TextSize, order_of
 from toksweep.measuring.sampling import Sample, sample
 from toksweep.measuring.tokens.batch import for_a_baseline
 from toksweep.measuring.tokens.encoders import Encoder, parse_encoder
@@ -97,7 +98,7 @@ class Comparison:
         )
         inventory = Inventory.of(units, declared_units(config), config.units.min_count)
         known, language = set(inventory.known), config.language
-        self._order = order_for(config, units.total(), units.total(), len(known))
+        self._text = TextSize(units.total(), units.total(), len(known))
         groups = dict.fromkeys(line.group for line in lines.pooled + lines.extra if line.group)
         self.held_out = HeldOut(lines, language, known, list(groups))
         self._training = None if train is None else TrainingText(training.pooled, language, known)
@@ -215,19 +216,20 @@ class Comparison:
         fitted = self._training.fit(encoder, ours=False) if self._training else None
         measured, _ = measure(encoder, fitted, self.held_out, auditor.watch)
         audit = auditor.audit(measured)
-        figures = {"vocab_size": measured.vocab_size, **self._figures(measured)}
+        order = order_of(measured, config, self._text)
+        figures = {"vocab_size": measured.vocab_size, **self._figures(measured, order)}
         figures |= {"unreachable": audit.unreachable}
         if self._boundaries:
             figures |= self._boundaries.figures(encoder)
-        groups = {group: self._figures(scores) for group, scores in measured.groups.items()}
+        groups = {group: self._figures(its, order) for group, its in measured.groups.items()}
         return Compared(name, label, encoder, measured, figures, groups, audit)
 
-    def _figures(self, scores: Scores) -> dict[str, float]:
+    def _figures(self, scores: Scores, order: float) -> dict[str, float]:
         return {
             "lines": scores.lines,
             "tokens": sum(length * lines for length, lines in scores.lengths.items()),
             **scores.figures,
-            **ngram_figures(scores, self._order),
+            **ngram_figures(scores, order),
             **length_figures(scores.lengths, self.config.model),
         }
 

@@ -143,6 +143,7 @@ def measure(
         lost_bits_per_unit=whole.sums["lost_bits"] / max(whole.sums["units"], 1),
         most_cut=[(unit.removeprefix(SPECIAL), n) for unit, n in cut.most_common(12)],
         groups=by_group,
+        tokens_per_entry=fitted.tokens_per_entry,
     )
     return measured, buckets[buckets.any(axis=1)]
 

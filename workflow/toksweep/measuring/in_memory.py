@@ -8,7 +8,8 @@ from toksweep.config.schema import Config
 from toksweep.corpus.census import declared_units
 from toksweep.errors import InputError
 from toksweep.measuring.held_out import HeldOut, measure
-from toksweep.measuring.metrics.for_model import ngram_figures, order_for
+from toksweep.measuring.metrics.for_model import ngram_figures
+from toksweep.measuring.metrics.order import TextSize, order_of
 from toksweep.measuring.sampling import Sample
 from toksweep.measuring.tokens.batch import for_a_baseline
 from toksweep.measuring.tokens.encoders import (
@@ -42,5 +43,5 @@ def measure_lines(
     if train is not None:
         fitted = TrainingText(training, language, known).fit(encoder, ours=False)
     measured, _ = measure(encoder, fitted, HeldOut(Sample(held_out), language, known))
-    order = order_for(config, counts.total(), counts.total(), len(known))
-    return {**measured.figures, **ngram_figures(measured, order)}
+    text = TextSize(counts.total(), counts.total(), len(known))
+    return {**measured.figures, **ngram_figures(measured, order_of(measured, config, text))}

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from toksweep.measuring.metrics.counting import Counts, Segmented
-from toksweep.measuring.metrics.definitions import TRAINING_METRICS, ngram_sum
+from toksweep.measuring.metrics.definitions import TRAINING_METRICS, ngram_sum, rounded
 from toksweep.measuring.metrics.ngram import ORDERS, NgramModel
 from toksweep.measuring.tokens.batch import Encoded, Floats, batches_of
 from toksweep.measuring.tokens.encoders import Encoder, TokenizersEncoder
@@ -21,6 +21,13 @@ class Fitted:
     model: NgramModel
     figures: Mapping[str, float]  # The TRAINING_METRICS, for one of our own files.
     counts: Floats | None = None  # Of each id.
+
+    @property
+    def tokens_per_entry(self) -> float | None:
+        """The mean count of the entries that occur."""
+        if self.counts is None or not self.counts.any():
+            return None
+        return rounded(float(self.counts.sum() / np.count_nonzero(self.counts)))
 
     def line_bits(self, encoded: Encoded) -> Counts:
         tokens = encoded.ids, encoded.lengths

@@ -86,7 +86,7 @@ def measure_test(
     encoder = load_encoder(layout.variant(name).tokenizer)
     auditor = Auditor(encoder, config.language.special_tokens, config.seed)
     measured, _ = texts.measure(encoder, auditor.watch)
-    figures = figures_for(measured, measured.vocab_size, config, layout.corpus.summary)
+    figures = figures_for(measured, config, layout.corpus.summary)
     return figures, auditor.audit(measured).findings
 
 

@@ -174,9 +174,10 @@ def _byte_level_in_a_tie(contenders: list[Row], select: Select) -> list[Row]:
     Such a model does worse with the other strategies than their n-gram bits promise, most of all
     on code; see docs/study.md.
     """
-    holds = select.objective == NGRAM_BITS_PER_BYTE and any(
-        row.strategy == "bytelevel" and row["ngram_order"] < _BRIEF_BELOW_ORDER
-        for row in _tied(contenders, select)
+    holds = (
+        select.objective == NGRAM_BITS_PER_BYTE
+        and all(row["ngram_order"] < _BRIEF_BELOW_ORDER for row in contenders)
+        and any(row.strategy == "bytelevel" for row in _tied(contenders, select))
     )
     return [row for row in contenders if row.strategy == "bytelevel"] if holds else []
 

@@ -27,11 +27,12 @@ class Comparer:
         lead = other.loss(self.objective) - self.winner.loss(self.objective)
         if self.buckets is None:
             return Difference(other.variant, lead)
-        order, resampled = self.winner.figures.get("ngram_order"), self._bootstrap.resampled
-        ours = resampled(self.buckets, order)
+        resampled = self._bootstrap.resampled
+        ours = resampled(self.buckets, self.winner.figures.get("ngram_order"))
         if self.objective not in ours:
             return Difference(other.variant, lead)
-        theirs = resampled(buckets_of(other, self.layout, len(self.buckets)), order)
+        buckets = buckets_of(other, self.layout, len(self.buckets))
+        theirs = resampled(buckets, other.figures.get("ngram_order"))
         gaps = theirs[self.objective] - ours[self.objective]
         leads = gaps if OBJECTIVES[self.objective] else -gaps
         return Difference(other.variant, lead, *interval(leads))

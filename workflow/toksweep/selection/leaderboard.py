@@ -59,8 +59,7 @@ def gather(
         if not result.measured:
             rows.append(Row.of(result, {}))
             continue
-        size, summary = result.measured.vocab_size, layout.corpus.summary
-        figures = figures_for(result.measured, size, config, summary)
+        figures = figures_for(result.measured, config, layout.corpus.summary)
         buckets = buckets_of(
             Row.of(result, figures), layout, bootstrap.buckets if bootstrap else None
         )
@@ -104,7 +103,7 @@ def group_rows(layout: Layout, rows: Sequence[Row], config: Config) -> list[Grou
     for row in rows if summary.groups else ():
         if row.status == "ok" and (measured := _result(layout, row.variant).measured):
             for group, scores in measured.groups.items():
-                figures = figures_for(scores, measured.vocab_size, config, summary)
+                figures = figures_for(measured, config, summary, group)
                 sizes = {"lines": scores.lines, "units": scores.units}
                 found.append(GroupRow(row.variant, group, sizes | figures))
     return found

@@ -42,6 +42,7 @@ class Measured(Scores):
     lost_bits_per_unit: float  # The part of every kind of bits that pays for lost text.
     most_cut: Sequence[tuple[str, int]]  # Units, and how often each was cut.
     groups: Mapping[str, Scores] = field(default_factory=dict)
+    tokens_per_entry: float | None = None  # In the n-gram's text, of the entries that occur there.
 
 
 @dataclass(frozen=True)

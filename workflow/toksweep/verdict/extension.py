@@ -6,7 +6,8 @@ from collections.abc import Iterator, Sequence
 from toksweep.config.baselines import base_name
 from toksweep.config.objectives import EFFECTIVE_FERTILITY
 from toksweep.config.schema import Config
-from toksweep.measuring.metrics.for_model import SIGHTINGS_TO_LEARN, further_tokens
+from toksweep.measuring.metrics.for_model import further_tokens
+from toksweep.measuring.metrics.order import SIGHTINGS_TO_LEARN
 from toksweep.selection.choose import Ranking
 from toksweep.store.choice import TOKENIZER
 from toksweep.store.layout import Layout

@@ -9,8 +9,8 @@ import numpy as np
 
 from toksweep.config.objectives import NGRAM_BITS, NGRAM_BITS_PER_BYTE
 from toksweep.measuring.metrics.definitions import INTERVALS, ngram_sum
-from toksweep.measuring.metrics.for_model import order_weights
 from toksweep.measuring.metrics.ngram import ORDERS
+from toksweep.measuring.metrics.order import order_weights
 from toksweep.measuring.tokens.batch import Floats
 
 RESAMPLES = 1000

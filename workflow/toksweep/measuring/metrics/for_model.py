@@ -1,6 +1,5 @@
 """The figures that depend on the user's model. They need no tokenizer, only what was stored."""
 
-import math
 from collections.abc import Mapping
 
 import numpy as np
@@ -9,22 +8,23 @@ from toksweep.config.objectives import EFFECTIVE_FERTILITY, NGRAM_BITS, NGRAM_BI
 from toksweep.config.scale import WIDTH_PER_LAYER, Scale
 from toksweep.config.schema import Config, Model
 from toksweep.measuring.metrics.definitions import rounded
+from toksweep.measuring.metrics.order import SIGHTINGS_TO_LEARN, TextSize, order_of, order_weights
 from toksweep.store.summary import Summary
-from toksweep.store.variant import Scores, Sightings
+from toksweep.store.variant import Measured, Scores, Sightings
 from toksweep.units.roles import added_length
 
-SIGHTINGS_TO_LEARN = 100  # Gowda and May (2020) ask for so many of 95% of the entries.
 PERCENTILES = (50, 95, 99)
-_TOKENS_TO_LEARN_BIGRAMS = 100_000  # of a closed set, however large the corpus
 
 
 def figures_for(
-    scores: Scores, vocab_size: int, config: Config, summary: Summary
+    measured: Measured, config: Config, summary: Summary, group: str | None = None
 ) -> dict[str, float]:
     """The stored figures of a split or a group, and those that follow for this model."""
+    scores = measured if group is None else measured.groups[group]
     figures, model = dict(scores.figures), config.model
     if scores.ngram_bits:
-        order = order_for(config, summary.training_units, summary.model_units, summary.known_units)
+        text = TextSize(summary.training_units, summary.model_units, summary.known_units)
+        order = order_of(measured, config, text)
         figures |= ngram_figures(scores, order) | {"ngram_order": order}
     if scores.sightings:
         figures |= {count: int(figures[count]) for count in ("added", "unreachable")}
@@ -33,32 +33,8 @@ def figures_for(
     if scores.lengths:
         figures |= length_figures(scores.lengths, model)
     if model.parameters:
-        figures["embedding_share"] = embedding_share(vocab_size, model.parameters)
+        figures["embedding_share"] = embedding_share(measured.vocab_size, model.parameters)
     return figures
-
-
-def order_for(config: Config, training_units: int, model_units: int, known_units: int) -> float:
-    """The n-gram order, from 2 to 4, that ranks variants as the user's model would.
-
-    The more positions a model trains for on each unit, the more context it learns to use. That
-    takes longer on text than on a closed set, which has fewer runs. docs/study.md has the evidence.
-    """
-    tokens = max(Scale.of(config.model, training_units).tokens, 1)
-    per_unit = tokens / max(model_units or training_units, 1)
-    if config.units.kind == "text":
-        order = 2 + (per_unit - 1) / 4.3
-    else:
-        order = max(int(per_unit), 2 + math.log(tokens / _TOKENS_TO_LEARN_BIGRAMS, 4))
-        if tokens < SIGHTINGS_TO_LEARN * known_units:  # It is still learning the units themselves.
-            order = min(order, 3)
-    order = min(4, max(2, round(order, 1)))
-    return int(order) if order == int(order) else order
-
-
-def order_weights(order: float) -> dict[int, float]:
-    """The bits of an order such as 2.3 lie between those of its whole neighbours."""
-    whole, part = int(order), order % 1
-    return {whole: 1 - part, whole + 1: part} if part else {whole: 1}
 
 
 def further_tokens(model: Model, training_units: int) -> int:
