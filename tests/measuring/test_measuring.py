@@ -28,7 +28,7 @@ from toksweep.measuring.variant import Measurer, measure_test
 from toksweep.selection.leaderboard import for_budget, gather, write_groups
 from toksweep.store.corpus import Line
 from toksweep.store.leaderboard import read_groups
-from toksweep.store.variant import VariantResult, write_result
+from toksweep.store.variant import VariantResult, read_result, write_result
 from toksweep.training.algorithms.unigram import SCORE_STEP
 
 FAST = {"training.effort": "fast"}
@@ -66,6 +66,9 @@ def test_every_size_of_a_family_agrees_with_the_slow_implementation(tmp_path):
         assert row["training_span_rate"] == pytest.approx(
             oracle.span_rate(file_of(layout, row), train, "delimited")
         )
+        ids = [i for line in file_of(layout, row).encode_batch(train) for i in line.ids]
+        stored = read_result(layout.variant(row.variant).metrics).measured
+        assert stored.tokens_per_entry == pytest.approx(len(ids) / len(set(ids)))
         low, high = row["ngram_bits_per_unit_low"], row["ngram_bits_per_unit_high"]
         assert low < row["ngram_bits_per_unit"] < high
     on_test, _ = measure_test(row.variant, config, layout)

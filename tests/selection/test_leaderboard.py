@@ -110,12 +110,21 @@ def test_the_bits_of_an_order_between_two_have_an_interval_of_their_own(two):
     text, units = replace(config, units=Units("text")), layout.corpus.summary.training_units
     second, between, third = (
         for_budget(rows, layout, replace(text, model=Model(tokens)))[0]
-        for tokens in (units, int(3.15 * units), int(5.3 * units))
+        for tokens in (units, int(3.5 * units), 6 * units)
     )
     assert [each["ngram_order"] for each in (second, between, third)] == [2, 2.5, 3]
     bits = "ngram_bits_per_byte"
     assert between[bits] == pytest.approx((second[bits] + third[bits]) / 2)
     assert third[f"{bits}_low"] < between[f"{bits}_low"] < between[bits] < between[f"{bits}_high"]
+
+
+def test_a_difference_takes_each_variant_at_its_own_order(two):
+    config, layout, rows = two
+    (second, _), (fourth, _) = (
+        for_budget(rows, layout, replace(config, model=Model(tokens))) for tokens in (1, 10**9)
+    )
+    difference = Comparer(layout, fourth, "ngram_bits_per_unit", seed=0).against(second)
+    assert difference.low < difference.lead < difference.high
 
 
 def test_the_first_columns_are_those_of_format_1_and_every_figure_is_kept(two):

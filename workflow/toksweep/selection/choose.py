@@ -140,7 +140,7 @@ class Ranking:
         if not self.is_passed_over(row):
             return ""
         if self.bytes_hold:
-            return "a tie, which byte-level BPE takes for so brief a training"
+            return "a tie, which byte-level BPE takes on little text or training"
         return "only repeats atomic with no merges"
 
     def is_passed_over(self, row: Row) -> bool:

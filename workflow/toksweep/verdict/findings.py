@@ -61,7 +61,8 @@ def about_baseline(baseline: Row, comparer: Comparer, unit: str) -> str:
     is_better = difference.lead < 0 and not noise
     faults = []
     if cut := baseline.figures.get("split_rate"):
-        faults.append(f"cuts {percent(cut)} of the {unit}s")
+        which = " (none that is known)" * (baseline.figures.get("known_split_rate") == 0)
+        faults.append(f"cuts {percent(cut)} of the {unit}s{which}")
     if baseline.is_lossy:
         faults.append(f"alters {percent(1 - baseline['roundtrip'])} of the lines")
     name = f"{baseline.variant} ({baseline.vocab_size:,} entries)"

@@ -6,13 +6,14 @@ docs/choosing.md has the rule, and docs/study.md the evidence.
 import math
 from dataclasses import dataclass
 
-from toksweep.config.scale import POSITIONS_PER_UNIT, Scale
+from toksweep.config.scale import POSITIONS_PER_UNIT, TOKENS_TO_JUDGE_AN_ENTRY, Scale
 from toksweep.config.schema import Config
 from toksweep.store.variant import Measured
 
 SIGHTINGS_TO_LEARN = 100  # Gowda and May (2020) ask for so many of 95% of the entries.
 _TOKENS_TO_LEARN_BIGRAMS = 100_000  # of a closed set, however large the corpus
 _POSITIONS_FOR_AN_ORDER = 5  # for each unit of prose or code
+_UNITS_TO_JUDGE_AN_ENTRY = 4 * TOKENS_TO_JUDGE_AN_ENTRY  # A token of prose has about four units.
 _MEMORISED_BELOW = 0.6  # tokens for each entry, over the passes
 
 
@@ -31,9 +32,13 @@ def order_for(
     config: Config, text: TextSize, fertility: float, tokens_per_entry: float | None
 ) -> float:
     """The more positions a model trains for on each unit, the more context it learns to use."""
-    tokens = max(Scale.of(config.model, text.training_units).tokens, 1)
+    scale = Scale.of(config.model, text.training_units)
+    tokens = max(scale.tokens, 1)
     per_unit = tokens / max(text.fitted_units or text.training_units, 1)
     if config.units.kind == "text":
+        # On too little text for the model's sizes, a high order would only favour the smallest.
+        if text.training_units < _UNITS_TO_JUDGE_AN_ENTRY * scale.usual_entries:
+            per_unit = min(per_unit, POSITIONS_PER_UNIT)
         order = _on_text(per_unit, fertility, tokens_per_entry)
     else:
         order = _on_a_closed_set(per_unit, tokens, text.known_units)
