@@ -125,7 +125,7 @@ def test_no_command_is_offered_when_the_winner_is_the_shortest(verdict_of):
 
 
 def test_a_better_baseline_comes_first_and_each_has_a_sentence(verdict_of):
-    worse = row("worse", 3, 1.5, "baseline", split_rate=0.4, roundtrip=0.9)
+    worse = row("worse", 3, 1.5, "baseline", split_rate=0.4, known_split_rate=0.3, roundtrip=0.9)
     findings = verdict_of(row("ours", 2, 0.5), worse, row("better", 1.6, 0.6, "baseline")).findings
     assert findings[0] == (
         "better (1,000 entries) beats the winner: it needs 20% fewer bits and 20% more tokens."

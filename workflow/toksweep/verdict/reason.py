@@ -32,7 +32,7 @@ def why_it_won(ranking: Ranking, winner: Row, config: Config, scale: Scale) -> s
     if ranking.bytes_hold and first not in ranking.tied:
         return (
             f"{purpose} is the pick among the sizes of byte-level BPE, which ties for {top} "
-            f"({score} against {figure(first[objective])}) and is safest on little text or training."
+            f"({score} against {figure(first[objective])}) and suits little text or training."
         )
     if winner.loss(objective) == best.loss(objective):
         is_first = winner.loss(objective) == first.loss(objective)
