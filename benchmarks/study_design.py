@@ -14,7 +14,7 @@ from pathlib import Path
 from toksweep.config.schema import Generator
 from toksweep.reading.generators import generate
 
-BUDGETS = (1, 2, 4, 8)  # These are token positions for each unit of the training split.
+BUDGETS = (1, 2, 3, 4, 8)  # These are token positions for each unit of the training split.
 USUAL = 4
 
 Families = Mapping[str, tuple[int, ...]]
@@ -28,30 +28,30 @@ CLOSED_FAMILIES = {
     "presplit-unigram-sentencepiece": (384,),
     "bytelevel-bpe-tokenizers": (384,),
 }
-TEXT_FAMILIES = dict.fromkeys(
-    (
-        *("bytelevel-bpe-tokenizers", "superword-bpe-tokenizers"),
-        *("whitespace-bpe-tokenizers", "whitespace-unigram-sentencepiece"),
-        *("delimiter-bpe-tokenizers", "delimiter-unigram-sentencepiece"),
-    ),
-    (512, 1024, 2048),
-) | {"bytelevel-bpe-tokenizers": (512, 1024, 2048, 4096)}
+_TEXT_DEFAULTS = (
+    *("bytelevel-bpe-tokenizers", "superword-bpe-tokenizers"),
+    *("whitespace-bpe-tokenizers", "whitespace-unigram-sentencepiece"),
+    *("delimiter-bpe-tokenizers", "delimiter-unigram-sentencepiece"),
+)
+_BYTE_LEVEL = {"bytelevel-bpe-tokenizers": (512, 1024, 2048, 4096)}
+TEXT_FAMILIES = dict.fromkeys(_TEXT_DEFAULTS, (1024, 2048, 4096)) | _BYTE_LEVEL
+_SMALL_FAMILIES = dict.fromkeys(_TEXT_DEFAULTS, (512, 1024, 2048)) | _BYTE_LEVEL
 _LEADING_FAMILIES = {
     "bytelevel-bpe-tokenizers": (1024, 2048, 4096),
     "superword-bpe-tokenizers": (2048,),
     "whitespace-bpe-tokenizers": (2048,),
     "whitespace-unigram-sentencepiece": (2048,),
 }
-_LINES_OF_CODE = 10  # in a record
 
 
 @dataclass(frozen=True)
 class Corpus:
-    source: str  # A file, with its language if it has several; or motifs, or a glob for `_code`.
+    # A file, with its language if it has several; or motifs; or a glob, with the lines to a record.
+    source: str
     records: int  # A seeded sample of this many is taken.
     kind: str = "delimited"
     families: Families = field(default_factory=lambda: CLOSED_FAMILIES)
-    budgets: tuple[int, ...] = BUDGETS
+    budgets: tuple[int, ...] = (1, 2, 4, 8)
 
     def settings(self, folder: Path, work: Path) -> dict[str, object]:
         """Write the sample to `work`, and a third as many other records to test on."""
@@ -69,7 +69,11 @@ class Corpus:
 
 
 def _text(source: str, records: int) -> Corpus:
-    return Corpus(source, records, "text", TEXT_FAMILIES, (1, 2, 4))
+    return Corpus(source, records, "text", TEXT_FAMILIES, (1, 2, 3, 4))
+
+
+def _little_text(source: str, records: int) -> Corpus:
+    return Corpus(source, records, "text", _SMALL_FAMILIES, (1, 2, 4))
 
 
 CLOSED = {
@@ -82,17 +86,37 @@ CLOSED = {
     "tags": Corpus("tags_finnish.txt", 2200),
     "proteins": Corpus("proteins.faa", 105, "characters"),
 }
-DECIDING = {
-    "english": _text("english.txt", 340),
-    "sinhala": _text("sinhala_flores.txt", 1150),
-    "russian": _text("parallel_ntrex.tsv rus", 500),
-    "hindi": _text("parallel_ntrex.tsv hin", 850),
-    "python": _text("*.py", 260),
-    "c": _text("*.h", 250),
-    "arabic": _text("parallel_ntrex.tsv arb", 600),
-    "c++": _text("*.cc", 220),
+# These check the lower order for closed sets with many units, and had no part in setting it.
+CLOSED_ASIDE = {
+    "chinese": Corpus("parallel_ntrex.tsv zho-CN", 800, "characters"),
+    "german-words": Corpus("parallel_ntrex.tsv deu", 1490),
 }
-ASIDE = {"finnish": _text("parallel_ntrex.tsv fin", 520), "cython": _text("*.pyx", 260)}
+# Each has enough records for 100 lines of validation, below which the verdict warns.
+DECIDING = {
+    "english": _text("english.txt", 1150),
+    "sinhala": _text("sinhala_flores.txt", 3000),
+    "russian": _text("parallel_ntrex.tsv rus", 1300),
+    "hindi": _text("parallel_ntrex.tsv hin", 1490),
+    "arabic": _text("parallel_ntrex.tsv arb", 1490),
+    "finnish": _text("parallel_ntrex.tsv fin", 1300),
+    "python": _text("*.py 5", 1300),
+    "c": _text("*.h 5", 1300),
+    "c++": _text("*.cc 5", 1300),
+    "cython": _text("*.pyx 5", 1300),
+}
+ASIDE = {"swahili": _text("parallel_ntrex.tsv swa", 1300), "perl": _text("*.pm 5", 1300)}
+LITTLE_TEXT = {
+    "english-small": _little_text("english.txt", 340),
+    "sinhala-small": _little_text("sinhala_flores.txt", 1150),
+    "russian-small": _little_text("parallel_ntrex.tsv rus", 500),
+    "hindi-small": _little_text("parallel_ntrex.tsv hin", 850),
+    "arabic-small": _little_text("parallel_ntrex.tsv arb", 600),
+    "finnish-small": _little_text("parallel_ntrex.tsv fin", 520),
+    "python-small": _little_text("*.py 10", 260),
+    "c-small": _little_text("*.h 10", 250),
+    "c++-small": _little_text("*.cc 10", 220),
+    "cython-small": _little_text("*.pyx 10", 260),
+}
 # These have ten times the text, and so fewer variants and no long budget.
 _ATOMIC_BPE = {"atomic-bpe-tokenizers": CLOSED_FAMILIES["atomic-bpe-tokenizers"]}
 MORE_TEXT = {
@@ -100,15 +124,15 @@ MORE_TEXT = {
     "smiles-x10": Corpus("smiles_hiv.csv", 7800, "smiles", _ATOMIC_BPE, (1, 2, 4)),
     "english-x10": Corpus("english.txt", 3400, "text", _LEADING_FAMILIES, (1, 2)),
 }
-CORPORA = CLOSED | DECIDING | ASIDE | MORE_TEXT
+CORPORA = CLOSED | CLOSED_ASIDE | DECIDING | ASIDE | LITTLE_TEXT | MORE_TEXT
 
 
 def _records(source: str, folder: Path) -> list[str]:
     if source == "motifs":
         return list(generate(Generator(), 0))
-    if source.startswith("*"):
-        return _code(source)
-    name, _, language = source.partition(" ")
+    name, _, detail = source.partition(" ")
+    if name.startswith("*"):
+        return _code(name, int(detail))
     text = (folder / name).read_text(encoding="utf-8")
     lines = [line for line in text.split("\n") if line]
     match Path(name).suffix:
@@ -117,12 +141,12 @@ def _records(source: str, folder: Path) -> list[str]:
         case ".csv":
             return [row.split(",")[0] for row in lines[1:]]
         case ".tsv":
-            return [row.split("\t")[2] for row in lines if row.split("\t")[1] == language]
+            return [row.split("\t")[2] for row in lines if row.split("\t")[1] == detail]
     return lines
 
 
-def _code(pattern: str) -> list[str]:
-    """Stretches of this Python's standard library or its C headers, or of PyArrow's sources."""
+def _code(pattern: str, length: int) -> list[str]:
+    """Stretches of Python's library or C headers, of PyArrow's sources, or of Perl's library."""
     stdlib, include = (Path(sysconfig.get_path(name)) for name in ("stdlib", "include"))
     arrow = Path(sysconfig.get_path("platlib"), "pyarrow")
     search = {
@@ -130,11 +154,12 @@ def _code(pattern: str) -> list[str]:
         "*.h": include.rglob,
         "*.cc": (arrow / "src").rglob,
         "*.pyx": arrow.glob,
+        "*.pm": Path("/usr/share/perl").rglob,
     }
     files = search[pattern](pattern)
     texts = (file.read_text("utf-8").splitlines(keepends=True) for file in sorted(files))
     return [
-        "".join(lines[start : start + _LINES_OF_CODE])
+        "".join(lines[start : start + length])
         for lines in texts
-        for start in range(0, len(lines), _LINES_OF_CODE)
+        for start in range(0, len(lines), length)
     ]

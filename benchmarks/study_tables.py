@@ -1,6 +1,5 @@
 """The tables of docs/study.md, from the study's CSV. Picks are made by toksweep's own rule."""
 
-import math
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from statistics import mean
@@ -8,19 +7,29 @@ from statistics import mean
 from pandas import DataFrame, Series
 
 from measuring import print_table
-from study_design import ASIDE, BUDGETS, CLOSED, CORPORA, DECIDING, MORE_TEXT, USUAL
+from study_design import (
+    ASIDE,
+    BUDGETS,
+    CLOSED,
+    CLOSED_ASIDE,
+    CORPORA,
+    DECIDING,
+    LITTLE_TEXT,
+    MORE_TEXT,
+    USUAL,
+)
 from toksweep.config.load import load_config
 from toksweep.config.objectives import NGRAM_BITS, NGRAM_BITS_PER_BYTE
 from toksweep.config.scale import Scale
-from toksweep.measuring.metrics.for_model import order_for, order_weights
+from toksweep.config.schema import Config
+from toksweep.measuring.metrics.order import TextSize, order_for, order_weights
 from toksweep.selection.choose import Ranking, choose
 from toksweep.selection.leaderboard import with_compute
 from toksweep.store.leaderboard import Row
 
 TRAINED = "trained"
 
-# A way of setting the order gets the training tokens and the variant's entries.
-Order = Callable[[int, int], float]
+Order = Callable[[Config, TextSize, float, float | None], float]  # as `order_for`
 
 
 @dataclass(frozen=True)
@@ -30,18 +39,18 @@ class Race:
     corpus: str
     table: DataFrame
     budget: int
-    order: Order | None = None  # None stands for toksweep's own.
+    order: Order = order_for
     objective: str | None = None  # None stands for the default of the kind of unit.
 
     @property
     def ranking(self) -> Ranking:
-        units = int(self.table.training_units.max())
+        units, known = int(self.table.training_units.max()), int(self.table.known_units.max())
         tokens = self.budget * units
         settings = {"units.kind": CORPORA[self.corpus].kind, "model.train_tokens": tokens}
         config = load_config(settings=settings | {"select.objective": self.objective})
-        order = self.order or (lambda *_: order_for(config, units, units))
-        records = self.table.to_dict("records")
-        rows = [self._row(cells, order(tokens, cells["vocab_size"])) for cells in records]
+        text, records = TextSize(units, units, known), self.table.to_dict("records")
+        orders = (self.order(config, text, c["fertility"], c["tokens_per_entry"]) for c in records)
+        rows = list(map(self._row, records, orders))
         return choose(with_compute(rows, Scale.of(config.model, units)), config.select)
 
     @property
@@ -71,18 +80,17 @@ class Race:
         return Row(name, name.split("-")[0], vocab_size=int(cells["vocab_size"]), figures=figures)
 
 
-def _by_entries(tokens: int, entries: int) -> float:
-    """An order for each variant: 2 up to 128 tokens for each entry, and one more each fourfold."""
-    return min(max(2 + math.log(tokens / entries / 128, 4), 2), 4)
+def _by_budget(config: Config, text: TextSize, fertility: float, _: float | None) -> float:
+    return order_for(config, replace(text, known_units=0), fertility, None)
 
 
 RIVAL_RULES: dict[str, Callable[[Race], Race]] = {
     "toksweep's": lambda race: race,
     "every tie by compute": lambda race: replace(race, objective=NGRAM_BITS),
+    "order by the budget alone": lambda race: replace(race, order=_by_budget),
     "order 2": lambda race: replace(race, order=lambda *_: 2),
     "order 3": lambda race: replace(race, order=lambda *_: 3),
     "order 4": lambda race: replace(race, order=lambda *_: 4),
-    "order by tokens for each entry": lambda race: replace(race, order=_by_entries),
     "`bits_per_unit`": lambda race: replace(race, objective="bits_per_unit"),
     "`fertility`": lambda race: replace(race, objective="fertility"),
 }
@@ -95,21 +103,24 @@ def print_tables(figures: DataFrame) -> None:
         run = [name for name in names if name in tables and budget in CORPORA[name].budgets]
         return [Race(name, tables[name], budget) for name in run]
 
-    for title, names in [("Deciding", DECIDING), ("Kept aside", ASIDE)]:
+    texts = {"Deciding": DECIDING, "Kept aside": ASIDE, "Little text": LITTLE_TEXT}
+    closed = {"Closed set": CLOSED, "Closed, kept aside": CLOSED_ASIDE}
+    for title, names in texts.items():
         headings = [title, "Units", "Pick", "Regret", "Against byte-level", "Spearman"]
         print_table(headings, map(_about_text, races(names)))
-    print_table(
-        ["Closed set", "Units", "Pick", "Regret", "Spearman"],
-        [[*_about(race), f"{race.spearman:+.2f}"] for race in races(CLOSED)],
-    )
-    groups = {"deciding": DECIDING, "kept aside": ASIDE, "closed": CLOSED, "more text": MORE_TEXT}
+    for title, names in closed.items():
+        print_table(
+            [title, "Units", "Pick", "Regret", "Spearman"],
+            [[*_about(race), f"{race.spearman:+.2f}"] for race in races(names)],
+        )
+    groups = texts | closed | {"More text": MORE_TEXT}
     print_table(
         ["Corpora", *(f"{budget} a unit" for budget in BUDGETS)],
         [[title, *(_regrets(races(names, b)) for b in BUDGETS)] for title, names in groups.items()],
     )
-    compared = [races(DECIDING), races(ASIDE), races(CLOSED)]
+    compared = [races(names) for names in (texts | closed).values()]
     print_table(
-        ["Rule", "Deciding", "Kept aside", "Closed", "Spearman, Sinhala"],
+        ["Rule", *texts, *closed, "Spearman, Sinhala"],
         [
             [name, *(_regrets(map(rule, each)) for each in compared)]
             + [f"{rule(race).spearman:+.2f}" for race in races(["sinhala"])]

@@ -100,6 +100,8 @@ def _candidate(sweep: Sweep, name: str, measurer: Measurer) -> Candidate:
     model = NgramModel(training.ids, training.lengths, measured.vocab_size)
     bigram_bits = model.line_bits(test.ids, test.lengths)[ORDERS.index(2)].sum()
     figures = {metric: measured.figures[metric] for metric in _KEPT}
+    figures["known_units"] = sweep.layout.corpus.summary.known_units
+    figures["tokens_per_entry"] = measured.tokens_per_entry or 0
     buckets = np.load(sweep.layout.variant(name).buckets)
     bootstrap = Bootstrap(len(buckets), sweep.config.seed)
     for order, bits in measured.ngram_bits.items():
