@@ -1,7 +1,7 @@
 """What the study trains, and on which text.
 
-The rule is settled on the closed sets and on the deciding prose and code. Only then are the
-figures of the corpora that are kept aside read.
+The rule is settled on the closed sets, the deciding prose and code, and the little text. Only then
+are the figures of the corpora that are kept aside read.
 """
 
 import json
@@ -117,7 +117,7 @@ LITTLE_TEXT = {
     "c++-small": _little_text("*.cc 10", 220),
     "cython-small": _little_text("*.pyx 10", 260),
 }
-# These have ten times the text, and so fewer variants and no long budget.
+# These have ten times the little text, and so fewer variants and no long budget.
 _ATOMIC_BPE = {"atomic-bpe-tokenizers": CLOSED_FAMILIES["atomic-bpe-tokenizers"]}
 MORE_TEXT = {
     "phonemes-x10": Corpus("phonemes_cmudict.txt", 52_000, "delimited", _ATOMIC_BPE, (1, 2, 4)),
