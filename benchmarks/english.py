@@ -30,7 +30,10 @@ def main() -> None:
     parser.add_argument("nltk_data", type=Path)
     parser.add_argument("file", type=Path)
     arguments = parser.parse_args()
-    lines = (" ".join(text.split()) for text in paragraphs(arguments.nltk_data / "corpora"))
+    corpora = arguments.nltk_data / "corpora"
+    if missing := [name for name in (*_UNWRAPPED, "gutenberg") if not (corpora / name).is_dir()]:
+        parser.error(f"{corpora} lacks {', '.join(missing)}. Download them as --help shows.")
+    lines = (" ".join(text.split()) for text in paragraphs(corpora))
     arguments.file.write_text("".join(f"{line}\n" for line in lines if line), encoding="utf-8")
 
 
