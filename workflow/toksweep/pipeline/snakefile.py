@@ -27,8 +27,6 @@ from toksweep.training.plan import overview
 # `exec` leaves no shell between Snakemake and the job, so the job notices if Snakemake is killed.
 STEP = f"{PARENT_VARIABLE}=$PPID exec {shlex.quote(sys.executable)} -P -m toksweep.pipeline.job"
 
-# Trainers make and free millions of small objects, and are 5% faster if glibc keeps those at hand.
-_MALLOC = "glibc.malloc.tcache_count=8192:glibc.malloc.hugetlb=1:glibc.malloc.top_pad=16777216"
 _IS_PLAIN_SNAKEMAKE = FOLDER_VARIABLE not in os.environ
 _STARTED_IN = Path.cwd()
 
@@ -40,7 +38,6 @@ def enter_sweep(config: dict[str, Any], config_files: Sequence[str]) -> Request:
     gc.set_threshold(1_000_000)
     atexit.register(gc.freeze)
     use_threads(1)
-    os.environ.setdefault("GLIBC_TUNABLES", _MALLOC)  # for the jobs
     if not _IS_PLAIN_SNAKEMAKE:
         skip_pandas()
     try:
