@@ -20,6 +20,7 @@ from toksweep.training.sizes import grid_sizes, is_size_free, smallest_size
 from toksweep.training.strategies import STRATEGIES
 
 _SMALL_TEXT_BYTES = 1_000_000
+_TINY_TEXT_BYTES = 250_000
 
 
 def make_plan(config: Config, corpus: Prepared) -> Plan:
@@ -67,20 +68,23 @@ def jobs_of(plan: Plan) -> list[str]:
 
 def _shared_jobs(families: list[Family], corpus: Prepared) -> dict[str, list[str]]:
     """On a small text, starting Python takes as long as a light family, so those share jobs."""
-    if corpus.raw_file("train").stat().st_size > _SMALL_TEXT_BYTES:
+    size, has_words = corpus.raw_file("train").stat().st_size, corpus.summary.has_spaces
+    if size > _SMALL_TEXT_BYTES:
         return {}
+    light = [family for family in families if _is_light(family, has_words=has_words)]
+    # Two jobs spread better over the cores, unless heavy ones fill those and there is little work.
+    is_split = has_words and (light == families or size > _TINY_TEXT_BYTES)
     jobs = defaultdict(list)
-    for family in families:
-        jobs[_job_for(family, has_words=corpus.summary.has_spaces)].append(family.name)
+    for family in light:
+        is_apart = is_split and family.strategy == "whitespace"
+        jobs["light-whitespace" if is_apart else "light"].append(family.name)
     return {job: names for job, names in jobs.items() if len(names) > 1}
 
 
-def _job_for(family: Family, *, has_words: bool) -> str:
+def _is_light(family: Family, *, has_words: bool) -> bool:
     """Unigram is light only where it sees distinct words, or one symbol for each word."""
-    if has_words and family.strategy == "whitespace":
-        return "light-whitespace"
-    is_light = family.algorithm != "unigram" or (has_words and family.strategy == "atomic")
-    return "light-spanning" if is_light else family.name
+    sees_words = has_words and family.strategy in ("whitespace", "atomic")
+    return family.algorithm != "unigram" or sees_words
 
 
 def why_impossible(family: Family) -> str | None:

@@ -14,7 +14,6 @@ import numpy as np
 from toksweep.measuring.tokens.batch import Encoded, Ints
 from toksweep.measuring.tokens.encoders import Ids, TokenizersEncoder
 from toksweep.training.algorithms.unigram import SCORE_STEP
-from toksweep.training.libraries import sentencepiece_schema as schema
 from toksweep.units.components import Component
 
 _WORTH_LOADING_AGAIN = 50_000  # characters
@@ -85,6 +84,8 @@ def in_sentencepiece(
     be exact is encoded `otherwise`, as is one with an unknown character.
     """
     from sentencepiece import SentencePieceProcessor
+
+    from toksweep.training.libraries import sentencepiece_schema as schema
 
     proto = schema.empty_model()
     for entry, score in model["vocab"]:
