@@ -174,7 +174,10 @@ def jobs(request):
     if config.confirm.enabled:
         yield ("finalists",)
         yield from (("language_model", name) for name in read_record(layout.finalists)["variants"])
-    yield from (("leaderboard",), ("choose",), ("export",), ("report",))
+    yield from (("leaderboard",), ("choose",))
+    if config.tracking.enabled:
+        yield ("log_variants",)
+    yield from (("export",), ("report",))
     if config.tracking.enabled:
         yield ("track",)
 

@@ -26,7 +26,7 @@ from toksweep.store.files import write_record
 from toksweep.store.language_models import LanguageModels, Run
 from toksweep.store.leaderboard import Row
 from toksweep.store.manifest import Results
-from toksweep.tracking import log_sweep
+from toksweep.tracking import log_ahead, log_sweep
 from toksweep.tracking.contents import group_key
 from toksweep.tracking.database import create_store, is_logged
 
@@ -355,5 +355,23 @@ def test_stores_are_copies_of_a_cached_one_unless_that_is_damaged_or_out_of_reac
 def test_a_store_that_cannot_be_created_fails_the_logging_and_not_the_training(out, results):
     uri = f"sqlite:///{out}/mlflow.db/inside.db"
     create_store(uri)
+    ahead = log_ahead(results, uri, "key")
     with pytest.raises(SweepError, match="could not log to MLflow"):
-        log_sweep(results, uri, "key")
+        log_sweep(results, uri, "key", ahead)
+
+
+def test_logging_ahead_needs_no_export_and_ends_in_the_same_runs(out, uri, results):
+    def contents(run_ids):
+        found = runs(uri, run_ids).items()
+        return {n: (r.info.status, r.data.metrics, r.data.params, {*r.data.tags}) for n, r in found}
+
+    at_once = log_sweep(results, uri, "one")
+    expected = contents(at_once)
+    results.layout.best.rename(out / "aside")
+    ahead = log_ahead(results, uri, "two")
+    (out / "aside").rename(results.layout.best)
+    assert len(ahead.variants) == 2
+    in_parts = log_sweep(results, uri, "two", ahead)
+    assert in_parts == [ahead.parent, *ahead.variants.values()]
+    assert contents(in_parts) == expected
+    assert is_logged(uri, at_once + in_parts)

@@ -101,12 +101,27 @@ rule create_store:
         run_step(sweep, rule, log)
 
 
+rule log_variants:
+    """Log the variants to the embedded store, while the winner is exported."""
+    localrule: True
+    input:
+        rules.choose.output,
+        rules.create_store.output,
+    output:
+        temp(".state/logged_variants.json"),
+    log:
+        "logs/log_variants.log",
+    threads: 0  # The export must not wait for it.
+    run:
+        run_step(sweep, rule, log)
+
+
 rule track:
     """Fill MLflow from the files. The output lists the sweep's runs."""
     localrule: True
     input:
         rules.report.output,
-        rules.create_store.output,
+        rules.log_variants.output,
     output:
         "mlflow.json",
     log:

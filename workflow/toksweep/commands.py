@@ -18,7 +18,7 @@ from toksweep.pipeline.engine import Event, Options
 from toksweep.pipeline.launch import launch
 from toksweep.pipeline.progress import SweepProgress
 from toksweep.pipeline.start import checked_request, locked, make_request
-from toksweep.pipeline.steps import exported_results
+from toksweep.pipeline.steps import chosen_results
 from toksweep.report import terminal
 from toksweep.selection.leaderboard import for_budget
 from toksweep.store.choice import CHOICE, REFIT
@@ -43,7 +43,7 @@ def run(arguments: Namespace) -> int:
             if (event.kind, event.rule) == ("started", "report"):  # So best/ is written.
                 progress.announce()
                 with progress.paused():
-                    terminal.print_winner(exported_results(request))
+                    terminal.print_winner(chosen_results(request))
                 is_shown = True
             progress.follow(event)
 

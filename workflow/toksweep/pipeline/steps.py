@@ -10,10 +10,19 @@ from pathlib import Path
 from toksweep.config.schema import storable
 from toksweep.errors import InputError, SweepError, explained_os_errors, printable
 from toksweep.pipeline.request import Request
-from toksweep.store.choice import CHOICE, read_choice
+from toksweep.store.choice import CHOICE
 from toksweep.store.corpus import SPLITS
 from toksweep.store.files import file_digest, read_record, write_record, write_text
-from toksweep.store.jobs import Contenders, Dropped, Finalists, Plan, Variants, Written, digests
+from toksweep.store.jobs import (
+    Contenders,
+    Dropped,
+    Finalists,
+    Plan,
+    RunIds,
+    Variants,
+    Written,
+    digests,
+)
 from toksweep.store.leaderboard import read_leaderboard
 from toksweep.store.manifest import Manifest, Results, relative_paths, tokenizer_digests
 from toksweep.store.verdict import Verdict
@@ -191,7 +200,7 @@ def export(request: Request) -> None:
 def report(request: Request) -> None:
     from toksweep.report.page import render
 
-    layout, results = request.layout, exported_results(request)
+    layout, results = request.layout, chosen_results(request)
     write_text(layout.report, render(results))
     files = [layout.corpus.summary_file, layout.dropped, layout.plan]
     files += [layout.contenders, layout.finalists]
@@ -212,17 +221,26 @@ def create_store(request: Request) -> None:
     create_store(request.tracking_uri)
 
 
+def log_variants(request: Request) -> None:
+    from toksweep.pipeline.dependencies import variants_digest
+    from toksweep.tracking import log_ahead
+
+    ids = log_ahead(chosen_results(request), request.tracking_uri, variants_digest(request))
+    write_record(request.layout.logged_variants, ids)
+
+
 def track(request: Request) -> None:
     from toksweep.pipeline.dependencies import variants_digest
     from toksweep.tracking import log_sweep
 
     results = Results.open(request.layout.folder)
-    runs = log_sweep(results, request.tracking_uri, variants_digest(request))
+    ahead = read_record(request.layout.logged_variants, RunIds)
+    runs = log_sweep(results, request.tracking_uri, variants_digest(request), ahead)
     write_record(request.layout.logged_runs, {"runs": runs})
 
 
-def exported_results(request: Request) -> Results:
-    """The results as they stand after the export, when no manifest is written yet."""
+def chosen_results(request: Request) -> Results:
+    """The results as they stand once the winner is chosen, when no manifest is written yet."""
     layout, config = request.layout, request.config
     rows = read_leaderboard(layout.leaderboard)
     prepared = read_record(layout.corpus_digests, Written).files
@@ -236,7 +254,7 @@ def exported_results(request: Request) -> Results:
             split: prepared[f"corpus/{layout.corpus.raw_file(split).name}"] for split in SPLITS
         },
         tokenizers=tokenizer_digests(layout, rows),
-        winner=read_choice(layout.best).variant,
+        winner=read_record(layout.verdict, Verdict).variant,
         rows=sorted(row.variant for row in rows),
     )
     return Results(layout, manifest, config, rows)

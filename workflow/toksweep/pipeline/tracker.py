@@ -10,7 +10,7 @@ from toksweep.pipeline.request import Request
 from toksweep.pipeline.steps import do_step
 from toksweep.training.isolation import Worker
 
-_RULES = ("create_store", "track")
+_RULES = ("create_store", "log_variants", "track")
 _worker: Worker[str, int] | None = None
 
 

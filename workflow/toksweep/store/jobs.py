@@ -52,6 +52,14 @@ class Finalists:
 
 
 @dataclass(frozen=True)
+class RunIds:
+    """A sweep's runs in MLflow. With no parent, they are still to be logged."""
+
+    parent: str = ""
+    variants: dict[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
 class Written:
     """The files that one job wrote, so that a later change to them is noticed."""
 

@@ -59,6 +59,7 @@ class Layout:
     request = InFolder(".state/request.json")
     # Stands for best/ in the workflow, since Snakemake deletes a job's outputs first.
     exported = InFolder(".state/exported")
+    logged_variants = InFolder(".state/logged_variants.json")
     lock = InFolder(".state/lock")
 
     @cached_property

@@ -1,15 +1,42 @@
 """Fill MLflow from a sweep's files. Importing this package does not import MLflow."""
 
 import os
+import traceback
 
-from toksweep.errors import printable
+from toksweep.config.uri import sqlite_file
+from toksweep.errors import SweepError, printable
+from toksweep.store.jobs import RunIds
 from toksweep.store.manifest import Results
 from toksweep.tracking.database import logged_runs, write_receipt
 
 os.environ["MLFLOW_DISABLE_TELEMETRY"] = "true"
 
 
-def log_sweep(results: Results, uri: str, key: str) -> list[str]:
+def log_ahead(results: Results, uri: str, key: str) -> RunIds:
+    """Do the part of `log_sweep` that needs neither the export nor the report.
+
+    A failure must not stop those, so `log_sweep` tries again and reports it. A server is left to
+    it as well, or a dead one would be waited for twice.
+    """
+    if not sqlite_file(uri):
+        return RunIds()
+    from toksweep.tracking.connection import connected
+    from toksweep.tracking.runs import Logger
+
+    earlier = logged_runs(uri)
+    try:
+        with connected(uri) as client:
+            logger = Logger(client, uri, results, key)
+            ids = logger.log_variants()
+    except SweepError:
+        traceback.print_exc()
+        return RunIds()
+    _warn(logger.notice)
+    write_receipt(uri, earlier - {ids.parent})
+    return ids
+
+
+def log_sweep(results: Results, uri: str, key: str, ahead: RunIds | None = None) -> list[str]:
     """Bring MLflow in line with a finished sweep, and return the ids of the sweep's runs.
 
     `key` is a digest of all that the variants depend on. A new key starts a new parent run.
@@ -21,11 +48,16 @@ def log_sweep(results: Results, uri: str, key: str) -> list[str]:
     winner, earlier = results.manifest.winner, logged_runs(uri)
     with connected(uri) as client:
         logger = Logger(client, uri, results, key)
-        parent, children = logger.log()
-        export = upload_export(client, children[winner], results) if winner else None
-    if logger.notice:
-        print(f"warning: {printable(logger.notice)}")
-    run_ids = [parent, *children.values()]
+        ids = ahead if ahead and ahead.parent else logger.log_variants()
+        logger.log_parent(ids.parent)
+        export = upload_export(client, ids.variants[winner], results) if winner else None
+    _warn(logger.notice)
+    run_ids = [ids.parent, *ids.variants.values()]
     if not export or crown(export, results.config.name, uri):
         write_receipt(uri, earlier.union(run_ids))
     return run_ids
+
+
+def _warn(notice: str) -> None:
+    if notice:
+        print(f"warning: {printable(notice)}")

@@ -17,6 +17,7 @@ from mlflow.entities import Dataset, DatasetInput, Experiment, InputTag, Metric,
 from toksweep.config.load import config_text
 from toksweep.config.uri import sqlite_file
 from toksweep.store.files import digest
+from toksweep.store.jobs import RunIds
 from toksweep.store.manifest import Results
 from toksweep.tracking.connection import all_pages, is_database
 from toksweep.tracking.contents import GROUP_PREFIX, RunContents, SweepContents
@@ -35,7 +36,7 @@ class Logger:
         self.client, self.results, self.key = client, results, key
         self.notice = ""  # For the user, who does not see what is printed while MLflow works.
         self.experiment = self._experiment(uri)
-        self.dataset = _dataset(results)
+        self.contents, self.dataset = SweepContents(results), _dataset(results)
         self.shared_tags = {
             **{f"version.{name}": version for name, version in results.manifest.versions.items()},
             "toksweep.format_version": str(FORMAT_VERSION),
@@ -43,14 +44,12 @@ class Logger:
             CURRENT: "true",
         }
 
-    def log(self) -> tuple[str, dict[str, str]]:
-        """Returns the id of the parent run, and the id of each variant's run."""
-        config, sweep = self.results.config, SweepContents(self.results)
-        where = [self.experiment.experiment_id]
+    def log_variants(self) -> RunIds:
+        """This needs neither the export nor the report. A new parent run is left empty."""
+        name, where = self.results.config.name, [self.experiment.experiment_id]
         ours = list(all_pages(self.client.search_runs, where, f"tags.`{_SWEEP}` != ''"))
         parents = {run.data.tags[_SWEEP]: run for run in ours if VARIANT not in run.data.tags}
-        parent = self._write(parents.get(self.key), sweep.parent(), {})
-        self.client.log_text(parent, config_text(config), "config.yaml")
+        parent = (parents.get(self.key) or self._create(name, self.shared_tags)).info.run_id
 
         earlier: dict[str, list[Run]] = defaultdict(list)
         for run in ours:
@@ -58,7 +57,7 @@ class Logger:
                 earlier[run.data.tags.get(VARIANT)].append(run)
         children = {}
         tried = (row for row in self.results.rows if row.status != "dropped")
-        for wanted in map(sweep.variant, tried):
+        for wanted in map(self.contents.variant, tried):
             place = {_PARENT: parent, VARIANT: wanted.name}
             children[wanted.name] = self._write(
                 _run_for(wanted, earlier[wanted.name]), wanted, place
@@ -67,8 +66,13 @@ class Logger:
         for run in ours:
             if run.info.run_id not in current and run.data.tags.get(CURRENT) != "false":
                 self.client.set_tag(run.info.run_id, CURRENT, "false")
+        return RunIds(parent, children)
+
+    def log_parent(self, run_id: str) -> None:
+        config = self.results.config
+        self._write(self.client.get_run(run_id), self.contents.parent(), {})
+        self.client.log_text(run_id, config_text(config), "config.yaml")
         save_view(self.client, self.experiment, config.select.objective, config.select.require)
-        return parent, children
 
     def _experiment(self, uri: str) -> Experiment:
         """The sweep's experiment, whose artifacts lie beside the store if that is embedded.
@@ -97,6 +101,9 @@ class Logger:
             self.client.restore_experiment(experiment.experiment_id)
         return experiment
 
+    def _create(self, name: str, tags: dict[str, str]) -> Run:
+        return self.client.create_run(self.experiment.experiment_id, run_name=name, tags=tags)
+
     def _write(self, run: Run | None, wanted: RunContents, place: Mapping[str, str]) -> str:
         """Create or update a run. It ends last, so the next sweep completes one that was killed."""
         figures = " ".join(key for key in wanted.metrics if not key.startswith(GROUP_PREFIX))
@@ -105,9 +112,7 @@ class Logger:
         if wanted.curves:
             tags[_CURVES] = digest(wanted.curves)
         tags = {key: _text(value) for key, value in tags.items()}
-        run = run or self.client.create_run(
-            self.experiment.experiment_id, run_name=wanted.name, tags=tags
-        )
+        run = run or self._create(wanted.name, tags)
         run_id, stored = str(run.info.run_id), run.data
         metrics = _changed_metrics(run, wanted.metrics)
         has_files = run.info.status != "RUNNING" and stored.tags.get(_FILES) == wanted.files_digest
