@@ -365,13 +365,32 @@ def test_logging_ahead_needs_no_export_and_ends_in_the_same_runs(out, uri, resul
         found = runs(uri, run_ids).items()
         return {n: (r.info.status, r.data.metrics, r.data.params, {*r.data.tags}) for n, r in found}
 
-    at_once = log_sweep(results, uri, "one")
-    expected = contents(at_once)
     results.layout.best.rename(out / "aside")
-    ahead = log_ahead(results, uri, "two")
+    ahead = log_ahead(results, uri, "one")
     (out / "aside").rename(results.layout.best)
     assert len(ahead.variants) == 2
-    in_parts = log_sweep(results, uri, "two", ahead)
+    in_parts = log_sweep(results, uri, "one", ahead)
     assert in_parts == [ahead.parent, *ahead.variants.values()]
-    assert contents(in_parts) == expected
-    assert is_logged(uri, at_once + in_parts)
+    assert is_logged(uri, in_parts)
+    assert contents(in_parts) == contents(log_sweep(results, uri, "two"))
+
+
+@pytest.mark.parametrize("key", ["key", "other"])
+def test_logging_ahead_leaves_the_exported_winner_current(uri, results, key):
+    run_ids = log_sweep(results, uri, "key")
+    (loser,) = set(results.manifest.tokenizers) - {results.manifest.winner}
+    log_ahead(replace(results, manifest=replace(results.manifest, winner=loser)), uri, key)
+    winners = MlflowClient(uri).search_runs(["1"], "tags.winner = 'true'")
+    assert [(run.info.run_name, run.data.tags["toksweep.current"]) for run in winners] == [
+        (results.manifest.winner, "true")
+    ]
+    assert is_logged(uri, run_ids)
+
+
+def test_a_stopped_sweeps_run_ends_as_killed_and_is_completed_if_it_comes_back(uri, results):
+    stopped, client = log_ahead(results, uri, "stopped").parent, MlflowClient(uri)
+    log_sweep(results, uri, "other")
+    assert client.get_run(stopped).info.status == "KILLED"
+    assert log_sweep(results, uri, "stopped")[0] == stopped
+    assert client.get_run(stopped).info.status == "FINISHED"
+    assert "report.html" in [file.path for file in client.list_artifacts(stopped)]

@@ -102,7 +102,7 @@ rule create_store:
 
 
 rule log_variants:
-    """Log the variants to the embedded store, while the winner is exported."""
+    """Log a new sweep's variants to the embedded store, while the winner is exported."""
     localrule: True
     input:
         rules.choose.output,

@@ -16,7 +16,8 @@ def log_ahead(results: Results, uri: str, key: str) -> RunIds:
     """Do the part of `log_sweep` that needs neither the export nor the report.
 
     A failure must not stop those, so `log_sweep` tries again and reports it. A server is left to
-    it as well, or a dead one would be waited for twice.
+    it as well, or a dead one would be waited for twice. So is an experiment that has runs, which
+    must go on naming the exported winner if the new export fails.
     """
     if not sqlite_file(uri):
         return RunIds()
@@ -27,12 +28,12 @@ def log_ahead(results: Results, uri: str, key: str) -> RunIds:
     try:
         with connected(uri) as client:
             logger = Logger(client, uri, results, key)
-            ids = logger.log_variants()
+            ids = RunIds() if logger.earlier_runs else logger.log_variants()
     except SweepError:
         traceback.print_exc()
         return RunIds()
     _warn(logger.notice)
-    write_receipt(uri, earlier - {ids.parent})
+    write_receipt(uri, earlier)
     return ids
 
 

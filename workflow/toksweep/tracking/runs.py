@@ -9,6 +9,7 @@ import math
 import time
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 from pathlib import Path
 
 from mlflow import MlflowClient
@@ -44,10 +45,14 @@ class Logger:
             CURRENT: "true",
         }
 
+    @cached_property
+    def earlier_runs(self) -> list[Run]:
+        where = [self.experiment.experiment_id]
+        return list(all_pages(self.client.search_runs, where, f"tags.`{_SWEEP}` != ''"))
+
     def log_variants(self) -> RunIds:
         """This needs neither the export nor the report. A new parent run is left empty."""
-        name, where = self.results.config.name, [self.experiment.experiment_id]
-        ours = list(all_pages(self.client.search_runs, where, f"tags.`{_SWEEP}` != ''"))
+        name, ours = self.results.config.name, self.earlier_runs
         parents = {run.data.tags[_SWEEP]: run for run in ours if VARIANT not in run.data.tags}
         parent = (parents.get(self.key) or self._create(name, self.shared_tags)).info.run_id
 
@@ -65,6 +70,8 @@ class Logger:
         current = {parent, *children.values()}
         for run in ours:
             if run.info.run_id not in current and run.data.tags.get(CURRENT) != "false":
+                if run.info.status == "RUNNING":  # A sweep with other settings was stopped.
+                    self.client.set_terminated(run.info.run_id, "KILLED")
                 self.client.set_tag(run.info.run_id, CURRENT, "false")
         return RunIds(parent, children)
 
@@ -115,7 +122,8 @@ class Logger:
         run = run or self._create(wanted.name, tags)
         run_id, stored = str(run.info.run_id), run.data
         metrics = _changed_metrics(run, wanted.metrics)
-        has_files = run.info.status != "RUNNING" and stored.tags.get(_FILES) == wanted.files_digest
+        is_whole = run.info.status not in ("RUNNING", "KILLED")
+        has_files = is_whole and stored.tags.get(_FILES) == wanted.files_digest
         if not (has_files and wanted.files_digest):
             for file in wanted.files:
                 self.client.log_artifact(run_id, str(file))
