@@ -42,6 +42,9 @@ _LEADING_FAMILIES = {
     "whitespace-bpe-tokenizers": (2048,),
     "whitespace-unigram-sentencepiece": (2048,),
 }
+_LARGER_FAMILIES = {
+    family: tuple(2 * size for size in sizes) for family, sizes in _LEADING_FAMILIES.items()
+}
 
 
 @dataclass(frozen=True)
@@ -123,6 +126,7 @@ MORE_TEXT = {
     "phonemes-x10": Corpus("phonemes_cmudict.txt", 52_000, "delimited", _ATOMIC_BPE, (1, 2, 4)),
     "smiles-x10": Corpus("smiles_hiv.csv", 7800, "smiles", _ATOMIC_BPE, (1, 2, 4)),
     "english-x10": Corpus("english.txt", 3400, "text", _LEADING_FAMILIES, (1, 2)),
+    "perl-x10": Corpus("*.pm 5", 5500, "text", _LARGER_FAMILIES, (1, 2, 3, 4)),
 }
 CORPORA = CLOSED | CLOSED_ASIDE | DECIDING | ASIDE | LITTLE_TEXT | MORE_TEXT
 
