@@ -24,8 +24,13 @@ from toksweep.store.manifest import Results
 from toksweep.training.isolation import PARENT_VARIABLE, follow_parent, use_threads
 from toksweep.training.plan import overview
 
+# Unigram makes and frees millions of small objects, and is 6% faster if glibc keeps those at hand.
+# A job with several threads gets a third slower that way. Snakemake says how many it has.
+_MALLOC = "glibc.malloc.tcache_count=8192:glibc.malloc.hugetlb=1:glibc.malloc.top_pad=16777216"
+_TUNE = f"test $OMP_NUM_THREADS != 1 || export GLIBC_TUNABLES=${{GLIBC_TUNABLES-{_MALLOC}}}"
 # `exec` leaves no shell between Snakemake and the job, so the job notices if Snakemake is killed.
-STEP = f"{PARENT_VARIABLE}=$PPID exec {shlex.quote(sys.executable)} -P -m toksweep.pipeline.job"
+_JOB = f"{PARENT_VARIABLE}=$PPID exec {shlex.quote(sys.executable)} -P -m toksweep.pipeline.job"
+STEP = f"{_TUNE}; {_JOB}"
 
 _IS_PLAIN_SNAKEMAKE = FOLDER_VARIABLE not in os.environ
 _STARTED_IN = Path.cwd()
