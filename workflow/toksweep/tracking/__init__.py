@@ -28,7 +28,7 @@ def log_ahead(results: Results, uri: str, key: str) -> RunIds:
     try:
         with connected(uri) as client:
             logger = Logger(client, uri, results, key)
-            ids = RunIds() if logger.earlier_runs else logger.log_variants()
+            ids = RunIds() if logger.has_runs() else logger.log_variants()
     except SweepError:
         traceback.print_exc()
         return RunIds()

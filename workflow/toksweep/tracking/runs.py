@@ -9,7 +9,6 @@ import math
 import time
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from functools import cached_property
 from pathlib import Path
 
 from mlflow import MlflowClient
@@ -28,6 +27,7 @@ from toksweep.version import FORMAT_VERSION
 
 _SWEEP, _FILES, _FIGURES = "toksweep.sweep", "toksweep.files", "toksweep.figures"
 _CURVES = "toksweep.curves"
+_OURS = f"tags.`{_SWEEP}` != ''"
 _PARENT = "mlflow.parentRunId"
 _VALUE_CHARACTERS = 5000  # Every MLflow store takes a param or a tag of this length.
 
@@ -45,14 +45,13 @@ class Logger:
             CURRENT: "true",
         }
 
-    @cached_property
-    def earlier_runs(self) -> list[Run]:
-        where = [self.experiment.experiment_id]
-        return list(all_pages(self.client.search_runs, where, f"tags.`{_SWEEP}` != ''"))
+    def has_runs(self) -> bool:
+        return bool(self.client.search_runs([self.experiment.experiment_id], _OURS, max_results=1))
 
     def log_variants(self) -> RunIds:
         """This needs neither the export nor the report. A new parent run is left empty."""
-        name, ours = self.results.config.name, self.earlier_runs
+        name = self.results.config.name
+        ours = list(all_pages(self.client.search_runs, [self.experiment.experiment_id], _OURS))
         parents = {run.data.tags[_SWEEP]: run for run in ours if VARIANT not in run.data.tags}
         parent = (parents.get(self.key) or self._create(name, self.shared_tags)).info.run_id
 
