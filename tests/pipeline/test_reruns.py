@@ -291,3 +291,11 @@ def test_the_last_rules_depend_on_every_setting_but_the_tracking_uri(tmp_path, r
         and digest_with(value if isinstance(value, dict) else {key: value}) == digest_with({})
     }
     assert same == {"tracking.uri"}
+
+
+@pytest.mark.parametrize("sizes", ["auto", [500]])
+def test_the_time_left_says_if_a_size_search_follows(tmp_path, corpus, sizes):
+    said = swept(tmp_path, **ONE | {"sweep.vocab_sizes": sizes}).stderr
+    assert (
+        ("left before the size search" in said) == ("Searching sizes" in said) == (sizes == "auto")
+    )

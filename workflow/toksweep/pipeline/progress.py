@@ -90,7 +90,10 @@ class SweepProgress(AbstractContextManager["SweepProgress"]):
             return ""
         seconds = self._seconds_left()
         rounded = f"{seconds / 60:.0f} min" if seconds > 90 else f"{5 * round(seconds / 5)} s"
-        return f"about {rounded} left"
+        sweep = self._request.config.sweep
+        # Which families go on, and how far, is not known before the grid is done.
+        will_search = sweep.vocab_sizes == "auto" and not sweep.quick
+        return f"about {rounded} left{' before the size search' * will_search}"
 
     def _seconds_left(self) -> float:
         pace = (self._spent + 10) / (self._foreseen + 10)  # One short job says little.
