@@ -12,7 +12,7 @@ from toksweep.config.objectives import NGRAM_BITS
 from toksweep.config.schema import Config
 from toksweep.corpus.defaults import settled
 from toksweep.corpus.prepare import prepare
-from toksweep.measuring.metrics.bootstrap import Bootstrap, interval
+from toksweep.measuring.metrics.bootstrap import Bootstrap, intervals
 from toksweep.measuring.metrics.ngram import ORDERS, NgramModel
 from toksweep.measuring.tokens.batch import Ints
 from toksweep.measuring.tokens.encoders import load_encoder
@@ -105,7 +105,7 @@ def _candidate(sweep: Sweep, name: str, measurer: Measurer) -> Candidate:
     buckets = np.load(sweep.layout.variant(name).buckets)
     bootstrap = Bootstrap(len(buckets), sweep.config.seed)
     for order, bits in measured.ngram_bits.items():
-        _, high = interval(bootstrap.resampled(buckets, order)[NGRAM_BITS])
+        [(_, high)] = intervals(bootstrap.resampled(buckets, order)[NGRAM_BITS])
         figures |= {f"order_{order}": bits, f"order_{order}_high": high}
     figures["test_bigram"] = bigram_bits / test.units + measured.lost_bits_per_unit
     return Candidate(name, measured.vocab_size, figures, measured.lost_bits_per_unit, splits)

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from driving import ROOT, measured, prepared, write_corpus
 from toksweep.config.schema import Model, Units
 from toksweep.errors import InputError
-from toksweep.measuring.metrics.bootstrap import BUCKET_COLUMNS, Bootstrap, interval
+from toksweep.measuring.metrics.bootstrap import BUCKET_COLUMNS, Bootstrap, intervals
 from toksweep.measuring.metrics.definitions import METRICS
 from toksweep.selection.differences import Comparer
 from toksweep.selection.leaderboard import for_budget, gather, write_leaderboard
@@ -61,7 +61,7 @@ def test_intervals_cover_about_95_percent():
         for counts in (tokens, tokens + rng.binomial(units, 0.02)):
             columns = [repeats * (counts if name == "tokens" else units) for name in BUCKET_COLUMNS]
             resampled.append(bootstrap.resampled(np.column_stack(columns) * 1.0)["fertility"])
-        bounds = interval(resampled[0]), interval(resampled[1] - resampled[0])
+        bounds = intervals(resampled[0], resampled[1] - resampled[0])
         covered += [
             low <= truth <= high for (low, high), truth in zip(bounds, (0.4, 0.02), strict=True)
         ]

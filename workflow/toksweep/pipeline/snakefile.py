@@ -24,9 +24,18 @@ from toksweep.store.manifest import Results
 from toksweep.training.isolation import PARENT_VARIABLE, follow_parent, use_threads
 from toksweep.training.plan import overview
 
-# Unigram makes and frees millions of small objects, and is 6% faster if glibc keeps those at hand.
-# A job with several threads gets a third slower that way. Snakemake says how many it has.
-_MALLOC = "glibc.malloc.tcache_count=8192:glibc.malloc.hugetlb=1:glibc.malloc.top_pad=16777216"
+# Unigram makes and frees millions of small objects, and numpy many large ones. A job is faster if
+# glibc keeps that memory at hand, unless it has several threads. Snakemake says how many it has.
+_MALLOC = ":".join(
+    f"glibc.malloc.{setting}"
+    for setting in (
+        "tcache_count=8192",
+        "hugetlb=1",
+        f"top_pad={16 << 20}",
+        f"mmap_threshold={32 << 20}",
+        f"trim_threshold={128 << 20}",
+    )
+)
 _TUNE = f"test $OMP_NUM_THREADS != 1 || export GLIBC_TUNABLES=${{GLIBC_TUNABLES-{_MALLOC}}}"
 # `exec` leaves no shell between Snakemake and the job, so the job notices if Snakemake is killed.
 _JOB = f"{PARENT_VARIABLE}=$PPID exec {shlex.quote(sys.executable)} -P -m toksweep.pipeline.job"

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from toksweep.config.objectives import OBJECTIVES
-from toksweep.measuring.metrics.bootstrap import Bootstrap, interval, ratios
+from toksweep.measuring.metrics.bootstrap import Bootstrap, intervals, ratios
 from toksweep.measuring.tokens.batch import Floats
 from toksweep.store.files import damaged
 from toksweep.store.layout import Layout
@@ -35,7 +35,7 @@ class Comparer:
         theirs = resampled(buckets, other.figures.get("ngram_order"))
         gaps = theirs[self.objective] - ours[self.objective]
         leads = gaps if OBJECTIVES[self.objective] else -gaps
-        return Difference(other.variant, lead, *interval(leads))
+        return Difference(other.variant, lead, *intervals(leads)[0])
 
     @cached_property
     def buckets(self) -> Floats | None:

@@ -15,7 +15,7 @@ from toksweep.config.objectives import (
 from toksweep.config.scale import Scale
 from toksweep.config.schema import Config
 from toksweep.measuring.family import blank_result
-from toksweep.measuring.metrics.bootstrap import Bootstrap, interval
+from toksweep.measuring.metrics.bootstrap import Bootstrap, intervals
 from toksweep.measuring.metrics.definitions import INTERVALS, METRICS, TRAINING_METRICS, rounded
 from toksweep.measuring.metrics.for_model import PERCENTILES, figures_for
 from toksweep.selection.choose import pareto_front
@@ -64,8 +64,9 @@ def gather(
             Row.of(result, figures), layout, bootstrap.buckets if bootstrap else None
         )
         bootstrap = bootstrap or Bootstrap(len(buckets), config.seed)
-        for metric, values in bootstrap.resampled(buckets, figures.get("ngram_order")).items():
-            figures[f"{metric}_low"], figures[f"{metric}_high"] = interval(values)
+        resampled = bootstrap.resampled(buckets, figures.get("ngram_order"))
+        for metric, ends in zip(resampled, intervals(*resampled.values()), strict=True):
+            figures[f"{metric}_low"], figures[f"{metric}_high"] = ends
         if name in finalists:
             figures |= lm_figures(layout.variant(name).language_model)
         rows.append(Row.of(result, figures))

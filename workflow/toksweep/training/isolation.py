@@ -55,6 +55,10 @@ def use_threads(count: int) -> None:
         os.environ.pop("TOKENIZERS_PARALLELISM", None)
 
 
+def has_threads() -> bool:
+    return os.environ.get("TOKENIZERS_PARALLELISM") != "false"
+
+
 def peak_memory_mb() -> float:
     unit = 1 if sys.platform == "darwin" else 1024
     return round(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit / 1e6, 1)

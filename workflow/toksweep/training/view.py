@@ -5,6 +5,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+import numpy as np
+
 BARRIER = "\ud800"  # No text holds half a surrogate pair, and no library is given one.
 # A view may write a longer string as one character, its *stand-in*. They are numbered from here.
 FIRST_STAND_IN = 0x10000
@@ -24,8 +26,15 @@ class View:
         return chunks
 
     @cached_property
+    def symbol_counts(self) -> dict[str, int]:
+        """In the distinct chunks. A Counter would take twenty times as long."""
+        text = np.frombuffer("".join(self.chunks).encode("utf-32-le"), "<u4")
+        points, counts = np.unique(text, return_counts=True)
+        return dict(zip(map(chr, points.tolist()), counts.tolist(), strict=True))
+
+    @cached_property
     def symbols(self) -> frozenset[str]:
-        return frozenset("".join(self.chunks))
+        return frozenset(self.symbol_counts)
 
     @cached_property
     def distinct_length(self) -> int:

@@ -53,6 +53,7 @@ def ratios(table: Floats, order: float | None) -> dict[str, Floats]:
     return found
 
 
-def interval(resampled: Floats) -> tuple[float, float]:
-    low, high = np.quantile(resampled, [0.025, 0.975])
-    return round(float(low), 9), round(float(high), 9)
+def intervals(*resampled: Floats) -> list[tuple[float, float]]:
+    """One call for several metrics takes hardly longer than a call for one."""
+    ends = np.quantile(resampled, [0.025, 0.975], axis=1)
+    return [(round(low, 9), round(high, 9)) for low, high in ends.T.tolist()]

@@ -1,6 +1,5 @@
 """Names for a view's symbols that suit the trainers, which work on UTF-8 bytes."""
 
-from collections import Counter
 from collections.abc import Iterator
 from functools import lru_cache
 from itertools import chain, zip_longest
@@ -18,7 +17,7 @@ class Aliases:
     """
 
     def __init__(self, view: View) -> None:
-        counts = Counter("".join(view.chunks))
+        counts = view.symbol_counts
         ranked = sorted(counts, key=lambda symbol: (-counts[symbol], symbol))
         aliases = dict(zip(ranked, _spread_characters(), strict=False))
         if view.word_marker:
