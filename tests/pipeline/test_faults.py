@@ -121,7 +121,7 @@ def test_stopped_at_each_stage_in_turn_it_resumes_to_the_same_result(
     for turn, reached in enumerate(stages if is_tracked else stages[:3], first):
         how = WAYS[turn % len(WAYS)]
         variables = {}
-        if reached is stages[3]:  # The store is created beside the training, so it may be there.
+        if reached is stages[3]:  # The store is created beside the export, so it may be there.
             for name in ("mlflow.db", ".mlflow.db.part"):
                 (results / name).unlink(missing_ok=True)
             # With no cached store to copy, this stage lasts seconds and cannot be missed.

@@ -27,10 +27,16 @@ from toksweep.store.language_models import LanguageModels, Run
 from toksweep.store.leaderboard import Row
 from toksweep.store.manifest import Results
 from toksweep.tracking import log_ahead, log_sweep
+from toksweep.tracking.connection import connected
 from toksweep.tracking.contents import group_key
-from toksweep.tracking.database import create_store, is_logged
+from toksweep.tracking.database import is_logged, load_mlflow, opened_store
 
 pytestmark = pytest.mark.xdist_group("logging")
+
+
+def create_store(uri):
+    with connected(uri):
+        pass
 
 
 @pytest.fixture(scope="module")
@@ -338,13 +344,17 @@ def test_stores_are_copies_of_a_cached_one_unless_that_is_damaged_or_out_of_reac
         (default,) = MlflowClient(uri).search_experiments()
         return default.artifact_location.startswith((tmp_path / name).as_uri())
 
+    def only_open(uri):
+        with opened_store(uri):
+            pass
+
     monkeypatch.setattr("toksweep.tracking.database.user_cache_path", lambda *_, **__: cache)
     (cache := tmp_path / "cache").mkdir()
     (damaged := cache / f"mlflow-{mlflow.__version__}-{'0' * 64}.db").write_text("half")
     assert created("first")
     (template,) = set(cache.iterdir()) - {damaged}
     with ThreadPoolExecutor() as writers:
-        list(writers.map(create_store, [f"sqlite:///{tmp_path}/second/mlflow.db"] * 3))
+        list(writers.map(only_open, [f"sqlite:///{tmp_path}/second/mlflow.db"] * 3))
     assert created("second")
     assert set(cache.iterdir()) == {damaged, template}
 
@@ -354,21 +364,47 @@ def test_stores_are_copies_of_a_cached_one_unless_that_is_damaged_or_out_of_reac
 
 def test_a_store_that_cannot_be_created_fails_the_logging_and_not_the_training(out, results):
     uri = f"sqlite:///{out}/mlflow.db/inside.db"
-    create_store(uri)
+    load_mlflow(uri)
     ahead = log_ahead(results, uri, "key")
     with pytest.raises(SweepError, match="could not log to MLflow"):
         log_sweep(results, uri, "key", ahead)
 
 
-def test_logging_ahead_needs_no_export_and_ends_in_the_same_runs(out, uri, results):
-    def contents(run_ids):
-        found = runs(uri, run_ids).items()
-        return {n: (r.info.status, r.data.metrics, r.data.params, {*r.data.tags}) for n, r in found}
+def test_a_new_store_appears_whole_or_not_at_all(tmp_path):
+    uri = f"sqlite:///{tmp_path}/mlflow.db"
+    with pytest.raises(KeyboardInterrupt), connected(uri) as client:
+        client.create_experiment("interrupted")
+        raise KeyboardInterrupt
+    assert [file.name for file in tmp_path.iterdir() if file.suffix != ".lock"] == []
+    with connected(uri) as client:
+        client.create_experiment("whole")
+        assert not (tmp_path / "mlflow.db").exists()
+    assert {found.name for found in MlflowClient(uri).search_experiments()} == {"Default", "whole"}
 
-    results.layout.best.rename(out / "aside")
+
+def test_a_new_store_does_not_replace_one_that_appears_meanwhile(out, tmp_path):
+    with pytest.raises(SweepError, match="just created"), connected(f"sqlite:///{tmp_path}/m.db"):
+        shutil.copy(out / "mlflow.db", tmp_path / "m.db")
+    assert (tmp_path / "m.db").read_bytes() == (out / "mlflow.db").read_bytes()
+
+
+def test_logging_ahead_needs_no_export_and_two_writers_give_the_runs_of_one(tmp_path, corpus):
+    def contents(run_ids):
+        found = {name: run.to_dictionary() for name, run in runs(uri, run_ids).items()}
+        for run in found.values():
+            files = [file.path for file in MlflowClient(uri).list_artifacts(run["info"]["run_id"])]
+            run["info"] = run["info"]["status"], files
+            run["data"]["tags"] = set(run["data"]["tags"])
+        return found
+
+    sizes = list(range(500, 560, 10))
+    results = Results.open(swept(tmp_path, **TINY | {"sweep.vocab_sizes": sizes}).folder)
+    uri = f"sqlite:///{tmp_path}/new/mlflow.db"
+    results.layout.best.rename(tmp_path / "aside")
     ahead = log_ahead(results, uri, "one")
-    (out / "aside").rename(results.layout.best)
-    assert len(ahead.variants) == 2
+    (tmp_path / "aside").rename(results.layout.best)
+    assert len(ahead.variants) == 12
+    assert all(MlflowClient(uri).get_run(i).info.run_name == n for n, i in ahead.variants.items())
     in_parts = log_sweep(results, uri, "one", ahead)
     assert in_parts == [ahead.parent, *ahead.variants.values()]
     assert is_logged(uri, in_parts)

@@ -86,15 +86,15 @@ rule report:
         run_step(sweep, rule, log)
 
 
-rule create_store:
-    """Create MLflow's database, on the first core that the training leaves free."""
+rule load_mlflow:
+    """Load MLflow and its empty tables, on the first core that the training leaves free."""
     localrule: True
     input:
         ancient("plan.json"),
     output:
-        touch(".state/store"),
+        touch(".state/mlflow_loaded"),
     log:
-        "logs/create_store.log",
+        "logs/load_mlflow.log",
     # A job with several threads leaves no core free, but does not keep them all busy either.
     threads: lambda wildcards: int(resources.threads(sweep, workflow.cores) == 1)
     run:
@@ -106,7 +106,7 @@ rule log_variants:
     localrule: True
     input:
         rules.choose.output,
-        rules.create_store.output,
+        rules.load_mlflow.output,
     output:
         temp(".state/logged_variants.json"),
     log:

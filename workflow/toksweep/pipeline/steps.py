@@ -215,10 +215,10 @@ def report(request: Request) -> None:
     write_record(layout.manifest, replace(results.manifest, files=digests(layout.folder, files)))
 
 
-def create_store(request: Request) -> None:
-    from toksweep.tracking.database import create_store
+def load_mlflow(request: Request) -> None:
+    from toksweep.tracking.database import load_mlflow
 
-    create_store(request.tracking_uri)
+    load_mlflow(request.tracking_uri)
 
 
 def log_variants(request: Request) -> None:

@@ -4,13 +4,13 @@ import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from importlib import import_module
 
 from toksweep.pipeline.request import Request
 from toksweep.pipeline.steps import do_step
+from toksweep.tracking.database import import_mlflow
 from toksweep.training.isolation import Worker
 
-_RULES = ("create_store", "log_variants", "track")
+_RULES = ("load_mlflow", "log_variants", "track")
 _worker: Worker[str, int] | None = None
 
 
@@ -22,7 +22,7 @@ def tracker_started(request: Request) -> Iterator[None]:
         os.chdir(request.layout.folder)
         skip_pandas()
         with suppress(Exception):  # The logging tries again, and reports it then.
-            import_module("toksweep.tracking.runs")
+            import_mlflow(request.tracking_uri)
 
     with Worker[str, int](lambda rule: do_step(rule, request)) as worker:
         if request.config.tracking.enabled:

@@ -7,7 +7,7 @@ from toksweep.config.uri import sqlite_file
 from toksweep.errors import SweepError, printable
 from toksweep.store.jobs import RunIds
 from toksweep.store.manifest import Results
-from toksweep.tracking.database import logged_runs, write_receipt
+from toksweep.tracking.database import logged_runs, write_receipt, writers_for
 
 os.environ["MLFLOW_DISABLE_TELEMETRY"] = "true"
 
@@ -28,7 +28,7 @@ def log_ahead(results: Results, uri: str, key: str) -> RunIds:
     try:
         with connected(uri) as client:
             logger = Logger(client, uri, results, key)
-            ids = RunIds() if logger.has_runs() else logger.log_variants()
+            ids = RunIds() if logger.has_runs() else logger.log_variants(writers_for(uri))
     except SweepError:
         traceback.print_exc()
         return RunIds()

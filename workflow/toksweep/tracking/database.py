@@ -1,7 +1,10 @@
 """The embedded SQLite store, which survives a kill and can be shared by several sweeps."""
 
+import errno
+import os
 import shutil
 import tempfile
+import threading
 import traceback
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
@@ -18,20 +21,24 @@ from toksweep.store.files import digest, file_digest, read_record, replacing, wr
 from toksweep.store.layout import ARTIFACTS
 
 _PREFIX = "toksweep-"
+_NO_WAITING = "PRAGMA synchronous = OFF; PRAGMA journal_mode = MEMORY"
 
 
-def create_store(uri: str) -> None:
-    """Load MLflow ahead of the logging, and create the embedded store if it is not there.
+def load_mlflow(uri: str) -> None:
+    """Do what is slow about opening a store, ahead of the logging.
 
     A failure must not stop the training. The logging tries again, and reports it then.
     """
     try:
-        import_module("mlflow")
+        import_mlflow(uri)
         if (file := sqlite_file(uri)) and not _exists(file):
-            with opened_store(uri):
-                pass
+            _empty_tables()
     except Exception:
         traceback.print_exc()
+
+
+def import_mlflow(uri: str) -> None:
+    import_module("mlflow.store.tracking.sqlalchemy_store" if sqlite_file(uri) else "mlflow")
 
 
 def is_logged(uri: str, run_ids: Collection[str]) -> bool:
@@ -79,15 +86,25 @@ def opened_store(uri: str) -> Iterator[str]:
         yield uri
         return
     file.parent.mkdir(parents=True, exist_ok=True)
-    with FileLock(_beside(file, "lock")):
-        if not _exists(file):
-            _create(file)
-        with uri_of(file) as usable:
-            yield usable + sqlite_options(uri)
+    with (
+        FileLock(_beside(file, "lock")),
+        uri_of(file, sqlite_options(uri)) if _exists(file) else _drafted(file) as usable,
+    ):
+        yield usable
+
+
+def writers_for(uri: str) -> int:
+    """How many processes should fill a store that is open.
+
+    Two gain nothing unless it is a draft, since each would wait while the other waits for the disk.
+    They are forks, which are not safe among the threads of a plain `snakemake`.
+    """
+    is_draft = (file := sqlite_file(uri)) and not _exists(file)
+    return 2 if is_draft and threading.current_thread() is threading.main_thread() else 1
 
 
 @contextmanager
-def uri_of(file: Path) -> Iterator[str]:
+def uri_of(file: Path, options: str = "") -> Iterator[str]:
     """A URI that reaches the file through a new link.
 
     SQLAlchemy would read a `?` or `%` in the real path as syntax, and open another file. A new
@@ -96,7 +113,7 @@ def uri_of(file: Path) -> Iterator[str]:
     with tempfile.TemporaryDirectory() as folder:
         link = Path(folder, "mlflow.db")
         link.symlink_to(file.absolute())
-        yield sqlite_uri(link)
+        yield sqlite_uri(link, options)
 
 
 def _beside(file: Path, suffix: str) -> Path:
@@ -112,11 +129,17 @@ def _exists(file: Path) -> bool:
     return file.exists() and file.stat().st_size > 0
 
 
-def _create(file: Path) -> None:
-    """Build the store under another name, since a kill on the way would ruin it."""
+@contextmanager
+def _drafted(file: Path) -> Iterator[str]:
+    """The URI of a new store, which gets its name only when the block ends well.
+
+    A kill or a power cut before that loses only the draft. So SQLite need not wait for the disk
+    after each of MLflow's writes, which would take a quarter of the time.
+    """
     # MlflowClient cannot be given an artifact root. It would paste the working folder into SQL,
     # which fails if that folder's name holds quotes.
     from mlflow.store.tracking.sqlalchemy_store import SqlAlchemyStore
+    from sqlalchemy import event
 
     with replacing(file) as draft, uri_of(draft) as uri:
         # SQLite would play the journal of a killed writer into the new database.
@@ -126,7 +149,19 @@ def _create(file: Path) -> None:
             shutil.copyfile(_empty_tables(), draft)
         except OSError:  # With no cache to write in, MLflow makes the tables here.
             draft.unlink(missing_ok=True)
-        SqlAlchemyStore(uri, artifact_location(file.parent, "")).engine.dispose()
+        # MLflow gives this engine to every client of the URI.
+        engine = SqlAlchemyStore(uri, artifact_location(file.parent, "")).engine
+        engine.dispose()
+        event.listen(engine, "connect", lambda database, _: database.executescript(_NO_WAITING))
+        os.register_at_fork(before=engine.dispose)  # Each writer needs a connection of its own.
+        try:
+            yield uri
+        finally:
+            engine.dispose()
+        with draft.open("rb") as written:
+            os.fsync(written)
+        if _exists(file):
+            raise FileExistsError(errno.EEXIST, "another program has just created the store")
 
 
 def _empty_tables() -> Path:

@@ -23,6 +23,7 @@ from toksweep.tracking.connection import all_pages, is_database
 from toksweep.tracking.contents import GROUP_PREFIX, RunContents, SweepContents
 from toksweep.tracking.database import artifact_location, moved_from
 from toksweep.tracking.saved_view import CURRENT, VARIANT, save_view
+from toksweep.training.isolation import side_by_side
 from toksweep.version import FORMAT_VERSION
 
 _SWEEP, _FILES, _FIGURES = "toksweep.sweep", "toksweep.files", "toksweep.figures"
@@ -30,6 +31,7 @@ _CURVES = "toksweep.curves"
 _OURS = f"tags.`{_SWEEP}` != ''"
 _PARENT = "mlflow.parentRunId"
 _VALUE_CHARACTERS = 5000  # Every MLflow store takes a param or a tag of this length.
+_WORTH_SHARING = 8  # runs; for fewer, starting the writers takes longer than it saves
 
 
 class Logger:
@@ -48,7 +50,7 @@ class Logger:
     def has_runs(self) -> bool:
         return bool(self.client.search_runs([self.experiment.experiment_id], _OURS, max_results=1))
 
-    def log_variants(self) -> RunIds:
+    def log_variants(self, writers: int = 1) -> RunIds:
         """This needs neither the export nor the report. A new parent run is left empty."""
         name = self.results.config.name
         ours = list(all_pages(self.client.search_runs, [self.experiment.experiment_id], _OURS))
@@ -59,13 +61,18 @@ class Logger:
         for run in ours:
             if run.data.tags.get(_PARENT) == parent:
                 earlier[run.data.tags.get(VARIANT)].append(run)
-        children = {}
-        tried = (row for row in self.results.rows if row.status != "dropped")
-        for wanted in map(self.contents.variant, tried):
-            place = {_PARENT: parent, VARIANT: wanted.name}
-            children[wanted.name] = self._write(
-                _run_for(wanted, earlier[wanted.name]), wanted, place
-            )
+        tried = {row.variant: row for row in self.results.rows if row.status != "dropped"}
+
+        def write(variant: str) -> str:
+            wanted = self.contents.variant(tried[variant])
+            place = {_PARENT: parent, VARIANT: variant}
+            return self._write(_run_for(wanted, earlier[variant]), wanted, place)
+
+        # The first run stores the dataset that all share, and two writers would both try to.
+        first, rest = [*tried][:1], [*tried][1:]
+        writers = writers if len(rest) >= _WORTH_SHARING else 1
+        ids = [*map(write, first), *side_by_side(write, rest, writers)]
+        children = dict(zip(tried, ids, strict=True))
         current = {parent, *children.values()}
         for run in ours:
             if run.info.run_id not in current and run.data.tags.get(CURRENT) != "false":
