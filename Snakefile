@@ -8,7 +8,7 @@ docs/architecture.md shows the rule graph.
 from pathlib import Path
 
 from toksweep.config.baselines import baseline_sources
-from toksweep.pipeline import resources
+from toksweep.pipeline import resources, tracker
 from toksweep.pipeline.dependencies import code_digest, settings_digest
 from toksweep.pipeline.snakefile import STEP, enter_sweep, print_plan, print_results, run_step
 from toksweep.store.corpus import Prepared

@@ -55,7 +55,7 @@ def assert_has(figures, wanted):
 
 @pytest.mark.parametrize("threads", [False, True])
 def test_every_size_of_a_family_agrees_with_the_slow_implementation(tmp_path, monkeypatch, threads):
-    monkeypatch.setattr("toksweep.measuring.training_text.has_threads", lambda: threads)
+    monkeypatch.setattr("toksweep.measuring.training_text.may_use_threads", lambda: threads)
     lines = motif_lines(70)
     corpus = write_corpus(tmp_path / "c.txt", lines + lines[:20])
     config, layout = prepared(tmp_path, corpus, **ONE | {"sweep.vocab_sizes": [300, 350, 420]})

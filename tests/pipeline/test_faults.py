@@ -1,6 +1,7 @@
 """Kills, crashes, limits and a full disk, each done for real."""
 
 import os
+import shutil
 import signal
 import subprocess
 from contextlib import suppress
@@ -26,7 +27,10 @@ from driving import (
     without_snakemake,
     write_corpus,
 )
+from toksweep.config.uri import sqlite_uri
 from toksweep.pipeline.start import make_request, started
+from toksweep.tracking.connection import connected
+from toksweep.training.isolation import CrashError, side_by_side
 
 # One variant that takes seconds, so that there is time to hit it.
 SLOW = TINY | {
@@ -127,6 +131,10 @@ def test_stopped_at_each_stage_in_turn_it_resumes_to_the_same_result(
             # With no cached store to copy, this stage lasts seconds and cannot be missed.
             (tmp_path / "toksweep").touch()
             variables = {"XDG_CACHE_HOME": str(tmp_path)}
+        if reached is stages[4]:  # In a store that is there already, the runs are left half done.
+            shutil.rmtree(results / "mlartifacts", ignore_errors=True)
+            with connected(sqlite_uri(results / "mlflow.db")):
+                pass
         process = start(settings, **variables)
         wait_for(lambda: reached(process))  # noqa: B023
         descendants = process.children(recursive=True)
@@ -234,3 +242,13 @@ def test_a_disk_that_fills_up_at_any_stage(tmp_path, corpus, unbroken, drive):
         assert results_of(run.folder) == unbroken
     finally:
         subprocess.run(["umount", "--lazy", disk], check=True)
+
+
+def test_no_worker_is_started_again_after_one_fails(tmp_path):
+    def fail(_):
+        (tmp_path / str(os.getpid())).touch()
+        raise ValueError("no good")
+
+    with pytest.raises(CrashError, match="no good"):
+        side_by_side(fail, range(50), 2)
+    assert len(list(tmp_path.iterdir())) <= 2

@@ -37,7 +37,7 @@ from toksweep.config.uri import redacted
 from toksweep.measuring.metrics.definitions import METRICS
 from toksweep.store.manifest import Results
 from toksweep.tracking import log_sweep
-from toksweep.tracking.database import is_logged
+from toksweep.tracking.receipt import is_logged
 
 shared = pytest.mark.xdist_group("finished")
 

@@ -3,6 +3,7 @@
 import csv
 import json
 import math
+import os
 import shutil
 import sqlite3
 import subprocess
@@ -29,7 +30,8 @@ from toksweep.store.manifest import Results
 from toksweep.tracking import log_ahead, log_sweep
 from toksweep.tracking.connection import connected
 from toksweep.tracking.contents import group_key
-from toksweep.tracking.database import is_logged, load_mlflow, opened_store
+from toksweep.tracking.database import opened_store, prepare_mlflow
+from toksweep.tracking.receipt import is_logged
 
 pytestmark = pytest.mark.xdist_group("logging")
 
@@ -85,7 +87,7 @@ def download(uri, model, folder):
 
 def test_asking_whether_a_sweep_is_logged_does_not_import_mlflow(uri, results):
     code = (
-        "import sys, toksweep.tracking.ui; from toksweep.tracking.database import is_logged; "
+        "import sys, toksweep.tracking.ui; from toksweep.tracking.receipt import is_logged; "
         "print(is_logged(sys.argv[1], sys.argv[2:]), 'mlflow' in sys.modules)"
     )
     command = [sys.executable, "-c", code, uri, *log_sweep(results, uri, "key")]
@@ -364,7 +366,7 @@ def test_stores_are_copies_of_a_cached_one_unless_that_is_damaged_or_out_of_reac
 
 def test_a_store_that_cannot_be_created_fails_the_logging_and_not_the_training(out, results):
     uri = f"sqlite:///{out}/mlflow.db/inside.db"
-    load_mlflow(uri)
+    prepare_mlflow(uri)
     ahead = log_ahead(results, uri, "key")
     with pytest.raises(SweepError, match="could not log to MLflow"):
         log_sweep(results, uri, "key", ahead)
@@ -401,7 +403,10 @@ def test_logging_ahead_needs_no_export_and_two_writers_give_the_runs_of_one(tmp_
     results = Results.open(swept(tmp_path, **TINY | {"sweep.vocab_sizes": sizes}).folder)
     uri = f"sqlite:///{tmp_path}/new/mlflow.db"
     results.layout.best.rename(tmp_path / "aside")
-    ahead = log_ahead(results, uri, "one")
+    forks = []
+    os.register_at_fork(before=lambda: forks.append(1))
+    ahead = log_ahead(results, uri, "one", writers=2)
+    assert len(forks) == 2
     (tmp_path / "aside").rename(results.layout.best)
     assert len(ahead.variants) == 12
     assert all(MlflowClient(uri).get_run(i).info.run_name == n for n, i in ahead.variants.items())

@@ -2,6 +2,7 @@
 
 import json
 import random
+from collections import Counter
 
 import pytest
 from tokenizers import Tokenizer, models, pre_tokenizers
@@ -175,3 +176,8 @@ def test_effort_is_saved_on_words_only_if_they_do_not_recur(recurring):
     lines = [f"▁line{n}▁" + ("word" * 20 if recurring else f"{n:080}") for n in range(1000)]
     effort = unigram_effort(View(lines, "▁"), Budget(pieces=500, longest=16, effort="fast"))
     assert (effort == Effort()) == recurring
+
+
+def test_a_views_symbols_are_counted_across_its_slices(monkeypatch):
+    monkeypatch.setattr("toksweep.training.view._COUNTED_AT_ONCE", 3)
+    assert View(["ab\0a", "é𝄞aé", "ab\0a", ""]).symbol_counts == Counter("ab\0aé𝄞aé")

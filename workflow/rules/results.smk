@@ -86,15 +86,15 @@ rule report:
         run_step(sweep, rule, log)
 
 
-rule load_mlflow:
+rule prepare_mlflow:
     """Load MLflow and its empty tables, on the first core that the training leaves free."""
     localrule: True
     input:
         ancient("plan.json"),
     output:
-        touch(".state/mlflow_loaded"),
+        touch(".state/mlflow_prepared"),
     log:
-        "logs/load_mlflow.log",
+        "logs/prepare_mlflow.log",
     # A job with several threads leaves no core free, but does not keep them all busy either.
     threads: lambda wildcards: int(resources.threads(sweep, workflow.cores) == 1)
     run:
@@ -106,14 +106,14 @@ rule log_variants:
     localrule: True
     input:
         rules.choose.output,
-        rules.load_mlflow.output,
+        rules.prepare_mlflow.output,
     output:
         temp(".state/logged_variants.json"),
     log:
         "logs/log_variants.log",
     threads: 0  # The export must not wait for it.
     run:
-        run_step(sweep, rule, log)
+        run_step(sweep, rule, log, str(tracker.writers(workflow.cores)))
 
 
 rule track:

@@ -13,7 +13,7 @@ from toksweep.measuring.tokens.batch import Encoded, Floats, batches_of
 from toksweep.measuring.tokens.encoders import Encoder, TokenizersEncoder
 from toksweep.measuring.tokens.words import Words, is_cut_back, word_settings
 from toksweep.store.corpus import Line
-from toksweep.training.isolation import has_threads
+from toksweep.training.isolation import may_use_threads
 from toksweep.units import Language
 
 
@@ -68,8 +68,8 @@ class TrainingText:
         if earlier and is_cut_back(encoder, earlier):
             return [Words.from_tokens(earlier, tokens).encode(encoder) for tokens in its_tokens]
         is_bpe = encoder.file["model"]["type"] == "BPE"
-        if is_bpe and not encoder.file["pre_tokenizer"] and has_threads():
-            # No word recurs, and only the file itself can use threads.
+        if is_bpe and not encoder.file["pre_tokenizer"] and may_use_threads():
+            # No word recurs, so it is quicker to encode whole lines on several threads.
             self._earlier = encoder, self._encode_lines(encoder)
             return self._earlier[1]
         if word_settings(encoder) != self._settings_of_words:

@@ -12,7 +12,7 @@ from toksweep.store.choice import CHOICE, is_intact
 from toksweep.store.files import read_record
 from toksweep.store.jobs import Written, changed
 from toksweep.store.layout import Layout
-from toksweep.tracking.database import is_logged
+from toksweep.tracking.receipt import is_logged
 
 
 def discard_unsound_outputs(request: Request) -> None:

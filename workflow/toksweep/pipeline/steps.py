@@ -215,17 +215,18 @@ def report(request: Request) -> None:
     write_record(layout.manifest, replace(results.manifest, files=digests(layout.folder, files)))
 
 
-def load_mlflow(request: Request) -> None:
-    from toksweep.tracking.database import load_mlflow
+def prepare_mlflow(request: Request) -> None:
+    from toksweep.tracking.database import prepare_mlflow
 
-    load_mlflow(request.tracking_uri)
+    prepare_mlflow(request.tracking_uri)
 
 
-def log_variants(request: Request) -> None:
+def log_variants(request: Request, writers: str = "1") -> None:
     from toksweep.pipeline.dependencies import variants_digest
     from toksweep.tracking import log_ahead
 
-    ids = log_ahead(chosen_results(request), request.tracking_uri, variants_digest(request))
+    results, key = chosen_results(request), variants_digest(request)
+    ids = log_ahead(results, request.tracking_uri, key, int(writers))
     write_record(request.layout.logged_variants, ids)
 
 

@@ -10,8 +10,9 @@ from toksweep.pipeline.steps import do_step
 from toksweep.tracking.database import import_mlflow
 from toksweep.training.isolation import Worker
 
-_RULES = ("load_mlflow", "log_variants", "track")
-_worker: Worker[str, int] | None = None
+_RULES = ("prepare_mlflow", "log_variants", "track")
+_MOST_WRITERS = 2  # SQLite is locked for about half of each one's time.
+_worker: Worker[tuple[str, ...], int] | None = None
 
 
 @contextmanager
@@ -24,7 +25,7 @@ def tracker_started(request: Request) -> Iterator[None]:
         with suppress(Exception):  # The logging tries again, and reports it then.
             import_mlflow(request.tracking_uri)
 
-    with Worker[str, int](lambda rule: do_step(rule, request)) as worker:
+    with Worker[tuple[str, ...], int](lambda job: do_step(job[0], request, *job[1:])) as worker:
         if request.config.tracking.enabled:
             worker.start(first=load)
             _worker = worker
@@ -33,7 +34,14 @@ def tracker_started(request: Request) -> Iterator[None]:
 
 def do_step_here_or_there(rule: str, request: Request, *names: str) -> int:
     """Plain `snakemake` has no tracker, and does every step in its own process."""
-    return _worker.call(rule) if _worker and rule in _RULES else do_step(rule, request, *names)
+    if _worker and rule in _RULES:
+        return _worker.call((rule, *names))
+    return do_step(rule, request, *names)
+
+
+def writers(cores: int) -> int:
+    """How many processes may fill MLflow. They are forks, so not among Snakemake's own threads."""
+    return min(cores, _MOST_WRITERS) if _worker else 1
 
 
 def skip_pandas() -> None:

@@ -7,12 +7,13 @@ from toksweep.config.uri import sqlite_file
 from toksweep.errors import SweepError, printable
 from toksweep.store.jobs import RunIds
 from toksweep.store.manifest import Results
-from toksweep.tracking.database import logged_runs, write_receipt, writers_for
+from toksweep.tracking.database import is_new
+from toksweep.tracking.receipt import logged_runs, write_receipt
 
 os.environ["MLFLOW_DISABLE_TELEMETRY"] = "true"
 
 
-def log_ahead(results: Results, uri: str, key: str) -> RunIds:
+def log_ahead(results: Results, uri: str, key: str, writers: int = 1) -> RunIds:
     """Do the part of `log_sweep` that needs neither the export nor the report.
 
     A failure must not stop those, so `log_sweep` tries again and reports it. A server is left to
@@ -28,7 +29,9 @@ def log_ahead(results: Results, uri: str, key: str) -> RunIds:
     try:
         with connected(uri) as client:
             logger = Logger(client, uri, results, key)
-            ids = RunIds() if logger.has_runs() else logger.log_variants(writers_for(uri))
+            # A second writer helps only with a draft, whose writes do not wait for the disk.
+            writers = writers if is_new(uri) else 1
+            ids = RunIds() if logger.has_runs() else logger.log_variants(writers)
     except SweepError:
         traceback.print_exc()
         return RunIds()

@@ -4,66 +4,44 @@ import errno
 import os
 import shutil
 import tempfile
-import threading
 import traceback
-from collections.abc import Collection, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib import import_module
 from pathlib import Path
+from typing import TYPE_CHECKING
 from urllib.parse import unquote
 
 from filelock import FileLock
 from platformdirs import user_cache_path
 
-from toksweep.config.uri import registry_uri, sqlite_file, sqlite_options, sqlite_uri
-from toksweep.errors import InputError
-from toksweep.store.files import digest, file_digest, read_record, replacing, write_record
+from toksweep.config.uri import sqlite_file, sqlite_options, sqlite_uri
+from toksweep.store.files import digest, file_digest, replacing
 from toksweep.store.layout import ARTIFACTS
+
+if TYPE_CHECKING:
+    from sqlalchemy import Engine
 
 _PREFIX = "toksweep-"
 _NO_WAITING = "PRAGMA synchronous = OFF; PRAGMA journal_mode = MEMORY"
 
 
-def load_mlflow(uri: str) -> None:
+def prepare_mlflow(uri: str) -> None:
     """Do what is slow about opening a store, ahead of the logging.
 
     A failure must not stop the training. The logging tries again, and reports it then.
     """
     try:
         import_mlflow(uri)
-        if (file := sqlite_file(uri)) and not _exists(file):
+        if is_new(uri):
             _empty_tables()
     except Exception:
         traceback.print_exc()
 
 
 def import_mlflow(uri: str) -> None:
+    """MLflow would import its SQL store only on first use, and that takes nearly as long again."""
     import_module("mlflow.store.tracking.sqlalchemy_store" if sqlite_file(uri) else "mlflow")
-
-
-def is_logged(uri: str, run_ids: Collection[str]) -> bool:
-    """Whether the runs and their champion are surely still there.
-
-    Asking MLflow would add seconds to every command. So the answer is yes only for an embedded
-    store that nobody else has changed since. No is safe: logging again adds nothing twice.
-    """
-    return bool(run_ids) and set(run_ids) <= logged_runs(uri)
-
-
-def logged_runs(uri: str) -> set[str]:
-    """The runs on the store's receipt, or none if the store has changed since it was written."""
-    if (file := sqlite_file(uri)) and registry_uri(uri) == uri:
-        with suppress(InputError, OSError, KeyError):
-            receipt = read_record(_beside(file, "receipt"))
-            if receipt["store"] == _state(file):
-                return set(receipt["runs"])
-    return set()
-
-
-def write_receipt(uri: str, run_ids: Collection[str]) -> None:
-    if (file := sqlite_file(uri)) and registry_uri(uri) == uri:
-        with FileLock(_beside(file, "lock")):
-            write_record(_beside(file, "receipt"), {"store": _state(file), "runs": sorted(run_ids)})
 
 
 def artifact_location(root: Path, experiment: str) -> str:
@@ -86,21 +64,16 @@ def opened_store(uri: str) -> Iterator[str]:
         yield uri
         return
     file.parent.mkdir(parents=True, exist_ok=True)
-    with (
-        FileLock(_beside(file, "lock")),
-        uri_of(file, sqlite_options(uri)) if _exists(file) else _drafted(file) as usable,
-    ):
-        yield usable
+    with FileLock(beside(file, "lock")):
+        opened = uri_of if _exists(file) else _drafted
+        with opened(file, sqlite_options(uri)) as usable:
+            yield usable
 
 
-def writers_for(uri: str) -> int:
-    """How many processes should fill a store that is open.
-
-    Two gain nothing unless it is a draft, since each would wait while the other waits for the disk.
-    They are forks, which are not safe among the threads of a plain `snakemake`.
-    """
-    is_draft = (file := sqlite_file(uri)) and not _exists(file)
-    return 2 if is_draft and threading.current_thread() is threading.main_thread() else 1
+def is_new(uri: str) -> bool:
+    """Whether this is an embedded store that is not there yet, or is open as a draft."""
+    file = sqlite_file(uri)
+    return file is not None and not _exists(file)
 
 
 @contextmanager
@@ -116,12 +89,8 @@ def uri_of(file: Path, options: str = "") -> Iterator[str]:
         yield sqlite_uri(link, options)
 
 
-def _beside(file: Path, suffix: str) -> Path:
+def beside(file: Path, suffix: str) -> Path:
     return file.with_name(f".{file.name}.{suffix}")
-
-
-def _state(file: Path) -> str:
-    return digest(str(file.resolve()), file_digest(file), (file.parent / ARTIFACTS).is_dir())
 
 
 def _exists(file: Path) -> bool:
@@ -130,18 +99,16 @@ def _exists(file: Path) -> bool:
 
 
 @contextmanager
-def _drafted(file: Path) -> Iterator[str]:
+def _drafted(file: Path, options: str = "") -> Iterator[str]:
     """The URI of a new store, which gets its name only when the block ends well.
 
-    A kill or a power cut before that loses only the draft. So SQLite need not wait for the disk
-    after each of MLflow's writes, which would take a quarter of the time.
+    A kill or a power cut before that loses only the draft.
     """
     # MlflowClient cannot be given an artifact root. It would paste the working folder into SQL,
     # which fails if that folder's name holds quotes.
     from mlflow.store.tracking.sqlalchemy_store import SqlAlchemyStore
-    from sqlalchemy import event
 
-    with replacing(file) as draft, uri_of(draft) as uri:
+    with replacing(file) as draft, uri_of(draft, options) as uri:
         # SQLite would play the journal of a killed writer into the new database.
         for leftover in (draft, Path(f"{draft}-journal"), Path(f"{file}-journal")):
             leftover.unlink(missing_ok=True)
@@ -150,18 +117,27 @@ def _drafted(file: Path) -> Iterator[str]:
         except OSError:  # With no cache to write in, MLflow makes the tables here.
             draft.unlink(missing_ok=True)
         # MLflow gives this engine to every client of the URI.
-        engine = SqlAlchemyStore(uri, artifact_location(file.parent, "")).engine
-        engine.dispose()
-        event.listen(engine, "connect", lambda database, _: database.executescript(_NO_WAITING))
-        os.register_at_fork(before=engine.dispose)  # Each writer needs a connection of its own.
-        try:
+        with _never_waiting(SqlAlchemyStore(uri, artifact_location(file.parent, "")).engine):
             yield uri
-        finally:
-            engine.dispose()
         with draft.open("rb") as written:
             os.fsync(written)
         if _exists(file):
             raise FileExistsError(errno.EEXIST, "another program has just created the store")
+
+
+@contextmanager
+def _never_waiting(engine: "Engine") -> Iterator[None]:
+    """Waiting for the disk after each write takes a quarter of the logging, and blocks others."""
+    from sqlalchemy import event
+
+    engine.dispose()  # The setting reaches only new connections.
+    event.listen(engine, "connect", lambda database, _: database.executescript(_NO_WAITING))
+    # No connection may be shared with a forked writer. Once the block ends, this has none to close.
+    os.register_at_fork(before=engine.dispose)
+    try:
+        yield
+    finally:
+        engine.dispose()
 
 
 def _empty_tables() -> Path:

@@ -31,7 +31,7 @@ _CURVES = "toksweep.curves"
 _OURS = f"tags.`{_SWEEP}` != ''"
 _PARENT = "mlflow.parentRunId"
 _VALUE_CHARACTERS = 5000  # Every MLflow store takes a param or a tag of this length.
-_WORTH_SHARING = 8  # runs; for fewer, starting the writers takes longer than it saves
+_FEWEST_RUNS_TO_SHARE = 8  # For fewer, starting the writers takes longer than it saves.
 
 
 class Logger:
@@ -70,7 +70,7 @@ class Logger:
 
         # The first run stores the dataset that all share, and two writers would both try to.
         first, rest = [*tried][:1], [*tried][1:]
-        writers = writers if len(rest) >= _WORTH_SHARING else 1
+        writers = writers if len(rest) >= _FEWEST_RUNS_TO_SHARE else 1
         ids = [*map(write, first), *side_by_side(write, rest, writers)]
         children = dict(zip(tried, ids, strict=True))
         current = {parent, *children.values()}

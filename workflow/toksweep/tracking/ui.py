@@ -33,7 +33,7 @@ def _find_store(folder: Path) -> Path:
         if (candidate / STORE_NAME).is_file():
             return (candidate / STORE_NAME).resolve()
     raise InputError(
-        f"{folder} has no {STORE_NAME}. Run a sweep first, or name the folder given as --out."
+        f"{folder} has no {STORE_NAME}. Let a sweep finish, or name the folder given as --out."
     )
 
 

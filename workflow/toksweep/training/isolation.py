@@ -55,7 +55,7 @@ def use_threads(count: int) -> None:
         os.environ.pop("TOKENIZERS_PARALLELISM", None)
 
 
-def has_threads() -> bool:
+def may_use_threads() -> bool:
     return os.environ.get("TOKENIZERS_PARALLELISM") != "false"
 
 
@@ -146,11 +146,17 @@ def side_by_side(work: Callable[[A], T], arguments: Iterable[A], processes: int)
     if processes == 1:
         return list(map(work, arguments))
     idle: SimpleQueue[Worker[A, T]] = SimpleQueue()
+    failures: list[Exception] = []
 
     def in_a_child(argument: A) -> T:
         worker = idle.get()
         try:
+            if failures:  # A failed worker would fork again, among threads.
+                raise failures[0]
             return worker.call(argument)
+        except Exception as error:
+            failures.append(error)
+            raise
         finally:
             idle.put(worker)
 

@@ -10,6 +10,7 @@ import numpy as np
 BARRIER = "\ud800"  # No text holds half a surrogate pair, and no library is given one.
 # A view may write a longer string as one character, its *stand-in*. They are numbered from here.
 FIRST_STAND_IN = 0x10000
+_COUNTED_AT_ONCE = 1_000_000  # symbols, each of which then takes ten bytes
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,11 +27,14 @@ class View:
         return chunks
 
     @cached_property
-    def symbol_counts(self) -> dict[str, int]:
-        """In the distinct chunks. A Counter would take twenty times as long."""
-        text = np.frombuffer("".join(self.chunks).encode("utf-32-le"), "<u4")
-        points, counts = np.unique(text, return_counts=True)
-        return dict(zip(map(chr, points.tolist()), counts.tolist(), strict=True))
+    def symbol_counts(self) -> Counter[str]:
+        """How often each symbol occurs in the distinct chunks. numpy counts 20 times as fast."""
+        text, counts = "".join(self.chunks), Counter[str]()
+        for start in range(0, len(text), _COUNTED_AT_ONCE):
+            part = text[start : start + _COUNTED_AT_ONCE].encode("utf-32-le")
+            points, times = np.unique(np.frombuffer(part, "<u4"), return_counts=True)
+            counts.update(dict(zip(map(chr, points.tolist()), times.tolist(), strict=True)))
+        return counts
 
     @cached_property
     def symbols(self) -> frozenset[str]:

@@ -54,6 +54,6 @@ def ratios(table: Floats, order: float | None) -> dict[str, Floats]:
 
 
 def intervals(*resampled: Floats) -> list[tuple[float, float]]:
-    """One call for several metrics takes hardly longer than a call for one."""
+    """The 95% interval of each metric. Several take hardly longer than one."""
     ends = np.quantile(resampled, [0.025, 0.975], axis=1)
     return [(round(low, 9), round(high, 9)) for low, high in ends.T.tolist()]
