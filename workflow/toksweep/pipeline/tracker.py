@@ -4,6 +4,7 @@ import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from importlib import import_module
 
 from toksweep.pipeline.request import Request
 from toksweep.pipeline.steps import do_step
@@ -11,6 +12,8 @@ from toksweep.tracking.database import import_mlflow
 from toksweep.training.isolation import Worker
 
 _RULES = ("prepare_mlflow", "log_variants", "track")
+# Snakemake and MLflow both import these. Doing so before the fork spares one of them the work.
+_NEEDED_BY_BOTH = ("sqlalchemy.orm", "requests", "google.protobuf.descriptor_pb2", "psutil")
 _MOST_WRITERS = 2  # SQLite is locked for about half of each one's time.
 _worker: Worker[tuple[str, ...], int] | None = None
 
@@ -27,6 +30,8 @@ def tracker_started(request: Request) -> Iterator[None]:
 
     with Worker[tuple[str, ...], int](lambda job: do_step(job[0], request, *job[1:])) as worker:
         if request.config.tracking.enabled:
+            for module in _NEEDED_BY_BOTH:
+                import_module(module)
             worker.start(first=load)
             _worker = worker
         yield
