@@ -7,7 +7,7 @@ import socket
 import sqlite3
 import subprocess
 import threading
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
@@ -97,18 +97,14 @@ def served(finished, tmp_path_factory):
         cwd=results.parent,
         stdout=subprocess.PIPE,
         text=True,
-        start_new_session=True,
     )
     try:
         printed = [server.stdout.readline() for _ in range(3)]  # The links wait for the server.
         yield Served(f"http://127.0.0.1:{port}", results, printed, experiment.tags, settings, down)
-        server.terminate()
-        assert server.wait() == 0
-        wait_for(lambda: socket.socket().connect_ex(("127.0.0.1", port)), seconds=20)
     finally:
-        with suppress(ProcessLookupError):
-            os.killpg(server.pid, signal.SIGKILL)
-        server.wait()
+        server.terminate()
+    assert server.wait() == 0
+    wait_for(lambda: socket.socket().connect_ex(("127.0.0.1", port)), seconds=20)
 
 
 @shared
@@ -144,6 +140,21 @@ def test_the_champion_loads_by_its_alias(finished, tmp_path):
         loaded.to_str()
         == Tokenizer.from_file(str(finished.folder / "best" / "tokenizer.json")).to_str()
     )
+
+
+@shared
+@pytest.mark.slow
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGHUP])
+def test_ui_stops_quietly_on_ctrl_c_or_a_closed_terminal(finished, number):
+    port = free_port()
+    words = [*TOKSWEEP, "ui", finished.folder.parent, "--port", str(port)]
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
+    with subprocess.Popen(words, **pipes, text=True, start_new_session=True) as ui:
+        assert any(line.startswith("corpus: ") for line in ui.stdout)
+        os.killpg(ui.pid, number)  # A terminal signals the whole group.
+        said, _ = ui.communicate(timeout=60)  # It ends once no process holds the pipe.
+    assert (ui.returncode, said) == (0, "")
+    assert socket.socket().connect_ex(("127.0.0.1", port))
 
 
 @shared

@@ -9,8 +9,6 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-import psutil
-
 from toksweep.config.uri import STORE_NAME, sqlite_uri
 from toksweep.errors import InputError, SweepError, printable
 from toksweep.tracking.database import moved_from, uri_of
@@ -49,14 +47,19 @@ def _require_free(port: int) -> None:
 def _serve(store: Path, port: int) -> int:
     # By default MLflow starts four workers and a job queue, which take six times the memory.
     environment = os.environ | {"MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false"}
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    for number in (signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT):
+        if signal.getsignal(number) != signal.SIG_IGN:  # as `nohup` sets it
+            signal.signal(number, signal.default_int_handler)
     with uri_of(store) as uri:
         command = [sys.executable, "-P", "-m", "mlflow", "ui", "--backend-store-uri", uri]
         command += ["--host", HOST, "--port", str(port), "--workers", "1"]
         command += ["--registry-store-uri", uri]
         # A line for each request would scroll the links out of sight.
         command += ["--uvicorn-opts", "--log-level warning"]
-        server = subprocess.Popen(command, env=environment, cwd=store.parent)
+        # Only we stop it. The terminal's Ctrl-C on top of that would make it print a traceback.
+        server = subprocess.Popen(
+            command, env=environment, cwd=store.parent, start_new_session=True
+        )
         try:
             links = _links(store, port)
             while server.poll() is None:
@@ -68,10 +71,8 @@ def _serve(store: Path, port: int) -> int:
         except KeyboardInterrupt:
             return 0
         finally:
-            with suppress(psutil.NoSuchProcess):
-                for process in psutil.Process(server.pid).children(recursive=True):
-                    process.terminate()
-            server.terminate()
+            with suppress(ProcessLookupError):
+                os.killpg(server.pid, signal.SIGTERM)
             server.wait()
 
 
