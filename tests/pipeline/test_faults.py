@@ -4,6 +4,7 @@ import os
 import shutil
 import signal
 import subprocess
+import sys
 from contextlib import suppress
 
 import psutil
@@ -166,6 +167,28 @@ def test_a_busy_trainer_does_not_outlive_a_killed_run(tmp_path, start, library):
     process.kill()
     wait_for(lambda: not alive(descendants), seconds=10)
     assert not (tmp_path / "results" / "corpus" / "variants" / name / "tokenizer.json").exists()
+
+
+def test_a_ctrl_c_that_python_discards_still_stops_the_command():
+    program = """
+import time
+from toksweep import cli, commands
+
+class Finalized:
+    def __del__(self):
+        raise KeyboardInterrupt
+
+def run(arguments):
+    Finalized()
+    time.sleep(10)
+    return 0
+
+commands.run = run
+raise SystemExit(cli.main())
+"""
+    done = subprocess.run([sys.executable, "-c", program, "run"], capture_output=True, text=True)
+    assert done.returncode == 130
+    assert done.stderr.startswith("Interrupted.")
 
 
 def test_a_segfault_fails_one_variant_which_is_tried_again(tmp_path, start):

@@ -5,6 +5,7 @@ import atexit
 import gc
 import io
 import os
+import signal
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -33,6 +34,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     arguments = _parser().parse_args(words, argparse.Namespace(snakemake=passed_on))
     if argv is None:  # The process is ours, and not that of a program which calls us.
         _start_quickly()
+        sys.unraisablehook = _repeat_lost_interrupt
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
@@ -58,6 +60,15 @@ def _start_quickly() -> None:
     atexit.register(gc.freeze)
     os.environ["OPENBLAS_NUM_THREADS"] = "1"  # Its idle threads would spin.
     os.environ["PYDANTIC_DISABLE_PLUGINS"] = "__all__"  # Looking for them reads every package.
+
+
+def _repeat_lost_interrupt(lost: "sys.UnraisableHookArgs") -> None:
+    """Python discards a Ctrl-C that lands in a finalizer, or in some of pydantic's Rust code."""
+    if lost.exc_type is KeyboardInterrupt:
+        signal.signal(signal.SIGALRM, signal.default_int_handler)
+        signal.setitimer(signal.ITIMER_REAL, 0.001)  # Raised in here, it would be lost again.
+    else:
+        sys.__unraisablehook__(lost)
 
 
 def _parser() -> argparse.ArgumentParser:
