@@ -4,6 +4,7 @@ import csv
 import io
 import json
 import os
+import signal
 import socket
 import subprocess
 import sys
@@ -14,6 +15,7 @@ from importlib import import_module
 from pathlib import Path
 from unittest import mock
 
+import psutil
 import pytest
 from tokenizers import Tokenizer
 
@@ -247,6 +249,20 @@ def require(present, what):
     """Skip a test that needs something optional; in CI, which installs it all, fail."""
     if not present:
         (pytest.fail if os.environ.get("TOKSWEEP_FULL_TESTS") else pytest.skip)(f"needs {what}")
+
+
+def from_a_terminal(words, **options):
+    """Start toksweep in a process group of its own, which a test can signal as a terminal does."""
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
+    # A test runner in the background may ignore these signals, and children would inherit that.
+    numbers = (signal.SIGINT, signal.SIGHUP)
+    previous = {number: signal.signal(number, signal.default_int_handler) for number in numbers}
+    try:
+        command = [*TOKSWEEP, *words]
+        return psutil.Popen(command, text=True, start_new_session=True, **pipes, **options)
+    finally:
+        for number, handler in previous.items():
+            signal.signal(number, handler)
 
 
 def free_port():

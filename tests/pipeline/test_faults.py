@@ -14,9 +14,9 @@ from mlflow import MlflowClient
 import toksweep as api
 from driving import (
     TINY,
-    TOKSWEEP,
     TRACKED,
     flags,
+    from_a_terminal,
     motif_lines,
     require,
     results_of,
@@ -48,13 +48,8 @@ def start(tmp_path):
     processes = []
 
     def run(settings, **variables):
-        command = [*TOKSWEEP, "run", "--corpus", "corpus.txt", *flags(settings)]
-        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
-        where = {"cwd": tmp_path, "env": os.environ | variables}
-        # A test runner in the background may ignore SIGINT, and children would inherit that.
-        previous = signal.signal(signal.SIGINT, signal.default_int_handler)
-        processes.append(psutil.Popen(command, text=True, start_new_session=True, **where, **pipes))
-        signal.signal(signal.SIGINT, previous)
+        words = ["run", "--corpus", "corpus.txt", *flags(settings)]
+        processes.append(from_a_terminal(words, cwd=tmp_path, env=os.environ | variables))
         return processes[-1]
 
     yield run

@@ -24,6 +24,7 @@ from driving import (
     TRACKED,
     Run,
     free_port,
+    from_a_terminal,
     motif_lines,
     require,
     scheduled,
@@ -147,9 +148,7 @@ def test_the_champion_loads_by_its_alias(finished, tmp_path):
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGHUP])
 def test_ui_stops_quietly_on_ctrl_c_or_a_closed_terminal(finished, number):
     port = free_port()
-    words = [*TOKSWEEP, "ui", finished.folder.parent, "--port", str(port)]
-    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
-    with subprocess.Popen(words, **pipes, text=True, start_new_session=True) as ui:
+    with from_a_terminal(["ui", finished.folder.parent, "--port", str(port)]) as ui:
         assert any(line.startswith("corpus: ") for line in ui.stdout)
         os.killpg(ui.pid, number)  # A terminal signals the whole group.
         said, _ = ui.communicate(timeout=60)  # It ends once no process holds the pipe.
