@@ -14,7 +14,7 @@ from toksweep.pipeline.snakefile import STEP, enter_sweep, print_plan, print_res
 from toksweep.store.corpus import Prepared
 from toksweep.store.files import read_record
 from toksweep.store.jobs import Contenders, Finalists, Plan
-from toksweep.training.isolation import use_threads
+from toksweep.processes import use_threads
 from toksweep.training.plan import families_of, jobs_of
 
 sweep = enter_sweep(config, workflow.configfiles)

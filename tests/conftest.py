@@ -8,7 +8,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from driving import SMALL, sweep, write_corpus
-from toksweep.training.isolation import Worker
+from toksweep.processes import Worker
 
 os.environ.update(MLFLOW_DISABLE_TELEMETRY="true", TOKENIZERS_PARALLELISM="false")
 os.environ.pop("MLFLOW_TRACKING_URI", None)

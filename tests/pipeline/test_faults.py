@@ -30,8 +30,8 @@ from driving import (
 )
 from toksweep.config.uri import sqlite_uri
 from toksweep.pipeline.start import make_request, started
+from toksweep.processes import CrashError, side_by_side
 from toksweep.tracking.connection import connected
-from toksweep.training.isolation import CrashError, side_by_side
 
 # One variant that takes seconds, so that there is time to hit it.
 SLOW = TINY | {

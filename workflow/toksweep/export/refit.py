@@ -9,13 +9,13 @@ from toksweep.config.schema import Config
 from toksweep.corpus.sampling import draw, extents
 from toksweep.errors import SweepError
 from toksweep.export.contents import write_contents
+from toksweep.processes import CrashError, isolated
 from toksweep.store.choice import Refit, write_choice
 from toksweep.store.corpus import SPLITS, Inventory, Line, Prepared
 from toksweep.store.files import file_digest
 from toksweep.store.layout import Layout
 from toksweep.training.extension.family import ExtensionTrainer
 from toksweep.training.family import DoesNotFitError, Trainer
-from toksweep.training.isolation import CrashError, isolated
 from toksweep.training.names import Variant, only
 from toksweep.units import unit_counts
 

@@ -13,13 +13,13 @@ from toksweep.config.baselines import BASELINE, base_name, baseline_sources
 from toksweep.config.schema import Config
 from toksweep.errors import SweepError
 from toksweep.measuring.variant import Measurer
+from toksweep.processes import CrashError, Worker, peak_memory_mb
 from toksweep.store.files import read_record, write_bytes, write_text
 from toksweep.store.jobs import Learned, Plan, Variants, digests
 from toksweep.store.layout import Layout
 from toksweep.store.variant import Resources, VariantResult, write_result
 from toksweep.training.extension.family import Extension, ExtensionTrainer
 from toksweep.training.family import DoesNotFitError, Trainer
-from toksweep.training.isolation import CrashError, Worker, peak_memory_mb
 from toksweep.training.names import Family, Variant
 from toksweep.training.pretrained import fetch
 

@@ -12,8 +12,8 @@ from toksweep.measuring.metrics.ngram import ORDERS, NgramModel
 from toksweep.measuring.tokens.batch import Encoded, Floats, batches_of
 from toksweep.measuring.tokens.encoders import Encoder, TokenizersEncoder
 from toksweep.measuring.tokens.words import Words, is_cut_back, word_settings
+from toksweep.processes import may_use_threads
 from toksweep.store.corpus import Line
-from toksweep.training.isolation import may_use_threads
 from toksweep.units import Language
 
 

@@ -32,7 +32,7 @@ _TRAINING = ("language", "min_count", "seed", "byte_fallback", "sweep", "trainin
 _WHOLE_CONFIG = tuple(field.name for field in fields(Config))
 
 _READ = ("units", "config", "store", "reading", "corpus", "wording.py", "pipeline/steps.py")
-_TRAIN = (*_READ, "training", "measuring")
+_TRAIN = (*_READ, "processes.py", "training", "measuring")
 _SELECT = (*_TRAIN, "selection")
 _TRAINERS = ("tokenizers", "sentencepiece")
 

@@ -21,7 +21,7 @@ from platformdirs import PlatformDirs
 
 from toksweep.errors import printable
 from toksweep.pipeline.request import Request
-from toksweep.training.isolation import PARENT_VARIABLE
+from toksweep.processes import PARENT_VARIABLE
 
 _PACKAGE = Path(__file__).parents[1]
 # A wheel carries the workflow within the package, and a checkout has it at its root.

@@ -14,7 +14,7 @@ if __name__ == "__main__":
 
     from toksweep.pipeline.request import Request
     from toksweep.pipeline.steps import do_step
-    from toksweep.training.isolation import follow_parent, use_threads
+    from toksweep.processes import follow_parent, use_threads
 
     follow_parent()
     use_threads(int(os.environ.get("OMP_NUM_THREADS", "1")))  # Snakemake sets it to the threads.

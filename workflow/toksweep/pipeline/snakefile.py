@@ -18,10 +18,10 @@ from toksweep.config.load import dotted
 from toksweep.errors import SweepError, explained_os_errors, printable
 from toksweep.pipeline.request import FOLDER_VARIABLE, Request
 from toksweep.pipeline.tracker import do_step_here_or_there, skip_pandas
+from toksweep.processes import PARENT_VARIABLE, follow_parent, use_threads
 from toksweep.store.files import read_record
 from toksweep.store.jobs import Plan
 from toksweep.store.manifest import Results
-from toksweep.training.isolation import PARENT_VARIABLE, follow_parent, use_threads
 from toksweep.training.plan import overview
 
 # Unigram makes and frees millions of small objects, and numpy many large ones. A job is faster if

@@ -10,6 +10,7 @@ from pathlib import Path
 from toksweep.config.schema import storable
 from toksweep.errors import InputError, SweepError, explained_os_errors, printable
 from toksweep.pipeline.request import Request
+from toksweep.processes import CrashError, isolated
 from toksweep.store.choice import CHOICE
 from toksweep.store.corpus import SPLITS
 from toksweep.store.files import file_digest, read_record, write_record, write_text
@@ -26,7 +27,6 @@ from toksweep.store.jobs import (
 from toksweep.store.leaderboard import read_leaderboard
 from toksweep.store.manifest import Manifest, Results, relative_paths, tokenizer_digests
 from toksweep.store.verdict import Verdict
-from toksweep.training.isolation import CrashError, isolated
 
 # How a step's error starts, by the exit status that it calls for.
 ERROR_PREFIXES = {2: "error: ", 1: "failure: "}

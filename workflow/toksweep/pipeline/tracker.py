@@ -8,8 +8,8 @@ from importlib import import_module
 
 from toksweep.pipeline.request import Request
 from toksweep.pipeline.steps import do_step
+from toksweep.processes import Worker
 from toksweep.tracking.database import import_mlflow
-from toksweep.training.isolation import Worker
 
 _RULES = ("prepare_mlflow", "log_variants", "track")
 # Snakemake and MLflow both import these. Doing so before the fork spares one of them the work.

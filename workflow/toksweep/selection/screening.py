@@ -12,6 +12,7 @@ from typing import Self
 from toksweep.config.schema import Bounds, Config, Corpus
 from toksweep.corpus.prepare import prepare
 from toksweep.measuring.family import train_family
+from toksweep.processes import side_by_side
 from toksweep.selection.choose import choose, ranked, without_model
 from toksweep.selection.leaderboard import gather
 from toksweep.selection.search import MARGIN, at_any_size, is_within, train_and_search
@@ -19,7 +20,6 @@ from toksweep.store.files import write_record, write_text
 from toksweep.store.jobs import Dropped, Plan, Variants
 from toksweep.store.layout import Layout
 from toksweep.store.leaderboard import Row
-from toksweep.training.isolation import side_by_side
 from toksweep.training.names import Family, Variant
 from toksweep.training.plan import families_of, make_plan, training_cost
 from toksweep.training.sizes import is_size_free

@@ -16,6 +16,7 @@ from mlflow.entities import Dataset, DatasetInput, Experiment, InputTag, Metric,
 
 from toksweep.config.load import config_text
 from toksweep.config.uri import sqlite_file
+from toksweep.processes import side_by_side
 from toksweep.store.files import digest
 from toksweep.store.jobs import RunIds
 from toksweep.store.manifest import Results
@@ -23,7 +24,6 @@ from toksweep.tracking.connection import all_pages, is_database
 from toksweep.tracking.contents import GROUP_PREFIX, RunContents, SweepContents
 from toksweep.tracking.database import artifact_location, moved_from
 from toksweep.tracking.saved_view import CURRENT, VARIANT, save_view
-from toksweep.training.isolation import side_by_side
 from toksweep.version import FORMAT_VERSION
 
 _SWEEP, _FILES, _FIGURES = "toksweep.sweep", "toksweep.files", "toksweep.figures"
