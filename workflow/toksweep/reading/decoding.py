@@ -1,18 +1,14 @@
 """Turn a file into lines: decompress it, and decode it as its mark or the settings say."""
 
-import bz2
 import codecs
-import gzip
 import io
-import lzma
-import re
-import sys
-import zlib
-from collections.abc import Callable, Iterator
-from functools import partial
+from collections.abc import Iterator
+from contextlib import contextmanager
 from itertools import count
 from pathlib import Path
-from typing import Any, cast
+from typing import Any, BinaryIO, cast
+
+from xopen import xopen
 
 from toksweep.config import limits
 from toksweep.config.choices import COMPRESSION_SUFFIXES
@@ -27,7 +23,6 @@ _MARKS = {
     codecs.BOM_UTF16_BE: "utf-16",
 }
 _HEAD_BYTES = 4096
-_CHUNK_BYTES = 65_536
 
 # No decoding yields a lone surrogate, so putting one for a bad byte shows which line holds it.
 codecs.register_error("toksweep", lambda error: ("\udc80", cast(UnicodeDecodeError, error).end))
@@ -58,7 +53,8 @@ def lines_with_ends(
 ) -> Iterator[str]:
     """The lines, each ending in a line feed. A byte order mark overrules `encoding`."""
     encoding = _marked_encoding(first_bytes(path)) or encoding or "utf-8"
-    with io.TextIOWrapper(decompressed(path), encoding, errors="toksweep") as text:
+    with decompressed(path) as file:
+        text = io.TextIOWrapper(file, encoding, errors="toksweep")
         for number in count(1):
             try:
                 line = text.readline(limits.LINE_CHARACTERS + 2)
@@ -101,59 +97,40 @@ def _marked_encoding(head: bytes) -> str | None:
     return next((name for mark, name in _MARKS.items() if head.startswith(mark)), None)
 
 
-def decompressed(path: Path) -> io.BufferedReader:
-    """Open a file, unpacked if need be.
+@contextmanager
+def decompressed(path: Path) -> Iterator[BinaryIO]:
+    """Open a file, and decompress it if it is compressed."""
+    # The content does not identify what pzstd writes, which starts with a frame to skip.
+    is_zstd = path.suffix.lower() in (".zst", ".zstd")
+    with (
+        _StoredFile(io.FileIO(path)) as stored,
+        xopen(stored, "rb", threads=0, format="zst" if is_zstd else None) as file,
+    ):
+        try:
+            yield file
+            if file is not stored and not file.read(1) and stored.may_have_more:
+                raise EOFError("it goes on after the last readable part")
+        except Exception as error:  # Each decompressor has its own class of error.
+            if file is stored or isinstance(error, InputError | MemoryError):
+                raise
+            raise InputError(
+                f"{path}: the compressed data is cut short or damaged ({error}). Copy it again."
+            ) from None
 
-    Its first bytes tell the compression, since a browser may unpack a download and keep its name.
+
+class _StoredFile(io.BufferedReader):
+    """A file that notes whether it was read to its end.
+
+    Python's bz2 and lzma modules stop without an error at a damaged stream that follows a good one.
     """
-    with path.open("rb") as file:
-        start = file.read(6)
-    if start.startswith(b"\x1f\x8b"):
-        return as_file(_gunzipped(path))
-    if start == b"\xfd7zXZ\0":
-        return as_file(_unpacked(path, lzma.LZMADecompressor))
-    if start.startswith(b"BZh") and path.suffix.lower() == ".bz2":  # Text can start so too.
-        return as_file(_unpacked(path, bz2.BZ2Decompressor))
-    if re.match(rb"\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18", start):  # a frame, or one to skip
-        if sys.version_info >= (3, 14):
-            from compression import zstd
-        else:
-            from backports import zstd
-        return as_file(_unpacked(path, zstd.ZstdDecompressor))
-    return path.open("rb")
 
+    name = ""  # Without a name, xopen goes by the content. A browser may have unpacked a `.gz`.
+    may_have_more = False
 
-def _gunzipped(path: Path) -> Iterator[bytes]:
-    try:
-        with gzip.open(path) as file:
-            yield from iter(partial(file.read, _CHUNK_BYTES), b"")
-    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
-        raise _damaged(path, error) from None
-
-
-def _unpacked(path: Path, new_decompressor: Callable[[], Any]) -> Iterator[bytes]:
-    """Each stream in turn. `bz2.open` and `lzma.open` stop in silence at padding or damage."""
-    with path.open("rb") as file:
-        chunk = b""
-        while chunk := chunk or file.read(_CHUNK_BYTES):
-            if not (chunk := chunk.lstrip(b"\0")):
-                continue
-            stream = new_decompressor()
-            while not stream.eof:
-                if stream.needs_input and not (chunk := chunk or file.read(_CHUNK_BYTES)):
-                    raise _damaged(path, "it ends too soon")
-                try:
-                    data, chunk = stream.decompress(chunk, _CHUNK_BYTES), b""
-                except Exception as error:  # Each decompressor has its own class of error.
-                    raise _damaged(path, error) from None
-                yield data
-            chunk = stream.unused_data
-
-
-def _damaged(path: Path, cause: object) -> InputError:
-    return InputError(
-        f"{path}: the compressed data is cut short or damaged ({cause}). Copy it again."
-    )
+    def read(self, size: int | None = -1) -> bytes:
+        data = super().read(size)
+        self.may_have_more = bool(data)
+        return data
 
 
 def as_file(chunks: Iterator[bytes]) -> io.BufferedReader:

@@ -18,9 +18,11 @@ def read(path: Path, corpus: Corpus, log: ReadingLog) -> Iterator[Item]:
     import pyarrow
     import pyarrow.parquet
 
+    with path.open("rb") as file:
+        is_plain = file.read(4) == b"PAR1"
     with decompressed(path) as file:
         # Parquet is read from its end, so a compressed file must be unpacked first.
-        whole = file if file.seekable() else io.BytesIO(file.read())
+        whole = file if is_plain else io.BytesIO(file.read())
         try:
             rows = _rows(path, pyarrow.parquet.ParquetFile(whole), corpus, log)
             yield from items_of(rows, f"{path}, row", corpus.encoding)
