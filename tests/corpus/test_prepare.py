@@ -1,5 +1,4 @@
 import hashlib
-import json
 import random
 
 import pytest
@@ -9,7 +8,7 @@ from toksweep.config import limits
 from toksweep.config.load import load_config
 from toksweep.corpus.in_memory import marked_lines
 from toksweep.errors import InputError
-from toksweep.store.corpus import SPLITS, Line, Prepared
+from toksweep.store.corpus import SPLITS
 from toksweep.training.plan import make_plan
 
 
@@ -168,25 +167,6 @@ def test_a_lines_split_follows_from_its_hash_as_in_format_1(tmp_path):
         tenth = int.from_bytes(digest) * 10 // 2**64
         expected[{0: "validation", 1: "test"}.get(tenth, "train")].append(line)
     assert splits(tmp_path, motif_lines(), seed=7)[0] == expected
-
-
-def test_a_corpus_folder_of_format_1_opens(tmp_path):
-    summary = {
-        **dict.fromkeys(("lines", "units", "distinct_units", "known_units"), 3),
-        **dict.fromkeys(("lines_cut", "repeats", "unknown_types", "unknown_share"), 0),
-        **{"format_version": 1, "source": "c.txt", "has_spaces": True, "sampled_lines": None},
-        **{"split_lines": dict.fromkeys(SPLITS, 1), "warnings": []},
-    }
-    (tmp_path / "summary.json").write_text(json.dumps(summary))
-    for split in SPLITS:
-        (tmp_path / f"{split}.txt").write_text(f"{split}  1\n")
-        (tmp_path / f"{split}.marked").write_text(f"{split}\v1\n")
-    corpus = Prepared(tmp_path)
-    assert list(corpus.lines("test")) == [Line("test  1", "test\v1")]
-    assert list(corpus.model_lines()) == [Line("train  1", "train\v1")]
-    assert corpus.training_lines() == ["train\v1"]
-    assert list(corpus.whole_records()) == ["validation  1"]
-    assert corpus.summary.describe()[0].startswith("Read c.txt: 3 lines")
 
 
 def test_the_files_are_the_ones_that_it_lists(tmp_path):

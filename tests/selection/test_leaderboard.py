@@ -3,6 +3,7 @@
 import csv
 import json
 import shutil
+import tarfile
 from dataclasses import replace
 
 import numpy as np
@@ -131,8 +132,9 @@ def test_the_first_columns_are_those_of_format_1_and_every_figure_is_kept(two):
     _, layout, rows = two
     write_leaderboard(layout.leaderboard, rows)
     header = layout.leaderboard.read_text().splitlines()[0]
-    reference = (ROOT / "results" / "reference" / "leaderboard.csv").read_text()
-    assert header.startswith(reference[: reference.index(",pareto")] + ",pareto,")
+    with tarfile.open(ROOT / "tests" / "store" / "released" / "format-1.tar.xz") as stored:
+        first = stored.extractfile("results/molecules/leaderboard.csv").readline().decode()
+    assert header.startswith(first.strip() + ",")
     assert read_leaderboard(layout.leaderboard) == rows
 
 

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from driving import command, motif_lines, prepared, scheduled, stamps, swept, write_corpus
-from toksweep.config.schema import Bounds, Config, Grid, Select, Units
+from toksweep.config.schema import Bounds, Config, Select, Units
 from toksweep.measuring.family import train_family
 from toksweep.selection import screening
 from toksweep.selection.screening import screened
@@ -61,11 +61,6 @@ def flat(size):
 def test_it_covers_every_size_that_ties():
     tried = searched(ladder(260, 10**7), flat, units=Units("text"))
     assert tried == [512, 1024, 2048, 4096, 8192, 16_384, 32_768, 65_536]
-
-
-def test_quick_looks_only_beside_the_winner():
-    tried = searched(ladder(260, 10**7), flat, units=Units("text"), sweep=Grid(quick=True))
-    assert tried == [512, 1024, 2048, 4096]
 
 
 def test_it_stops_where_a_trainer_runs_out_of_pieces():

@@ -1,7 +1,8 @@
 """What users stored with each earlier release still opens, whole.
 
-released/make.sh made each archive with the release's own code: 12cd167 for format 1, and 0b6df90
-for format 2. Each has two sweeps, their MLflow store, and an export of each with its refit.
+released/make.sh made each archive with the release's own code: 12cd167 for format 1, 0b6df90 for
+format 2, and 9f79619 for format 3. Each has two sweeps, their MLflow store, and an export of each
+with its refit.
 """
 
 import json
@@ -19,6 +20,7 @@ import toksweep as api
 from driving import TOKSWEEP, Run, command, flags, free_port, round_trip
 from toksweep.config.load import load_config
 from toksweep.config.uri import sqlite_uri
+from toksweep.store.manifest import Results
 from toksweep.tracking.connection import connected
 from toksweep.tracking.saved_view import sweep_pages
 
@@ -30,7 +32,7 @@ def files_in(folder, pattern="*.*"):
     return {str(file.relative_to(folder)): file.read_bytes() for file in folder.rglob(pattern)}
 
 
-@pytest.fixture(params=[1, 2], ids="format {}".format)
+@pytest.fixture(params=[1, 2, 3], ids="format {}".format)
 def version(request):
     return request.param
 
@@ -103,6 +105,19 @@ def test_the_winners_config_still_runs(untouched, name):
     config = old.folder / "best" / "config.yaml"
     command("run", config, *moved, "--set", "tracking.enabled=false", cwd=untouched)
     assert list(stored(untouched, f"{name}-best").rows) == [old.choice["variant"]]
+
+
+@each_sweep
+def test_the_stored_corpus_is_read_whole(project, name):
+    corpus = Results.open(stored(project, name).folder).layout.corpus
+    on_disk = {
+        split: (corpus.folder / f"{split}.txt").read_text().splitlines()
+        for split in ("train", "validation", "test")
+    }
+    assert {split: [line.text for line in corpus.lines(split)] for split in on_disk} == on_disk
+    assert [line.text for line in corpus.model_lines()] == on_disk["train"]
+    assert len(corpus.training_lines()) == len(on_disk["train"])
+    assert list(corpus.whole_records()) == on_disk["validation"]
 
 
 def test_its_example_configs_still_load(project):

@@ -11,7 +11,7 @@ from pathlib import Path
 from toksweep.config.checks import check_select
 from toksweep.config.convert import plain
 from toksweep.config.load import parse_settings, with_settings
-from toksweep.config.objectives import LM_BITS
+from toksweep.config.objectives import LM_BITS, NGRAM_BITS
 from toksweep.config.schema import Config
 from toksweep.errors import InputError, SweepError, printable
 from toksweep.pipeline.engine import Event, Options
@@ -23,7 +23,6 @@ from toksweep.report import terminal
 from toksweep.selection.leaderboard import for_budget
 from toksweep.store.choice import CHOICE, REFIT
 from toksweep.store.files import read_record
-from toksweep.store.layout import Layout
 from toksweep.store.manifest import Results
 from toksweep.store.verdict import Verdict
 from toksweep.verdict.doubts import about_new_criteria
@@ -192,12 +191,7 @@ def _with_new_criteria(results: Results, arguments: Namespace) -> Config:
             "lack. Set it with `toksweep run`."
         )
     wanted = {config.select.objective, *filter(config.select.require.get, config.select.require)}
-    measured = {"vocab_size", LM_BITS}.union(*(row.figures for row in results.rows))
-    if results.manifest.format_version == 1 and (config.model.train_tokens or wanted - measured):
-        raise InputError(
-            f"{results.layout.folder} was made by toksweep 0.1.0, which did not measure "
-            "that. Repeat its `toksweep run` command first."
-        )
+    results.require_figures(wanted | {NGRAM_BITS} if config.model.train_tokens else wanted)
     check_select(config, confirmed=any(row.has(LM_BITS) for row in results.rows))
     return config
 
@@ -209,7 +203,8 @@ def _hand_over(arguments: Namespace, results: Results, verdict: Verdict) -> None
     if not verdict.variant:
         raise SweepError("there is no winner to write. Relax select.require.")
     # The working folder may be best/, which is about to be renamed.
-    layout, config = Layout(results.layout.folder.resolve()), results.config
+    layout = replace(results.layout, folder=results.layout.folder.resolve())
+    config = results.config
     named = arguments.write or results.layout.best
     folder = named.resolve()
 

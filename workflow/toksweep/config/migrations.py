@@ -40,8 +40,16 @@ def _from_format_2(data: Data) -> None:
     data["units"]["kind"] = data["units"].get("kind") or "delimited"
 
 
+def _from_format_3(data: Data) -> None:
+    """A user's own file may state this format, so any section may be missing."""
+
+
 # Each step takes a config from that format to the next.
-_STEPS: dict[int, Callable[[Data], None]] = {1: _from_format_1, 2: _from_format_2}
+_STEPS: dict[int, Callable[[Data], None]] = {
+    1: _from_format_1,
+    2: _from_format_2,
+    3: _from_format_3,
+}
 
 _FORMAT_1_SECTIONS = {
     *("name", "seed", "corpus", "units", "preprocess", "special_tokens", "byte_fallback"),

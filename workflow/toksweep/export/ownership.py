@@ -6,7 +6,6 @@ EXPORTED are ever touched, so a model's weights can share the folder.
 """
 
 import glob
-import json
 import os
 import shutil
 from collections.abc import Iterator, Sequence
@@ -19,23 +18,15 @@ from toksweep.errors import InputError
 from toksweep.export.previous import is_sweeps_best
 from toksweep.store.choice import (
     CHOICE,
-    CONFIG,
     EXPORTED,
     REFIT,
-    SENTENCEPIECE,
-    TOKENIZER,
-    TOKENIZER_CONFIG,
     Choice,
     Refit,
     record_in,
 )
 from toksweep.store.files import file_digest
 from toksweep.store.layout import Layout
-
-_FORMAT_1_SETTINGS = {
-    *("tokenizer_class", "clean_up_tokenization_spaces", "model_input_names"),
-    *(f"{role}_token" for role in ("pad", "unk", "bos", "eos", "cls", "sep", "mask")),
-}
+from toksweep.store.upgrades import with_file_digests
 
 
 def require_writable(folder: Path, config: Config, layout: Layout) -> None:
@@ -61,6 +52,7 @@ def own_files(folder: Path) -> list[Path]:
     """The files that an export to this folder would replace. Refuses if it may not replace one."""
     present = [folder / name for name in EXPORTED if os.path.lexists(folder / name)]
     record = record_in(folder)
+    record = record and with_file_digests(record, folder)
     for file in present:
         if not (file.is_file() and record and _is_listed(file, record)):
             raise InputError(
@@ -110,25 +102,4 @@ def _inputs(config: Config) -> Iterator[Path]:
 
 
 def _is_listed(file: Path, record: Choice | Refit) -> bool:
-    if file.name == CHOICE:
-        return True
-    if record.files is None:
-        return _is_of_format_1(file, record)
-    return record.files.get(file.name) == file_digest(file)
-
-
-def _is_of_format_1(file: Path, record: Choice | Refit) -> bool:
-    """Format 1 kept only the winner's digest, so its other files are known by what they hold."""
-    if not record.variant:
-        return False
-    if file.name == TOKENIZER:
-        return isinstance(record, Refit) or record.tokenizer_sha256 == file_digest(file)
-    if file.name == TOKENIZER_CONFIG:
-        with suppress(ValueError, TypeError):
-            return set(json.loads(file.read_bytes())) <= _FORMAT_1_SETTINGS
-        return False
-    if file.name == CONFIG:
-        text = file.read_bytes()
-        return isinstance(record, Choice) and text.startswith(b"name: ") and b"\nsweep:\n" in text
-    check = record.checks.get("sentencepiece")
-    return file.name == SENTENCEPIECE and check is not None and check.loads
+    return file.name == CHOICE or (record.files or {}).get(file.name) == file_digest(file)

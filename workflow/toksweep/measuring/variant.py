@@ -8,7 +8,6 @@ from functools import cached_property
 from typing import TypeVar
 
 from toksweep.config.baselines import BASELINE, base_name
-from toksweep.config.limits import MODEL_SAMPLE_MB
 from toksweep.config.schema import Config
 from toksweep.measuring.audit import Auditor
 from toksweep.measuring.held_out import HeldOut, Watch, measure
@@ -125,8 +124,6 @@ class _Texts:
     @cached_property
     def training(self) -> TrainingText:
         fitted = self._given(self.corpus.model_lines())
-        if not self.corpus.summary.model_units:  # Format 1 drew no sample.
-            fitted = sample(fitted, MODEL_SAMPLE_MB, self.config.seed).pooled
         return TrainingText(fitted, self.config.language, self._known)
 
     @cached_property

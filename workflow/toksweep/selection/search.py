@@ -51,7 +51,7 @@ def next_size(rungs: Sequence[int], rows: Sequence[Row], config: Config) -> int 
     """What one family should try next, given its rows so far.
 
     None once every size that ties has a neighbour on each side, so that `best` can break the tie
-    for any model. `--quick` looks only beside the winning size.
+    for any model.
     """
     tried = {row.requested_size or 0 for row in rows}
     sizes = sorted({*rungs, *tried})
@@ -60,8 +60,6 @@ def next_size(rungs: Sequence[int], rows: Sequence[Row], config: Config) -> int 
         sizes, wanted = [size for size in sizes if size.bit_count() == 1 or size in tried], []
     ranking = choose(rows, without_model(config.select))
     leaders = ranking.tied or ranking.candidates[:1]
-    if config.sweep.quick and ranking.winner:
-        leaders = [ranking.winner]
     for row in leaders:
         at = sizes.index(row.requested_size or 0)
         wanted += sizes[:at][-1:]

@@ -57,7 +57,7 @@ class Contents:
     context: int | None = None
     checks: dict[str, Check] = field(default_factory=dict)  # By library.
     exceptions: list[str] = field(default_factory=list)
-    files: dict[str, str] | None = None  # Each file's SHA-256. Format 1 has none.
+    files: dict[str, str] | None = None  # Each file's SHA-256.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -68,7 +68,7 @@ class Choice(Contents, Verdict):
     # Of the file in variants/, before a task's template is added.
     tokenizer_sha256: str | None = None
     test: dict[str, float] = field(default_factory=dict)
-    audit: list[Finding] | None = None  # Formats 1 and 2 have none.
+    audit: list[Finding] | None = None
 
 
 @dataclass(frozen=True, kw_only=True)

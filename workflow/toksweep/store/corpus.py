@@ -117,8 +117,7 @@ class Prepared:
         return read_record(self.summary_file, Summary)
 
     def lines(self, split: str) -> Iterator[Line]:
-        count = self.summary.split_lines[split]
-        return stored_lines(self.split_files(split)[: 2 if self._is_format_1 else 3], count)
+        return stored_lines(self.split_files(split), self.summary.split_lines[split])
 
     def training_lines(self, balance: float | None = None) -> list[str]:
         """The marked lines that trainers see. `balance` is one of the values in corpus.balance."""
@@ -145,15 +144,8 @@ class Prepared:
 
     def grouped_records(self, split: str = "validation") -> Iterator[tuple[str, str]]:
         """Each of the whole records, and its group."""
-        if self._is_format_1:
-            return ((line.text, line.group) for line in self.lines(split))
         stored = _stored(self.records_file(split), self.summary.whole_records[split])
         return ((text, group) for text, group in map(json.loads, stored))
-
-    @property
-    def _is_format_1(self) -> bool:
-        """Format 1 has no labels and no whole records, and did not count the training units."""
-        return not self.summary.training_units
 
 
 def stored_lines(files: Sequence[Path], count: int) -> Iterator[Line]:

@@ -17,7 +17,7 @@ class Run:
     bits_per_unit: float
     best_epoch: int
     curves: dict[str, list[float]]  # Bits per unit on each kind of text, after each epoch.
-    line_bits: list[float] = field(default_factory=list)  # Format 1 did not keep these.
+    line_bits: list[float] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,7 @@ class LanguageModels:
     runs: list[Run]
     # Each distinct scored line, with its repeats added in. All finalists have the same lines.
     line_units: list[int] = field(default_factory=list)
-    positions: int | None = None  # What each run trained for. Stored sweeps may lack it.
+    positions: int | None = None  # What each run trained for.
     train_tokens: int | None = None  # The setting model.train_tokens at the time.
 
 

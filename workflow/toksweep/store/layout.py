@@ -24,17 +24,13 @@ class VariantFiles:
     metrics = InFolder("metrics.json")
     resources = InFolder("resources.json")
     language_model = InFolder("language_model.json")
+    buckets = InFolder("buckets.npy")
 
     @property
     def tokenizer(self) -> Path:
         """A baseline from SentencePiece keeps its own format."""
         model = self.folder / "tokenizer.model"
         return model if model.exists() else self.folder / "tokenizer.json"
-
-    @property
-    def buckets(self) -> Path:
-        earlier = self.folder / "groups.npy"  # its name in formats 1 and 2
-        return earlier if earlier.exists() else self.folder / "buckets.npy"
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 """manifest.json: what went into a sweep and what came out, enough to run it again."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -13,6 +13,7 @@ from toksweep.errors import InputError
 from toksweep.store.files import damaged, file_digest, read_record
 from toksweep.store.layout import Layout
 from toksweep.store.leaderboard import Row, read_groups, read_leaderboard
+from toksweep.store.upgrades import layout_of, never_measured
 from toksweep.version import FORMAT_VERSION
 
 
@@ -54,10 +55,12 @@ class Results:
 
     @classmethod
     def open(cls, folder: Path) -> "Results":
+        """A sweep of an earlier format is upgraded here, so that no other code need know."""
         layout = Layout(folder)
         if not layout.manifest.exists():
             raise InputError(f"{folder}: no finished sweep here. {_where_to_look(layout)}")
         manifest = read_record(layout.manifest, Manifest)
+        layout = layout_of(folder, manifest.format_version)
         config = convert(Config, migrated(manifest.config, manifest.format_version))
         rows = read_leaderboard(layout.leaderboard, manifest.rows or manifest.tokenizers)
         if config.corpus.group and layout.groups.exists():
@@ -65,6 +68,15 @@ class Results:
             if not grouped.issuperset(manifest.tokenizers):
                 raise damaged(layout.groups)
         return cls(layout, manifest, config, rows)
+
+    def require_figures(self, wanted: Set[str]) -> None:
+        """Refuse to choose by a figure that is newer than this sweep."""
+        stored = {name for row in self.rows for name in row.figures}
+        if missing := wanted & never_measured(self.manifest.format_version, stored):
+            raise InputError(
+                f"{self.layout.folder} was made by toksweep {self.manifest.versions['toksweep']}, "
+                f"which did not measure {min(missing)}. Repeat its `toksweep run` command first."
+            )
 
     def require_files(self) -> None:
         if not self.layout.corpus.summary_file.exists():

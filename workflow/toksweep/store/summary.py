@@ -10,7 +10,7 @@ _GROUPS_SHOWN = 8
 
 @dataclass(frozen=True)
 class Reading:
-    """Sweeps of format 1 did not record this, so every field may be empty."""
+    """How the corpus's files were read, and what in them was not."""
 
     taken: list[str] = field(default_factory=list)  # one phrase for each way of reading
     first_sequence: str = ""  # only its start, if it is long
@@ -52,7 +52,6 @@ class Summary:
     split_lines: dict[str, int]
     sampled_lines: int | None  # None when training uses every line
     warnings: list[str]
-    # Format 1 recorded none of the fields below.
     reading: Reading = field(default_factory=Reading)
     groups: list[str] = field(default_factory=list)  # in the order in which they were read
     group_sizes: dict[str, GroupSize] = field(default_factory=dict)

@@ -22,7 +22,7 @@ class Sightings:
 
 @dataclass(frozen=True, kw_only=True)
 class Scores:
-    """What a tokenizer did to some held-out lines. Format 1 has only the figures."""
+    """What a tokenizer did to some held-out lines."""
 
     figures: Mapping[str, float]
     lines: int = 0

@@ -15,7 +15,7 @@ from toksweep.measuring.tokens.batch import Floats
 
 RESAMPLES = 1000
 BUCKETS = 4096
-# The columns of buckets.npy. In format 1 it ends before "bytes".
+# The columns of buckets.npy. New ones go at the end, so that stored files stay readable.
 BUCKET_COLUMNS = (
     *("units", "tokens", "covered", "cut", "bits", "bigram_bits"),
     *("bytes", *map(ngram_sum, ORDERS)),

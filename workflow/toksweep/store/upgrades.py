@@ -1,0 +1,98 @@
+"""Open what earlier releases stored, as if this release had stored it.
+
+The upgrade happens in memory, so a stored folder is never rewritten and may be read-only. A field
+that an earlier format lacks takes its default, and needs no step here. Stored configs are upgraded
+in `config/migrations.py`.
+"""
+
+import json
+import random
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+
+from toksweep.config.limits import MODEL_SAMPLE_MB
+from toksweep.config.objectives import LM_BITS, OBJECTIVES
+from toksweep.store.choice import CONFIG, SENTENCEPIECE, TOKENIZER, TOKENIZER_CONFIG, Choice, Refit
+from toksweep.store.corpus import Line, Prepared, stored_lines
+from toksweep.store.files import InFolder, file_digest
+from toksweep.store.layout import Layout, VariantFiles
+
+_FORMAT_1_SETTINGS = {
+    *("tokenizer_class", "clean_up_tokenization_spaces", "model_input_names"),
+    *(f"{role}_token" for role in ("pad", "unk", "bos", "eos", "cls", "sep", "mask")),
+}
+
+
+def layout_of(folder: Path, format_version: int) -> Layout:
+    """Where the files of a sweep in this format lie, and how they are read."""
+    return {1: _Format1Layout, 2: _Format2Layout}.get(format_version, Layout)(folder)
+
+
+def never_measured(format_version: int, stored_figures: set[str]) -> set[str]:
+    """The objectives that a sweep lacks because its release did not have them yet."""
+    if format_version > 1:
+        return set()
+    return OBJECTIVES.keys() - stored_figures - {"vocab_size", LM_BITS}
+
+
+def with_file_digests(record: Choice | Refit, folder: Path) -> Choice | Refit:
+    """Format 1 listed no digests of an export's files, so those are recognised by their content."""
+    if record.files is not None:
+        return record
+    files = map(folder.joinpath, (TOKENIZER, TOKENIZER_CONFIG, SENTENCEPIECE, CONFIG))
+    ours = [file for file in files if file.is_file() and _is_format_1_export(file, record)]
+    return replace(record, files={file.name: file_digest(file) for file in ours})
+
+
+def _is_format_1_export(file: Path, record: Choice | Refit) -> bool:
+    if not record.variant:
+        return False
+    if file.name == TOKENIZER:
+        return isinstance(record, Refit) or record.tokenizer_sha256 == file_digest(file)
+    if file.name == TOKENIZER_CONFIG:
+        with suppress(ValueError, TypeError):
+            return set(json.loads(file.read_bytes())) <= _FORMAT_1_SETTINGS
+        return False
+    if file.name == CONFIG:
+        text = file.read_bytes()
+        return isinstance(record, Choice) and text.startswith(b"name: ") and b"\nsweep:\n" in text
+    check = record.checks.get("sentencepiece")
+    return check is not None and check.loads
+
+
+@dataclass(frozen=True)
+class _Format2VariantFiles(VariantFiles):
+    buckets = InFolder("groups.npy")
+
+
+@dataclass(frozen=True)
+class _Format2Layout(Layout):
+    def variant(self, name: str) -> VariantFiles:
+        return _Format2VariantFiles(super().variant(name).folder)
+
+
+@dataclass(frozen=True)
+class _Format1Corpus(Prepared):
+    """Format 1 stored no labels, no whole records, and no sample for the n-gram model."""
+
+    def lines(self, split: str) -> Iterator[Line]:
+        files = [self.raw_file(split), self.marked_file(split)]
+        return stored_lines(files, self.summary.split_lines[split])
+
+    def grouped_records(self, split: str = "validation") -> Iterator[tuple[str, str]]:
+        return ((line.text, line.group) for line in self.lines(split))
+
+    def model_lines(self) -> Iterator[Line]:
+        share = MODEL_SAMPLE_MB * 1e6 / self.raw_file("train").stat().st_size
+        draw = random.Random(0).random
+        return (line for line in self.lines("train") if draw() < share)
+
+
+@dataclass(frozen=True)
+class _Format1Layout(_Format2Layout):
+    @cached_property
+    def corpus(self) -> Prepared:
+        return _Format1Corpus(self.folder / "corpus")
