@@ -75,6 +75,11 @@ class Census:
     def inventory(self, config: Config) -> Inventory:
         min_count = config.units.min_count
         inventory = Inventory.of(self.units["train"], declared_units(config), min_count)
+        if not inventory.known and inventory.alphabet and min_count == 1:
+            raise InputError(
+                f"{self.source}: every unit is long and occurs only once in training, so none "
+                f"can be learned. {_SMALLER_UNITS}, or list the units in units.inventory."
+            )
         if not inventory.known:
             raise InputError(
                 f"{self.source}: no unit but special tokens occurs {min_count} times in training. "

@@ -13,6 +13,7 @@ from toksweep.config.schema import Config, ReplaceStep
 from toksweep.errors import InputError, excerpt
 from toksweep.reading.sources import Record
 from toksweep.units import units_of
+from toksweep.units.one_offs import LONGEST_SHORT
 from toksweep.wording import counted
 
 # Such a token is meant to touch its neighbours, as in `<s>A:1 B:2</s>`.
@@ -35,7 +36,9 @@ class SpecialTokenCheck:
             self._refuse_written_tokens(record, self._language.unmark(marked))
         if self._bare and any(token in record.text for token in self._bare):
             for token, unit, is_word in self._cutting_tokens(record.text):
-                cut = f"{record.place}: the special token {excerpt(token)} cuts {excerpt(unit)}"
+                # The warning goes into the report, and a long unit may be a secret.
+                shown = excerpt(unit) if len(unit) <= LONGEST_SHORT else "a unit"
+                cut = f"{record.place}: the special token {excerpt(token)} cuts {shown}"
                 if is_word:
                     raise InputError(
                         f"{cut}, since a tokenizer finds special tokens inside units too. "

@@ -16,6 +16,7 @@ from typing import NamedTuple, Protocol, TypeVar
 from toksweep.store.files import InFolder, damaged, read_record
 from toksweep.store.summary import Summary
 from toksweep.units.kinds import SPECIAL
+from toksweep.units.one_offs import is_one_off
 from toksweep.wording import counted
 
 SPLITS = ("train", "validation", "test")
@@ -56,7 +57,8 @@ class Inventory:
         cls, counts: Counter[str], declared: Iterable[str] = (), min_count: int = 1
     ) -> "Inventory":
         seen = [unit for unit in counts if not unit.startswith(SPECIAL)]
-        known = {*declared, *(unit for unit in seen if counts[unit] >= min_count)}
+        frequent = (unit for unit in seen if counts[unit] >= min_count)
+        known = {*declared, *(unit for unit in frequent if not is_one_off(unit, counts[unit]))}
         return cls(
             known=sorted(known, key=lambda unit: (-counts[unit], unit)),
             alphabet="".join(sorted(set("".join(seen)))),
