@@ -177,6 +177,7 @@ CHANGES = {
     "sweep.libraries": ["sentencepiece"],
     "sweep.vocab_sizes": [500],
     "sweep.max_token_units": 2,
+    "sweep.word_pattern": "llama3",
     "sweep.kmers": [1],
     "sweep.quick": True,
     "training.effort": "full",

@@ -2,7 +2,7 @@ import json
 import random
 
 import pytest
-from tokenizers import Tokenizer, decoders
+from tokenizers import Tokenizer
 
 from driving import prepared, round_trip, trained, write_corpus
 from toksweep.training.family import Trainer
@@ -13,10 +13,6 @@ RNG = random.Random(0)
 WORDS = ["".join(RNG.choices("abcdefgh", k=RNG.randint(2, 6))) for _ in range(200)]
 PHRASES = [" ".join(RNG.choices(WORDS, k=3)) for _ in range(40)]
 LINES = [" ".join(RNG.choices(PHRASES, k=4)) for _ in range(400)]
-
-
-def tokens(tokenizer, text):
-    return [decoders.ByteLevel().decode([token]) for token in tokenizer.encode(text).tokens]
 
 
 def test_the_first_entries_are_those_of_byte_level_bpe_and_the_last_span_spaces():
@@ -52,17 +48,3 @@ def test_no_entry_is_longer_than_the_limit():
     saved = trained("superword-bpe-tokenizers-900", LINES, **settings).to_str()
     spaces_for_each_unit = len("".join(LINES)) / len("".join(LINES).replace(" ", ""))
     assert max(map(len, json.loads(saved)["model"]["vocab"])) == round(10 * spaces_for_each_unit)
-
-
-@pytest.mark.parametrize(
-    "words",
-    [
-        ["हिन्दी", " भाषा"],
-        ["ශ්\u200dරී", " ලංකා"],
-        ["if", " x", ":\n", "       ", " self", ".append", "(y", ")"],
-        ["it", "'s", " ", "123", "45"],
-    ],
-)
-def test_byte_level_words_keep_their_marks_and_indents(words):
-    tokenizer = trained("bytelevel-bpe-tokenizers-400", ["".join(words)] * 3, **TEXT)
-    assert tokens(tokenizer, "".join(words)) == words

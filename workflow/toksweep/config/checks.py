@@ -8,6 +8,7 @@ from toksweep.config import limits
 from toksweep.config.objectives import BOUNDARY_METRICS, EXTENSION_METRICS, LM_BITS
 from toksweep.config.schema import Config, Corpus, Extend, ReplaceStep
 from toksweep.errors import InputError, excerpt
+from toksweep.units import word_patterns
 from toksweep.units.components import normalizer, replace_regex
 from toksweep.units.kinds import HIDING_CODES
 from toksweep.units.markers import ESCAPE, RESERVED
@@ -25,6 +26,7 @@ def check(config: Config) -> None:
     _check_corpus(config.corpus)
     _check_units(config)
     _check_patterns(config)
+    _check_word_pattern(config.sweep.word_pattern)
     _check_special_tokens(config.special_tokens)
     _check_grid(config)
     _check_extend(config)
@@ -141,6 +143,7 @@ def _check_patterns(config: Config) -> None:
     patterns = [("preprocess.replace.pattern", replace.pattern) for replace in replaced]
     if config.units.pattern:
         patterns.append(("units.pattern", config.units.pattern))
+    patterns.append(("sweep.word_pattern", word_patterns.pattern_of(config.sweep.word_pattern)))
     for key, pattern in patterns:
         if not 0 < len(pattern) <= limits.PATTERN_CHARACTERS:
             raise InputError(f"{key}: it must have 1 to {limits.PATTERN_CHARACTERS:,} characters.")
@@ -152,6 +155,16 @@ def _check_patterns(config: Config) -> None:
                 f"{key}: {excerpt(pattern)} is not a valid pattern ({cause}). "
                 "The syntax is Oniguruma's, as in Ruby."
             ) from None
+
+
+def _check_word_pattern(setting: str) -> None:
+    if character := word_patterns.unmatched_character(word_patterns.pattern_of(setting)):
+        raise InputError(
+            f"sweep.word_pattern: {excerpt(setting)} does not always match {character!r}, and "
+            "tiktoken drops the text that a pattern leaves out. "
+            f"Use {' or '.join(word_patterns.NAMED)}, or a regular expression that matches all "
+            r"text, such as one that ends in |[\s\S]"
+        )
 
 
 def _check_special_tokens(tokens: list[str]) -> None:

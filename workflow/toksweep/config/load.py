@@ -28,6 +28,7 @@ Settings = Mapping[str, Any]  # dotted key to value
 _LITERAL_KEYS = (
     *("name", "units.delimiter", "units.pattern", "corpus.separator"),
     *("corpus.sheet", "corpus.group", "corpus.keep_together", "extend.base", "extend.keep"),
+    "sweep.word_pattern",
 )
 # What kind `text` takes for the settings that a user leaves out, or sets to null.
 _TEXT_DEFAULTS = {

@@ -97,7 +97,7 @@ Sizes = Annotated[Word[str] | Other[ListOf[Size]], word_or_other(("auto", "grid"
 
 @dataclass(frozen=True)
 class Grid(Section):
-    null_is_default = ("strategies", "libraries", "max_token_units")
+    null_is_default = ("strategies", "libraries", "max_token_units", "word_pattern")
 
     strategies: ListOf[Annotated[str, one_of(STRATEGIES)]] = field(
         default_factory=lambda: ["whitespace", "delimiter", "atomic"]
@@ -110,6 +110,7 @@ class Grid(Section):
     )
     vocab_sizes: Sizes = "auto"
     max_token_units: Annotated[int, Field(ge=1, le=512)] = 8
+    word_pattern: str = "qwen35"
     kmers: ListOf[Annotated[int, Field(ge=1, le=32)]] | None = None  # the corpus's format decides
     quick: bool = False
 

@@ -114,9 +114,9 @@ def _unit_ids(tokenizer: Tokenizer, units: Sequence[str], language: Language) ->
 
 def _exceptions(file: dict[str, Any], *, has_model: bool) -> list[str]:
     """Where other programs, or other versions, are known to differ on this file."""
-    patterns = [
-        step.get("pattern", {}).get("Regex", "") for step in file["normalizer"]["normalizers"]
-    ]
+    splitting = (file["pre_tokenizer"] or {}).get("pretokenizers", [])
+    steps = [*file["normalizer"]["normalizers"], *splitting]
+    patterns = [step.get("pattern", {}).get("Regex", "") for step in steps]
     exceptions = [
         "Versions of tokenizers have different Unicode tables, so rare or recent characters may "
         "be normalized or grouped differently.",

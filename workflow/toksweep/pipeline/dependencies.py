@@ -74,7 +74,8 @@ def code_digest(request: Request, rule: str) -> str:
 
 def variants_digest(request: Request) -> str:
     """All that a variant depends on, whichever other variants are swept beside it."""
-    settings = _settings(request.config) | {"sweep": request.config.sweep.max_token_units}
+    grid = request.config.sweep
+    settings = _settings(request.config) | {"sweep": [grid.max_token_units, grid.word_pattern]}
     settings["extend"] = request.config.extend.widen  # The corpus's digests cover the base.
     corpus = file_digest(request.layout.corpus_digests)
     return digest(

@@ -28,11 +28,18 @@ _PORTABLE = re.compile(
 )
 
 
+def is_portable(pattern: str) -> bool:
+    return bool(_PORTABLE.fullmatch(pattern))
+
+
+def only_in_oniguruma(pattern: str) -> str:
+    """The same pattern, in a form that tokenizers 1.0 refuses and so cannot misread."""
+    return f"{ONLY_IN_ONIGURUMA}(?:{pattern})"
+
+
 def replace_step(pattern: str, replacement: str) -> Component:
-    """If tokenizers 1.0 might read the pattern differently, make it refuse the file instead."""
-    if not _PORTABLE.fullmatch(pattern):
-        pattern = f"{ONLY_IN_ONIGURUMA}(?:{pattern})"
-    return replace_regex(pattern, replacement)
+    saved = pattern if is_portable(pattern) else only_in_oniguruma(pattern)
+    return replace_regex(saved, replacement)
 
 
 def collapsing(delimiter: str) -> list[Component]:

@@ -10,6 +10,8 @@ from toksweep.training.strategies.base import Strategy
 from toksweep.training.strategies.notation import TIDY_SPACES, Notation, respell
 from toksweep.training.view import BARRIER, View
 from toksweep.units.components import BYTE_LETTERS, Component, in_byte_letters, in_turn, split_at
+from toksweep.units.preprocess import only_in_oniguruma
+from toksweep.units.word_patterns import means_the_same_in_rust, pattern_of
 
 # There is no prefix space, because tokenizers 1.0 would ignore
 # the decoder step that takes it off again.
@@ -19,24 +21,6 @@ _BYTE_LEVEL = {
     "trim_offsets": False,
     "use_regex": False,
 }
-
-NUMBER = r"\p{N}{1,3}"
-# The first alternative that matches is a word. Unlike GPT-2's pattern, this one leaves a letter
-# its combining marks and joiners, so the words of Hindi or Sinhala stay whole.
-WORD = "|".join(
-    [
-        r"[^\r\n\p{L}\p{N}]?\p{L}[\p{L}\p{M}\x{200C}\x{200D}]*",  # ` word`, `.append`, `'s`
-        NUMBER,
-        r" ?[^\s\p{L}\p{N}]+[\r\n]*",  # punctuation, with the line end after it
-        r"\s*[\r\n]+",
-        r"\s+(?!\S)",  # an indent, less the space that goes with the next word
-        r"\s+",
-    ]
-)
-
-
-def split_into_bytes(pattern: str) -> Component:
-    return in_turn(split_at(pattern, "Isolated"), _BYTE_LEVEL)
 
 
 class ByteLevel(Strategy):
@@ -53,12 +37,24 @@ class ByteLevel(Strategy):
         return Notation(language, writes=(), decoder=[*respelling, _BYTE_LEVEL, *tidying])
 
     @property
+    def word_pattern(self) -> str:
+        return pattern_of(self.config.sweep.word_pattern)
+
+    @property
+    def saved_pattern(self) -> str:
+        """The pattern by which the saved file splits text."""
+        return self.word_pattern
+
+    @property
     def pre_tokenizer(self) -> Component:
-        return split_into_bytes(WORD)
+        pattern = self.saved_pattern
+        if not means_the_same_in_rust(pattern):
+            pattern = only_in_oniguruma(pattern)
+        return in_turn(split_at(pattern, "Isolated"), _BYTE_LEVEL)
 
     @cached_property
     def view(self) -> View:
-        return self.split_by(WORD)
+        return self.split_by(self.word_pattern)
 
     def split_by(self, pattern: str) -> View:
         split = Split(Regex(pattern), "isolated").pre_tokenize_str

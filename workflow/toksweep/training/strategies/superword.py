@@ -13,9 +13,8 @@ from tokenizers import Tokenizer, models
 
 from toksweep.training.algorithms import Vocabulary
 from toksweep.training.algorithms.bpe import Merges
-from toksweep.training.strategies.bytelevel import NUMBER, ByteLevel, split_into_bytes
+from toksweep.training.strategies.bytelevel import ByteLevel
 from toksweep.training.view import FIRST_STAND_IN, Budget, View
-from toksweep.units.components import Component
 
 _MOST_STAND_INS = 0x110000 - FIRST_STAND_IN - 256
 _MOST_JOINED = 8  # tokens of the first stage, in one entry
@@ -36,8 +35,9 @@ class Superword(ByteLevel):
         return False  # Each size has its own switch point.
 
     @property
-    def pre_tokenizer(self) -> Component:
-        return split_into_bytes(NUMBER)
+    def saved_pattern(self) -> str:
+        """All text between two numbers is one piece. The word pattern groups the digits."""
+        return rf"\P{{N}}+|(?:{self.word_pattern})"
 
     def learn(self, library: str, budget: Budget) -> Vocabulary:
         pieces = min(round(self.inside_words * budget.pieces), _MOST_STAND_INS)
@@ -78,4 +78,4 @@ class Superword(ByteLevel):
 
     @cached_property
     def _runs(self) -> Counter[str]:
-        return self.split_by(NUMBER).chunks
+        return self.split_by(self.saved_pattern).chunks
