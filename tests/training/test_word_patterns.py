@@ -5,6 +5,7 @@ from tokenizers import decoders
 
 from driving import trained, trained_json
 from toksweep.config.load import load_config, parse_settings
+from toksweep.config.migrations import migrated
 from toksweep.errors import InputError
 from toksweep.units.components import ONLY_IN_ONIGURUMA
 
@@ -74,3 +75,14 @@ def test_a_pattern_that_other_engines_would_misread_is_saved_so_that_they_refuse
     saved = trained_json("bytelevel-bpe-tokenizers-300", ["a b"], **{"sweep.word_pattern": pattern})
     split = json.loads(saved)["pre_tokenizer"]["pretokenizers"][0]
     assert split["pattern"]["Regex"].startswith(ONLY_IN_ONIGURUMA) == is_guarded
+
+
+@pytest.mark.parametrize(
+    ("version", "words"),
+    [(2, ["भ", "ा", "ष", "ा", " 2025"]), (3, ["भाषा", " ", "202", "5"])],
+    ids=["0.2.0", "0.3.0"],
+)
+def test_a_stored_config_keeps_the_pattern_of_its_release(version, words):
+    stored = {section: {} for section in ("sweep", "training", "units", "confirm")}
+    pattern = migrated(stored, version)["sweep"]["word_pattern"]
+    assert tokens("bytelevel", "".join(words), pattern) == words

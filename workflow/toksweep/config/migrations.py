@@ -5,6 +5,7 @@ from copy import deepcopy
 from typing import Any
 
 from toksweep.errors import InputError
+from toksweep.units.word_patterns import GPT2
 from toksweep.version import FORMAT_VERSION
 
 Data = dict[str, Any]
@@ -16,6 +17,11 @@ RETIRED = {
     "confirm.match": "Remove it: models always train for the same number of positions.",
     "training.measure_mb: null": "Give a size in MB: one above the corpus's uses all of it.",
 }
+
+_FORMAT_3_WORD_PATTERN = (
+    r"[^\r\n\p{L}\p{N}]?\p{L}[\p{L}\p{M}\x{200C}\x{200D}]*|\p{N}{1,3}"
+    r"| ?[^\s\p{L}\p{N}]+[\r\n]*|\s*[\r\n]+|\s+(?!\S)|\s+"
+)
 
 
 def _from_format_1(data: Data) -> None:
@@ -38,10 +44,13 @@ def _from_format_2(data: Data) -> None:
     if data["training"].get("measure_mb") is None:
         data["training"].pop("measure_mb", None)
     data["units"]["kind"] = data["units"].get("kind") or "delimited"
+    data["sweep"].setdefault("word_pattern", GPT2)
 
 
 def _from_format_3(data: Data) -> None:
     """A user's own file may state this format, so any section may be missing."""
+    if isinstance(sweep := data.get("sweep") or {}, dict):
+        data["sweep"] = {"word_pattern": _FORMAT_3_WORD_PATTERN} | sweep
 
 
 # Each step takes a config from that format to the next.

@@ -27,6 +27,8 @@ NAMED = {
         r"| ?[^\s\p{L}\p{N}]+[\r\n]*|\s*[\r\n]+|\s+(?!\S)|\s+"
     ),
 }
+# The pattern that is built into the `ByteLevel` pre-tokenizer.
+GPT2 = r"'s|'t|'re|'ve|'m|'ll|'d| ?\p{L}+| ?\p{N}+| ?[^\s\p{L}\p{N}]+|\s+(?!\S)|\s+"
 
 # Word patterns often use these, and Oniguruma and Rust's regex engines read them alike.
 _ALSO_PORTABLE = re.compile(
