@@ -1,6 +1,7 @@
 """Nothing that is measured has been trained on."""
 
 import json
+import random
 import re
 import shlex
 
@@ -152,3 +153,58 @@ def test_an_undeclared_special_token_is_named_with_a_setting_that_works(tmp_path
     setting = parse_settings(shlex.split(warning.split("--set ")[1]))
     assert setting["special_tokens"] == ["<pad>", "<unk>", "<s>", "</s>", "<|endoftext|>"]
     assert dealt(tmp_path, file, **setting)[1].summary.warnings == []
+
+
+def source_file(number, header_words, body_words):
+    """A header that differs only in its first line, and then words that no other file has."""
+    owner = f"# Copyright {2000 + number} " + "Someone " * (number % 7)
+    header = [f"clause{n}" + (" " if n % 9 else "\n# ") for n in range(header_words)]
+    body = [f"d{number}:{n}" + (" " if n % 6 else "\n") for n in range(body_words)]
+    return "".join([owner, *header, "\n", *body])
+
+
+@pytest.mark.parametrize(("header_words", "body_words"), [(30, 40), (150, 400)])
+def test_a_header_that_training_has_is_not_measured(tmp_path, header_words, body_words):
+    rows = [json.dumps({"text": source_file(n, header_words, body_words)}) for n in range(100)]
+    file = write_corpus(tmp_path / "c.jsonl", rows)
+    found, corpus = dealt(tmp_path, file, **{"units.kind": "text"})
+    assert " ".join(found["train"]).count("clause") == header_words * len(places(found["train"]))
+    for split in ("validation", "test"):
+        files = places(found[split])
+        # A cut can leave a piece with too few words of the header to tell that they are copied.
+        assert " ".join(found[split]).count("clause") <= 0.1 * header_words * len(files)
+        assert all(len(its) >= body_words - 6 for its in files.values())
+    assert "out of the held-out text" in " ".join(corpus.summary.describe())
+
+
+def test_equal_pieces_of_different_records_are_measured_in_no_split(tmp_path):
+    records = [f"{document(999, 400)} {document(n, 400)}" for n in range(60)]
+    found, _ = dealt(tmp_path, write_corpus(tmp_path / "c.txt", records))
+    assert sum(map(len, map(set, found.values()))) == len(set().union(*found.values()))
+    assert sum(len(places(lines).keys() - {999}) for lines in found.values()) == 60
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_frequent_lines_are_trained_on(tmp_path, seed):
+    lines = ["GET /health"] * 220 + ["GET /ready"] * 20 + [f"GET /{n}" for n in range(760)]
+    random.Random(0).shuffle(lines)
+    found, _ = dealt(tmp_path, write_corpus(tmp_path / "c.txt", lines), seed=seed)
+    assert (found["train"].count("GET /health"), found["train"].count("GET /ready")) == (220, 20)
+    assert [len(found["validation"]), len(found["test"])] == [76, 76]
+
+
+def test_a_frequent_line_is_trained_on_even_if_the_users_validation_file_has_it(tmp_path):
+    lines = ["GET /health"] * 100 + [f"GET /{n}" for n in range(400)]
+    own = write_corpus(tmp_path / "v.txt", ["GET /health", "GET /1", "GET /new"])
+    file = write_corpus(tmp_path / "c.txt", lines)
+    found, _ = dealt(tmp_path, file, **{"corpus.validation": str(own)})
+    assert found["train"].count("GET /health") == 100
+    assert found["validation"] == ["GET /1", "GET /new"]
+
+
+@pytest.mark.parametrize("distinct", [3, 4, 20])
+def test_if_every_line_is_frequent_the_commonest_is_trained_on(tmp_path, distinct):
+    lines = [f"GET /{n}" for n in range(distinct) for _ in range(50 - n)]
+    found, _ = dealt(tmp_path, write_corpus(tmp_path / "c.txt", lines))
+    assert "GET /0" in found["train"]
+    assert all(found.values())

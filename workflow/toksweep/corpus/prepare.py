@@ -1,35 +1,36 @@
 """Read a corpus into its three splits, its samples, its inventory and a summary."""
 
-from contextlib import ExitStack
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from functools import partial
 
 from toksweep.config.schema import Config
 from toksweep.corpus.census import Census
 from toksweep.corpus.cutting import Cutting
-from toksweep.corpus.dealing import Dealer
+from toksweep.corpus.dealing import Cut, Splits, TooLittleTextError, deal
 from toksweep.corpus.gold import read_gold
-from toksweep.corpus.groups import group_warnings
+from toksweep.corpus.groups import Groups, group_warnings
 from toksweep.corpus.marking import UnitFinder
 from toksweep.corpus.sampling import write_samples
-from toksweep.corpus.splitting import Splitter, line_hash
+from toksweep.corpus.splitting import line_hash
 from toksweep.errors import InputError
 from toksweep.reading.log import ReadingLog
 from toksweep.reading.paths import find_files, main_files
-from toksweep.reading.sources import main_records, read_files
-from toksweep.store.corpus import HELD_OUT, SPLITS, Gold, Inventory, Prepared
-from toksweep.store.files import write_record
+from toksweep.reading.sources import Record, main_records, read_files
+from toksweep.store.corpus import (
+    HELD_OUT,
+    SPLITS,
+    Gold,
+    Inventory,
+    Prepared,
+    line_batches,
+    stored_form,
+    stored_record,
+)
+from toksweep.store.files import write_record, write_text
 from toksweep.store.summary import Summary
 from toksweep.units.kinds import SPECIAL
 
 _MANY_UNKNOWN = 0.05
-
-
-class _DealAgainError(Exception):
-    """A split got too much, too little or another's text. Raising this discards the files."""
-
-    def __init__(self, splitter: Splitter) -> None:
-        self.splitter = splitter
 
 
 def prepare(config: Config, prepared: Prepared, *, isolated: bool = False) -> None:
@@ -37,69 +38,54 @@ def prepare(config: Config, prepared: Prepared, *, isolated: bool = False) -> No
 
     `isolated` says that this process may be killed to stop a pattern that does not finish.
     """
-    held_out = [split for split in HELD_OUT if not getattr(config.corpus, split)]
     if config.corpus.path and not main_files(config.corpus):
         raise _all_held_out(", ".join(config.corpus.path))
-    finder = UnitFinder(config, isolated=isolated)
-    marked = filter(None, map(finder.mark, main_records(config, ReadingLog())))
-    cutting = Cutting.suited_to(marked) if held_out else Cutting()
-    given = {
-        line_hash(finder.mark(record), config.seed)
-        for split in HELD_OUT
-        if (files := find_files(getattr(config.corpus, split)))
-        for record in read_files(files, config.corpus)
-    }
-    write = partial(_write, config, prepared, cutting, given, isolated=isolated)
-    splitter = first = Splitter.by_tenths(held_out)
-    while True:  # at most three times: to even out the splits, and to part their text
-        try:
-            return write(splitter, is_first_try=splitter is first)
-        except _DealAgainError as error:
-            splitter = error.splitter
-
-
-def _write(
-    config: Config,
-    prepared: Prepared,
-    cutting: Cutting,
-    given: set[int],
-    splitter: Splitter,
-    *,
-    isolated: bool,
-    is_first_try: bool,
-) -> None:
-    """`given` holds the hashes of the records in the user's own held-out files."""
-    log, census = ReadingLog(), Census(_source(config))
+    log, census, groups = ReadingLog(), Census(_source(config)), Groups(config.corpus)
     gold = read_gold(config.corpus.gold, config.language) if config.corpus.gold else Gold()
     finder = UnitFinder(config, isolated=isolated)
-    with ExitStack() as stack:
-        dealer = Dealer(config, finder, census, prepared, stack)
-        dealer.deal(main_records(config, log), cutting, splitter, leave_out=given)
-        if dealer.records_left_out and not dealer.records:
-            raise _all_held_out(census.source)
-        if not dealer.records:
-            raise InputError(f"{census.source}: no text in it. Give one sequence per line.")
-        finder.require_a_match()
-        if is_first_try and (better := splitter.improved(dealer.dealt)) != splitter:
-            raise _DealAgainError(better) if better else _too_little(config, len(splitter.splits))
-        if not splitter.keepers and (keepers := dealer.keepers()):
-            raise _DealAgainError(replace(splitter, keepers=keepers))
-        if splitter.keepers and not all(map(census.lines, splitter.splits)):
-            raise InputError(
-                f"{census.source}: the held-out rows only repeat text that training has, so "
-                "there is nothing to measure on. Add other text, or unset corpus.keep_together."
-            )
-        for split in HELD_OUT:
-            if files := find_files(getattr(config.corpus, split)):
-                dealer.deal(read_files(files, config.corpus, log), Cutting(), Splitter([split]))
-                if not census.lines(split):
-                    raise InputError(
-                        f"{files[0]}: no text in it. Fill it, or unset corpus.{split}."
-                    )
-        if dealer.records_without_units:
-            log.passed_over["record with no unit"] = dealer.records_without_units
-        inventory = census.inventory(config)
-        summary = _summary(config, dealer, census, inventory, log, finder.warnings())
+    own_files = {s: files for s in HELD_OUT if (files := find_files(getattr(config.corpus, s)))}
+
+    def cuts_of(marked: Iterable[tuple[Record, str]], cutting: Cutting) -> Iterator[Cut]:
+        for record, text in marked:
+            if lines := cutting.lines(record, text, finder):
+                if record.group:
+                    groups.add(record)
+                yield Cut(record, line_hash(text, config.seed), lines)
+            else:
+                log.count("record with no unit")
+
+    marked = [(record, finder.mark(record)) for record in main_records(config, log)]
+    cutting = Cutting()
+    if len(own_files) < len(HELD_OUT):
+        cutting = Cutting.suited_to(text for _, text in marked if text)
+    if not (main := list(cuts_of(marked, cutting))):
+        raise InputError(f"{census.source}: no text in it. Give one sequence per line.")
+    finder.require_a_match()
+    own = {}
+    for split, files in own_files.items():
+        records = read_files(files, config.corpus, log)
+        own[split] = list(cuts_of(((r, finder.mark(r)) for r in records), Cutting()))
+        if not own[split]:
+            raise InputError(f"{files[0]}: no text in it. Fill it, or unset corpus.{split}.")
+    try:
+        splits = deal(config, main, own)
+    except TooLittleTextError:
+        raise _too_little(config, len(SPLITS) - len(own)) from None
+    if not splits.lines["train"]:
+        raise _all_held_out(census.source)
+    if not all(splits.lines.values()):
+        raise InputError(
+            f"{census.source}: the held-out rows only repeat text that training has, so there is "
+            "nothing to measure on. Add other text"
+            + (", or unset corpus.keep_together." if config.corpus.keep_together else ".")
+        )
+    for split, lines in splits.lines.items():
+        for batch in line_batches(lines):
+            census.add(split, batch)
+    inventory = census.inventory(config)
+    cuts = [*main, *(cut for its in own.values() for cut in its)]
+    summary = _summary(config, cuts, splits, groups, census, inventory, log, finder.warnings())
+    _write_splits(splits, prepared)
     write_record(prepared.inventory_file, inventory)
     write_record(prepared.gold_file, gold)
     summary = replace(summary, gold=gold.describe() if gold.words else "")
@@ -107,9 +93,20 @@ def _write(
     write_record(prepared.summary_file, summary)
 
 
+def _write_splits(splits: Splits, prepared: Prepared) -> None:
+    for split, lines in splits.lines.items():
+        for file, text in zip(prepared.split_files(split), stored_form(lines), strict=True):
+            write_text(file, text)
+    for split, records in splits.records.items():
+        stored = (stored_record(record.text, record.group) for record in records)
+        write_text(prepared.records_file(split), "".join(stored))
+
+
 def _summary(
     config: Config,
-    dealer: Dealer,
+    cuts: list[Cut],
+    splits: Splits,
+    groups: Groups,
     census: Census,
     inventory: Inventory,
     log: ReadingLog,
@@ -121,14 +118,14 @@ def _summary(
     units = sum(counts.total() for counts in census.units.values())
     types: set[str] = set().union(*census.units.values())
     split_lines = {split: census.lines(split) for split in SPLITS}
-    group_sizes, reading = dealer.groups.sizes(census.extents), log.reading()
+    group_sizes, reading = groups.sizes(census.extents), log.reading()
     return Summary(
         source=_source(config, short=True),
-        lines=dealer.records,
-        lines_cut=dealer.records_cut,
-        lines_left_out=dealer.records_left_out,
-        lines_unmeasured=dealer.lines_unmeasured,
-        repeats=dealer.repeats(),
+        lines=len(cuts) - splits.left_out,
+        lines_cut=sum(len(cut.lines) > 1 for cut in cuts),
+        lines_left_out=splits.left_out,
+        lines_unmeasured=splits.unmeasured,
+        repeats=splits.repeats,
         units=units,
         distinct_units=len(types),
         unknown_types=sum(unit[0] != SPECIAL for unit in types - known),
@@ -143,13 +140,13 @@ def _summary(
             *reading.warnings,
             *warnings,
             *group_warnings(group_sizes),
-            *dealer.warnings(),
+            *splits.warnings,
         ],
         reading=reading,
         groups=list(group_sizes),
         group_sizes=group_sizes,
         training_units=census.units["train"].total(),
-        whole_records=dealer.whole_records,
+        whole_records={split: len(records) for split, records in splits.records.items()},
     )
 
 

@@ -5,7 +5,6 @@ together, such as the messages of a conversation.
 """
 
 import hashlib
-from array import array
 from bisect import bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
@@ -20,6 +19,8 @@ _FEW_LINES = 5  # in a split
 _LARGE_SHARE = 1 / 8
 # A bundle is *stretched* if each split takes a part of it. That takes a line for each split.
 FEWEST_TO_STRETCH = 3
+# Text is *frequent* if its copies are over this share of a group's records, and this many or more.
+_FREQUENT_SHARE, _FEWEST_COPIES = 1 / 100, 5
 
 
 def line_hash(marked: str, seed: int) -> int:
@@ -34,11 +35,23 @@ def _salted(seed: int) -> "hashlib.blake2b":
     return hashlib.blake2b(digest_size=8, salt=seed.to_bytes(8))
 
 
+def frequent(copies: Counter[int]) -> set[int]:
+    """The hashes of text that recurs so often that a tokenizer must be trained on it.
+
+    If all the text recurs, the less common half is left to be held out.
+    """
+    least = max(_FEWEST_COPIES, int(_FREQUENT_SHARE * copies.total()) + 1)
+    found = sorted((-n, hashed) for hashed, n in copies.items() if n >= least)
+    return {hashed for _, hashed in found[: len(copies) // 2]}
+
+
 @dataclass
 class Dealt:
     """Where a splitter put the corpus."""
 
-    hashes: "array[int]" = field(default_factory=lambda: array("Q"))  # of the bundles
+    hashes: set[int] = field(default_factory=set)  # of the bundles
+    # How often each bundle occurs, by group and hash.
+    copies: dict[str, Counter[int]] = field(default_factory=lambda: defaultdict(Counter))
     # The number of lines, by split and group.
     lines: dict[str, Counter[str]] = field(default_factory=lambda: defaultdict(Counter))
     # The number of lines, by group and hash, of the bundles that are long enough to stretch.
@@ -60,8 +73,6 @@ class Splitter:
     bounds: Sequence[int] = ()
     pinned: Mapping[int, str] = field(default_factory=dict)  # bundles that go elsewhere
     stretched: frozenset[int] = frozenset()  # bundles of which each split takes a stretch
-    # The split that keeps a line, such as a system prompt, which bundles in several splits hold.
-    keepers: Mapping[int, str] = field(default_factory=dict)
 
     @classmethod
     def by_tenths(cls, held_out: Sequence[str]) -> "Splitter":
@@ -70,15 +81,13 @@ class Splitter:
     def split_of(self, hashed: int) -> str:
         return self.pinned.get(hashed) or self.splits[bisect_right(self.bounds, hashed)]
 
-    def splits_of(self, hashed: int, lines: int) -> list[str]:
-        """The split of each line of a bundle."""
-        if hashed not in self.stretched:
-            return [self.split_of(hashed)] * lines
+    def stretches(self, lines: int) -> list[str]:
+        """The split of each line of a bundle that is stretched."""
         ends = [split for split in self.splits[:-1] for _ in range(max(1, round(lines / 10)))]
         return ["train"] * (lines - len(ends)) + ends
 
     def improved(self, dealt: Dealt) -> "Splitter | None":
-        """The splitter for a second try, if chance did badly. None if there is too little text."""
+        """A better splitter, if chance did badly. None if there is too little text."""
         if len(self.splits) == 1:
             return self
         better = self._sparing_large_bundles(dealt)
@@ -90,6 +99,8 @@ class Splitter:
         if better != self or is_uneven or fewest < _FEW_LINES:
             lines = dealt.lines_by_hash()
             hashes = sorted(lines.keys() - better.stretched - better.pinned.keys())
+            if better.pinned:  # Training has text already, so it need not get any of the rest.
+                hashes.append(HASHES)
             if len(hashes) < len(self.splits):
                 all_to_training = [0] * len(self.bounds)
                 return replace(better, bounds=all_to_training) if better.stretched else None
@@ -111,14 +122,14 @@ class Splitter:
         return bounds
 
     def _sparing_large_bundles(self, dealt: Dealt) -> "Splitter":
-        """Send large bundles to training whole. If they hold most of the text, stretch them."""
-        pinned: dict[int, str] = {}
+        """Send large and frequent bundles to training. Stretch large ones if they are most text."""
+        pinned = {h: "train" for copies in dealt.copies.values() for h in frequent(copies)}
         stretched: set[int] = set()
         for group, bundles in dealt.bundles.items():
             lines = dealt.lines_of(group)
             large = {hashed: n for hashed, n in bundles.items() if n > _LARGE_SHARE * lines}
             if 2 * sum(large.values()) > lines:
-                stretched.update(large)
+                stretched.update(large.keys() - pinned.keys())
             else:
                 pinned |= dict.fromkeys(large, "train")
         return replace(self, pinned=pinned, stretched=frozenset(stretched))

@@ -59,7 +59,7 @@ class Summary:
     model_units: int = 0
     model_sample_lines: int | None = None  # None when models learn from every training line
     lines_left_out: int = 0  # of training, since corpus.validation or corpus.test has them too
-    lines_unmeasured: int = 0  # held-out ones, whose text an earlier split has too
+    lines_unmeasured: int = 0  # held-out ones, of which an earlier split has all or a passage
     balanced_lines: int = 0  # for all values of corpus.balance together
     whole_records: dict[str, int] = field(default_factory=dict)  # by held-out split
     gold: str = ""  # what was read of corpus.gold
@@ -81,8 +81,8 @@ class Summary:
             )
         if self.lines_unmeasured:
             sentences.append(
-                f"Left {counted(self.lines_unmeasured, 'line')} out of the held-out text, since "
-                "other rows bring the same text to another split."
+                f"Left {counted(self.lines_unmeasured, 'line')} out of the held-out text, in whole "
+                "or in part, since another split has the same text."
             )
         if self.groups:
             sentences.append(self._describe_groups())

@@ -1,0 +1,91 @@
+"""Take out of held-out text whatever another split holds word for word.
+
+Records that differ can still share text, such as a system prompt or a licence header. A model
+predicts such text from memory, so measuring it would flatter every tokenizer.
+"""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby
+
+import numpy as np
+from numpy.typing import NDArray
+
+from toksweep.store.corpus import Line, line_batches
+from toksweep.units import Language, single_spaced
+
+PASSAGE_WORDS = 20  # So many words in a row seldom recur unless they were copied.
+_SHORTEST_REMAINDER = 40  # characters; less is a name or a year inside the copied passage
+_WORD = re.compile(r"\s*\S+")
+_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)  # Any large odd number mixes the hashes of words.
+
+
+class SeenText:
+    """The lines of one or more splits and, for prose and code, their passages.
+
+    Lines of a closed set are compared only whole. Long runs of units recur in them by nature, as
+    chess openings and chord progressions do.
+    """
+
+    def __init__(self, lines: Sequence[Line], language: Language) -> None:
+        self._language = language.without_steps
+        self._has_steps = bool(language.preprocess)
+        self._lines = {single_spaced(line.marked) for line in lines}
+        batches = line_batches(lines if language.kind == "text" else ())
+        hashes = [_passages(map(self._text_of, batch))[0] for batch in batches]
+        self._passages = np.sort(np.concatenate([np.zeros(0, np.uint64), *hashes]))
+
+    def unseen_parts(self, lines: Iterable[Line]) -> Iterator[list[Line]]:
+        """For each line: the line itself, what remains of it, or nothing."""
+        for batch in line_batches(lines):
+            for line, copied in zip(batch, self._copied_words(batch), strict=True):
+                if single_spaced(line.marked) in self._lines:
+                    yield []
+                else:
+                    yield self._without(copied, line) if copied else [line]
+
+    def _copied_words(self, lines: Sequence[Line]) -> list[set[int]]:
+        """For each line, the positions of the words that lie in a passage that was seen."""
+        copied: list[set[int]] = [set() for _ in lines]
+        if len(self._passages):
+            hashes, line_numbers, starts = _passages(map(self._text_of, lines))
+            nearest = np.searchsorted(self._passages, hashes).clip(max=len(self._passages) - 1)
+            seen = self._passages[nearest] == hashes
+            for n, start in zip(line_numbers[seen].tolist(), starts[seen].tolist(), strict=True):
+                copied[n].update(range(start, start + PASSAGE_WORDS))
+        return copied
+
+    def _without(self, copied: set[int], line: Line) -> list[Line]:
+        words = enumerate(_WORD.findall(self._text_of(line)))
+        remainders = (
+            "".join(word for _, word in run)
+            for is_copied, run in groupby(words, lambda numbered: numbered[0] in copied)
+            if not is_copied
+        )
+        return [
+            line._replace(text=text, marked=self._language.mark(text), preprocessed=self._has_steps)
+            for text in remainders
+            if len(text) >= _SHORTEST_REMAINDER
+        ]
+
+    def _text_of(self, line: Line) -> str:
+        return self._language.unmark(line.marked)
+
+
+def _passages(
+    texts: Iterable[str],
+) -> tuple[NDArray[np.uint64], NDArray[np.int64], NDArray[np.int64]]:
+    """Each run of PASSAGE_WORDS words: its hash, the number of its text, and its place there.
+
+    Python's hash of a word differs from one process to the next. Only equality matters here.
+    """
+    by_text = [text.split() for text in texts]
+    lengths = np.array(list(map(len, by_text)), np.int64)
+    words = np.array([hash(word) for its in by_text for word in its], np.int64).view(np.uint64)
+    text_numbers = np.repeat(np.arange(len(lengths), dtype=np.int64), lengths)
+    places = np.arange(len(words)) - (lengths.cumsum() - lengths)[text_numbers]
+    starts = np.flatnonzero(places + PASSAGE_WORDS <= lengths[text_numbers])
+    hashes = np.zeros(len(starts), np.uint64)
+    for offset in range(PASSAGE_WORDS):
+        hashes = hashes * _MULTIPLIER + words[starts + offset]
+    return hashes, text_numbers[starts], places[starts]
