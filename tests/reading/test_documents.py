@@ -40,7 +40,7 @@ def test_each_file_of_code_is_a_record(tmp_path, pattern):
 
 
 def test_a_repository_gives_its_own_code_and_says_what_it_left(tmp_path):
-    others = {"requirements.txt": "numpy\n", "data.csv": "a,b\n" * 9000, "build/m.py": "copy\n"}
+    others = {"requirements.txt": "numpy\n", "data.csv": "a,b\n" * 90, "build/m.py": "copy\n"}
     installed = {".gitignore": "build/\n", "env/pyvenv.cfg": "", "env/lib.py": "theirs\n"}
     save(tmp_path, MODULES | others | installed)
     records, reading = records_and_reading(tmp_path)
@@ -76,3 +76,26 @@ def test_a_record_that_cannot_apply_is_refused(tmp_path, monkeypatch):
     monkeypatch.setattr(limits, "LINE_CHARACTERS", 20)
     with pytest.raises(InputError, match=r"over 20 characters.*corpus\.record=line"):
         exactly(tmp_path, "a.txt", CODE, record="file")
+
+
+PROSE = {"de.txt": "Guten Tag\n" * 60, "en.txt": "Good day\n" * 60}
+
+
+@pytest.mark.parametrize("suffix", [".txt", ".md", ""])
+@pytest.mark.parametrize("copies", [1, 3, 300])
+def test_a_folder_of_prose_and_code_is_read_whole(tmp_path, suffix, copies):
+    prose = {name.replace(".txt", suffix): text * copies for name, text in PROSE.items()}
+    save(tmp_path, MODULES | prose | {"README.md": "Hi\n", "logo.png": b"\x89PNG\0" * 9000})
+    assert texts(tmp_path) == "".join(prose.values()).splitlines() + list(MODULES.values())
+
+
+def test_text_files_are_read_whatever_their_extensions(tmp_path):
+    save(tmp_path, {"a.txt": "A\n", "b.md": "B\n" * 3, "c.pdf": "%PDF-1.7\n" * 50})
+    assert texts(tmp_path) == [*"ABBB"]
+
+
+def test_a_folder_of_data_files_and_code_is_refused_with_the_choice(tmp_path):
+    save(tmp_path, MODULES | {"data.csv": "text\n" + "A B\n" * 9000})
+    with pytest.raises(InputError, match=r"--corpus '.*/\*\*/\*\.csv' '.*/\*\*/\*\.py'"):
+        texts(tmp_path)
+    assert texts(tmp_path, column="text") == ["A B"] * 9000

@@ -11,6 +11,7 @@ import pyarrow.parquet
 import pytest
 
 from saved_files import exactly, read_file
+from toksweep.config import limits
 from toksweep.errors import InputError
 
 SIXTY = [f"A{n} B" for n in range(60)]
@@ -82,7 +83,7 @@ PARTS = [{"type": "image_url", "image_url": {"url": "a.png"}}, {"type": "text", 
     [
         chat("A B", " C\r\nD"),
         chat("A B", " C\r\nD", speaker="from", said="value"),
-        [*chat(PARTS, None), {"role": "assistant", "tool_calls": [{"id": 1}]}, *chat(" C\r\nD")],
+        [*chat(PARTS, None), {"role": "assistant", "tool_calls": []}, *chat(" C\r\nD")],
         [["A", "B"], [" C\r\nD"]],
     ],
     ids=["OpenAI", "ShareGPT", "parts and tools", "nested lists"],
@@ -105,6 +106,79 @@ def test_a_lone_conversation_is_one_record_unless_a_key_of_its_messages_is_named
     content = json.dumps({"id": 1, "messages": chat("A B", "C D")})
     for column, expected in {"messages": [["A B", "C D"]], "content": [["A B"], ["C D"]]}.items():
         assert sharing_a_split(read_file(tmp_path, "a.json", content, column=column)[0]) == expected
+
+
+CALL = {"name": "add", "arguments": '{"a": 1.5}'}
+THOUGHT, ANSWER = {"type": "thinking", "thinking": "Hm"}, {"type": "text", "text": "Yes"}
+
+
+@pytest.mark.parametrize(
+    ("fields", "expected"),
+    [
+        ({"content": "Yes", "reasoning_content": "Hm"}, ["Hm", "Yes"]),
+        ({"content": "Yes", "thinking": "Hm"}, ["Hm", "Yes"]),
+        ({"content": [THOUGHT, ANSWER]}, ["Hm", "Yes"]),
+        ({"content": [{"type": "text", "content": "Yes"}]}, ["Yes"]),
+        ({"content": {"content_type": "text", "parts": ["Hm", "Yes"]}}, ["Hm", "Yes"]),
+        ({"parts": [{"text": "Yes"}]}, ["Yes"]),
+        ({"function_call": CALL}, [*CALL.values()]),
+        ({"tool_calls": [{"id": "1", "type": "function", "function": CALL}]}, [*CALL.values()]),
+        ({"content": [{"type": "tool_use", "name": "add", "input": {"a": 1.5}}]}, [*CALL.values()]),
+        ({"parts": [{"functionCall": {"name": "add", "args": {"a": 1.5}}}]}, [*CALL.values()]),
+        ({"content": [{"type": "tool_result", "content": [ANSWER]}]}, ["Yes"]),
+        ({"role": "tool", "content": {"sum": [3, 4]}}, ['{"sum": [3, 4]}']),
+    ],
+    ids=range(12),
+)
+def test_chat_gives_all_that_a_model_is_trained_on(tmp_path, fields, expected):
+    messages = [{"role": "assistant"} | fields]
+    for name, content in {
+        "a.jsonl": f"{json.dumps({'messages': messages})}\n" * 2,
+        "a.parquet": parquet([messages] * 2),
+    }.items():
+        records, reading = read_file(tmp_path, name, content)
+        assert [record.text for record in records] == expected * 2
+        assert not reading.passed_over
+
+
+def test_what_chat_leaves_out_is_counted(tmp_path):
+    messages = [*chat(PARTS), {"role": "assistant", "content": "C", "critique": "Too short"}]
+    records, reading = read_file(tmp_path, "a.jsonl", f"{json.dumps(messages)}\n" * 2)
+    assert [record.text for record in records] == ["A B", "C"] * 2
+    assert reading.passed_over == {
+        "part of type 'image_url' in a message": 2,
+        "field 'critique' of a message": 2,
+    }
+
+
+@pytest.mark.parametrize("indent", [None, 1])
+@pytest.mark.parametrize("limit", [50, 51, 64, 333])
+def test_the_limit_on_a_record_is_no_limit_on_a_document(tmp_path, monkeypatch, indent, limit):
+    monkeypatch.setattr(limits, "LINE_CHARACTERS", limit)
+    rows, numbers = FRAME.to_dict("records"), list(range(10**6, 10**6 + 99))
+    for name, document in [("a.json", rows), ("a.jsonl", rows), ("a.json", {"data": rows})]:
+        assert exactly(tmp_path, name, json.dumps(document, indent=indent), column="text") == SIXTY
+    assert exactly(tmp_path, "a.json", json.dumps(numbers, indent=indent)) == [*map(str, numbers)]
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (json.dumps(SIXTY)[:-1], "line 1: not valid JSON"),
+        (json.dumps(SIXTY) * 2, "not valid JSON .Extra data"),
+        (json.dumps(SIXTY, indent=1).replace('"A50 B"', "oops"), "line 52: not valid JSON"),
+        (json.dumps([*SIXTY, "x" * 60, *SIXTY]), "record 61: over 50 characters"),
+        (json.dumps([*SIXTY, "x" * 900]), "record 61: over 50 characters"),
+        (json.dumps([*SIXTY, SIXTY]), "record 61: over 50 characters"),
+        (json.dumps({"data": SIXTY * 2}), "one JSON object of over 1,000 characters"),
+    ],
+    ids=range(7),
+)
+def test_a_large_document_is_refused_at_its_fault(tmp_path, monkeypatch, content, message):
+    monkeypatch.setattr(limits, "LINE_CHARACTERS", 50)
+    monkeypatch.setattr(limits, "JSON_OBJECT_CHARACTERS", 1000)
+    with pytest.raises(InputError, match=message):
+        exactly(tmp_path, "a.json", content)
 
 
 def test_each_inner_list_is_a_record(tmp_path):

@@ -1,6 +1,7 @@
 """Sizes past which input is refused. docs/corpora.md lists them for users."""
 
 LINE_CHARACTERS = 16_000_000
+JSON_OBJECT_CHARACTERS = 100_000_000  # for a file that is one object, which is read into memory
 UNIT_CHARACTERS = 10_000
 DISTINCT_UNITS = 2_000_000
 KNOWN_UNITS = 250_000  # with the atomic strategy

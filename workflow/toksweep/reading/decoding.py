@@ -2,9 +2,10 @@
 
 import codecs
 import io
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from itertools import count
+from itertools import chain
 from pathlib import Path
 from typing import Any, BinaryIO, cast
 
@@ -23,13 +24,20 @@ _MARKS = {
     codecs.BOM_UTF16_BE: "utf-16",
 }
 _HEAD_BYTES = 4096
+_BLOCK_CHARACTERS = 65_536
+_INNER_MARKS = re.compile("^\ufeff+", re.MULTILINE)
 
 # No decoding yields a lone surrogate, so putting one for a bad byte shows which line holds it.
-codecs.register_error("toksweep", lambda error: ("\udc80", cast(UnicodeDecodeError, error).end))
+_BAD_BYTE = "\udc80"
+codecs.register_error("toksweep", lambda error: (_BAD_BYTE, cast(UnicodeDecodeError, error).end))
 
 
 class NotTextError(InputError):
     """A file is binary, or is not in the encoding that it was read in."""
+
+
+class LongLineError(InputError):
+    """A line is longer than a record may be."""
 
 
 def uncompressed_name(path: Path) -> Path:
@@ -38,42 +46,62 @@ def uncompressed_name(path: Path) -> Path:
 
 
 def suffix_of(path: Path) -> str:
-    return uncompressed_name(path).suffix.lower()
+    suffix = path.suffix.lower()
+    return uncompressed_name(path).suffix.lower() if suffix in COMPRESSION_SUFFIXES else suffix
 
 
 def decoded_lines(
     path: Path, encoding: str | None = None, advice: str = SET_ENCODING
 ) -> Iterator[str]:
     """Every line without its end, blank ones too, so that callers can count them."""
-    return (line.removesuffix("\n") for line in lines_with_ends(path, encoding, advice))
+    blocks = decoded_blocks(path, encoding, advice)
+    return chain.from_iterable(block.removesuffix("\n").split("\n") for block in blocks)
 
 
 def lines_with_ends(
     path: Path, encoding: str | None = None, advice: str = SET_ENCODING
 ) -> Iterator[str]:
-    """The lines, each ending in a line feed. A byte order mark overrules `encoding`."""
+    """Every line with its line feed."""
+    return chain.from_iterable(map(io.StringIO, decoded_blocks(path, encoding, advice)))
+
+
+def decoded_blocks(
+    path: Path, encoding: str | None = None, advice: str = SET_ENCODING, *, long_lines: bool = False
+) -> Iterator[str]:
+    """The file's text, many whole lines at a time. A byte order mark overrules `encoding`.
+
+    A line over the limit is an error or, with `long_lines`, goes on in the next block.
+    """
+    longest, number = limits.LINE_CHARACTERS, 1
     encoding = _marked_encoding(first_bytes(path)) or encoding or "utf-8"
     with decompressed(path) as file:
         text = io.TextIOWrapper(file, encoding, errors="toksweep")
-        for number in count(1):
+        while True:
             try:
-                line = text.readline(limits.LINE_CHARACTERS + 2)
+                block = text.read(min(_BLOCK_CHARACTERS, longest)) + text.readline(longest + 1)
             except UnicodeError as error:
                 raise NotTextError(f"{path}: not valid {encoding} ({error}). {advice}") from None
-            if not line:
+            if not block:
                 return
-            if len(line) > limits.LINE_CHARACTERS + 1:
-                raise InputError(
-                    f"{path}, line {number}: over {limits.LINE_CHARACTERS:,} characters. "
-                    "Break it into shorter lines."
-                )
-            if not is_unicode(line):
+            if (bad := block.find(_BAD_BYTE)) >= 0:
+                number += block.count("\n", 0, bad)
                 raise NotTextError(
                     f"{path}, line {number}: not valid {encoding}, so it is binary data or text "
                     f"in another encoding. {advice}"
                 )
+            before, _, last_line = block.removesuffix("\n").rpartition("\n")
+            if len(last_line) > longest and not long_lines:
+                if before:
+                    yield before + "\n"
+                number += block.count("\n", 0, -1)
+                raise LongLineError(
+                    f"{path}, line {number}: over {longest:,} characters. "
+                    "Break it into shorter lines."
+                )
+            number += block.count("\n")
             # Files that were joined hold byte order marks inside, and DOS ends one with Ctrl-Z.
-            yield line.lstrip("\ufeff").removesuffix("\x1a")
+            block = _INNER_MARKS.sub("", block) if "\ufeff" in block else block
+            yield block.removesuffix("\x1a")
 
 
 def is_unicode(text: str) -> bool:

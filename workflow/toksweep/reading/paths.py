@@ -3,14 +3,16 @@
 import glob
 import os
 import re
+import shlex
 from collections.abc import Iterator, Sequence
 from functools import cache
 from pathlib import Path
 
 from toksweep.config.schema import Corpus
 from toksweep.errors import InputError
-from toksweep.reading.decoding import first_bytes, has_stray_nul, suffix_of
-from toksweep.reading.formats import has_known_suffix
+from toksweep.reading.columns import label_columns
+from toksweep.reading.decoding import suffix_of
+from toksweep.reading.formats import format_by_name, has_known_suffix, is_text
 from toksweep.reading.log import ReadingLog
 from toksweep.store.layout import holds_results
 
@@ -20,7 +22,7 @@ _EXPORTED = re.compile(
 _STORE = re.compile(r"mlflow\.db([.-].*)?")
 _PAPERWORK = re.compile(
     r"(readme|licen[cs]e|copying|changelog|citation|cmakelists|package-lock|dataset_infos?"
-    r"|requirements-dev)(\.\w+)?|requirements\.txt",
+    r"|requirements-dev)(\.\w+)?|requirements\.txt|.+\.lock",
     re.IGNORECASE,
 )
 _INSTALLED = ("__pycache__", "node_modules", "site-packages", "dist-packages")
@@ -37,35 +39,38 @@ _CODE_SUFFIXES = frozenset(
 # Parallel text is named by language: beside train.en, train.cs is Czech and not C#.
 _ALSO_LANGUAGES = (".cs", ".el", ".ml", ".pl", ".sv", ".ts")
 _LANGUAGES = (".en", ".de", ".es", ".fr", ".ru", ".zh", *_ALSO_LANGUAGES)
-_MANIFESTS = (
-    *("pyproject.toml", "setup.py", "requirements.txt", "package.json", "Cargo.toml", "go.mod"),
-    *("pom.xml", "build.gradle", "CMakeLists.txt", "Gemfile"),
-)
 _MANY_FILES = 10
+_SMALL_SHARE = 0.1
 
 
 def main_files(corpus: Corpus, log: ReadingLog | None = None) -> list[Path]:
     """The files of corpus.path, without the user's own validation and test files."""
-    held_out = {file.resolve() for file in find_files([*corpus.validation, *corpus.test], log)}
-    wants_data = bool(corpus.columns) or corpus.format not in (None, "text")
-    files = find_files(corpus.path, log, wants_data=wants_data)
-    return [file for file in files if file.resolve() not in held_out]
+    held_out = _by_target([*corpus.validation, *corpus.test], log or ReadingLog(), wants_data=False)
+    names_columns = any([*corpus.columns, *label_columns(corpus).values()])
+    wants_data = names_columns or corpus.format not in (None, "text")
+    files = _by_target(corpus.path, log or ReadingLog(), wants_data=wants_data)
+    return [file for target, file in files.items() if target not in held_out]
 
 
-def is_source_code(corpus: Corpus) -> bool:
+def is_source_code(corpus: Corpus, files: Sequence[Path] | None = None) -> bool:
     """Whether most of the corpus's bytes are in files of source code. It goes by their names."""
     if corpus.column or corpus.format not in (None, "text"):
         return False
-    files = main_files(corpus)
-    return 2 * _size_of([file for file in files if is_code(file)]) > _size_of(files)
+    files = main_files(corpus) if files is None else files
+    return 2 * size_of([file for file in files if is_code(file)]) > size_of(files)
 
 
 def find_files(
     paths: Sequence[str], log: ReadingLog | None = None, *, wants_data: bool = False
 ) -> list[Path]:
     """Distinct files, in a fixed order. With `wants_data`, a folder never means its code."""
-    log = log or ReadingLog()
-    found: dict[Path, Path] = {}
+    return list(_by_target(paths, log or ReadingLog(), wants_data=wants_data).values())
+
+
+def _by_target(paths: Sequence[str], log: ReadingLog, *, wants_data: bool) -> dict[str, Path]:
+    """Each file under its real path, so that a file which is reached twice is read once."""
+    found: dict[str, Path] = {}
+    real_folder = cache(os.path.realpath)
     for text in paths:
         path = Path(text)
         if path.is_dir():
@@ -80,11 +85,17 @@ def find_files(
             cause = "no files of text in this folder" if path.is_dir() else "no such file"
             raise InputError(f"{text}: {cause}. Check the path.")
         for file in files:
+            folder, name = os.path.split(file)
+            named = file if real_folder(folder) == folder else Path(real_folder(folder), name)
+            if not named.is_symlink():
+                found.setdefault(str(named), named)
+                continue
             # A link keeps its own name if that tells the format. In the hub's cache, for one, its
             # target is named by a hash.
-            target, named = file.resolve(), file.parent.resolve() / file.name
-            found.setdefault(target, named if has_known_suffix(file) or is_code(file) else target)
-    return list(found.values())
+            target = file.resolve()
+            tells_format = has_known_suffix(file) or is_code(file)
+            found.setdefault(str(target), named if tells_format else target)
+    return found
 
 
 def _matching(pattern: str, log: ReadingLog) -> list[Path]:
@@ -95,7 +106,7 @@ def _matching(pattern: str, log: ReadingLog) -> list[Path]:
         if folder != folder.parent and not is_wanted(folder.parent):
             return False
         by_wildcard = root in folder.parents and folder.name not in Path(pattern).parts
-        why = _why_left_out(folder) if by_wildcard else _OURS * holds_results(folder)
+        why = _why_left_out(folder) if by_wildcard else _OURS if holds_results(folder) else ""
         if why:
             log.count(why)
         return not why
@@ -105,28 +116,59 @@ def _matching(pattern: str, log: ReadingLog) -> list[Path]:
 
 
 def _in_folder(folder: Path, log: ReadingLog, *, wants_data: bool) -> list[Path]:
-    """A folder's source code if the folder is a repository, and otherwise its data."""
     if holds_results(folder):
         raise InputError(f"{folder} holds the results of a sweep. Name the corpus itself.")
-    files = sorted(_walk(folder, log))
-    code = [file for file in files if is_code(file)]
-    rest = sorted(set(files) - set(code))
-    taken = _data_among([file for file in rest if not _PAPERWORK.fullmatch(file.name)])
-    if not wants_data and _is_mostly_code(folder, code := _not_ignored(folder, code), taken):
-        taken = code
-    taken = taken or _data_among(files)
-    log.files_passed_over += [str(f.relative_to(folder)) for f in sorted(set(files) - set(taken))]
-    return taken
+    files = list(_walk(folder, log))
+    content = [file for file in files if not _PAPERWORK.fullmatch(file.name)]
+    taken = set(
+        _corpus_among(folder, content, wants_data=wants_data)
+        or _corpus_among(folder, files, wants_data=False)
+    )
+    log.files_passed_over += [str(file.relative_to(folder)) for file in files if file not in taken]
+    return [file for file in files if file in taken]
 
 
-def _data_among(files: Sequence[Path]) -> list[Path]:
-    """The files of a known format, unless other text exceeds them both in number and in size."""
-    known = [file for file in files if has_known_suffix(file)]
-    if 2 * len(known) >= len(files):
+def _corpus_among(folder: Path, files: list[Path], *, wants_data: bool) -> list[Path]:
+    """The files that hold most of a folder's text, without its stray scripts, notes or settings."""
+    known, code, other = [], [], []
+    for file in files:
+        if has_known_suffix(file):
+            known.append(file)
+        elif is_code(file):
+            code.append(file)
+        elif is_text(file):
+            other.append(file)
+    if not code and not other:
         return known
-    others = [f for f in files if not has_known_suffix(f) and not has_stray_nul(first_bytes(f))]
-    exceed = len(others) > len(known) and _size_of(others) >= _size_of(known)
-    return others if exceed else known
+    if wants_data:
+        return max(known, other, key=size_of)
+    code = _not_ignored(folder, code)
+    total = size_of([*known, *code, *other])
+
+    def unless_small(kind: list[Path]) -> list[Path]:
+        return kind if size_of(kind) >= _SMALL_SHARE * total else []
+
+    code = code if len(code) >= _MANY_FILES else unless_small(code)
+    if not code and not unless_small(other):
+        return known
+    # Plain text of any kind can be read together, but tables and JSON need settings of their own.
+    prose = [file for file in known if format_by_name(file) == "text"]
+    plain = [*code, *unless_small(other), *unless_small(prose)]
+    if 2 * size_of(plain) >= total:
+        return plain
+    if not code and 2 * size_of(known) >= total:
+        return known
+    raise _mixed(folder, [kind for kind in (known, code, other) if kind])
+
+
+def _mixed(folder: Path, kinds: list[list[Path]]) -> InputError:
+    largest = [max(kind, key=lambda file: file.stat().st_size) for kind in kinds]
+    names = " and ".join(str(file.relative_to(folder)) for file in largest)
+    globs = (f"{glob.escape(str(folder))}/**/*{file.suffix}" for file in largest)
+    return InputError(
+        f"{folder} holds both data files and source code or other text, such as {names}. Name "
+        f"the ones to read, with one or more of: --corpus {shlex.join(globs)}"
+    )
 
 
 def _not_ignored(folder: Path, code: list[Path]) -> list[Path]:
@@ -143,16 +185,17 @@ def _not_ignored(folder: Path, code: list[Path]) -> list[Path]:
 
 
 def _walk(folder: Path, log: ReadingLog) -> Iterator[Path]:
-    with os.scandir(folder) as entries:
-        paths = sorted(Path(entry.path) for entry in entries)
-    for path in paths:
-        if path.name.startswith((".", "~$")):  # Office writes ~$NAME while a file is open.
+    with os.scandir(folder) as listing:
+        entries = sorted(listing, key=lambda entry: entry.name)
+    for entry in entries:
+        path = folder / entry.name
+        if entry.name.startswith((".", "~$")):  # Office writes ~$NAME while a file is open.
             log.count("item with a hidden name")
-        elif path.is_file():
+        elif path.is_file() if entry.is_symlink() else entry.is_file():
             if not _is_our_file(path):
                 yield path
-        elif path.is_symlink() or not path.is_dir():
-            log.files_passed_over.append(path.name)
+        elif not entry.is_dir(follow_symlinks=False):
+            log.files_passed_over.append(entry.name)
         elif why := _why_left_out(path):
             log.count(why)
         else:
@@ -185,11 +228,5 @@ def is_code(file: Path) -> bool:
     return suffix in _CODE_SUFFIXES
 
 
-def _is_mostly_code(folder: Path, code: Sequence[Path], data: Sequence[Path]) -> bool:
-    """A data set may come with a few scripts, and a repository with one large file of data."""
-    is_project = len(code) >= _MANY_FILES or any((folder / name).exists() for name in _MANIFESTS)
-    return _size_of(code) > _size_of(data) or (is_project and len(code) > len(data))
-
-
-def _size_of(files: Sequence[Path]) -> int:
+def size_of(files: Sequence[Path]) -> int:
     return sum(file.stat().st_size for file in files)

@@ -5,13 +5,14 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
 from typing import Any, NamedTuple
 
+from toksweep.config import limits
 from toksweep.errors import InputError, excerpt
+from toksweep.reading.chat import is_message, message_texts
 from toksweep.reading.columns import Item
 from toksweep.reading.decoding import SET_ENCODING, is_unicode
+from toksweep.reading.log import ReadingLog
 
 _ROWS_SAMPLED = 200
-# The keys for who speaks and what is said, in OpenAI's layout and in ShareGPT's.
-_MESSAGE_KEYS = {"role": "content", "from": "value"}
 
 
 class Values(NamedTuple):
@@ -23,7 +24,9 @@ class Values(NamedTuple):
     together: Any = None
 
 
-def items_of(rows: Iterable[Values], place: str, encoding: str | None = None) -> Iterator[Item]:
+def items_of(
+    rows: Iterable[Values], place: str, log: ReadingLog, encoding: str | None = None
+) -> Iterator[Item]:
     """`place` lacks only the row's number, as in "a.jsonl, line"."""
     rows = iter(rows)
     head = list(islice(rows, _ROWS_SAMPLED))
@@ -37,11 +40,13 @@ def items_of(rows: Iterable[Values], place: str, encoding: str | None = None) ->
             texts = [
                 text
                 for n, cell in enumerate(cells)
-                for text in _texts(cell, encoding, apart=apart.get(n, False))
+                for text in _texts(cell, encoding, log, apart=apart.get(n, False))
             ]
             labels = _joined(group, encoding), _joined(together, encoding)
         except ValueError as error:
             raise InputError(f"{place} {number}: {error}") from None
+        except RecursionError:
+            raise InputError(f"{place} {number}: nested too deep. Choose another column.") from None
         yield Item(number, texts, *labels)
 
 
@@ -51,28 +56,18 @@ def holds_sentences(values: Sequence[object]) -> bool:
     return spaced >= len(values) / 2 > 0
 
 
-def is_message(value: object) -> bool:
-    return isinstance(value, dict) and any(
-        speaker in value and (said in value or "tool_calls" in value)
-        for speaker, said in _MESSAGE_KEYS.items()
-    )
-
-
 def _list_at(cells: Sequence[Any], n: int) -> list[Any]:
     return cells[n] if n < len(cells) and isinstance(cells[n], list) else []
 
 
-def _texts(value: Any, encoding: str | None, *, apart: bool) -> list[str]:
+def _texts(value: Any, encoding: str | None, log: ReadingLog, *, apart: bool) -> list[str]:
     """With `apart`, each item of a flat list is a text. Otherwise its items are units."""
     if isinstance(value, str):
         return [_spelled(value, encoding)]
-    if is_message(value):
-        content = value.get("content") or value.get("value")
-        parts = content if isinstance(content, list) else [content]
-        # A part with no text is an image, a sound or a call to a tool.
-        return [_joined(p.get("text") if isinstance(p, dict) else p, encoding) for p in parts]
+    if is_message(value) or (isinstance(value, list) and any(map(is_message, value))):
+        return [_joined(text, encoding) for text in message_texts(value, log)]
     if isinstance(value, list) and (apart or any(isinstance(v, list | dict) for v in value)):
-        return [text for inner in value for text in _texts(inner, encoding, apart=False)]
+        return [text for inner in value for text in _texts(inner, encoding, log, apart=False)]
     return [_joined(value, encoding)]
 
 
@@ -87,7 +82,9 @@ def _spelled(value: object, encoding: str | None) -> str:
     if isinstance(value, str):
         if not is_unicode(value):
             raise ValueError("half of a surrogate pair is not text. Repair or remove it.")
-        return value
+        if len(value) > limits.LINE_CHARACTERS:
+            raise ValueError(f"over {limits.LINE_CHARACTERS:,} characters. Split it.")
+        return str(value)
     if isinstance(value, list | dict | tuple):
         raise ValueError(f"{excerpt(value)} is not text. Choose another column.")
     if not isinstance(value, bytes):

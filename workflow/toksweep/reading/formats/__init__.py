@@ -61,6 +61,12 @@ def file_format(file: Path, corpus: Corpus) -> str:
     return corpus.format or ("table" if is_table else by_name)
 
 
+def is_text(file: Path) -> bool:
+    """Whether a file with an unknown extension starts like text, unlike an image or a PDF."""
+    head = first_bytes(file)
+    return not has_stray_nul(head) and not any(re.match(start, head) for start in _NOT_A_CORPUS)
+
+
 def refuse_documents(file: Path, corpus: Corpus) -> None:
     """Stop at a file that only passes for text, unless the settings say what it is."""
     if corpus.encoding:

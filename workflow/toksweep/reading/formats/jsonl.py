@@ -1,15 +1,14 @@
 """JSON Lines, with a record on each line, and JSON documents that hold a list or columns."""
 
-import json
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
-from itertools import chain, islice
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 from toksweep.config.schema import Corpus
 from toksweep.errors import InputError, excerpt
+from toksweep.reading.chat import is_message
 from toksweep.reading.columns import (
     Columns,
     Item,
@@ -19,32 +18,45 @@ from toksweep.reading.columns import (
     no_column,
     same_name,
 )
-from toksweep.reading.decoding import decoded_lines, suffix_of
+from toksweep.reading.decoding import LongLineError, decoded_lines, first_bytes, suffix_of
+from toksweep.reading.json_text import is_valid, parse, parse_file
 from toksweep.reading.log import ReadingLog
-from toksweep.reading.values import Values, holds_sentences, is_message, items_of
+from toksweep.reading.values import Values, holds_sentences, items_of
 
 Records = Iterable[tuple[int, Any]]
 
 
 def read(path: Path, corpus: Corpus, log: ReadingLog) -> Iterator[Item]:
-    lines = enumerate(map(str.strip, decoded_lines(path, corpus.encoding)), 1)
-    filled = ((number, line) for number, line in lines if line)
-    start = list(islice(filled, 2))
-    records: Records = ((n, _parse(line, path, n)) for n, line in chain(start, filled))
-    form, place = "JSON Lines", f"{path}, line"
-    is_json = suffix_of(path) == ".json"
-    spans_lines = bool(start) and (start[0][1] in "[{" or (is_json and not _parses(start[0][1])))
-    if spans_lines or len(start) == 1:
-        document = _parse("\n".join(decoded_lines(path, corpus.encoding)), path, 1)
-        inside = _records_in(document, str(path), corpus, is_json=is_json or spans_lines)
-        if inside is None:
-            form, records = "one JSON record", [(start[0][0], document)]
-        else:
-            form, place, records = "JSON", f"{path}, record", enumerate(inside, 1)
+    form, place, records = _records(path, corpus)
     keys = _TextKeys(corpus)
-    yield from items_of(_values(records, place, keys, corpus), place)
+    yield from items_of(_values(records, place, keys, corpus), place, log)
     shown = " and ".join(excerpt(name, 40) for name in keys.names)
     log.took(path.name, f"{form}, key{'s' * (len(keys.names) > 1)} {shown}" if shown else form)
+
+
+def _records(path: Path, corpus: Corpus) -> tuple[str, str, Records]:
+    """The file's form, how an error names a record's place, and the numbered records."""
+    lines = enumerate(map(str.strip, decoded_lines(path, corpus.encoding)), 1)
+    filled = ((number, line) for number, line in lines if line)
+    is_json, by_line = suffix_of(path) == ".json", f"{path}, line"
+    try:
+        number, first = next(filled)
+    except StopIteration:
+        return "JSON Lines", by_line, []
+    except LongLineError:  # json.dump writes a whole document on one line.
+        if not is_json and b"[" not in first_bytes(path).partition(b"{")[0]:
+            raise
+        number, spans_lines = 1, False
+    else:
+        spans_lines = first in ("[", "{", "[{") or (is_json and not is_valid(first))
+        if not spans_lines and (second := next(filled, None)):
+            all_lines = chain([(number, first), second], filled)
+            return "JSON Lines", by_line, ((n, parse(line, path, n)) for n, line in all_lines)
+    document = parse_file(path, corpus.encoding)
+    inside = _records_in(document, str(path), corpus, is_json=is_json or spans_lines)
+    if inside is None:
+        return "one JSON record", by_line, [(number, document)]
+    return "JSON", f"{path}, record", enumerate(inside, 1)
 
 
 def _values(records: Records, place: str, keys: "_TextKeys", corpus: Corpus) -> Iterator[Values]:
@@ -127,8 +139,12 @@ def _label(record: Any, place: str, setting: str, column: str | None) -> Any:
     return _field(record, place, setting, column)
 
 
-def _records_in(document: Any, place: str, corpus: Corpus, *, is_json: bool) -> list[Any] | None:
+def _records_in(
+    document: Any, place: str, corpus: Corpus, *, is_json: bool
+) -> Iterable[Any] | None:
     """The records inside a file's only value, or None if that value is itself a record."""
+    if isinstance(document, Iterator):
+        return document
     if isinstance(document, list):
         is_record = not is_json and not _holds_records(document)
         return None if is_record or _is_conversation(document, corpus) else document
@@ -161,7 +177,7 @@ def _records_in(document: Any, place: str, corpus: Corpus, *, is_json: bool) -> 
             raise InputError(f"{place}: {excerpt(name)} does not have {length:,} values.")
     blank = [None] * length
     columns = [cells if len(cells := lists.get(name, [])) == length else blank for name in names]
-    return [dict(zip(names, row, strict=True)) for row in zip(*columns, strict=True)]
+    return (dict(zip(names, row, strict=True)) for row in zip(*columns, strict=True))
 
 
 def _holds_records(values: list[Any]) -> bool:
@@ -170,7 +186,7 @@ def _holds_records(values: list[Any]) -> bool:
 
 def _is_conversation(values: list[Any], corpus: Corpus) -> bool:
     """Messages are one record, unless the settings name a key of theirs."""
-    if not values or not all(map(is_message, values)):
+    if not values or not is_message(values[0]) or not all(isinstance(v, dict) for v in values):
         return False
     return not any(same_name(key, column) for key in values[0] for column in corpus.columns)
 
@@ -180,43 +196,3 @@ def _cells(value: Any) -> list[Any]:
     if isinstance(value, dict) and all(map(str.isdecimal, value)):
         return list(value.values())
     return value if isinstance(value, list) else []
-
-
-def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    if len(record := dict(pairs)) < len(pairs):
-        raise KeyError(Counter(key for key, _ in pairs).most_common(1)[0][0])
-    return record
-
-
-# Numbers stay as they were written. NaN is what Python writes for a missing value.
-_decode = json.JSONDecoder(
-    object_pairs_hook=_object,
-    parse_int=str,
-    parse_float=str,
-    parse_constant=lambda name: None if name == "NaN" else name,
-    strict=False,
-).decode
-
-
-def _parses(line: str) -> bool:
-    with suppress(json.JSONDecodeError, RecursionError):
-        json.loads(line, parse_int=str, strict=False)
-        return True
-    return False
-
-
-def _parse(text: str, path: Path, first_line: int) -> Any:
-    try:
-        return _decode(text)
-    except KeyError as error:
-        place = path if "\n" in text.strip() else f"{path}, line {first_line}"
-        raise InputError(
-            f"{place}: an object has the key {excerpt(error.args[0])} twice, so one of its values "
-            "would be lost. Rename or delete one."
-        ) from None
-    except (json.JSONDecodeError, RecursionError) as error:
-        raise InputError(
-            f"{path}, line {first_line + getattr(error, 'lineno', 1) - 1}: not valid JSON "
-            f"({getattr(error, 'msg', 'nested too deep')}). Put one record on each line, or read "
-            "whole lines: --set corpus.format=text"
-        ) from None

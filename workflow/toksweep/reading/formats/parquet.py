@@ -25,7 +25,7 @@ def read(path: Path, corpus: Corpus, log: ReadingLog) -> Iterator[Item]:
         whole = file if is_plain else io.BytesIO(file.read())
         try:
             rows = _rows(path, pyarrow.parquet.ParquetFile(whole), corpus, log)
-            yield from items_of(rows, f"{path}, row", corpus.encoding)
+            yield from items_of(rows, f"{path}, row", log, corpus.encoding)
         except (pyarrow.ArrowException, OSError, UnicodeError, OverflowError) as error:
             raise InputError(
                 f"{path}: not readable as Parquet ({error}). Export it again."

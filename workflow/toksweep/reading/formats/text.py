@@ -2,14 +2,14 @@
 
 import re
 from collections.abc import Iterator
-from itertools import groupby, islice
+from itertools import chain, groupby, islice
 from pathlib import Path
 
 from toksweep.config import limits
 from toksweep.config.schema import Corpus
 from toksweep.errors import InputError, excerpt
 from toksweep.reading.columns import Item, label_columns
-from toksweep.reading.decoding import decoded_lines, lines_with_ends
+from toksweep.reading.decoding import decoded_blocks, decoded_lines
 from toksweep.reading.log import ReadingLog
 
 # A file may be named .txt whatever it holds. Text can start like this too, so the user must say.
@@ -29,26 +29,25 @@ def read(path: Path, corpus: Corpus, log: ReadingLog) -> Iterator[Item]:
                 f"(corpus.{key}). If it is a table, set corpus.column too. "
                 f"Otherwise: --set corpus.{key}={'file' if key == 'group' else 'line'}"
             )
-    if not corpus.format and not corpus.record:
-        _refuse_other_formats(path, corpus)
-    lines = lines_with_ends(path, corpus.encoding)
     if corpus.record == "file":
-        text = _joined(lines, str(path))
+        text = _joined(decoded_blocks(path, corpus.encoding), str(path))
         if not text.strip():
             return iter([])
         log.took(path.name, "text, one record a file")
         return iter([Item(1, [text])])
     log.took(path.name, f"text, one record a {corpus.record or 'line'}")
-    trimmed = enumerate((line.rstrip(" \t\n") for line in lines), 1)
+    lines = decoded_lines(path, corpus.encoding)
+    start = list(islice(lines, 9))
+    if not corpus.format and not corpus.record:
+        _refuse_other_formats(path, start)
+    trimmed = enumerate((line.rstrip(" \t") for line in chain(start, lines)), 1)
     if corpus.record == "paragraph":
         return _paragraphs(path, trimmed)
     return (Item(number, (line,)) for number, line in trimmed)
 
 
-def _refuse_other_formats(path: Path, corpus: Corpus) -> None:
-    start = "".join(
-        f"{line.rstrip()}\n" for line in islice(decoded_lines(path, corpus.encoding), 9)
-    )
+def _refuse_other_formats(path: Path, first_lines: list[str]) -> None:
+    start = "".join(f"{line.rstrip()}\n" for line in first_lines)
     for form, pattern in _LOOKS_LIKE.items():
         if pattern.match(start):
             raise InputError(

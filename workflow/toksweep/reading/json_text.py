@@ -1,0 +1,140 @@
+"""Parse JSON without losing anything: one value, or a file that is one document."""
+
+import json
+import re
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from toksweep.config import limits
+from toksweep.errors import InputError, excerpt
+from toksweep.reading.decoding import decoded_blocks
+
+_NOT_SPACE = re.compile(r"\S")
+_AFTER_ITEM = re.compile(r"\s*([,\]])")
+
+
+class Number(str):
+    """A JSON number as it was written, so that 1.50 does not become 1.5."""
+
+
+class _RepeatedKeyError(ValueError):
+    pass
+
+
+def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    if len(record := dict(pairs)) < len(pairs):
+        raise _RepeatedKeyError(Counter(key for key, _ in pairs).most_common(1)[0][0])
+    return record
+
+
+_DECODER = json.JSONDecoder(
+    object_pairs_hook=_object,
+    parse_int=Number,
+    parse_float=Number,
+    parse_constant=lambda name: None if name == "NaN" else name,  # Python's missing value
+    strict=False,
+)
+
+
+def is_valid(text: str) -> bool:
+    with suppress(json.JSONDecodeError, RecursionError):
+        json.loads(text, parse_int=str, strict=False)
+        return True
+    return False
+
+
+def parse(text: str, path: Path, first_line: int) -> Any:
+    try:
+        return _DECODER.decode(text)
+    except (ValueError, RecursionError) as error:
+        place = str(path) if "\n" in text.strip() else f"{path}, line {first_line}"
+        raise _explained(error, path, first_line, place) from None
+
+
+def parse_file(path: Path, encoding: str | None) -> Any:
+    """The file's one value. An array too large to be one record is an iterator of its items."""
+    blocks = decoded_blocks(path, encoding, long_lines=True)
+    text = _more_than(limits.LINE_CHARACTERS, blocks)
+    if len(text) > limits.LINE_CHARACTERS and text.lstrip().startswith("["):
+        return _array_items(text, blocks, path)
+    text += _more_than(limits.JSON_OBJECT_CHARACTERS - len(text), blocks)
+    if len(text) > limits.JSON_OBJECT_CHARACTERS:
+        raise InputError(
+            f"{path} is one JSON object of over {limits.JSON_OBJECT_CHARACTERS:,} characters, "
+            "which is too large to read into memory. Save its records as an array or as JSON "
+            "Lines, which may have any size. For a list under the key data: jq -c '.data[]'"
+        )
+    return parse(text, path, 1)
+
+
+def written(value: Any) -> str:
+    """The value as JSON text, spaced as chat templates write a tool's arguments."""
+    if isinstance(value, dict):
+        # Parquet gives every object the keys of all the others, with no value.
+        pairs = (f"{written(key)}: {written(v)}" for key, v in value.items() if v is not None)
+        return f"{{{', '.join(pairs)}}}"
+    if isinstance(value, list):
+        return f"[{', '.join(map(written, value))}]"
+    if isinstance(value, Number):
+        return str(value)
+    return json.dumps(value, ensure_ascii=False, default=str)
+
+
+def _more_than(characters: int, blocks: Iterator[str]) -> str:
+    """The next blocks, until they have more than this many characters or the file ends."""
+    taken = []
+    while characters >= 0 and (block := next(blocks, None)) is not None:
+        taken.append(block)
+        characters -= len(block)
+    return "".join(taken)
+
+
+def _array_items(text: str, blocks: Iterator[str], path: Path) -> Iterator[Any]:
+    """Parse an array an item at a time. `text` is the start of the file, and `blocks` the rest.
+
+    The window `text` always reaches past the longest record that is allowed, or to the file's end.
+    """
+    longest, first_line, number = limits.LINE_CHARACTERS, 1, 0
+    position, separator, has_more = text.index("[") + 1, ",", True
+    while separator == ",":
+        if has_more and len(text) - position <= longest:
+            more = _more_than(longest, blocks)
+            first_line += text.count("\n", 0, position)
+            text, position, has_more = text[position:] + more, 0, len(more) > longest
+        number += 1
+        try:
+            start = _NOT_SPACE.search(text, position)
+            item, end = _DECODER.raw_decode(text, start.start() if start else len(text))
+            if not (after := _AFTER_ITEM.match(text, end)):
+                raise json.JSONDecodeError("Expecting ',' or ']'", text, end)
+        except (ValueError, RecursionError) as error:
+            place = f"{path}, record {number}"
+            if has_more and isinstance(error, json.JSONDecodeError) and _ran_on(error, position):
+                raise InputError(f"{place}: over {longest:,} characters. Split it.") from None
+            raise _explained(error, path, first_line, place) from None
+        position, separator = after.end(), after[1]
+        yield item
+    if text[position:].strip() or any(map(str.strip, blocks)):
+        raise _explained(json.JSONDecodeError("Extra data", text, position), path, first_line, "")
+
+
+def _ran_on(error: json.JSONDecodeError, start: int) -> bool:
+    """Whether parsing failed only because the record goes on past the window."""
+    return error.msg.startswith("Unterminated") or error.pos - start >= limits.LINE_CHARACTERS
+
+
+def _explained(error: Exception, path: Path, first_line: int, place: str) -> InputError:
+    """A syntax error knows its own line. Any other error is said to be at `place`."""
+    if isinstance(error, _RepeatedKeyError):
+        return InputError(
+            f"{place}: an object has the key {excerpt(error.args[0])} twice, so one of its values "
+            "would be lost. Rename or delete one."
+        )
+    return InputError(
+        f"{path}, line {first_line + getattr(error, 'lineno', 1) - 1}: not valid JSON "
+        f"({getattr(error, 'msg', 'nested too deep')}). Put one record on each line, or read "
+        "whole lines: --set corpus.format=text"
+    )
