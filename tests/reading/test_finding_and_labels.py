@@ -4,9 +4,11 @@ import pandas
 import pytest
 
 from saved_files import read_file, records_and_reading, save
-from toksweep.config.load import parse_settings
+from toksweep.config.load import load_config, parse_settings
 from toksweep.config.schema import Corpus
+from toksweep.corpus.defaults import settled
 from toksweep.errors import InputError
+from toksweep.reading.paths import find_files, main_files
 from toksweep.reading.sources import read_files
 
 EXPORT = {"choice.json": "{}", "tokenizer.json": "{}", "tokenizer_config.json": "{}"}
@@ -148,3 +150,58 @@ def test_files_that_differ_only_in_blank_lines_are_refused(tmp_path):
     save(tmp_path, {"de.txt": "eins\n\nzwei\n", "en.txt": "one\ntwo\n"})
     with pytest.raises(InputError, match="unclear which lines belong together"):
         records_and_reading(tmp_path, keep_together="line")
+
+
+def files_by_split(folder, corpus, **settings):
+    config = settled(corpus=[str(folder / corpus)], settings=settings).config
+    held_out = map(find_files, (config.corpus.validation, config.corpus.test))
+    splits = main_files(config.corpus), *held_out
+    return [" ".join(str(file.relative_to(folder)) for file in files) for files in splits]
+
+
+@pytest.mark.parametrize("corpus", ["", "**/*"])
+@pytest.mark.parametrize(
+    "splits",
+    [
+        ("train.txt", "validation.txt", "test.txt"),
+        ("wiki.train.raw", "wiki.valid.raw", "wiki.test.raw"),
+        ("Train.txt", "DEV.txt", ""),
+        ("d/train-0-of-2.txt d/train-1-of-2.txt", "d/val_0.txt", "d/test0.txt d/test1.txt"),
+        ("train/a.txt train/test_results.txt", "dev/a.txt dev/b.txt", "test/x/train.txt"),
+        ("de/train.txt en/train.txt", "de/dev.txt en/dev.txt", "en/devtest.txt"),
+        ("contest.txt training_set/a.txt training_set/b.txt", "", "test_set/a.txt"),
+        ("train/a.py", "", "test/a.py"),
+        # These hold no splits.
+        ("a.txt b.txt blood-test.txt train-times.txt", "", ""),
+        ("dev.txt test.txt", "", ""),
+        ("test.py train.py", "", ""),
+        ("a.py b.py test/a.py train/a.py", "", ""),
+    ],
+    ids=lambda splits: splits[0],
+)
+def test_a_dataset_keeps_its_own_splits(tmp_path, corpus, splits):
+    save(tmp_path, dict.fromkeys(" ".join(splits).split(), "A B\n"))
+    assert files_by_split(tmp_path, corpus) == list(splits)
+
+
+def test_a_setting_overrules_a_split_of_the_dataset(tmp_path):
+    save(tmp_path, dict.fromkeys(["ds/train.txt", "ds/dev.txt", "ds/test.txt", "mine.txt"], "A\n"))
+    mine = {"corpus.validation": [], "corpus.test": str(tmp_path / "mine.txt")}
+    pooled = "ds/dev.txt ds/test.txt ds/train.txt"
+    assert files_by_split(tmp_path, "ds", **mine) == [pooled, "", "mine.txt"]
+    assert "own dev.txt, test.txt" in settled(corpus=[str(tmp_path / "ds")]).notice
+
+
+@pytest.mark.parametrize(
+    ("url", "advice"),
+    [
+        ("hf://datasets/org/web/data/*.parquet", "hf download org/web --repo-type dataset"),
+        ("https://huggingface.co/datasets/org/web", "hf download org/web --repo-type dataset"),
+        ("https://me:hunter2@example.com/a.txt?key=hunter2", "curl"),
+        ("s3://bucket/a.txt", "aws s3 cp"),
+    ],
+)
+def test_a_url_is_refused_with_the_way_to_download_it(url, advice):
+    with pytest.raises(InputError, match=advice) as raised:
+        load_config(corpus=[url])
+    assert "hunter2" not in str(raised.value)

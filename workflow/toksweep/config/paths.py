@@ -1,6 +1,8 @@
 """The paths in a config: make them absolute, and name a sweep after one."""
 
 import glob
+import re
+import shlex
 from copy import deepcopy
 from pathlib import Path
 from typing import Any
@@ -10,6 +12,9 @@ from toksweep.config.uri import anchored_uri
 from toksweep.errors import InputError, excerpt
 
 _LONGEST_NAME = 255  # of a file, on common file systems
+_URL = re.compile(r"([a-zA-Z][\w+]+):/")  # A Path keeps only one of the two slashes.
+_HUB_DATASET = re.compile(r"(?:hf:/+|https?:/+(?:huggingface|hf)\.co/)datasets/([\w.-]+/([\w.-]+))")
+_DOWNLOADERS = {"s3": "aws s3 cp", "gs": "gcloud storage cp", "hf": "hf download"}
 
 
 def refuse_text(path: str | Path) -> None:
@@ -18,6 +23,22 @@ def refuse_text(path: str | Path) -> None:
         raise InputError(
             f"{excerpt(str(path))} is not a path. To pass text from Python: toksweep.run(lines=...)"
         )
+
+
+def _refuse_url(path: str) -> None:
+    """The message does not repeat the URL, which may hold a password or a signature."""
+    if dataset := _HUB_DATASET.match(path):
+        name, folder = map(shlex.quote, dataset.groups())
+        raise InputError(
+            f"{name} is on the Hugging Face Hub, and toksweep reads only local files. Download it "
+            f"with `hf download {name} --repo-type dataset --local-dir {folder}` (--include "
+            f"chooses some of its files), and then give the folder {folder}."
+        )
+    if url := _URL.match(path):
+        scheme = url[1].lower()
+        download = f"Download it first, for example with `{_DOWNLOADERS.get(scheme, 'curl -LO')}`."
+        advice = "Leave out file://." if scheme == "file" else f"{download} Then give its path."
+        raise InputError(f"{scheme}://… is a URL, and toksweep reads only local paths. {advice}")
 
 
 def anchored(layer: dict[str, Any], folder: Path) -> dict[str, Any]:
@@ -31,6 +52,7 @@ def anchored(layer: dict[str, Any], folder: Path) -> dict[str, Any]:
         if not str(value).strip():
             raise InputError("a path is empty. Name a file.")
         refuse_text(value)
+        _refuse_url(str(value))
         path = Path(value).expanduser()
         is_glob = glob.has_magic(str(path)) and not (folder / path).exists()
         return str((Path(glob.escape(str(folder))) if is_glob else folder) / path)

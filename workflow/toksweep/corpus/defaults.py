@@ -1,4 +1,4 @@
-"""Settle the settings whose default depends on the corpus: the kind of unit, and k-mers."""
+"""Settle the settings whose default depends on the corpus: its splits, the kind of unit, k-mers."""
 
 import re
 from collections import Counter
@@ -9,15 +9,17 @@ from pathlib import Path
 from typing import NamedTuple
 
 from toksweep.config.choices import AUTO
-from toksweep.config.load import Settings, load_config
+from toksweep.config.load import Settings, given_keys, load_config, with_settings
 from toksweep.config.schema import Config, Corpus, ReplaceStep
 from toksweep.corpus.marking import UnitFinder
 from toksweep.errors import InputError
 from toksweep.reading.formats import format_by_name
 from toksweep.reading.formats.fasta import holds_nucleotides
+from toksweep.reading.own_splits import own_splits
 from toksweep.reading.paths import is_source_code, main_files
 from toksweep.reading.sources import Record, read_files
 from toksweep.units.recognition import Recognised, excerpts, recognise
+from toksweep.wording import listed
 
 _BY_FORMAT = {
     "fasta": Recognised("characters", "the corpus is FASTA"),
@@ -31,7 +33,7 @@ _MOST_CHARACTERS, _MOST_FILES = 500_000, 20  # how much is read to find the kind
 
 class Settled(NamedTuple):
     config: Config
-    notice: str = ""  # the units that were chosen, and why; empty if a setting chose them
+    notice: str = ""  # what was chosen for the user, and why; empty if the settings chose it all
 
 
 def settled(
@@ -41,13 +43,19 @@ def settled(
     texts: Sequence[str] | None = None,
 ) -> Settled:
     """As `load_config`, with nothing left to the corpus. `texts` are a corpus in memory."""
-    config, notice = load_config(files, corpus, settings), ""
-    form, first_file = _main_format(config.corpus) if texts is None else ("text", None)
+    config, notices = load_config(files, corpus, settings), []
+    main = main_files(config.corpus) if texts is None else []
+    given = given_keys(files, settings or {})
+    if own := {key: paths for key, paths in own_splits(main).items() if key not in given}:
+        settings, config = {**(settings or {}), **own}, with_settings(config, own)
+        main, notices = main_files(config.corpus), [_splits_notice(own)]
+    form, first_file = _main_format(config.corpus, main)
     if config.units.kind == AUTO:
-        found = _BY_FORMAT.get(form) or _recognised(config, texts)
+        found = _BY_FORMAT.get(form) or _recognised(config, main, texts)
         chosen = {"units.kind": found.kind, "units.delimiter": found.delimiter}
         # Loading again gives the defaults of this kind to whatever the user has left out.
-        config, notice = load_config(files, corpus, {**(settings or {}), **chosen}), _notice(found)
+        config = load_config(files, corpus, {**(settings or {}), **chosen})
+        notices.append(_notice(found))
     if config.sweep.kmers is None:
         are_letters = config.units.kind == "characters" and form in ("fasta", "fastq")
         are_bases = (
@@ -55,16 +63,22 @@ def settled(
         )
         kmers = list(_USUAL_KMERS) if are_bases else []
         config = replace(config, sweep=replace(config.sweep, kmers=kmers))
-    return Settled(config, notice)
+    return Settled(config, " ".join(notices))
 
 
-def _recognised(config: Config, texts: Sequence[str] | None) -> Recognised:
+def _splits_notice(own: dict[str, list[str]]) -> str:
+    names = listed([Path(path).name for paths in own.values() for path in paths])
+    unset = " ".join(f"--set '{key}=[]'" for key in own)
+    return f"Held out: the dataset's own {names} (to split all of it anew: {unset})."
+
+
+def _recognised(config: Config, main: list[Path], texts: Sequence[str] | None) -> Recognised:
     if texts is None and config.corpus.generator:
         return Recognised("delimited", "the corpus is generated instructions")
-    if texts is None and not config.units.inventory and is_source_code(config.corpus):
+    if texts is None and not config.units.inventory and is_source_code(config.corpus, main):
         return Recognised("text", "the corpus is source code")
     if texts is None:
-        sample = _starts_of_files(config)
+        sample = _starts_of_files(config, main)
     else:
         spread = texts[:: sum(map(len, texts)) // _MOST_CHARACTERS + 1]
         sample = _start_of(spread, _MOST_CHARACTERS)
@@ -74,8 +88,7 @@ def _recognised(config: Config, texts: Sequence[str] | None) -> Recognised:
     return found
 
 
-def _starts_of_files(config: Config) -> Iterator[str]:
-    files = main_files(config.corpus)
+def _starts_of_files(config: Config, files: list[Path]) -> Iterator[str]:
     files = files[:: (len(files) - 1) // _MOST_FILES + 1] if files else []
     for file in files:
         records = read_files([file], config.corpus)
@@ -118,11 +131,11 @@ def _notice(found: Recognised) -> str:
     )
 
 
-def _main_format(corpus: Corpus) -> tuple[str, Path | None]:
+def _main_format(corpus: Corpus, files: list[Path]) -> tuple[str, Path | None]:
     """The format that holds the most bytes, and its first file."""
     sizes: Counter[str] = Counter()
     first_files: dict[str, Path] = {}
-    for file in main_files(corpus):
+    for file in files:
         form = corpus.format or format_by_name(file)
         sizes[form] += (size := file.stat().st_size)
         if size:

@@ -17,7 +17,7 @@ _WORD = re.compile(r"[^\W\d_]+")  # A digit ends a word too, as in `test2016`.
 
 
 def own_splits(files: Sequence[Path]) -> dict[str, list[str]]:
-    """The files or folders of each held-out split, such as `{"test": ["ds/test.txt"]}`.
+    """The settings that hold out a dataset's splits, such as `{"corpus.test": ["ds/test.txt"]}`.
 
     Names count only where most of the remaining bytes are named as training text. A repository's
     `test/` folder, or a document called `blood-test.txt`, is therefore no split.
@@ -33,7 +33,9 @@ def own_splits(files: Sequence[Path]) -> dict[str, list[str]]:
     if sizes.get("train", 0) <= sizes.get("", 0):
         return {}
     return {
-        split: [str(path) for place, held in members[split].items() for path in _short(place, held)]
+        f"corpus.{split}": [
+            str(path) for place in members[split].items() for path in _short(*place)
+        ]
         for split in ("validation", "test")
         if sizes.get(split)
     }

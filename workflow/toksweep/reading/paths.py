@@ -52,11 +52,10 @@ def main_files(corpus: Corpus, log: ReadingLog | None = None) -> list[Path]:
     return [file for target, file in files.items() if target not in held_out]
 
 
-def is_source_code(corpus: Corpus, files: Sequence[Path] | None = None) -> bool:
+def is_source_code(corpus: Corpus, files: Sequence[Path]) -> bool:
     """Whether most of the corpus's bytes are in files of source code. It goes by their names."""
     if corpus.column or corpus.format not in (None, "text"):
         return False
-    files = main_files(corpus) if files is None else files
     return 2 * size_of([file for file in files if is_code(file)]) > size_of(files)
 
 
