@@ -8,6 +8,7 @@ import pytest
 import toksweep
 from driving import motif_lines
 from toksweep.errors import InputError
+from toksweep.reading.in_memory import given_records
 
 LINES = motif_lines(40)
 PROSE = ["The ferry left an hour late.", "Gulls followed it as far as the lighthouse."]
@@ -65,6 +66,11 @@ def test_a_path_is_never_trained_on(tmp_path, monkeypatch, path):
     (tmp_path / "ins.txt").write_text("A:1 B:2\n")
     with pytest.raises(InputError, match=r"is a path.*run\(corpus=PATH\)"):
         toksweep.train(path)
+
+
+@pytest.mark.parametrize("line", ["Please open report.csv", "See a.txt", "Now see data/a.json"])
+def test_a_sentence_that_ends_in_a_file_name_is_text(line):
+    assert given_records(line) == given_records([line]) == [line]
 
 
 @pytest.mark.parametrize("molecule", ["C/C=C/C", "CC.Cl", "c1ccccc1/C", "CO.c1ccccc1"])

@@ -134,6 +134,26 @@ def test_a_treebank_gives_its_sentences_as_written(tmp_path):
     assert exactly(tmp_path, "a.conllu", TREEBANK, column="upos") == tags
 
 
+def test_conllu_plus_has_the_fields_that_it_declares(tmp_path):
+    plus = "# global.columns = FORM UPOS PARSEME:MWE\nRoom\tNOUN\t1\n#\tSYM\t*\n\nGo\tVERB\t*\n"
+    assert exactly(tmp_path, "a.conllup", plus) == ["Room #", "Go"]
+    for column in ("upos", "UPOS", "2"):
+        assert exactly(tmp_path, "a.conllup", plus, column=column) == ["NOUN SYM", "VERB"]
+    assert exactly(tmp_path, "a.conllup", plus, column="PARSEME:MWE") == ["1 *", "*"]
+    assert exactly(tmp_path, "a.conllup", "# global.columns = FORM\nGo\non\n") == ["Go on"]
+    for column in ("4", "lemma"):
+        with pytest.raises(InputError, match=f"no column '{column}'.*form, upos, parseme:mwe"):
+            exactly(tmp_path, "a.conllup", plus, column=column)
+    with pytest.raises(InputError, match=r"line 7: global\.columns changes the fields"):
+        exactly(tmp_path, "a.conllup", f"{plus}\n# global.columns = UPOS FORM\nX\ty\n")
+
+
+def test_only_space_after_itself_joins_two_words(tmp_path):
+    first, second = "CorrectSpaceAfter=No", "Typo=Yes|SpaceAfter=No"
+    content = word("1", "a", misc=first) + word("2", "b", misc=second) + word("3", "c")
+    assert exactly(tmp_path, "a.conllu", content) == ["a bc"]
+
+
 @pytest.mark.parametrize(
     "content",
     [

@@ -159,17 +159,21 @@ def test_a_row_that_may_be_misplaced_is_pointed_out(tmp_path, content, column, w
     ("rest", "expected", "left_out"),
     [
         ("Total,3.5", [], 1),
-        (" / Made in May /  / by me / , / ,", [], 2),
+        ("Total,3 /  / ,", [], 1),
+        ("a real last sentence", ["a real last sentence"], 0),
+        (" / E /  / Total / , / ,", ["E", "Total"], 0),
         ("Total,3 / E,1", ["Total", "E"], 0),
         ("total,3", ["total"], 0),
         ("E / F / G / H / I", [*"EFGHI"], 0),
     ],
 )
-def test_a_total_or_a_note_below_a_table_is_not_text(tmp_path, rest, expected, left_out):
+def test_the_last_rows_of_a_table_are_text_unless_they_are_its_total(
+    tmp_path, rest, expected, left_out
+):
     content = lines(f"text,n / A B,0 / C D,1 / {rest}")
     records, reading = read_file(tmp_path, "a.csv", content, column="text")
     assert [record.text for record in records] == FOUR[:2] + expected
-    assert reading.passed_over.get("row of totals or notes below the table", 0) == left_out
+    assert reading.passed_over.get("row of totals below the table", 0) == left_out
 
 
 CELL = st.text('ab1 ,;|\t"\né', max_size=6).map(str.strip) | st.sampled_from(
@@ -290,6 +294,20 @@ def test_a_formula_gives_its_stored_result(tmp_path, result):
     cell = re.search(rb'<c r="A3".*?</c>', zipfile.ZipFile(io.BytesIO(book)).read(SHEET))[0]
     book = edited(book, SHEET, cell, f'<c r="A3" t="str"><f>B1</f><v>{result}</v></c>'.encode())
     assert exactly(tmp_path, "a.xlsx", book) == ["A", *result, "C"]
+
+
+def test_the_zero_that_xlsxwriter_stores_for_a_formula_is_refused(tmp_path):
+    book = workbook(Data=[["text"], ["A"], ["=B1"], ["C"]])
+    cell = re.search(rb'<c r="A3".*?</c>', zipfile.ZipFile(io.BytesIO(book)).read(SHEET))[0]
+    book = edited(book, SHEET, cell, b'<c r="A3"><f>) nice one</f><v>0</v></c>')
+    with pytest.raises(InputError, match="cell A3 holds a formula with no stored result"):
+        exactly(tmp_path, "a.xlsx", book)
+    assert exactly(tmp_path, "a.xlsx", workbook(Data=[["text"], ["A"], [0]])) == ["A", "0"]
+
+
+def test_an_older_workbook_under_the_newer_name_is_refused(tmp_path):
+    with pytest.raises(InputError, match=r"is an \.xls workbook.*Save it as \.xlsx"):
+        exactly(tmp_path, "a.xlsx", b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1" + bytes(504))
 
 
 def test_a_workbook_with_styles_out_of_the_standard_is_read(tmp_path):

@@ -13,14 +13,17 @@ from toksweep.reading.formats import has_known_suffix
 
 # Such as `data/lines`, `~/corpus` or `lines.txt`, but not the molecule `C/C=C/C` or `CC.Cl`.
 _PATH = re.compile(r"(?=.*[ad-z]{3})(?:[\w.~:*-]*[/\\])+[\w.*-]*|[\w.*-]+\.[a-z][a-z.]{1,9}")
+_IN_A_FOLDER = re.compile(r"(\S+ )?\S*[/\\]\S+")  # such as `My Files/DATA.TXT`
 _MOST_FILE_NAMES = 20  # A longer list of names that no file has may well be the corpus itself.
 _MISSING = ("None", "nan", "<NA>")  # what pandas holds for an empty cell
 
 
 def given_records(text: str | Iterable[str]) -> list[str]:
     """A string has a record on each line. Any other iterable has one in each item, or a batch."""
-    if isinstance(text, PathLike) or (isinstance(text, str) and _names_a_path(text)):
+    if isinstance(text, PathLike):
         _refuse_path(text)
+    if isinstance(text, str) and _names_a_path(text):
+        _refuse_path(text, " If it is the text itself, put it in a list.")
     lines = re.split(r"\r\n|\r|\n", text) if isinstance(text, str) else _only_column(text)
     if isinstance(lines, bytes) or not isinstance(lines, Iterable):
         raise InputError(
@@ -30,7 +33,7 @@ def given_records(text: str | Iterable[str]) -> list[str]:
     # `tokenizers` takes batches from an iterator. A list of lists more likely holds lists of units.
     items = _unbatched(lines) if isinstance(lines, Iterator) else lines
     records = [_record(item, number) for number, item in enumerate(items, 1)]
-    are_names = len(records) <= _MOST_FILE_NAMES and all(map(_ends_like_a_corpus, records))
+    are_names = len(records) <= _MOST_FILE_NAMES and all(map(_is_a_corpus_name, records))
     if records and (are_names or all(map(_is_a_file, records))):
         _refuse_path(records[0])
     return sorted(records) if isinstance(lines, Set) else records  # A set's order differs by run.
@@ -58,12 +61,15 @@ def _unbatched(items: Iterable[object]) -> Iterator[object]:
 
 def _names_a_path(text: str) -> bool:
     """One line with no space is too little to train on, so a doubtful case counts as a path."""
-    return len(text) < 1000 and (os.path.exists(text) or bool(_PATH.fullmatch(text)))  # noqa: PTH110
+    if len(text) >= 1000 or "\n" in text:
+        return False
+    is_in_a_folder = bool(_IN_A_FOLDER.fullmatch(text)) and has_known_suffix(Path(text))
+    return is_in_a_folder or os.path.exists(text) or bool(_PATH.fullmatch(text))  # noqa: PTH110
 
 
-def _ends_like_a_corpus(text: str) -> bool:
-    """Such as `My Files/DATA.TXT` or `data/*.csv`, but not a sentence that ends in such a name."""
-    return "\n" not in text and text.count(" ") <= 3 and has_known_suffix(Path(text))
+def _is_a_corpus_name(text: str) -> bool:
+    """Such as `DATA.TXT` or `data/*.csv`. With a space, it is a sentence that ends in a name."""
+    return len(text.split()) == 1 and has_known_suffix(Path(text))
 
 
 def _is_a_file(text: str) -> bool:
@@ -71,9 +77,10 @@ def _is_a_file(text: str) -> bool:
     return bool(re.search(r"\w[./]\w", text)) and os.path.exists(text)  # noqa: PTH110
 
 
-def _refuse_path(text: str | PathLike[str]) -> NoReturn:
+def _refuse_path(text: str | PathLike[str], advice: str = "") -> NoReturn:
     raise InputError(
-        f"{text} is a path, and text is wanted. Pass the open file, or use run(corpus=PATH)."
+        f"{text} is a path, and text is wanted. Pass the open file, or use "
+        f"run(corpus=PATH).{advice}"
     )
 
 

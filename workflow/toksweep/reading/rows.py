@@ -15,7 +15,6 @@ from toksweep.reading.log import ReadingLog
 
 _HEAD_ROWS = 200
 _TITLE_ROWS = 6  # how far down a header is suspected, unless a column's name finds it
-_FOOTER_ROWS = 3
 _TOTAL = re.compile(r"(Grand [Tt]|T)otals?:?|TOTALS?:?")
 _USUAL_NAME = re.compile(r"text|sentence|sequence|seq|smiles|code|content", re.IGNORECASE)
 _WORD = re.compile(r"[^\W\d][\w.-]*")
@@ -180,7 +179,7 @@ class Table:
         repeatable = names if self.header_line and width > 1 else None
         short_line = 0
         below = (row for row in rows if row.line > self.header_line)
-        for line, cells, _ in self._without_footer(below, log) if repeatable else below:
+        for line, cells, _ in _without_total(below, log) if repeatable else below:
             if cells == repeatable:
                 log.count("row repeating the header")
             elif len(cells) > width and (width == 1 or any(cells[width:])):
@@ -207,25 +206,22 @@ class Table:
                 "and was read as data. If a line break split a cell there, quote the cell."
             )
 
-    def _without_footer(self, rows: Iterable[TableRow], log: ReadingLog) -> Iterator[TableRow]:
-        """Leave out a total or a few lone cells, if they end a table whose other rows are full."""
-        held: list[TableRow] = []
-        all_full = None  # until the first row of data
-        for row in rows:
-            held.append(row)
-            if not any(row.cells):
-                if len(held) > 1:
-                    continue
-            elif all_full and len(held) <= _FOOTER_ROWS and _may_be_footer(row.cells, self.names):
-                continue
-            else:
-                all_full = all_full is not False and not any(self.names[len(row.cells) :])
+
+def _without_total(rows: Iterable[TableRow], log: ReadingLog) -> Iterator[TableRow]:
+    """Leave out a row of totals, if no row with text comes after it."""
+    held: list[TableRow] = []
+    for row in rows:
+        if held and any(row.cells):
             yield from held
             held = []
-        log.count("row of totals or notes below the table", sum(any(row.cells) for row in held))
+        if held or _is_total(row.cells):
+            held.append(row)
+        else:
+            yield row
+    log.count("row of totals below the table", bool(held))
 
 
-def _may_be_footer(cells: list[str], names: list[str]) -> bool:
-    if len(cells) == 1:
-        return any(names[1:])
-    return bool(_TOTAL.fullmatch(cells[0])) and all(map(is_number, filter(None, cells[1:])))
+def _is_total(cells: list[str]) -> bool:
+    if not cells or not _TOTAL.fullmatch(cells[0]):
+        return False
+    return any(cells[1:]) and all(map(is_number, filter(None, cells[1:])))

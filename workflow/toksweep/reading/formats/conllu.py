@@ -1,5 +1,6 @@
 """CoNLL-U treebanks, read by conllu. A record is a sentence, or one of its fields, such as upos."""
 
+import re
 from collections.abc import Iterator
 from io import TextIOWrapper
 from pathlib import Path
@@ -7,25 +8,30 @@ from typing import Any
 
 from toksweep.config.schema import Corpus
 from toksweep.errors import InputError
-from toksweep.reading.columns import Item, column_index, label_indexes
+from toksweep.reading.columns import Item, column_index, label_columns
 from toksweep.reading.decoding import as_file, decoded_lines
 from toksweep.reading.log import ReadingLog
 
-# A treebank's own fields come first, so that a number means what it means there.
 _FIELDS = ["id", "form", "lemma", "upos", "xpos", "feats", "head", "deprel", "deps", "misc"]
-_COLUMNS = [*_FIELDS, "text", "sent_id", "document"]
+_FROM_COMMENTS = ["text", "sent_id", "document"]
+_DECLARATION = re.compile(r"#\s*global\.columns\s*=(.*)")  # CoNLL-U Plus names its own fields.
 
 
 def read(path: Path, corpus: Corpus, log: ReadingLog) -> Iterator[Item]:
     import conllu
     from conllu.exceptions import ParseException
 
-    chosen = [_COLUMNS[column_index(str(path), _COLUMNS, c)] for c in corpus.columns or ["text"]]
-    labels = ["" if n is None else _COLUMNS[n] for n in label_indexes(str(path), _COLUMNS, corpus)]
+    first_line = next(filter(str.strip, decoded_lines(path, corpus.encoding)), "")
+    fields = _declared(first_line) or _FIELDS
+    chosen = [_named(path, fields, column, "column") for column in corpus.columns or ["text"]]
+    labels = [_named(path, fields, c, key) if c else "" for key, c in label_columns(corpus).items()]
     log.took(path.name, f"CoNLL-U, the {' and '.join(chosen)} of each sentence")
-    lines = (f"{line}\n".encode() for line in decoded_lines(path, corpus.encoding))
-    as_written = dict.fromkeys(_FIELDS[1:], lambda cells, n: cells[n])
-    sentences = conllu.parse_incr(TextIOWrapper(as_file(lines), "utf-8"), field_parsers=as_written)
+    lines = (f"{line}\n".encode() for line in _lines_with_ids(path, corpus, fields))
+    sentences = conllu.parse_incr(
+        TextIOWrapper(as_file(lines), "utf-8"),
+        fields=fields if "id" in fields else ["id", *fields],
+        field_parsers={name: lambda cells, n: cells[n] for name in fields if name != "id"},
+    )
     number, document = 0, ""
     try:
         for sentence in sentences:
@@ -46,6 +52,33 @@ def read(path: Path, corpus: Corpus, log: ReadingLog) -> Iterator[Item]:
         ) from None
 
 
+def _declared(line: str) -> list[str]:
+    declaration = _DECLARATION.match(line)
+    return declaration[1].lower().split() if declaration else []
+
+
+def _named(path: Path, fields: list[str], column: str, key: str) -> str:
+    """The column that a setting names. A number counts only the file's own fields."""
+    names = fields if column.isdecimal() else list(dict.fromkeys(fields + _FROM_COMMENTS))
+    return names[column_index(str(path), names, column, key)]
+
+
+def _lines_with_ids(path: Path, corpus: Corpus, fields: list[str]) -> Iterator[str]:
+    """The lines, each word with an ID. Without one, the word `#` would be read as a comment."""
+    for number, line in enumerate(decoded_lines(path, corpus.encoding), 1):
+        is_comment = line.startswith("#") and not 0 < line.count("\t") == len(fields) - 1
+        if is_comment and (declared := _declared(line)):
+            if declared != fields:
+                raise InputError(
+                    f"{path}, line {number}: global.columns changes the fields, which only the "
+                    "first line may do. Save each part as a file of its own."
+                )
+        elif is_comment or "id" in fields or not line.strip():
+            yield line
+        else:
+            yield f"{number}\t{line}"
+
+
 def _column(sentence: Any, name: str, document: str) -> str:
     if name == "document":
         return document
@@ -62,6 +95,7 @@ def _spelled_out(sentence: Any) -> str:
     for word in sentence:
         first, kind, last = (word["id"], "-", 0) if isinstance(word["id"], int) else word["id"]
         if kind == "-" and first > written_up_to:
-            text += word["form"] + " " * ("SpaceAfter=No" not in word.get("misc", ""))
+            is_joined = "SpaceAfter=No" in word.get("misc", "").split("|")
+            text += word["form"] if is_joined else f"{word['form']} "
             written_up_to = last
     return text.rstrip(" ")

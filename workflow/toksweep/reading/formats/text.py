@@ -17,7 +17,7 @@ _LOOKS_LIKE = {
     "fasta": re.compile(r">.*\n([A-Z*-]{10,}|[ACGTUNacgtun]{10,})\n"),
     "fastq": re.compile(r"@.*\n[A-Za-z]+\n\+"),
     "jsonl": re.compile(r'\{\s*"[^"\n]*"\s*:.*\}\n'),
-    "conllu": re.compile(r"(#.*\n|\n)*1(-\d+)?(\t[^\t\n]+){9}\n"),
+    "conllu": re.compile(r"# global\.columns =|(#.*\n|\n)*1(-\d+)?(\t[^\t\n]+){9}\n"),
 }
 
 

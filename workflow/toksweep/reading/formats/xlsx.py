@@ -8,6 +8,7 @@ from itertools import chain, product
 from pathlib import Path
 from shlex import quote
 from typing import Any, NamedTuple
+from zipfile import BadZipFile
 
 from toksweep.config.schema import Corpus
 from toksweep.errors import InputError, excerpt, is_panic, nearest
@@ -16,6 +17,8 @@ from toksweep.reading.log import ReadingLog
 from toksweep.reading.rows import Table, TableRow, head_of, named_header, unpadded
 
 _DATE = datetime.date | datetime.time | datetime.timedelta
+_NO_RESULT = ("", 0)  # XlsxWriter computes no formula, and stores 0 as the result of each.
+_OLE_FILE = b"\xd0\xcf\x11\xe0"
 
 
 class _Sheet(NamedTuple):
@@ -27,6 +30,12 @@ class _Sheet(NamedTuple):
 
 
 def read(path: Path, corpus: Corpus, log: ReadingLog) -> Iterator[Item]:
+    with path.open("rb") as file:
+        if file.read(len(_OLE_FILE)) == _OLE_FILE:
+            raise InputError(
+                f"{path} is an .xls workbook, or has a password. Save it as .xlsx with no "
+                "password, or export it as CSV."
+            )
     sheets, total = _filled_sheets(path, corpus.sheet)
     if not sheets:
         return
@@ -39,7 +48,8 @@ def read(path: Path, corpus: Corpus, log: ReadingLog) -> Iterator[Item]:
     _refuse_dates(table, sheet)
     try:
         _refuse_lost_text(table, name, sheet)
-    except (KeyError, TypeError, ValueError, IndexError) as error:  # openpyxl is the stricter one.
+    except (KeyError, TypeError, ValueError, IndexError, OSError, BadZipFile) as error:
+        # openpyxl is stricter than calamine, and reads no .ods or .xlsb under this name.
         log.warn(
             f"the empty cells of {path.name} could not be checked for errors and formulas "
             f"({excerpt(error)}). To check them, save the file again in a spreadsheet program."
@@ -135,11 +145,12 @@ def _refuse_dates(table: Table, sheet: _Sheet) -> None:
 
 
 def _refuse_lost_text(table: Table, name: str, sheet: _Sheet) -> None:
-    """calamine gives an error, or a formula with no stored result, as an empty cell."""
+    """calamine gives an error, or a formula with no stored result, as an empty cell or as 0."""
     rows, used = sheet.values[table.header_line :], table.columns.used
     with _opened(table.path, name) as results:
         # calamine drops empty rows at the end, so a sheet that claims more may hide some too.
-        if results.max_row == len(sheet.values) and all(r[n] != "" for r in rows for n in used):
+        is_doubtful = any(row[n] in _NO_RESULT for row in rows for n in used)
+        if results.max_row == len(sheet.values) and not is_doubtful:
             return
         with _opened(table.path, name, data_only=False) as formulas:
             for result, formula in zip(_cells(results), _cells(formulas), strict=True):
@@ -153,10 +164,12 @@ def _check_result(place: str, result: Any, formula: Any) -> None:
             f"{place} holds the error {result.value}. Repair or clear it. If it was text that "
             "began with = or -, format the column as text, and enter the cell again."
         )
-    if formula.data_type == "f" and result.value is None and result.data_type != "str":
+    has_result = result.value not in (None, 0) or result.data_type in ("str", "b")
+    if formula.data_type == "f" and not has_result:
         raise InputError(
-            f"{place} holds a formula with no stored result. Open the file in a spreadsheet "
-            "program and save it or, if the cell is text, write the table as CSV."
+            f"{place} holds a formula with no stored result, or with the 0 that some programs "
+            "store in its place. If the cell is text, write the table as CSV. Otherwise, replace "
+            "the formulas by their values in a spreadsheet program."
         )
 
 
