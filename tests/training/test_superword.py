@@ -37,7 +37,7 @@ def test_each_size_is_full_and_the_same_whatever_was_built_before_it(tmp_path, l
         return Trainer(family, config, corpus.inventory, corpus.training_lines())
 
     shared = trainer()
-    for size in (300, 700, 260, 400):
+    for size in (300, 650, 260, 400):
         saved = shared.build(size).json
         assert saved == trainer().build(size).json
         assert Tokenizer.from_str(saved).get_vocab_size() == size

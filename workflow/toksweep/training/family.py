@@ -128,8 +128,13 @@ class Trainer:
 
     @cached_property
     def _strategy(self) -> Strategy:
-        strategy, algorithm = STRATEGIES[self._family.strategy], self._family.algorithm
-        return strategy(self._config, self._inventory, algorithm_named(algorithm), self._marked)
+        return STRATEGIES[self._family.strategy](
+            self._config,
+            self._inventory,
+            algorithm_named(self._family.algorithm),
+            self._marked,
+            has_copies=self._family.balance is not None,
+        )
 
     @cached_property
     def _longest(self) -> int:

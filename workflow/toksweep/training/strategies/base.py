@@ -9,10 +9,12 @@ from toksweep.config.choices import ALGORITHMS
 from toksweep.config.schema import Config
 from toksweep.store.corpus import Inventory
 from toksweep.training.algorithms import Vocabulary, algorithm_named
+from toksweep.training.learnable import Learnable, short_strings
 from toksweep.training.strategies.notation import Notation
 from toksweep.training.view import Budget, View
 from toksweep.units import Language, stretches_of
 from toksweep.units.components import BYTE_ENTRIES, WHITESPACE, Component
+from toksweep.units.kinds import GAP, JOINT
 
 
 class Strategy(ABC):
@@ -37,12 +39,15 @@ class Strategy(ABC):
         inventory: Inventory,
         algorithm: type[Vocabulary],
         marked: Sequence[str] = (),
+        *,
+        has_copies: bool = False,
     ) -> None:
+        """`has_copies` says that lines were repeated to give their group more weight."""
         self.config = config
         self.language = config.language.as_written_in(marked)
         self.inventory = inventory
         self.algorithm = algorithm
-        self._marked = marked
+        self._marked, self._has_copies = marked, has_copies
 
     @cached_property
     def stretches(self) -> list[str]:
@@ -68,6 +73,26 @@ class Strategy(ABC):
     @cached_property
     def view(self) -> View:
         return View(self.notation.write(self.stretches))
+
+    @property
+    def widest_view(self) -> View:
+        """The text, split only where no piece at all may cross."""
+        return self.view
+
+    @cached_property
+    def learnable(self) -> Learnable:
+        # A copy must not make a string recur. Copies cannot be told from the corpus's own repeats.
+        text = self._view_of(list(set(self._marked))) if self._has_copies else self.widest_view
+        return Learnable(text, self._view_of_units_and_short_strings)
+
+    def _view_of_units_and_short_strings(self) -> View:
+        words = [*self.inventory.known, *short_strings(self.stretches)]
+        separator = JOINT if self.language.delimiter else GAP
+        # Each word stands as it does at the start of a line, and as it does within one.
+        return self._view_of([before + word for word in words for before in ("", separator)])
+
+    def _view_of(self, marked: Sequence[str]) -> View:
+        return type(self)(self.config, self.inventory, self.algorithm, marked).widest_view
 
     @property
     def characters(self) -> frozenset[str]:
@@ -105,7 +130,7 @@ class Strategy(ABC):
         return self.algorithm.nests
 
     def learn(self, library: str, budget: Budget) -> Vocabulary:
-        return self.algorithm.learn(library, self.view, budget)
+        return self.learnable.learn(self.algorithm, library, self.view, budget)
 
     def compile(self, learned: Vocabulary, size: int) -> Vocabulary:
         """Turn what was learned from the view into the vocabulary to save."""

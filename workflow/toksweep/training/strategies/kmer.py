@@ -13,6 +13,7 @@ from toksweep.training.strategies.atomic import Atomic
 from toksweep.training.strategies.notation import split_runs
 from toksweep.training.view import BARRIER
 from toksweep.units.components import Component
+from toksweep.units.one_offs import is_one_off
 
 MOST_RUNS = 100_000
 # A unit is common if it has this part of an even share of the text. The 20 amino acids are, and the
@@ -35,12 +36,19 @@ class Kmer(Atomic):
         return split_runs(self.writing.unit, self.k)
 
     def vocabulary(self) -> ScoredPieces | None:
-        """Every run of the common units and each other run in the text, unless that is too many."""
+        """Every run of the common units, and the text's other runs but for its one-offs.
+
+        None if that is too many.
+        """
         if len(self.inventory.known) > MOST_RUNS or len(self._common) ** self.k > MOST_RUNS:
             return None
         runs = set(map("".join, product(self._common, repeat=self.k)))
         find = re.compile(f"[^{self._separators}\n]{{{self.k}}}").findall
-        runs.update(run for run in find("\n".join(self.view.lines)) if BARRIER not in run)
+        # Distinct lines are counted, since corpus.balance makes copies of some.
+        found = Counter(run for run in find("\n".join(set(self.view.lines))) if BARRIER not in run)
+        units = dict(zip(self.stand_ins.values(), self.inventory.known, strict=False))
+        spelling = str.maketrans(units)
+        runs.update(run for run, n in found.items() if not is_one_off(run.translate(spelling), n))
         if len(runs) > MOST_RUNS:
             return None
         return ScoredPieces(dict.fromkeys(runs, -1.0)).spelled_out(self.atoms, parts=[])

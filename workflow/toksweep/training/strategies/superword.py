@@ -39,6 +39,10 @@ class Superword(ByteLevel):
         """All text between two numbers is one piece. The word pattern groups the digits."""
         return rf"\P{{N}}+|(?:{self.word_pattern})"
 
+    @cached_property
+    def widest_view(self) -> View:
+        return self.split_by(self.saved_pattern)
+
     def learn(self, library: str, budget: Budget) -> Vocabulary:
         pieces = min(round(self.inside_words * budget.pieces), _MOST_STAND_INS)
         words = self._inside_words(library, replace(budget, pieces=pieces))
@@ -50,7 +54,8 @@ class Superword(ByteLevel):
             joins = Merges.learn(library, view, Budget(asked, _MOST_JOINED, budget.effort))
             pairs = [(a.translate(spelling), b.translate(spelling)) for a, b in joins.pairs]
             merges = Merges(list(dict.fromkeys([*words.pairs, *pairs])))
-            merges = merges.keeping(lambda piece: len(piece) <= budget.longest).cut(budget.pieces)
+            merges = merges.keeping(lambda piece: len(piece) <= budget.longest)
+            merges = self.learnable.part_of(merges).cut(budget.pieces)
             if len(merges.pieces) == budget.pieces or len(joins.pieces) < asked:
                 return merges
             asked *= 2
@@ -61,7 +66,7 @@ class Superword(ByteLevel):
             # Training further costs little, and spares training again for the next size.
             self._word_pieces_asked, self._word_library = 4 * budget.pieces, library
             ahead = replace(budget, pieces=self._word_pieces_asked)
-            self._word_merges = Merges.learn(library, self.view, ahead)
+            self._word_merges = self.learnable.learn(Merges, library, self.view, ahead)
         return self._word_merges.cut(budget.pieces)
 
     def _in_tokens_of(self, words: Merges) -> tuple[View, dict[int, str]]:
@@ -76,6 +81,6 @@ class Superword(ByteLevel):
                 lines += ["".join(map(chr, encoding.ids))] * self._runs[run]
         return View(lines), entries
 
-    @cached_property
+    @property
     def _runs(self) -> Counter[str]:
-        return self.split_by(self.saved_pattern).chunks
+        return self.widest_view.chunks

@@ -1,0 +1,69 @@
+"""Keep out of a vocabulary the pieces that the training text holds only once.
+
+A trainer that has room to spare goes on to learn such pieces, and ends up spelling every API key
+of a log. Limiting their length would not help, since a key can be put together from its parts.
+So a piece must occur twice, unless it is part of a known unit, or of a short word or line.
+"""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import TypeVar
+
+from toksweep.training.algorithms import Vocabulary
+from toksweep.training.view import Budget, View
+from toksweep.units.components import WHITESPACE
+from toksweep.units.kinds import GAP, JOINT
+from toksweep.units.one_offs import LONGEST_SHORT, occurring
+
+Learned = TypeVar("Learned", bound=Vocabulary)
+
+# In a marked line, a word is the units that touch each other.
+_WORD = re.compile(f"[^{re.sub(f'[ {JOINT}]', '', WHITESPACE)}]+")
+
+
+@dataclass(frozen=True)
+class Learnable:
+    text: View  # the training text, with no copies but the corpus's own
+    make_allowed: Callable[[], View]  # the text whose pieces need not recur
+
+    def learn(self, algorithm: type[Learned], library: str, view: View, budget: Budget) -> Learned:
+        """As `algorithm.learn`, with other pieces in place of those that occur once."""
+        asked = budget.pieces
+        while True:
+            learned = algorithm.learn(library, view, replace(budget, pieces=asked))
+            kept = self.part_of(learned)
+            found, left = len(_longer_pieces(learned)), len(_longer_pieces(kept))
+            if left == found and asked == budget.pieces:
+                return learned
+            if left >= budget.pieces or found < asked:
+                return kept.cut(budget.pieces)
+            # Where sizes nest, asking for too many pieces does no harm, and saves further rounds.
+            asked = 4 * asked if algorithm.nests else budget.pieces + 2 * (found - left)
+
+    def part_of(self, learned: Learned) -> Learned:
+        """The vocabulary without its pieces that occur once."""
+        pieces = _longer_pieces(learned)
+        if once := pieces - occurring(pieces, _at_most_twice(self.text), at_least=2):
+            once -= occurring(once, self._allowed.chunks, at_least=1)
+        return learned.keeping(lambda piece: piece not in once) if once else learned
+
+    @cached_property
+    def _allowed(self) -> View:
+        return self.make_allowed()
+
+
+def short_strings(marked: Sequence[str]) -> list[str]:
+    """The distinct short words and short lines of marked text that has no special tokens."""
+    strings = {*marked, *_WORD.findall(GAP.join(marked))}
+    return [string for string in strings if len(string) - string.count(JOINT) <= LONGEST_SHORT]
+
+
+def _longer_pieces(vocabulary: Vocabulary) -> set[str]:
+    return {piece for piece in vocabulary.pieces if len(piece) > 1}
+
+
+def _at_most_twice(view: View) -> Iterator[str]:
+    for chunk, count in view.chunks.items():
+        yield from [chunk] * min(count, 2)
