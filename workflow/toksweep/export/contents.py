@@ -1,7 +1,8 @@
-"""Write one tokenizer for all three libraries, and find out how it loads in them."""
+"""Write one tokenizer for every library that can run it, and find out how it loads in them."""
 
 import json
 from collections.abc import Iterable, Iterator, Sequence
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -12,8 +13,12 @@ from toksweep.config.schema import Config
 from toksweep.export.extension import write_extension
 from toksweep.export.sentencepiece_model import NotExpressibleError, sentencepiece_model
 from toksweep.export.task import for_task, template_tokens, transformers_settings
+from toksweep.runtimes import TIKTOKEN, write_for_runtimes
+from toksweep.runtimes.tiktoken_file import ids_in_tiktoken
 from toksweep.store.choice import (
     SENTENCEPIECE,
+    TIKTOKEN_RANKS,
+    TIKTOKEN_SETTINGS,
     TOKENIZER,
     TOKENIZER_CONFIG,
     UNIT_IDS,
@@ -35,8 +40,9 @@ def write_contents(saved: str, config: Config, corpus: Prepared, draft: Path) ->
     """Fill a draft folder. The record that is returned lists every file that is then in it."""
     if config.extend.base:
         write_extension(saved, config, corpus, draft)
+        checks = _checked_runtime_files(draft, config, corpus)
         files = {file.name: file_digest(file) for file in sorted(draft.iterdir())}
-        return Contents(context=config.model.context, files=files)
+        return Contents(context=config.model.context, checks=checks, files=files)
     write_text(draft / TOKENIZER, for_task(saved, config))
     write_text(draft / TOKENIZER_CONFIG, transformers_settings(config))
     unit_ids = _unit_ids(Tokenizer.from_str(saved), corpus.inventory.known, config.language)
@@ -46,10 +52,12 @@ def write_contents(saved: str, config: Config, corpus: Prepared, draft: Path) ->
         write_bytes(draft / SENTENCEPIECE, sentencepiece_model(saved, config.language))
     except NotExpressibleError as error:
         unwritten["sentencepiece"] = Check(loads=False, reason=f"no {SENTENCEPIECE}: {error}")
+    checks = check_export(draft, config, corpus.lines("test")) | unwritten
+    checks |= _checked_runtime_files(draft, config, corpus)
     return Contents(
         task=config.model.task,
         context=config.model.context,
-        checks=check_export(draft, config, corpus.lines("test")) | unwritten,
+        checks=checks,
         exceptions=_exceptions(json.loads(saved), has_model=not unwritten),
         files={file.name: file_digest(file) for file in sorted(draft.iterdir())},
     )
@@ -74,6 +82,25 @@ def check_export(folder: Path, config: Config, test_lines: Iterable[Line]) -> di
             [processor.encode(texts[n]) for n in plain], [ids[n] for n in plain]
         )
     return checks
+
+
+def _checked_runtime_files(draft: Path, config: Config, corpus: Prepared) -> dict[str, Check]:
+    """Write the files for tiktoken and llama.cpp, and run tiktoken on them if it is installed."""
+    write_for_runtimes(draft)
+    if not (draft / TIKTOKEN_RANKS).exists() or not find_spec("tiktoken"):
+        return {}
+    texts = [line.text for line in _sample(corpus.lines("test"), config.language)]
+    tokenizer = Tokenizer.from_file(str(draft / TOKENIZER))
+    tokenizer.no_truncation()
+    tokenizer.no_padding()
+    expected = [each.ids for each in tokenizer.encode_batch_fast(texts, add_special_tokens=False)]
+    check = _compared(ids_in_tiktoken(draft, texts), expected)
+    if not check.mismatches:
+        return {TIKTOKEN: check}
+    (draft / TIKTOKEN_RANKS).unlink()
+    (draft / TIKTOKEN_SETTINGS).unlink()
+    reason = f"no {TIKTOKEN_RANKS}: {check.mismatches} of {check.lines} test lines get other ids"
+    return {TIKTOKEN: Check(loads=False, reason=reason)}
 
 
 def _sample(lines: Iterable[Line], language: Language) -> Iterator[Line]:
@@ -142,6 +169,6 @@ def _exceptions(file: dict[str, Any], *, has_model: bool) -> list[str]:
     if has_model and file["model"]["type"] == "Unigram":
         exceptions.append(
             f"llama.cpp reads {SENTENCEPIECE} as BPE, and so gives other ids. For llama.cpp, "
-            "sweep with --set sweep.algorithms=bpe."
+            "sweep with --set sweep.strategies=bytelevel."
         )
     return exceptions

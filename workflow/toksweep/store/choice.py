@@ -15,12 +15,15 @@ FILE_CHECKS = ("truncation", "padding", "dropout", "missing_ids", "doubled_ids",
 TOKENIZER = "tokenizer.json"
 TOKENIZER_CONFIG = "tokenizer_config.json"
 SENTENCEPIECE = "tokenizer.model"
+TIKTOKEN_RANKS = "tokenizer.tiktoken"
+TIKTOKEN_SETTINGS = "tiktoken.json"
+GGUF = "tokenizer.gguf"
 UNIT_IDS = "unit_ids.json"
 NEW_TOKENS = "new_tokens.json"
 CONFIG = "config.yaml"
 CHOICE = "choice.json"
 LOADED = (TOKENIZER, TOKENIZER_CONFIG, SENTENCEPIECE)
-EXPORTED = (*LOADED, UNIT_IDS, NEW_TOKENS, CONFIG, CHOICE)
+EXPORTED = (*LOADED, TIKTOKEN_RANKS, TIKTOKEN_SETTINGS, GGUF, UNIT_IDS, NEW_TOKENS, CONFIG, CHOICE)
 REFIT = "full"
 
 

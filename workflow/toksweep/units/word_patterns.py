@@ -7,11 +7,11 @@ into them, so the named patterns must stay exactly as their models publish them.
 import re
 import sys
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cache
 from itertools import product
 
-from toksweep.units.components import normalizer, replace_regex
+from toksweep.units.components import Component, normalizer, replace_regex
 from toksweep.units.preprocess import is_portable
 
 # The first alternative that matches is a word: an English contraction; letters with the one
@@ -29,6 +29,9 @@ NAMED = {
 }
 # The pattern that is built into the `ByteLevel` pre-tokenizer.
 GPT2 = r"'s|'t|'re|'ve|'m|'ll|'d| ?\p{L}+| ?\p{N}+| ?[^\s\p{L}\p{N}]+|\s+(?!\S)|\s+"
+# What that pattern comes to after `Digits` has cut out each digit, as in SmolLM: a digit takes no
+# space, and whitespace before one is whitespace at the end of a text.
+GPT2_AFTER_DIGITS = GPT2.replace(r" ?\p{N}+", r"\p{N}").replace(r"(?!\S)", r"(?![^\s\p{N}])")
 
 # Word patterns often use these, and Oniguruma and Rust's regex engines read them alike.
 _ALSO_PORTABLE = re.compile(
@@ -45,11 +48,45 @@ def pattern_of(setting: str) -> str:
     return NAMED.get(setting, setting)
 
 
+def as_one_pattern(pre_tokenizers: Sequence[Component]) -> str | None:
+    """The pattern that finds the same words as a byte-level file's steps, if there is one."""
+    match pre_tokenizers:
+        case [{"type": "ByteLevel"} as last]:
+            return GPT2 if last.get("use_regex", True) else r"[\s\S]+"
+        case [
+            {"type": "Digits", "individual_digits": each},
+            {"type": "ByteLevel", "use_regex": True, "add_prefix_space": False},
+        ]:
+            return GPT2_AFTER_DIGITS if each else GPT2_AFTER_DIGITS.replace(r"|\p{N}|", r"|\p{N}+|")
+        case [
+            {"pattern": {"Regex": str(pattern)}, "behavior": "Isolated"},
+            {"type": "ByteLevel", "use_regex": False, "add_prefix_space": False},
+        ]:
+            return pattern
+    return None
+
+
 def means_the_same_in_rust(pattern: str) -> bool:
     """Whether tiktoken and tokenizers 1.0 are known to split text as tokenizers 0.x does."""
     # In Oniguruma, ^ and $ match at every line. In tiktoken they match only at the text's ends.
     has_anchors = set("^$") & set(_ESCAPE_OR_CLASS.sub("", pattern))
     return not has_anchors and is_portable(_ALSO_PORTABLE.sub("", pattern))
+
+
+def from_rust(pattern: str) -> str:
+    """A pattern of tiktoken's, with its anchors and possessive counts in Oniguruma's syntax."""
+
+    def translated(part: re.Match[str]) -> str:
+        if part["count"]:
+            return f"(?>{part['atom']}{part['count']})"
+        return {"^": r"\A", "$": r"\z"}.get(part[0], part[0])
+
+    atom = rf"(?P<atom>\\[pP]\{{\w+\}}|{_ESCAPE_OR_CLASS.pattern})"
+    return re.sub(rf"{atom}(?:(?P<count>\{{[\d,]+\}})\+)?|[$^]", translated, pattern)
+
+
+def matches_empty_text(pattern: str) -> bool:
+    return normalizer([replace_regex(rf"\z(?:{pattern})", "!")])("a") != "a"
 
 
 @cache
