@@ -30,7 +30,7 @@ class ExtendableModel(ABC):
 
     @abstractmethod
     def with_entries(self, entries: Sequence[Entry]) -> Component:
-        """The saved model, with the entries numbered in this order after every old id."""
+        """The saved model, with the entries numbered after every old id."""
 
     def bare(self, piece: str) -> str:
         return piece.removeprefix(self.continuing_prefix) or piece
@@ -46,8 +46,9 @@ class ExtendableModel(ABC):
 class Bpe(ExtendableModel):
     def with_entries(self, entries: Sequence[Entry]) -> Component:
         """New merges come last, so they only ever join tokens that the base would have given."""
-        new = (entry.parts for entry in sorted(entries, key=lambda e: e.rank) if entry.parts)
-        pairs = [*self.saved["merges"], *new]
+        # tiktoken takes an id for the priority of its merge, so the ids follow the merges.
+        entries = sorted(entries, key=lambda entry: entry.rank)
+        pairs = [*self.saved["merges"], *(entry.parts for entry in entries if entry.parts)]
         # Versions before 0.20 read merges only as strings, in which no entry may hold a space.
         lines = [f"{left} {right}" for left, right in pairs]
         merges = lines if all(line.count(" ") == 1 for line in lines) else pairs
