@@ -35,7 +35,7 @@ def test_no_family_learns_a_key(family, kind):
     tokenizer = trained(f"{family}-{ROOMY}", log, **{"units.kind": kind})
     assert not fragments_in(spelled_entries(tokenizer), keys)
     if kind == "delimited" or "presplit" not in family:  # It joins no graphemes.
-        assert "test" in spelled_entries(tokenizer)
+        assert regex.search("example|sk_test", spelled_entries(tokenizer))
 
 
 @pytest.mark.parametrize("alphabet", ALPHABETS)
@@ -89,7 +89,7 @@ def test_other_pieces_take_the_place_of_one_offs(family):
 
 def test_a_text_of_nothing_but_one_offs_is_refused():
     _, keys = log_with_keys()
-    with pytest.raises(InputError, match='every unit is long and occurs only once.*units="text"'):
+    with pytest.raises(InputError, match=r'every unit is long and occurs only once.*units="text"'):
         toksweep.train(keys, 1000, units="delimited")
 
 
