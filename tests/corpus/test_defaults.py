@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+import toksweep
 from driving import TINY, motif_lines, real_corpus, swept, write_corpus
 from toksweep.config.load import load_config
 from toksweep.config.schema import Bounds
@@ -32,9 +33,11 @@ def kind_of(texts, **settings):
     ("texts", "kind"),
     [
         (["A:50 B:2 C:8 A:50 B:2 D:7 A:5 C:8"], "delimited"),
-        *(([instructions(n, 10**6)], "delimited") for n in (1, 5, 300, 30_000)),
+        *(([instructions(n, 1000)], "delimited") for n in (1, 5, 300, 30_000)),
+        ([instructions(5, 10**6)], "delimited"),
+        ([instructions(30_000, 10**6)], "text"),
         (["<s> A:1 B:2 </s>", "<s>C:3 D:4</s>"], "delimited"),
-        ([f"{RNG.choice(['push', 'jump'])} {n}" for n in range(3000)], "delimited"),
+        ([f"{RNG.choice(['push', 'jump'])} {n % 900}" for n in range(3000)], "delimited"),
         (["C C ( = O ) O", "c 1 c c c c c 1"], "delimited"),
         ([" ".join("".join(RNG.choices("ACGT", k=6)) for _ in range(900))], "delimited"),
         (["CCO", "CCN", "CCCl"], "smiles"),
@@ -57,6 +60,67 @@ def kind_of(texts, **settings):
 )
 def test_the_text_tells_its_kind(texts, kind):
     assert kind_of(texts) == kind
+
+
+def address(rng):
+    return ".".join(str(rng.randrange(256)) for _ in range(4))
+
+
+def addition(rng, between=""):
+    a, b = rng.randrange(10_000), rng.randrange(10_000)
+    return between.join(map(str, [a, "+", b, "=", a + b]))
+
+
+OPEN_SETS = {
+    "sums": addition,
+    "spaced sums": lambda rng: addition(rng, " "),
+    "floats": lambda rng: " ".join(f"{rng.gauss(0, 1):.4f}" for _ in range(8)),
+    "floats with commas": lambda rng: ",".join(f"{rng.uniform(0, 99):.3f}" for _ in range(4)),
+    "addresses": address,
+    "access log": lambda rng: f'{address(rng)} - - "GET / HTTP/1.1" 200 {rng.randrange(9)} - - -',
+    "SQL": lambda rng: f"SELECT name FROM users WHERE id = {rng.randrange(10**5)};",
+    "one id in a long line": lambda rng: f"{'LOAD:1 STORE:2 ' * 15}#{rng.randrange(10**5)}",
+}
+
+
+def lines_of(open_set, count):
+    rng = random.Random(0)
+    return [OPEN_SETS[open_set](rng) for _ in range(count)]
+
+
+@pytest.mark.parametrize("count", [400, 8000])
+@pytest.mark.parametrize("open_set", OPEN_SETS)
+def test_an_open_set_is_text(open_set, count):
+    assert kind_of(lines_of(open_set, count)) == "text"
+
+
+def test_an_open_set_in_a_file_is_text_and_the_notice_says_why(tmp_path):
+    corpus = write_corpus(tmp_path / "sql.txt", lines_of("SQL", 2000))
+    config, notice = settled(corpus=[str(corpus)])
+    assert config.units.kind == "text"
+    assert "new words keep coming" in notice
+
+
+def test_train_gives_the_size_that_was_asked_for_on_an_open_set():
+    assert toksweep.train(lines_of("sums", 3000), 500).get_vocab_size() <= 500
+
+
+def test_a_step_or_an_inventory_can_close_a_set():
+    lines = lines_of("SQL", 2000)
+    zeros = [{"replace": {"pattern": r"\d", "with": "0"}}]
+    assert kind_of([f"A:1 B:{n} C:2" for n in range(9000)], preprocess=zeros) == "delimited"
+    assert kind_of(lines, **{"units.inventory": ["SELECT"]}) == "delimited"
+
+
+def test_a_large_closed_set_is_closed_if_the_corpus_covers_it():
+    rng = random.Random(0)
+    lines = [" ".join(f"D:{rng.randrange(30_000)}" for _ in range(20)) for _ in range(10_000)]
+    assert (kind_of(lines[:2500]), kind_of(lines)) == ("text", "delimited")
+
+
+def test_a_few_keys_do_not_open_a_closed_set():
+    keys = [f"key={random.Random(n).getrandbits(96):x}" for n in range(120)]
+    assert kind_of(motif_lines(4000) + keys) == "delimited"
 
 
 @pytest.mark.parametrize("delimiter", ",;|")

@@ -18,7 +18,8 @@ from toksweep.reading.formats.fasta import holds_nucleotides
 from toksweep.reading.own_splits import own_splits
 from toksweep.reading.paths import is_source_code, main_files
 from toksweep.reading.sources import Record, read_files
-from toksweep.units.recognition import Recognised, excerpts, recognise
+from toksweep.units.openness import why_open
+from toksweep.units.recognition import Recognised, distinct_parts, excerpts, recognise
 from toksweep.wording import listed
 
 _BY_FORMAT = {
@@ -29,6 +30,7 @@ _BY_FORMAT = {
 _NAMES = {"smiles": "SMILES atoms", "characters": "characters", "text": "text, in graphemes"}
 _USUAL_KMERS = (3, 4, 5, 6)
 _MOST_CHARACTERS, _MOST_FILES = 500_000, 20  # how much is read to find the kind of unit
+_MOST_CHARACTERS_IF_OPEN = 5_000_000  # A large closed set stops growing only after much text.
 
 
 class Settled(NamedTuple):
@@ -77,22 +79,35 @@ def _recognised(config: Config, main: list[Path], texts: Sequence[str] | None) -
         return Recognised("delimited", "the corpus is generated instructions")
     if texts is None and not config.units.inventory and is_source_code(config.corpus, main):
         return Recognised("text", "the corpus is source code")
-    if texts is None:
-        sample = _starts_of_files(config, main)
-    else:
-        spread = texts[:: sum(map(len, texts)) // _MOST_CHARACTERS + 1]
-        sample = _start_of(spread, _MOST_CHARACTERS)
+    sample = _sample(config, main, texts, _MOST_CHARACTERS)
     found = recognise(_as_a_tokenizer_sees(excerpts(sample), config))
-    if found.kind == "text" and config.units.inventory:
-        return Recognised("delimited", "units.inventory lists them")
+    if config.units.inventory:
+        listed_units = Recognised("delimited", "units.inventory lists them")
+        return listed_units if found.kind == "text" else found
+    if found.kind == "delimited" and why_open(
+        _as_a_tokenizer_sees(sample, config), found.delimiter
+    ):
+        sample = _sample(config, main, texts, _MOST_CHARACTERS_IF_OPEN)
+        if reason := why_open(_as_a_tokenizer_sees(sample, config), found.delimiter):
+            return Recognised("text", reason)
     return found
 
 
-def _starts_of_files(config: Config, files: list[Path]) -> Iterator[str]:
+def _sample(
+    config: Config, files: list[Path], texts: Sequence[str] | None, characters: int
+) -> list[str]:
+    """The distinct lines among so many characters of the texts, or else of the files."""
+    if texts is None:
+        return distinct_parts(_starts_of_files(config, files, characters))
+    spread = texts[:: sum(map(len, texts)) // characters + 1]
+    return distinct_parts(_start_of(spread, characters))
+
+
+def _starts_of_files(config: Config, files: list[Path], characters: int) -> Iterator[str]:
     files = files[:: (len(files) - 1) // _MOST_FILES + 1] if files else []
     for file in files:
         records = read_files([file], config.corpus)
-        yield from _start_of((record.text for record in records), _MOST_CHARACTERS // len(files))
+        yield from _start_of((record.text for record in records), characters // len(files))
 
 
 def _start_of(texts: Iterable[str], characters: int) -> Iterator[str]:

@@ -11,6 +11,8 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import accumulate, chain, groupby, islice
 
+from toksweep.units.one_offs import is_one_off
+
 # The share of items that are seen once falls as a text grows, so the sample's size is fixed.
 _ITEMS = 2000
 _EXCERPT = 400  # characters, so that one long record does not fill the sample
@@ -22,8 +24,6 @@ _MOST_SEEN_ONCE = 0.17
 _MOST_WORDS_SEEN_ONCE = 0.07  # Prose for children repeats its words more than other prose.
 _FEW_ITEMS = 300  # Below this, even the units of a closed set seldom repeat.
 _SOME_WORDS = 0.15
-
-_ONE_SHAPE = "they have one shape, such as {example!r}"
 
 _MOLECULE = re.compile(r"(?:\[[^\[\]\s]+\]|Br|Cl|[BCNOPSFIbcnops\d%()=#$:/\\.+*>~-])+")
 _CARBON = re.compile(r"[Cc\[]")
@@ -38,9 +38,14 @@ class Recognised:
     delimiter: str | None = None
 
 
-def excerpts(texts: Iterable[str]) -> list[str]:
-    """Distinct parts of the texts, in a seeded order, with enough of them for a sample."""
-    parts = list(dict.fromkeys(filter(str.strip, chain.from_iterable(map(_parts, texts)))))
+def distinct_parts(texts: Iterable[str]) -> list[str]:
+    """The texts in their order, with long ones in parts, and with no repeats."""
+    return list(dict.fromkeys(filter(str.strip, chain.from_iterable(map(_parts, texts)))))
+
+
+def excerpts(distinct: Iterable[str]) -> list[str]:
+    """Enough of the `distinct_parts` for a sample, in a seeded order."""
+    parts = list(distinct)
     random.Random(0).shuffle(parts)
     counts = (len(part.split()) for part in parts)
     return [part for part, n in zip(parts, accumulate(counts, initial=0)) if n < _ITEMS]  # noqa: B905
@@ -66,7 +71,7 @@ def recognise(sample: Sequence[str]) -> Recognised:
     if alphabet := _small_alphabet(words):
         return Recognised("characters", f"the sample is written in {alphabet} symbols, not words")
     if not is_spaced and _have_one_shape(words):
-        return Recognised("delimited", _ONE_SHAPE.format(example=words[0]))
+        return Recognised("delimited", _one_shape(words))
     reason = f"{_seen_once(words):.0%} of the sampled words occur once, as in prose or code"
     return Recognised("text", reason)
 
@@ -129,10 +134,17 @@ def _why_closed(items: Sequence[str]) -> str | None:
     if once <= most * allowance:
         return f"they repeat as a closed set does ({once:.0%} of those sampled occur once)"
     if _have_one_shape(items) or _are_kmers(items):
-        return _ONE_SHAPE.format(example=items[0])
+        return _one_shape(items)
     if are_few and not is_wordy and words < 0.25 and _share(items, _is_short) >= _NEARLY_ALL:
         return "they are short, and few of them are words"
     return None
+
+
+def _one_shape(items: Sequence[str]) -> str:
+    """The reason goes into logs and reports, so its example must not be a one-off."""
+    commonest, count = Counter(items).most_common(1)[0]
+    example = "" if is_one_off(commonest, count) else f", such as {commonest!r}"
+    return f"they have one shape{example}"
 
 
 def _have_one_shape(items: Sequence[str]) -> bool:

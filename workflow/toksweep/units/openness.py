@@ -1,0 +1,49 @@
+"""Test whether the units of a text are a closed set, by holding out each tenth of it in turn.
+
+Numbers, addresses and time stamps can look as regular as instructions do, but new ones keep coming.
+A vocabulary with an entry for each of them would be a list of the training text.
+"""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from toksweep.units.one_offs import is_one_off
+
+_PARTS = 10
+_SMALL_SET = 5000  # distinct units. Any vocabulary can afford an entry for each.
+_MOST_NEW_TEXT = 0.03  # of the characters
+_MOST_NEW_UNITS = 0.8  # of the distinct units. Chess moves and Finnish tags have 0.4.
+_MOST_IN_ONE_OFFS = 0.9  # of the characters
+
+
+def why_open(lines: Sequence[str], delimiter: str | None) -> str | None:
+    """The evidence that the units of these distinct lines are an open set, or None."""
+    occurrences: Counter[str] = Counter()
+    parts_with: Counter[str] = Counter()
+    for n in range(_PARTS):
+        # A part is a run of lines, since neighbouring lines of a log share a time or an id.
+        part = lines[n * len(lines) // _PARTS : (n + 1) * len(lines) // _PARTS]
+        counts = Counter(unit.strip() for line in part for unit in line.split(delimiter))
+        occurrences.update(counts)
+        parts_with.update(counts.keys())
+    characters = sum(len(unit) * count for unit, count in occurrences.items())
+
+    # A unit that only one part has is new when that part is held out.
+    new = [unit for unit, parts in parts_with.items() if parts == 1]
+    one_offs = [unit for unit in new if is_one_off(unit, occurrences[unit])]
+    if sum(map(len, one_offs)) > _MOST_IN_ONE_OFFS * characters:
+        return "nearly all words are long and occur only once"
+
+    # A small sample of a closed set has many new units too. Chao's estimator gives the size of
+    # the whole set, from the units that are in exactly one part and those in exactly two. A count
+    # of zero may be luck, so three are added to the second (the "rule of three").
+    in_two_parts = sum(parts == 2 for parts in parts_with.values())
+    if len(occurrences) + len(new) * (len(new) - 1) / (2 * (in_two_parts + 3)) <= _SMALL_SET:
+        return None
+    new_share = sum(len(unit) * occurrences[unit] for unit in new) / characters
+    if new_share > _MOST_NEW_TEXT:
+        return f"new words keep coming ({new_share:.0%} of held-out text is in unseen words)"
+    # One-offs never become entries, so a few keys in a closed set do it no harm.
+    if len(new) - len(one_offs) > _MOST_NEW_UNITS * len(occurrences):
+        return "new words keep coming (most of the distinct words do not recur)"
+    return None
