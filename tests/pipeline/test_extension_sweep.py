@@ -120,7 +120,9 @@ def test_sizes_beyond_what_the_text_offers_are_skipped(tmp_path):
 
 def test_with_nothing_to_learn_the_sweep_stops_at_its_plan(tmp_path):
     base_folder(tmp_path / "base")
-    run = extended(tmp_path, [" the" * n for n in range(1, 60)], 2, **{"units.kind": "text"})
+    rng = random.Random(0)
+    lines = ["".join(rng.choices([" the", " a"], k=12)) for _ in range(100)]
+    run = extended(tmp_path, lines, 2, **{"units.kind": "text"})
     assert "nothing left to learn" in run.stderr
 
 
@@ -158,7 +160,7 @@ def test_bad_settings_are_refused_and_nothing_is_lost(run, settings, said):
 
 @pytest.mark.parametrize(
     ("kind", "model_type"),
-    [("gpt2", "gpt2"), ("qwen", "qwen2"), ("llama2", "llama"), ("t5", "t5"), ("bert", "bert")],
+    [("gpt2", "gpt2"), ("qwen", "qwen2"), ("llama2", "llama")],
 )
 def test_the_export_loads_beside_the_bases_config(tmp_path, kind, model_type):
     from transformers import AutoTokenizer

@@ -231,7 +231,7 @@ def test_with_no_network_the_error_names_the_model(monkeypatch):
     ],
 )
 def test_each_refusal_of_the_hub_has_its_own_message(monkeypatch, kind, said):
-    def refuse(*_):
+    def refuse(*_, **__):
         error = getattr(huggingface_hub.utils, kind)
         raise error.__new__(error)  # What these errors take differs from version to version.
 

@@ -41,8 +41,7 @@ def write_contents(saved: str, config: Config, corpus: Prepared, draft: Path) ->
     if config.extend.base:
         write_extension(saved, config, corpus, draft)
         checks = _checked_runtime_files(draft, config, corpus)
-        files = {file.name: file_digest(file) for file in sorted(draft.iterdir())}
-        return Contents(context=config.model.context, checks=checks, files=files)
+        return Contents(context=config.model.context, checks=checks, files=_digests(draft))
     write_text(draft / TOKENIZER, for_task(saved, config))
     write_text(draft / TOKENIZER_CONFIG, transformers_settings(config))
     unit_ids = _unit_ids(Tokenizer.from_str(saved), corpus.inventory.known, config.language)
@@ -59,8 +58,13 @@ def write_contents(saved: str, config: Config, corpus: Prepared, draft: Path) ->
         context=config.model.context,
         checks=checks,
         exceptions=_exceptions(json.loads(saved), has_model=not unwritten),
-        files={file.name: file_digest(file) for file in sorted(draft.iterdir())},
+        files=_digests(draft),
     )
+
+
+def _digests(draft: Path) -> dict[str, str]:
+    files = filter(Path.is_file, sorted(draft.rglob("*")))
+    return {file.relative_to(draft).as_posix(): file_digest(file) for file in files}
 
 
 def check_export(folder: Path, config: Config, test_lines: Iterable[Line]) -> dict[str, Check]:

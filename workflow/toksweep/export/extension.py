@@ -1,60 +1,132 @@
-"""The files of an extension's export, which take the place of its base's."""
+"""Save a tokenizer that was made from a pretrained one, so that it takes the place of its base.
+
+Every file and setting of the base is kept unless it has to change. That includes the class that
+transformers loads, and with it all that the class assumes, in every version of transformers.
+"""
 
 import json
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from tokenizers import Tokenizer
 
 from toksweep.config.schema import Config
+from toksweep.store.base_files import ADDED_TOKENS, MERGES, ROLES, VOCABULARY, VOCABULARY_LIST
 from toksweep.store.choice import NEW_TOKENS, TOKENIZER, TOKENIZER_CONFIG
 from toksweep.store.corpus import Prepared
-from toksweep.store.files import write_text
-from toksweep.training.extension.base import (
-    CHAT_TEMPLATE,
+from toksweep.store.files import write_bytes, write_text
+from toksweep.training.extension.auto_tokenizer import (
+    GENERAL_CLASS,
+    LISTS_OF_SPECIAL_TOKENS,
     MODEL_CONFIG,
-    ROLES,
-    Base,
-    base_files,
     settings_in,
 )
+from toksweep.training.extension.base import Base
 from toksweep.training.extension.family import stored_base
+from toksweep.training.extension.pre_tokenizer import patterns_in
+from toksweep.units.components import Component
 
-# transformers' class for a model assumes these tokens where the files name none. The general class,
-# which the export uses, assumes nothing, so we write them out.
-_USUAL_ROLES = {
-    "bos_token": ("<s>", "<|endoftext|>"),
-    "eos_token": ("</s>", "<|endoftext|>"),
-    "unk_token": ("<unk>", "[UNK]", "<|endoftext|>"),
-    "pad_token": ("<pad>", "[PAD]"),
-    "mask_token": ("<mask>", "[MASK]"),
-}
-_USUAL_ROLES_BESIDE_A_MASK = {"cls_token": ("[CLS]", "<s>"), "sep_token": ("[SEP]", "</s>")}
 # Settings that would make transformers run the base's code, or read files that the export lacks.
 _OF_THE_BASE_ALONE = ("auto_map", "tokenizer_file", "fast_tokenizer_files")
 
 
 def write_extension(saved: str, config: Config, corpus: Prepared, draft: Path) -> None:
     base = stored_base(config, corpus)
-    settings = _settings(base, base_files(corpus.base_folder))
-    write_text(draft / TOKENIZER, saved)
-    write_text(draft / TOKENIZER_CONFIG, json.dumps(settings, ensure_ascii=False, indent=2) + "\n")
+    write_like_base(base, saved, draft)
     new_tokens = base.new_tokens(Tokenizer.from_str(saved))
     rows = (f'"{new}": {old}' for new, old in new_tokens.items())
     write_text(draft / NEW_TOKENS, "{\n" + ",\n".join(rows) + "\n}\n")
 
 
-def _settings(base: Base, files: dict[str, Path]) -> dict[str, Any]:
-    """The base's settings in one file, for the class that reads tokenizer.json as it stands."""
-    special = {token["content"] for token in base.file["added_tokens"] if token["special"]}
-    roles = _USUAL_ROLES | (_USUAL_ROLES_BESIDE_A_MASK if special & {"<mask>", "[MASK]"} else {})
-    settings: dict[str, Any] = {
-        role: token for role, usual in roles.items() for token in usual[::-1] if token in special
-    }
-    if settings_in(files.get(MODEL_CONFIG)).get("type_vocab_size", 0) > 1:
-        settings["model_input_names"] = ["input_ids", "token_type_ids", "attention_mask"]
-    settings |= settings_in(files.get(ROLES)) | settings_in(files.get(TOKENIZER_CONFIG))
-    if CHAT_TEMPLATE in files:
-        settings["chat_template"] = files[CHAT_TEMPLATE].read_text("utf-8-sig")
-    kept = {key: value for key, value in settings.items() if key not in _OF_THE_BASE_ALONE}
-    return kept | {"tokenizer_class": "PreTrainedTokenizerFast"}
+def write_like_base(base: Base, saved: str, folder: Path) -> None:
+    """Write `saved`, the text of a tokenizer.json, and the base's other files with its ids.
+
+    Its entries may be more or fewer than the base's, and numbered in another way.
+    """
+    file, tokenizer = json.loads(saved), Tokenizer.from_str(saved)
+    # A token that only the settings name gets the next free id, as it does when they are loaded.
+    tokenizer.add_tokens([t for t in base.added_tokens if tokenizer.token_to_id(t) is None])
+    ids = dict(sorted(tokenizer.get_vocab().items(), key=lambda entry: entry[1]))
+    of_base = set(base.added_tokens)
+    new = [token for token in file["added_tokens"] if token["content"] not in of_base]
+
+    write_text(folder / TOKENIZER, saved)
+    write_text(folder / TOKENIZER_CONFIG, _as_json(_settings(base, file, ids, new)))
+    for name, source in base.files.items():
+        if name in (TOKENIZER, TOKENIZER_CONFIG, MODEL_CONFIG):
+            continue  # config.json is the model's, and a copy could overwrite a resized model's.
+        if (text := _rewritten(name, source, file, ids, new)) is None:
+            write_bytes(folder / name, source.read_bytes())
+        else:
+            write_text(folder / name, text)
+
+
+def _settings(
+    base: Base, file: Component, ids: Mapping[str, int], new: Sequence[Component]
+) -> dict[str, Any]:
+    settings = _with_class(base, is_widened=patterns_in(file) != patterns_in(base.file))
+    if (listed := settings.get("added_tokens_decoder")) is not None:
+        tokens = [*listed.values(), *({k: v for k, v in t.items() if k != "id"} for t in new)]
+        tokens.sort(key=lambda token: ids[token["content"]])
+        settings["added_tokens_decoder"] = {ids[token["content"]]: token for token in tokens}
+    for key, value in settings.items():
+        if key.endswith("_token_id") and isinstance(value, int) and value >= 0:
+            settings[key] = ids.get(base.tokenizer.id_to_token(value), value)
+    if "vocab_size" in settings:
+        settings["vocab_size"] = len(file["model"]["vocab"])
+    return _with_special_tokens(settings, new)
+
+
+def _with_class(base: Base, *, is_widened: bool) -> dict[str, Any]:
+    """The base's settings. They name its class, which config.json may have decided until now."""
+    loading = base.loading
+    settings = {k: v for k, v in loading.settings.items() if k not in _OF_THE_BASE_ALONE}
+    declared = str(settings.get("tokenizer_class"))
+    # A model's own class has the old pattern built in, and would never give the new entries.
+    name = GENERAL_CLASS if is_widened else loading.class_name
+    if name == GENERAL_CLASS and declared != GENERAL_CLASS:
+        assumed = loading.byte_level_class.settings if loading.byte_level_class else {}
+        # In transformers 4, the general class would also give token_type_ids.
+        settings = {"model_input_names": ["input_ids", "attention_mask"], **assumed, **settings}
+    if name in ("LlamaTokenizer", "T5Tokenizer") and settings.get("add_prefix_space"):
+        # That is their default. If it is stated, transformers 4 wants the SentencePiece model.
+        del settings["add_prefix_space"]
+    return settings | {"tokenizer_class": declared if declared == f"{name}Fast" else name}
+
+
+def _with_special_tokens(settings: dict[str, Any], new: Sequence[Component]) -> dict[str, Any]:
+    """List the new special tokens. A collator would mask an unlisted one as if it were text."""
+    if not (special := [token["content"] for token in new if token["special"]]):
+        return settings
+    # transformers 4 fails on a list under the current key, so use that only if the base does.
+    current, older = LISTS_OF_SPECIAL_TOKENS
+    key = current if settings.get(current) and isinstance(settings[current], list) else older
+    return settings | {key: [*(settings.get(key) or []), *special]}
+
+
+def _rewritten(
+    name: str, source: Path, file: Component, ids: Mapping[str, int], new: Sequence[Component]
+) -> str | None:
+    """The new text of one of the base's files, or None if it stays as it is."""
+    model = file["model"]
+    if name == ADDED_TOKENS:
+        listed = {*settings_in(source), *(token["content"] for token in new)}
+        return _as_json({token: n for token, n in ids.items() if token in listed})
+    if name == ROLES and new:
+        roles = settings_in(source)
+        has_list = any(isinstance(roles.get(key), list) for key in LISTS_OF_SPECIAL_TOKENS)
+        return _as_json(_with_special_tokens(roles, new)) if has_list else None
+    if name == VOCABULARY:
+        return json.dumps(ids, ensure_ascii=False)
+    if name == VOCABULARY_LIST:
+        entry_of = {n: entry for entry, n in ids.items()}
+        return "".join(f"{entry_of.get(n, '')}\n" for n in range(max(entry_of) + 1))
+    if name == MERGES:
+        merges = (m if isinstance(m, str) else " ".join(m) for m in model.get("merges", []))
+        return "\n".join(["#version: 0.2", *merges, ""])
+    return None
+
+
+def _as_json(data: Mapping[str, Any]) -> str:
+    return json.dumps(data, ensure_ascii=False, indent=2) + "\n"

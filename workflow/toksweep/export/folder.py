@@ -18,10 +18,10 @@ from toksweep.export.previous import is_sweeps_best, replace_best
 from toksweep.export.refit import write_refit
 from toksweep.measuring.variant import measure_test
 from toksweep.selection.choose import without_model
+from toksweep.store.base_files import exported_names
 from toksweep.store.choice import (
     CHOICE,
     CONFIG,
-    EXPORTED,
     REFIT,
     Choice,
     Refit,
@@ -84,9 +84,10 @@ def _draft() -> Iterator[Path]:
 
 
 def _copy_export(source: Path, draft: Path) -> None:
-    draft.mkdir(exist_ok=True)
-    for file in filter(Path.is_file, map(source.joinpath, EXPORTED)):
-        shutil.copyfile(file, draft / file.name)
+    for name in exported_names(source):
+        if (source / name).is_file():
+            (draft / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(source / name, draft / name)
 
 
 def _read_variant(name: str, layout: Layout, *, must_be_recorded: bool) -> str:

@@ -1,13 +1,12 @@
 """What an export may replace in a folder that the user names, and the one way to replace it.
 
 Every path that an export writes or deletes is new, or provably toksweep's own, and is not an
-input. The proof is a choice.json of ours that lists the file's digest. Only the names in
-EXPORTED are ever touched, so a model's weights can share the folder.
+input. The proof is a choice.json of ours that lists the file's digest. Only a tokenizer's
+files are ever touched, so a model's weights can share the folder.
 """
 
 import glob
 import os
-import shutil
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, suppress
 from pathlib import Path
@@ -16,6 +15,7 @@ from tempfile import TemporaryDirectory
 from toksweep.config.schema import Config
 from toksweep.errors import InputError
 from toksweep.export.previous import is_sweeps_best
+from toksweep.store.base_files import exported_names
 from toksweep.store.choice import (
     CHOICE,
     EXPORTED,
@@ -24,7 +24,7 @@ from toksweep.store.choice import (
     Refit,
     record_in,
 )
-from toksweep.store.files import file_digest
+from toksweep.store.files import copy_folder, file_digest
 from toksweep.store.layout import Layout
 from toksweep.store.upgrades import with_file_digests
 
@@ -50,15 +50,12 @@ def require_writable(folder: Path, config: Config, layout: Layout) -> None:
 
 def own_files(folder: Path) -> list[Path]:
     """The files that an export to this folder would replace. Refuses if it may not replace one."""
-    present = [folder / name for name in EXPORTED if os.path.lexists(folder / name)]
+    present = [folder / name for name in exported_names(folder) if os.path.lexists(folder / name)]
     record = record_in(folder)
     record = record and with_file_digests(record, folder)
     for file in present:
-        if not (file.is_file() and record and _is_listed(file, record)):
-            raise InputError(
-                f"{file} was not written by toksweep, or has changed since, and an export would "
-                "replace it. Move it, or export to another folder."
-            )
+        if not (file.is_file() and record and _is_listed(file, folder, record)):
+            raise _not_ours(file)
     return present
 
 
@@ -68,21 +65,34 @@ def replace_files(old: Sequence[Path], draft: Path, folder: Path) -> None:
     The old files leave before the new ones come, with choice.json last out and first in. Even a
     killed process thus leaves no mix of two exports, and no file that the next one would refuse.
     """
+    places = (".", REFIT)
+    names = [Path(at, name) for at in places for name in reversed(exported_names(draft / at))]
+    names = [name for name in names if (draft / name).exists()]
+    for target in map(folder.joinpath, names):  # Only the draft tells which files its base has.
+        if os.path.lexists(target) and target not in old:
+            raise _not_ours(target)
     folder.mkdir(parents=True, exist_ok=True)
-    names = [Path(place, name) for place in (".", REFIT) for name in reversed(EXPORTED)]
     # Renaming cannot cross file systems, so the draft is first copied beside its destination.
     with TemporaryDirectory(prefix=".toksweep-", dir=folder) as beside, ExitStack() as undo:
-        staged = shutil.copytree(draft, Path(beside, "new"))
+        staged = Path(beside, "new")
+        copy_folder(draft, staged)
         moves = [(file, Path(beside, f"old-{n}")) for n, file in enumerate(old)]
-        moves += [(staged / name, folder / name) for name in names if (staged / name).exists()]
+        moves += [(staged / name, folder / name) for name in names]
         for source, target in moves:
-            target.parent.mkdir(exist_ok=True)
+            target.parent.mkdir(parents=True, exist_ok=True)
             undo.callback(_move_back, target, source)
             source.rename(target)
         undo.pop_all()
-    if any(file.parent == folder / REFIT for file in old):
+    for emptied in sorted({file.parent for file in old} - {folder}, reverse=True):
         with suppress(OSError):  # It stays unless it is empty.
-            (folder / REFIT).rmdir()
+            emptied.rmdir()
+
+
+def _not_ours(file: Path) -> InputError:
+    return InputError(
+        f"{file} was not written by toksweep, or has changed since, and an export would "
+        "replace it. Move it, or export to another folder."
+    )
 
 
 def _keeps_winners(folder: Path) -> bool:
@@ -101,5 +111,6 @@ def _inputs(config: Config) -> Iterator[Path]:
         yield from map(Path, [source] if os.path.lexists(source) else glob.glob(source))  # noqa: PTH207
 
 
-def _is_listed(file: Path, record: Choice | Refit) -> bool:
-    return file.name == CHOICE or (record.files or {}).get(file.name) == file_digest(file)
+def _is_listed(file: Path, folder: Path, record: Choice | Refit) -> bool:
+    name = file.relative_to(folder).as_posix()
+    return name == CHOICE or (record.files or {}).get(name) == file_digest(file)

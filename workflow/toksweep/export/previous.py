@@ -12,7 +12,9 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from toksweep.errors import printable
-from toksweep.store.choice import CHOICE, EXPORTED, REFIT, record_in
+from toksweep.store.base_files import exported_names
+from toksweep.store.choice import CHOICE, REFIT, record_in
+from toksweep.store.files import copy_folder
 from toksweep.store.layout import Layout
 
 
@@ -31,7 +33,7 @@ def replace_best(draft: Path, layout: Layout) -> None:
         return
     staged = layout.state.absolute() / "best"  # Renaming cannot cross file systems.
     shutil.rmtree(staged, ignore_errors=True)
-    shutil.copytree(draft, staged)
+    copy_folder(draft, staged)
     if _only_gains_a_refit(old, new) and not os.path.lexists(best / REFIT):
         (staged / REFIT).rename(best / REFIT)
         shutil.rmtree(staged)
@@ -64,12 +66,12 @@ def announcing_previous(layout: Layout) -> Iterator[None]:
 def _exported(folder: Path) -> dict[Path, bytes]:
     """The files that an export writes. Those that a user added do not count as a difference."""
     places = (".", REFIT) if (folder / REFIT / CHOICE).exists() else (".",)
-    names = [Path(place, name) for place in places for name in EXPORTED]
+    names = [Path(place, name) for place in places for name in exported_names(folder / place)]
     return {name: (folder / name).read_bytes() for name in names if (folder / name).is_file()}
 
 
 def _only_gains_a_refit(old: dict[Path, bytes], new: dict[Path, bytes]) -> bool:
-    return bool(old) and old == {name: new[name] for name in new if name.parent.name != REFIT}
+    return bool(old) and old == {name: new[name] for name in new if name.parts[0] != REFIT}
 
 
 def _holds_nothing(best: Path) -> bool:

@@ -29,7 +29,7 @@ from toksweep.pipeline.request import Request
 from toksweep.reading.paths import find_files, main_files
 from toksweep.store.files import digest, file_digest, write_text
 from toksweep.store.layout import Layout
-from toksweep.training.extension.base import Base, base_files
+from toksweep.training.extension.base import Base
 from toksweep.training.plan import check_grid
 from toksweep.training.pretrained import baseline_file
 from toksweep.version import __version__
@@ -138,11 +138,9 @@ def _base_files(config: Config) -> dict[str, Path]:
     if not config.extend.base:
         return {}
     try:
-        files = base_files(config.extend.base)
-        Base.read(files, config.extend.base)
+        return dict(Base.fetched(config.extend.base, to_export=True).files)
     except InputError as error:
         raise InputError(f"extend.base: {error}") from None
-    return files
 
 
 def _corpus_files(config: Config) -> list[Path]:

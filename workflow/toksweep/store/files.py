@@ -102,3 +102,9 @@ def file_digest(path: Path) -> str:
 def digest(*values: object) -> str:
     """A short digest of JSON-like values."""
     return hashlib.sha256(json.dumps(values, sort_keys=True).encode()).hexdigest()[:16]
+
+
+def copy_folder(source: Path, target: Path) -> None:
+    """`shutil.copytree` would gather its errors into one list, which hides a full disk."""
+    for file in filter(Path.is_file, source.rglob("*")):
+        write_bytes(target / file.relative_to(source), file.read_bytes())

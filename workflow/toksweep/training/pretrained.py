@@ -6,12 +6,9 @@ from collections.abc import Container, Sequence
 from pathlib import Path
 from typing import Any
 
-from toksweep.errors import InputError, excerpt
+from toksweep.errors import InputError
 from toksweep.store.choice import SENTENCEPIECE, TOKENIZER
-
-HOW_TO_CONVERT = (
-    "Make one with transformers: AutoTokenizer.from_pretrained(MODEL).save_pretrained(FOLDER)."
-)
+from toksweep.training.hub import HOW_TO_CONVERT, download
 
 
 def baseline_file(path: Path) -> Path:
@@ -57,56 +54,11 @@ def fetch(source: Any) -> tuple[str, bytes]:
 def locate(
     source: str | os.PathLike[str], beside: Sequence[str] = (), needed: Container[str] = ()
 ) -> Path:
-    """A tokenizer's file. From the hub, the files named in `beside` come with it if they exist.
-
-    With no network, one that is not in the cache counts as absent, unless it is `needed`.
-    """
+    """A tokenizer's file. From the hub, the files in `beside` come with it, as `download` says."""
     path, name = Path(source).expanduser(), os.fspath(source)
     is_path = isinstance(source, os.PathLike) or name.startswith(".") or path.is_absolute()
-    if is_path or path.exists() or path.suffix in (".json", ".model") or name.count("/") > 1:
+    # `org/repo/subfolder` is a mistyped path if there is a folder named `org`.
+    is_below_a_folder = len(path.parts) > 2 and Path(path.parts[0]).is_dir()
+    if is_path or is_below_a_folder or path.exists() or path.suffix in (".json", ".model"):
         return baseline_file(path)
-    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
-    from huggingface_hub import hf_hub_download, try_to_load_from_cache, utils
-
-    wanted = TOKENIZER
-    try:
-        file = Path(hf_hub_download(name, wanted))
-        commit = file.parent.name  # All files must be of the same one.
-        for wanted in beside:
-            try:
-                hf_hub_download(name, wanted, revision=commit)
-            except utils.LocalEntryNotFoundError:
-                # The cache also remembers which files a model lacks.
-                if wanted in needed and not try_to_load_from_cache(name, wanted, revision=commit):
-                    raise
-            except utils.EntryNotFoundError:
-                pass
-    except Exception as error:  # The hub's client raises many kinds.
-        raise InputError(f"{name}: {_why_not_fetched(wanted, error)}") from None
-    return file
-
-
-def _why_not_fetched(file: str, error: Exception) -> str:
-    from huggingface_hub import constants, utils
-
-    match error:
-        case utils.GatedRepoError():
-            return "the model is gated. Accept its terms on the hub, and log in or set HF_TOKEN."
-        case utils.RepositoryNotFoundError() | utils.HFValidationError():
-            return (
-                "no such file or folder, and no such model on the hub. Check the name; for a "
-                "private model, set HF_TOKEN."
-            )
-        case utils.LocalEntryNotFoundError() if constants.HF_HUB_OFFLINE:
-            return (
-                f"no such file or folder, and the hub's cache has no {file} of such a model. "
-                "HF_HUB_OFFLINE keeps it from the network: unset that, or give a path."
-            )
-        case utils.LocalEntryNotFoundError():
-            pass
-        case utils.EntryNotFoundError():
-            return f"the model has no {file} on the hub. {HOW_TO_CONVERT}"
-    return (
-        f"no such file or folder, and the hub did not give a {file} for it "
-        f"({excerpt(str(error.__cause__ or error), 80)}). Check the name and the network."
-    )
+    return download(name, beside, needed)

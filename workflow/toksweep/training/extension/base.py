@@ -1,6 +1,7 @@
 """The pretrained tokenizer that is to be extended, and the way in which it writes text."""
 
 import json
+import re
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 from operator import itemgetter
@@ -8,27 +9,33 @@ from os import PathLike, fspath
 from pathlib import Path
 from typing import Any
 
-from tokenizers import Tokenizer, decoders
+from tokenizers import AddedToken, Tokenizer, decoders
 
 from toksweep.errors import InputError, excerpt
+from toksweep.store.base_files import KEPT_OF_A_BASE
 from toksweep.store.choice import TOKENIZER, TOKENIZER_CONFIG
+from toksweep.training.extension.auto_tokenizer import MODEL_CONFIG, AutoLoading
 from toksweep.training.extension.models import MODELS, Entry
-from toksweep.training.pretrained import HOW_TO_CONVERT, fetch, locate
+from toksweep.training.hub import HOW_TO_CONVERT
+from toksweep.training.pretrained import fetch, locate
 from toksweep.units.components import Component, in_byte_letters
 from toksweep.units.markers import SPACE
 
-MODEL_CONFIG, ROLES, CHAT_TEMPLATE = "config.json", "special_tokens_map.json", "chat_template.jinja"
-_SETTINGS = (TOKENIZER_CONFIG, MODEL_CONFIG, ROLES)
-_BESIDE = (*_SETTINGS, CHAT_TEMPLATE)
+_BESIDE = (TOKENIZER_CONFIG, MODEL_CONFIG, *KEPT_OF_A_BASE)
 _EXTENDABLE = "byte-level BPE, BPE with byte fallback, Unigram and WordPiece"
 _FROM_BYTES = decoders.ByteLevel().decode
+_TIKTOKEN_LINE = re.compile(rb"[A-Za-z0-9+/]+=* \d+\r?\n")
 
 
 class Base:
-    """A *word* is what the pre-tokenizer hands to the model, spelled as entries are: `Ġcat`."""
+    """A tokenizer.json, with the added tokens and the prefix space that its settings give it.
 
-    def __init__(self, saved: bytes, name: str, model_type: str | None = None) -> None:
-        self.name, self.model_type = name, model_type
+    A *word* is what the pre-tokenizer hands to the model, spelled as entries are: `Ġcat`.
+    """
+
+    def __init__(self, saved: bytes, name: str, files: Mapping[str, Path] | None = None) -> None:
+        """`files` are what `base_files` gives. A damaged file among them is an error."""
+        self.name, self.files = name, files or {}
         try:
             self.tokenizer = Tokenizer.from_str(saved.decode("utf-8-sig"))
         except Exception as error:  # The library raises nothing more specific.
@@ -39,33 +46,79 @@ class Base:
         # Saving fills in what old files leave out, such as the model's type.
         self.file: Component = json.loads(self.tokenizer.to_str())
         self.is_byte_level = _is_byte_level(self.file)
-        if kind := unsupported_kind(self.tokenizer, self.file):
+        if kind := _unsupported_model(self.tokenizer, self.file):
             raise InputError(f"{name} is {kind}, and only {_EXTENDABLE} can be extended.")
+        if self.file["model"]["type"] == "Unigram":
+            # The library rounds a score's last digit, which can decide a tie between spellings.
+            self.file["model"]["vocab"] = json.loads(saved)["model"]["vocab"]
+        self.loading = AutoLoading(self.files, name, is_byte_level=self.is_byte_level)
+        if self.loading.byte_level_class:
+            self._set_prefix_space(self.loading.add_prefix_space)
+        try:
+            named = list(self.loading.added_tokens(self.tokenizer.get_vocab()))
+        except (TypeError, ValueError, KeyError, AttributeError):
+            raise InputError(
+                f"{name}: the added or special tokens in its settings are not as transformers "
+                "saves them. Download or save the tokenizer again."
+            ) from None
+        self._add(named)
+
+    @classmethod
+    def fetched(cls, source: object, *, to_export: bool = False) -> "Base":
+        """From a path, a hub name or a tokenizer object."""
+        if isinstance(source, str | PathLike):
+            base = cls.read(base_files(source, to_export=to_export), fspath(source))
+        else:
+            file_name, content = fetch(source)
+            _require_tokenizer_json(file_name, content, "the base")
+            base = cls(content, "the base")
+        if _is_whispers(base.file):
+            raise InputError(
+                f"{base.name} is Whisper's tokenizer, whose vocabulary cannot be changed: its "
+                "model finds languages and time stamps by their ids, and takes every id after "
+                "<|notimestamps|> for a time stamp. Use it as it is."
+            )
+        return base
+
+    @classmethod
+    def read(cls, files: Mapping[str, Path], name: str) -> "Base":
+        return cls(files[TOKENIZER].read_bytes(), name, files)
+
+    def with_special_tokens(self, tokens: Sequence[str]) -> "Base":
+        """A base that also has these. Those that it lacked are numbered next after its own ids."""
+        if not tokens:
+            return self
+        base = Base(json.dumps(self.file).encode(), self.name, self.files)
+        base._add([AddedToken(token, special=True) for token in tokens])
+        return base
+
+    def _add(self, tokens: Sequence[AddedToken]) -> None:
+        """Add the tokens that are not added tokens yet, and number the whole vocabulary."""
+        present = {token["content"] for token in self.file["added_tokens"]}
+        for token in tokens:
+            if token.content not in present:
+                present.add(token.content)
+                self.tokenizer.add_tokens([token])
+        self.file["added_tokens"] = [
+            {"id": number, **token.__getstate__()}
+            for number, token in sorted(self.tokenizer.get_added_tokens_decoder().items())
+        ]
         # The library's order changes from call to call, and the saved file must not.
         self.ids: dict[str, int] = dict(
             sorted(self.tokenizer.get_vocab().items(), key=itemgetter(1))
         )
         self.model = MODELS[self.file["model"]["type"]](self.file["model"], self.ids)
 
-    @classmethod
-    def fetched(cls, source: object) -> "Base":
-        """From a path, a hub name or a tokenizer object."""
-        if not isinstance(source, str | PathLike):
-            file_name, content = fetch(source)
-            _require_json(file_name, "the base")
-            return cls(content, "the base")
-        return cls.read(base_files(source, to_export=False), fspath(source))
-
-    @classmethod
-    def read(cls, files: Mapping[str, Path], name: str) -> "Base":
-        """From what `base_files` gives. A damaged file among them is an error."""
-        settings = {file: settings_in(files.get(file)) for file in _SETTINGS}
-        return cls(files[TOKENIZER].read_bytes(), name, settings[MODEL_CONFIG].get("model_type"))
+    def _set_prefix_space(self, is_added: bool) -> None:
+        for step in self.splitting:
+            if step["type"] == "ByteLevel":
+                step["add_prefix_space"] = is_added
+        self.tokenizer.pre_tokenizer = loaded_pre_tokenizer(self.file["pre_tokenizer"])
 
     @property
     def splitting(self) -> list[Component]:
         """The steps of its pre-tokenizer."""
-        return _splitting(self.file)
+        return steps_of(self.file["pre_tokenizer"])
 
     @property
     def has_byte_fallback(self) -> bool:
@@ -77,7 +130,7 @@ class Base:
         decoder = self.tokenizer.decoder
         return not decoder or decoder.decode([self.spelled("a b")]) == "a b"
 
-    @cached_property
+    @property
     def added_tokens(self) -> list[str]:
         return [token["content"] for token in self.file["added_tokens"]]
 
@@ -102,14 +155,16 @@ class Base:
         space, letters = self.spelled(" "), set(self.spelled(characters))
         return not any(space in e.lstrip(space) and letters.issuperset(e) for e in self.ids)
 
-    def saved_with(self, entries: Sequence[Entry], pre_tokenizer: Component | None) -> str:
-        file = self.file | {"pre_tokenizer": pre_tokenizer}
-        return json.dumps(file | {"model": self.model.with_entries(entries)}, ensure_ascii=False)
+    def saved_with(self, entries: Sequence[Entry], steps: Component) -> str:
+        """The text of a tokenizer.json. `steps` are the other parts of the file that change."""
+        model = {"model": self.model.with_entries(entries)}
+        return json.dumps(self.file | steps | model, ensure_ascii=False)
 
     def new_tokens(self, extended: Tokenizer) -> dict[int, list[int]]:
-        """Each id that an extension adds, with the base's ids for the same text."""
-        added = range(max(self.ids.values()) + 1, max(extended.get_vocab().values()) + 1)
-        return {n: self._ids_for(extended.id_to_token(n)) for n in added}
+        """The id of each entry that the base lacks, with the base's ids for the same text."""
+        added = sorted((n, e) for e, n in extended.get_vocab().items() if e not in self.ids)
+        as_text = extended.get_added_tokens_decoder()  # These are not spelled as entries are.
+        return {n: self._ids_for(self.spelled(e) if n in as_text else e) for n, e in added}
 
     def _ids_for(self, piece: str) -> list[int]:
         """The base's own ids for the text of a new entry, with no space or template put around."""
@@ -145,6 +200,14 @@ class Base:
 
 def unsupported_kind(tokenizer: Tokenizer, file: Component) -> str | None:
     """What to call a tokenizer that cannot be extended. `file` is what it was loaded from."""
+    return "Whisper's tokenizer" if _is_whispers(file) else _unsupported_model(tokenizer, file)
+
+
+def _is_whispers(file: Component) -> bool:
+    return any(token["content"] == "<|notimestamps|>" for token in file.get("added_tokens") or [])
+
+
+def _unsupported_model(tokenizer: Tokenizer, file: Component) -> str | None:
     kind, model = type(tokenizer.model).__name__, file["model"]  # Old files do not name the type.
     if kind != "BPE":
         return None if kind in MODELS else f"a {kind} tokenizer"
@@ -155,34 +218,42 @@ def unsupported_kind(tokenizer: Tokenizer, file: Component) -> str | None:
     return None
 
 
-def _splitting(file: Component) -> list[Component]:
-    step = file.get("pre_tokenizer")
-    return step.get("pretokenizers", [step]) if step else []
+def steps_of(pre_tokenizer: Component | None) -> list[Component]:
+    if not pre_tokenizer:
+        return []
+    if pre_tokenizer["type"] != "Sequence":
+        return [pre_tokenizer]
+    return [step for inner in pre_tokenizer["pretokenizers"] for step in steps_of(inner)]
+
+
+def loaded_pre_tokenizer(saved: Component | None) -> Any:
+    shell = {"pre_tokenizer": saved, "model": {"type": "BPE", "vocab": {}, "merges": []}}
+    return Tokenizer.from_str(json.dumps(shell)).pre_tokenizer
 
 
 def _is_byte_level(file: Component) -> bool:
-    return any(step["type"] == "ByteLevel" for step in _splitting(file))
+    return any(step["type"] == "ByteLevel" for step in steps_of(file.get("pre_tokenizer")))
 
 
 def base_files(source: str | PathLike[str], *, to_export: bool = True) -> dict[str, Path]:
-    """A base's tokenizer.json, and those files beside it that say how transformers loads it."""
+    """A base's tokenizer.json and the tokenizer's other files, by their paths in its folder."""
     file = locate(source, _BESIDE, needed=[TOKENIZER_CONFIG] * to_export)
-    _require_json(file.name, fspath(source))
-    beside = {name: file.with_name(name) for name in _BESIDE if file.name == TOKENIZER}
-    return {TOKENIZER: file} | {name: path for name, path in beside.items() if path.is_file()}
+    with file.open("rb") as opened:
+        _require_tokenizer_json(file.name, opened.read(1000), fspath(source))
+    patterns = _BESIDE if file.name == TOKENIZER else ()
+    beside = (path for pattern in patterns for path in sorted(file.parent.glob(pattern)))
+    return {TOKENIZER: file} | {
+        path.relative_to(file.parent).as_posix(): path for path in beside if path.is_file()
+    }
 
 
-def settings_in(file: Path | None) -> dict[str, Any]:
-    """What a JSON file of transformers holds; nothing if there is no such file."""
-    try:
-        return {**json.loads(file.read_bytes())} if file else {}
-    except (ValueError, TypeError) as error:
-        raise InputError(f"{file} is not a JSON object ({error}). Download it again.") from None
-
-
-def _require_json(file_name: str, name: str) -> None:
-    if file_name.endswith(".model"):
-        raise InputError(
-            f"{name} is a SentencePiece model, and extending needs a tokenizer.json. "
-            + HOW_TO_CONVERT
-        )
+def _require_tokenizer_json(file_name: str, start: bytes, name: str) -> None:
+    if _TIKTOKEN_LINE.match(start):  # Llama 3 names such a file tokenizer.model.
+        kind = "a tiktoken file"
+    elif b'"default_vocab_size"' in start[:1000] or file_name.startswith("tekken"):
+        kind = "Mistral's tekken.json"
+    elif file_name.endswith(".model"):
+        kind = "a SentencePiece model"
+    else:
+        return
+    raise InputError(f"{name} is {kind}, and a base needs a tokenizer.json. {HOW_TO_CONVERT}")

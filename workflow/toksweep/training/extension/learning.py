@@ -21,7 +21,7 @@ from toksweep.config import limits
 from toksweep.config.schema import Config
 from toksweep.errors import InputError
 from toksweep.training.algorithms.bpe import Merges
-from toksweep.training.extension.base import Base
+from toksweep.training.extension.base import Base, loaded_pre_tokenizer
 from toksweep.training.extension.focus import find_focus, unit_ends
 from toksweep.training.extension.models import Bpe, Entry
 from toksweep.training.extension.pre_tokenizer import may_widen, widened, without_splitting
@@ -37,7 +37,6 @@ _USUAL = 0.999  # of a notation's atoms. These are made whole however many entri
 _LONGEST_IN_PROSE = 24  # atoms
 _LONGEST_WORD = 256  # atoms. The trainer slows down badly on longer ones.
 _BATCH = 1000  # passages
-_NO_MODEL: Component = {"type": "BPE", "vocab": {}, "merges": []}
 _FIRST_RUN_RANK = 3  # The merges that make atoms whole have the ranks before it.
 
 
@@ -52,13 +51,14 @@ class Extender:
         spans_spaces = unlimited or base.decodes_inner_spaces
         self.focus = focus = find_focus(base, lines, config.language, spans_spaces=spans_spaces)
         self._longest = config.sweep.max_token_units if focus.is_notation else _LONGEST_IN_PROSE
-        self._pre_tokenizer: Component | None = base.file["pre_tokenizer"]
         wider = widened(base, focus.unbroken) if focus.unbroken else None
-        self.is_held_back = bool(wider) and not may_widen(base, config.extend.widen)
+        self.is_widened = bool(wider) and may_widen(base, config.extend.widen)
+        self.is_held_back = bool(wider) and not self.is_widened
+        self._steps: Component = {"pre_tokenizer": base.file["pre_tokenizer"]}
         if unlimited:
-            self._pre_tokenizer = without_splitting(base)
-        elif wider and not self.is_held_back:
-            self._pre_tokenizer = wider
+            self._steps = {"pre_tokenizer": without_splitting(base)}
+        elif wider and self.is_widened:
+            self._steps = wider
         self._entries: dict[str, Entry] = {}
         self._runs: list[str] = []
         self._has_every_run = False
@@ -82,7 +82,7 @@ class Extender:
 
     def saved_with(self, entries: Sequence[Entry]) -> str:
         """The text of a tokenizer.json."""
-        return self._base.saved_with(entries, self._pre_tokenizer)
+        return self._base.saved_with(entries, self._steps)
 
     def _with_parts(self, pieces: Iterable[str]) -> Iterator[Entry]:
         """Each entry once, after its parts, so that the list can be cut anywhere."""
@@ -227,8 +227,7 @@ class Extender:
     @cached_property
     def _passages(self) -> Counter[str]:
         """The text of each word, or of the parts of it that are to be learned from."""
-        shell = {"pre_tokenizer": self._pre_tokenizer, "model": _NO_MODEL}
-        base, splitter = self._base, Tokenizer.from_str(json.dumps(shell)).pre_tokenizer
+        base, splitter = self._base, loaded_pre_tokenizer(self._steps["pre_tokenizer"])
         # A line break that falls back to its one byte gains nothing, and other text has it too.
         bytes_only = (c for c in map(chr, range(128)) if base.spelled(c) not in base.ids)
         barriers = re.escape("".join(bytes_only)) if base.has_byte_fallback else ""

@@ -2,60 +2,85 @@
 
 No token can span two words. GPT-2's pattern ends a word at every Indic vowel sign, and at every
 change between letters, digits and signs. No stock step shields text from a later one, so the new
-pattern becomes the first alternative of the base's own.
+pattern becomes the first alternative in every step that splits.
 
 The other kinds keep their pre-tokenizer. SentencePiece's splits only at spaces, which its decoder
 drops from within a first token, and WordPiece gives up on a word of over 100 characters.
 """
 
-from toksweep.training.extension.base import Base
-from toksweep.units.components import Component, in_turn, split_at
+from toksweep.training.extension.base import Base, steps_of
+from toksweep.units.components import Component, in_turn, literal, split_at
+from toksweep.units.word_patterns import GPT2
 
-# The pattern that is built into `ByteLevel`.
-_GPT2 = r"'s|'t|'re|'ve|'m|'ll|'d| ?\p{L}+| ?\p{N}+| ?[^\s\p{L}\p{N}]+|\s+(?!\S)|\s+"
 # Qwen's pattern, unlike its relatives', takes digits one by one.
 _IN_QWENS_PATTERN = r"+|\p{N}| ?[^"
-# Beside such a config.json, AutoTokenizer builds the family's own pre-tokenizer and not the file's.
-_FIXED_BY_TRANSFORMERS = ("qwen2", "qwen3_5", "qwen4")
+_PUNCTUATION = r"[\p{P}!-/:-@\[-`{-~]"  # what the `Punctuation` step splits at
 
 
 def may_widen(base: Base, setting: bool | None) -> bool:
     """Unless the user says, only if `AutoTokenizer` would go by the file."""
     if setting is not None:
         return setting
-    if base.model_type:
-        return not base.model_type.startswith(_FIXED_BY_TRANSFORMERS)
-    patterns = (step.get("pattern", {}).get("Regex", "") for step in base.splitting)
-    return not any(_IN_QWENS_PATTERN in pattern for pattern in patterns)
+    # With no config.json, Qwen's pattern may be that of a model whose class is fixed.
+    may_be_qwen = not base.loading.model_type and any(
+        _IN_QWENS_PATTERN in pattern for pattern in patterns_in(base.file)
+    )
+    return base.loading.can_take_another_pre_tokenizer and not may_be_qwen
+
+
+def patterns_in(file: Component) -> list[str]:
+    """The regular expressions in a tokenizer.json's pre-tokenizer. Widening changes them."""
+    steps = steps_of(file["pre_tokenizer"])
+    return [step["pattern"]["Regex"] for step in steps if "Regex" in step.get("pattern", {})]
 
 
 def widened(base: Base, unbroken: str) -> Component | None:
-    """The new pre-tokenizer, or None if the base's steps cannot be written as one pattern."""
-    match base.splitting:
-        case [{"type": "ByteLevel", "use_regex": True} as last]:
-            pattern = _GPT2
-        case [
-            {"type": "Digits", "individual_digits": each},
-            {"type": "ByteLevel", "use_regex": True, "add_prefix_space": False} as last,
-        ]:
-            # `Digits` goes first, so that a number takes no space, and ends the text before it.
-            pattern = _GPT2.replace(r" ?\p{N}+", r"\p{N}" if each else r"\p{N}+")
-            pattern = pattern.replace(r"(?!\S)", r"(?![^\s\p{N}])")
-        case [
-            {"pattern": {"Regex": pattern}, "behavior": "Isolated"},
-            {"type": "ByteLevel", "use_regex": False, "add_prefix_space": False} as last,
-        ]:
-            pass
-        case _:
-            return None
-    steps = [
-        split_at(f" ?{unbroken}|{pattern}", "Isolated"),
-        last | {"use_regex": False, "add_prefix_space": False},
-    ]
-    if last["add_prefix_space"]:  # After the split, it would put a space before every word.
-        prefix = {"replacement": " ", "prepend_scheme": "always", "split": False}
-        steps.insert(0, {"type": "Metaspace", **prefix})
-    return in_turn(*steps)
+    """The parts of the file that change, or None if one of the base's steps cannot be widened.
+
+    The base's own class would ignore the new pattern, so the file takes over the class's steps.
+    """
+    if not base.is_byte_level:
+        return None
+    built = base.loading.steps_built_by_class(base.ids)
+    *splits, to_bytes = steps_of((base.file | built)["pre_tokenizer"])
+    if to_bytes["type"] != "ByteLevel":  # A step after it would split the bytes of a character.
+        return None
+    if to_bytes["use_regex"]:
+        splits = _with_built_in_pattern(splits, to_bytes["add_prefix_space"])
+        to_bytes = to_bytes | {"use_regex": False, "add_prefix_space": False}
+    wider = [_widened_step(step, f" ?{unbroken}") for step in splits]
+    return built | {"pre_tokenizer": in_turn(*wider, to_bytes)} if wider and all(wider) else None
+
+
+def _with_built_in_pattern(splits: list[Component], add_prefix_space: bool) -> list[Component]:
+    """These steps, and then what `ByteLevel` does before it turns the text into bytes."""
+    match splits:
+        case [{"type": "Digits", "individual_digits": each}] if not add_prefix_space:
+            # One pattern serves for both steps: a number takes no space, and ends the text before.
+            pattern = GPT2.replace(r" ?\p{N}+", r"\p{N}" if each else r"\p{N}+")
+            return [split_at(pattern.replace(r"(?!\S)", r"(?![^\s\p{N}])"), "Isolated")]
+    # After the split, `ByteLevel` would put a space before every word.
+    prefix = {"type": "Metaspace", "replacement": " ", "prepend_scheme": "always", "split": False}
+    return [*splits, *([prefix] if add_prefix_space else []), split_at(GPT2, "Isolated")]
+
+
+def _widened_step(step: Component, unbroken: str) -> Component | None:
+    match step:
+        case {"type": "Metaspace", "split": False}:
+            return step
+        case {"type": "Digits", "individual_digits": each}:
+            step = split_at(r"\p{N}", "Isolated" if each else "Contiguous")
+        case {"type": "Punctuation", "behavior": behavior}:
+            step = split_at(_PUNCTUATION, behavior)
+    if step["type"] != "Split":
+        return None
+    pattern = step["pattern"].get("Regex") or literal(step["pattern"]["String"])
+    match step["behavior"], step["invert"]:
+        case ("Isolated", _) | ("Removed", True):  # Each match becomes a word.
+            return step | {"pattern": {"Regex": f"{unbroken}|{pattern}"}}
+        case ("Contiguous", False):
+            return split_at(f"{unbroken}|(?:{pattern})+", "Isolated")
+    return None
 
 
 def without_splitting(base: Base) -> Component | None:
