@@ -8,14 +8,14 @@ docs/architecture.md shows the rule graph.
 from pathlib import Path
 
 from toksweep.config.baselines import baseline_sources
-from toksweep.pipeline import resources, tracker
+from toksweep.pipeline import resources
 from toksweep.pipeline.dependencies import code_digest, settings_digest
-from toksweep.pipeline.snakefile import STEP, enter_sweep, print_plan, print_results, run_step
+from toksweep.pipeline.snakefile import enter_sweep, print_plan, print_results, run_step
 from toksweep.store.corpus import Prepared
 from toksweep.store.files import read_record
 from toksweep.store.jobs import Contenders, Finalists, Plan
-from toksweep.processes import use_threads
-from toksweep.training.plan import families_of, jobs_of
+from toksweep.training.names import Family
+from toksweep.training.plan import families_of, jobs_that_may_train, sizes_of
 
 sweep = enter_sweep(config, workflow.configfiles)
 
@@ -42,7 +42,6 @@ rule all:
     localrule: True
     input:
         rules.prepare.output,
-        branch(sweep.config.sweep.quick, rules.screen.output),
         rules.plan.output,
         grid,
         searches,

@@ -9,9 +9,8 @@ import socket
 import subprocess
 import sys
 import time
-from contextlib import chdir, contextmanager, redirect_stderr, redirect_stdout
+from contextlib import chdir, contextmanager, nullcontext, redirect_stderr, redirect_stdout
 from dataclasses import dataclass
-from importlib import import_module
 from pathlib import Path
 from unittest import mock
 
@@ -37,7 +36,7 @@ from toksweep.store.jobs import Plan
 from toksweep.store.layout import Layout
 from toksweep.training.family import Trainer
 from toksweep.training.names import Variant
-from toksweep.training.plan import jobs_of, make_plan
+from toksweep.training.plan import families_of, make_plan
 from toksweep.training.strategies import STRATEGIES
 from toksweep.units import unit_counts
 
@@ -122,7 +121,7 @@ def sweep(cwd, *arguments, status=0, **settings):
 
 def command(*arguments, cwd, status=0, snakemake=False):
     """`toksweep ...` in this process. Without `snakemake`, `run` and `reproduce` do every step."""
-    engine_used = _snakemake_imported() if snakemake else without_snakemake()
+    engine_used = nullcontext() if snakemake else without_snakemake()
     out, err = io.StringIO(), io.StringIO()
     with chdir(cwd), redirect_stdout(out), redirect_stderr(err), engine_used:
         try:
@@ -145,14 +144,6 @@ def scheduled(cwd, *arguments, **options):
     return swept(cwd, *arguments, snakemake=True, **options)
 
 
-def _snakemake_imported():
-    """The command forks to run Snakemake, and the fork inherits what is imported here."""
-    for name in ("snakemake.cli", "snakemake.report.html_reporter", "smart_open"):
-        import_module(name)
-    # It would keep the standard output of pytest.
-    return mock.patch.object(sys.modules["snakemake.shell"], "STDOUT", None)
-
-
 @contextmanager
 def without_snakemake():
     """Within this, `toksweep.run` does its steps in this process, one after another."""
@@ -161,14 +152,12 @@ def without_snakemake():
 
 
 def jobs(request):
-    """Each rule and its wildcards, in an order that the Snakefile allows."""
+    """Each rule and its wildcards, in order. test_sweep.py holds this to Snakemake's own graph."""
     layout, config = request.layout, request.config
     yield ("prepare",)
-    if config.sweep.quick:
-        yield "screen", "1"
     yield ("plan",)
     plan = read_record(layout.plan, Plan)
-    yield from (("train", job) for job in jobs_of(plan))
+    yield from (("train", family.name) for family in families_of(plan))
     if config.sweep.vocab_sizes == "auto":
         yield ("contenders",)
         yield from (("search", name) for name in read_record(layout.contenders)["families"])
@@ -176,10 +165,7 @@ def jobs(request):
     if config.confirm.enabled:
         yield ("finalists",)
         yield from (("language_model", name) for name in read_record(layout.finalists)["variants"])
-    yield from (("leaderboard",), ("choose",))
-    if config.tracking.enabled:
-        yield ("log_variants",)
-    yield from (("export",), ("report",))
+    yield from (("leaderboard",), ("choose",), ("export",), ("report",))
     if config.tracking.enabled:
         yield ("track",)
 
@@ -236,12 +222,12 @@ def measured(config, layout):
     """Every variant's row, from the stages alone."""
     plan = make_plan(config, layout.corpus)
     write_record(layout.plan, plan)
-    for family in {Variant.named(name).family.name for name in plan.variants}:
-        write_record(layout.family(plan.record_of(family)), train_family(family, config, layout))
+    grids = {family: train_family(family.name, config, layout) for family in families_of(plan)}
     rows = gather(layout, plan.variants, config)
     if config.sweep.vocab_sizes == "auto":
         for family in contenders(rows, config):
-            rows += gather(layout, search_family(family.name, config, layout).variants, config)
+            searched = search_family(family.name, grids[family], config, layout)
+            rows += gather(layout, searched.variants, config)
     return rows
 
 

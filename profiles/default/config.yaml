@@ -5,6 +5,5 @@ nolock: true
 rerun-incomplete: true
 # The default scheduler solves an optimisation problem for each job, which is slower than many jobs.
 scheduler: greedy
-# Rules with a `run:` block stay in Snakemake's process. Otherwise each would start Snakemake
-# again, and those that use MLflow would each spend seconds on importing it.
+# Every rule starts its step's process itself. Without this, each would first start Snakemake again.
 force-use-threads: true

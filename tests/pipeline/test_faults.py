@@ -1,7 +1,6 @@
 """Kills, crashes, limits and a full disk, each done for real."""
 
 import os
-import shutil
 import signal
 import subprocess
 import sys
@@ -28,10 +27,7 @@ from driving import (
     without_snakemake,
     write_corpus,
 )
-from toksweep.config.uri import sqlite_uri
 from toksweep.pipeline.start import make_request, started
-from toksweep.processes import CrashError, side_by_side
-from toksweep.tracking.connection import connected
 
 # One variant that takes seconds, so that there is time to hit it.
 SLOW = TINY | {
@@ -121,16 +117,10 @@ def test_stopped_at_each_stage_in_turn_it_resumes_to_the_same_result(
     for turn, reached in enumerate(stages if is_tracked else stages[:3], first):
         how = WAYS[turn % len(WAYS)]
         variables = {}
-        if reached is stages[3]:  # The store is created beside the export, so it may be there.
-            for name in ("mlflow.db", ".mlflow.db.part"):
-                (results / name).unlink(missing_ok=True)
+        if reached is stages[3]:
             # With no cached store to copy, this stage lasts seconds and cannot be missed.
             (tmp_path / "toksweep").touch()
             variables = {"XDG_CACHE_HOME": str(tmp_path)}
-        if reached is stages[4]:  # In a store that is there already, the runs are left half done.
-            shutil.rmtree(results / "mlartifacts", ignore_errors=True)
-            with connected(sqlite_uri(results / "mlflow.db")):
-                pass
         process = start(settings, **variables)
         wait_for(lambda: reached(process))  # noqa: B023
         descendants = process.children(recursive=True)
@@ -262,11 +252,17 @@ def test_a_disk_that_fills_up_at_any_stage(tmp_path, corpus, unbroken, drive):
         subprocess.run(["umount", "--lazy", disk], check=True)
 
 
-def test_no_worker_is_started_again_after_one_fails(tmp_path):
-    def fail(_):
-        (tmp_path / str(os.getpid())).touch()
-        raise ValueError("no good")
+def test_a_long_temporary_path_does_not_stop_the_jobs(tmp_path, corpus, unbroken, monkeypatch):
+    (temporary := tmp_path / ("t" * 100)).mkdir()
+    monkeypatch.setenv("TMPDIR", str(temporary))
+    assert results_of(scheduled(tmp_path, **TINY).folder) == unbroken
 
-    with pytest.raises(CrashError, match="no good"):
-        side_by_side(fail, range(50), 2)
-    assert len(list(tmp_path.iterdir())) <= 2
+
+def test_ctrl_c_stops_a_sweep_that_has_only_just_taken_its_folder(tmp_path, corpus, start):
+    process, state = start(TINY), tmp_path / "results" / "corpus" / ".state"
+    while not state.exists():  # `wait_for` sleeps too long to hit the start of Snakemake.
+        assert process.poll() is None
+    os.killpg(process.pid, signal.SIGINT)
+    said, _ = process.communicate()
+    assert (process.returncode, "Traceback" in said) == (130, False)
+    assert not (state.parent / "leaderboard.csv").exists()

@@ -123,7 +123,7 @@ def test_a_file_that_cannot_be_made_is_explained(tmp_path, corpus, file, message
         (
             "atomic-bpe-sentencepiece-600",
             {"sweep.quick": True, "sweep.libraries": ["tokenizers", "sentencepiece"]},
-            "Run without --quick",
+            "run without --quick",
         ),
     ],
 )
@@ -131,7 +131,7 @@ def test_a_variant_that_cannot_be_made_is_explained(tmp_path, corpus, name, sett
     folder = swept(tmp_path, **TINY | settings).folder
     request = make_request([], [str(corpus)], TINY | settings, folder.parent)
     with pytest.raises(InputError, match=message):
-        steps.tokenizer(request, name, *map(str, request.layout.folder.glob("[fs]*s/*.json")))
+        steps.tokenizer(request, name)
 
 
 BASE = TINY | {"sweep.strategies": ["atomic"], "sweep.algorithms": ["unigram"]}
@@ -237,10 +237,7 @@ def jobs_and_results(settings, out):
             jobs[rule, *name] = (settings_digest(request, rule), inputs), written
 
         run("prepare", reads=[], writes="corpus/**/*.*")
-        dropped = [layout.dropped] if request.config.sweep.quick else []
-        if dropped:
-            run("screen", "1", reads=[layout.corpus_digests], writes="dropped.json")
-        run("plan", reads=[layout.corpus_digests, *dropped], writes="plan.json")
+        run("plan", reads=[layout.corpus_digests], writes="plan.json")
         planned = layout.plan.read_text()
         for family in ("atomic-unigram-tokenizers",) * ("atomic-unigram-tokenizers" in planned):
             run("train", family, reads=[layout.corpus_digests], writes="variants/*/[tmb]*")

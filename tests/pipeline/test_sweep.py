@@ -2,9 +2,11 @@
 
 import io
 import json
+import re
 import shlex
 import subprocess
 import sys
+from collections import Counter
 from contextlib import redirect_stdout
 
 import pytest
@@ -15,15 +17,19 @@ from driving import (
     ROOT,
     SMALL,
     TINY,
+    TRACKED,
     command,
     flags,
+    jobs,
     measured,
+    motif_lines,
     prepared,
     real_corpus,
     results_of,
     scheduled,
     stamps,
     swept,
+    trained_json,
     without_snakemake,
     write_corpus,
 )
@@ -32,6 +38,7 @@ from toksweep.config import limits
 from toksweep.measuring.metrics.definitions import METRICS
 from toksweep.pipeline import steps
 from toksweep.pipeline.engine import with_profiles_located
+from toksweep.pipeline.start import make_request
 
 shared = pytest.mark.xdist_group("finished")
 
@@ -103,6 +110,24 @@ def test_the_winners_config_trains_just_the_winner(finished, tmp_path):
     )
     (file,) = tmp_path.glob("results/corpus-best/variants/*/tokenizer.json")
     assert file.read_bytes() == (finished.folder / "best" / "tokenizer.json").read_bytes()
+
+
+def test_the_tests_run_the_jobs_of_snakemakes_graph_in_an_order_that_it_allows(tmp_path, corpus):
+    (tmp_path / "old.json").write_text(trained_json("atomic-bpe-tokenizers-600", motif_lines()))
+    settings = TRACKED | {"sweep.vocab_sizes": "auto", "baselines": [str(tmp_path / "old.json")]}
+    scheduled(tmp_path, **settings)
+    graph = scheduled(tmp_path, "--", "--dag", **settings).stdout
+    labels = re.findall(r'(\d+)\[label = "(\w+)(?:\\n\w+: ([^"]+))?"', graph)
+    request = make_request([], [str(corpus)], settings, tmp_path / "results")
+    order = [*jobs(request), ("all",)]
+    # The graph leaves a wildcard out of a label if the job before it has the same one.
+    assert Counter(rule for _, rule, _ in labels) == Counter(job[0] for job in order)
+    assert {(rule, name) for _, rule, name in labels if name} <= set(order)
+    rules = [job[0] for job in order]
+    place = {node: rules.index(rule) for node, rule, _ in labels}
+    edges = re.findall(r"(\d+) -> (\d+)", graph)
+    assert edges
+    assert all(place[first] < place[then] for first, then in edges)
 
 
 def test_plain_snakemake_runs_the_same_workflow(tmp_path, corpus):

@@ -2,6 +2,7 @@
 
 import json
 import math
+from dataclasses import replace
 
 import pytest
 from hypothesis import given
@@ -111,6 +112,15 @@ def test_a_real_search_brackets_its_winner_whatever_ran_before(tmp_path, corpus,
     assert stamps(run.folder)["atomic-bpe-tokenizers-1024"] == before["atomic-bpe-tokenizers-1024"]
 
 
+def dropped_families(config, layout, processes=1):
+    """The families of which --quick keeps no size, each with the reason."""
+    config = replace(config, sweep=replace(config.sweep, quick=True))
+    plan = screened(make_plan(config, layout.corpus), config, layout, processes)
+    kept = {name.rpartition("-")[0] for name in plan.variants}
+    reasons = {name.rpartition("-")[0]: reason for name, reason in plan.dropped.items()}
+    return {family: reason for family, reason in reasons.items() if family not in kept}
+
+
 def test_quick_says_what_it_dropped_and_reproduces(tmp_path, untracked):
     write_corpus(tmp_path / "corpus.txt", motif_lines(4000, motifs=100))
     run = swept(tmp_path, "--quick", **untracked)
@@ -145,7 +155,7 @@ def test_quick_says_what_it_dropped_and_reproduces(tmp_path, untracked):
 def test_where_sizes_are_bound_quick_drops_only_what_cuts(tmp_path, settings, strategies):
     corpus = write_corpus(tmp_path / "corpus.txt", motif_lines(4000, motifs=100))
     grid = {"sweep.algorithms": ["bpe"], "sweep.libraries": ["tokenizers"]}
-    dropped = screened(*prepared(tmp_path, corpus, **grid, **settings)).families
+    dropped = dropped_families(*prepared(tmp_path, corpus, **grid, **settings))
     assert {name.split("-")[0] for name in dropped} == strategies
 
 
@@ -154,7 +164,7 @@ def test_quick_keeps_a_slow_trainer_only_if_it_leads(tmp_path, tolerance, is_dro
     # Merges across motifs only add noise here, and Unigram prunes more of them than BPE does.
     corpus = write_corpus(tmp_path / "corpus.txt", motif_lines(4000, motifs=100))
     settings = {"sweep.strategies": ["atomic"], "select.tolerance": tolerance}
-    dropped = screened(*prepared(tmp_path, corpus, **settings)).families
+    dropped = dropped_families(*prepared(tmp_path, corpus, **settings))
     assert "atomic-bpe-tokenizers" not in dropped
     assert ("atomic-unigram-sentencepiece" in dropped) == is_dropped
 
@@ -163,9 +173,9 @@ def test_quick_drops_a_slow_trainer_that_leads_only_past_the_best_size(tmp_path)
     # No merge helps on uniform instructions, and Unigram keeps fewer useless pieces than BPE.
     settings = {"corpus.generator.kind": "uniform", "sweep.strategies": ["atomic"]}
     config, layout = prepared(tmp_path, **settings)
-    dropped = screened(config, layout)
-    assert "no better than atomic-bpe" in dropped.families["atomic-unigram-sentencepiece"]
-    assert screened(config, layout, processes=2) == dropped
+    dropped = dropped_families(config, layout)
+    assert "no better than atomic-bpe" in dropped["atomic-unigram-sentencepiece"]
+    assert dropped_families(config, layout, processes=2) == dropped
 
 
 @pytest.mark.parametrize(
@@ -179,7 +189,7 @@ def test_quick_drops_a_slow_trainer_that_leads_only_past_the_best_size(tmp_path)
 )
 def test_quick_spares_the_largest_size_unless_it_may_be_needed(tmp_path, corpus, settings, sizes):
     config, layout = prepared(tmp_path, corpus, **settings, **{"sweep.quick": True})
-    planned = make_plan(config, layout.corpus).variants
+    planned = screened(make_plan(config, layout.corpus), config, layout).variants
     assert len({name.rpartition("-")[2] for name in planned}) == sizes
 
 
@@ -200,5 +210,5 @@ def test_screening_preprocesses_cut_records_once(tmp_path, monkeypatch):
         return train_family(name, config, layout)
 
     monkeypatch.setattr(screening, "train_family", watched)
-    screened(config, layout)
+    dropped_families(config, layout)
     assert {unit.count(":") for unit in seen} == {2}

@@ -3,7 +3,6 @@
 import csv
 import json
 import math
-import os
 import shutil
 import sqlite3
 import subprocess
@@ -27,10 +26,10 @@ from toksweep.store.files import write_record
 from toksweep.store.language_models import LanguageModels, Run
 from toksweep.store.leaderboard import Row
 from toksweep.store.manifest import Results
-from toksweep.tracking import log_ahead, log_sweep
+from toksweep.tracking import log_sweep
 from toksweep.tracking.connection import connected
 from toksweep.tracking.contents import group_key
-from toksweep.tracking.database import opened_store, prepare_mlflow
+from toksweep.tracking.database import opened_store
 from toksweep.tracking.receipt import is_logged
 
 pytestmark = pytest.mark.xdist_group("logging")
@@ -310,6 +309,26 @@ def test_a_moved_store_keeps_its_runs_takes_new_ones_and_can_move_back(uri, out,
     assert log_in(out.rename(moved)) == second
 
 
+def test_every_registered_version_gives_its_files_after_each_move(uri, out, results, tmp_path):
+    for length in (1, 2, 3):
+        (results.layout.best / "tokenizer_config.json").write_text(f"[{length}]")
+        log_sweep(results, uri, "key")
+    client = MlflowClient(uri, uri)
+    client.delete_model_version("corpus", "2")
+    client.set_registered_model_alias("corpus", "served", "1")
+    client.update_model_version("corpus", "1", "my note")
+    for name in ("moved é", "moved again"):
+        out = out.rename(out.with_name(name))
+        uri = f"sqlite:///{out}/mlflow.db"
+        log_sweep(Results.open(out / "corpus"), uri, "key")
+        for n, (address, length) in enumerate({"/1": 1, "@served": 1, "/3": 3, "/4": 3}.items()):
+            got = download(uri, f"models:/corpus{address}", tmp_path / f"{name} {n}")
+            assert (got / "tokenizer_config.json").read_text() == f"[{length}]"
+        client = MlflowClient(uri, uri)
+        assert client.get_model_version("corpus", "1").description == "my note"
+        assert 2 not in [int(v.version) for v in client.search_model_versions("name = 'corpus'")]
+
+
 def test_a_store_that_is_reached_through_a_link_has_not_moved(uri, out, results):
     (link := out.with_name("link")).symlink_to(out)
     assert log_sweep(results, f"sqlite:///{link}/mlflow.db", "key") == log_sweep(
@@ -364,72 +383,37 @@ def test_stores_are_copies_of_a_cached_one_unless_that_is_damaged_or_out_of_reac
     assert created("third")
 
 
-def test_a_store_that_cannot_be_created_fails_the_logging_and_not_the_training(out, results):
-    uri = f"sqlite:///{out}/mlflow.db/inside.db"
-    prepare_mlflow(uri)
-    ahead = log_ahead(results, uri, "key")
+def test_a_store_that_cannot_be_created_fails_the_logging(out, results):
     with pytest.raises(SweepError, match="could not log to MLflow"):
-        log_sweep(results, uri, "key", ahead)
+        log_sweep(results, f"sqlite:///{out}/mlflow.db/inside.db", "key")
 
 
-def test_a_new_store_appears_whole_or_not_at_all(tmp_path):
-    uri = f"sqlite:///{tmp_path}/mlflow.db"
-    with pytest.raises(KeyboardInterrupt), connected(uri) as client:
-        client.create_experiment("interrupted")
+def test_a_new_store_appears_whole_or_not_at_all(tmp_path, monkeypatch):
+    def interrupted(_, draft):
+        draft.write_bytes(b"half a database")
         raise KeyboardInterrupt
+
+    uri = f"sqlite:///{tmp_path}/mlflow.db"
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(shutil, "copyfile", interrupted)
+        create_store(uri)
     assert [file.name for file in tmp_path.iterdir() if file.suffix != ".lock"] == []
-    with connected(uri) as client:
-        client.create_experiment("whole")
-        assert not (tmp_path / "mlflow.db").exists()
-    assert {found.name for found in MlflowClient(uri).search_experiments()} == {"Default", "whole"}
+    create_store(uri)
+    assert [found.name for found in MlflowClient(uri).search_experiments()] == ["Default"]
 
 
-def test_a_new_store_does_not_replace_one_that_appears_meanwhile(out, tmp_path):
-    with pytest.raises(SweepError, match="just created"), connected(f"sqlite:///{tmp_path}/m.db"):
-        shutil.copy(out / "mlflow.db", tmp_path / "m.db")
-    assert (tmp_path / "m.db").read_bytes() == (out / "mlflow.db").read_bytes()
+def test_a_stopped_sweeps_run_ends_as_killed_and_is_completed_if_it_comes_back(
+    uri, results, monkeypatch
+):
+    def interrupted(*_):
+        raise KeyboardInterrupt
 
-
-def test_logging_ahead_needs_no_export_and_two_writers_give_the_runs_of_one(tmp_path, corpus):
-    def contents(run_ids):
-        found = {name: run.to_dictionary() for name, run in runs(uri, run_ids).items()}
-        for run in found.values():
-            files = [file.path for file in MlflowClient(uri).list_artifacts(run["info"]["run_id"])]
-            run["info"] = run["info"]["status"], files
-            run["data"]["tags"] = set(run["data"]["tags"])
-        return found
-
-    sizes = list(range(500, 560, 10))
-    results = Results.open(swept(tmp_path, **TINY | {"sweep.vocab_sizes": sizes}).folder)
-    uri = f"sqlite:///{tmp_path}/new/mlflow.db"
-    results.layout.best.rename(tmp_path / "aside")
-    forks = []
-    os.register_at_fork(before=lambda: forks.append(1))
-    ahead = log_ahead(results, uri, "one", writers=2)
-    assert len(forks) == 2
-    (tmp_path / "aside").rename(results.layout.best)
-    assert len(ahead.variants) == 12
-    assert all(MlflowClient(uri).get_run(i).info.run_name == n for n, i in ahead.variants.items())
-    in_parts = log_sweep(results, uri, "one", ahead)
-    assert in_parts == [ahead.parent, *ahead.variants.values()]
-    assert is_logged(uri, in_parts)
-    assert contents(in_parts) == contents(log_sweep(results, uri, "two"))
-
-
-@pytest.mark.parametrize("key", ["key", "other"])
-def test_logging_ahead_leaves_the_exported_winner_current(uri, results, key):
-    run_ids = log_sweep(results, uri, "key")
-    (loser,) = set(results.manifest.tokenizers) - {results.manifest.winner}
-    log_ahead(replace(results, manifest=replace(results.manifest, winner=loser)), uri, key)
-    winners = MlflowClient(uri).search_runs(["1"], "tags.winner = 'true'")
-    assert [(run.info.run_name, run.data.tags["toksweep.current"]) for run in winners] == [
-        (results.manifest.winner, "true")
-    ]
-    assert is_logged(uri, run_ids)
-
-
-def test_a_stopped_sweeps_run_ends_as_killed_and_is_completed_if_it_comes_back(uri, results):
-    stopped, client = log_ahead(results, uri, "stopped").parent, MlflowClient(uri)
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(MlflowClient, "log_artifact", interrupted)
+        log_sweep(results, uri, "stopped")
+    client = MlflowClient(uri)
+    (parent,) = client.search_runs(["1"], "attributes.run_name = 'corpus'")
+    stopped = parent.info.run_id
     log_sweep(results, uri, "other")
     assert client.get_run(stopped).info.status == "KILLED"
     assert log_sweep(results, uri, "stopped")[0] == stopped

@@ -13,7 +13,7 @@ checkpoint finalists:
         settings=settings_digest(sweep, "finalists"),
         code=code_digest(sweep, "finalists"),
     run:
-        run_step(sweep, rule, log)
+        run_step(rule, wildcards, log, threads)
 
 
 rule language_model:
@@ -32,5 +32,5 @@ rule language_model:
     resources:
         mem_mb=resources.reading_mb(sweep),
         runtime=resources.model_minutes(sweep),
-    shell:
-        "{STEP} language_model {wildcards.name:q} 2> {log:q}"
+    run:
+        run_step(rule, wildcards, log, threads)

@@ -16,36 +16,15 @@ rule prepare:
         mem_mb=resources.reading_mb(sweep),
         runtime=resources.reading_minutes(sweep),
     run:
-        run_step(sweep, rule, log)
-
-
-rule screen:
-    """For --quick: try the families on a sample, and name those that are clearly out."""
-    input:
-        digests=rules.prepare.output.digests,
-        lines=ancient(CORPUS),
-    output:
-        "dropped.json",
-    log:
-        "logs/screen.log",
-    params:
-        settings=settings_digest(sweep, "screen"),
-        code=code_digest(sweep, "screen"),
-    threads: lambda wildcards: resources.threads(sweep, workflow.cores)
-    resources:
-        mem_mb=resources.reading_mb(sweep),
-        runtime=resources.reading_minutes(sweep),
-    run:
-        run_step(sweep, rule, log, str(threads))
+        run_step(rule, wildcards, log, threads)
 
 
 checkpoint plan:
-    """List the variants, whose sizes can depend on the corpus."""
-    localrule: True
+    """List the variants, whose sizes can depend on the corpus, and screen out unlikely ones."""
     input:
         rules.prepare.output.digests,
         rules.prepare.output.summary,
-        branch(sweep.config.sweep.quick, rules.screen.output),
+        ancient(CORPUS),
     output:
         "plan.json",
     log:
@@ -53,6 +32,10 @@ checkpoint plan:
     params:
         settings=settings_digest(sweep, "plan"),
         code=code_digest(sweep, "plan"),
+    threads: lambda wildcards: resources.threads(sweep, workflow.cores)
+    resources:
+        mem_mb=resources.reading_mb(sweep),
+        runtime=resources.reading_minutes(sweep),
     run:
-        run_step(sweep, rule, log)
+        run_step(rule, wildcards, log, threads)
         print_plan(sweep)

@@ -16,7 +16,7 @@ rule leaderboard:
         settings=settings_digest(sweep, "leaderboard"),
         code=code_digest(sweep, "leaderboard"),
     run:
-        run_step(sweep, rule, log)
+        run_step(rule, wildcards, log, threads)
 
 
 rule choose:
@@ -33,7 +33,7 @@ rule choose:
         settings=settings_digest(sweep, "choose"),
         code=code_digest(sweep, "choose"),
     run:
-        run_step(sweep, rule, log)
+        run_step(rule, wildcards, log, threads)
 
 
 rule export:
@@ -55,8 +55,7 @@ rule export:
         mem_mb=resources.reading_mb(sweep),
         runtime=resources.reading_minutes(sweep),
     run:
-        use_threads(threads)
-        run_step(sweep, rule, log)
+        run_step(rule, wildcards, log, threads)
 
 
 rule best:
@@ -83,37 +82,7 @@ rule report:
         settings=settings_digest(sweep, "report"),
         code=code_digest(sweep, "report"),
     run:
-        run_step(sweep, rule, log)
-
-
-rule prepare_mlflow:
-    """Load MLflow and its empty tables, on the first core that the training leaves free."""
-    localrule: True
-    input:
-        ancient("plan.json"),
-    output:
-        touch(".state/mlflow_prepared"),
-    log:
-        "logs/prepare_mlflow.log",
-    # A job with several threads leaves no core free, but does not keep them all busy either.
-    threads: lambda wildcards: int(resources.threads(sweep, workflow.cores) == 1)
-    run:
-        run_step(sweep, rule, log)
-
-
-rule log_variants:
-    """Log a new sweep's variants to the embedded store, while the winner is exported."""
-    localrule: True
-    input:
-        rules.choose.output,
-        rules.prepare_mlflow.output,
-    output:
-        temp(".state/logged_variants.json"),
-    log:
-        "logs/log_variants.log",
-    threads: 0  # The export must not wait for it.
-    run:
-        run_step(sweep, rule, log, str(tracker.writers(workflow.cores)))
+        run_step(rule, wildcards, log, threads)
 
 
 rule track:
@@ -121,7 +90,6 @@ rule track:
     localrule: True
     input:
         rules.report.output,
-        rules.log_variants.output,
     output:
         "mlflow.json",
     log:
@@ -130,4 +98,4 @@ rule track:
         settings=settings_digest(sweep, "track"),
         code=code_digest(sweep, "track"),
     run:
-        run_step(sweep, rule, log)
+        run_step(rule, wildcards, log, threads)

@@ -1,5 +1,5 @@
 rule train:
-    """Train a family, or several light ones, at every size. The output lists what is in variants/."""
+    """Train a family at each planned size. The output lists what is in variants/."""
     input:
         digests=rules.prepare.output.digests,
         lines=ancient(CORPUS),
@@ -11,13 +11,14 @@ rule train:
     params:
         settings=settings_digest(sweep, "train"),
         code=code_digest(sweep, "train"),
+        sizes=planned_sizes,
     threads: lambda wildcards: resources.threads(sweep, workflow.cores, len(grid(wildcards)))
-    priority: lambda wildcards: resources.priority(families_in(wildcards.family), sweep)
+    priority: lambda wildcards: resources.priority(wildcards.family, sweep)
     resources:
         mem_mb=resources.training_mb(sweep),
         runtime=resources.training_minutes(sweep),
-    shell:
-        "{STEP} train {wildcards.family:q} 2> {log:q}"
+    run:
+        run_step(rule, wildcards, log, threads)
 
 
 checkpoint contenders:
@@ -34,13 +35,13 @@ checkpoint contenders:
         settings=settings_digest(sweep, "contenders"),
         code=code_digest(sweep, "contenders"),
     run:
-        run_step(sweep, rule, log)
+        run_step(rule, wildcards, log, threads)
 
 
 rule search:
     """Try smaller and larger sizes of one family, until its best has a worse one on each side."""
     input:
-        grid=lambda wildcards: training_of(wildcards.family),
+        grid=rules.train.output,
         lines=ancient(CORPUS),
     output:
         "searches/{family}.json",
@@ -49,12 +50,12 @@ rule search:
     params:
         settings=settings_digest(sweep, "search"),
         code=code_digest(sweep, "search"),
-    priority: lambda wildcards: resources.priority([wildcards.family], sweep)
+    priority: lambda wildcards: resources.priority(wildcards.family, sweep)
     resources:
         mem_mb=resources.training_mb(sweep),
         runtime=2 * resources.training_minutes(sweep),
-    shell:
-        "{STEP} search {wildcards.family:q} 2> {log:q}"
+    run:
+        run_step(rule, wildcards, log, threads)
 
 
 rule tokenizer:
@@ -62,13 +63,13 @@ rule tokenizer:
     localrule: True
     input:
         rules.plan.output,
-        job=job_that_trains,
+        lambda wildcards: jobs_that_may_train(wildcards.name, the_plan(), sweep.config),
     output:
         update("variants/{name}/tokenizer.json"),
     log:
         "logs/tokenizer/{name}.log",
     run:
-        run_step(sweep, rule, log, wildcards.name, *input.job)
+        run_step(rule, wildcards, log, threads)
 
 
 rule baseline:
@@ -86,5 +87,5 @@ rule baseline:
     resources:
         mem_mb=resources.reading_mb(sweep),
         runtime=resources.reading_minutes(sweep),
-    shell:
-        "{STEP} baseline {wildcards.name:q} 2> {log:q}"
+    run:
+        run_step(rule, wildcards, log, threads)

@@ -1,8 +1,6 @@
 """The command line: arguments and exit status. `commands` does the work."""
 
 import argparse
-import atexit
-import gc
 import io
 import os
 import signal
@@ -33,7 +31,6 @@ def main(argv: Sequence[str] | None = None) -> int:
         words, passed_on = words[: words.index("--")], words[words.index("--") + 1 :]
     arguments = _parser().parse_args(words, argparse.Namespace(snakemake=passed_on))
     if argv is None:  # The process is ours, and not that of a program which calls us.
-        _start_quickly()
         sys.unraisablehook = _repeat_lost_interrupt
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
@@ -53,13 +50,6 @@ def main(argv: Sequence[str] | None = None) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 141
     return status
-
-
-def _start_quickly() -> None:
-    gc.set_threshold(200_000)  # Collecting garbage would take a quarter of the time of imports.
-    atexit.register(gc.freeze)
-    os.environ["OPENBLAS_NUM_THREADS"] = "1"  # Its idle threads would spin.
-    os.environ["PYDANTIC_DISABLE_PLUGINS"] = "__all__"  # Looking for them reads every package.
 
 
 def _repeat_lost_interrupt(lost: "sys.UnraisableHookArgs") -> None:

@@ -33,7 +33,7 @@ def run(arguments: Namespace) -> int:
     files = [arguments.config] if arguments.config else []
     settings = parse_settings(arguments.set) | ({"sweep.quick": True} if arguments.quick else {})
     request = make_request(files, arguments.corpus, settings, arguments.out)
-    options = Options(arguments.cores, arguments.snakemake, arguments.verbose, may_fork=True)
+    options = Options(arguments.cores, arguments.snakemake, arguments.verbose)
     is_shown = False
     with SweepProgress(request, options) as progress:
 
@@ -143,7 +143,7 @@ def reproduce(arguments: Namespace) -> int:
             request = checked_request(again.config_to_repeat(stored, arguments.corpus), Path(out))
         except InputError as error:
             raise InputError(f"{error} If the corpus moved, give --corpus PATH.") from None
-        options = Options(arguments.cores, verbose=arguments.verbose, may_fork=True)
+        options = Options(arguments.cores, verbose=arguments.verbose)
         with SweepProgress(request, options) as progress:
             launch(request, options, progress.follow)
         fresh = Results.open(request.layout.folder)

@@ -9,20 +9,19 @@ import threading
 import time
 import traceback
 from collections.abc import Callable, Iterable
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
+from concurrent.futures import ProcessPoolExecutor
 from multiprocessing.connection import Connection
 from multiprocessing.process import BaseProcess
-from queue import SimpleQueue
-from typing import Generic, Self, TypeVar, cast
+from typing import Any, Generic, Self, TypeVar, cast
 
 from toksweep.errors import SweepError
 
 A = TypeVar("A")
 T = TypeVar("T")
 
-PARENT_VARIABLE = "TOKSWEEP_PARENT"
+_FORK = multiprocessing.get_context("fork")
 _POLL_SECONDS = 0.05
+_pool_work: Callable[[Any], object]  # Set in each child process of `in_parallel`.
 
 
 class CrashError(Exception):
@@ -31,28 +30,36 @@ class CrashError(Exception):
         self.signal_number = signal_number
 
 
-def follow_parent(parent: int | None = None) -> None:
-    """Exit as soon as the parent is gone, because after SIGKILL it cannot stop its children."""
-    parent = parent or int(os.environ.pop(PARENT_VARIABLE, 0))
+def exit_with_parent(wait_for_its_end: Callable[[], object] | None = None) -> None:
+    """Exit as soon as the parent is gone, because after SIGKILL it cannot stop its children.
 
-    def watch() -> None:
-        while os.getppid() == parent:
-            time.sleep(2 * _POLL_SECONDS)
-        for child in multiprocessing.active_children():
+    A process that `multiprocessing` did not start must say how to wait for its parent's end.
+    """
+    parent = multiprocessing.parent_process()
+    wait = wait_for_its_end or (parent and parent.join)
+
+    def watch(wait: Callable[[], object]) -> None:
+        wait()
+        for child in multiprocessing.active_children():  # A busy trainer cannot notice by itself.
             child.kill()
         os._exit(1)
 
-    if parent:
-        threading.Thread(target=watch, daemon=True).start()
+    if wait:
+        threading.Thread(target=watch, args=(wait,), daemon=True).start()
 
 
 def use_threads(count: int) -> None:
-    """Tell `tokenizers` how many threads it may use. The first count above 1 that it uses stays."""
-    os.environ["RAYON_NUM_THREADS"] = str(count)
+    """Tell `tokenizers` and PyTorch how many threads they may use, before they start any."""
+    os.environ["RAYON_NUM_THREADS"] = os.environ["OMP_NUM_THREADS"] = str(count)
     if count == 1:
         os.environ["TOKENIZERS_PARALLELISM"] = "false"
-    else:  # Unless this is set, it stops using threads where a fork would hang.
+    else:  # Unless this is set, `tokenizers` stops using threads where a fork would hang.
         os.environ.pop("TOKENIZERS_PARALLELISM", None)
+
+
+def allowed_threads() -> int:
+    """The count that this process gave to `use_threads`, or 1 if it gave none."""
+    return int(os.environ.get("RAYON_NUM_THREADS", 1))
 
 
 def may_use_threads() -> bool:
@@ -89,7 +96,7 @@ class Worker(Generic[A, T]):
     def call(self, argument: A) -> T:
         """Our own errors and the system's pass through. Any other end is a CrashError."""
         started = time.monotonic()
-        process, pipe = self._child or self.start()
+        process, pipe = self._child or self._start()
         try:
             pipe.send(argument)
             while not pipe.poll(_POLL_SECONDS):
@@ -106,11 +113,9 @@ class Worker(Generic[A, T]):
             raise
         return cast(T, outcome)
 
-    def start(self, first: Callable[[], object] = object) -> tuple[BaseProcess, Connection]:
-        """A call does this if need be. The child does `first` at once, and then waits for work."""
-        context = multiprocessing.get_context("fork")
-        ours, theirs = context.Pipe()
-        process = context.Process(target=_serve, args=(first, self._work, theirs, os.getpid()))
+    def _start(self) -> tuple[BaseProcess, Connection]:
+        ours, theirs = _FORK.Pipe()
+        process = _FORK.Process(target=_serve, args=(self._work, theirs))
         process.start()
         theirs.close()
         self._child = process, ours
@@ -141,40 +146,30 @@ def isolated(work: Callable[[], T]) -> T:
         return worker.call(None)
 
 
-def side_by_side(work: Callable[[A], T], arguments: Iterable[A], processes: int) -> list[T]:
+def in_parallel(work: Callable[[A], T], arguments: Iterable[A], processes: int) -> list[T]:
     """Share the arguments among child processes, each of one thread."""
     if processes == 1:
         return list(map(work, arguments))
-    idle: SimpleQueue[Worker[A, T]] = SimpleQueue()
-    failures: list[Exception] = []
-
-    def in_a_child(argument: A) -> T:
-        worker = idle.get()
-        try:
-            if failures:  # A failed worker would fork again, among threads.
-                raise failures[0]
-            return worker.call(argument)
-        except Exception as error:
-            failures.append(error)
-            raise
-        finally:
-            idle.put(worker)
-
-    with ExitStack() as stack:
-        for _ in range(processes):  # They fork now, since that is not safe once threads run.
-            worker = stack.enter_context(Worker(work))
-            worker.start(first=lambda: use_threads(1))
-            idle.put(worker)
-        return list(stack.enter_context(ThreadPoolExecutor(processes)).map(in_a_child, arguments))
+    # The children inherit `work` when they are forked, so it need not be picklable.
+    with ProcessPoolExecutor(processes, _FORK, _start_pool_process, (work,)) as pool:
+        return cast(list[T], list(pool.map(_do_pool_work, arguments)))
 
 
-def _serve(
-    first: Callable[[], object], work: Callable[[object], object], pipe: Connection, parent: int
-) -> None:
+def _start_pool_process(work: Callable[[Any], object]) -> None:
+    global _pool_work
+    _pool_work = work
+    exit_with_parent()
+    use_threads(1)
+
+
+def _do_pool_work(argument: object) -> object:
+    return _pool_work(argument)
+
+
+def _serve(work: Callable[[object], object], pipe: Connection) -> None:
     # On Ctrl-C the parent ends this process, so that no failure is recorded.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    follow_parent(parent)
-    first()
+    exit_with_parent()
     while True:
         argument = pipe.recv()
         try:

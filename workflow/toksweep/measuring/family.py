@@ -5,9 +5,9 @@ and the sweep goes on.
 """
 
 import shutil
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from dataclasses import replace
-from itertools import chain
+from functools import cached_property
 
 from toksweep.config.baselines import BASELINE, base_name, baseline_sources
 from toksweep.config.schema import Config
@@ -21,30 +21,18 @@ from toksweep.store.variant import Resources, VariantResult, write_result
 from toksweep.training.extension.family import Extension, ExtensionTrainer
 from toksweep.training.family import DoesNotFitError, Trainer
 from toksweep.training.names import Family, Variant
+from toksweep.training.plan import sizes_of
 from toksweep.training.pretrained import fetch
 
 Filled = tuple[VariantResult, Learned | None]
-# Given the variants so far and what training them has taught, it yields the ones to try next.
-GoOn = Callable[[list[str], Learned], Iterable[VariantResult]]
 
 
-def train_family(name: str, config: Config, layout: Layout, go_on: GoOn | None = None) -> Variants:
-    with limited(FamilyWork(config, layout).fill, config) as worker:
-        return record_each(_planned(name, layout), worker, layout, go_on)
-
-
-def train_together(names: Iterable[str], config: Config, layout: Layout) -> dict[str, Variants]:
-    """Train several families in one child process, which prepares the text for them all."""
-    with limited(FamilyWork(config, layout).fill, config) as worker:
-        return {name: record_each(_planned(name, layout), worker, layout) for name in names}
-
-
-def _planned(name: str, layout: Layout) -> Iterator[VariantResult]:
+def train_family(name: str, config: Config, layout: Layout) -> Variants:
+    """Train and measure the sizes that the plan lists for one family."""
     family = Family.named(name)
-    planned = map(Variant.named, read_record(layout.plan, Plan).variants)
-    # The largest comes first, because smaller sizes are made from it.
-    sizes = sorted((variant.size for variant in planned if variant.family == family), reverse=True)
-    return map(blank_result, map(family.variant, sizes))
+    variants = map(family.variant, sizes_of(family, read_record(layout.plan, Plan)))
+    with limited(FamilyWork(family, config, layout).fill, config) as worker:
+        return record_each(map(blank_result, variants), worker, layout)
 
 
 def measure_baseline(name: str, config: Config, layout: Layout) -> Variants:
@@ -75,20 +63,20 @@ def blank_result(variant: Variant) -> VariantResult:
 
 
 class FamilyWork:
-    """Trains and measures one family after another. It stays in the child, with what it learned."""
+    """Trains and measures a family's sizes. It stays in the child, with what it has learned."""
 
-    def __init__(self, config: Config, layout: Layout, learned_before: str = "") -> None:
-        self._config, self._layout, self._learned_before = config, layout, learned_before
+    def __init__(
+        self, family: Family, config: Config, layout: Layout, learned_before: str = ""
+    ) -> None:
+        self._family, self._config, self._layout = family, config, layout
+        self._learned_before = learned_before
         self._measurer = Measurer(config, layout)
-        self._latest: tuple[Family, Trainer | ExtensionTrainer] | None = None
 
     def fill(self, blank: VariantResult) -> Filled:
-        variant = Variant.named(blank.variant)
         try:
-            built = self._trainer_of(variant.family).build(variant.size)
+            built = self._trainer.build(Variant.named(blank.variant).size)
         except DoesNotFitError as error:
-            skipped = replace(blank, status="skipped", reason=str(error))
-            return skipped, self._learned(variant.family)
+            return replace(blank, status="skipped", reason=str(error)), self._learned()
         spent = Resources(built.train_seconds, built.train_cpu_seconds, peak_memory_mb())
         write_text(self._layout.variant(blank.variant).tokenizer, built.json)
         measured = self._measurer.measure(blank.variant, spent)
@@ -96,25 +84,15 @@ class FamilyWork:
             unlimited = {"unlimited_fertility": self._measurer.fertility(built.unlimited)}
             measured = replace(measured, figures={**measured.figures, **unlimited})
         filled = replace(blank, derived=built.derived, measured=measured)
-        return filled, self._learned(variant.family)
+        return filled, self._learned()
 
-    def _learned(self, family: Family) -> Learned | None:
-        will_search = self._config.sweep.vocab_sizes == "auto" and family.has_sizes
-        trainer = self._trainer_of(family)
-        return Learned(trainer.smallest, trainer.learned) if will_search else None
+    def _learned(self) -> Learned | None:
+        will_search = self._config.sweep.vocab_sizes == "auto" and self._family.has_sizes
+        return Learned(self._trainer.smallest, self._trainer.learned) if will_search else None
 
-    def _trainer_of(self, family: Family) -> Trainer | ExtensionTrainer:
-        match self._latest:
-            case (before, trainer) if before == family:
-                return trainer
-            case (before, Trainer() as twin) if before == replace(family, library=before.library):
-                self._latest = family, twin.with_library(family.library)
-            case _:
-                self._latest = family, self._new_trainer(family)
-        return self._latest[1]
-
-    def _new_trainer(self, family: Family) -> Trainer | ExtensionTrainer:
-        config, corpus = self._config, self._layout.corpus
+    @cached_property
+    def _trainer(self) -> Trainer | ExtensionTrainer:
+        family, config, corpus = self._family, self._config, self._layout.corpus
         lines = corpus.training_lines(family.balance)
         if config.extend.base:
             return ExtensionTrainer(config, corpus, lines)
@@ -129,19 +107,11 @@ def limited(
 
 
 def record_each(
-    blanks: Iterable[VariantResult],
-    worker: Worker[VariantResult, Filled],
-    layout: Layout,
-    go_on: GoOn | None = None,
+    blanks: Iterable[VariantResult], worker: Worker[VariantResult, Filled], layout: Layout
 ) -> Variants:
     results: list[VariantResult] = []
     learned = None
-
-    def then() -> Iterator[VariantResult]:
-        if go_on and learned:
-            yield from go_on([result.variant for result in results], learned)
-
-    for blank in chain(blanks, then()):
+    for blank in blanks:
         files = layout.variant(blank.variant)
         shutil.rmtree(files.folder, ignore_errors=True)
         try:

@@ -38,8 +38,7 @@ _TRAINERS = ("tokenizers", "sentencepiece")
 
 STAGES = {
     "prepare": Stage(_READING, _READ, ("tokenizers", "python")),
-    "screen": Stage(_WHOLE_CONFIG, _SELECT, _TRAINERS),
-    "plan": Stage(_WHOLE_CONFIG, _TRAIN, _TRAINERS),
+    "plan": Stage(_WHOLE_CONFIG, _SELECT, _TRAINERS),
     "train": Stage(_TRAINING, _TRAIN, _TRAINERS),
     "contenders": Stage(_WHOLE_CONFIG, _SELECT),
     "search": Stage((*_TRAINING, "select", "model"), _SELECT, _TRAINERS),
@@ -64,12 +63,12 @@ def settings_digest(request: Request, rule: str) -> str:
         "track": destination(request.tracking_uri),
     }
     settings = _settings(request.config)
-    sections = _stage(request, rule).sections
+    sections = STAGES[rule].sections
     return digest([settings[section] for section in sections], outside.get(rule))
 
 
 def code_digest(request: Request, rule: str) -> str:
-    return _code(request, _stage(request, rule))
+    return _code(request, STAGES[rule])
 
 
 def variants_digest(request: Request) -> str:
@@ -81,11 +80,6 @@ def variants_digest(request: Request) -> str:
     return digest(
         [settings[section] for section in _TRAINING], corpus, _code(request, STAGES["train"])
     )
-
-
-def _stage(request: Request, rule: str) -> Stage:
-    """With --quick, the job that trains a family also searches its sizes."""
-    return STAGES["search" if rule == "train" and request.config.sweep.quick else rule]
 
 
 def _code(request: Request, stage: Stage) -> str:

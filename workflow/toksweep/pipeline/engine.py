@@ -1,10 +1,7 @@
 """Run Snakemake in a child process, and pass on what it says about each job."""
 
 import json
-import locale
-import multiprocessing
 import os
-import runpy
 import shutil
 import signal
 import subprocess
@@ -21,14 +18,14 @@ from platformdirs import PlatformDirs
 
 from toksweep.errors import printable
 from toksweep.pipeline.request import Request
-from toksweep.processes import PARENT_VARIABLE
 
 _PACKAGE = Path(__file__).parents[1]
 # A wheel carries the workflow within the package, and a checkout has it at its root.
 ROOT = _PACKAGE / "bundled" if (_PACKAGE / "bundled").is_dir() else _PACKAGE.parents[1]
 LOG = Path("logs", "snakemake.log")
 
-_MAIN = "toksweep.pipeline.logger"
+# As a main module, the logger would be imported again by every job.
+_MAIN = "from toksweep.pipeline.logger import main; main()"
 _PROFILE_VARIABLE = "SNAKEMAKE_PROFILE"
 
 
@@ -37,9 +34,6 @@ class Options:
     cores: int | None = None  # None for all
     arguments: Sequence[str] = ()  # the user's own, for Snakemake
     verbose: bool = False  # whether its log is shown
-    # A fork need not import toksweep again. It is not safe in a user's program, whose threads may
-    # hold locks.
-    may_fork: bool = False
 
 
 @dataclass(frozen=True)
@@ -68,8 +62,7 @@ def run_snakemake(request: Request, options: Options, on_event: Callable[[Event]
     words = [str(writing), *_arguments(request, options)]
     with os.fdopen(reading) as events, tempfile.TemporaryFile() as printed:
         with os.fdopen(writing, "w"):
-            start = _Fork if options.may_fork and _is_utf8() else _spawn
-            process = start(words, _environment(request), printed)
+            process = _start(words, _environment(request), printed)
         listener = Thread(target=_listen, args=(process.stderr, log, options.verbose), daemon=True)
         listener.start()
         try:
@@ -81,6 +74,7 @@ def run_snakemake(request: Request, options: Options, on_event: Callable[[Event]
             _stop(process, may_be_remote=bool(options.arguments))
             raise
         finally:
+            process.stdin.close()  # type: ignore[union-attr]
             with suppress(OSError):
                 (request.layout.folder / LOG).parent.mkdir(exist_ok=True)
                 (request.layout.folder / LOG).write_text("".join(log), encoding="utf-8")
@@ -88,57 +82,19 @@ def run_snakemake(request: Request, options: Options, on_event: Callable[[Event]
         return Exit(status, printed.read().decode(errors="replace"), "".join(log))
 
 
-def _spawn(
+def _start(
     words: Sequence[str], environment: dict[str, str], printed: IO[bytes]
 ) -> "subprocess.Popen[str]":
     return subprocess.Popen(
-        [sys.executable, "-P", "-m", _MAIN, *words],
+        [sys.executable, "-P", "-c", _MAIN, *words],
         env=environment,
         pass_fds=[int(words[0])],
-        stdin=subprocess.DEVNULL,
+        stdin=subprocess.PIPE,
         stdout=printed,
         stderr=subprocess.PIPE,
         encoding="utf-8",
         errors="replace",
     )
-
-
-class _Fork:
-    """What `_spawn` starts, in a copy of this process."""
-
-    def __init__(self, words: Sequence[str], environment: dict[str, str], printed: IO[bytes]):
-        reading, writing = os.pipe()
-
-        def become_snakemake() -> None:
-            for number, file in enumerate(
-                (os.open(os.devnull, os.O_RDONLY), printed.fileno(), writing)
-            ):
-                os.dup2(file, number)
-            sys.stdout, sys.stderr = (
-                os.fdopen(number, "w", 1, errors="backslashreplace") for number in (1, 2)
-            )
-            os.environ.clear()
-            os.environ.update(environment)
-            sys.argv = [_MAIN, *words]
-            runpy.run_module(_MAIN, run_name="__main__", alter_sys=True)
-
-        self._process = multiprocessing.get_context("fork").Process(target=become_snakemake)
-        self._process.start()
-        os.close(writing)
-        self.stderr = os.fdopen(reading, encoding="utf-8", errors="replace")
-
-    def wait(self, timeout: float | None = None) -> int:
-        self._process.join(timeout)
-        return self._process.exitcode or 0
-
-    def send_signal(self, number: int) -> None:
-        if self._process.is_alive() and self._process.pid:
-            os.kill(self._process.pid, number)
-
-
-def _is_utf8() -> bool:
-    """A new process is told to use UTF-8, and a fork keeps what this one uses."""
-    return sys.getfilesystemencoding() == locale.getpreferredencoding().lower() == "utf-8"
 
 
 def _arguments(request: Request, options: Options) -> list[str]:
@@ -156,9 +112,6 @@ def _arguments(request: Request, options: Options) -> list[str]:
 
 def _environment(request: Request) -> dict[str, str]:
     environment = os.environ | request.environment
-    environment |= {PARENT_VARIABLE: str(os.getpid()), "PYTHONUTF8": "1"}
-    environment["OPENBLAS_NUM_THREADS"] = "1"  # Its idle threads would spin, and slow the jobs.
-    environment["PYDANTIC_DISABLE_PLUGINS"] = "__all__"  # Looking for them reads every package.
     environment.pop(_PROFILE_VARIABLE, None)  # It is now among the arguments.
     return environment
 
@@ -170,7 +123,7 @@ def _listen(stream: Iterable[str], log: list[str], verbose: bool) -> None:
             print(printable(line.rstrip("\n").expandtabs()), file=sys.stderr)
 
 
-def _stop(process: "subprocess.Popen[str] | _Fork", *, may_be_remote: bool) -> None:
+def _stop(process: "subprocess.Popen[str]", *, may_be_remote: bool) -> None:
     """Local jobs end with Snakemake. It must cancel those on a cluster, which takes time."""
     process.send_signal(signal.SIGINT)
     with suppress(subprocess.TimeoutExpired, KeyboardInterrupt):

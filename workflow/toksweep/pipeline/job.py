@@ -1,22 +1,43 @@
-"""A job with a process of its own: `python -m toksweep.pipeline.job RULE [NAME]`.
+"""Run a rule's step in a process of its own. Every rule does this, locally and on a cluster.
 
-Messages for the user go to standard output, and standard error is the job's log.
+A step's messages for the user go to standard output, and its standard error is the rule's log.
 """
 
-import gc
+import multiprocessing
 import os
 import sys
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
 
-if __name__ == "__main__":
-    gc.set_threshold(200_000)  # Collecting garbage would take a quarter of the time of imports.
-    os.environ["OPENBLAS_NUM_THREADS"] = "1"
-    os.environ["PYDANTIC_DISABLE_PLUGINS"] = "__all__"  # Looking for them reads every package.
+from toksweep.pipeline.request import Request
+from toksweep.processes import exit_with_parent, use_threads
 
-    from toksweep.pipeline.request import Request
-    from toksweep.pipeline.steps import do_step
-    from toksweep.processes import follow_parent, use_threads
+# The fork server listens on a socket in the temporary folder, and a socket's path must be short.
+_LONGEST_TEMPORARY_PATH = 70
 
-    follow_parent()
-    use_threads(int(os.environ.get("OMP_NUM_THREADS", "1")))  # Snakemake sets it to the threads.
-    status = do_step(sys.argv[1], Request.load(), *sys.argv[2:])
-    os._exit(status)  # Unloading the libraries takes longer than many a job.
+
+def run_job(rule: str, names: Sequence[str], log: Path, threads: int) -> int:
+    """Do the step and return its exit status, which is minus the signal if one killed it.
+
+    Python's fork server imports toksweep once, and so spares each job half a second.
+    """
+    multiprocessing.set_forkserver_preload([__name__, "toksweep.pipeline.steps"])
+    if len(tempfile.gettempdir()) <= _LONGEST_TEMPORARY_PATH:
+        new_process = multiprocessing.get_context("forkserver").Process
+    else:
+        new_process = multiprocessing.get_context("spawn").Process  # type: ignore[assignment]
+    process = new_process(target=_job, args=(rule, names, log, threads))
+    process.start()
+    process.join()
+    return process.exitcode or 0
+
+
+def _job(rule: str, names: Sequence[str], log: Path, threads: int) -> None:
+    from toksweep.pipeline.steps import do_step  # Snakemake's own process has no use for it.
+
+    exit_with_parent()
+    use_threads(threads)
+    with log.open("w") as file:
+        os.dup2(file.fileno(), sys.stderr.fileno())
+    sys.exit(do_step(rule, Request.load(), *names))

@@ -1,26 +1,20 @@
-"""Snakemake with our logger plugin: `python -m toksweep.pipeline.logger PIPE ARGUMENTS...`.
+"""Snakemake, as `engine` starts it: with a logger plugin that reports what happens to each job.
 
-The plugin sends what happens to each job down the pipe, as lines of JSON that `engine` reads.
+The events go down a pipe as lines of JSON. The first argument is the pipe's file descriptor.
 """
-
-# ruff: noqa: E402
-import gc
-
-gc.set_threshold(1_000_000)  # Collecting garbage would take a third of the time of imports.
 
 import json
 import os
 import sys
-import threading
 from logging import LogRecord
 from typing import Any
 
+import snakemake.cli
 from snakemake_interface_logger_plugins.base import LogHandlerBase
 from snakemake_interface_logger_plugins.common import LogEvent
 from snakemake_interface_logger_plugins.registry import LoggerPluginRegistry
 
-from toksweep.pipeline.request import Request
-from toksweep.pipeline.tracker import tracker_started
+from toksweep.processes import exit_with_parent
 
 
 class LogHandler(LogHandlerBase):
@@ -28,9 +22,12 @@ class LogHandler(LogHandlerBase):
     has_filter = has_formatter = True
     writes_to_stream = writes_to_file = needs_rulegraph = False
 
+    def __post_init__(self) -> None:
+        self._pipe = os.fdopen(int(sys.argv[1]), "w")
+
     def emit(self, record: LogRecord) -> None:
         if not self.common_settings.dryrun and (event := _event(vars(record))):
-            print(json.dumps(event), file=pipe, flush=True)
+            print(json.dumps(event), file=self._pipe, flush=True)
 
 
 def _event(said: dict[str, Any]) -> dict[str, Any] | None:
@@ -54,17 +51,9 @@ def _event(said: dict[str, Any]) -> dict[str, Any] | None:
     return None
 
 
-if __name__ == "__main__":
-    pipe = os.fdopen(int(sys.argv.pop(1)), "w")
+def main() -> None:
+    # The command never writes to our standard input, which ends only when the command does.
+    exit_with_parent(lambda: os.read(sys.stdin.fileno(), 1))
     plugin = sys.modules[__name__]
     LoggerPluginRegistry().register_plugin("snakemake_logger_plugin_toksweep", plugin)
-    with tracker_started(Request.load()):
-        from snakemake.cli import main
-
-        try:
-            main(sys.argv[1:])
-        finally:
-            # The scheduler's rate limit leaves timers, and Python would wait a second for them.
-            for thread in threading.enumerate():
-                if isinstance(thread, threading.Timer):
-                    thread.cancel()
+    snakemake.cli.main(sys.argv[2:])

@@ -12,13 +12,14 @@ from rich.text import Text
 from toksweep.pipeline.engine import Event, Options
 from toksweep.pipeline.request import Request
 from toksweep.pipeline.resources import FIXED_SECONDS, available_cores, expected_seconds
+from toksweep.selection.screening import could_be_quicker
 from toksweep.store.files import read_record
 from toksweep.store.jobs import Plan
-from toksweep.training.plan import jobs_of, overview
+from toksweep.training.plan import families_of, overview
 
 # The rules that come after reading, and that take long enough to be named.
 _STAGES = {
-    "screen": "Screening",
+    "plan": "Planning",
     "train": "Training",
     "search": "Searching sizes",
     "language_model": "Training models",
@@ -79,9 +80,8 @@ class SweepProgress(AbstractContextManager["SweepProgress"]):
         if self._expected is None:
             layout = self._request.layout
             plan = read_record(layout.plan, Plan)
-            self._expected = {
-                job: expected_seconds(plan.families_in(job), self._request) for job in jobs_of(plan)
-            }
+            names = [family.name for family in families_of(plan)]
+            self._expected = {name: expected_seconds(name, self._request) for name in names}
             self._say(*overview(plan, layout.corpus.summary, self._request.notice))
 
     def time_left(self) -> str:
@@ -90,9 +90,8 @@ class SweepProgress(AbstractContextManager["SweepProgress"]):
             return ""
         seconds = self._seconds_left()
         rounded = f"{seconds / 60:.0f} min" if seconds > 90 else f"{5 * round(seconds / 5)} s"
-        sweep = self._request.config.sweep
         # Which families go on, and how far, is not known before the grid is done.
-        will_search = sweep.vocab_sizes == "auto" and not sweep.quick
+        will_search = self._request.config.sweep.vocab_sizes == "auto"
         return f"about {rounded} left{' before the size search' * will_search}"
 
     def _seconds_left(self) -> float:
@@ -104,7 +103,7 @@ class SweepProgress(AbstractContextManager["SweepProgress"]):
     def _enter(self, stage: str) -> None:
         if stage == self._stage:
             return
-        if stage == _STAGES["screen"]:  # There is no plan yet.
+        if stage == _STAGES["plan"]:  # There is no plan yet.
             request = self._request
             self._say(*overview(Plan([], [], []), request.layout.corpus.summary, request.notice))
         else:
@@ -112,8 +111,7 @@ class SweepProgress(AbstractContextManager["SweepProgress"]):
         self._stage = stage
         self._bar.update(self._task, description=stage)
         is_long = stage == _STAGES["train"] and self._seconds_left() > _LONG_SECONDS
-        config = self._request.config
-        if is_long and not config.sweep.quick and not config.extend.base:
+        if is_long and could_be_quicker(self._request.config):
             self._say(
                 f"This is a long sweep, with {self.time_left()}. For just the winner: --quick"
             )

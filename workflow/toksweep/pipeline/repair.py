@@ -19,7 +19,6 @@ def discard_unsound_outputs(request: Request) -> None:
     layout = request.layout
     results, choice = _changed_results(layout), layout.best / CHOICE
     unsound = [file for file in results if file != choice]  # Only the export may change best/.
-    unsound.append(layout.logged_variants)  # A killed run leaves it, and MLflow may have changed.
     unsound += (record for record in layout.job_records() if not _is_sound(record, layout))
     if not (layout.request.exists() and (layout.folder / ".snakemake").exists()):
         # Snakemake no longer knows the params of these outputs, so start from the first rule.

@@ -40,5 +40,10 @@ class Request:
 
     @property
     def environment(self) -> dict[str, str]:
-        """What `load` needs. The URI is never saved, because it may hold a password."""
-        return {FOLDER_VARIABLE: str(self.layout.folder), **job_environment(self.tracking_uri)}
+        """What the jobs need. The URI is never saved, because it may hold a password."""
+        return {
+            FOLDER_VARIABLE: str(self.layout.folder),
+            **job_environment(self.tracking_uri),
+            "PYTHONUTF8": "1",
+            "OPENBLAS_NUM_THREADS": "1",  # Otherwise NumPy would use more cores than a job has.
+        }

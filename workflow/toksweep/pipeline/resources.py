@@ -1,7 +1,6 @@
 """How long jobs should take, and what each asks of a cluster."""
 
 import os
-from collections.abc import Iterable
 from pathlib import Path
 
 from toksweep.pipeline.request import Request
@@ -9,7 +8,6 @@ from toksweep.training.names import Family
 from toksweep.training.plan import training_cost
 
 FIXED_SECONDS = 5  # for all that follows the grid
-_STARTING_SECONDS = 0.5  # for each job
 _MEASURING_SECONDS = 1.5  # for each MB
 _MOST_THREADS = 4  # About half of a job is Python, so more would mostly wait.
 
@@ -23,22 +21,20 @@ def available_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def expected_seconds(families: Iterable[str], request: Request) -> float:
-    """For one job that trains these families."""
-    corpus = request.layout.corpus
+def expected_seconds(name: str, request: Request) -> float:
+    """For the job that trains this family."""
+    corpus, family = request.layout.corpus, Family.named(name)
     size = corpus.raw_file("train").stat().st_size
-    work = 0.0
-    for family in map(Family.named, families):
-        symbols = corpus.summary.training_units if family.strategy == "atomic" else size
-        # Each distinct word is visited only once.
-        share = 0.2 if family.strategy == "whitespace" and corpus.summary.has_spaces else 1
-        work += share * (training_cost(family) * symbols + _MEASURING_SECONDS * size) / 1e6
-    return _STARTING_SECONDS + min(1, request.config.training.sample_mb * 1e6 / size) * work
+    symbols = corpus.summary.training_units if family.strategy == "atomic" else size
+    # Each distinct word is visited only once.
+    share = 0.2 if family.strategy == "whitespace" and corpus.summary.has_spaces else 1
+    work = share * (training_cost(family) * symbols + _MEASURING_SECONDS * size) / 1e6
+    return min(1, request.config.training.sample_mb * 1e6 / size) * work
 
 
-def priority(families: Iterable[str], request: Request) -> int:
+def priority(family: str, request: Request) -> int:
     """Long jobs start first, so that the cores finish together."""
-    return round(10 * expected_seconds(families, request))
+    return round(10 * expected_seconds(family, request))
 
 
 def threads(request: Request, cores: int, jobs: int = 1) -> int:

@@ -1,11 +1,8 @@
 """What the Snakefile calls."""
 
 import atexit
-import gc
 import os
-import shlex
 import sys
-import traceback
 from collections.abc import Sequence
 from contextlib import ExitStack, chdir
 from pathlib import Path
@@ -16,30 +13,12 @@ from snakemake.exceptions import WorkflowError
 
 from toksweep.config.load import dotted
 from toksweep.errors import SweepError, explained_os_errors, printable
+from toksweep.pipeline.job import run_job
 from toksweep.pipeline.request import FOLDER_VARIABLE, Request
-from toksweep.pipeline.tracker import do_step_here_or_there, skip_pandas
-from toksweep.processes import PARENT_VARIABLE, follow_parent, use_threads
 from toksweep.store.files import read_record
 from toksweep.store.jobs import Plan
 from toksweep.store.manifest import Results
 from toksweep.training.plan import overview
-
-# Unigram makes and frees millions of small objects, and numpy many large ones. A job is faster if
-# glibc keeps that memory at hand, unless it has several threads. Snakemake says how many it has.
-_MALLOC = ":".join(
-    f"glibc.malloc.{setting}"
-    for setting in (
-        "tcache_count=8192",
-        "hugetlb=1",
-        f"top_pad={16 << 20}",
-        f"mmap_threshold={32 << 20}",
-        f"trim_threshold={128 << 20}",
-    )
-)
-_TUNE = f"test $OMP_NUM_THREADS != 1 || export GLIBC_TUNABLES=${{GLIBC_TUNABLES-{_MALLOC}}}"
-# `exec` leaves no shell between Snakemake and the job, so the job notices if Snakemake is killed.
-_JOB = f"{PARENT_VARIABLE}=$PPID exec {shlex.quote(sys.executable)} -P -m toksweep.pipeline.job"
-STEP = f"{_TUNE}; {_JOB}"
 
 _IS_PLAIN_SNAKEMAKE = FOLDER_VARIABLE not in os.environ
 _STARTED_IN = Path.cwd()
@@ -47,13 +26,6 @@ _STARTED_IN = Path.cwd()
 
 def enter_sweep(config: dict[str, Any], config_files: Sequence[str]) -> Request:
     """Move into the sweep's folder, so that no character in a user's path can upset a rule."""
-    follow_parent()
-    # Steps in this process load MLflow, whose many objects are slow to search for garbage.
-    gc.set_threshold(1_000_000)
-    atexit.register(gc.freeze)
-    use_threads(1)
-    if not _IS_PLAIN_SNAKEMAKE:
-        skip_pandas()
     try:
         with explained_os_errors():
             request = _start(config, config_files) if _IS_PLAIN_SNAKEMAKE else Request.load()
@@ -65,15 +37,10 @@ def enter_sweep(config: dict[str, Any], config_files: Sequence[str]) -> Request:
     return request
 
 
-def run_step(request: Request, rule: str, log: Sequence[str], *names: str) -> None:
-    """Do a step in Snakemake's own process, where its libraries are loaded only once."""
-    try:
-        status = do_step_here_or_there(rule, request, *names)
-    except Exception:
-        Path(log[0]).write_text(traceback.format_exc(), encoding="utf-8")
-        raise
-    if status:
-        raise WorkflowError(f"the {rule} step failed")
+def run_step(rule: str, wildcards: Sequence[str], log: Sequence[str], threads: int) -> None:
+    """The body of every rule: call the function in `steps.py` that has the rule's name."""
+    if status := run_job(rule, list(wildcards), Path(log[0]), threads):
+        raise WorkflowError(f"the {rule} step ended with status {status}")
 
 
 def print_plan(request: Request) -> None:

@@ -1,4 +1,4 @@
-"""What each rule does. Many steps get a new process, so each imports only what it needs."""
+"""What each rule does: one function for each, under the rule's name."""
 
 import shutil
 import sys
@@ -8,18 +8,28 @@ from dataclasses import replace
 from pathlib import Path
 
 from toksweep.config.schema import storable
+from toksweep.confirm.finalists import pick_finalists
+from toksweep.corpus import marking
+from toksweep.corpus.prepare import prepare as prepare_corpus
 from toksweep.errors import InputError, SweepError, explained_os_errors, printable
+from toksweep.export.folder import export_choice
+from toksweep.measuring.family import measure_baseline, train_family
+from toksweep.pipeline.dependencies import variants_digest
 from toksweep.pipeline.request import Request
-from toksweep.processes import CrashError, isolated
+from toksweep.processes import CrashError, allowed_threads, isolated
+from toksweep.report.page import render
+from toksweep.selection.choose import ranked
+from toksweep.selection.leaderboard import dropped_rows, gather, write_groups, write_leaderboard
+from toksweep.selection.screening import screened
+from toksweep.selection.search import contenders as find_contenders
+from toksweep.selection.search import search_family
 from toksweep.store.choice import CHOICE
 from toksweep.store.corpus import SPLITS
 from toksweep.store.files import file_digest, read_record, write_record, write_text
 from toksweep.store.jobs import (
     Contenders,
-    Dropped,
     Finalists,
     Plan,
-    RunIds,
     Variants,
     Written,
     digests,
@@ -27,22 +37,22 @@ from toksweep.store.jobs import (
 from toksweep.store.leaderboard import read_leaderboard
 from toksweep.store.manifest import Manifest, Results, relative_paths, tokenizer_digests
 from toksweep.store.verdict import Verdict
+from toksweep.tracking import log_sweep
+from toksweep.training.extension.family import lines_to_keep, store_base
+from toksweep.training.plan import families_of, jobs_that_may_train, make_plan
+from toksweep.verdict.judge import judge
 
 # How a step's error starts, by the exit status that it calls for.
 ERROR_PREFIXES = {2: "error: ", 1: "failure: "}
 
 
 def prepare(request: Request) -> None:
-    from toksweep.corpus import marking
-    from toksweep.corpus.prepare import prepare
-    from toksweep.training.extension.family import lines_to_keep, store_base
-
     layout, config = request.layout, request.config
     earlier_splits = digests(layout.folder, map(layout.corpus.marked_file, SPLITS))
     try:
         with _unchanged(request.corpus_files):
             keep = lines_to_keep(config)
-            isolated(lambda: prepare(config, layout.corpus, isolated=True))
+            isolated(lambda: prepare_corpus(config, layout.corpus, isolated=True))
             store_base(request.base_files, keep, layout.corpus)
     except CrashError as error:
         if error.signal_number == marking.OVERTIME:
@@ -57,80 +67,41 @@ def prepare(request: Request) -> None:
     write_record(layout.corpus_digests, Written(files))
 
 
-def screen(request: Request, threads: str) -> None:
-    from toksweep.selection.screening import screened
-
-    write_record(request.layout.dropped, screened(request.config, request.layout, int(threads)))
-
-
 def plan(request: Request) -> None:
-    from toksweep.training.plan import make_plan, without
-
-    made = make_plan(request.config, request.layout.corpus)
-    if request.config.sweep.quick:
-        made = without(read_record(request.layout.dropped, Dropped), made)
-    else:
-        request.layout.dropped.unlink(missing_ok=True)
-    _retire_results(request)
-    write_record(request.layout.plan, made)
-
-
-def train(request: Request, job: str) -> None:
-    from toksweep.measuring.family import train_together
-
-    layout = request.layout
-    plan = read_record(layout.plan, Plan)
-    if job not in plan.shared:
-        write_record(layout.family(job), _trained(request, job))
-        return
-    trained = train_together(plan.shared[job], request.config, layout)
-    made = {layout.family(plan.record_of(name)): variants for name, variants in trained.items()}
-    for file, variants in made.items():
-        write_record(file, variants)
-    files = {name: sha for variants in made.values() for name, sha in variants.files.items()}
-    together = Variants(
-        files | digests(layout.folder, made),
-        any(variants.has_failure for variants in made.values()),
-        [name for variants in made.values() for name in variants.variants],
-    )
-    write_record(layout.family(job), together)
-
-
-def _trained(request: Request, family: str) -> Variants:
     layout, config = request.layout, request.config
-    if config.sweep.quick:  # Screening has left only the families that contend.
-        from toksweep.selection.search import train_and_search
+    planned = screened(make_plan(config, layout.corpus), config, layout, allowed_threads())
+    _retire_results(request)
+    write_record(layout.plan, planned)
 
-        return train_and_search(family, config, layout)
-    from toksweep.measuring.family import train_family
 
-    return train_family(family, config, layout)
+def train(request: Request, family: str) -> None:
+    layout = request.layout
+    write_record(layout.family(family), train_family(family, request.config, layout))
 
 
 def contenders(request: Request) -> None:
-    from toksweep.selection import search
-    from toksweep.selection.leaderboard import gather
-
     layout, config = request.layout, request.config
-    planned = [] if config.sweep.quick else read_record(layout.plan, Plan).variants
-    families = search.contenders(gather(layout, planned, config), config)
-    write_record(layout.contenders, Contenders(sorted(family.name for family in families)))
+    rows = gather(layout, read_record(layout.plan, Plan).variants, config)
+    families = sorted(family.name for family in find_contenders(rows, config))
+    write_record(layout.contenders, Contenders(families))
 
 
 def search(request: Request, family: str) -> None:
-    from toksweep.selection.search import search_family
-
     layout = request.layout
-    write_record(layout.search(family), search_family(family, request.config, layout))
+    grid = read_record(layout.family(family), Variants)
+    write_record(layout.search(family), search_family(family, grid, request.config, layout))
 
 
-def tokenizer(request: Request, name: str, *jobs: str) -> None:
-    """`jobs` are the records of the jobs that might have trained this variant."""
+def tokenizer(request: Request, name: str) -> None:
     layout = request.layout
     plan, files = read_record(layout.plan, Plan), layout.variant(name)
-    tried = [each for job in jobs for each in read_record(Path(job), Variants).variants]
-    if name in plan.dropped:
-        raise InputError(f"--quick dropped {name}: {plan.dropped[name]}. Run without --quick.")
+    jobs = jobs_that_may_train(name, plan, request.config)
+    tried = [each for job in jobs for each in read_record(layout.folder / job, Variants).variants]
+    if name in plan.dropped and name not in tried:
+        raise InputError(
+            f"this sweep dropped {name}: {plan.dropped[name]}. To train it, name its strategy, "
+            "algorithm and size in the settings under sweep, and run without --quick."
+        )
     if name not in tried:
         raise InputError(
             f"this sweep has no variant {name}. Ask for one that {layout.plan} lists, such as "
@@ -143,46 +114,37 @@ def tokenizer(request: Request, name: str, *jobs: str) -> None:
 
 
 def baseline(request: Request, name: str) -> None:
-    from toksweep.measuring.family import measure_baseline
-
     with _unchanged(request.baseline_files):
         measured = measure_baseline(name, request.config, request.layout)
     write_record(request.layout.baseline(name), measured)
 
 
 def finalists(request: Request) -> None:
-    from toksweep.confirm.finalists import pick_finalists
-    from toksweep.selection.leaderboard import gather
-
     layout, config = request.layout, request.config
     rows = gather(layout, _trained_variants(request), config)
     write_record(layout.finalists, Finalists(pick_finalists(rows, config)))
 
 
 def language_model(request: Request, name: str) -> None:
-    from toksweep.confirm.stage import confirm_variant
+    from toksweep.confirm.stage import confirm_variant  # It needs PyTorch, which is optional.
 
     layout = request.layout
     write_record(layout.variant(name).language_model, confirm_variant(name, request.config, layout))
 
 
 def leaderboard(request: Request) -> None:
-    from toksweep.selection.choose import ranked
-    from toksweep.selection.leaderboard import dropped_rows, gather, write_groups, write_leaderboard
-
     layout, config = request.layout, request.config
     _retire_results(request)
     plan = read_record(layout.plan, Plan)
     confirmed = read_record(layout.finalists, Finalists).variants if config.confirm.enabled else []
-    rows = gather(layout, _trained_variants(request) + plan.baselines, config, confirmed)
-    rows = ranked(rows + dropped_rows(plan), config.select.objective)
+    trained = _trained_variants(request)
+    rows = gather(layout, trained + plan.baselines, config, confirmed)
+    rows = ranked(rows + dropped_rows(plan, trained), config.select.objective)
     write_groups(layout, rows, config)
     write_leaderboard(layout.leaderboard, rows)
 
 
 def choose(request: Request) -> None:
-    from toksweep.verdict.judge import judge
-
     layout = request.layout
     write_record(
         layout.verdict, judge(read_leaderboard(layout.leaderboard), request.config, layout)
@@ -190,19 +152,15 @@ def choose(request: Request) -> None:
 
 
 def export(request: Request) -> None:
-    from toksweep.export.folder import export_choice
-
     layout, config = request.layout, request.config
     verdict = read_record(layout.verdict, Verdict)
     export_choice(verdict, config, layout, layout.best)
 
 
 def report(request: Request) -> None:
-    from toksweep.report.page import render
-
     layout, results = request.layout, chosen_results(request)
     write_text(layout.report, render(results))
-    files = [layout.corpus.summary_file, layout.dropped, layout.plan]
+    files = [layout.corpus.summary_file, layout.plan]
     files += [layout.contenders, layout.finalists]
     files += [layout.variant(row.variant).language_model for row in results.rows]
     files += [
@@ -215,28 +173,9 @@ def report(request: Request) -> None:
     write_record(layout.manifest, replace(results.manifest, files=digests(layout.folder, files)))
 
 
-def prepare_mlflow(request: Request) -> None:
-    from toksweep.tracking.database import prepare_mlflow
-
-    prepare_mlflow(request.tracking_uri)
-
-
-def log_variants(request: Request, writers: str = "1") -> None:
-    from toksweep.pipeline.dependencies import variants_digest
-    from toksweep.tracking import log_ahead
-
-    results, key = chosen_results(request), variants_digest(request)
-    ids = log_ahead(results, request.tracking_uri, key, int(writers))
-    write_record(request.layout.logged_variants, ids)
-
-
 def track(request: Request) -> None:
-    from toksweep.pipeline.dependencies import variants_digest
-    from toksweep.tracking import log_sweep
-
     results = Results.open(request.layout.folder)
-    ahead = read_record(request.layout.logged_variants, RunIds)
-    runs = log_sweep(results, request.tracking_uri, variants_digest(request), ahead)
+    runs = log_sweep(results, request.tracking_uri, variants_digest(request))
     write_record(request.layout.logged_runs, {"runs": runs})
 
 
@@ -263,10 +202,8 @@ def chosen_results(request: Request) -> Results:
 
 def _trained_variants(request: Request) -> list[str]:
     """Those of the plan, and those that the size search added."""
-    from toksweep.training.plan import jobs_of
-
     layout = request.layout
-    jobs = list(map(layout.family, jobs_of(read_record(layout.plan, Plan))))
+    jobs = [layout.family(family.name) for family in families_of(read_record(layout.plan, Plan))]
     if request.config.sweep.vocab_sizes == "auto":
         jobs += map(layout.search, read_record(layout.contenders, Contenders).families)
     return [name for job in jobs for name in read_record(job, Variants).variants]

@@ -1,6 +1,6 @@
 """Gather the tables of all variants from their files, and write them."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -135,8 +135,10 @@ def _result(layout: Layout, name: str) -> VariantResult:
     return result
 
 
-def dropped_rows(plan: Plan) -> list[Row]:
+def dropped_rows(plan: Plan, trained: Container[str]) -> list[Row]:
+    """The variants that screening left out, unless the size search came back to them."""
     return [
         Row.of(replace(blank_result(Variant.named(name)), status="dropped", reason=reason), {})
         for name, reason in plan.dropped.items()
+        if name not in trained
     ]

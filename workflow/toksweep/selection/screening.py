@@ -1,4 +1,7 @@
-"""`--quick`: leave out the families that are unlikely to win, and record why."""
+"""Leave out of the plan the variants that are unlikely to win, and record why.
+
+This is all that `--quick` does. The later steps run as they do in any sweep.
+"""
 
 import json
 import tempfile
@@ -12,34 +15,64 @@ from typing import Self
 from toksweep.config.schema import Bounds, Config, Corpus
 from toksweep.corpus.prepare import prepare
 from toksweep.measuring.family import train_family
-from toksweep.processes import side_by_side
+from toksweep.processes import in_parallel
 from toksweep.selection.choose import choose, ranked, without_model
 from toksweep.selection.leaderboard import gather
-from toksweep.selection.search import MARGIN, at_any_size, is_within, train_and_search
+from toksweep.selection.search import MARGIN, at_any_size, is_within, search_family
 from toksweep.store.files import write_record, write_text
-from toksweep.store.jobs import Dropped, Plan, Variants
+from toksweep.store.jobs import Plan
 from toksweep.store.layout import Layout
 from toksweep.store.leaderboard import Row
 from toksweep.training.names import Family, Variant
-from toksweep.training.plan import families_of, make_plan, training_cost
+from toksweep.training.plan import families_of, make_plan, sizes_of, training_cost
 from toksweep.training.sizes import is_size_free
 
 _SAMPLE_BYTES = 100_000
 _FEWEST_LINES = 200
 
 
-def screened(config: Config, layout: Layout, processes: int = 1) -> Dropped:
-    families = [f for f in families_of(make_plan(config, layout.corpus)) if f.has_sizes]
+def screened(plan: Plan, config: Config, layout: Layout, processes: int = 1) -> Plan:
+    if not config.sweep.quick or config.extend.base:
+        return plan
+    losing = _losing_families(plan, config, layout, processes)
+    dropped = _largest_sizes(plan, config) | {
+        name: reason for name in plan.variants if (reason := losing.get(Variant.named(name).family))
+    }
+    kept = [name for name in plan.variants if name not in dropped]
+    note = f"--quick keeps {len(kept)} of the grid's {len(plan.variants)} variants."
+    return Plan(kept, plan.baselines, [*plan.notes, note], dropped)
+
+
+def could_be_quicker(config: Config) -> bool:
+    """Whether `--quick` would leave anything out. An extension has only one family."""
+    return not config.sweep.quick and not config.extend.base
+
+
+def _largest_sizes(plan: Plan, config: Config) -> dict[str, str]:
+    """Atomic is seldom best at the largest size. The search gets there if the size below leads."""
+    if "atomic" not in config.sweep.strategies or not is_size_free(config):
+        return {}
+    return {
+        family.variant(sizes_of(family, plan)[0]).name: "the largest size seldom wins"
+        for family in families_of(plan)
+        if family.has_sizes
+    }
+
+
+def _losing_families(
+    plan: Plan, config: Config, layout: Layout, processes: int
+) -> dict[Family, str]:
+    families = [family for family in families_of(plan) if family.has_sizes]
     cheapest = {family: _in_the_cheapest_library(family, families) for family in families}
     out = _out_on_a_sample([f for f in families if cheapest[f] == f], config, layout, processes)
     reasons = {}
     for family, twin in cheapest.items():
         if twin in out:
             where = "on a sample" if twin == family else f"on a sample, with {twin.library}"
-            reasons[family.name] = f"{where}, {out[twin]}"
+            reasons[family] = f"{where}, {out[twin]}"
         elif twin != family:
-            reasons[family.name] = f"{twin.library} trains the same kind of tokenizer sooner"
-    return Dropped(reasons)
+            reasons[family] = f"{twin.library} trains the same kind of tokenizer sooner"
+    return reasons
 
 
 def _in_the_cheapest_library(family: Family, families: Sequence[Family]) -> Family:
@@ -104,6 +137,15 @@ def _family(row: Row) -> Family:
     return Variant.named(row.variant).family
 
 
+def _grid(family: str, config: Config, layout: Layout) -> list[str]:
+    return train_family(family, config, layout).variants
+
+
+def _grid_and_search(family: str, config: Config, layout: Layout) -> list[str]:
+    grid = train_family(family, config, layout)
+    return grid.variants + search_family(family, grid, config, layout).variants
+
+
 @dataclass(frozen=True)
 class _Trial:
     """A small sweep of its own, whose plan has each family at one size."""
@@ -138,17 +180,17 @@ class _Trial:
         return cls(config, layout, processes)
 
     def at_one_size(self, families: Iterable[Family]) -> list[Row]:
-        return self._best_of_each(families, train_family, self.config)
+        return self._best_of_each(families, _grid, self.config)
 
     def at_best_sizes(self, families: Iterable[Family]) -> list[Row]:
         sweep = replace(self.config.sweep, vocab_sizes="auto")
-        return self._best_of_each(families, train_and_search, replace(self.config, sweep=sweep))
+        return self._best_of_each(families, _grid_and_search, replace(self.config, sweep=sweep))
 
     def _best_of_each(
-        self, families: Iterable[Family], train: Callable[..., Variants], config: Config
+        self, families: Iterable[Family], train: Callable[..., list[str]], config: Config
     ) -> list[Row]:
         slowest_first = sorted(families, key=lambda family: (-training_cost(family), family.name))
         work = partial(train, config=config, layout=self.layout)
-        trained = side_by_side(work, [family.name for family in slowest_first], self.processes)
+        trained = in_parallel(work, [family.name for family in slowest_first], self.processes)
         objective = without_model(config.select).objective
-        return [ranked(gather(self.layout, its.variants, config), objective)[0] for its in trained]
+        return [ranked(gather(self.layout, names, config), objective)[0] for names in trained]

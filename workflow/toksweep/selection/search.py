@@ -2,17 +2,15 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import partial
 
 from toksweep.config import limits
 from toksweep.config.objectives import HOLD_AT_ANY_SIZE
 from toksweep.config.scale import Scale
 from toksweep.config.schema import Config, Select
-from toksweep.measuring.family import FamilyWork, blank_result, limited, record_each, train_family
+from toksweep.measuring.family import FamilyWork, blank_result, limited, record_each
 from toksweep.selection.choose import choose, without_model
 from toksweep.selection.leaderboard import gather, with_compute
-from toksweep.store.files import read_record
-from toksweep.store.jobs import Learned, Plan, Variants
+from toksweep.store.jobs import Learned, Variants
 from toksweep.store.layout import Layout
 from toksweep.store.leaderboard import Row
 from toksweep.store.variant import VariantResult
@@ -96,20 +94,14 @@ def is_within(margin: float, row: Row, best: Row, objective: str) -> bool:
     return row.loss(objective) <= best.loss(objective) + margin * abs(best[objective])
 
 
-def search_family(name: str, config: Config, layout: Layout) -> Variants:
+def search_family(name: str, grid: Variants, config: Config, layout: Layout) -> Variants:
     """Go on from the family's grid to the sizes that might do better."""
-    record = layout.family(read_record(layout.plan, Plan).record_of(name))
-    grid = read_record(record, Variants)
     if not grid.learned:  # Every size of the grid failed.
         return Variants({})
     blanks = _further_sizes(config, layout, grid.variants, grid.learned)
-    with limited(FamilyWork(config, layout, grid.learned.pieces).fill, config) as worker:
+    work = FamilyWork(Family.named(name), config, layout, grid.learned.pieces)
+    with limited(work.fill, config) as worker:
         return replace(record_each(blanks, worker, layout), learned=None)
-
-
-def train_and_search(name: str, config: Config, layout: Layout) -> Variants:
-    """Train a family's grid and search on from it, in one process that reads the text only once."""
-    return train_family(name, config, layout, partial(_further_sizes, config, layout))
 
 
 def _further_sizes(

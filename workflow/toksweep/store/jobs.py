@@ -14,27 +14,8 @@ class Plan:
     variants: list[str]
     baselines: list[str]
     notes: list[str]
-    dropped: dict[str, str] = field(default_factory=dict)  # by --quick: each variant, and why
-    # The jobs that train several families, and those families. Any other has a job of its own name.
-    shared: dict[str, list[str]] = field(default_factory=dict)
-
-    def job_of(self, family: str) -> str:
-        return next((job for job, its in self.shared.items() if family in its), family)
-
-    def families_in(self, job: str) -> list[str]:
-        return self.shared.get(job, [job])
-
-    def record_of(self, family: str) -> str:
-        """The name, within families/, of what was made for this family alone."""
-        job = self.job_of(family)
-        return family if job == family else f"{job}/{family}"
-
-
-@dataclass(frozen=True)
-class Dropped:
-    """dropped.json: the families that --quick leaves out, and why."""
-
-    families: dict[str, str]
+    # The variants of the grid that screening left out, each with the reason.
+    dropped: dict[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -49,14 +30,6 @@ class Finalists:
     """finalists.json"""
 
     variants: list[str]
-
-
-@dataclass(frozen=True)
-class RunIds:
-    """A sweep's runs in MLflow. With no parent, they are still to be logged."""
-
-    parent: str = ""
-    variants: dict[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

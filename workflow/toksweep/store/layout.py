@@ -11,7 +11,7 @@ ARTIFACTS = "mlartifacts"
 # All that a run may overwrite in a sweep's folder.
 OWN_NAMES = (
     *("corpus", "families", "searches", "baselines", "variants", "best", "logs"),
-    *("dropped.json", "plan.json", "contenders.json", "finalists.json", "leaderboard.csv"),
+    *("plan.json", "contenders.json", "finalists.json", "leaderboard.csv"),
     *("groups.csv", "verdict.json", "report.html", "manifest.json", "mlflow.json"),
     *(".state", ".snakemake"),
 )
@@ -38,7 +38,6 @@ class Layout:
     folder: Path
 
     corpus_digests = InFolder("corpus/digests.json")
-    dropped = InFolder("dropped.json")
     plan = InFolder("plan.json")
     contenders = InFolder("contenders.json")
     finalists = InFolder("finalists.json")
@@ -55,7 +54,6 @@ class Layout:
     request = InFolder(".state/request.json")
     # Stands for best/ in the workflow, since Snakemake deletes a job's outputs first.
     exported = InFolder(".state/exported")
-    logged_variants = InFolder(".state/logged_variants.json")
     lock = InFolder(".state/lock")
 
     @cached_property

@@ -1,15 +1,17 @@
 """Register a sweep's export under the alias `champion`."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 from mlflow import MlflowClient
 from mlflow.exceptions import MlflowException
 
-from toksweep.config.uri import REGISTRY_VARIABLE, redacted, registry_uri, why_unusable
+from toksweep.config.uri import REGISTRY_VARIABLE, redacted, registry_uri, sqlite_file, why_unusable
 from toksweep.errors import printable
 from toksweep.store.choice import EXPORTED, export_digest
 from toksweep.store.manifest import Results
 from toksweep.tracking.connection import TrackingError, connected
+from toksweep.tracking.moving import relocate_models
 
 ALIAS = "champion"
 
@@ -36,15 +38,17 @@ def upload_export(client: MlflowClient, run_id: str, results: Results) -> Export
     return Export(run_id, f"runs:/{run_id}/{folder}", tags)
 
 
-def crown(export: Export, sweep: str, tracking_uri: str) -> bool:
+def crown(export: Export, sweep: str, tracking_uri: str, moved: Mapping[str, str]) -> bool:
     """Register the export as champion, and return whether that worked.
 
-    Many servers have no registry, so a failure is only a warning.
+    `moved` is from `moved_runs`. Many servers have no registry, so a failure is only a warning.
     """
     uri = registry_uri(tracking_uri)
     if not (obstacle := why_unusable(uri)):
         try:
             with connected(uri) as client:
+                if moved and (store := sqlite_file(tracking_uri)):
+                    relocate_models(client, store, moved)
                 _register(client, export, name=sweep.replace(":", "-"))
         except TrackingError as error:
             obstacle = error.cause
@@ -67,9 +71,8 @@ def _register(client: MlflowClient, export: Export, name: str) -> None:
         if error.error_code != "RESOURCE_ALREADY_EXISTS":
             raise
     of_run = client.search_model_versions(f"run_id = '{export.run_id}'")
-    same = (
-        version for version in of_run if (version.name, version.source) == (name, export.source)
-    )
+    folder = export.source.rpartition("/")[2]  # The rest of a source changes if the store moves.
+    same = (v for v in of_run if v.name == name and v.source.endswith(f"/{folder}"))
     version = next(same, None) or client.create_model_version(
         name, export.source, export.run_id, export.tags
     )

@@ -16,9 +16,7 @@ from mlflow.entities import Dataset, DatasetInput, Experiment, InputTag, Metric,
 
 from toksweep.config.load import config_text
 from toksweep.config.uri import sqlite_file
-from toksweep.processes import side_by_side
 from toksweep.store.files import digest
-from toksweep.store.jobs import RunIds
 from toksweep.store.manifest import Results
 from toksweep.tracking.connection import all_pages, is_database
 from toksweep.tracking.contents import GROUP_PREFIX, RunContents, SweepContents
@@ -31,7 +29,6 @@ _CURVES = "toksweep.curves"
 _OURS = f"tags.`{_SWEEP}` != ''"
 _PARENT = "mlflow.parentRunId"
 _VALUE_CHARACTERS = 5000  # Every MLflow store takes a param or a tag of this length.
-_FEWEST_RUNS_TO_SHARE = 8  # For fewer, starting the writers takes longer than it saves.
 
 
 class Logger:
@@ -47,11 +44,8 @@ class Logger:
             CURRENT: "true",
         }
 
-    def has_runs(self) -> bool:
-        return bool(self.client.search_runs([self.experiment.experiment_id], _OURS, max_results=1))
-
-    def log_variants(self, writers: int = 1) -> RunIds:
-        """This needs neither the export nor the report. A new parent run is left empty."""
+    def log(self) -> tuple[str, dict[str, str]]:
+        """Return the id of the parent run, and the id of each variant's run."""
         name = self.results.config.name
         ours = list(all_pages(self.client.search_runs, [self.experiment.experiment_id], _OURS))
         parents = {run.data.tags[_SWEEP]: run for run in ours if VARIANT not in run.data.tags}
@@ -68,20 +62,17 @@ class Logger:
             place = {_PARENT: parent, VARIANT: variant}
             return self._write(_run_for(wanted, earlier[variant]), wanted, place)
 
-        # The first run stores the dataset that all share, and two writers would both try to.
-        first, rest = [*tried][:1], [*tried][1:]
-        writers = writers if len(rest) >= _FEWEST_RUNS_TO_SHARE else 1
-        ids = [*map(write, first), *side_by_side(write, rest, writers)]
-        children = dict(zip(tried, ids, strict=True))
+        children = {variant: write(variant) for variant in tried}
         current = {parent, *children.values()}
         for run in ours:
             if run.info.run_id not in current and run.data.tags.get(CURRENT) != "false":
                 if run.info.status == "RUNNING":  # A sweep with other settings was stopped.
                     self.client.set_terminated(run.info.run_id, "KILLED")
                 self.client.set_tag(run.info.run_id, CURRENT, "false")
-        return RunIds(parent, children)
+        self._log_parent(parent)
+        return parent, children
 
-    def log_parent(self, run_id: str) -> None:
+    def _log_parent(self, run_id: str) -> None:
         config = self.results.config
         self._write(self.client.get_run(run_id), self.contents.parent(), {})
         self.client.log_text(run_id, config_text(config), "config.yaml")

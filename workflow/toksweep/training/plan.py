@@ -1,6 +1,5 @@
 """Turn the grid into the list of variants that make sense for this corpus."""
 
-from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import product, starmap
@@ -11,16 +10,13 @@ from toksweep.config.schema import Config
 from toksweep.corpus.census import check_known_units
 from toksweep.errors import InputError, printable
 from toksweep.store.corpus import Prepared
-from toksweep.store.jobs import Dropped, Plan
+from toksweep.store.jobs import Plan
 from toksweep.store.summary import Summary
 from toksweep.training.algorithms import algorithm_named
 from toksweep.training.extension.family import extension_sizes, require_something_to_learn
 from toksweep.training.names import EXTEND, KMER, Family, Variant
-from toksweep.training.sizes import grid_sizes, is_size_free, smallest_size
+from toksweep.training.sizes import grid_sizes, smallest_size
 from toksweep.training.strategies import STRATEGIES
-
-_SMALL_TEXT_BYTES = 1_000_000
-_TINY_TEXT_BYTES = 250_000
 
 
 def make_plan(config: Config, corpus: Prepared) -> Plan:
@@ -45,46 +41,27 @@ def make_plan(config: Config, corpus: Prepared) -> Plan:
         for family, balance, size in product(families, balances, sizes)
     ]
     variants += [Family(KMER).variant(k).name for k in sorted(set(config.sweep.kmers or ()))]
-    plan = Plan(variants, list(baseline_sources(config)), notes)
-    return replace(plan, shared=_shared_jobs(families_of(plan), corpus))
-
-
-def without(dropped: Dropped, plan: Plan) -> Plan:
-    reasons = {
-        name: dropped.families.get(Variant.named(name).family.name) for name in plan.variants
-    }
-    kept = [name for name, reason in reasons.items() if not reason]
-    note = f"--quick keeps {len(kept)} of the grid's {len(plan.variants)} variants."
-    return Plan(kept, plan.baselines, [*plan.notes, note], {n: r for n, r in reasons.items() if r})
+    return Plan(variants, list(baseline_sources(config)), notes)
 
 
 def families_of(plan: Plan) -> list[Family]:
     return list(dict.fromkeys(Variant.named(name).family for name in plan.variants))
 
 
-def jobs_of(plan: Plan) -> list[str]:
-    return list(dict.fromkeys(plan.job_of(family.name) for family in families_of(plan)))
+def sizes_of(family: Family, plan: Plan) -> list[int]:
+    """The largest comes first, because the smaller sizes are made from it."""
+    planned = map(Variant.named, plan.variants)
+    return sorted((variant.size for variant in planned if variant.family == family), reverse=True)
 
 
-def _shared_jobs(families: list[Family], corpus: Prepared) -> dict[str, list[str]]:
-    """On a small text, starting Python takes as long as a light family, so those share jobs."""
-    size, has_words = corpus.raw_file("train").stat().st_size, corpus.summary.has_spaces
-    if size > _SMALL_TEXT_BYTES:
-        return {}
-    light = [family for family in families if _is_light(family, has_words=has_words)]
-    # Two jobs spread better over the cores, unless heavy ones fill those and there is little work.
-    is_split = has_words and (light == families or size > _TINY_TEXT_BYTES)
-    jobs = defaultdict(list)
-    for family in light:
-        is_apart = is_split and family.strategy == "whitespace"
-        jobs["light-whitespace" if is_apart else "light"].append(family.name)
-    return {job: names for job, names in jobs.items() if len(names) > 1}
-
-
-def _is_light(family: Family, *, has_words: bool) -> bool:
-    """Unigram is light only where it sees distinct words, or one symbol for each word."""
-    sees_words = has_words and family.strategy in ("whitespace", "atomic")
-    return family.algorithm != "unigram" or sees_words
+def jobs_that_may_train(variant: str, plan: Plan, config: Config) -> list[str]:
+    """The outputs of the jobs that must run before this variant is known to exist or not."""
+    family = variant.rpartition("-")[0]
+    if variant in plan.variants:
+        return [f"families/{family}.json"]
+    is_planned = any(family == planned.name for planned in families_of(plan))
+    is_searched = is_planned and config.sweep.vocab_sizes == "auto"
+    return [f"families/{family}.json", f"searches/{family}.json"] if is_searched else []
 
 
 def why_impossible(family: Family) -> str | None:
@@ -128,12 +105,7 @@ def _distinct_strategies(config: Config, summary: Summary) -> tuple[list[str], l
 
 def _sizes(config: Config, corpus: Prepared) -> list[int]:
     listed = config.sweep.vocab_sizes
-    if not isinstance(listed, str):
-        return sorted(set(listed))
-    grid = grid_sizes(config, corpus.inventory)
-    # Atomic is seldom best at the largest size, and the search gets there if the one below leads.
-    is_spared = config.sweep.quick and "atomic" in config.sweep.strategies and is_size_free(config)
-    return grid[:-1] if is_spared else grid
+    return grid_sizes(config, corpus.inventory) if isinstance(listed, str) else sorted(set(listed))
 
 
 def _families(strategies: list[str], config: Config) -> list[Family]:
