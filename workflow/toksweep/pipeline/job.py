@@ -7,7 +7,9 @@ import multiprocessing
 import os
 import sys
 import tempfile
+import threading
 from collections.abc import Sequence
+from multiprocessing.connection import wait
 from pathlib import Path
 
 from toksweep.pipeline.request import Request
@@ -15,6 +17,9 @@ from toksweep.processes import exit_with_parent, use_threads
 
 # The fork server listens on a socket in the temporary folder, and a socket's path must be short.
 _LONGEST_TEMPORARY_PATH = 70
+# Snakemake calls `run_job` from several threads. Starting a process also collects the exit
+# statuses of finished ones, and a status that two threads read at once is lost.
+_EXIT_STATUSES = threading.Lock()
 
 
 def run_job(rule: str, names: Sequence[str], log: Path, threads: int) -> int:
@@ -28,9 +33,12 @@ def run_job(rule: str, names: Sequence[str], log: Path, threads: int) -> int:
     else:
         new_process = multiprocessing.get_context("spawn").Process  # type: ignore[assignment]
     process = new_process(target=_job, args=(rule, names, log, threads))
-    process.start()
-    process.join()
-    return process.exitcode or 0
+    with _EXIT_STATUSES:
+        process.start()
+    wait([process.sentinel])
+    with _EXIT_STATUSES:
+        process.join()
+        return process.exitcode or 0
 
 
 def _job(rule: str, names: Sequence[str], log: Path, threads: int) -> None:
