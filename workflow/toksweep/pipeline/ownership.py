@@ -4,6 +4,7 @@ A sweep writes only in a folder that is new or provably a sweep's, never over on
 inputs, and not over the results of another corpus unless the user chose the name.
 """
 
+import os
 import shlex
 from collections.abc import Sequence
 from pathlib import Path
@@ -27,9 +28,10 @@ def require_own_folder(layout: Layout) -> None:
 
 
 def require_inputs_elsewhere(request: Request, config_files: Sequence[Path]) -> None:
-    folder = request.layout.folder
-    for file in (*map(Path, request.corpus_files | request.baseline_files), *config_files):
-        if any(file.resolve().is_relative_to((folder / name).resolve()) for name in OWN_NAMES):
+    # A corpus may have many thousands of files, and strings compare far faster than Paths.
+    written = tuple(f"{(request.layout.folder / name).resolve()}{os.sep}" for name in OWN_NAMES)
+    for file in (*request.corpus_files, *request.baseline_files, *config_files):
+        if f"{os.path.realpath(file)}{os.sep}".startswith(written):
             raise InputError(
                 f"{file} is an input, and this sweep would overwrite it. "
                 "Copy it elsewhere, or choose another folder: --set name=other"
