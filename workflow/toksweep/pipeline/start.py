@@ -31,7 +31,7 @@ from toksweep.store.files import digest, file_digest, write_text
 from toksweep.store.layout import Layout
 from toksweep.training.extension.base import Base
 from toksweep.training.plan import check_grid
-from toksweep.training.pretrained import baseline_file
+from toksweep.training.pretrained import files_read
 from toksweep.version import __version__
 
 _GRACE_SECONDS = 2  # The processes of a killed run take a moment to end.
@@ -117,7 +117,8 @@ def locked(layout: Layout) -> Iterator[None]:
 
 def _request_for(config: Config, out: Path) -> Request:
     """Take note of what the sweep will read: its files' digests, and its libraries' versions."""
-    baselines = [baseline_file(path) for path in map(Path, config.baselines) if path.is_absolute()]
+    local = [path for path in map(Path, config.baselines) if path.is_absolute()]
+    baselines = [file for path in local for file in files_read(path)]
     libraries = [*_LIBRARIES, *["torch"] * config.confirm.enabled]
     base = _base_files(config)
     read = [*_corpus_files(config), *base.values()]

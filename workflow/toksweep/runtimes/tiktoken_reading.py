@@ -1,6 +1,7 @@
 """Read a tiktoken file as the tokenizer.json that gives the same ids."""
 
 import base64
+import re
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -15,6 +16,7 @@ from toksweep.units import word_patterns
 from toksweep.units.components import BYTE_LETTERS
 
 SUFFIX = ".tiktoken"
+_FIRST_LINE = re.compile(rb"(\xef\xbb\xbf)?[A-Za-z0-9+/]+=* \d+\r?\n")
 
 _CONTRACTION = r"(?i:'s|'t|'re|'ve|'m|'ll|'d)"
 _UPPER, _LOWER = r"[\p{Lu}\p{Lt}\p{Lm}\p{Lo}\p{M}]", r"[\p{Ll}\p{Lm}\p{Lo}\p{M}]"
@@ -35,6 +37,16 @@ _OPENAI_PATTERNS = {
 class _Settings:
     pat_str: str
     special_tokens: dict[str, int] = field(default_factory=dict)
+
+
+def is_ranks_file(file: Path) -> bool:
+    """The name alone does not tell, since Llama 3 calls its file of ranks tokenizer.model."""
+    with file.open("rb") as opened:
+        return file.suffix == SUFFIX or starts_with_a_rank(opened.read(1000))
+
+
+def starts_with_a_rank(content: bytes) -> bool:
+    return bool(_FIRST_LINE.match(content))
 
 
 def as_tokenizer_json(ranks_file: Path) -> str:
@@ -82,7 +94,10 @@ def _settings_of(ranks_file: Path) -> _Settings:
     file = ranks_file.with_name(TIKTOKEN_SETTINGS)
     way_out = 'Write {"pat_str": PATTERN, "special_tokens": {TOKEN: ID}}'
     if not file.is_file():
-        raise InputError(f"{ranks_file} does not hold its word pattern. {way_out} to {file}")
+        raise InputError(
+            f"{ranks_file} is a tiktoken file, which does not hold its word pattern. "
+            f"{way_out} to {file}"
+        )
     try:
         return TypeAdapter(_Settings).validate_json(file.read_text("utf-8-sig", "replace"))
     except ValidationError as error:

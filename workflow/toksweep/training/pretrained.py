@@ -7,14 +7,17 @@ from pathlib import Path
 from typing import Any
 
 from toksweep.errors import InputError
-from toksweep.store.choice import SENTENCEPIECE, TOKENIZER
+from toksweep.runtimes.tiktoken_reading import SUFFIX, as_tokenizer_json, is_ranks_file
+from toksweep.store.choice import SENTENCEPIECE, TIKTOKEN_RANKS, TIKTOKEN_SETTINGS, TOKENIZER
 from toksweep.training.hub import HOW_TO_CONVERT, download
 
 
 def baseline_file(path: Path) -> Path:
     """The tokenizer at a path, which may be its folder."""
-    # SentencePiece's file has many names, such as spiece.model and sentencepiece.bpe.model.
-    models = sorted(path.glob("*.model")) if path.is_dir() else []
+    if path.name == TIKTOKEN_SETTINGS:
+        path = path.with_name(TIKTOKEN_RANKS)
+    # These files have many names, such as spiece.model, sentencepiece.bpe.model and qwen.tiktoken.
+    models = sorted([*path.glob("*.model"), *path.glob(f"*{SUFFIX}")]) if path.is_dir() else []
     for file in (path, path / TOKENIZER, path / SENTENCEPIECE, *models * (len(models) == 1)):
         if file.is_file():
             return file
@@ -23,7 +26,16 @@ def baseline_file(path: Path) -> Path:
         raise InputError(f"{path}: several tokenizers are there ({names}). Name one of them.")
     if any(path.glob("vocab.*")):
         raise InputError(f"{path} has a vocabulary, but no tokenizer.json. {HOW_TO_CONVERT}")
-    raise InputError(f"{path}: no tokenizer there. Name a tokenizer.json or a .model file.")
+    raise InputError(
+        f"{path}: no tokenizer there. Name a tokenizer.json, a .model or a {SUFFIX} file."
+    )
+
+
+def files_read(path: Path) -> list[Path]:
+    """Every file that `fetch` reads for the tokenizer at a path."""
+    file = baseline_file(path)
+    settings = file.with_name(TIKTOKEN_SETTINGS)
+    return [file, settings] if settings.is_file() and is_ranks_file(file) else [file]
 
 
 def fetch(source: Any) -> tuple[str, bytes]:
@@ -48,6 +60,8 @@ def fetch(source: Any) -> tuple[str, bytes]:
     file = locate(source)
     if not (content := file.read_bytes()):
         raise InputError(f"{file} is empty, and so no tokenizer. Copy it again.")
+    if is_ranks_file(file):
+        return TOKENIZER, as_tokenizer_json(file).encode()
     return SENTENCEPIECE if file.suffix == ".model" else TOKENIZER, content
 
 
@@ -59,6 +73,6 @@ def locate(
     is_path = isinstance(source, os.PathLike) or name.startswith(".") or path.is_absolute()
     # `org/repo/subfolder` is a mistyped path if there is a folder named `org`.
     is_below_a_folder = len(path.parts) > 2 and Path(path.parts[0]).is_dir()
-    if is_path or is_below_a_folder or path.exists() or path.suffix in (".json", ".model"):
+    if is_path or is_below_a_folder or path.exists() or path.suffix in (".json", ".model", SUFFIX):
         return baseline_file(path)
     return download(name, beside, needed)

@@ -1,7 +1,6 @@
 """The pretrained tokenizer that is to be extended, and the way in which it writes text."""
 
 import json
-import re
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 from operator import itemgetter
@@ -12,6 +11,7 @@ from typing import Any
 from tokenizers import AddedToken, Tokenizer, decoders
 
 from toksweep.errors import InputError, excerpt
+from toksweep.runtimes.tiktoken_reading import starts_with_a_rank
 from toksweep.store.base_files import KEPT_OF_A_BASE
 from toksweep.store.choice import TOKENIZER, TOKENIZER_CONFIG
 from toksweep.training.extension.auto_tokenizer import MODEL_CONFIG, AutoLoading
@@ -24,7 +24,6 @@ from toksweep.units.markers import SPACE
 _BESIDE = (TOKENIZER_CONFIG, MODEL_CONFIG, *KEPT_OF_A_BASE)
 _EXTENDABLE = "byte-level BPE, BPE with byte fallback, Unigram and WordPiece"
 _FROM_BYTES = decoders.ByteLevel().decode
-_TIKTOKEN_LINE = re.compile(rb"[A-Za-z0-9+/]+=* \d+\r?\n")
 
 
 class Base:
@@ -248,7 +247,7 @@ def base_files(source: str | PathLike[str], *, to_export: bool = True) -> dict[s
 
 
 def _require_tokenizer_json(file_name: str, start: bytes, name: str) -> None:
-    if _TIKTOKEN_LINE.match(start):  # Llama 3 names such a file tokenizer.model.
+    if starts_with_a_rank(start):
         kind = "a tiktoken file"
     elif b'"default_vocab_size"' in start[:1000] or file_name.startswith("tekken"):
         kind = "Mistral's tekken.json"
