@@ -73,6 +73,11 @@ def test_a_sentence_that_ends_in_a_file_name_is_text(line):
     assert given_records(line) == given_records([line]) == [line]
 
 
+@pytest.mark.parametrize("line", ["请打开report.csv", "See data/a.json", "https://a.org/b.json"])
+def test_a_list_may_hold_other_text_that_ends_in_a_file_name(line):
+    assert given_records([line]) == [line]
+
+
 @pytest.mark.parametrize("molecule", ["C/C=C/C", "CC.Cl", "c1ccccc1/C", "CO.c1ccccc1"])
 def test_a_molecule_is_no_path(molecule):
     tokenizer = toksweep.train(molecule)

@@ -171,7 +171,11 @@ def files_by_split(folder, corpus, **settings):
         ("de/train.txt en/train.txt", "de/dev.txt en/dev.txt", "en/devtest.txt"),
         ("contest.txt training_set/a.txt training_set/b.txt", "", "test_set/a.txt"),
         ("train/a.py", "", "test/a.py"),
+        ("trainSet.txt", "devset.txt", "holdout/a.txt"),
+        ("train-0-of-1.txt unsup-0-of-2.txt unsup-1-of-2.txt", "", "test-0-of-1.txt"),
+        ("corpus.txt", "valid.txt", "test.txt"),
         # These hold no splits.
+        ("a.txt needs/dev.txt needs/test.txt", "", ""),
         ("a.txt b.txt blood-test.txt train-times.txt", "", ""),
         ("dev.txt test.txt", "", ""),
         ("test.py train.py", "", ""),

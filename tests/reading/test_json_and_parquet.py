@@ -127,8 +127,16 @@ THOUGHT, ANSWER = {"type": "thinking", "thinking": "Hm"}, {"type": "text", "text
         ({"parts": [{"functionCall": {"name": "add", "args": {"a": 1.5}}}]}, [*CALL.values()]),
         ({"content": [{"type": "tool_result", "content": [ANSWER]}]}, ["Yes"]),
         ({"role": "tool", "content": {"sum": [3, 4]}}, ['{"sum": [3, 4]}']),
+        ({"role": "tool", "content": [3, 4]}, ["[3, 4]"]),
+        ({"content": [{"type": "function_call_output", "output": {"sum": 7}}]}, ['{"sum": 7}']),
+        ({"content": "Yes", "thought": "Hm"}, ["Hm", "Yes"]),
+        ({"parts": [{"text": "Hm", "thought": True}]}, ["Hm"]),
+        ({"parts": [{"executableCode": {"code": "3 + 4"}}]}, ["3 + 4"]),
+        ({"tool_calls": [{"name": "add", "parameters": {"a": 1.5}}]}, [*CALL.values()]),
+        ({"content": [{"toolUse": {"name": "add", "input": {"a": 1.5}}}]}, [*CALL.values()]),
+        ({"content": [{"reasoningContent": {"reasoningText": {"text": "Hm"}}}]}, ["Hm"]),
     ],
-    ids=range(12),
+    ids=range(20),
 )
 def test_chat_gives_all_that_a_model_is_trained_on(tmp_path, fields, expected):
     messages = [{"role": "assistant"} | fields]
@@ -139,6 +147,15 @@ def test_chat_gives_all_that_a_model_is_trained_on(tmp_path, fields, expected):
         records, reading = read_file(tmp_path, name, content)
         assert [record.text for record in records] == expected * 2
         assert not reading.passed_over
+
+
+def test_the_tools_beside_a_conversation_are_read_as_json(tmp_path):
+    tool = {"type": "function", "function": {"name": "add", "description": "Adds two numbers."}}
+    content = f"{json.dumps({'messages': chat('A'), 'tools': [tool] * 2})}\n" * 2
+    with pytest.raises(InputError, match=r"--set corpus\.column=messages"):
+        exactly(tmp_path, "a.jsonl", content)
+    texts = exactly(tmp_path, "a.jsonl", content, column=["tools", "messages"])
+    assert texts == [json.dumps(tool), json.dumps(tool), "A"] * 2
 
 
 def test_what_chat_leaves_out_is_counted(tmp_path):

@@ -148,6 +148,13 @@ def test_conllu_plus_has_the_fields_that_it_declares(tmp_path):
         exactly(tmp_path, "a.conllup", f"{plus}\n# global.columns = UPOS FORM\nX\ty\n")
 
 
+def test_a_word_that_lacks_the_chosen_field_is_refused(tmp_path):
+    plus = "# global.columns = FORM UPOS MISC\nGo\tVERB\t_\non\n"
+    assert exactly(tmp_path, "a.conllup", plus) == ["Go on"]
+    with pytest.raises(InputError, match=r"sentence 1: .*a word has no field 'upos'"):
+        exactly(tmp_path, "a.conllup", plus, column="upos")
+
+
 def test_only_space_after_itself_joins_two_words(tmp_path):
     first, second = "CorrectSpaceAfter=No", "Typo=Yes|SpaceAfter=No"
     content = word("1", "a", misc=first) + word("2", "b", misc=second) + word("3", "c")

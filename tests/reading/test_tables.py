@@ -176,6 +176,12 @@ def test_the_last_rows_of_a_table_are_text_unless_they_are_its_total(
     assert reading.passed_over.get("row of totals below the table", 0) == left_out
 
 
+def test_a_markdown_code_block_around_a_table_is_not_text(tmp_path):
+    content = '```csv\ntext,n\nA B,0\n"C\n```\nD",1\n```\n\n'
+    assert exactly(tmp_path, "a.csv", content, column="text") == ["A B", "C\n```\nD"]
+    assert exactly(tmp_path, "a.csv", "```\ntext\nA B\n```") == ["A B"]
+
+
 CELL = st.text('ab1 ,;|\t"\né', max_size=6).map(str.strip) | st.sampled_from(
     ["1", "2", "text", "a;", "A B", ""]
 )

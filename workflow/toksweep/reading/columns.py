@@ -10,6 +10,7 @@ from typing import NamedTuple
 from toksweep.config.schema import Corpus
 from toksweep.errors import InputError, excerpt, nearest
 
+_TEXT_NAMES = ("text", "content", "messages", "conversations")
 _NUMBER = re.compile(r"\s*[-+]?\d[\d.,]*([eE][-+]?\d+)?\s*")
 
 
@@ -127,8 +128,12 @@ def no_column(place: str, names: Sequence[str], column: str, key: str = "column"
 
 
 def likeliest_text(names: Sequence[str], sample: Sequence[Sequence[str]]) -> int:
-    """The column with the most characters outside numbers."""
-    return max(range(len(names)), key=lambda n: sum(map(len, _texts(sample, n))))
+    """The column to suggest: one that is named like text, or else the one with the most text."""
+
+    def likelihood(n: int) -> tuple[bool, int]:
+        return _folded(names[n]) in _TEXT_NAMES, sum(map(len, _texts(sample, n)))
+
+    return max(range(len(names)), key=likelihood)
 
 
 def _only_column(

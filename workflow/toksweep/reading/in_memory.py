@@ -68,8 +68,13 @@ def _names_a_path(text: str) -> bool:
 
 
 def _is_a_corpus_name(text: str) -> bool:
-    """Such as `DATA.TXT` or `data/*.csv`. With a space, it is a sentence that ends in a name."""
-    return len(text.split()) == 1 and has_known_suffix(Path(text))
+    """Whether text that names no existing file is still meant as one, such as `data/*.csv`.
+
+    A sentence may end in a file's name, and a sentence in Chinese has no spaces to show that it is
+    one. So only a single word of ASCII counts.
+    """
+    is_one_word = text.isascii() and len(text.split()) == 1
+    return is_one_word and "://" not in text and has_known_suffix(Path(text))
 
 
 def _is_a_file(text: str) -> bool:

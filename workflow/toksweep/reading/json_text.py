@@ -19,6 +19,8 @@ _AFTER_ITEM = re.compile(r"\s*([,\]])")
 class Number(str):
     """A JSON number as it was written, so that 1.50 does not become 1.5."""
 
+    __slots__ = ()  # A document may hold millions of numbers.
+
 
 class _RepeatedKeyError(ValueError):
     pass

@@ -12,17 +12,22 @@ _SPLIT_OF_WORD = {
     **dict.fromkeys(("train", "training"), "train"),
     **dict.fromkeys(("validation", "valid", "val", "dev"), "validation"),
     **dict.fromkeys(("test", "testing", "devtest", "eval", "evaluation"), "test"),
+    **dict.fromkeys(("heldout", "holdout"), "test"),
 }
+_SPLIT_OF_WORD |= {f"{word}set": split for word, split in _SPLIT_OF_WORD.items()}
+_ANY_SPLIT = re.compile("|".join(_SPLIT_OF_WORD), re.IGNORECASE)
 _WORD = re.compile(r"[^\W\d_]+")  # A digit ends a word too, as in `test2016`.
+_SHARD = re.compile(r"[-_]?\d.*")  # the end of `test-00000-of-00002`
 
 
 def own_splits(files: Sequence[Path]) -> dict[str, list[str]]:
     """The settings that hold out a dataset's splits, such as `{"corpus.test": ["ds/test.txt"]}`.
 
-    Names count only where most of the remaining bytes are named as training text. A repository's
-    `test/` folder, or a document called `blood-test.txt`, is therefore no split.
+    A repository's `test/` folder, or a document called `blood-test.txt`, is no split. So names
+    count only if most of the remaining bytes are named as training text, or if two splits have
+    files that are named after nothing else, such as `valid.txt` and `test.txt`.
     """
-    if len(files) < 2 or not any("train" in str(file).lower() for file in files):
+    if len(files) < 2 or not _ANY_SPLIT.search("\n".join(map(str, files))):
         return {}
     depth = len(Path(os.path.commonpath([file.parent for file in files])).parts)
     members: dict[str, dict[Path, list[Path]]] = defaultdict(lambda: defaultdict(list))
@@ -30,7 +35,9 @@ def own_splits(files: Sequence[Path]) -> dict[str, list[str]]:
         split, parts = _named_split(file, depth)
         members[split][Path(*file.parts[:parts])].append(file)
     sizes = {split: sum(map(size_of, places.values())) for split, places in members.items()}
-    if sizes.get("train", 0) <= sizes.get("", 0):
+    named, unnamed = sizes.get("train", 0), sizes.get("", 0)
+    plainly_named = {_plain_split(file) for file in files if len(file.parts) == depth + 1} - {""}
+    if named <= unnamed and not (unnamed and len(plainly_named) >= 2):
         return {}
     return {
         f"corpus.{split}": [
@@ -39,6 +46,12 @@ def own_splits(files: Sequence[Path]) -> dict[str, list[str]]:
         for split in ("validation", "test")
         if sizes.get(split)
     }
+
+
+def _plain_split(file: Path) -> str:
+    """The split that is the file's whole name, apart from a shard's number and the extensions."""
+    stem = _SHARD.sub("", file.name.lower().partition(".")[0])
+    return "" if is_code(file) else _SPLIT_OF_WORD.get(stem, "")
 
 
 def _named_split(file: Path, depth: int) -> tuple[str, int]:

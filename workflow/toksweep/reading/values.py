@@ -7,9 +7,10 @@ from typing import Any, NamedTuple
 
 from toksweep.config import limits
 from toksweep.errors import InputError, excerpt
-from toksweep.reading.chat import is_message, message_texts
+from toksweep.reading.chat import is_message, is_tool_definition, message_texts
 from toksweep.reading.columns import Item
 from toksweep.reading.decoding import SET_ENCODING, is_unicode
+from toksweep.reading.json_text import written
 from toksweep.reading.log import ReadingLog
 
 _ROWS_SAMPLED = 200
@@ -66,6 +67,8 @@ def _texts(value: Any, encoding: str | None, log: ReadingLog, *, apart: bool) ->
         return [_spelled(value, encoding)]
     if is_message(value) or (isinstance(value, list) and any(map(is_message, value))):
         return [_joined(text, encoding) for text in message_texts(value, log)]
+    if is_tool_definition(value):
+        return [_spelled(written(value), encoding)]
     if isinstance(value, list) and (apart or any(isinstance(v, list | dict) for v in value)):
         return [text for inner in value for text in _texts(inner, encoding, log, apart=False)]
     return [_joined(value, encoding)]

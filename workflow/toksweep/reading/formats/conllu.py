@@ -45,7 +45,7 @@ def read(path: Path, corpus: Corpus, log: ReadingLog) -> Iterator[Item]:
             cells = [name and _column(sentence, name, document) for name in labels]
             yield Item(number := number + 1, texts, *cells)
     except (ParseException, KeyError) as error:
-        cause = f"it has no field {error}" if isinstance(error, KeyError) else str(error)
+        cause = f"a word has no field {error}" if isinstance(error, KeyError) else str(error)
         raise InputError(
             f"{path}, sentence {number + 1}: not valid CoNLL-U ({cause.rstrip('.')}). "
             "Repair it, or set corpus.format."
@@ -86,7 +86,13 @@ def _column(sentence: Any, name: str, document: str) -> str:
         return sentence.metadata.get(name) or ""
     if name == "text":
         return sentence.metadata.get(name) or _spelled_out(sentence)
-    return " ".join(str(word[name]) for word in sentence if isinstance(word["id"], int))
+    return " ".join(_field(word, name) for word in sentence if isinstance(word["id"], int))
+
+
+def _field(word: Any, name: str) -> str:
+    if (value := word.get(name)) is None:
+        raise KeyError(name)
+    return str(value)
 
 
 def _spelled_out(sentence: Any) -> str:
@@ -95,7 +101,7 @@ def _spelled_out(sentence: Any) -> str:
     for word in sentence:
         first, kind, last = (word["id"], "-", 0) if isinstance(word["id"], int) else word["id"]
         if kind == "-" and first > written_up_to:
-            is_joined = "SpaceAfter=No" in word.get("misc", "").split("|")
-            text += word["form"] if is_joined else f"{word['form']} "
+            is_joined = "SpaceAfter=No" in (word.get("misc") or "").split("|")
+            text += _field(word, "form") + ("" if is_joined else " ")
             written_up_to = last
     return text.rstrip(" ")

@@ -26,6 +26,7 @@ from toksweep.reading.rows import (
 _SEPARATORS = {",": "commas", "\t": "tabs", ";": "semicolons", "|": "bars"}
 _BY_SUFFIX = {".csv": ",", ".tsv": "\t", ".tab": "\t"}
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?\1*\n?', re.IGNORECASE)
+_OPENING_FENCE = re.compile(r"```\w*\s*")  # of a table that was copied from Markdown
 _QUOTED_CELL = re.compile(r'"(?:[^"]|"")*+"')
 _HEAD_LINES = 2000
 
@@ -41,11 +42,14 @@ def read(path: Path, corpus: Corpus, log: ReadingLog) -> Iterator[Item]:
 
 
 def _items(path: Path, corpus: Corpus, log: ReadingLog) -> Iterator[Item]:
-    hint = _EXCEL_HINT.fullmatch(next(lines_with_ends(path, corpus.encoding), ""))
+    first_line = next(lines_with_ends(path, corpus.encoding), "")
+    hint = _EXCEL_HINT.fullmatch(first_line)
+    closing_fence = _closing_fence(path, corpus) if _OPENING_FENCE.fullmatch(first_line) else 0
+    not_rows = {1, closing_fence} if hint or closing_fence else set()
 
     def lines() -> Iterator[str]:
-        for n, line in enumerate(lines_with_ends(path, corpus.encoding)):
-            yield "" if hint and n == 0 else line
+        for number, line in enumerate(lines_with_ends(path, corpus.encoding), 1):
+            yield "" if number in not_rows else line
 
     def head(separator: str, quoted: bool | None) -> list[TableRow]:
         start = islice(lines(), _HEAD_LINES)  # An open quote must not run on to the file's end.
@@ -68,6 +72,13 @@ def _items(path: Path, corpus: Corpus, log: ReadingLog) -> Iterator[Item]:
     form = f"a table separated by {_SEPARATORS.get(separator, repr(separator))}"
     table.announce(f"{form}, no quoting" if quoted is False else form, start, corpus, log)
     yield from table.items(_rows(lines(), separator, quoted=quoted is not False), log, separator)
+
+
+def _closing_fence(path: Path, corpus: Corpus) -> int:
+    """The number of the line that closes a Markdown code block around the table, or else 0."""
+    lines = enumerate(map(str.strip, lines_with_ends(path, corpus.encoding)), 1)
+    number, last_line = max((number, line) for number, line in lines if line)
+    return number if last_line == "```" else 0
 
 
 def _rows(
