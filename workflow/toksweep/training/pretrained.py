@@ -69,10 +69,16 @@ def locate(
     source: str | os.PathLike[str], beside: Sequence[str] = (), needed: Container[str] = ()
 ) -> Path:
     """A tokenizer's file. From the hub, the files in `beside` come with it, as `download` says."""
+    if is_path(source):
+        return baseline_file(Path(source).expanduser())
+    return download(os.fspath(source), beside, needed)
+
+
+def is_path(source: str | os.PathLike[str]) -> bool:
+    """Whether the user means a file or a folder, and not a name on the hub."""
     path, name = Path(source).expanduser(), os.fspath(source)
-    is_path = isinstance(source, os.PathLike) or name.startswith(".") or path.is_absolute()
+    if isinstance(source, os.PathLike) or name.startswith(".") or path.is_absolute():
+        return True
     # `org/repo/subfolder` is a mistyped path if there is a folder named `org`.
     is_below_a_folder = len(path.parts) > 2 and Path(path.parts[0]).is_dir()
-    if is_path or is_below_a_folder or path.exists() or path.suffix in (".json", ".model", SUFFIX):
-        return baseline_file(path)
-    return download(name, beside, needed)
+    return is_below_a_folder or path.exists() or path.suffix in (".json", ".model", SUFFIX)

@@ -163,9 +163,9 @@ class Base:
         """The id of each entry that the base lacks, with the base's ids for the same text."""
         added = sorted((n, e) for e, n in extended.get_vocab().items() if e not in self.ids)
         as_text = extended.get_added_tokens_decoder()  # These are not spelled as entries are.
-        return {n: self._ids_for(self.spelled(e) if n in as_text else e) for n, e in added}
+        return {n: self.ids_for(self.spelled(e) if n in as_text else e) for n, e in added}
 
-    def _ids_for(self, piece: str) -> list[int]:
+    def ids_for(self, piece: str) -> list[int]:
         """The base's own ids for the text of a new entry, with no space or template put around."""
         model = self.tokenizer.model
         if prefix := self.model.continuing_prefix:
