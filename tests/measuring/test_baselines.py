@@ -7,6 +7,13 @@ from tokenizers import Tokenizer, decoders, models, pre_tokenizers, trainers
 
 import toksweep as api
 from driving import ONE, command, motif_lines, scheduled
+from toksweep.config.baselines import baseline_sources
+from toksweep.config.schema import Config
+
+
+@pytest.mark.parametrize("path", ["/r/x/best", "/r/x/best/tokenizer.json", "/r/x/tokenizer.model"])
+def test_an_export_is_named_after_the_folder_around_it(path):
+    assert list(baseline_sources(Config(baselines=[path]))) == ["baseline-x"]
 
 
 def test_files_that_users_have_join_the_table_and_a_lossy_one_shows(tmp_path, corpus):

@@ -13,7 +13,10 @@ def baseline_sources(config: Config) -> dict[str, str]:
     sources: dict[str, str] = {}
     for source in dict.fromkeys(filter(None, [config.extend.base, *config.baselines])):
         path = Path(source)
-        label = path.parent.name if path.stem == "tokenizer" else path.name
+        # Every export has the same names, so only the folder around it tells them apart.
+        while (path.stem == "tokenizer" or path.name == "best") and path.parent.name:
+            path = path.parent
+        label = path.name
         name = f"{BASELINE}-{re.sub(r'[^A-Za-z0-9_.]+', '-', label)[:80]}"
         while name in sources:
             name += f"-{len(sources) + 1}"

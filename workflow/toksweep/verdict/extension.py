@@ -3,7 +3,6 @@
 import json
 from collections.abc import Iterator, Sequence
 
-from toksweep.config.baselines import base_name
 from toksweep.config.objectives import EFFECTIVE_FERTILITY
 from toksweep.config.schema import Config
 from toksweep.measuring.metrics.for_model import further_tokens
@@ -40,7 +39,8 @@ def how_many(ranking: Ranking, winner: Row, config: Config, summary: Summary | N
 def findings(
     rows: Sequence[Row], ranking: Ranking, winner: Row, config: Config, layout: Layout
 ) -> Iterator[str]:
-    base = next((r for r in rows if r.variant == base_name(config) and r.status == "ok"), None)
+    # Of the baselines, only the base is measured as an extension is.
+    base = next((row for row in rows if row.is_baseline and row.has("added")), None)
     if base:
         yield _against_base(winner, base)
     count = f"{winner['rare_entries']:,}" if winner["rare_entries"] else "None"
