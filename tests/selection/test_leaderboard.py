@@ -8,7 +8,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from driving import ROOT, measured, prepared, write_corpus
@@ -183,10 +183,16 @@ def test_a_leaderboard_that_is_cut_anywhere_is_refused(two):
             read_leaderboard(layout.leaderboard, [each.variant for each in rows])
 
 
-@given(st.text(alphabet="'=+-@\t\r\n\",0 é\u2028"))
+@given(st.text(alphabet="'=+-@\t\r\n\",;0 é\u2028"))
+@example("a;=1+2")
+@example('a;"=1+2')
 def test_any_label_comes_back_as_it_was_and_is_no_formula(tmp_path, label):
     rows = [GroupRow("v", label, {"fertility": 0.5})]
     write_table(tmp_path / "g.csv", ["variant", "group", "fertility"], rows)
     assert read_groups(tmp_path / "g.csv") == rows
     with (tmp_path / "g.csv").open(encoding="utf-8", newline="") as file:
         assert not next(csv.DictReader(file))["group"].startswith(tuple("=+-@\t\r"))
+    for delimiter in ";\t":  # as spreadsheets in other countries split it
+        with (tmp_path / "g.csv").open(encoding="utf-8", newline="") as file:
+            cells = [cell for row in csv.reader(file, delimiter=delimiter) for cell in row]
+        assert not any(cell.startswith(tuple("=+-@")) for cell in cells)

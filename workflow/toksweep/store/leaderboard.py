@@ -20,9 +20,14 @@ IDENTITY_COLUMNS = [
     *("variant", "strategy", "algorithm", "library"),
     *("requested_size", "vocab_size", "status", "reason"),
 ]
-# A spreadsheet runs a cell that starts like this, unless an apostrophe comes first. Text that has
-# such apostrophes of its own gets one more, so that reading can always take one off.
-_FORMULA = re.compile(r"'*[=+\-@\t\r\n]")
+# A spreadsheet runs a cell that starts with = + - or @, unless an apostrophe comes first. In many
+# countries it splits at semicolons, and then a cell can also start in the middle of our text.
+# Text that has such apostrophes of its own gets one more, so that reading can always take one off.
+_CELL_START = r"(?:\A|(?<=[;\t\r\n]))"
+_FORMULA = r"""(?=['"]*[=+\-@])"""
+_LEADING_CONTROL = r"(?='*[\t\r\n])"
+_NEEDS_APOSTROPHE = re.compile(rf"{_CELL_START}{_FORMULA}|\A{_LEADING_CONTROL}")
+_ADDED_APOSTROPHE = re.compile(rf"{_CELL_START}'{_FORMULA}|\A'{_LEADING_CONTROL}")
 
 
 @dataclass(frozen=True)
@@ -105,9 +110,10 @@ def write_table(path: Path, columns: Sequence[str], rows: Sequence[Row | GroupRo
 
 
 def _csv_line(cells: Sequence[object]) -> str:
-    # The writer quotes only the line breaks that are in its terminator, so it must have both.
-    csv.writer(line := io.StringIO(), lineterminator="\r\n").writerow(cells)
-    return line.getvalue().removesuffix("\r\n") + "\n"
+    # The writer quotes a cell that holds any character of its line terminator.
+    separators = ";\t\r\n"
+    csv.writer(line := io.StringIO(), lineterminator=separators).writerow(cells)
+    return line.getvalue().removesuffix(separators) + "\n"
 
 
 def _read_table(path: Path, parse: Callable[[dict[str, str]], T]) -> list[T]:
@@ -144,8 +150,8 @@ def _figures(cells: dict[str, str]) -> dict[str, float]:
 
 
 def _inert(value: object) -> object:
-    return f"'{value}" if isinstance(value, str) and _FORMULA.match(value) else value
+    return _NEEDS_APOSTROPHE.sub("'", value) if isinstance(value, str) else value
 
 
 def _text(cell: str) -> str:
-    return cell.removeprefix("'") if _FORMULA.match(cell) else cell
+    return _ADDED_APOSTROPHE.sub("", cell)
