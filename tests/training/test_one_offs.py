@@ -8,6 +8,7 @@ import regex
 import toksweep
 from driving import FAMILIES, motif_lines, real_corpus, trained
 from secret_logs import ALPHABETS, fragments_in, log_with_keys, spelled_entries
+from small_tokenizers import small
 from toksweep.errors import InputError
 from toksweep.store.corpus import Inventory
 from toksweep.units import Language, unit_counts
@@ -85,6 +86,23 @@ def test_other_pieces_take_the_place_of_one_offs(family):
     rng = random.Random(0)
     words = ["".join(rng.choices(ALPHABETS["letters"], k=k)) for k in (8, 40) for _ in range(100)]
     assert trained(f"{family}-800", words, **{"units.kind": "text"}).get_vocab_size() == 800
+
+
+@pytest.mark.parametrize("alphabet", ["base62", "letters", "cyrillic"])
+@pytest.mark.parametrize("units", ["delimited", "text"])
+@pytest.mark.parametrize("base", ["bytes", "unigram", "wordpiece"])
+@pytest.mark.filterwarnings("ignore:Added")
+def test_an_extension_learns_no_key(base, units, alphabet):
+    log, keys = log_with_keys(100, every=10, alphabet=alphabet)
+    extended = toksweep.extend(small(base), log, 2000, units=units)
+    assert not fragments_in(spelled_entries(extended) + extended.to_str(), keys)
+    assert "example" in spelled_entries(extended)
+
+
+def test_the_words_of_a_list_are_learned_however_long():
+    words = ["hydroxychloroquine", "pembrolizumab", "interleukin"]
+    extended = toksweep.extend(small("bytes"), words, 60, units="text")
+    assert [len(extended.encode(word).ids) for word in words] == [1, 1, 1]
 
 
 def test_a_text_of_nothing_but_one_offs_is_refused():

@@ -4,8 +4,9 @@ People publish tokenizers and share reports, so a one-off must be in neither. No
 that, since a model cannot learn a token from one use. docs/privacy.md gives the rules.
 """
 
+import re
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import count
 
 from ahocorasick_rs import AhoCorasick
@@ -14,10 +15,62 @@ from ahocorasick_rs import AhoCorasick
 LONGEST_SHORT = 12
 _CHARACTERS_AT_ONCE = 20_000
 _MATCHES_FOR_EACH_STRING = 8  # Listing so many takes about as long as preparing a new search.
+# Thai, Lao, Tibetan, Myanmar, Khmer, Chinese and Japanese put no space between words. A long run
+# of those scripts is an ordinary sentence, so it does not count as a word.
+_UNSPACED = "\u0e00-\u109f\u1780-\u17ff\u2e80-\u9fff\uff00-\uffef\U00020000-\U0003ffff"
+_LONG_WORD = re.compile(rf"[^\s{_UNSPACED}]{{{LONGEST_SHORT + 1},}}")
 
 
 def is_one_off(text: str, occurrences: int) -> bool:
     return occurrences < 2 and len(text) > LONGEST_SHORT
+
+
+def quotable_stretches(
+    lines: Sequence[str], corpus: Iterable[str], delimiter: str = ""
+) -> list[tuple[int, int]]:
+    """The start and end of the longest stretch of each line that gives away no one-off.
+
+    A long word may be quoted if the corpus holds each of its *windows* twice. A window is a run of
+    `LONGEST_SHORT + 1` characters. Most molecules pass that test, and no random key does. With a
+    delimiter, the words are the fields between delimiters.
+    """
+    width = LONGEST_SHORT + 1
+    words = [list(_long_words(line, delimiter)) for line in lines]
+    windows = {
+        line[n : n + width]
+        for line, spans in zip(lines, words, strict=True)
+        for start, end in spans
+        for n in range(start, end - width + 1)
+    }
+    once = windows - occurring(windows, corpus, at_least=2)
+    stretches = []
+    for line, spans in zip(lines, words, strict=True):
+        hidden: list[tuple[int, int]] = []
+        for start, end in spans:
+            starts = [n for n in range(start, end - width + 1) if line[n : n + width] in once]
+            if line[start:end] == line.strip():  # The line has no other word to show.
+                hidden += [(n, n + width) for n in starts]
+            elif starts:
+                hidden.append((start, end))
+        after, before = [0, *(end for _, end in hidden)], [*(n for n, _ in hidden), len(line)]
+        stretches.append(max(zip(after, before, strict=True), key=lambda at: at[1] - at[0]))
+    return stretches
+
+
+def with_long_words_masked(text: str) -> str:
+    """The text with `x` for each letter of a long word, and `0` for each of its digits."""
+    return _LONG_WORD.sub(lambda word: re.sub(r"[^\W\d_]", "x", re.sub(r"\d", "0", word[0])), text)
+
+
+def _long_words(line: str, delimiter: str) -> Iterator[tuple[int, int]]:
+    if not delimiter:
+        yield from (word.span() for word in _LONG_WORD.finditer(line))
+        return
+    start = 0
+    for field in line.split(delimiter):
+        if len(field) > LONGEST_SHORT:
+            yield start, start + len(field)
+        start += len(field) + len(delimiter)
 
 
 def occurring(strings: Collection[str], texts: Iterable[str], *, at_least: int) -> set[str]:

@@ -11,6 +11,7 @@ from operator import add
 from toksweep.training.extension.base import Base
 from toksweep.units import Language, units_of
 from toksweep.units.components import literal
+from toksweep.units.one_offs import is_one_off
 
 # Latin letters, general punctuation, symbols and emoji: what English text may hold.
 _SHARED = re.compile(
@@ -99,8 +100,11 @@ def _run_of_units(base: Base, lines: Sequence[str], language: Language) -> str |
         spans = list(_spans(line, units))
         shapes.update(line[start:end] for start, end in spans)
         gaps.update(line[end:start] for (_, end), (start, _) in pairwise(spans))
+    # The pattern is saved in the tokenizer, so it must not spell out a unit that is a one-off.
+    of_one_offs = _with_any_digits(Counter(u for u, n in shapes.items() if is_one_off(u, n)))
     shapes = _with_any_digits(shapes)
-    common = dict(shapes.most_common(_MOST_SHAPES))
+    ranked = shapes.most_common(_MOST_SHAPES)
+    common = {shape: n for shape, n in ranked if n > 1 or shape not in of_one_offs}
     if not common or sum(common.values()) < _LEAST_COVERED * shapes.total():
         return None
     unit = "|".join(sorted(common, key=lambda shape: (-len(shape), shape)))

@@ -19,12 +19,14 @@ from tokenizers import Tokenizer
 
 from toksweep.config import limits
 from toksweep.config.schema import Config
+from toksweep.corpus.census import declared_units
 from toksweep.errors import InputError
 from toksweep.training.algorithms.bpe import Merges
 from toksweep.training.extension.base import Base, loaded_pre_tokenizer
 from toksweep.training.extension.focus import find_focus, unit_ends
 from toksweep.training.extension.models import Bpe, Entry
 from toksweep.training.extension.pre_tokenizer import may_widen, widened, without_splitting
+from toksweep.training.extension.recurrence import Recurrence
 from toksweep.training.view import FIRST_STAND_IN, Budget, View
 from toksweep.units.components import Component
 
@@ -47,7 +49,7 @@ class Extender:
         self, base: Base, lines: Sequence[str], config: Config, *, unlimited: bool = False
     ) -> None:
         """`unlimited` drops all splitting, to show what it costs. Other text's ids then change."""
-        self._base, self._lines = base, lines
+        self._base, self._lines, self._declared = base, lines, declared_units(config)
         spans_spaces = unlimited or base.decodes_inner_spaces
         self.focus = focus = find_focus(base, lines, config.language, spans_spaces=spans_spaces)
         self._longest = config.sweep.max_token_units if focus.is_notation else _LONGEST_IN_PROSE
@@ -69,6 +71,8 @@ class Extender:
         while len(self._runs) < add and not self._has_every_run:
             asked += asked // 8 + 16  # Some merges spell an old entry, or can never be made.
             self._learn(asked)
+            if 2 * len(self._runs) < asked:  # The text has few pieces left that recur.
+                asked *= 2
         first = islice(self._with_parts(self._pressing_atoms), int(_FOR_ATOMS * add))
         wanted = chain(self._usual_units, (e.piece for e in first), self._runs, self._entries)
         entries = list(islice(self._with_parts(wanted), add))
@@ -106,8 +110,22 @@ class Extender:
             spelling[left + right] = self._base.model.joined(spelling[left], spelling[right])
             runs.append(Entry(spelling[left + right], (spelling[left], spelling[right]), rank))
         letters = map(Entry, self._lacking_letters)
+        runs = self._without_one_offs(runs)
         self._entries = self._reachable([*letters, *self._atom_entries(), *runs])
         self._runs = [run.piece for run in runs if self._entries.get(run.piece) is run]
+
+    def _without_one_offs(self, runs: Sequence[Entry]) -> list[Entry]:
+        texts = [self._text_of(run.piece) for run in runs]
+        once = self._recurrence.occurring_once(set(texts))
+        return [run for run, text in zip(runs, texts, strict=True) if text not in once]
+
+    def _text_of(self, piece: str) -> str:
+        return self._base.text_of(self._base.model.bare(piece)).strip()
+
+    @cached_property
+    def _recurrence(self) -> Recurrence:
+        units, normalized = self.focus.units, self._base.normalized
+        return Recurrence(self._passages, self._lines, units, self._declared, normalized)
 
     def _reachable(self, entries: Sequence[Entry]) -> dict[str, Entry]:
         new: dict[str, Entry] = {}
@@ -123,11 +141,19 @@ class Extender:
         """Each atom grows from its left end, so that no entry is merely a part of other text."""
         inner = {token for atom in self._atoms for token in atom[1:]}
         for atom, _ in self._atoms.most_common():
+            if atom in self._one_off_atoms:
+                continue
             pieces = list(accumulate(atom, self._base.model.joined))
             for n in range(1, len(atom)):
                 # An atom that is begun must be finished before another can begin inside it.
                 rank = 0 if n > 1 else 2 if atom[0] in inner else 1
                 yield Entry(pieces[n], (pieces[n - 1], atom[n]), rank)
+
+    @cached_property
+    def _one_off_atoms(self) -> set[Atom]:
+        texts = {atom: self._text_of(self._whole(atom)) for atom in self._atoms}
+        once = self._recurrence.occurring_once({text for text in texts.values() if len(text) > 1})
+        return {atom for atom, text in texts.items() if text in once}
 
     @cached_property
     def _pressing_atoms(self) -> list[str]:
