@@ -39,6 +39,30 @@ def with_entries(file, *entries):
     return file
 
 
+@pytest.mark.parametrize(
+    ("entry", "is_named"),
+    [
+        ("user=u46@example.com", True),
+        ("192.168.10.7", True),
+        ("token=sk_test_abcdefghijklmnop", True),
+        ("9f86d081884c7d659a2feaa0", True),
+        ("123e4567-e89b-12d3-a456-426614174000", True),
+        ("@example.com", False),
+        ("1.2.3.4.5", False),
+        ("0123456789abcdef", False),
+        ("Cc1ccc2ccccc2c1CCN1CCOCC1", False),
+        ("getElementsByTagName2", False),
+    ],
+)
+def test_an_entry_that_looks_like_an_address_or_a_key_is_named(entry, is_named):
+    tokenizer = small("bytes")
+    tokenizer.add_tokens([entry])
+    finding = audited(tokenizer)[1].get("sensitive")
+    assert bool(finding) == is_named
+    if finding:
+        assert f"{entry!r} (id {tokenizer.token_to_id(entry)})" in finding["message"]
+
+
 @pytest.mark.parametrize("kind", ["bytes", "unigram", "wordpiece", "sentencepiece"])
 def test_a_sound_tokenizer_has_no_finding(kind):
     is_model = kind == "sentencepiece"

@@ -142,7 +142,7 @@ def grouped(tmp_path_factory):
     settings = {
         **{"corpus.format": "table", "corpus.column": "text", "corpus.group": "label"},
         **{"corpus.balance": [1, 0], "baselines": ["old.json"], "name": "it's mine"},
-        **{"sweep.strategies": ["atomic"], "sweep.vocab_sizes": [900, 1100]},
+        **{"sweep.strategies": ["atomic"], "sweep.vocab_sizes": [750, 1100]},
     }
     return swept(folder, **TINY | settings)
 

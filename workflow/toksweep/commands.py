@@ -79,8 +79,8 @@ def compare(arguments: Namespace) -> int:
         raise InputError(f"--report: {page} is there already, and is no page. Name an .html file.")
     config, notice = settled(corpus=arguments.corpus, settings=parse_settings(arguments.set))
     comparison, reading = Comparison.of_files(config)
-    notes = [*reading.describe(), *filter(None, [notice]), *comparison.describe()]
-    for note in notes:
+    notes = [*filter(None, [notice]), *comparison.describe()]
+    for note in [*reading.describe(), *notes]:
         tell(note)
     for warning in reading.warnings:
         tell(f"warning: {warning}", is_trouble=True)
@@ -91,6 +91,8 @@ def compare(arguments: Namespace) -> int:
         advice = advise(comparison)
         command = next_command(advice, arguments.corpus, arguments.set)
         if page:
+            # A page is shared, and the first sequence may hold a secret.
+            notes = [*replace(reading, first_sequence="").describe(), *notes]
             write_text(page, render_comparison(comparison, advice, command, notes))
             tell(f"Wrote {page}.")
         if not arguments.json:

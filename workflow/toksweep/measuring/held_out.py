@@ -21,6 +21,7 @@ from toksweep.store.corpus import Line
 from toksweep.store.variant import Measured, Scores
 from toksweep.units import Language
 from toksweep.units.kinds import SPECIAL
+from toksweep.units.one_offs import is_one_off
 
 # A callback that gets the texts of each batch, their ids, and what those ids decode to.
 Watch = Callable[[Sequence[str], Sequence[Ids], Sequence[str]], None]
@@ -141,11 +142,17 @@ def measure(
         **vars(replace(scores, figures=figures)),
         vocab_size=size,
         lost_bits_per_unit=whole.sums["lost_bits"] / max(whole.sums["units"], 1),
-        most_cut=[(unit.removeprefix(SPECIAL), n) for unit, n in cut.most_common(12)],
+        most_cut=_most_cut(cut, held_out.known),
         groups=by_group,
         tokens_per_entry=fitted.tokens_per_entry,
     )
     return measured, buckets[buckets.any(axis=1)]
+
+
+def _most_cut(cut: Counter[str], known: Set[str]) -> list[tuple[str, int]]:
+    """These units go into reports and MLflow, so one-offs are left out."""
+    shareable = Counter({u: n for u, n in cut.items() if u in known or not is_one_off(u, n)})
+    return [(unit.removeprefix(SPECIAL), n) for unit, n in shareable.most_common(12)]
 
 
 def _count(

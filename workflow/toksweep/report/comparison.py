@@ -9,14 +9,16 @@ from rich.console import Console
 
 from toksweep.measuring.comparison import Compared, Comparison
 from toksweep.report import charts
-from toksweep.report.examples import Example, examples_of, readable_lines
+from toksweep.report.examples import Example, examples_of
 from toksweep.report.groups import ByGroup
+from toksweep.report.passages import most_readable, quotable, spread
 from toksweep.report.tables import comparison_table
 from toksweep.report.terminal import print_example, say, say_wrapped
 from toksweep.store.leaderboard import GroupRow, Row
 from toksweep.verdict.comparison import Advice, summary_of
 
 _EXAMPLES = 8
+_CANDIDATES = 200  # lines, shared among the groups
 _COLUMNS = (
     *("vocab_size", "tokens", "fertility", "bytes_per_token", "roundtrip", "coverage"),
     *("split_rate", "length_p95", "overflow_rate", "parity"),
@@ -116,9 +118,13 @@ def _examples(comparison: Comparison, advice: Advice, count: int) -> list[Exampl
     """A line of each of the groups that are served worst, or else a few typical lines."""
     taken, language = comparison.held_out.lines, comparison.held_out.language
     lines = [*taken.pooled, *taken.extra]
+    groups = _worst_first(advice.best)[:count]
+    by_group = [[line for line in lines if line.group == group] for group in groups] or [lines]
+    candidates = [line for its in by_group for line in spread(its, _CANDIDATES // len(by_group))]
+    passages = quotable(candidates, lines, language)
     chosen = [
-        readable_lines([line for line in lines if line.group == group], language, 1)[0]
-        for group in _worst_first(advice.best)[:count]
+        most_readable([passage for passage in passages if passage.line.group == group], 1)[0]
+        for group in groups
     ]
     encoders = {each.label: each.encoder for each in comparison.compared}
-    return examples_of(chosen or readable_lines(lines, language, min(count, 3)), language, encoders)
+    return examples_of(chosen or most_readable(passages, min(count, 3)), language, encoders)

@@ -4,13 +4,23 @@ import unicodedata
 from collections import Counter
 from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass
-from heapq import nsmallest
 from itertools import chain, islice
 
 import numpy as np
 
 from toksweep.measuring.metrics.counting import Segmented
 from toksweep.measuring.tokens.encoders import Encoder, load_encoder
+from toksweep.report.passages import (
+    LONGEST,
+    SHORTEST,
+    TYPICAL,
+    Passage,
+    fit_to_show,
+    most_readable,
+    quotable,
+    spread,
+    whole,
+)
 from toksweep.selection.choose import best_of_each_strategy
 from toksweep.store.corpus import Line
 from toksweep.store.leaderboard import Row
@@ -20,8 +30,8 @@ from toksweep.units.components import WHITESPACE
 from toksweep.units.markers import SPACE
 
 _SAMPLED_LINES = 2000
+_CANDIDATES = 200
 _COMPARED_LINES = 40
-_SHORTEST, _TYPICAL, _LONGEST = 25, 70, 120  # The characters of a line that is easy to read.
 _MOST_TOKENS = 60
 _NOTABLE_TOKENS = 12
 _GROUP_CANDIDATES = 20
@@ -48,10 +58,12 @@ class Example:
     text: str
     segmentations: list[Segmentation]
     group: str = ""
+    starts_line: bool = True
+    ends_line: bool = True
 
     @property
     def is_long(self) -> bool:
-        return len(self.text) > _LONGEST or len(self.segmentations[0].tokens) > _MOST_TOKENS
+        return len(self.text) > LONGEST or len(self.segmentations[0].tokens) > _MOST_TOKENS
 
     @property
     def direction(self) -> str:
@@ -68,17 +80,18 @@ def representatives(results: Results) -> list[Row]:
 
 
 def side_by_side(results: Results, texts: Sequence[str]) -> list[Example]:
-    return _examples(results, [Line(text, results.config.language.mark(text)) for text in texts])
+    language = results.config.language
+    return _examples(results, [whole(Line(text, language.mark(text)), language) for text in texts])
 
 
 def held_out_examples(results: Results) -> list[Example]:
     """One line from each group. Without groups: the two with the most cuts, then two typical."""
     if results.layout.corpus.summary.groups:
         return _examples(results, _one_from_each_group(results))
-    lines = list({line.marked: line for line in _held_out(results)}.values())
-    readable = [line for line in lines if _SHORTEST <= len(line.text) <= _LONGEST]
+    passages = _quotable(results, spread(_held_out(results), _CANDIDATES))
+    readable = [p for p in fit_to_show(passages, 4) if SHORTEST <= p.end - p.start <= LONGEST]
     if len(readable) < 4:
-        readable = readable_lines(lines, results.config.language, 4)
+        readable = most_readable(passages, 4)
     sample = _examples(results, readable[:: len(readable) // _COMPARED_LINES + 1])
     sample.sort(key=lambda example: -sum(s.cut_units for s in example.segmentations))
     middle = max(2, len(sample) // 2)
@@ -96,65 +109,100 @@ def notable_tokens(results: Results, variant: str) -> dict[str, list[tuple[str, 
 
 
 def examples_of(
-    lines: Sequence[Line],
+    passages: Sequence[Passage],
     language: Language,
     encoders: Mapping[str, Encoder],
     baselines: Container[str] = (),
 ) -> list[Example]:
-    examples = [Example(_signed(language.unmark(line.marked)), [], line.group) for line in lines]
-    for name, encoder in encoders.items():
-        for line, example in zip(lines, examples, strict=True):
-            # A baseline lacks the preprocess steps, so it is given their result.
-            given = Line(language.unmark(line.marked), line.marked) if name in baselines else line
-            segmented = Segmented.of(encoder, language, given)
-            example.segmentations.append(
-                Segmentation(name, _tokens(segmented), int(segmented.cut.sum()))
-            )
+    """Each tokenizer encodes the whole line, since a part of a line can get other tokens."""
+    examples = []
+    for passage in passages:
+        # A baseline lacks the preprocess steps, so it is given their result.
+        line, preprocessed = passage.line, Line(passage.text, passage.line.marked)
+        by_name = {
+            name: Segmented.of(encoder, language, preprocessed if name in baselines else line)
+            for name, encoder in encoders.items()
+        }
+        examples.append(_example(passage, by_name))
     return examples
 
 
-def readable_lines(lines: Sequence[Line], language: Language, count: int) -> list[Line]:
-    """The preprocessed lines that are nearest to a typical length, or the starts of long ones.
+def _example(passage: Passage, by_name: Mapping[str, Segmented]) -> Example:
+    text = passage.text.encode()
+    # Tokens and units have positions in a stream with one byte before the line, and no spaces.
+    byte_at = [0, *(n + 1 for n, byte in enumerate(text) if byte != ord(" "))]
+    start, end = 0, len(text)
+    if not passage.is_whole:
+        first, last = _edges(passage, list(by_name.values()), byte_at)
+        start, end = byte_at[first] - 1, byte_at[last - 1]
+    segmentations = [
+        _segmentation(name, segmented, byte_at, start, end) for name, segmented in by_name.items()
+    ]
+    before, shown, after = text[:start], text[start:end].decode(), text[end:]
+    group = passage.line.group
+    return Example(_signed(shown), segmentations, group, not before.strip(), not after.strip())
 
-    Lengths are in bytes, since a tokenizer from elsewhere may spend a token on each.
+
+def _edges(
+    passage: Passage, all_segmented: Sequence[Segmented], byte_at: Sequence[int]
+) -> tuple[int, int]:
+    """The stream positions at which an excerpt starts and ends, so that it holds whole units.
+
+    In the second half of the passage, the best end is that of a word and of everyone's token.
     """
-    found = nsmallest(
-        count, dict.fromkeys(lines), key=lambda n: abs(len(n.text.encode()) - _TYPICAL)
+    text, units = passage.text.encode(), all_segmented[0].batch.units
+    first, last = (
+        1 + len(passage.text[:n].replace(" ", "").encode()) for n in (passage.start, passage.end)
     )
-    for n, line in enumerate(found):
-        if len(line.text.encode()) > _LONGEST:
-            text = line.text.lstrip().encode()[:_TYPICAL].decode(errors="ignore").rstrip()
-            marked = language.without_steps.mark(text)
-            found[n] = line._replace(text=language.unmark(marked), marked=marked)
-    return found
+    inside = (units.start >= first) & (units.end <= last)
+    if not inside.any():  # One unit is longer than the passage.
+        return first, last
+    token_ends = [set(segmented.tokens.end.tolist()) for segmented in all_segmented]
+
+    def merit(end: int) -> tuple[bool, bool, int, int]:
+        ends_word = not text[byte_at[end - 1] :][:1].strip()
+        return 2 * end >= first + last, ends_word, sum(end in ends for ends in token_ends), end
+
+    return int(units.start[inside][0]), max(units.end[inside].tolist(), key=merit)
 
 
-def _examples(results: Results, lines: Sequence[Line]) -> list[Example]:
+def _examples(results: Results, passages: Sequence[Passage]) -> list[Example]:
     rows, variant = representatives(results), results.layout.variant
     encoders = {row.variant: load_encoder(variant(row.variant).tokenizer) for row in rows}
     baselines = {row.variant for row in rows if row.is_baseline}
-    return examples_of(lines, results.config.language, encoders, baselines)
+    return examples_of(passages, results.config.language, encoders, baselines)
+
+
+def _quotable(results: Results, lines: Sequence[Line]) -> list[Passage]:
+    """Strings are counted in a sample of the corpus, which can only make more of them one-offs."""
+    counted_in = chain(results.layout.corpus.model_lines(), _held_out(results), lines)
+    return quotable(lines, counted_in, results.config.language)
 
 
 def _held_out(results: Results) -> list[Line]:
     return list(islice(results.layout.corpus.lines("validation"), _SAMPLED_LINES))
 
 
-def _one_from_each_group(results: Results) -> list[Line]:
+def _one_from_each_group(results: Results) -> list[Passage]:
     """Translations of one sentence, where every group has it, and else any readable lines."""
     corpus = results.layout.corpus
     candidates: dict[str, list[Line]] = {group: [] for group in corpus.summary.groups}
     for line in corpus.lines("validation"):
         if len(candidates[line.group]) < _GROUP_CANDIDATES:
             candidates[line.group].append(line)
-    first, *others = (sorted(lines, key=_distance_from_typical) for lines in candidates.values())
-    shared = set.intersection(*({line.together for line in lines} for lines in candidates.values()))
-    lead = min(first, key=lambda line: line.together not in shared)
-    return [lead] + [min(rest, key=lambda line: line.together != lead.together) for rest in others]
+    by_group: dict[str, list[Passage]] = {group: [] for group in candidates}
+    for passage in _quotable(results, list(chain.from_iterable(candidates.values()))):
+        by_group[passage.line.group].append(passage)
+    ranked = [sorted(fit_to_show(its, 1), key=_distance_from_typical) for its in by_group.values()]
+    first, *others = ranked
+    shared = set.intersection(*({passage.line.together for passage in its} for its in ranked))
+    lead = min(first, key=lambda passage: passage.line.together not in shared)
+    together = lead.line.together
+    return [lead, *(min(its, key=lambda p: p.line.together != together) for its in others)]
 
 
-def _distance_from_typical(line: Line) -> int:
-    return abs(len(line.text) - _TYPICAL)
+def _distance_from_typical(passage: Passage) -> int:
+    return abs(passage.end - passage.start - TYPICAL)
 
 
 def _label(encoder: Encoder, token_id: int, language: Language) -> str:
@@ -170,19 +218,30 @@ def _signed(text: str) -> str:
     return text.translate(_SIGNS)
 
 
-def _tokens(segmented: Segmented) -> list[Token]:
-    """Slices of the line itself, each with the spaces that its token spells."""
+def _segmentation(
+    name: str, segmented: Segmented, byte_at: Sequence[int], first: int, last: int
+) -> Segmentation:
+    """The tokens between two bytes of the line. Each is a slice of the line, with its spaces."""
     spans, encoder, text = segmented.tokens, segmented.encoder, segmented.texts[0].encode()
-    # A span's position counts one byte before the line, and no spaces.
-    byte_at = [0, *(n + 1 for n, byte in enumerate(text) if byte != ord(" "))]
     cuts = segmented.unit_around(spans.end) >= 0
-    tokens, start = [], 0
+    tokens, end = [], 0
     for n, token_id in enumerate(spans.ids):
-        end = max(start, byte_at[int(np.ceil(spans.end[n])) - 1])
+        start, end = end, max(end, byte_at[int(np.ceil(spans.end[n])) - 1])
         spelled = encoder.text_of(token_id)
         for _ in range(len(spelled) - len(spelled.rstrip(b" "))):
             end += text[end : end + 1] == b" "
-        shown = encoder.entries[token_id] if spans.hides_text[n] else _visible(text[start:end])
-        tokens.append(Token(shown, bool(cuts[n])))
-        start = end
-    return tokens
+        if first and end <= first:
+            continue
+        if start >= last and last < len(text):
+            break
+        # An ellipsis stands for the part of a token that lies outside the excerpt.
+        before, after = (
+            "…" if part.strip(b" ") else "" for part in (text[start:first], text[last:end])
+        )
+        shown = before + _visible(text[max(start, first) : min(end, last)]) + after
+        if spans.hides_text[n]:
+            shown = encoder.entries[token_id]
+        tokens.append(Token(shown, bool(cuts[n]) and not after))
+    unit_ends = np.array(byte_at)[segmented.batch.units.end - 1]
+    is_shown = (first < unit_ends) & (unit_ends <= last)
+    return Segmentation(name, tokens, int(segmented.cut[is_shown].sum()))

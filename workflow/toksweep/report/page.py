@@ -1,5 +1,6 @@
 """report.html: one file that needs no network."""
 
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
@@ -30,6 +31,7 @@ _COLUMNS = (
 def render(results: Results) -> str:
     layout, rows, select = results.layout, results.rows, results.config.select
     choice = read_choice(layout.best)
+    summary = layout.corpus.summary  # Its first sequence may hold a secret, so the page omits it.
     ranking = choose(rows, select).won_by(choice.variant)
     measured = [row for row in ranked(rows, without_model(select).objective) if row.status == "ok"]
     terms = Terms.of(results.config, measured[0]) if measured else Terms(select.objective)
@@ -46,7 +48,7 @@ def render(results: Results) -> str:
         choice=choice,
         ranking=ranking,
         command=shortest and export_command(shortest, Path()),
-        summary=layout.corpus.summary,
+        summary=replace(summary, reading=replace(summary.reading, first_sequence="")),
         notes=read_record(layout.plan, Plan).notes,
         rows=rows,
         by_name={row.variant: row for row in rows},

@@ -9,6 +9,7 @@ from rich.text import Text
 
 from toksweep.config.uri import STORE_NAME, redacted, sqlite_file
 from toksweep.errors import printable
+from toksweep.measuring.audit.sensitive_entries import SENSITIVE
 from toksweep.report.examples import Example
 from toksweep.report.suggestions import export_command, relaxing_command
 from toksweep.report.tables import group_table, ranking_table
@@ -30,7 +31,9 @@ def print_winner(results: Results) -> None:
     _print_verdict(results, choice)
     if choice.variant:
         _print_export(choice, results.config.units.kind)
-    _print_warnings(choice)
+    said_before_training = results.layout.corpus.summary.warnings
+    _print_warnings([each for each in choice.warnings if each not in said_before_training])
+    _print_warnings([found.message for found in choice.audit or () if found.check == SENSITIVE])
 
 
 def print_places(results: Results, tracking_uri: str) -> None:
@@ -53,7 +56,7 @@ def print_best(results: Results, verdict: Verdict, settings: Sequence[str] = ())
     """`results` has the config and rows behind this verdict, and `settings` the `--set` words."""
     _print_tables(results, verdict)
     _print_verdict(results, verdict, settings)
-    _print_warnings(verdict)
+    _print_warnings(verdict.warnings)
     by_name = {row.variant: row for row in results.rows}
     if verdict.ruled_out:
         say("")
@@ -63,7 +66,8 @@ def print_best(results: Results, verdict: Verdict, settings: Sequence[str] = ())
 
 
 def print_example(example: Example) -> None:
-    say(example.text, "bold")
+    before, after = "" if example.starts_line else "… ", "" if example.ends_line else " …"
+    say(before + example.text + after, "bold")
     for segmentation in example.segmentations:
         line = Text("  ")
         for token in segmentation.tokens:
@@ -140,8 +144,8 @@ def _print_export(choice: Choice, kind: str) -> None:
             say(f"  In {library}, {check.mismatches} of {check.lines} test lines differ.")
 
 
-def _print_warnings(verdict: Verdict) -> None:
-    for warning in verdict.warnings:
+def _print_warnings(warnings: Sequence[str]) -> None:
+    for warning in warnings:
         say(f"warning: {warning}", "yellow")
 
 

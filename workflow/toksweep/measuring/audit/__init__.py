@@ -12,6 +12,7 @@ from toksweep.measuring.audit import fit
 from toksweep.measuring.audit.losses import Losses
 from toksweep.measuring.audit.reach import reach_findings, unreachable
 from toksweep.measuring.audit.saved_file import file_findings
+from toksweep.measuring.audit.sensitive_entries import sensitive_findings
 from toksweep.measuring.audit.special_tokens import special_token_findings
 from toksweep.measuring.tokens.encoders import Encoder, Ids
 from toksweep.store.choice import Finding
@@ -48,8 +49,9 @@ class Auditor:
         numbers, about_numbers = fit.number_cutting(encoder, specimen)
         scripts = fit.script_costs(encoder, specimen)
         findings = [
-            *self._losses.findings(),
+            *self._losses.findings(self._texts),
             *file_findings(encoder),
+            *sensitive_findings(encoder),
             *special_token_findings(encoder, in_text, specimen.common_words),
             *reach_findings(encoder, never),
             *fit.script_findings(encoder, scripts),

@@ -15,11 +15,13 @@ from toksweep.measuring.audit.reach import learned_ids
 from toksweep.measuring.tokens.encoders import Encoder
 from toksweep.store.choice import Finding
 from toksweep.store.variant import Measured
+from toksweep.units.one_offs import LONGEST_SHORT
 from toksweep.wording import listed
 
 IRREGULAR = "irregularly"
 _SAMPLED_LINES, _SAMPLED_CHARACTERS = 2000, 500
 _WORDS_OF_A_SCRIPT, _WORD_CHARACTERS = 500, 30
+_START_OF_A_LONG_WORD = 6
 _SMALLEST_SCRIPT = 0.01  # As a share of the sampled words.
 _NUMBER = re.compile(r"\W*([1-9]\d{1,11})\W*", re.ASCII)
 _USUAL_NUMBERS = [*range(10, 1000), *range(1000, 3000, 7), *range(10_000, 10**7, 49_999)]
@@ -36,6 +38,7 @@ class Specimen:
 
     common_words: list[str]
     by_script: dict[str, list[str]]
+    short_words: set[str]  # Only these are quoted whole, since a long word may be a secret.
     numbers: list[str]
     has_digits_only_in_units: bool  # As in A:50 or C1CC1, which are not numbers.
 
@@ -43,15 +46,17 @@ class Specimen:
     def of(cls, texts: Sequence[str], seed: int) -> "Specimen":
         rng = random.Random(seed)
         lines = rng.sample(texts, min(len(texts), _SAMPLED_LINES))
-        words = []
+        words, short_words = [], set()
         for line in lines:
             start = rng.randrange(max(1, len(line) - _SAMPLED_CHARACTERS))
-            words += line[start : start + _SAMPLED_CHARACTERS].split()
+            words += (found := line[start : start + _SAMPLED_CHARACTERS].split())
+            whole = found[1:-1] if len(line) > _SAMPLED_CHARACTERS else found
+            short_words.update(word for word in whole if len(word) <= LONGEST_SHORT)
         rng.shuffle(words)
         by_script = defaultdict(list)
         for word in words:
             by_script[_script_of(word[len(word) // 2])].append(word[:_WORD_CHARACTERS])
-        numbers = sorted({found[1] for word in words if (found := _NUMBER.fullmatch(word))})
+        numbers = sorted({match[1] for word in words if (match := _NUMBER.fullmatch(word))})
         return cls(
             [word for word, _ in Counter(words).most_common(100)],
             {
@@ -59,6 +64,7 @@ class Specimen:
                 for script, its in sorted(by_script.items(), key=lambda item: -len(item[1]))
                 if script and len(its) >= _SMALLEST_SCRIPT * len(words)
             },
+            short_words,
             numbers,
             has_digits_only_in_units=not numbers and bool(re.search("[0-9]", " ".join(words))),
         )
@@ -87,10 +93,14 @@ def script_costs(encoder: Encoder, specimen: Specimen) -> dict[str, ScriptCost]:
         (tokens,) = probe(encoder, [" ".join(words)])
         encoded = dict(zip(words, probe(encoder, words), strict=True))
         unknown = {word for word, ids in encoded.items() if encoder.unknown_id in ids or not ids}
+        worst = max(
+            [word for word in words if word in specimen.short_words] or words,
+            key=lambda w: (w in unknown, 3 < len(w) < 12, len(encoded[w]) / len(w)),
+        )
         costs[script] = ScriptCost(
             round(len(tokens) / sum(len(word) + 1 for word in words), 4),
             round(sum(word in unknown for word in words) / len(words), 4),
-            max(words, key=lambda w: (w in unknown, 3 < len(w) < 12, len(encoded[w]) / len(w))),
+            worst if worst in specimen.short_words else worst[:_START_OF_A_LONG_WORD],
         )
     order = sorted(costs, key=lambda s: (not costs[s].is_poor, -costs[s].tokens_per_character))
     return {script: costs[script] for script in order}

@@ -24,6 +24,7 @@ from toksweep.store.corpus import Line
 from toksweep.training.strategies.whitespace import WORD
 from toksweep.units import Language, split_special_tokens
 from toksweep.units.components import Component, in_python
+from toksweep.units.one_offs import with_long_words_masked
 
 Ids = list[int]
 
@@ -146,8 +147,9 @@ class TokenizersEncoder(Encoder):
             except Exception as error:  # tokenizers raises nothing narrower.
                 if len(lines) > 1:  # Go through them one by one, to name the line.
                     return [self.encode([line])[0] for line in lines]
+                shown = excerpt(with_long_words_masked(lines[0]))  # It goes into the leaderboard.
                 raise InputError(
-                    f"the tokenizer cannot encode {excerpt(lines[0])} ({error}). "
+                    f"the tokenizer cannot encode {shown} ({error}). "
                     "Give it an unknown token, or leave such lines out."
                 ) from None
             return [encoding.ids for encoding in encodings]

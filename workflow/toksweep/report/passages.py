@@ -1,0 +1,91 @@
+"""Choose the corpus text that a report quotes. Reports are shared, so it holds no one-off."""
+
+from collections.abc import Iterable, Sequence
+from heapq import nsmallest
+from typing import NamedTuple
+
+from toksweep.store.corpus import Line, line_batches
+from toksweep.units import Language
+from toksweep.units.one_offs import LONGEST_SHORT, occurring, quotable_stretches
+
+SHORTEST, TYPICAL, LONGEST = 25, 70, 120  # The length of a passage that is easy to read.
+_SEARCHED = 1000  # characters at the start of a line
+
+
+class Passage(NamedTuple):
+    """The characters of a preprocessed line, from `start` to `end`, that may be shown."""
+
+    line: Line
+    text: str  # the whole preprocessed line
+    start: int
+    end: int
+
+    @property
+    def is_whole(self) -> bool:
+        return (self.start, self.end) == (0, len(self.text))
+
+    @property
+    def size(self) -> int:
+        """In bytes, since a tokenizer from elsewhere may spend a token on each."""
+        return len(self.text[self.start : self.end].encode())
+
+    def shortened(self) -> "Passage":
+        if self.size <= LONGEST:
+            return self
+        start = len(self.text) - len(self.text[self.start :].lstrip())
+        kept = self.text[start : self.end].encode()[:TYPICAL].decode(errors="ignore")
+        return self._replace(start=start, end=start + len(kept))
+
+
+def whole(line: Line, language: Language) -> Passage:
+    text = language.unmark(line.marked)
+    return Passage(line, text, 0, len(text))
+
+
+def quotable(lines: Sequence[Line], corpus: Iterable[Line], language: Language) -> list[Passage]:
+    """For each line, its longest passage with no one-off. `corpus` must include the lines."""
+    passages = [whole(line, language) for line in lines]
+    # Equal lines count once, since a sample may hold copies that the corpus does not.
+    distinct = {line.marked: line for line in corpus}.values()
+    texts = [
+        language.unmark("\n".join(line.marked for line in batch))
+        for batch in line_batches(distinct)
+    ]
+    starts = [passage.text[:_SEARCHED] for passage in passages]
+    stretches = quotable_stretches(starts, texts, language.delimiter)
+    passages = [
+        passage._replace(start=start, end=end)
+        for passage, (start, end) in zip(passages, stretches, strict=True)
+    ]
+    # Where most lines use only words that recur, another line may hold a password or a name.
+    words = [set(text.split()) for text in starts]
+    recurring = occurring(set().union(*words), texts, at_least=2)
+    is_usual = [its <= recurring for its in words]
+    if 2 * sum(is_usual) > len(passages):
+        return [
+            p if usual else p._replace(end=p.start)
+            for p, usual in zip(passages, is_usual, strict=True)
+        ]
+    return passages
+
+
+def fit_to_show(passages: Sequence[Passage], count: int) -> list[Passage]:
+    """Whole lines if there are `count` of them, and otherwise any passage that has text."""
+    if len(found := [passage for passage in passages if passage.is_whole]) >= count:
+        return found
+    if found := [p for p in passages if p.text[p.start : p.end].strip()]:
+        return found
+    # Every line is one long one-off, as a protein is. A short string of it can still be shown.
+    return [p._replace(start=0, end=min(LONGEST_SHORT, len(p.text))) for p in passages]
+
+
+def most_readable(passages: Sequence[Passage], count: int) -> list[Passage]:
+    """The passages that are nearest to a typical length. Long ones are shortened."""
+    nearest = nsmallest(count, fit_to_show(passages, count), key=lambda p: abs(p.size - TYPICAL))
+    return [passage.shortened() for passage in nearest]
+
+
+def spread(lines: Iterable[Line], count: int) -> list[Line]:
+    """At most so many distinct lines, evenly spaced."""
+    distinct = list({line.marked: line for line in lines}.values())
+    return distinct[:: (len(distinct) - 1) // count + 1] if distinct else []
