@@ -18,13 +18,13 @@ from toksweep.export.previous import is_sweeps_best, replace_best
 from toksweep.export.refit import write_refit
 from toksweep.measuring.variant import measure_test
 from toksweep.selection.choose import without_model
-from toksweep.store.base_files import exported_names
 from toksweep.store.choice import (
     CHOICE,
     CONFIG,
     REFIT,
     Choice,
     Refit,
+    exported_names,
     is_whole,
     record_in,
     write_choice,

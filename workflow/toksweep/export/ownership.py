@@ -15,13 +15,13 @@ from tempfile import TemporaryDirectory
 from toksweep.config.schema import Config
 from toksweep.errors import InputError
 from toksweep.export.previous import is_sweeps_best
-from toksweep.store.base_files import exported_names
 from toksweep.store.choice import (
     CHOICE,
     EXPORTED,
     REFIT,
     Choice,
     Refit,
+    exported_names,
     record_in,
 )
 from toksweep.store.files import copy_folder, file_digest

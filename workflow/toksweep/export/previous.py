@@ -12,8 +12,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from toksweep.errors import printable
-from toksweep.store.base_files import exported_names
-from toksweep.store.choice import CHOICE, REFIT, record_in
+from toksweep.store.choice import CHOICE, REFIT, exported_names, record_in
 from toksweep.store.files import copy_folder
 from toksweep.store.layout import Layout
 

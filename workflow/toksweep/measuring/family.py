@@ -4,22 +4,26 @@ The work is done in a child process. A crash or a passed limit then becomes that
 and the sweep goes on.
 """
 
+import json
 import shutil
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import cached_property
+from pathlib import Path
 
 from toksweep.config.baselines import BASELINE, base_name, baseline_sources
 from toksweep.config.schema import Config
 from toksweep.errors import SweepError
 from toksweep.measuring.variant import Measurer
 from toksweep.processes import CrashError, Worker, peak_memory_mb
+from toksweep.store.choice import TOKENIZER
 from toksweep.store.files import read_record, write_bytes, write_text
 from toksweep.store.jobs import Learned, Plan, Variants, digests
 from toksweep.store.layout import Layout
 from toksweep.store.variant import Resources, VariantResult, write_result
-from toksweep.training.extension.family import Extension, ExtensionTrainer
+from toksweep.training.extension.family import Extension, ExtensionTrainer, stored_base
 from toksweep.training.family import DoesNotFitError, Trainer
+from toksweep.training.hub import downloaded
 from toksweep.training.names import Family, Variant
 from toksweep.training.plan import sizes_of
 from toksweep.training.pretrained import fetch
@@ -37,9 +41,7 @@ def train_family(name: str, config: Config, layout: Layout) -> Variants:
 
 def measure_baseline(name: str, config: Config, layout: Layout) -> Variants:
     def fill(blank: VariantResult) -> Filled:
-        is_base = name == base_name(config)
-        source = layout.corpus.base_folder if is_base else baseline_sources(config)[name]
-        file_name, content = fetch(source)
+        file_name, content = _baseline_file(name, config, layout)
         write_bytes(layout.variant(name).folder / file_name, content)
         library = "sentencepiece" if file_name.endswith(".model") else "tokenizers"
         measured = Measurer(config, layout).measure(name)
@@ -47,6 +49,13 @@ def measure_baseline(name: str, config: Config, layout: Layout) -> Variants:
 
     with limited(fill, config) as worker:
         return record_each([VariantResult(name, BASELINE)], worker, layout)
+
+
+def _baseline_file(name: str, config: Config, layout: Layout) -> tuple[str, bytes]:
+    if name == base_name(config):  # Its settings may add tokens, or a space, to its file.
+        return TOKENIZER, json.dumps(stored_base(config, layout.corpus).file).encode()
+    source = baseline_sources(config)[name]
+    return fetch(source if Path(source).is_absolute() else downloaded(source) or source)
 
 
 def blank_result(variant: Variant) -> VariantResult:
@@ -80,9 +89,9 @@ class FamilyWork:
         spent = Resources(built.train_seconds, built.train_cpu_seconds, peak_memory_mb())
         write_text(self._layout.variant(blank.variant).tokenizer, built.json)
         measured = self._measurer.measure(blank.variant, spent)
-        if isinstance(built, Extension) and built.unlimited:
-            unlimited = {"unlimited_fertility": self._measurer.fertility(built.unlimited)}
-            measured = replace(measured, figures={**measured.figures, **unlimited})
+        if isinstance(built, Extension):
+            others = {key: self._measurer.fertility(file) for key, file in built.others.items()}
+            measured = replace(measured, figures={**measured.figures, **others})
         filled = replace(blank, derived=built.derived, measured=measured)
         return filled, self._learned()
 

@@ -30,6 +30,7 @@ from toksweep.reading.paths import find_files, main_files
 from toksweep.store.files import digest, file_digest, write_text
 from toksweep.store.layout import Layout
 from toksweep.training.extension.base import Base
+from toksweep.training.hub import download
 from toksweep.training.plan import check_grid
 from toksweep.training.pretrained import files_read
 from toksweep.version import __version__
@@ -117,8 +118,7 @@ def locked(layout: Layout) -> Iterator[None]:
 
 def _request_for(config: Config, out: Path) -> Request:
     """Take note of what the sweep will read: its files' digests, and its libraries' versions."""
-    local = [path for path in map(Path, config.baselines) if path.is_absolute()]
-    baselines = [file for path in local for file in files_read(path)]
+    baselines = [file for source in config.baselines for file in _baseline_files(source)]
     libraries = [*_LIBRARIES, *["torch"] * config.confirm.enabled]
     base = _base_files(config)
     read = [*_corpus_files(config), *base.values()]
@@ -132,6 +132,16 @@ def _request_for(config: Config, out: Path) -> Request:
         | {library: _installed(library) for library in libraries},
         tracking_uri=tracking_uri(config.tracking.uri, out) if config.tracking.enabled else "",
     )
+
+
+def _baseline_files(source: str) -> list[Path]:
+    """Download a hub baseline now, because the jobs may run on a node that has no network."""
+    if Path(source).is_absolute():
+        return files_read(Path(source))
+    try:
+        return [download(source)]
+    except InputError:  # The sweep goes on. The baseline's job tries again, and reports the cause.
+        return []
 
 
 def _base_files(config: Config) -> dict[str, Path]:

@@ -43,7 +43,8 @@ _FURTHER_FIGURES = [
     *(f"length_p{percentile}" for percentile in PERCENTILES),
     *("overflow_rate", "embedding_share", "parity", "worst_coverage"),
     *BOUNDARY_METRICS,
-    *(*EXTENSION_METRICS, "retention", "unlimited_fertility", "lost_bytes_per_unit"),
+    *(*EXTENSION_METRICS, "retention", "unlimited_fertility", "unwidened_fertility"),
+    "lost_bytes_per_unit",
     COMPUTE,
     *(f"{name}_{end}" for name in (NGRAM_BITS_PER_BYTE, "bytes_per_token") for end in _ENDS),
 ]

@@ -1,8 +1,6 @@
 """The files that an export takes over from a pretrained base, under transformers' names."""
 
-from pathlib import Path, PurePosixPath
-
-from toksweep.store.choice import EXPORTED, record_in
+from pathlib import PurePosixPath
 
 ROLES = "special_tokens_map.json"
 ADDED_TOKENS = "added_tokens.json"
@@ -13,15 +11,6 @@ KEPT_OF_A_BASE = (
 )
 
 
-def exported_names(folder: Path) -> list[str]:
-    """The paths within a folder that belong to its export, with choice.json last.
-
-    A base's files have common names, so one of those counts only if choice.json lists it.
-    """
-    record = record_in(folder)
-    listed = record.files if record and record.files else {}
-    return [*(name for name in listed if name not in EXPORTED and _is_of_a_base(name)), *EXPORTED]
-
-
-def _is_of_a_base(name: str) -> bool:
+def is_kept_of_a_base(name: str) -> bool:
+    """`name` is a path within the base's folder."""
     return any(PurePosixPath("/", name).match(f"/{pattern}") for pattern in KEPT_OF_A_BASE)

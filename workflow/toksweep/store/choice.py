@@ -7,6 +7,7 @@ from typing import Any
 
 from toksweep.config.convert import plain
 from toksweep.errors import InputError
+from toksweep.store.base_files import is_kept_of_a_base
 from toksweep.store.files import digest, file_digest, read_record, write_record
 from toksweep.store.verdict import Verdict
 
@@ -107,9 +108,21 @@ def write_choice(folder: Path, record: Choice | Refit) -> None:
     write_record(folder / CHOICE, data)
 
 
+def exported_names(folder: Path) -> list[str]:
+    """The paths within a folder that can belong to its export, with choice.json last."""
+    return [*_names_from_base(folder), *EXPORTED]
+
+
+def _names_from_base(folder: Path) -> list[str]:
+    """A base's files have common names, so such a file counts only if choice.json lists it."""
+    record = record_in(folder)
+    return list(filter(is_kept_of_a_base, record.files if record and record.files else ()))
+
+
 def export_digest(folder: Path) -> str:
     """A digest of the files that users load, which changes with the template or the context."""
-    return digest({name: file_digest(folder / name) for name in LOADED if (folder / name).exists()})
+    names = [*LOADED, *_names_from_base(folder)]
+    return digest({name: file_digest(folder / name) for name in names if (folder / name).exists()})
 
 
 def is_whole(folder: Path, kind: type[Contents] = Contents) -> bool:

@@ -2,13 +2,14 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from pathlib import PurePosixPath
 
 from mlflow import MlflowClient
 from mlflow.exceptions import MlflowException
 
 from toksweep.config.uri import REGISTRY_VARIABLE, redacted, registry_uri, sqlite_file, why_unusable
 from toksweep.errors import printable
-from toksweep.store.choice import EXPORTED, export_digest
+from toksweep.store.choice import export_digest, exported_names
 from toksweep.store.manifest import Results
 from toksweep.tracking.connection import TrackingError, connected
 from toksweep.tracking.moving import relocate_models
@@ -29,9 +30,9 @@ def upload_export(client: MlflowClient, run_id: str, results: Results) -> Export
     """Each export gets a folder of its own, so that an older version still loads its own files."""
     best, winner = results.layout.best, str(results.manifest.winner)
     folder = f"best-{export_digest(best)}"
-    for file in map(best.joinpath, EXPORTED):
-        if file.exists():
-            client.log_artifact(run_id, str(file), folder)
+    for name in exported_names(best):
+        if (best / name).exists():
+            client.log_artifact(run_id, str(best / name), str(PurePosixPath(folder, name).parent))
     tags = {"variant": winner, "toksweep.tokenizer_sha256": results.manifest.tokenizers[winner]}
     model = {"task": results.config.model.task, "context": results.config.model.context}
     tags |= {name: str(value) for name, value in model.items() if value}

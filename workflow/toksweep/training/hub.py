@@ -2,7 +2,9 @@
 
 import os
 import re
-from collections.abc import Container, Sequence
+from collections.abc import Container, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from http import HTTPStatus
 from pathlib import Path, PurePosixPath
 
 from toksweep.errors import InputError, excerpt
@@ -25,39 +27,40 @@ def download(name: str, beside: Sequence[str] = (), needed: Container[str] = ())
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
     from huggingface_hub import constants
 
-    parts = _NAME.match(name)
-    assert parts  # Every part of the pattern is optional.
-    model = _Model(parts["repo"], parts["folder"].strip("/"), parts["revision"])
+    model = _Model(name)
     patterns = [each for each in beside if "*" in each]
     names = [each for each in beside if each not in patterns]
     wanted = TOKENIZER
     try:
         file = model.tokenizer()
-        # Lists come first. A cache that knows every named file then also has the listed ones.
-        for wanted in patterns:
-            try:
-                names[:0] = model.matching(wanted)
-            except Exception as error:
-                is_cached = constants.HF_HUB_OFFLINE or all(map(model.is_in_cache, names))
-                if not (_does_not_exist(error) or is_cached):
-                    raise
+        # Folders are listed first. So a cache that knows every named file needs no new listing.
+        if not (constants.HF_HUB_OFFLINE or all(map(model.in_cache, names))):
+            for wanted in patterns:
+                with _unless_absent():
+                    names[:0] = model.matching(wanted)
         for wanted in names:
-            if model.is_in_cache(wanted) or (constants.HF_HUB_OFFLINE and wanted not in needed):
-                continue
-            try:
-                model.file(wanted)
-            except Exception as error:
-                if not _does_not_exist(error):
-                    raise
+            if not model.in_cache(wanted) and (wanted in needed or not constants.HF_HUB_OFFLINE):
+                with _unless_absent():
+                    model.file(wanted)
     except Exception as error:  # The hub's client raises many kinds.
         raise InputError(f"{name}: {_why_not_fetched(wanted, error)}") from None
     return file
 
 
+def downloaded(name: str) -> Path | None:
+    """The file that `download` last gave for this name, if any. The network is not used."""
+    with suppress(ValueError):  # No model can have this name.
+        if isinstance(found := _Model(name).in_cache(TOKENIZER), str):
+            return Path(found)
+    return None
+
+
 class _Model:
-    def __init__(self, repo: str, folder: str, revision: str | None) -> None:
-        self._repo, self._folder, self._revision = repo, PurePosixPath(folder), revision
-        self._commit = revision
+    def __init__(self, name: str) -> None:
+        parts = _NAME.match(name)
+        assert parts  # Every part of the pattern is optional.
+        self._repo, self._folder = parts["repo"], PurePosixPath(parts["folder"].strip("/"))
+        self._revision = self._commit = parts["revision"]
 
     def tokenizer(self) -> Path:
         """Download tokenizer.json, and take all later files from its commit."""
@@ -70,26 +73,30 @@ class _Model:
 
         return Path(hf_hub_download(self._repo, str(self._folder / name), revision=self._commit))
 
-    def is_in_cache(self, name: str) -> bool:
-        """The cache also remembers which files a model lacks."""
+    def in_cache(self, name: str) -> object:
+        """The file's path, a marker if the model is known to lack the file, or else None."""
         from huggingface_hub import try_to_load_from_cache
 
-        path = str(self._folder / name)
-        return try_to_load_from_cache(self._repo, path, revision=self._commit) is not None
+        return try_to_load_from_cache(self._repo, str(self._folder / name), revision=self._commit)
 
     def matching(self, pattern: str) -> list[str]:
-        from huggingface_hub import list_repo_tree
+        from huggingface_hub import HfApi
 
         folder = str((self._folder / pattern).parent)
-        listed = list_repo_tree(self._repo, folder, revision=self._revision)
+        listed = HfApi().list_repo_tree(self._repo, folder, revision=self._revision)
         paths = (PurePosixPath(entry.path).relative_to(self._folder) for entry in listed)
         return [str(path) for path in paths if path.match(pattern)]
 
 
-def _does_not_exist(error: BaseException) -> bool:
+@contextmanager
+def _unless_absent() -> Iterator[None]:
     """The client reports a refusal or an outage as a missing file too, so go by the status."""
-    response = getattr(error.__cause__ or error, "response", None)
-    return getattr(response, "status_code", None) == 404
+    try:
+        yield
+    except Exception as error:
+        response = getattr(error.__cause__ or error, "response", None)
+        if getattr(response, "status_code", None) != HTTPStatus.NOT_FOUND:
+            raise
 
 
 def _why_not_fetched(file: str, error: Exception) -> str:

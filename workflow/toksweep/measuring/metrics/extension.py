@@ -23,7 +23,10 @@ class AgainstBase:
     def added_to(self, measured: Measured, encoder: Encoder, counts: Floats) -> Measured:
         """`counts` says how often the training text has each id."""
         assert isinstance(encoder, TokenizersEncoder)
-        new_tokens = self._base.new_tokens(encoder.tokenizer)
+        # The user asked for the new special tokens, so only the learned entries are judged.
+        special = encoder.tokenizer.get_added_tokens_decoder()
+        with_special = self._base.new_tokens(encoder.tokenizer)
+        new_tokens = {new: old for new, old in with_special.items() if new not in special}
         unseen = [new for new in new_tokens if not counts[new]]
         figures: dict[str, float] = {
             "added": len(new_tokens),

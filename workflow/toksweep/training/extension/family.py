@@ -2,7 +2,7 @@
 
 import shutil
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -68,7 +68,9 @@ def stored_base(config: Config, corpus: Prepared) -> Base:
 
 @dataclass(frozen=True)
 class Extension(Built):
-    unlimited: str | None = None  # the file as it would be with no pre-tokenizer in its way
+    # The same extension under other pre-tokenizers, to show what the splitting costs or saves.
+    # Each tokenizer.json stands under the leaderboard column that gets its fertility.
+    others: Mapping[str, str] = field(default_factory=dict)
 
 
 class ExtensionTrainer:
@@ -89,10 +91,12 @@ class ExtensionTrainer:
             raise DoesNotFitError(f"too large: the text offers {len(entries):,} entries", 1)
         saved = extender.saved_with(entries)
         seconds, cpu_seconds = elapsed()
-        unlimited = None
+        others = {}
         if extender.focus.is_notation or extender.is_held_back:
-            unlimited = self._unlimited.saved_with(self._unlimited.entries(size))
-        return Extension(saved, seconds, cpu_seconds, unlimited=unlimited)
+            others["unlimited_fertility"] = _saved(self._unlimited, size)
+        if extender.is_widened:
+            others["unwidened_fertility"] = _saved(self._unwidened, size)
+        return Extension(saved, seconds, cpu_seconds, others=others)
 
     @cached_property
     def _extender(self) -> Extender:
@@ -101,3 +105,15 @@ class ExtensionTrainer:
     @cached_property
     def _unlimited(self) -> Extender:
         return Extender(self._base, self._lines, self._config, unlimited=True)
+
+    @cached_property
+    def _unwidened(self) -> Extender:
+        config = replace(self._config, extend=replace(self._config.extend, widen=False))
+        return Extender(self._base, self._lines, config)
+
+
+def _saved(extender: Extender, size: int) -> str:
+    try:
+        return extender.saved_with(extender.entries(size))
+    except InputError:  # Under this pre-tokenizer, the text offers no entry.
+        return extender.saved_with([])
