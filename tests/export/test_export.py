@@ -89,7 +89,7 @@ def test_no_model_is_written_that_would_segment_differently(strategy, settings, 
 @pytest.mark.parametrize("family", ["atomic-unigram-tokenizers", "atomic-bpe-tokenizers"])
 def test_no_model_is_written_with_an_entry_that_sentencepiece_cannot_load(family):
     def model_with_a_unit_of(length):
-        saved = trained_json(f"{family}-600", [*LINES[:20], "x" * length])
+        saved = trained_json(f"{family}-600", [*LINES[:20], *["x" * length] * 2])
         return sentencepiece_model(saved, load_config().language)
 
     # The unit's marker takes three more bytes.

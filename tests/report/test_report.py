@@ -133,7 +133,7 @@ def grouped(tmp_path_factory):
     """Groups with awkward labels, two balances and a baseline, under a name that needs quoting."""
     folder = tmp_path_factory.mktemp("grouped")
     long_lines = [f"{a} {b} {a} {b} {a}" for a, b in pairwise(motif_lines(61, seed=1))]
-    texts = dict(zip(LABELS, (motif_lines(400), long_lines), strict=True))
+    texts = dict(zip(LABELS, (motif_lines(1000), long_lines), strict=True))
     with (folder / "corpus.txt").open("w", encoding="utf-8", newline="") as file:
         rows = [(label, line) for label, lines in texts.items() for line in lines]
         csv.writer(file).writerows([("label", "text"), *rows])
@@ -142,7 +142,7 @@ def grouped(tmp_path_factory):
     settings = {
         **{"corpus.format": "table", "corpus.column": "text", "corpus.group": "label"},
         **{"corpus.balance": [1, 0], "baselines": ["old.json"], "name": "it's mine"},
-        **{"sweep.strategies": ["atomic"], "sweep.vocab_sizes": [750, 1100]},
+        **{"sweep.strategies": ["atomic"], "sweep.vocab_sizes": [900, 1100]},
     }
     return swept(folder, **TINY | settings)
 
