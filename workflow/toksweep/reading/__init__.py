@@ -1,1 +1,1 @@
-"""A file in, records out."""
+"""Find a corpus's files and read them as records, such as lines, cells or chat messages."""

@@ -15,9 +15,11 @@ _NUMBER = re.compile(r"\s*[-+]?\d[\d.,]*([eE][-+]?\d+)?\s*")
 
 
 class Item(NamedTuple):
-    """What a format yields: the line or row that it starts on, its texts and its label cells.
+    """One line, row or JSON record of a file, as the reader of its format yields it.
 
-    There are several texts where a row has several columns, or a conversation several messages.
+    `number` is its position in the file, for error messages. It has several texts if the user chose
+    several columns, or if it is a conversation. `group` and `together` are its cells in the columns
+    that corpus.group and corpus.keep_together name. Those two cells are called its *labels*.
     """
 
     number: int
@@ -28,7 +30,7 @@ class Item(NamedTuple):
 
 @dataclass(frozen=True)
 class Columns:
-    """The positions, from 0, of the text and of the two labels. None: no column has that label."""
+    """The positions, from 0, of the text columns and of each label's column, if it has one."""
 
     texts: tuple[int, ...]
     group: int | None
@@ -40,7 +42,8 @@ class Columns:
     ) -> "Columns":
         """The columns that the settings name, or else the only column of text.
 
-        `sample` is a few rows. They tell an unnamed index from text, and which column to suggest.
+        `sample` holds a few rows. They show whether a column without a name is text or an index,
+        and which column an error should suggest.
         """
         group, together = label_indexes(place, names, corpus)
         texts = [column_index(place, names, column) for column in corpus.columns]
@@ -56,11 +59,11 @@ class Columns:
             f"{n + 1} ({excerpt(names[n].strip(), 40)})" if names else str(n + 1)
             for n in self.texts
         )
-        return f"column{'s' * (len(self.texts) > 1)} {' and '.join(shown)}"
+        return f"{'columns' if len(self.texts) > 1 else 'column'} {' and '.join(shown)}"
 
 
 def label_columns(corpus: Corpus) -> dict[str, str | None]:
-    """For each of the two labels, the column that holds it, if a column does."""
+    """The columns that corpus.group and corpus.keep_together name. `file` and `line` name none."""
     return {
         "group": None if corpus.group == "file" else corpus.group,
         "keep_together": None if corpus.keep_together == "line" else corpus.keep_together,
@@ -87,7 +90,7 @@ def is_number(cell: str) -> bool:
 
 
 def choice_of(names: Sequence[str], index: int, key: str = "column") -> str:
-    """The argument that chooses a column: by name where that is plain, else by number."""
+    """The `--set` option for a column: by its name if that is short and unique, else by number."""
     name = " ".join(names[index].split())
     plain = 0 < len(name) <= 40 and sum(same_name(name, other) for other in names) == 1
     return f"--set corpus.{key}={shlex.quote(name) if plain else index + 1}"
@@ -100,7 +103,7 @@ def column_index(place: str, names: Sequence[str], column: str, key: str = "colu
     is_position = column.isdecimal() and len(column) < 10 and 1 <= int(column) <= len(names)
     if is_position:
         position = int(column) - 1
-        # pandas calls its columns 0, 1, 2 when it has no names, and then a number is a name.
+        # pandas names unnamed columns 0, 1, 2. In such a file, a number means the column's name.
         from_pandas = "0" in names and all(name.isdecimal() for name in names if name)
         if found and position not in found and not from_pandas:
             raise InputError(
@@ -141,7 +144,8 @@ def _only_column(
 ) -> int:
     """The table's one column of text. It is an error if there are several.
 
-    A column without a name counts only if it is full of text, unlike an index or a note.
+    A column without a name counts only if most of its cells hold text. That leaves out an index,
+    and a note in the margin.
     """
     columns = [
         n

@@ -1,4 +1,4 @@
-"""A corpus that is passed from Python, and is not in a file."""
+"""Read a corpus that is passed from Python, as a string or as an iterable of strings."""
 
 import os
 import re
@@ -19,7 +19,10 @@ _MISSING = ("None", "nan", "<NA>")  # what pandas holds for an empty cell
 
 
 def given_records(text: str | Iterable[str]) -> list[str]:
-    """A string has a record on each line. Any other iterable has one in each item, or a batch."""
+    """The lines of a string, or the items of an iterable. An iterator may yield batches of them.
+
+    A path is refused, since a tokenizer trained on a file's name would look like a success.
+    """
     if isinstance(text, PathLike):
         _refuse_path(text)
     if isinstance(text, str) and _names_a_path(text):
@@ -30,7 +33,8 @@ def given_records(text: str | Iterable[str]) -> list[str]:
             f"expected a string or lines, got a {type(lines).__name__}. "
             "Pass a string, a list of strings or one column of a table."
         )
-    # `tokenizers` takes batches from an iterator. A list of lists more likely holds lists of units.
+    # Accept batches from an iterator, as `tokenizers` does. A plain list of lists is refused
+    # instead, because its inner lists are more likely to be lists of units.
     items = _unbatched(lines) if isinstance(lines, Iterator) else lines
     records = [_record(item, number) for number, item in enumerate(items, 1)]
     are_names = len(records) <= _MOST_FILE_NAMES and all(map(_is_a_corpus_name, records))
@@ -40,7 +44,10 @@ def given_records(text: str | Iterable[str]) -> list[str]:
 
 
 def _only_column(given: Any) -> Any:
-    """Iterating over a table would give the names of its columns. Arrow's cells are no strings."""
+    """The values of a table's only column, as Python objects. Any other input is returned as it is.
+
+    Iterating over the table itself would yield the names of its columns.
+    """
     names = getattr(given, "column_names", getattr(given, "columns", None))
     if names is None and not isinstance(given, Mapping):
         return given.to_pylist() if hasattr(given, "to_pylist") else given
@@ -60,7 +67,7 @@ def _unbatched(items: Iterable[object]) -> Iterator[object]:
 
 
 def _names_a_path(text: str) -> bool:
-    """One line with no space is too little to train on, so a doubtful case counts as a path."""
+    """Whether a string looks like a path. Such a string is too short to be a corpus anyway."""
     if len(text) >= 1000 or "\n" in text:
         return False
     is_in_a_folder = bool(_IN_A_FOLDER.fullmatch(text)) and has_known_suffix(Path(text))
@@ -78,7 +85,7 @@ def _is_a_corpus_name(text: str) -> bool:
 
 
 def _is_a_file(text: str) -> bool:
-    """A plain word, such as `test`, is text even where a file has that name."""
+    """Whether this is an existing path. A plain word such as `test` is text, even if it is one."""
     return bool(re.search(r"\w[./]\w", text)) and os.path.exists(text)  # noqa: PTH110
 
 
@@ -103,4 +110,5 @@ def _record(item: object, number: int) -> str:
         raise InputError(f"line {number}: half of a surrogate pair is not text. Remove it.")
     # Lines from an open file bring their ends, and the first may bring a byte order mark.
     line = item.removeprefix("\ufeff").removesuffix("\n").removesuffix("\r")
-    return item.removeprefix("\ufeff") if "\n" in line else line  # A document keeps its last one.
+    # A text of several lines is a document, and keeps its final line break.
+    return item.removeprefix("\ufeff") if "\n" in line else line

@@ -1,4 +1,4 @@
-"""Parse JSON without losing anything: one value, or a file that is one document."""
+"""Parse JSON, keeping numbers as they were written and refusing a key that occurs twice."""
 
 import json
 import re
@@ -36,7 +36,7 @@ _DECODER = json.JSONDecoder(
     object_pairs_hook=_object,
     parse_int=Number,
     parse_float=Number,
-    parse_constant=lambda name: None if name == "NaN" else name,  # Python's missing value
+    parse_constant=lambda name: None if name == "NaN" else name,  # pandas' empty cell
     strict=False,
 )
 
@@ -57,7 +57,7 @@ def parse(text: str, path: Path, first_line: int) -> Any:
 
 
 def parse_file(path: Path, encoding: str | None) -> Any:
-    """The file's one value. An array too large to be one record is an iterator of its items."""
+    """Parse a file that is one JSON value. A large array is returned as an iterator of items."""
     blocks = decoded_blocks(path, encoding, long_lines=True)
     text = _more_than(limits.LINE_CHARACTERS, blocks)
     if len(text) > limits.LINE_CHARACTERS and text.lstrip().startswith("["):
@@ -97,7 +97,8 @@ def _more_than(characters: int, blocks: Iterator[str]) -> str:
 def _array_items(text: str, blocks: Iterator[str], path: Path) -> Iterator[Any]:
     """Parse an array an item at a time. `text` is the start of the file, and `blocks` the rest.
 
-    The window `text` always reaches past the longest record that is allowed, or to the file's end.
+    `text` is a window that moves through the file. It is refilled before each item, so that it has
+    room for the longest record that is allowed.
     """
     longest, first_line, number = limits.LINE_CHARACTERS, 1, 0
     position, separator, has_more = text.index("[") + 1, ",", True
@@ -129,7 +130,7 @@ def _ran_on(error: json.JSONDecodeError, start: int) -> bool:
 
 
 def _explained(error: Exception, path: Path, first_line: int, place: str) -> InputError:
-    """A syntax error knows its own line. Any other error is said to be at `place`."""
+    """The message for a parser's error. A repeated key has no line, so it is put at `place`."""
     if isinstance(error, _RepeatedKeyError):
         return InputError(
             f"{place}: an object has the key {excerpt(error.args[0])} twice, so one of its values "

@@ -55,9 +55,11 @@ def _plain_split(file: Path) -> str:
 
 
 def _named_split(file: Path, depth: int) -> tuple[str, int]:
-    """The file's split, or "" if it has none, and how many parts of its path it takes to say so.
+    """The split that the file's path names, or "", and the number of path parts up to that name.
 
-    A folder called just `test` decides for all that it holds. Otherwise the innermost name does.
+    The first `depth` parts are common to all files, and are ignored. A folder with a plain name
+    such as `test` decides for everything in it. Otherwise the innermost name with a split's word
+    decides.
     """
     # `train.py` is a program, but a folder `train` may hold a corpus of code.
     names = list(enumerate(file.parts[: -1 if is_code(file) else None], 1))[depth:]
@@ -74,5 +76,5 @@ def _named_split(file: Path, depth: int) -> tuple[str, int]:
 
 
 def _short(place: Path, files: list[Path]) -> list[Path]:
-    """A folder stands for its files if it holds no others, which keeps the stored config short."""
+    """Name the folder in place of its files if it holds no others, to keep the config short."""
     return [place] if len(files) > 1 and find_files([str(place)]) == files else files

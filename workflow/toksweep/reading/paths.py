@@ -39,8 +39,8 @@ _CODE_SUFFIXES = frozenset(
 # Parallel text is named by language: beside train.en, train.cs is Czech and not C#.
 _ALSO_LANGUAGES = (".cs", ".el", ".ml", ".pl", ".sv", ".ts")
 _LANGUAGES = (".en", ".de", ".es", ".fr", ".ru", ".zh", *_ALSO_LANGUAGES)
-_MANY_FILES = 10
-_SMALL_SHARE = 0.1
+_MANY_FILES = 10  # This many files of code are part of the corpus, however small they are.
+_SMALL_SHARE = 0.1  # A kind of file with less than this share of a folder's bytes is a stray.
 
 
 def main_files(corpus: Corpus, log: ReadingLog | None = None) -> list[Path]:
@@ -53,7 +53,7 @@ def main_files(corpus: Corpus, log: ReadingLog | None = None) -> list[Path]:
 
 
 def is_source_code(corpus: Corpus, files: Sequence[Path]) -> bool:
-    """Whether most of the corpus's bytes are in files of source code. It goes by their names."""
+    """Whether most of the corpus's bytes are in files whose extensions are those of code."""
     if corpus.column or corpus.format not in (None, "text"):
         return False
     return 2 * size_of([file for file in files if is_code(file)]) > size_of(files)
@@ -62,12 +62,15 @@ def is_source_code(corpus: Corpus, files: Sequence[Path]) -> bool:
 def find_files(
     paths: Sequence[str], log: ReadingLog | None = None, *, wants_data: bool = False
 ) -> list[Path]:
-    """Distinct files, in a fixed order. With `wants_data`, a folder never means its code."""
+    """The distinct files that these files, folders and globs stand for, in a fixed order.
+
+    With `wants_data`, the settings name a column or a format, so a folder's code is left out.
+    """
     return list(_by_target(paths, log or ReadingLog(), wants_data=wants_data).values())
 
 
 def _by_target(paths: Sequence[str], log: ReadingLog, *, wants_data: bool) -> dict[str, Path]:
-    """Each file under its real path, so that a file which is reached twice is read once."""
+    """The files, keyed by their real paths, so that a file with two paths is read only once."""
     found: dict[str, Path] = {}
     real_folder = cache(os.path.realpath)
     for text in paths:
@@ -89,8 +92,8 @@ def _by_target(paths: Sequence[str], log: ReadingLog, *, wants_data: bool) -> di
             if not named.is_symlink():
                 found.setdefault(str(named), named)
                 continue
-            # A link keeps its own name if that tells the format. In the hub's cache, for one, its
-            # target is named by a hash.
+            # Keep a link's own name if its extension tells the format. The target may have no
+            # extension: the Hugging Face cache names its files by their hashes.
             target = file.resolve()
             tells_format = has_known_suffix(file) or is_code(file)
             found.setdefault(str(target), named if tells_format else target)
@@ -98,6 +101,7 @@ def _by_target(paths: Sequence[str], log: ReadingLog, *, wants_data: bool) -> di
 
 
 def _matching(pattern: str, log: ReadingLog) -> list[Path]:
+    """The files that match a glob, without our results or installed code that a wildcard hit."""
     root = next(folder for folder in Path(pattern).parents if not glob.has_magic(str(folder)))
 
     @cache
@@ -128,7 +132,11 @@ def _in_folder(folder: Path, log: ReadingLog, *, wants_data: bool) -> list[Path]
 
 
 def _corpus_among(folder: Path, files: list[Path], *, wants_data: bool) -> list[Path]:
-    """The files that hold most of a folder's text, without its stray scripts, notes or settings."""
+    """The files that hold most of a folder's text, without its stray scripts, notes or settings.
+
+    Files are of three kinds: `known` formats, source `code`, and `other` text such as Markdown. If
+    no files that can be read together hold half of the bytes, the user must choose.
+    """
     known, code, other = [], [], []
     for file in files:
         if has_known_suffix(file):
@@ -215,7 +223,7 @@ def _is_export(folder: Path) -> bool:
 
 
 def _is_our_file(file: Path) -> bool:
-    """An export may have been written into the very folder that holds the corpus."""
+    """Whether toksweep wrote this file. An export or MLflow's store may lie beside the corpus."""
     exported = _EXPORTED.fullmatch(file.name) and _is_export(file.parent)
     return bool(exported or _STORE.fullmatch(file.name))
 

@@ -14,7 +14,7 @@ from toksweep.reading.columns import Columns, Item, choice_of, is_number, likeli
 from toksweep.reading.log import ReadingLog
 
 _HEAD_ROWS = 200
-_TITLE_ROWS = 6  # how far down a header is suspected, unless a column's name finds it
+_TITLE_ROWS = 6  # how many rows are searched for a header that may stand below a title
 _TOTAL = re.compile(r"(Grand [Tt]|T)otals?:?|TOTALS?:?")
 _USUAL_NAME = re.compile(r"text|sentence|sequence|seq|smiles|code|content", re.IGNORECASE)
 _WORD = re.compile(r"[^\W\d][\w.-]*")
@@ -27,11 +27,12 @@ class TableRow(NamedTuple):
 
     @property
     def extent(self) -> int:
-        """The position of the last cell with text. Spreadsheets pad a title with empty ones."""
+        """The row's width without the empty cells at its end, which spreadsheets add as padding."""
         return max((n for n, cell in enumerate(self.cells, 1) if cell), default=0)
 
     @property
     def is_words(self) -> bool:
+        """Whether each cell with text is a single word, as is usual in a header."""
         return all(map(_WORD.fullmatch, filter(None, self.cells)))
 
     @property
@@ -42,18 +43,18 @@ class TableRow(NamedTuple):
 def unpadded(cell: str) -> str:
     """A cell without the whitespace around it.
 
-    A cell of several lines, such as code, keeps its last line end, and the indent of its first line
-    unless that is a single space.
+    A cell of several lines may be code, so it keeps its final line break and its first line's
+    indent. A single leading space is taken as padding, and not as an indent.
     """
     text = cell.strip(" \t\n")
     if "\n" not in text:
         return text
     indent = cell[: cell.index(text[0])].rpartition("\n")[2]
-    return indent * (indent != " ") + cell.lstrip(" \t\n").rstrip(" \t")
+    return ("" if indent == " " else indent) + cell.lstrip(" \t\n").rstrip(" \t")
 
 
 def head_of(rows: Iterable[TableRow]) -> list[TableRow]:
-    """The first rows that have any text."""
+    """The first rows that have any text, each marked with whether a blank row precedes it."""
 
     def filled() -> Iterator[TableRow]:
         after_gap = None
@@ -72,7 +73,11 @@ def usual_width(rows: Sequence[TableRow]) -> int:
 
 
 def named_header(head: Sequence[TableRow], corpus: Corpus) -> TableRow | None:
-    """The row that holds a column's name, and not as a title or as data."""
+    """Find the header by the name in corpus.column, or return None if no row has that name.
+
+    The name may also occur in a title or in the data. So a row as wide as the table is preferred to
+    a narrower one, and a row that looks like data is skipped.
+    """
     names = [name for name in corpus.columns if not name.isdecimal()]  # Data may hold any number.
     extent, full_rows, title = median_low(row.extent for row in head), 0, None
     for n, row in enumerate(head):
@@ -88,9 +93,9 @@ def named_header(head: Sequence[TableRow], corpus: Corpus) -> TableRow | None:
 
 
 def unnamed_header(place: str, head: Sequence[TableRow]) -> TableRow:
-    """The header when no setting names a column: the first row, or one below a title.
+    """Find the header without a column's name. It is the first row, or a row below a title.
 
-    If either could be the header, the user is asked to name the column, which settles it.
+    If two rows could be the header, the error asks the user to name the column.
     """
     first, extent = head[0], median_low(row.extent for row in head)
     if first.has_usual_name:
@@ -121,7 +126,11 @@ def _option(row: TableRow, head: Sequence[TableRow]) -> str:
 
 
 def _is_data(row: TableRow, head: Sequence[TableRow]) -> bool:
-    """Whether a row is like those below it: it has a number, or a label that they have too."""
+    """Whether a row looks like data, and so is not the header.
+
+    It does if it has a number in a column of numbers, or a value that recurs lower in its column.
+    A word at the top of a column of numbers shows that the row is not data.
+    """
     lower = [other.cells for other in head if other.line > row.line and other.cells != row.cells]
     alike = False
     for n, cell in enumerate(row.cells):
@@ -136,6 +145,8 @@ def _is_data(row: TableRow, head: Sequence[TableRow]) -> bool:
 
 @dataclass(frozen=True)
 class Table:
+    """A table's header, and the columns to take from its rows."""
+
     path: Path
     names: list[str]
     header_line: int  # 0 if there is no header
@@ -152,6 +163,7 @@ class Table:
     def announce(
         self, form: str, head: Sequence[TableRow], corpus: Corpus, log: ReadingLog
     ) -> None:
+        """Log how the table is read, and warn if its first row may be data and not a header."""
         name, line = self.path.name, self.header_line
         if not line:
             log.took(name, f"{form}, no header, {self.columns.describe(None)}")
@@ -183,7 +195,8 @@ class Table:
             if cells == repeatable:
                 log.count("row repeating the header")
             elif len(cells) > width and (width == 1 or any(cells[width:])):
-                # A separator that ends a line is padding in a table, but may be text in one column.
+                # Extra empty cells are only padding. In a table of one column, however, a separator
+                # at the end of a line may be part of the text.
                 raise InputError(
                     f"{self.path}, line {line}: {len(cells)} cells under {width} columns. Quote "
                     f"cells that hold {separator!r}, or set corpus.separator (for one column, to a "

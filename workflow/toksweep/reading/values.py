@@ -17,7 +17,7 @@ _ROWS_SAMPLED = 200
 
 
 class Values(NamedTuple):
-    """An `Item` whose cells are not yet text."""
+    """Like an `Item`, but its cells are still lists, objects or numbers as they were parsed."""
 
     number: int
     texts: Sequence[Any]
@@ -28,10 +28,11 @@ class Values(NamedTuple):
 def items_of(
     rows: Iterable[Values], place: str, log: ReadingLog, encoding: str | None = None
 ) -> Iterator[Item]:
-    """`place` lacks only the row's number, as in "a.jsonl, line"."""
+    """Turn each row's values into texts. An error names `place` ("a.jsonl, line") and the row."""
     rows = iter(rows)
     head = list(islice(rows, _ROWS_SAMPLED))
-    # Decided for a column, since one list such as ["Hi", "Bye"] could be units or sentences.
+    # One list such as ["Hi", "Bye"] could hold two units or two sentences. So the choice is made
+    # once for each column, from its first rows.
     apart = {
         n: holds_sentences([part for row in head for part in _list_at(row.texts, n)])
         for n in range(max((len(row.texts) for row in head), default=0))
@@ -62,7 +63,7 @@ def _list_at(cells: Sequence[Any], n: int) -> list[Any]:
 
 
 def _texts(value: Any, encoding: str | None, log: ReadingLog, *, apart: bool) -> list[str]:
-    """With `apart`, each item of a flat list is a text. Otherwise its items are units."""
+    """The texts in one value. A flat list is joined into one text, unless `apart` is set."""
     if isinstance(value, str):
         return [_spelled(value, encoding)]
     if is_message(value) or (isinstance(value, list) and any(map(is_message, value))):
@@ -82,6 +83,7 @@ def _joined(value: object, encoding: str | None) -> str:
 
 
 def _spelled(value: object, encoding: str | None) -> str:
+    """A single value as text. The ValueError for any other value is a message for the user."""
     if isinstance(value, str):
         if not is_unicode(value):
             raise ValueError("half of a surrogate pair is not text. Repair or remove it.")

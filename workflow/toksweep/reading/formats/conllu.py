@@ -64,7 +64,10 @@ def _named(path: Path, fields: list[str], column: str, key: str) -> str:
 
 
 def _lines_with_ids(path: Path, corpus: Corpus, fields: list[str]) -> Iterator[str]:
-    """The lines, each word with an ID. Without one, the word `#` would be read as a comment."""
+    """The file's lines, with an ID added to each word if the file has no such field.
+
+    A line that started with the word `#` would otherwise be read as a comment.
+    """
     for number, line in enumerate(decoded_lines(path, corpus.encoding), 1):
         is_comment = line.startswith("#") and not 0 < line.count("\t") == len(fields) - 1
         if is_comment and (declared := _declared(line)):
@@ -96,7 +99,11 @@ def _field(word: Any, name: str) -> str:
 
 
 def _spelled_out(sentence: Any) -> str:
-    """A range such as 2-3 is how its words are written, and a number such as 2.1 is unwritten."""
+    """Rebuild a sentence's text from its words.
+
+    An ID such as 2-3 gives the written form of words 2 and 3, and replaces them. An ID such as 2.1
+    is a word that is only implied, and is skipped.
+    """
     text, written_up_to = "", 0
     for word in sentence:
         first, kind, last = (word["id"], "-", 0) if isinstance(word["id"], int) else word["id"]

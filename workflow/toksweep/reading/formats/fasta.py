@@ -1,4 +1,4 @@
-"""FASTA and FASTQ, read by dnaio. A record's lines make one sequence, and its header is left."""
+"""FASTA and FASTQ, read by dnaio. A record is one whole sequence, without its header."""
 
 import re
 from collections.abc import Iterator
@@ -55,7 +55,7 @@ def read_fastq(path: Path, corpus: Corpus, log: ReadingLog) -> Iterator[Item]:
 
 
 def holds_nucleotides(path: Path, corpus: Corpus, form: str) -> bool:
-    """Whether the first lines are over 90% bases. In a protein, about a third are."""
+    """Whether over 90% of the first lines' letters are bases. In a protein, about a third are."""
     lines = islice(_lines(path, corpus, form), 40)
     sequences = islice(lines, 1, None, 4) if form == "fastq" else lines
     letters = "".join(line[:1000] for line in sequences if line[:1] not in ">#").replace(" ", "")
@@ -74,7 +74,7 @@ def _lines(path: Path, corpus: Corpus, form: str) -> Iterator[str]:
 
 
 def _escaped(lines: Iterator[str]) -> Iterator[bytes]:
-    """dnaio takes only ASCII, and a header may hold any character."""
+    """Escape what is not ASCII, since dnaio refuses it and a header may hold any character."""
     while chunk := "".join(f"{line}\n" for line in islice(lines, 64)):
         yield chunk.encode("ascii", "backslashreplace")
 

@@ -108,9 +108,10 @@ def _rows(
 def _separator(
     path: Path, heads: Mapping[str, Sequence[TableRow]], corpus: Corpus, declared: str | None
 ) -> str:
-    """The separator that splits the header.
+    """Choose the separator: the one that isolates a named column, or else splits rows evenly.
 
-    `heads` has the first rows as each possible separator splits them, the likeliest first.
+    `heads` maps each possible separator to the file's first rows as it splits them. The likeliest
+    separator comes first. If several fit equally well, the error asks the user to choose.
     """
     if not all(heads.values()):
         raise InputError(f"{path} holds only separators. If they are text, set corpus.separator.")
@@ -132,8 +133,8 @@ def _separator(
         )
     else:
         fitting = even or splitting
-        # Column 1 exists under any separator, so the one that the file's suffix implies stays a
-        # candidate.
+        # The file may have one column whose text holds separators. So the separator that its
+        # extension implies stays a candidate, even though it splits nothing.
         if declared and corpus.columns in ([], ["1"]) and declared not in fitting:
             fitting = fitting if even and _widest(heads[declared]) > 1 else [declared, *fitting]
     if declared == "\t" and "\t" in fitting and "\t" in splitting:
@@ -153,9 +154,11 @@ def _widest(rows: Sequence[TableRow]) -> int:
 def _tsv_is_quoted(lines: Iterable[str], quoted_rows: Iterable[TableRow]) -> bool | None:
     """Whether a TSV file uses CSV's quoting, or None if its quotes could be read either way.
 
-    Programs write it about as often with quoting as without.
+    Programs write TSV about as often with quoting as without, so the cells must show which it is.
     """
     tabs: set[int] = set()
+    # `needed`: a cell is quoted where a writer of CSV would quote it. `doubled`: a quoted cell has
+    # "" inside. `bare`: an unquoted cell has a quote. `opened`: a cell's quote is not closed in it.
     has_quotes = needed = doubled = bare = opened = False
     for number, line in enumerate(filter(str.strip, lines)):
         tabs.add(line.count("\t"))
@@ -181,6 +184,7 @@ def _tsv_is_quoted(lines: Iterable[str], quoted_rows: Iterable[TableRow]) -> boo
 def _require_one_reading(
     table: Table, quoted: Iterable[TableRow], plain: Iterable[TableRow]
 ) -> None:
+    """Stop if the chosen columns read differently with quoting than without."""
     for one, other in zip(quoted, plain, strict=False):
         cells = ([row.cells[n : n + 1] for n in table.columns.used] for row in (one, other))
         if next(cells) != next(cells) or one.line != other.line:

@@ -1,4 +1,8 @@
-"""Excel workbooks. python-calamine reads them, and the slower openpyxl explains empty cells."""
+"""Excel workbooks, read by python-calamine.
+
+calamine does not show whether an empty cell held an error or a formula. If a chosen column has such
+a cell, the slower openpyxl reads the sheet again to find out.
+"""
 
 import datetime
 import warnings
@@ -59,7 +63,10 @@ def read(path: Path, corpus: Corpus, log: ReadingLog) -> Iterator[Item]:
 
 
 def _filled_sheets(path: Path, wanted: str | None) -> tuple[dict[str, _Sheet], int]:
-    """The wanted sheet or else the visible ones, if they hold text, and how many there are."""
+    """The sheets with text that could be the corpus, and the number of sheets in the workbook.
+
+    The candidates are the wanted sheet, or else the visible ones. Empty candidates are not counted.
+    """
     from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
     try:
@@ -111,7 +118,7 @@ def _chosen(path: Path, sheets: dict[str, _Sheet], corpus: Corpus) -> str:
 
 
 def _check_numbers(table: Table, head: list[TableRow], corpus: Corpus) -> None:
-    """Where a table starts to the right of column A, a number could count from either."""
+    """Refuse a column's number if the table starts after column A: it could count from either."""
     if not table.header_line:
         return
     rows = [row.cells for row in head if row.line >= table.header_line]
@@ -125,7 +132,7 @@ def _check_numbers(table: Table, head: list[TableRow], corpus: Corpus) -> None:
 
 
 def _spread_merged_labels(sheet: _Sheet, table: Table) -> None:
-    """A merged label stands for each of its rows. A merged text is still only one text."""
+    """Copy a merged label into each row that it spans. Merged text is read only once."""
     labels = {table.columns.group, table.columns.together} - {*table.columns.texts}
     for (top, left), (bottom, right) in sheet.merged:
         rows = range(top, min(bottom + 1, len(sheet.values)))
@@ -145,10 +152,10 @@ def _refuse_dates(table: Table, sheet: _Sheet) -> None:
 
 
 def _refuse_lost_text(table: Table, name: str, sheet: _Sheet) -> None:
-    """calamine gives an error, or a formula with no stored result, as an empty cell or as 0."""
+    """Refuse errors and formulas with no stored result, which calamine reads as empty or as 0."""
     rows, used = sheet.values[table.header_line :], table.columns.used
     with _opened(table.path, name) as results:
-        # calamine drops empty rows at the end, so a sheet that claims more may hide some too.
+        # calamine drops the empty rows at a sheet's end, and those may hold such cells too.
         is_doubtful = any(row[n] in _NO_RESULT for row in rows for n in used)
         if results.max_row == len(sheet.values) and not is_doubtful:
             return
@@ -178,7 +185,7 @@ def _opened(path: Path, name: str, *, data_only: bool = True) -> Iterator[Any]:
     """The sheet as openpyxl reads it. With `data_only`, a formula gives its stored result."""
     from openpyxl import load_workbook
 
-    # It warns of features that it lacks, none of which changes a cell.
+    # openpyxl warns of features that it lacks, none of which changes a cell's value.
     with path.open("rb") as file, warnings.catch_warnings(action="ignore"):
         yield load_workbook(file, read_only=True, data_only=data_only)[name]
 
@@ -189,7 +196,7 @@ def _cells(sheet: Any) -> Iterator[Any]:
 
 
 def _text(value: object) -> str:
-    """A cell as Excel shows it by default. It stores every number as a float."""
+    """A cell as Excel shows it by default: the number that it stores as 12.0 is shown as 12."""
     if isinstance(value, str):
         return unpadded(value.replace("\r\n", "\n").replace("\r", "\n"))
     if isinstance(value, bool):
