@@ -67,15 +67,33 @@ def test_it_starts_neither_snakemake_nor_mlflow(folder):
     assert printed.splitlines()[-1] == "{'toksweep.report.comparison'}"
 
 
-@pytest.mark.parametrize("options", [{}, {"train": LINES[50:], "units": "delimited"}])
+@pytest.mark.parametrize(
+    "options", [{}, {"train": LINES[50:], "units": "delimited"}, {"preprocess": ["lowercase"]}]
+)
 def test_the_figures_are_those_of_measure(options):
     tokenizers = [small(kind) for kind in ("bytes", "unigram", "wordpiece")]
-    lines = [*LINES[:50], "the Ünknown  cat"]
+    lines = [*LINES[:50], "the Ünknown  cat", "THE CAT SAT", "the cat<|endoftext|>"]
     table = toksweep.compare(tokenizers, lines, **options)
     assert list(table.tokenizer) == ["tokenizer 1", "tokenizer 2", "tokenizer 3"]
     for tokenizer, (_, row) in zip(tokenizers, table.iterrows(), strict=True):
         measured = toksweep.measure(tokenizer, lines, **options)
-        assert row[list(measured)].to_dict() == pytest.approx(measured)
+        assert row[table.select_dtypes("number").columns].to_dict() == pytest.approx(measured)
+
+
+def test_preprocessing_is_done_for_a_tokenizer_that_does_not_do_it():
+    tokenizer = small("bytes")
+    found = toksweep.measure(
+        tokenizer, ["THE CAT SAT"], units="delimited", preprocess=["lowercase"]
+    )
+    assert len(tokenizer.encode("THE CAT SAT")) > len(tokenizer.encode("the cat sat"))
+    assert found["fertility"] == pytest.approx(len(tokenizer.encode("the cat sat")) / 3)
+
+
+@pytest.mark.parametrize("function", ["measure", "compare"])
+def test_an_error_in_python_advises_a_keyword(function):
+    with pytest.raises(toksweep.InputError, match='units="') as raised:
+        getattr(toksweep, function)(small("bytes"), ["a" * 20_000], units="delimited")
+    assert "--set" not in str(raised.value)
 
 
 def test_the_figures_are_those_of_a_sweeps_baseline(folder):

@@ -36,14 +36,19 @@ def by_hand(*entries, unknown=False, byte_fallback=False):
     return tokenizer
 
 
+def assert_has(found, wanted):
+    assert {metric: found[metric] for metric in wanted} == pytest.approx(wanted)
+
+
 def test_every_metric_on_the_worked_case():
     tokenizer = by_hand(";A:50", ";B:2", "6;C:8", ";unused")
     found = toksweep.measure(tokenizer, ["A:50 B:26 C:8"])
     # Three tokens and the end of the line were each seen once, among five symbols.
     unigram = 1.5 / (4 + 2.5)
-    del found["ngram_bits_per_unit"], found["ngram_bits_per_byte"]
-    assert found == pytest.approx(
+    assert_has(
+        found,
         {
+            "tokens": 3,
             "fertility": 1,
             "tokens_per_word": 1,
             "bytes_per_token": 13 / 3,
@@ -57,7 +62,7 @@ def test_every_metric_on_the_worked_case():
             "renyi_efficiency": log2(3) / 2,
             "bits_per_unit": -4 * log2(unigram) / 3,
             "bigram_bits_per_unit": -4 * log2(0.25 + 0.75 * unigram) / 3,
-        }
+        },
     )
 
 
@@ -219,7 +224,7 @@ def test_metrics_agree_with_the_slow_implementation(family, kind):
     tokenizer = trained(f"{family}-600", train, **{"units.kind": kind})
     found = toksweep.measure(tokenizer, held_out, units=kind, train=train)
     order = order_for_lines(train, kind)
-    assert found == pytest.approx(oracle.metrics(tokenizer, train, held_out, kind, order))
+    assert_has(found, oracle.metrics(tokenizer, train, held_out, kind, order))
 
 
 @pytest.mark.parametrize(
@@ -239,7 +244,7 @@ def test_every_way_of_writing_units_agrees_with_the_slow_implementation(variant,
     tokenizer = trained(variant, lines, **settings)
     found = toksweep.measure(tokenizer, lines[:15], units=kind, train=lines)
     wanted = oracle.metrics(tokenizer, lines, lines[:15], kind, order_for_lines(lines, kind))
-    assert found == pytest.approx(wanted)
+    assert_has(found, wanted)
 
 
 def test_batches_do_not_change_the_result(monkeypatch):

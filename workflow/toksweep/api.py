@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import warnings
-from collections.abc import Iterable, Mapping, Sequence
-from contextlib import ExitStack
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
 from os import PathLike, fspath
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     import pandas
     import tokenizers
 
-    from toksweep.config.schema import Config
+    from toksweep.measuring.comparison import Comparison
 
 AnyPath = str | PathLike[str]
 
@@ -43,7 +43,7 @@ def train(
     """
     from tokenizers import Tokenizer
 
-    from toksweep.corpus.in_memory import config_for, in_keywords
+    from toksweep.corpus.in_memory import config_for
     from toksweep.export.task import for_task
     from toksweep.reading.in_memory import given_records
     from toksweep.training.in_memory import train_tokenizer
@@ -52,12 +52,10 @@ def train(
     grid = {"strategies": strategies, "algorithms": [algorithm], "libraries": [library]}
     settings = _language_settings(units, preprocess) | {"special_tokens": special_tokens}
     settings |= {"sweep": grid | {"vocab_sizes": [vocab_size]}, "model.task": task}
-    try:
+    with _errors_in_keywords():
         records = given_records(text_or_lines)
         config = config_for(records, settings)
         saved = train_tokenizer(config, records, int(vocab_size))
-    except InputError as error:
-        raise InputError(in_keywords(str(error))) from None
     return Tokenizer.from_str(for_task(saved, config))
 
 
@@ -81,7 +79,7 @@ def extend(
     from toksweep.reading.in_memory import given_records
     from toksweep.training.extension.learning import extend_tokenizer
 
-    with explained_os_errors():
+    with _errors_in_keywords():
         records = given_records(text_or_lines)
         config = config_for(records, _language_settings(units, ()) | {"extend.widen": widen})
         saved = extend_tokenizer(config, base, records, add)
@@ -179,19 +177,16 @@ def measure(
     train: Iterable[str] | None = None,
     preprocess: Sequence[Any] = (),
 ) -> dict[str, float]:
-    """Every metric of any tokenizer on `lines`.
+    """The figures of any tokenizer on `lines`. They are those of its row in `compare`.
 
     `tokenizer` is a path to a tokenizer.json or .model file, a hub name, or a tokenizer object of
     `tokenizers`, `transformers` or `sentencepiece`. `units` is a kind, or the config's `units`
     section. `train` gives the known units and the token counts for bits; without it `lines`
-    serve, and the bits are no longer held-out. `preprocess` is what the tokenizer is meant to do
-    to the text, as in the config.
+    serve, and the bits are no longer held-out. `preprocess` lists steps, as in the config,
+    that are applied to the text before the tokenizer gets it.
     """
-    from toksweep.measuring.in_memory import measure_lines
-
-    with explained_os_errors():
-        config, texts, training = _to_measure("measure", lines, train, units, preprocess)
-        return measure_lines(tokenizer, config, texts, training)
+    comparison = _compared("measure", [tokenizer], lines, train, units, preprocess)
+    return dict(comparison.compared[0].figures)
 
 
 def compare(
@@ -212,46 +207,63 @@ def compare(
     """
     import pandas
 
-    from toksweep.corpus.gold import read_gold
-    from toksweep.measuring.comparison import Comparison, named, numbered
     from toksweep.verdict.comparison import advise
+
+    comparison = _compared("compare", tokenizers, lines, train, units, preprocess, gold)
+    for failed in comparison.failed:
+        warnings.warn(printable(str(failed)), stacklevel=2)
+    table = pandas.DataFrame(comparison.as_data())
+    verdict = " ".join(advise(comparison).sentences)
+    table.attrs.update(verdict=verdict, units=comparison.config.units.kind)
+    return table
+
+
+def _compared(
+    function: str,
+    tokenizers: Iterable[Any] | Mapping[str, Any],
+    lines: Iterable[str],
+    train: Iterable[str] | None,
+    units: str | Mapping[str, Any],
+    preprocess: Sequence[Any],
+    gold: Any = None,
+) -> Comparison:
+    """Measure the tokenizers for `measure` or `compare`. Raises unless at least one works."""
+    from toksweep.corpus.gold import read_gold
+    from toksweep.corpus.in_memory import config_for
+    from toksweep.measuring.comparison import Comparison, named, numbered
+    from toksweep.reading.in_memory import given_records
 
     if not (given := named(tokenizers)):
         raise InputError("compare got no tokenizer. Pass a list of paths, hub names or objects.")
-    with explained_os_errors():
-        config, texts, training = _to_measure("compare", lines, train, units, preprocess)
+    if isinstance(lines, str | PathLike) or isinstance(train, str | PathLike):
+        raise InputError(
+            f"{function} takes lines, not one string or a path. Pass a list or an open file."
+        )
+    with _errors_in_keywords():
+        texts, training = given_records(lines), None if train is None else given_records(train)
+        config = config_for(training or texts, _language_settings(units, preprocess))
         comparison = Comparison(
             config,
             numbered(texts, "lines"),
             None if training is None else numbered(training, "train"),
             None if gold is None else read_gold(gold, config.language),
         )
-    comparison.measure(given)
-    if not comparison.compared:
-        raise InputError(" ".join(map(str, comparison.failed)))
-    for failed in comparison.failed:
-        warnings.warn(printable(str(failed)), stacklevel=2)
-    table = pandas.DataFrame(comparison.as_data())
-    table.attrs.update(verdict=" ".join(advise(comparison).sentences), units=config.units.kind)
-    return table
+        comparison.measure(given)
+        if not comparison.compared:
+            raise InputError(" ".join(map(str, comparison.failed)))
+    return comparison
 
 
-def _to_measure(
-    function: str,
-    lines: Iterable[str],
-    train: Iterable[str] | None,
-    units: str | Mapping[str, Any],
-    preprocess: Sequence[Any],
-) -> tuple[Config, list[str], list[str] | None]:
-    from toksweep.corpus.in_memory import config_for
-    from toksweep.reading.in_memory import given_records
+@contextmanager
+def _errors_in_keywords() -> Iterator[None]:
+    """Make an error advise a keyword argument, since the caller has no command line."""
+    from toksweep.corpus.in_memory import in_keywords
 
-    if isinstance(lines, str | PathLike) or isinstance(train, str | PathLike):
-        raise InputError(
-            f"{function} takes lines, not one string or a path. Pass a list or an open file."
-        )
-    texts, training = given_records(lines), None if train is None else given_records(train)
-    return config_for(training or texts, _language_settings(units, preprocess)), texts, training
+    try:
+        with explained_os_errors():
+            yield
+    except InputError as error:
+        raise InputError(in_keywords(str(error))) from None
 
 
 def _language_settings(units: str | Mapping[str, Any], preprocess: Sequence[Any]) -> dict[str, Any]:

@@ -22,7 +22,6 @@ from pydantic import (
 )
 from pydantic_core import ErrorDetails, PydanticCustomError
 
-from toksweep.config.migrations import RETIRED
 from toksweep.errors import InputError, excerpt, nearest
 
 T = TypeVar("T")
@@ -112,11 +111,9 @@ def plain(record: Any) -> dict[str, Any]:
 def _worded(error: ErrorDetails) -> str:
     path = [part for part in error["loc"] if isinstance(part, str) and not part.startswith("[")]
     key, value, details = ".".join(path) or "the top level", error["input"], error.get("ctx", {})
-    written = ".".join([*path, details["name"]]) if "name" in details else f"{key}: null"
-    if written in RETIRED and ("name" in details or value is None):
-        return f"{written} is no longer a setting. {RETIRED[written]}"
     match error["type"]:
         case "unknown_key":
+            written = ".".join([*path, details["name"]])
             return f"unknown key {excerpt(written)}. {details['advice']}"
         case "missing":
             return f"{key} is missing. Add it."

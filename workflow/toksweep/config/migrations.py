@@ -10,14 +10,6 @@ from toksweep.version import FORMAT_VERSION
 
 Data = dict[str, Any]
 
-# What to tell a user who still writes one of these.
-RETIRED = {
-    "training.markers": "Remove it: markers always follow their unit.",
-    "training.unknown_units": "Remove it: unknown units are always spelled in learned pieces.",
-    "confirm.match": "Remove it: models always train for the same number of positions.",
-    "training.measure_mb: null": "Give a size in MB: one above the corpus's uses all of it.",
-}
-
 _FORMAT_3_WORD_PATTERN = (
     r"[^\r\n\p{L}\p{N}]?\p{L}[\p{L}\p{M}\x{200C}\x{200D}]*|\p{N}{1,3}"
     r"| ?[^\s\p{L}\p{N}]+[\r\n]*|\s*[\r\n]+|\s+(?!\S)|\s+"

@@ -49,6 +49,9 @@ def marked_lines(config: Config, records: Iterable[str]) -> tuple[list[str], Inv
 def in_keywords(message: str) -> str:
     """Reword a sweep's advice for a caller who has keywords, and no config or command line."""
     message = re.sub(r"--set units\.kind=(\w+)", r'units="\1"', message)
+    message = re.sub(r"--set preprocess=(\w+)", r'preprocess=["\1"]', message)
+    message = re.sub(r"(?:(?<=set )|--set )extend\.widen=(\w+)", lambda m: f"widen={m[1].title()}", message)
+    message = re.sub(r"--set (?:corpus\.(gold)|extend\.(add|base))=", r"\1\2=", message)
     message = re.sub(r"--set '(special_tokens=.*)'", r"\1", message)
     message = re.sub(r"\bsweep\.(algorithm|vocab_size)s\b", r"\1", message)
     return re.sub(r"\bsweep\.(strateg|librar)ies\b", r"\1y", message)

@@ -6,14 +6,15 @@ from itertools import pairwise
 from typing import Any
 
 import sentencepiece
+from sentencepiece.sentencepiece_model_pb2 import ModelProto, TrainerSpec
 
 from toksweep.training.algorithms import algorithm_of
-from toksweep.training.libraries import sentencepiece_schema as schema
 from toksweep.units import Language
 from toksweep.units.components import BYTE_ENTRIES, WHITESPACE, Component
 from toksweep.units.markers import ESCAPE, SPACE
 from toksweep.units.roles import roles
 
+_Piece = ModelProto.SentencePiece
 _OTHER_WHITESPACE = WHITESPACE.replace(" ", "")
 _BLANKS = WHITESPACE + SPACE
 _LONGEST_PIECE_BYTES = 7_999
@@ -40,20 +41,20 @@ def sentencepiece_model(saved: str, language: Language) -> bytes:
     if not algorithm.sentencepiece_type:
         raise NotExpressibleError(f"SentencePiece has no {model['type']} model")
     writing = _writing(file, language)
-    proto, scores = schema.empty_model(), dict(algorithm.scored_entries(model))
+    proto, scores = ModelProto(), dict(algorithm.scored_entries(model))
     if file["pre_tokenizer"] and any(map(_is_in_a_run, scores)):
         raise NotExpressibleError("SentencePiece cannot keep runs of whitespace apart from words")
     for entry, score in scores.items():
         if entry in language.special_tokens:
-            kind = schema.UNKNOWN if entry == by_role["unk"] else schema.CONTROL
+            kind = _Piece.UNKNOWN if entry == by_role["unk"] else _Piece.CONTROL
         else:
-            kind = schema.BYTE if entry in BYTE_ENTRIES else schema.NORMAL
-        piece = entry.replace(writing.marker, SPACE) if kind == schema.NORMAL else entry
+            kind = _Piece.BYTE if entry in BYTE_ENTRIES else _Piece.NORMAL
+        piece = entry.replace(writing.marker, SPACE) if kind == _Piece.NORMAL else entry
         _require_storable(piece)
         proto.pieces.add(piece=piece, score=score, type=kind)
 
     trainer = proto.trainer_spec
-    trainer.model_type = schema.MODEL_TYPES[algorithm.sentencepiece_type]
+    trainer.model_type = TrainerSpec.ModelType.Value(algorithm.sentencepiece_type)
     trainer.vocab_size, trainer.byte_fallback = len(proto.pieces), model["byte_fallback"]
     for role in ("pad", "unk", "bos", "eos"):
         token = by_role.get(role)

@@ -1,10 +1,9 @@
 """Train a family: a strategy's view, through an algorithm, to a tokenizer.json for each size."""
 
-import copy
 import json
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 from toksweep.config.schema import Config
@@ -61,12 +60,6 @@ class Trainer:
             int(size): algorithm_named(family.algorithm)(**fields)
             for size, fields in json.loads(learned or "{}").items()
         }
-
-    def with_library(self, library: str) -> "Trainer":
-        """This family's twin in another library, which need not prepare the text again."""
-        twin = copy.copy(self)
-        twin._family, twin._learned = replace(self._family, library=library), {}
-        return twin
 
     @property
     def smallest(self) -> int:

@@ -84,13 +84,12 @@ def in_sentencepiece(
     be exact is encoded `otherwise`, as is one with an unknown character.
     """
     from sentencepiece import SentencePieceProcessor
+    from sentencepiece.sentencepiece_model_pb2 import ModelProto
 
-    from toksweep.training.libraries import sentencepiece_schema as schema
-
-    proto = schema.empty_model()
+    proto = ModelProto()
     for entry, score in model["vocab"]:
         proto.pieces.add(piece=entry, score=score)
-    proto.pieces.add(piece="no entry has a space", type=schema.UNKNOWN)
+    proto.pieces.add(piece="no entry has a space", type=ModelProto.SentencePiece.UNKNOWN)
     spec = proto.normalizer_spec
     spec.add_dummy_prefix = spec.remove_extra_whitespaces = spec.escape_whitespaces = False
     processor = SentencePieceProcessor(model_proto=proto.SerializeToString())
