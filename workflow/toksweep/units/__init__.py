@@ -1,8 +1,12 @@
 """Find the units of raw text.
 
-A *marked* line is a preprocessed line in which invisible marks, defined in `kinds`, set off the
-units. For alphanumeric units, `<s> 10mg tab` is SPECIAL `<s>` GAP `10` JOINT `mg` GAP `tab`.
-Marking loses nothing, and a marked line holds no line feed.
+A *unit* is a string that a token may span but should not cut, such as `A:50` or `[nH]`. The rest
+of toksweep learns where units lie from a *marked* line: the preprocessed line, with invisible
+marks between its units. `kinds.py` defines the marks. For example, with alphanumeric units,
+`<s> 10mg tab` is marked as SPECIAL `<s>` GAP `10` JOINT `mg` GAP `tab`.
+
+A marked line can always be turned back into the preprocessed line. It holds no line feed, so it
+can be stored as one line of a file.
 """
 
 import re
@@ -24,23 +28,26 @@ from toksweep.units.kinds import (
 )
 from toksweep.units.preprocess import collapsing
 
-# In a marked line: a character of whitespace that is neither a mark nor a space within a unit.
+# Matches the whitespace in a marked line that is neither a mark nor a space within a unit.
 OTHER_WHITESPACE = re.compile(f"[{re.sub(f'[ {JOINT}{GAP}{SPECIAL}]', '', WHITESPACE)}]")
 _SPECIAL_TOKEN = f"{SPECIAL}[^{WHITESPACE}]+"
 
 
 @dataclass(frozen=True)
 class Language:
-    """How raw text becomes units: the same for every variant of a sweep."""
+    """The settings that turn raw text into units. Every variant of a sweep shares them.
+
+    The name means a formal language, such as SMILES. Natural languages are *groups* in toksweep.
+    """
 
     kind: str = "delimited"
-    delimiter: str = ""  # empty for whitespace, and for the kinds that have none
+    delimiter: str = ""  # empty if whitespace separates the units, or the kind has no delimiter
     pattern: str | None = None
-    preprocess: Sequence[Component] = ()  # the user's steps, apart from a closing collapse
+    preprocess: Sequence[Component] = ()  # the user's steps, but for a final collapse_whitespace
     special_tokens: Sequence[str] = ()
-    # Whether the user's last step is collapse_whitespace. It is kept apart from the other steps
-    # because it is safe to run twice, and because it leaves one space on each side of a special
-    # token.
+    # Whether the user's last step is collapse_whitespace. That step is stored apart for two
+    # reasons. Unlike the others it is safe to run twice, and it must leave one space on each side
+    # of a special token.
     collapses: bool = False
     special_tokens_touch: bool = False  # whether `<s>A` is more usual than `<s> A`
 
@@ -55,7 +62,7 @@ class Language:
 
     @property
     def preprocessing(self) -> list[Component]:
-        """All of the user's steps."""
+        """All of the user's preprocessing steps, including a final collapse_whitespace."""
         return [*self.preprocess, *(collapsing(self.delimiter) if self.collapses else ())]
 
     @property
@@ -64,16 +71,18 @@ class Language:
 
     @cached_property
     def without_steps(self) -> "Language":
-        """The language of text that has been through the user's steps already."""
+        """The same settings, for text that has been preprocessed already."""
         return replace(self, preprocess=())
 
     def as_written_in(self, marked: Sequence[str]) -> "Language":
-        """This language, told whether these lines mostly write `<s>A` or `<s> A`."""
+        """A copy that records whether these lines mostly write `<s>A` or `<s> A`."""
         text = "\n".join(line for line in marked if SPECIAL in line)
         return replace(self, special_tokens_touch=_sides(text, SEAM) > _sides(text, GAP))
 
     def mark(self, raw: str) -> str:
-        # Like a tokenizer, take out the special tokens first and treat each stretch on its own.
+        """Preprocess a raw line, and mark its units."""
+        # A tokenizer finds the special tokens first, and then normalizes the text between them
+        # piece by piece. Doing the same here gives the same result.
         parts = split_special_tokens(raw, self.special_tokens)
         if len(parts) == 1:
             return self._mark_stretch(raw)
@@ -83,8 +92,8 @@ class Language:
         return SEAM.join(filter(None, marked)).replace(SEAM + GAP, GAP).replace(GAP + SEAM, GAP)
 
     def unmark(self, marked: str) -> str:
-        """The preprocessed line."""
-        # Tabs stay hidden until the joints are gone, and the delimiter may be a tab.
+        """Remove the marks, which gives the preprocessed line."""
+        # A JOINT is a tab. So the text's own tabs are restored only after the joints are replaced.
         fields = marked.replace(GAP, " ").replace(SPECIAL, "")
         if "\r" not in fields:
             return fields.replace(JOINT, self.delimiter)
@@ -93,7 +102,7 @@ class Language:
         return self.delimiter.join(map(revealed, fields.split(JOINT)))
 
     def after_steps(self, raw: str) -> list[str]:
-        """Text and special tokens in turn, after the user's steps."""
+        """As `split_special_tokens`, with the text between the tokens preprocessed."""
         parts = split_special_tokens(raw, self.special_tokens)
         parts[::2] = map(self._apply_steps, parts[::2])
         return parts
@@ -111,14 +120,14 @@ class Language:
 
 
 def _sides(marked: str, between: str) -> int:
-    """How often a special token and a unit have exactly `between` between them."""
+    """Count the places where only `between` separates a special token from a unit."""
     unit = f"[^{WHITESPACE}]"
     before, after = f"{unit}{between}{SPECIAL}", f"{_SPECIAL_TOKEN}{between}{unit}"
     return len(re.findall(before, marked)) + len(re.findall(after, marked))
 
 
 def split_special_tokens(raw: str, special_tokens: Collection[str]) -> list[str]:
-    """Text and special tokens in turn, starting and ending with text."""
+    """Split at special tokens. Even places hold text, perhaps empty, and odd places the tokens."""
     for token in special_tokens:
         if token in raw:
             longest_first = sorted(special_tokens, key=len, reverse=True)
@@ -148,8 +157,9 @@ def _with_gaps(marked: str) -> str:
 
 
 def unit_counts(marked: Iterable[str]) -> Counter[str]:
-    """Joined lines split faster than single ones. A thousand at a time bound the memory."""
+    """How often each unit occurs in the marked lines."""
     counts: Counter[str] = Counter()
+    # One long string splits faster than many short ones. Batches keep the memory bounded.
     lines = iter(marked)
     while some := list(islice(lines, 1000)):
         counts.update(units_of(GAP.join(some)))
@@ -157,9 +167,9 @@ def unit_counts(marked: Iterable[str]) -> Counter[str]:
 
 
 def stretches_of(lines: Sequence[str], *, with_spaces: bool = True) -> list[str]:
-    """The parts of marked lines between special tokens: all that a trainer may learn from.
+    """Cut the special tokens out of marked lines. Trainers learn only from the parts that remain.
 
-    Unless `with_spaces`, the space on each side of a special token goes out with it.
+    If `with_spaces` is false, the space on each side of a special token is removed as well.
     """
     edge = f"(?:{SEAM})?" if with_spaces else f"(?:{SEAM}|{GAP})?"
     split = re.compile(edge + _SPECIAL_TOKEN + edge).split

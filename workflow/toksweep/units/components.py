@@ -9,16 +9,18 @@ from tokenizers import Tokenizer
 
 Component = dict[str, Any]
 
-# How `ByteLevel` writes each byte: as in Latin-1, or if that does not print, from U+0100 on.
+# The character that `ByteLevel` writes for each byte. A byte that is printable in Latin-1 keeps its
+# character, and the others get the characters from U+0100 on.
 _UNPRINTABLE = (*range(0x21), *range(0x7F, 0xA1), 0xAD)
 BYTE_LETTERS = [chr(0x100 + _UNPRINTABLE.index(b) if b in _UNPRINTABLE else b) for b in range(256)]
 
-# The entries that byte fallback uses, and a pattern for them in any tokenizer's file.
+# The 256 entries of byte fallback, and a pattern that also finds them in other people's files.
 BYTE_ENTRIES = [f"<0x{byte:02X}>" for byte in range(256)]
 BYTE_ENTRY = re.compile(r"<0x([0-9A-Fa-f]{2})>")
 
-# This always matches in Oniguruma, the engine of tokenizers 0.x, and is a syntax error in
-# tokenizers 1.0. With it, 1.0 refuses a file for which it would silently give other ids.
+# This pattern always matches in Oniguruma, the regex engine of tokenizers 0.x, and is a syntax
+# error in tokenizers 1.0. It goes before any pattern that 1.0 would read differently, so that 1.0
+# refuses the file instead of silently giving other ids.
 ONLY_IN_ONIGURUMA = r"(?:\y|\Y)"
 
 # What \s matches in `tokenizers`. Python's \s also matches U+001C to U+001F.
@@ -63,9 +65,9 @@ def literal(text: str) -> str:
 
 
 def normalizer(steps: Sequence[Component]) -> Callable[[str], str]:
-    """Run the steps in the engine that a saved file will use, so the two cannot disagree.
+    """A function that runs the steps in `tokenizers`, exactly as a saved tokenizer will.
 
-    Steps that only replace one text by another give the same in Python, many times sooner.
+    If every step only replaces a fixed string, Python gives the same result much faster.
     """
     pairs = [(step.get("pattern", {}).get("String"), step.get("content", "")) for step in steps]
     if all(old for old, _ in pairs):

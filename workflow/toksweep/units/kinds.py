@@ -1,8 +1,9 @@
-"""Each kind of unit, as normalizer steps that mark where the units of a text begin and end.
+"""Define each kind of unit by the normalizer steps that mark where its units begin and end.
 
-The marks are characters of whitespace, since no unit holds any but single spaces. Where the text
-has such a character itself, it is *hidden*: written as CR and a wide space, which to a pattern
-is still whitespace.
+The marks are whitespace characters, because a unit holds no whitespace other than single spaces.
+The text may contain those characters too, such as a tab. Before marking, each of them is therefore
+*hidden*: rewritten as a carriage return followed by a Unicode space that says which it was. A
+user's pattern still sees whitespace there, and `revealed` restores the original.
 """
 
 import re
@@ -23,12 +24,12 @@ from toksweep.units.graphemes import GRAPHEME_BOUNDARY
 JOINT = "\t"  # between two units that touch, or in place of the delimiter
 GAP = "\v"  # a space between units; a space within a unit stays a space
 SPECIAL = "\f"  # before a special token
-SEAM = "\r\u2005"  # stands for no text, where a special token touches its neighbour
+SEAM = "\r\u2005"  # between a special token and text that touches it
 TAB, LINE_FEED = "\r\u2001", "\r\u2004"  # how the text's own tab and line feed are hidden
 
 HIDDEN_IN_TOKENIZERS = (("\r", "\r\u2000"), (JOINT, TAB), (GAP, "\r\u2002"))
-# Our marked lines hide these two as well, because they mark special tokens and are stored one to a
-# line of a file. A saved tokenizer does neither.
+# Marked lines must also hide the form feed, which marks special tokens, and the line feed, which
+# ends a line in a stored split. A saved tokenizer has no use for either, so it leaves them alone.
 _HIDDEN_IN_LINES = ((SPECIAL, "\r\u2003"), ("\n", LINE_FEED))
 _REVEALING = [
     (SEAM, ""),
@@ -40,7 +41,7 @@ _WORD = in_python(r"\S+")
 _COMMON_WORD_LENGTH = 40
 
 _LETTER = r"\p{L}\p{M}"
-# Each pattern says whether a position between two characters is a boundary between units.
+# Each pattern matches the empty string between two characters, if a unit ends there.
 BOUNDARIES = {
     # No boundary lies within brackets, Cl, Br or a ring number such as %12. Looking at most
     # 30 characters ahead for a closing bracket keeps the search linear.
@@ -50,7 +51,8 @@ BOUNDARIES = {
     "text": GRAPHEME_BOUNDARY,  # for counting only: prose and code have no closed set of units
     "alphanumeric": rf"(?!(?<=\d)\d|(?<=[{_LETTER}])[{_LETTER}])",
 }
-# The same atoms, found many times sooner. It does not hold for a word with a stray `]`.
+# Finds the same SMILES atoms as the pattern above, but much faster. The two disagree only on a word
+# with an unmatched `]`.
 _ATOM = re.compile(r"\[[^\[\]]{0,30}\]|Cl|Br|%\d\d|.")
 KINDS = ("delimited", *BOUNDARIES, "pattern")
 
@@ -75,12 +77,12 @@ def marking_steps(kind: str, delimiter: str, pattern: str | None) -> list[Compon
 
 
 def marking_function(kind: str, delimiter: str, pattern: str | None) -> Callable[[str], str]:
-    """A function that marks a preprocessed text by the `marking_steps`."""
+    """A function that gives the result of `marking_steps`, with shortcuts for common text."""
     by_steps = normalizer(marking_steps(kind, delimiter, pattern))
     if kind not in BOUNDARIES:
         return lambda text: replaced(by_steps(text), _HIDDEN_IN_LINES)
 
-    # No boundary depends on text beyond whitespace, so most words need to be marked only once.
+    # The boundaries within a word do not depend on other words, so marked words can be cached.
     by_steps_once = lru_cache(1 << 16)(by_steps)
     hiding = (*HIDDEN_IN_TOKENIZERS, *_HIDDEN_IN_LINES, (" ", GAP))
     is_by_grapheme = BOUNDARIES[kind] == GRAPHEME_BOUNDARY

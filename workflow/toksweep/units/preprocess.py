@@ -17,8 +17,9 @@ NAMED_STEPS: dict[str, list[Component]] = {
     ],
 }
 
-# This matches patterns that mean the same in Oniguruma and in the engine of tokenizers 1.0. The
-# two differ on flags, POSIX classes, \w, \b, \K and more, so anything unlisted counts as different.
+# A pattern is *portable* if it means the same in Oniguruma and in the regex engine of tokenizers
+# 1.0. The engines differ on flags, POSIX classes, \w, \b, \K and more. So this lists the syntax
+# that is known to be safe, and a pattern with any other syntax counts as not portable.
 _PORTABLE = re.compile(
     r"""(?: \\[dDsStnrAz] | \\x\{[0-9A-Fa-f]+\} | \\[pP]\{[A-Z][a-z]?\} | \\[^0-9A-Za-z<>]
           | \(\?(?:[:=!>]|<[=!]) | \((?![?*])
@@ -43,7 +44,7 @@ def replace_step(pattern: str, replacement: str) -> Component:
 
 
 def collapsing(delimiter: str) -> list[Component]:
-    """The collapse_whitespace step, which spares a tab that is the delimiter."""
+    """The collapse_whitespace step. If the delimiter is a tab, tabs are left as they are."""
     if delimiter != "\t":
         return NAMED_STEPS[COLLAPSE]
     return [replace_regex(r"[^\S\t]{2,}|[^\S\t ]", " "), replace_regex(r"\A | \z", "")]

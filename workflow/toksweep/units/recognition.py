@@ -1,6 +1,8 @@
-"""Tell the kind of unit from a sample of the text. docs/units.md gives the rules and figures.
+"""Guess the kind of unit from a sample of the text, for `units.kind: auto`.
 
-An *item* is what stands between spaces, or between delimiters.
+An *item* is a string between spaces, or between delimiters. Items form a *closed set* if the same
+ones keep coming back, as chords do and the words of prose do not. `openness.py` then tests that
+guess on unseen lines. docs/units.md gives the rules and the figures behind the thresholds.
 """
 
 import random
@@ -13,13 +15,14 @@ from itertools import accumulate, chain, groupby, islice
 
 from toksweep.units.one_offs import is_one_off
 
-# The share of items that are seen once falls as a text grows, so the sample's size is fixed.
+# The share of items that occur once falls as a text grows. Thresholds on that share therefore need
+# a sample of a fixed size.
 _ITEMS = 2000
 _EXCERPT = 400  # characters, so that one long record does not fill the sample
 _NEARLY_ALL, _MOSTLY = 0.9, 0.6
 _DELIMITERS = ",;|\t"
 
-# In 2,000 items, closed sets have up to 9% that are seen once, and prose and code 29% or more.
+# Of 2,000 items, up to 9% occur once in a closed set, and 29% or more do in prose and code.
 _MOST_SEEN_ONCE = 0.17
 _MOST_WORDS_SEEN_ONCE = 0.07  # Prose for children repeats its words more than other prose.
 _FEW_ITEMS = 300  # Below this, even the units of a closed set seldom repeat.
@@ -39,12 +42,12 @@ class Recognised:
 
 
 def distinct_parts(texts: Iterable[str]) -> list[str]:
-    """The texts in their order, with long ones in parts, and with no repeats."""
+    """Cut long texts into parts, and drop blank and repeated ones. The order is kept."""
     return list(dict.fromkeys(filter(str.strip, chain.from_iterable(map(_parts, texts)))))
 
 
 def excerpts(distinct: Iterable[str]) -> list[str]:
-    """Enough of the `distinct_parts` for a sample, in a seeded order."""
+    """Draw a seeded sample of about `_ITEMS` items from the result of `distinct_parts`."""
     parts = list(distinct)
     random.Random(0).shuffle(parts)
     counts = (len(part.split()) for part in parts)
@@ -52,7 +55,7 @@ def excerpts(distinct: Iterable[str]) -> list[str]:
 
 
 def recognise(sample: Sequence[str]) -> Recognised:
-    """The kind of unit in a sample, which is what `excerpts` gives, after the user's steps."""
+    """Guess the kind of unit. The sample comes from `excerpts`, and has been preprocessed."""
     lines = [line for line in map(str.strip, sample) if line]
     if not lines:
         return Recognised("delimited", "there is no text to judge by")
@@ -77,7 +80,7 @@ def recognise(sample: Sequence[str]) -> Recognised:
 
 
 def _parts(text: str) -> Iterator[str]:
-    """A long text in parts that end at a space, if one is near."""
+    """Cut a long text into parts, at a space where one is near."""
     start = 0
     while len(text) - start > 2 * _EXCERPT:
         end = text.find(" ", start + _EXCERPT, start + 2 * _EXCERPT)
@@ -92,17 +95,18 @@ def _items(lines: Sequence[str], delimiter: str | None) -> list[str]:
 
 
 def _likeliest_delimiter(lines: Sequence[str]) -> str | None:
-    """The delimiter that is in most lines and is more frequent than the space, if one is."""
+    """A delimiter that is in most lines and is more frequent than the space, or None."""
     best = max(" " + _DELIMITERS, key="".join(lines).count)
     if best == "\t" and not any(" " in line for line in lines):
-        return None  # Any whitespace parts units anyway.
+        return None  # With no delimiter, any whitespace separates units, and that includes tabs.
     return best if best != " " and _share(lines, lambda line: best in line) > 0.5 else None
 
 
 def _ends_that_recur(lines: Sequence[str], delimiter: str | None) -> float:
     """The share of first and last items that also stand inside a line.
 
-    A false delimiter halves a unit at each end, as `|` does in `NOUN|Sing VERB|Past NOUN|Plur`.
+    This tells a true delimiter from a false one. Splitting `NOUN|Sing VERB|Past NOUN|Plur` at `|`
+    leaves half a unit at each end, and such halves never occur inside a line.
     """
     rows = [items for line in lines if (items := _items([line], delimiter))]
     inner = {item for items in rows for item in items[1:-1]}
@@ -165,7 +169,7 @@ def _are_kmers(items: Sequence[str]) -> bool:
 
 
 def _small_alphabet(items: Sequence[str]) -> int | None:
-    """The number of symbols, if the items are sequences, such as DNA, proteins or digits."""
+    """The size of the alphabet if the items are sequences such as DNA or proteins, else None."""
     text = "".join(items)
     is_long = len(text) >= 20 * len(items)
     if not text.isascii() or len(alphabet := set(text)) > 40:
@@ -177,13 +181,13 @@ def _small_alphabet(items: Sequence[str]) -> int | None:
 
 
 def _is_word(item: str) -> bool:
-    """Letters that are not all capitals, with any punctuation around them."""
+    """Whether the item is three or more letters, not all capitals, perhaps within punctuation."""
     letters = [unicodedata.category(character)[0] in "LM" for character in item]
     return sum(letters) >= 3 and all(letters[1:-1]) and not item.isupper()
 
 
 def _holds_a_word(item: str) -> bool:
-    """Four letters in a row that are not capitals, as in `Aspirin_Tab` or `len(items)`."""
+    """Whether the item has four lower-case letters in a row, as `Aspirin_Tab` does."""
     letters = (unicodedata.category(character) in ("Ll", "Lo", "Mn", "Mc") for character in item)
     runs = (len(list(run)) for are_letters, run in groupby(letters) if are_letters)
     return max(runs, default=0) >= 4 and not _LABEL.search(item)
