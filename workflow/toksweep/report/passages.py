@@ -19,6 +19,7 @@ class Passage(NamedTuple):
     text: str  # the whole preprocessed line
     start: int
     end: int
+    is_usual: bool = True  # whether every word of the line, however short, recurs in the corpus
 
     @property
     def is_whole(self) -> bool:
@@ -53,24 +54,21 @@ def quotable(lines: Sequence[Line], corpus: Iterable[Line], language: Language) 
     ]
     starts = [passage.text[:_SEARCHED] for passage in passages]
     stretches = quotable_stretches(starts, texts, language.delimiter)
-    passages = [
-        passage._replace(start=start, end=end)
-        for passage, (start, end) in zip(passages, stretches, strict=True)
-    ]
-    # Where most lines use only words that recur, another line may hold a password or a name.
     words = [set(text.split()) for text in starts]
     recurring = occurring(set().union(*words), texts, at_least=2)
-    is_usual = [its <= recurring for its in words]
-    if 2 * sum(is_usual) > len(passages):
-        return [
-            p if usual else p._replace(end=p.start)
-            for p, usual in zip(passages, is_usual, strict=True)
-        ]
-    return passages
+    found = []
+    for passage, (start, end), its in zip(passages, stretches, words, strict=True):
+        if end == _SEARCHED:  # The search may have stopped just inside a one-off.
+            end = max(start, end - LONGEST_SHORT)
+        found.append(passage._replace(start=start, end=end, is_usual=its <= recurring))
+    return found
 
 
 def fit_to_show(passages: Sequence[Passage], count: int) -> list[Passage]:
     """Whole lines if there are `count` of them, and otherwise any passage that has text."""
+    # Where most lines use only words that recur, another line may hold a password or a name.
+    if 2 * len(usual := [p for p in passages if p.is_usual]) > len(passages):
+        passages = usual
     if len(found := [passage for passage in passages if passage.is_whole]) >= count:
         return found
     if found := [p for p in passages if p.text[p.start : p.end].strip()]:
