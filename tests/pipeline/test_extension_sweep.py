@@ -11,7 +11,7 @@ from importlib.util import find_spec
 from itertools import chain
 
 import pytest
-from tokenizers import Tokenizer
+from tokenizers import Regex, Tokenizer, pre_tokenizers
 
 from bases import CHAT_TEMPLATE, base_folder, english, ids_of, sample, small_base
 from driving import ROOT, command, flags, motif_lines, require, swept, write_corpus
@@ -109,6 +109,31 @@ def test_with_units_the_verdict_prices_the_pre_tokenizer(tmp_path):
     # Words end at spaces, so no token can hold two instructions.
     assert float(row["unlimited_fertility"]) < 0.7 < 1 <= float(row["fertility"])
     assert any("pre-tokenizer costs" in finding for finding in run.choice["findings"])
+
+
+def test_the_verdict_says_what_the_bases_own_pattern_would_cost(run, tmp_path):
+    base_folder(tmp_path / "base")
+    name = run.choice["variant"]
+    narrow = extended(tmp_path, **{"extend.widen": False}).rows[name]["fertility"]
+    assert float(run.rows[name]["unwidened_fertility"]) == float(narrow)
+    more = float(narrow) / float(run.rows[name]["fertility"]) - 1
+    assert f"held-out text takes {more:.0%} more tokens" in " ".join(run.choice["findings"])
+
+
+def test_the_verdict_prices_a_pattern_that_cannot_be_widened(tmp_path):
+    base = small_base("qwen")
+    base.pre_tokenizer[0] = pre_tokenizers.Split(Regex(r"\p{M}| "), "merged_with_next")
+    base.save(str(base_folder(tmp_path / "base", model_type="llama") / "tokenizer.json"))
+    run = extended(tmp_path, **{"extend.add": [120]})
+    assert re.search(r"pre-tokenizer costs \d+% more", " ".join(run.choice["findings"]))
+
+
+def test_the_verdict_says_that_the_winner_loses_whitespace(run, tmp_path):
+    base_folder(tmp_path / "base", "t5")
+    indented = [f"    {line}" for line in HINDI]
+    findings = extended(tmp_path, indented, **{"extend.add": [120]}).choice["findings"]
+    assert "The winner loses whitespace" in findings[1] and "100% of held-out" in findings[1]
+    assert "whitespace" not in str(run.choice["findings"])
 
 
 def test_sizes_beyond_what_the_text_offers_are_skipped(tmp_path):

@@ -6,7 +6,7 @@ import huggingface_hub
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from tokenizers import Tokenizer, models, pre_tokenizers
+from tokenizers import Regex, Tokenizer, models, pre_tokenizers
 
 import toksweep
 from bases import KINDS, base_folder, count_tokens, english, from_hub, ids_of, sample, small_base
@@ -14,6 +14,7 @@ from driving import motif_lines, real_corpus, round_trip
 from toksweep.measuring.audit.reach import unreachable
 from toksweep.measuring.tokens.encoders import TokenizersEncoder
 from toksweep.training.extension.base import Base, base_files
+from toksweep.units.word_patterns import NAMED
 
 HINDI = sample("hindi.txt")
 TEXTS = {
@@ -147,6 +148,66 @@ def test_new_tokens_spell_each_added_entry(kind):
         assert extended.decode([*opening, new]) == base.decode([*opening, *ids])
 
 
+@every_kind
+@pytest.mark.parametrize("times", [1, 20])
+def test_each_word_of_a_list_is_one_token_wherever_it_stands(kind, times):
+    words = ["semaglutide", "Kubernetes", "hydroxychloroquine", "H5N1", "mRNA"]
+    words += [] if kind == "bert" else ["COVID-19"]  # WordPiece always splits at a sign.
+    base = small_base(kind)
+    extended = toksweep.extend(base, words * times, widen=True)
+    for word in words:
+        for before, after in (("", ""), ("The fox ", " jumps"), ("a ", ", and"), ("a\n", "")):
+            encoding = extended.encode(before + word + after)
+            places = range(len(before), len(before + word))
+            assert len({encoding.char_to_token(place) for place in places}) == 1, encoding.tokens
+    assert extended.pre_tokenizer is None or (
+        [word for word, _ in extended.pre_tokenizer.pre_tokenize_str("H5N2 xH5N1 COVID-190")]
+        == [word for word, _ in base.pre_tokenizer.pre_tokenize_str("H5N2 xH5N1 COVID-190")]
+    )
+
+
+@pytest.mark.parametrize("kind", ["bert", "xlmr", "t5"])
+@pytest.mark.parametrize("text", ["Он сказал “да” — и ушёл", "他说“你好”。", "सब ठीक है"])
+def test_every_unknown_character_can_be_learned(kind, text):
+    base, lines = small_base(kind), [f"{text} {{x}} Bjørn ½ 😀"] * 3
+    unknown = base.token_to_id("[UNK]" if kind == "bert" else "<unk>")
+    assert unknown in base.encode("“ { ø 😀").ids
+    extended = toksweep.extend(base, [*lines, *[text] * 30], units="text")
+    assert unknown not in extended.encode(lines[0]).ids
+    assert ids_of(extended, english()) == ids_of(base, english())
+
+
+def test_a_pattern_that_keeps_marks_in_their_word_is_left_alone():
+    base = small_base("qwen")
+    base.pre_tokenizer[0] = pre_tokenizers.Split(Regex(NAMED["qwen35"]), "isolated")
+    extended = toksweep.extend(base, HINDI, add=50, widen=True)
+    assert (
+        json.loads(extended.to_str())["pre_tokenizer"] == json.loads(base.to_str())["pre_tokenizer"]
+    )
+
+
+def test_whisper_is_refused_with_the_reason():
+    base = small_base("gpt2")
+    base.add_special_tokens(["<|notimestamps|>"])
+    with pytest.raises(toksweep.InputError, match=r"Whisper.*time stamps"):
+        toksweep.extend(base, HINDI)
+
+
+@pytest.mark.parametrize(
+    ("file", "content", "named"),
+    [
+        ("tokenizer.model", "IQ== 0\nIg== 1\n", "a tiktoken file"),
+        ("mine.tiktoken", "IQ== 0\nIg== 1\n", "a tiktoken file"),
+        ("tekken.json", '{"config": {"default_vocab_size": 9}}', "Mistral's tekken.json"),
+    ],
+)
+@pytest.mark.parametrize("as_folder", [False, True])
+def test_another_format_is_refused_under_its_own_name(tmp_path, file, content, named, as_folder):
+    (tmp_path / file).write_text(content)
+    with pytest.raises(toksweep.InputError, match=f"is {named}"):
+        toksweep.extend(tmp_path if as_folder else tmp_path / file, HINDI)
+
+
 def test_a_base_that_transformers_would_split_its_own_way_keeps_its_pre_tokenizer(tmp_path):
     def is_kept(base):
         splitter = toksweep.extend(base, HINDI, add=50).pre_tokenizer
@@ -168,7 +229,7 @@ def test_the_truncation_of_a_call_to_transformers_is_not_handed_on():
 
 def test_a_short_text_gives_what_it_has_with_a_warning():
     with pytest.warns(UserWarning, match="Added 1 entries of 1,000"):
-        toksweep.extend(small_base("gpt2"), "zq\nzq", units="text")
+        toksweep.extend(small_base("gpt2"), "zq.\nzq.", units="text")
 
 
 @pytest.mark.parametrize(

@@ -11,6 +11,8 @@ from toksweep.runtimes.tiktoken_reading import SUFFIX, as_tokenizer_json, is_ran
 from toksweep.store.choice import SENTENCEPIECE, TIKTOKEN_RANKS, TIKTOKEN_SETTINGS, TOKENIZER
 from toksweep.training.hub import HOW_TO_CONVERT, download
 
+_TEKKEN = "tekken.json"
+
 
 def baseline_file(path: Path) -> Path:
     """The tokenizer at a path, which may be its folder."""
@@ -18,9 +20,15 @@ def baseline_file(path: Path) -> Path:
         path = path.with_name(TIKTOKEN_RANKS)
     # These files have many names, such as spiece.model, sentencepiece.bpe.model and qwen.tiktoken.
     models = sorted([*path.glob("*.model"), *path.glob(f"*{SUFFIX}")]) if path.is_dir() else []
-    for file in (path, path / TOKENIZER, path / SENTENCEPIECE, *models * (len(models) == 1)):
-        if file.is_file():
-            return file
+    only_model = models if len(models) == 1 else []
+    candidates = (path, path / TOKENIZER, path / SENTENCEPIECE, *only_model, path / _TEKKEN)
+    if file := next(filter(Path.is_file, candidates), None):
+        if file.match("tekken*.json"):
+            raise InputError(
+                f"{file} is Mistral's {_TEKKEN}, which toksweep cannot read. Name the model's "
+                f"tokenizer.json. {HOW_TO_CONVERT}"
+            )
+        return file
     if models:
         names = ", ".join(model.name for model in models)
         raise InputError(f"{path}: several tokenizers are there ({names}). Name one of them.")

@@ -1,7 +1,11 @@
 """The verdict on extensions: how many entries to add, and what they cost."""
 
 import json
+import re
 from collections.abc import Iterator, Sequence
+from itertools import islice
+
+from tokenizers import Tokenizer
 
 from toksweep.config.objectives import EFFECTIVE_FERTILITY
 from toksweep.config.schema import Config
@@ -12,11 +16,14 @@ from toksweep.store.choice import TOKENIZER
 from toksweep.store.layout import Layout
 from toksweep.store.leaderboard import Row
 from toksweep.store.summary import Summary
+from toksweep.training.extension.pre_tokenizer import patterns_in
 from toksweep.wording import figure, more_or_fewer, percent
 
 _LEAST_RETENTION = 0.98
 _MUCH = 1.5  # times the tokens, once the rare entries are taken out
 _SLIGHT = 1.01  # A ratio of tokens below this is not worth a sentence.
+_LAYOUT = re.compile(r"\A\s+|\s{2,}|[^\S ]")  # any whitespace but a single space after text
+_LINES_TO_TRY = 100
 
 
 def how_many(ranking: Ranking, winner: Row, config: Config, summary: Summary | None) -> str | None:
@@ -43,6 +50,7 @@ def findings(
     base = next((row for row in rows if row.is_baseline and row.has("added")), None)
     if base:
         yield _against_base(winner, base)
+    yield from _about_lost_text(winner, layout)
     count = f"{winner['rare_entries']:,}" if winner["rare_entries"] else "None"
     rare = f"{count} of its {winner['added']:,} entries would be seen too seldom"
     if larger := [row for row in ranking.qualified if row["added"] > winner["added"]]:
@@ -91,30 +99,63 @@ def _against_base(winner: Row, base: Row) -> str:
     return said
 
 
+def _about_lost_text(winner: Row, layout: Layout) -> Iterator[str]:
+    """An extension keeps its base's normalizer and splitting, and so loses what those lose."""
+    if not winner.is_lossy:
+        return
+    share = f"{percent(1 - winner['roundtrip'])} of held-out lines do not decode to the same text"
+    if _loses_layout(winner, layout):
+        yield (
+            "The winner loses whitespace, as its base does: line breaks, indents and repeated "
+            f"spaces do not come back, and {share}. New entries cannot change that. If the layout "
+            "matters, as it does in code, choose a byte-level base."
+        )
+    else:
+        yield f"The winner is lossy, as its base is: {share}."
+
+
+def _loses_layout(winner: Row, layout: Layout) -> bool:
+    file = layout.variant(winner.variant).tokenizer
+    if not (file.exists() and layout.corpus.raw_file("validation").exists()):
+        return False  # A sweep can be shared without them.
+    tokenizer = Tokenizer.from_file(str(file))
+    tokenizer.no_truncation()
+    texts = (line.text for line in layout.corpus.lines("validation"))
+    return any(
+        _LAYOUT.findall(text) != _LAYOUT.findall(tokenizer.decode(tokenizer.encode(text).ids))
+        for text in islice(filter(_LAYOUT.search, texts), _LINES_TO_TRY)
+    )
+
+
 def _about_pre_tokenizer(winner: Row, layout: Layout) -> Iterator[str]:
-    files = (layout.variant(winner.variant).tokenizer, layout.corpus.base_folder / TOKENIZER)
-    if all(file.exists() for file in files):  # A sweep can be shared without them.
-        ours, theirs = (json.loads(f.read_text("utf-8-sig"))["pre_tokenizer"] for f in files)
-        if _patterns(ours) != _patterns(theirs):
-            yield (
-                "The pre-tokenizer has one more pattern, which keeps this kind of text in one "
-                "piece. For a runtime that has the base's pattern built in, such as llama.cpp: "
-                "--set extend.widen=false"
-            )
+    fertility = winner["fertility"]
+    if _is_widened(winner, layout):
+        cost = ""
+        if winner.has("unwidened_fertility"):  # Earlier releases did not measure it.
+            tokens = more_or_fewer(winner["unwidened_fertility"], fertility, "tokens")
+            cost = f" With the base's pattern, held-out text takes {tokens}."
+        yield (
+            "The pre-tokenizer has one more pattern, which keeps this kind of text in one piece. "
+            "A runtime that has the base's pattern built in, such as llama.cpp, would give other "
+            f"ids.{cost} To keep the base's pattern: --set extend.widen=false"
+        )
     if winner.has("unlimited_fertility"):
-        limited, free = winner["fertility"], winner["unlimited_fertility"]
-        cut = f"It cuts {percent(winner['split_rate'])} of held-out units."
-        if limited < _SLIGHT * free:
+        unlimited = winner["unlimited_fertility"]
+        cut = f"The winner cuts {percent(winner['split_rate'])} of held-out units."
+        if fertility < _SLIGHT * unlimited:
             yield f"{cut} Splitting by the pre-tokenizer costs under 1% in tokens."
         else:
-            cost = more_or_fewer(limited, free, "tokens")
+            cost = more_or_fewer(fertility, unlimited, "tokens")
             yield (
-                f"{cut} Splitting by the pre-tokenizer costs {cost}: "
-                f"the fertility is {figure(limited)}, and with no splitting at all, which would "
-                f"change other text's ids, it would be {figure(free)}."
+                f"{cut} Splitting by the pre-tokenizer costs {cost}: the winner needs "
+                f"{figure(fertility)} tokens for each unit. With no splitting at all it would need "
+                f"{figure(unlimited)}, but other text would then get other ids too."
             )
 
 
-def _patterns(pre_tokenizer: object) -> object:
-    step = pre_tokenizer if isinstance(pre_tokenizer, dict) else {}
-    return [each["pattern"] for each in step.get("pretokenizers", [step]) if "pattern" in each]
+def _is_widened(winner: Row, layout: Layout) -> bool:
+    files = (layout.variant(winner.variant).tokenizer, layout.corpus.base_folder / TOKENIZER)
+    if not all(file.exists() for file in files):  # A sweep can be shared without them.
+        return winner.has("unwidened_fertility")
+    ours, theirs = (patterns_in(json.loads(file.read_text("utf-8-sig"))) for file in files)
+    return ours != theirs

@@ -147,6 +147,13 @@ class Base:
     def text_of(self, word: str) -> str:
         return _FROM_BYTES([word]) if self.is_byte_level else word.replace(self._space, " ")
 
+    def loses_part_of(self, word: str) -> bool:
+        """Whether the model gives its unknown token for a part of the word, or drops that part."""
+        model, saved = self.tokenizer.model, self.file["model"]
+        unknown = saved.get("unk_id", self.ids.get(saved.get("unk_token")))
+        tokens = [token for token in model.tokenize(word) if token.id != unknown]
+        return "".join(self.model.bare(token.value) for token in tokens) != word
+
     def stops_at_spaces(self, characters: str) -> bool:
         """Whether a word of these characters gets the same tokens if it is cut at each space."""
         if self.model.continuing_prefix or self.file["model"].get("ignore_merges"):
@@ -249,7 +256,7 @@ def base_files(source: str | PathLike[str], *, to_export: bool = True) -> dict[s
 def _require_tokenizer_json(file_name: str, start: bytes, name: str) -> None:
     if starts_with_a_rank(start):
         kind = "a tiktoken file"
-    elif b'"default_vocab_size"' in start[:1000] or file_name.startswith("tekken"):
+    elif b'"default_vocab_size"' in start[:1000]:
         kind = "Mistral's tekken.json"
     elif file_name.endswith(".model"):
         kind = "a SentencePiece model"

@@ -5,10 +5,11 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import accumulate, count, groupby, pairwise
+from itertools import accumulate, count, groupby, islice, pairwise
 from operator import add
 
 from toksweep.training.extension.base import Base
+from toksweep.training.extension.word_list import listed_words
 from toksweep.units import Language, units_of
 from toksweep.units.components import literal
 from toksweep.units.one_offs import is_one_off
@@ -24,6 +25,7 @@ _MOST_LATIN = 1 / 3  # of the letters' bytes. Up to here, Latin words count as q
 _FEWEST_MARKS = 0.005  # of the letters, in a script that writes its vowels as marks
 _MOST_SHAPES, _LEAST_COVERED = 1000, 0.95  # Beyond these, the units are words: an open set.
 _PROSE_KINDS = ("text", "characters", "graphemes")
+_KINDS_OF_WORD_LISTS = ("text", "graphemes", "delimited")  # To the others, a line is a sequence.
 
 
 @dataclass(frozen=True)
@@ -32,20 +34,39 @@ class Focus:
     unbroken: str | None = None  # a pattern for text that the pre-tokenizer should not split
     units: Language | None = field(default=None, repr=False)  # without it, they are characters
     is_notation: bool = False  # whether the units are a closed set, to be kept whole
+    words: frozenset[str] = frozenset()  # the normalized words, if the text is a list of them
 
 
 def find_focus(
     base: Base, lines: Sequence[str], language: Language, *, spans_spaces: bool
 ) -> Focus:
+    words = listed_words(lines) if language.kind in _KINDS_OF_WORD_LISTS else []
+    if any(map(str.isalpha, "".join(words))):
+        return _on_words(base, words, _on_prose(base, lines, language))
     if language.kind not in _PROSE_KINDS and (run := _run_of_units(base, lines, language)):
         passage = "(?s).+" if spans_spaces else " ?[^ ]+"
         return Focus(re.compile(passage), run, language, is_notation=True)
+    return _on_prose(base, lines, language)
+
+
+def _on_words(base: Base, words: Sequence[str], as_prose: Focus) -> Focus:
+    """Learn each word whole, with its digits. The pattern names the words that the base cuts."""
+    normalized = [base.text_of(base.spelled(base.normalized(word))).strip() for word in words]
+    unbroken = as_prose.unbroken
+    if not unbroken and base.is_byte_level:
+        cut = islice((word for word in normalized if len(base.words(word)) > 1), _MOST_SHAPES)
+        if any_word := "|".join(map(literal, sorted(cut, key=len, reverse=True))):
+            unbroken = rf"(?<![\p{{L}}\p{{N}}])(?:{any_word})(?![\p{{L}}\p{{N}}])"
+    return Focus(re.compile("(?s).+"), unbroken, as_prose.units, words=frozenset(normalized))
+
+
+def _on_prose(base: Base, lines: Sequence[str], language: Language) -> Focus:
     units = language if language.kind == "graphemes" else None
     counts = Counter(base.normalized("\n".join(_sample(lines))))
     letters = {c: n * len(c.encode()) for c, n in counts.items() if _is_letter(c)}
     own = {c: n for c, n in letters.items() if not _SHARED.match(c)}
     if sum(own.values()) > (1 - _MOST_LATIN) * sum(letters.values()):
-        return _on_script(own, set(base.normalized("".join(set().union(*lines)))), units)
+        return _on_script(base, own, set(base.normalized("".join(set().union(*lines)))), units)
     # A base that reads numbers digit by digit was made so on purpose.
     joins_digits = any(re.search("[0-9]{2}", e) for e in base.ids if not e.startswith("<"))
     return Focus(re.compile("(?s).+" if joins_digits else "[^0-9]+"), None, units)
@@ -71,7 +92,9 @@ def _spans(text: str, units: Iterable[str]) -> Iterator[tuple[int, int]]:
             yield start, end
 
 
-def _on_script(letters: dict[str, int], present: set[str], units: Language | None) -> Focus:
+def _on_script(
+    base: Base, letters: dict[str, int], present: set[str], units: Language | None
+) -> Focus:
     """Learn only from the characters that English does not use."""
     own = {c for c in present if not _SHARED.match(c)}
     # Whole blocks, since the normalizer may compose characters, and later text may hold more.
@@ -83,7 +106,9 @@ def _on_script(letters: dict[str, int], present: set[str], units: Language | Non
     if sum(marks.values()) >= _FEWEST_MARKS * sum(letters.values()):
         common = (c for c, n in marks.items() if 100 * n >= max(marks.values()))
         script = _ranges(filter(_is_letter, _blocks_of(common)))
-        unbroken = f"[{script}][{script}{_JOINERS}]*"
+        commonest_mark = max(marks, key=marks.__getitem__)
+        if len(base.words(f"a{commonest_mark}a")) > 1:  # Newer patterns keep marks in their word.
+            unbroken = f"[{script}][{script}{_JOINERS}]*"
     return Focus(re.compile(passage), unbroken, units)
 
 

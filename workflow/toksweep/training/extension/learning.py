@@ -55,7 +55,9 @@ class Extender:
         self._longest = config.sweep.max_token_units if focus.is_notation else _LONGEST_IN_PROSE
         wider = widened(base, focus.unbroken) if focus.unbroken else None
         self.is_widened = bool(wider) and may_widen(base, config.extend.widen)
-        self.is_held_back = bool(wider) and not self.is_widened
+        # The pre-tokenizer cuts text that should stay whole, and it may not or cannot be widened.
+        self.is_held_back = bool(focus.unbroken) and base.is_byte_level and not self.is_widened
+        self._could_widen = bool(wider) and not self.is_widened
         self._steps: Component = {"pre_tokenizer": base.file["pre_tokenizer"]}
         if unlimited:
             self._steps = {"pre_tokenizer": without_splitting(base)}
@@ -77,7 +79,7 @@ class Extender:
         wanted = chain(self._usual_units, (e.piece for e in first), self._runs, self._entries)
         entries = list(islice(self._with_parts(wanted), add))
         if not entries:
-            way_out = "set extend.widen=true" if self.is_held_back else "give other text"
+            way_out = "set extend.widen=true" if self._could_widen else "give other text"
             raise InputError(
                 f"nothing left to learn: {self._base.name} already gives one token for each part "
                 f"that its pre-tokenizer cuts this text into. Keep it as it is, or {way_out}."
@@ -194,7 +196,8 @@ class Extender:
             else:
                 for atom in atoms:
                     counts[atom] += count
-        return counts
+        # An unknown character outside the passages needs an entry too, though it joins no other.
+        return counts | Counter({(letter,): n for letter, n in self._unknown_letters.items()})
 
     @cached_property
     def _in_atoms(self) -> list[tuple[list[Atom], int]]:
@@ -248,27 +251,50 @@ class Extender:
         opening = base.spelled("".join({passage[0] for passage in passages}))
         inner = base.spelled("".join(set().union(*(passage[1:] for passage in passages))))
         letters = {*opening, *(base.model.continuing_prefix + letter for letter in inner)}
-        return sorted(letters - base.ids.keys())
+        return sorted((letters | self._unknown_letters.keys()) - base.ids.keys())
+
+    @cached_property
+    def _unknown_letters(self) -> Counter[str]:
+        """The characters that the base loses, as entries, with how often the text has each."""
+        base, counts = self._base, Counter[str]()
+        if base.has_byte_fallback:
+            return counts
+        prefix, characters = base.model.continuing_prefix, set("".join(self._words))
+        lacking = {c for c in characters if c not in base.ids or prefix + c not in base.ids}
+        for word, count in self._words.items() if lacking else ():
+            if not lacking.isdisjoint(word) and base.loses_part_of(word):
+                for letter in (word[0], *(prefix + character for character in word[1:])):
+                    counts[letter] += count if letter not in base.ids else 0
+        return +counts
 
     @cached_property
     def _passages(self) -> Counter[str]:
         """The text of each word, or of the parts of it that are to be learned from."""
-        base, splitter = self._base, loaded_pre_tokenizer(self._steps["pre_tokenizer"])
+        base, is_list = self._base, bool(self.focus.words)
         # A line break that falls back to its one byte gains nothing, and other text has it too.
         bytes_only = (c for c in map(chr, range(128)) if base.spelled(c) not in base.ids)
-        barriers = re.escape("".join(bytes_only)) if base.has_byte_fallback else ""
+        barriers = re.escape("".join(bytes_only)) if base.has_byte_fallback and not is_list else ""
         between_barriers = re.compile(f"[^{barriers}]+" if barriers else "(?s).+").findall
-        words: Counter[str] = Counter()
-        for chunk, count in self._chunks().items():
-            text = base.normalized(chunk)
-            for word, _ in splitter.pre_tokenize_str(text) if splitter else [(text, None)]:
-                words[word] += count
         passages: Counter[str] = Counter()
-        for word, count in words.items():
+        for word, count in self._words.items():
             for part in between_barriers(base.text_of(word)):
                 for passage in self.focus.passages.findall(part):
                     passages[passage] += count
+        # A listed word may come to stand after a space, or after none, as it does in brackets.
+        for passage, count in list(passages.items()) if is_list else ():
+            if (word := passage.strip()) in self.focus.words and not base.model.continuing_prefix:
+                passages[word] = passages[f" {word}"] = count
         return passages
+
+    @cached_property
+    def _words(self) -> Counter[str]:
+        """What the extension's pre-tokenizer cuts the text into."""
+        splitter, words = loaded_pre_tokenizer(self._steps["pre_tokenizer"]), Counter[str]()
+        for chunk, count in self._chunks().items():
+            text = self._base.normalized(chunk)
+            for word, _ in splitter.pre_tokenize_str(text) if splitter else [(text, None)]:
+                words[word] += count
+        return words
 
     def _chunks(self) -> Counter[str]:
         """The text between added tokens. Prose is cut at spaces, so that a word is read once."""

@@ -4,19 +4,14 @@ The rule is that of `training/learnable.py`. In addition, a text that is a list 
 each of them, since such a list names every word just once.
 """
 
-import re
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+from toksweep.training.extension.word_list import listed_words
 from toksweep.units import Language, unit_counts
 from toksweep.units.one_offs import LONGEST_SHORT, occurring
-from toksweep.units.sensitive import sensitive_strings
-
-# Letters, marks and digits, perhaps with hyphens, apostrophes or underscores.
-_LISTED_WORD = re.compile(r"[^\s!-&(-,./:-@\[-^`{-~]{1,45}")
-_NEARLY_ALL = 0.9
 
 
 @dataclass(frozen=True)
@@ -42,10 +37,4 @@ class Recurrence:
         if self.units and not self.units.spaced:
             strings.update(unit_counts(map(self.units.mark, lines)))
         short = [string for string in strings if len(string) <= LONGEST_SHORT]
-        words = [line for line in lines if _is_listed_word(line)]
-        listed = words if len(words) >= _NEARLY_ALL * len(lines) else []
-        return list(map(self.normalized, [*short, *listed, *self.declared]))
-
-
-def _is_listed_word(line: str) -> bool:
-    return bool(_LISTED_WORD.fullmatch(line)) and not sensitive_strings(line)
+        return list(map(self.normalized, [*short, *listed_words(self.lines), *self.declared]))
