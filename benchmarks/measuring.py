@@ -1,15 +1,12 @@
 """What the benchmarks share: running a sweep, timing a command, and printing a table."""
 
 import compileall
-import io
 import json
 import os
 import platform
 import random
-import resource
 import subprocess
 import sys
-import tarfile
 import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
@@ -28,7 +25,7 @@ SHARED = Path(__file__).resolve().parents[2] / "shared"
 @dataclass(frozen=True)
 class Cost:
     seconds: float
-    cpu_seconds: float
+    cpu_seconds: float  # of the whole machine, so nothing else should be running
     peak_mb: float  # of all its processes together; 0 unless memory was capped
 
 
@@ -41,7 +38,7 @@ class Race:
 
 def timed(command: Sequence[object], cap_mb: float | None = None) -> Cost:
     """With a cap, the command's processes are sampled, and killed if together they pass it."""
-    cpu_before, started, peak = _children_cpu(), time.perf_counter(), 0.0
+    cpu_before, started, peak = _busy_seconds(), time.perf_counter(), 0.0
     process = psutil.Popen(list(map(str, command)), stdout=subprocess.DEVNULL)
     while cap_mb and process.poll() is None:
         with suppress(psutil.NoSuchProcess):
@@ -52,7 +49,7 @@ def timed(command: Sequence[object], cap_mb: float | None = None) -> Cost:
         time.sleep(0.1)
     if process.wait():
         raise SystemExit(f"failed, at a peak of {peak:.0f} MB: {command}")
-    return Cost(time.perf_counter() - started, _children_cpu() - cpu_before, peak)
+    return Cost(time.perf_counter() - started, _busy_seconds() - cpu_before, peak)
 
 
 def sweep_command(out: Path, settings: Mapping[str, object]) -> list[object]:
@@ -68,15 +65,6 @@ def median_round(race: Callable[[int], tuple[Cost, Cost]], rounds: int) -> Race:
     ratios = [first.seconds / second.seconds for first, second in pairs]
     middle = rounds // 2
     return Race(*pairs[middle], f"{ratios[middle]:.2f} ({ratios[0]:.2f} to {ratios[-1]:.2f})")
-
-
-def last_release(folder: Path) -> list[object]:
-    """Unpack version 0.2.0 from git history, and return the words that make a command use it."""
-    archive = subprocess.check_output(["git", "archive", "0b6df90"], cwd=Path(__file__).parents[1])
-    with tarfile.open(fileobj=io.BytesIO(archive)) as files:
-        files.extractall(folder, filter="data")
-    compileall.compile_dir(folder / "workflow", quiet=1)
-    return ["env", f"PYTHONPATH={folder / 'workflow'}"]
 
 
 def sampled(source: Path, target: Path, lines: int, *, header: bool = False) -> Path:
@@ -98,6 +86,7 @@ def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> No
     print(flush=True)
 
 
-def _children_cpu() -> float:
-    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return usage.ru_utime + usage.ru_stime
+def _busy_seconds() -> float:
+    """The CPU time of the whole machine. A sweep's jobs are not its command's own children."""
+    times = psutil.cpu_times()
+    return times.user + times.nice + times.system
