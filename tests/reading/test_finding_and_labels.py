@@ -174,7 +174,9 @@ def files_by_split(folder, corpus, **settings):
         ("trainSet.txt", "devset.txt", "holdout/a.txt"),
         ("train-0-of-1.txt unsup-0-of-2.txt unsup-1-of-2.txt", "", "test-0-of-1.txt"),
         ("corpus.txt", "valid.txt", "test.txt"),
+        ("sources/a.txt sources/b.txt ud-train.txt", "", "ud-test.txt"),
         # These hold no splits.
+        ("dev0.txt dev1.txt notes.txt test.txt", "", ""),
         ("a.txt needs/dev.txt needs/test.txt", "", ""),
         ("a.txt b.txt blood-test.txt train-times.txt", "", ""),
         ("dev.txt test.txt", "", ""),

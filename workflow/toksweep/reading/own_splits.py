@@ -17,15 +17,14 @@ _SPLIT_OF_WORD = {
 _SPLIT_OF_WORD |= {f"{word}set": split for word, split in _SPLIT_OF_WORD.items()}
 _ANY_SPLIT = re.compile("|".join(_SPLIT_OF_WORD), re.IGNORECASE)
 _WORD = re.compile(r"[^\W\d_]+")  # A digit ends a word too, as in `test2016`.
-_SHARD = re.compile(r"[-_]?\d.*")  # the end of `test-00000-of-00002`
 
 
 def own_splits(files: Sequence[Path]) -> dict[str, list[str]]:
     """The settings that hold out a dataset's splits, such as `{"corpus.test": ["ds/test.txt"]}`.
 
     A repository's `test/` folder, or a document called `blood-test.txt`, is no split. So names
-    count only if most of the remaining bytes are named as training text, or if two splits have
-    files that are named after nothing else, such as `valid.txt` and `test.txt`.
+    count only if most of the remaining bytes are named as training text, or if two files at the top
+    are named alike, such as `wiki.valid.txt` and `wiki.test.txt`, beside enough text to train on.
     """
     if len(files) < 2 or not _ANY_SPLIT.search("\n".join(map(str, files))):
         return {}
@@ -35,10 +34,10 @@ def own_splits(files: Sequence[Path]) -> dict[str, list[str]]:
         split, parts = _named_split(file, depth)
         members[split][Path(*file.parts[:parts])].append(file)
     sizes = {split: sum(map(size_of, places.values())) for split, places in members.items()}
-    named, unnamed = sizes.get("train", 0), sizes.get("", 0)
-    plainly_named = {_plain_split(file) for file in files if len(file.parts) == depth + 1} - {""}
-    if named <= unnamed and not (unnamed and len(plainly_named) >= 2):
-        return {}
+    if sizes.get("train", 0) <= sizes.get("", 0):
+        at_top = [file for file in files if len(file.parts) == depth + 1]
+        if sizes.get("", 0) < max(sizes.values()) or not _have_sibling_names(at_top):
+            return {}
     return {
         f"corpus.{split}": [
             str(path) for place in members[split].items() for path in _short(*place)
@@ -48,10 +47,15 @@ def own_splits(files: Sequence[Path]) -> dict[str, list[str]]:
     }
 
 
-def _plain_split(file: Path) -> str:
-    """The split that is the file's whole name, apart from a shard's number and the extensions."""
-    stem = _SHARD.sub("", file.name.lower().partition(".")[0])
-    return "" if is_code(file) else _SPLIT_OF_WORD.get(stem, "")
+def _have_sibling_names(files: Sequence[Path]) -> bool:
+    """Whether two of the files have names that differ only in their split and their digits."""
+    splits_by_name: dict[tuple[str, ...], set[str]] = defaultdict(set)
+    for file in files:
+        words = _WORD.findall(file.name.lower())
+        splits = {_SPLIT_OF_WORD[word] for word in words if word in _SPLIT_OF_WORD}
+        if len(splits) == 1 and not is_code(file):
+            splits_by_name[tuple(word for word in words if word not in _SPLIT_OF_WORD)] |= splits
+    return any(len(splits) > 1 for splits in splits_by_name.values())
 
 
 def _named_split(file: Path, depth: int) -> tuple[str, int]:
