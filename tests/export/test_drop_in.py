@@ -4,15 +4,17 @@ import json
 import shutil
 from functools import cache
 
+import gguf
 import pytest
 from tokenizers import Tokenizer
 
 import auto_tokenizer_table
-from bases import count_tokens, from_hub, ids_of, sample
+from bases import CHAT_TEMPLATE, count_tokens, from_hub, ids_of, sample
 from differences import differences
-from families import FAMILIES, edit, family_folder
+from families import END, FAMILIES, edit, family_folder
 from toksweep.corpus.in_memory import config_for
 from toksweep.export.extension import write_like_base
+from toksweep.runtimes import write_for_runtimes
 from toksweep.training.extension.base import Base, base_files
 from toksweep.training.extension.learning import Extender
 
@@ -112,6 +114,16 @@ def test_every_file_of_the_tokenizer_is_kept(tmp_path, family):
     (export / "tokenizer.json").unlink()  # What is left is read by programs that predate it.
     older = transformers.GPT2Tokenizer.from_pretrained(export)
     assert family == "llama3" or older(HINDI).input_ids == expected
+
+
+def test_the_file_for_llama_cpp_has_the_bases_template_and_end_token(tmp_path):
+    base = family_folder("llama3", tmp_path / "base")
+    (base / "tokenizer_config.json").write_text("{}")
+    export = exported(base, tmp_path / "export", widen=False)
+    write_for_runtimes(export)
+    fields = gguf.GGUFReader(export / "tokenizer.gguf").fields
+    assert fields["tokenizer.chat_template"].contents() == CHAT_TEMPLATE
+    assert fields["tokenizer.ggml.eos_token_id"].contents() == Base.fetched(base).ids[END]
 
 
 def test_every_form_of_a_pattern_is_widened_alike(tmp_path):

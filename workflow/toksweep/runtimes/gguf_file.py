@@ -6,8 +6,10 @@ from pathlib import Path
 from typing import Any
 
 from toksweep.runtimes.byte_level import ByteLevelBpe, OtherIdsError
+from toksweep.store.base_files import CHAT_TEMPLATE, ROLES
 from toksweep.store.choice import GGUF, TOKENIZER_CONFIG
 from toksweep.store.files import replacing
+from toksweep.units.roles import roles
 from toksweep.units.word_patterns import GPT2, GPT2_AFTER_DIGITS, NAMED
 
 # A GGUF file cannot hold a pattern. It names one of those that are built into llama.cpp.
@@ -38,8 +40,7 @@ def require_same_ids(bpe: ByteLevelBpe) -> None:
 def write(bpe: ByteLevelBpe, folder: Path) -> None:
     import gguf  # It takes 0.1 s, and only byte-level winners need it.
 
-    settings_file = folder / TOKENIZER_CONFIG
-    settings = json.loads(settings_file.read_bytes()) if settings_file.exists() else {}
+    settings = _settings(bpe, folder)
     entries = [bpe.tokenizer.id_to_token(n) for n in range(len(bpe.tokenizer.get_vocab()))]
     types = {
         token["content"]: gguf.TokenType["CONTROL" if token["special"] else "USER_DEFINED"]
@@ -68,6 +69,17 @@ def write(bpe: ByteLevelBpe, folder: Path) -> None:
         writer.write_kv_data_to_file()
         writer.write_tensors_to_file()
         writer.close()
+
+
+def _settings(bpe: ByteLevelBpe, folder: Path) -> dict[str, Any]:
+    """A pretrained base may spread these over several files, or leave the end token unstated."""
+    special = [token["content"] for token in bpe.added_tokens if token["special"]]
+    settings: dict[str, Any] = {"eos_token": roles(special).get("eos")}
+    for file in filter(Path.exists, (folder / ROLES, folder / TOKENIZER_CONFIG)):
+        settings |= json.loads(file.read_bytes())
+    if (folder / CHAT_TEMPLATE).exists():
+        settings["chat_template"] = (folder / CHAT_TEMPLATE).read_text("utf-8-sig")
+    return settings
 
 
 def _ids_around_text(bpe: ByteLevelBpe) -> tuple[list[int], list[int]]:

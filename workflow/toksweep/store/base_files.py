@@ -4,10 +4,11 @@ from pathlib import PurePosixPath
 
 ROLES = "special_tokens_map.json"
 ADDED_TOKENS = "added_tokens.json"
+CHAT_TEMPLATE = "chat_template.jinja"
 VOCABULARY, MERGES, VOCABULARY_LIST = "vocab.json", "merges.txt", "vocab.txt"
 KEPT_OF_A_BASE = (
     *(ROLES, ADDED_TOKENS, VOCABULARY, MERGES, VOCABULARY_LIST),
-    *("chat_template.jinja", "chat_template.json", "additional_chat_templates/*.jinja"),
+    *(CHAT_TEMPLATE, "chat_template.json", "additional_chat_templates/*.jinja"),
 )
 
 
