@@ -3,7 +3,7 @@
 These names are the whole public API; every submodule is private.
 """
 
-from toksweep.api import compare, extend, load_leaderboard, measure, run, train
+from toksweep.api import adapt, compare, extend, load_leaderboard, measure, prune, run, train
 from toksweep.errors import InputError, SweepError
 from toksweep.version import __version__
 
@@ -11,10 +11,12 @@ __all__ = [
     "InputError",
     "SweepError",
     "__version__",
+    "adapt",
     "compare",
     "extend",
     "load_leaderboard",
     "measure",
+    "prune",
     "run",
     "train",
 ]

@@ -86,6 +86,49 @@ def extend(
     return Tokenizer.from_str(saved)
 
 
+def prune(
+    base: Any, text_or_lines: str | Iterable[str], size: int | None = None
+) -> tokenizers.Tokenizer:
+    """Remove the entries of a pretrained tokenizer that the text does not need.
+
+    `base` is a path, a hub name or a tokenizer object, and is left as it is. The text keeps exactly
+    its tokens, and any other text still encodes. With `size`, the result has that many entries,
+    the most useful ones. The ids change, so pass the result to `adapt` to get a model for it.
+    """
+    from tokenizers import Tokenizer
+
+    from toksweep.pruning.pruner import Pruner
+    from toksweep.reading.in_memory import given_records
+
+    with explained_os_errors():
+        records = given_records(text_or_lines)
+        pruner = Pruner(base, size)
+    saved = pruner.saved_for(pruner.count(records))
+    for warning in pruner.warnings:
+        warnings.warn(printable(warning), stacklevel=2)
+    return Tokenizer.from_str(saved)
+
+
+def adapt(model: AnyPath, tokenizer: Any, out: AnyPath) -> Path:
+    """Write a copy of a pretrained model that works with another tokenizer, and return its folder.
+
+    `model` is a folder or a hub name. `tokenizer` is a path, a hub name or a tokenizer object, such
+    as one from `prune`, `extend` or `train`. An entry that the model has keeps its row, and a new
+    one starts at the mean of the rows for the same text. `out` must be a new or an empty folder.
+    """
+    from toksweep.adapting import require_extras
+
+    require_extras()
+    from toksweep.adapting.adapter import adapt_model
+
+    folder = Path(out).expanduser()
+    with explained_os_errors():
+        adapted = adapt_model(model, tokenizer, folder)
+    for warning in adapted.warnings:
+        warnings.warn(printable(warning), stacklevel=2)
+    return folder
+
+
 def run(
     config: AnyPath | None = None,
     *,

@@ -1,0 +1,132 @@
+"""The tokenizer's files in an adapted model's folder."""
+
+import shutil
+from collections.abc import Iterator, Mapping
+from os import PathLike, fspath
+from pathlib import Path
+
+from toksweep.adapting.settings import TOKEN_ROLES, Settings, write_settings
+from toksweep.errors import InputError
+from toksweep.export.extension import write_like_base
+from toksweep.measuring.tokens.encoders import TokenizersEncoder, parse_encoder
+from toksweep.store.base_files import ROLES
+from toksweep.store.choice import TOKENIZER, TOKENIZER_CONFIG
+from toksweep.store.files import write_text
+from toksweep.training.extension.auto_tokenizer import (
+    GENERAL_CLASS,
+    MODEL_CONFIG,
+    AutoLoading,
+    settings_in,
+)
+from toksweep.training.extension.base import Base, base_files, unsupported_kind
+from toksweep.training.extension.pre_tokenizer import patterns_in
+from toksweep.training.hub import HOW_TO_CONVERT
+from toksweep.training.pretrained import fetch
+from toksweep.units.roles import roles
+
+
+class NewTokenizer:
+    """Any tokenizer.json will do here, also one of a kind that could not be extended."""
+
+    def __init__(self, source: object, scratch: Path) -> None:
+        self._name = fspath(source) if isinstance(source, str | PathLike) else "the tokenizer"
+        if hasattr(source, "save_pretrained"):
+            source.save_pretrained(scratch)
+            source = scratch
+        self._files = base_files(source) if isinstance(source, str | PathLike) else {}
+        file_name, content = fetch(self._files.get(TOKENIZER, source))
+        try:
+            encoder = parse_encoder(file_name, content)
+        except InputError as error:
+            raise InputError(f"{self._name}: {error}") from None
+        if not isinstance(encoder, TokenizersEncoder):
+            raise InputError(f"a model needs a tokenizer.json. {HOW_TO_CONVERT}")
+        self.encoder, self._saved = encoder, content.decode("utf-8-sig")
+
+    def write(self, old: Base, draft: Path) -> None:
+        """Write the tokenizer with its own settings. If it has none, the `old` one's may fit."""
+        if TOKENIZER_CONFIG in self._files:
+            self._write_with_own_settings(draft)
+        elif self._is_made_from(old):
+            write_like_base(old, self._saved, draft)
+        else:
+            write_text(draft / TOKENIZER, self._saved)
+            write_settings(draft / TOKENIZER_CONFIG, self._guessed_settings(old))
+
+    def _write_with_own_settings(self, draft: Path) -> None:
+        if not unsupported_kind(self.encoder.tokenizer, self.encoder.file):
+            # Its settings may add tokens, which need rows too.
+            own = Base.read(self._files, self._name)
+            self.encoder = TokenizersEncoder(saved := own.saved_with([], {}))
+            write_like_base(own, saved, draft)
+            return
+        for name in self._files.keys() - {MODEL_CONFIG}:
+            (draft / name).parent.mkdir(exist_ok=True)
+            shutil.copyfile(self._files[name], draft / name)
+        # Unless a class is named, transformers would take the one that suits the model.
+        loading = AutoLoading(self._files, self._name, is_byte_level=False)
+        write_settings(
+            draft / TOKENIZER_CONFIG, loading.settings | {"tokenizer_class": loading.class_name}
+        )
+
+    def _has(self, token: str) -> bool:
+        return self.encoder.tokenizer.token_to_id(token) is not None
+
+    def _is_made_from(self, old: Base) -> bool:
+        """Whether the old tokenizer's class, which builds its steps itself, can load this one."""
+        new = self.encoder.file
+        is_widened = patterns_in(new) != patterns_in(old.file)
+        return (
+            all(map(self._has, old.added_tokens))
+            and type(self.encoder.tokenizer.model) is type(old.tokenizer.model)
+            and new.get("decoder") == old.file["decoder"]
+            # An extension with another word pattern is given the general class.
+            and (new.get("normalizer") == old.file["normalizer"] or is_widened)
+        )
+
+    def _guessed_settings(self, old: Base) -> Settings:
+        """For the general class, which runs the file as it stands and assumes nothing."""
+        has_segments = settings_in(old.files.get(MODEL_CONFIG)).get("type_vocab_size", 0) > 1
+        segments = ["token_type_ids"] if has_segments else []
+        special = self.encoder.special_tokens
+        remaining = {role: token for role, token in roles_in(old.files).items() if self._has(token)}
+        kept = ("model_max_length", "padding_side", "truncation_side")
+        return {
+            "tokenizer_class": GENERAL_CLASS,
+            "clean_up_tokenization_spaces": False,
+            "model_input_names": ["input_ids", *segments, "attention_mask"],
+            **{f"{role}_token": token for role, token in (roles(special) | remaining).items()},
+            **{key: value for key, value in old.loading.settings.items() if key in kept},
+        }
+
+
+def roles_in(files: Mapping[str, Path]) -> dict[str, str]:
+    """The token that a tokenizer's settings give each role."""
+    settings: Settings = {}
+    for file in filter(None, map(files.get, (ROLES, TOKENIZER_CONFIG))):
+        settings |= settings_in(file) if file.exists() else {}
+    named = {role: settings.get(f"{role}_token") for role in TOKEN_ROLES}
+    return {
+        role: token["content"] if isinstance(token, dict) else str(token)
+        for role, token in named.items()
+        if token
+    }
+
+
+def doubts_about(new: NewTokenizer, old: Base, draft: Path) -> Iterator[str]:
+    """What would surprise a user who loads the tokenizer from the adapted model's folder."""
+    around = old.tokenizer.encode("").tokens if not old.file["padding"] else []
+    if around and not new.encoder.tokenizer.encode("").ids:
+        yield (
+            f"the model was trained with {' and '.join(around)} around each text, and the "
+            "tokenizer adds no such token. Set model.task when you train the tokenizer."
+        )
+    files = {name: draft / name for name in (TOKENIZER_CONFIG, MODEL_CONFIG)}
+    loading = AutoLoading(files, draft.name, is_byte_level=True)
+    built = loading.steps_built_by_class({})
+    if built and loading.class_name != loading.settings["tokenizer_class"].removesuffix("Fast"):
+        yield (
+            f"beside a {loading.model_type} model, AutoTokenizer always splits words as "
+            f"{loading.class_name} does, and may give other ids. Load the tokenizer with "
+            "PreTrainedTokenizerFast.from_pretrained."
+        )

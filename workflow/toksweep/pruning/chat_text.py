@@ -1,0 +1,45 @@
+"""The text that a base's chat templates put around a conversation."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+
+import jinja2
+
+from toksweep.store.choice import TOKENIZER_CONFIG
+from toksweep.training.extension.auto_tokenizer import settings_in
+from toksweep.training.extension.base import Base
+
+_ROLES = ("system", "user", "assistant", "tool")
+
+
+def chat_texts(templates: Iterable[str]) -> Iterator[str]:
+    """A chat model was trained on exactly these tokens, and a corpus seldom holds them."""
+    for template in templates:
+        # A template takes a role's name from the message, so its own text may not have the name.
+        yield from (f"{role}\n" for role in _ROLES)
+        # The template is only split into its parts, and never run.
+        with suppress(jinja2.TemplateSyntaxError, UnicodeDecodeError):
+            for _, kind, text in jinja2.Environment().lex(template):
+                if kind == "data":
+                    yield text
+                elif kind == "string":
+                    yield text[1:-1].encode("ascii", "backslashreplace").decode("unicode-escape")
+
+
+def templates_of(base: Base, source: object) -> Iterator[str]:
+    """The templates in the base's files, or in the object of transformers that it came from."""
+    yield from _listed(getattr(source, "chat_template", None))
+    for name, file in base.files.items():
+        if name.endswith(".jinja"):
+            yield file.read_text("utf-8-sig", errors="replace")
+        elif name in (TOKENIZER_CONFIG, "chat_template.json"):
+            yield from _listed(settings_in(file).get("chat_template"))
+
+
+def _listed(setting: object) -> list[str]:
+    """A tokenizer has one template, or several with names."""
+    if isinstance(setting, dict):
+        setting = list(setting.values())
+    if isinstance(setting, list):
+        return [template for each in setting for template in _listed(each)]
+    return [setting] if isinstance(setting, str) else []

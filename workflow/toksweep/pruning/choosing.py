@@ -1,0 +1,70 @@
+"""Choose the entries that stay."""
+
+import heapq
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from itertools import chain, islice
+
+from toksweep.pruning.models import PrunableModel
+
+
+def with_parts(model: PrunableModel, entries: Iterable[str]) -> Iterator[str]:
+    """Each entry once, after those that it is built from, so that the list can be cut anywhere."""
+    done: set[str] = set()
+
+    def visit(entry: str) -> Iterator[str]:
+        if entry not in done:
+            done.add(entry)
+            for part in model.built_from(entry):
+                yield from visit(part)
+            yield entry
+
+    return chain.from_iterable(map(visit, entries))
+
+
+def entries_to_keep(
+    model: PrunableModel, required: Collection[str], counts: Mapping[str, int], size: int | None
+) -> set[str]:
+    """The `required` entries and those that the corpus needs, made up or cut down to `size`."""
+    needed = list(with_parts(model, chain(required, counts)))
+    if size is None:
+        return set(needed)
+    if size >= len(needed):
+        return set(islice(with_parts(model, chain(needed, model.commonest_first())), size))
+    return _without_least_useful(model, set(needed), required, Counter(counts), size)
+
+
+def _without_least_useful(
+    model: PrunableModel, kept: set[str], required: Collection[str], counts: Counter[str], size: int
+) -> set[str]:
+    """Remove, one at a time, the entry whose loss adds the fewest tokens to the corpus.
+
+    An entry can go only when no other is built from it, so BPE is pruned from the leaves of its
+    merge graph inwards (Purason et al., github.com/taidopurason/tokenizer-extension).
+    """
+    rank = {entry: n for n, entry in enumerate(model.commonest_first())}
+    built_on = Counter(part for entry in kept for part in model.built_from(entry))
+    candidates: list[tuple[int, int, str]] = []
+
+    def cost(entry: str) -> int:
+        return counts[entry] * (len(model.replacement(entry, kept)) - 1)
+
+    def offer(entry: str) -> None:
+        if entry not in required and not built_on[entry]:
+            heapq.heappush(candidates, (cost(entry), -rank[entry], entry))
+
+    for entry in kept:
+        offer(entry)
+    while len(kept) > size:
+        offered_at, _, entry = heapq.heappop(candidates)
+        if cost(entry) > offered_at:  # It has since taken over from entries that were removed.
+            offer(entry)
+            continue
+        for token in model.replacement(entry, kept):
+            counts[token] += counts[entry]
+        kept.remove(entry)
+        parts = model.built_from(entry)
+        built_on.subtract(parts)
+        for part in set(parts):
+            offer(part)
+    return kept

@@ -1,0 +1,92 @@
+"""Count how often a corpus of any size uses each entry of a base."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from itertools import chain
+
+from tokenizers import Tokenizer
+
+from toksweep.errors import InputError, excerpt
+from toksweep.pruning.renumbering import entries_by_id
+from toksweep.training.extension.base import Base
+
+_BATCH_CHARACTERS = 500_000  # Enough to keep every core busy.
+_SIGNS = re.compile(r"\W*")
+_AROUND_A_BREAK = 200  # characters on each side; more than any entry holds
+
+
+class TokenCounter:
+    def __init__(self, base: Base) -> None:
+        """This turns off the truncation, padding and dropout of `base.tokenizer`."""
+        self._name, self._tokenizer = base.name, for_counting(base.tokenizer)
+        self._entries = entries_by_id(base)
+        line_feed = base.spelled("\n")
+        self._with_break = {e for e in base.ids if line_feed in e and e != line_feed}
+
+    def in_texts(self, texts: Iterable[str]) -> Counter[str]:
+        counts: Counter[int] = Counter()
+        for batch in _batches(texts):
+            counts.update(chain.from_iterable(self._ids(batch)))
+        return Counter({self._entries[n]: count for n, count in counts.items()})
+
+    def in_lines(self, lines: Iterable[str]) -> Counter[str]:
+        """As `in_texts`, and also the entries for the breaks between the lines, such as `.\\n\\n`.
+
+        A model reads whole documents, so it needs those entries although no line holds them.
+        """
+        if not self._with_break:
+            return self.in_texts(lines)
+        breaks: Counter[str] = Counter()
+        counts = self.in_texts(_noting_breaks(lines, breaks))
+        for ids, times in zip(self._ids(list(breaks)), breaks.values(), strict=True):
+            for entry in (self._entries[n] for n in ids):
+                if entry in self._with_break:
+                    counts[entry] += times
+        return counts
+
+    def _ids(self, texts: list[str]) -> list[list[int]]:
+        try:
+            encodings = self._tokenizer.encode_batch_fast(texts, add_special_tokens=False)
+        except Exception as error:  # The library raises nothing more specific.
+            raise InputError(
+                f"{self._name} cannot encode this corpus ({excerpt(str(error), 120)}). "
+                "Give text that it can encode, or extend it first."
+            ) from None
+        return [encoding.ids for encoding in encodings]
+
+
+def for_counting(tokenizer: Tokenizer) -> Tokenizer:
+    tokenizer.no_truncation()
+    tokenizer.no_padding()
+    if getattr(tokenizer.model, "dropout", None):
+        tokenizer.model.dropout = None
+    return tokenizer
+
+
+def _batches(texts: Iterable[str]) -> Iterator[list[str]]:
+    batch, characters = [], 0
+    for text in texts:
+        batch.append(text)
+        if (characters := characters + len(text) + 1) >= _BATCH_CHARACTERS:
+            yield batch
+            batch, characters = [], 0
+    yield batch
+
+
+def _noting_breaks(lines: Iterable[str], breaks: Counter[str]) -> Iterator[str]:
+    """Pass the lines on, and count what lies between the last word of one and the next word."""
+    ending = ""
+    for line in lines:
+        yield line
+        if not line.strip():
+            ending = f"{ending}{line}\n"[:_AROUND_A_BREAK]
+            continue
+        if ending:
+            breaks[f"a{ending}{_signs_at_start(line[:_AROUND_A_BREAK])}a"] += 1
+        ending = _signs_at_start(line[:-_AROUND_A_BREAK:-1])[::-1] + "\n"
+    breaks[f"a{ending}"] += 1
+
+
+def _signs_at_start(text: str) -> str:
+    return match[0] if (match := _SIGNS.match(text)) else ""

@@ -1,0 +1,40 @@
+"""Hold some lines of a stream out, to measure what pruning costs on text that it has not seen."""
+
+import heapq
+import zlib
+from collections import Counter
+from collections.abc import Iterable, Iterator
+
+_A_TENTH_OF_THE_HASHES = 2**32 // 10
+
+
+class HeldOutLines:
+    """A tenth of the distinct lines, or fewer if those would exceed `most_bytes`.
+
+    They are the lines with the lowest hashes, so all copies of a line are on the same side.
+    """
+
+    def __init__(self, most_bytes: float) -> None:
+        self.copies: Counter[str] = Counter()
+        self._most_bytes, self._bytes = most_bytes, 0
+        self._hashes_below = _A_TENTH_OF_THE_HASHES
+        self._highest_first: list[tuple[int, str]] = []
+
+    def watch(self, lines: Iterable[str]) -> Iterator[str]:
+        """Pass every line on, and keep those that are held out."""
+        for line in lines:
+            if line in self.copies:
+                self.copies[line] += 1
+            elif line and (line_hash := zlib.crc32(line.encode())) < self._hashes_below:
+                self._add(line, line_hash)
+            yield line
+
+    def _add(self, line: str, line_hash: int) -> None:
+        self.copies[line] = 1
+        self._bytes += len(line.encode())
+        heapq.heappush(self._highest_first, (-line_hash, line))
+        while self._bytes > self._most_bytes and len(self.copies) > 1:
+            negated_hash, dropped = heapq.heappop(self._highest_first)
+            self._hashes_below = -negated_hash
+            self._bytes -= len(dropped.encode())
+            del self.copies[dropped]

@@ -1,0 +1,66 @@
+"""Write a tokenizer.json with fewer entries, in which every id follows the new numbering."""
+
+import json
+from collections.abc import Callable, Container
+from typing import Any
+
+from toksweep.errors import InputError
+from toksweep.pruning.models import PrunableModel
+from toksweep.training.extension.base import Base
+from toksweep.units.components import Component
+
+
+def saved_with_only(base: Base, model: PrunableModel, kept: Container[str]) -> str:
+    """The entries keep their order, so a model that expects `<pad>` at 1 still finds it there."""
+    entries = [entry for entry in base.ids if entry in kept]
+    entries.sort(key=lambda entry: entry not in model.vocab)  # Loading numbers such tokens last.
+    ids = {entry: n for n, entry in enumerate(entries)}
+    new_ids = {base.ids[entry]: n for entry, n in ids.items()}
+    file = _renumbered(base.file, new_ids.__getitem__)
+    return json.dumps(file | {"model": model.with_only(ids)}, ensure_ascii=False)
+
+
+def entries_by_id(base: Base) -> dict[int, str]:
+    """`id_to_token` would not do: it gives some added tokens as they are normalized."""
+    return {n: entry for entry, n in base.ids.items()}
+
+
+def named_entries(base: Base) -> list[str]:
+    """The entries whose ids a tokenizer.json names outside its model."""
+    named, entries = [], entries_by_id(base)
+
+    def note(token_id: int) -> int:
+        if (entry := entries.get(token_id)) is None:
+            raise InputError(
+                f"{base.name} has no entry {token_id:,}, although its template or its padding uses "
+                "that id. Correct the id in its tokenizer.json."
+            )
+        named.append(entry)
+        return token_id
+
+    _renumbered(base.file, note)
+    return named
+
+
+def _renumbered(file: Component, new_id: Callable[[int], int]) -> Component:
+    padding = file["padding"]
+    return file | {
+        "added_tokens": [token | {"id": new_id(token["id"])} for token in file["added_tokens"]],
+        "padding": padding and padding | {"pad_id": new_id(padding["pad_id"])},
+        "post_processor": _renumbered_template(file["post_processor"], new_id),
+    }
+
+
+def _renumbered_template(step: Any, new_id: Callable[[int], int]) -> Any:
+    match step:
+        case {"type": "Sequence", "processors": steps}:
+            return step | {"processors": [_renumbered_template(each, new_id) for each in steps]}
+        case {"type": "TemplateProcessing", "special_tokens": tokens}:
+            renumbered = {
+                name: token | {"ids": list(map(new_id, token["ids"]))}
+                for name, token in tokens.items()
+            }
+            return step | {"special_tokens": renumbered}
+        case {"cls": [cls, cls_id], "sep": [sep, sep_id]}:  # BERT's and RoBERTa's
+            return step | {"cls": [cls, new_id(cls_id)], "sep": [sep, new_id(sep_id)]}
+    return step
