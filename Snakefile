@@ -28,6 +28,7 @@ BASELINES = expand("baselines/{name}.json", name=baseline_sources(sweep.config))
 wildcard_constraints:
     family="[^/]+",
     name="[^/]+",
+    part=r"\d+",
 
 
 include: "workflow/rules/inputs.smk"

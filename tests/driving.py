@@ -154,6 +154,11 @@ def without_snakemake():
 def jobs(request):
     """Each rule and its wildcards, in order. test_sweep.py holds this to Snakemake's own graph."""
     layout, config = request.layout, request.config
+    if request.listing.is_large:
+        parts = list(map(str, range(len(request.listing.parts))))
+        yield from (("survey", part) for part in parts)
+        yield ("allot",)
+        yield from (("draw", part) for part in parts)
     yield ("prepare",)
     yield ("plan",)
     plan = read_record(layout.plan, Plan)

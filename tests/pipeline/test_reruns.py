@@ -152,6 +152,7 @@ CHANGES = {
     "corpus.header": False,
     "corpus.quoted": False,
     "corpus.sheet": "data",
+    "corpus.sources": {"corpus.sources": {"a": "corpus.txt", "b": "other.txt"}},
     "corpus.group": {"corpus.path": ["corpus.txt", "other.txt"], "corpus.group": "file"},
     "corpus.keep_together": {"corpus.path": "other.txt", "corpus.keep_together": "line"},
     "corpus.balance": {

@@ -1,10 +1,80 @@
-rule prepare:
-    """Read the corpus and split it. `update` keeps the earlier splits if the new text is bad."""
+# A large corpus is read in parts, twice: `survey` sizes it up, and `draw` takes a sample.
+PARTS = range(len(sweep.listing.parts))
+
+
+def as_inputs(files):
+    """Snakemake would read {word} and <word> as its own. The params have each fingerprint."""
+    return [ancient(file) for file in files if file and not {"{", "<"} & set(file)]
+
+
+def files_of_part(wildcards):
+    return as_inputs(span.file for span in sweep.listing.parts[int(wildcards.part)])
+
+
+rule survey:
+    """Check one part of the corpus, count its text by group, and hash its files."""
     input:
-        # Snakemake would read {word} and <word> as its own. The params have each file's digest.
-        ancient([file for file in sweep.corpus_files if not {"{", "<"} & set(file)]),
+        files_of_part,
+    output:
+        ".state/parts/{part}.survey.json",
+    log:
+        "logs/survey/{part}.log",
+    params:
+        settings=settings_digest(sweep, "survey"),
+        code=code_digest(sweep, "survey"),
+    resources:
+        mem_mb=resources.reading_mb(sweep),
+        runtime=lambda wildcards: resources.part_minutes(sweep, wildcards.part),
+    run:
+        run_step(rule, wildcards, log, threads)
+
+
+rule allot:
+    """Decide how much of each group to draw."""
+    localrule: True
+    input:
+        expand(rules.survey.output, part=PARTS),
+    output:
+        ".state/parts/allotment.json",
+    log:
+        "logs/allot.log",
+    params:
+        settings=settings_digest(sweep, "allot"),
+        code=code_digest(sweep, "allot"),
+    run:
+        run_step(rule, wildcards, log, threads)
+
+
+rule draw:
+    """Draw one part's share of the sample. For a closed set, count the units of the rest."""
+    input:
+        files_of_part,
+        rules.allot.output,
+    output:
+        temp(".state/parts/{part}.draw.json"),
+    log:
+        "logs/draw/{part}.log",
+    params:
+        settings=settings_digest(sweep, "draw"),
+        code=code_digest(sweep, "draw"),
+    resources:
+        mem_mb=resources.reading_mb(sweep),
+        runtime=lambda wildcards: resources.part_minutes(sweep, wildcards.part),
+    run:
+        run_step(rule, wildcards, log, threads)
+
+
+rule prepare:
+    """Mark the sample and split it. `update` keeps the earlier splits if the new text is bad."""
+    input:
+        branch(
+            sweep.listing.is_large,
+            then=[*rules.allot.output, *expand(rules.draw.output, part=PARTS)],
+            otherwise=as_inputs(sweep.corpus_files),
+        ),
     output:
         digests="corpus/digests.json",
+        inputs=".state/inputs.json",
         lines=[update(file) for file in CORPUS],
         summary=update("corpus/summary.json"),
     log:

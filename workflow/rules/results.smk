@@ -9,7 +9,7 @@ rule leaderboard:
         language_models,
     output:
         "leaderboard.csv",
-        *["groups.csv"] * bool(sweep.config.corpus.group),
+        *["groups.csv"] * sweep.config.corpus.has_groups,
     log:
         "logs/leaderboard.log",
     params:

@@ -106,7 +106,7 @@ def _parser() -> argparse.ArgumentParser:
         help="a tokenizer.json, its folder, a SentencePiece .model, or a name on the hub",
     )
     compare.add_argument(
-        "--corpus", action="append", required=True, metavar="PATH", help="a file, folder or glob"
+        "--corpus", action="append", default=[], metavar="PATH", help="a file, folder or glob"
     )
     _add_set(compare, "corpus.gold=morphs.tsv")
     compare.add_argument("--json", action="store_true", help="print every figure and finding")

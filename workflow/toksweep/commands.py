@@ -78,6 +78,8 @@ def compare(arguments: Namespace) -> int:
     if page and page.exists() and (page.is_dir() or page.suffix.lower() not in (".html", ".htm")):
         raise InputError(f"--report: {page} is there already, and is no page. Name an .html file.")
     config, notice = settled(corpus=arguments.corpus, settings=parse_settings(arguments.set))
+    if not config.corpus.paths():
+        raise InputError("compare needs text to measure on. Name it with --corpus PATH.")
     comparison, reading = Comparison.of_files(config)
     notes = [*filter(None, [notice]), *comparison.describe()]
     for note in [*reading.describe(), *notes]:

@@ -30,6 +30,14 @@ def rough(count: float) -> str:
     return f"{rounded:,.0f}"
 
 
+def in_bytes(count: float) -> str:
+    """Such as `640 kB`, `1.2 GB` or `50 GB`."""
+    for size, unit in ((1e12, "TB"), (1e9, "GB"), (1e6, "MB"), (1e3, "kB")):
+        if count >= 0.9995 * size:
+            return f"{count / size:,.{1 if count < 9.95 * size else 0}f} {unit}"
+    return counted(round(count), "byte")
+
+
 def percent(share: float) -> str:
     """Whole from 10% up, and with enough digits never to read as none or as all."""
     digits = 0 if share >= 0.0995 or not share else 1

@@ -6,7 +6,7 @@ from importlib.util import find_spec
 
 from toksweep.config import limits
 from toksweep.config.objectives import BOUNDARY_METRICS, EXTENSION_METRICS, LM_BITS
-from toksweep.config.schema import Config, Corpus, Extend, ReplaceStep
+from toksweep.config.schema import PATH_KEYS, Config, Corpus, Extend, ReplaceStep
 from toksweep.errors import InputError, excerpt
 from toksweep.units import word_patterns
 from toksweep.units.components import normalizer, replace_regex
@@ -48,7 +48,10 @@ def check_select(config: Config, *, confirmed: bool) -> None:
         "embedding_share": (config.model.parameters, "a size. Add --set model.parameters=1000000"),
         **dict.fromkeys(
             ("parity", "worst_coverage"),
-            (config.corpus.group, "groups. Run with --set corpus.group=file, or name a column"),
+            (
+                config.corpus.has_groups,
+                "groups. Run with --set corpus.group=file, or name a column",
+            ),
         ),
         **dict.fromkeys(
             EXTENSION_METRICS, (config.extend.base, "a base. Run with --set extend.base=NAME")
@@ -76,15 +79,72 @@ def check_extras(config: Config) -> None:
 def _check_corpus(corpus: Corpus) -> None:
     if corpus.path and corpus.generator:
         raise InputError("corpus: it has both a path and a generator. Remove one.")
+    _check_reading(corpus, "corpus")
+    if corpus.sources:
+        _check_sources(corpus)
+        _check_weights(corpus)
+    if corpus.balance and not corpus.has_groups:
+        raise InputError(
+            "corpus.balance weights groups, and there are none. "
+            "Name them with --set corpus.group=file or a column, or remove corpus.balance."
+        )
+
+
+def _check_reading(corpus: Corpus, key: str) -> None:
     if corpus.separator is not None and (len(corpus.separator) != 1 or corpus.separator in '"\r\n'):
-        raise InputError('corpus.separator: give one character, such as ";" or "\\t".')
+        raise InputError(f'{key}.separator: give one character, such as ";" or "\\t".')
     try:
         b"a".decode(corpus.encoding or "utf-8", "ignore")
     except (LookupError, ValueError):
         raise InputError(
-            f"corpus.encoding: {excerpt(corpus.encoding)} is unknown. "
+            f"{key}.encoding: {excerpt(corpus.encoding)} is unknown. "
             "Use a Python codec name such as utf-8, cp1252 or shift_jis."
         ) from None
+
+
+def _check_sources(corpus: Corpus) -> None:
+    if corpus.path:
+        raise InputError(
+            "corpus.sources and corpus.path (or --corpus) are both given. Make those files one of "
+            "the sources, or remove corpus.sources."
+        )
+    ways_out = {
+        **{key: f"Give each source its own {key} files instead." for key in PATH_KEYS},
+        "group": "Each source is a group already, so remove corpus.group.",
+        "generator": "Remove one of them.",
+    }
+    for key, way_out in ways_out.items():
+        if getattr(corpus, key):
+            raise InputError(f"corpus.sources and corpus.{key} are both given. {way_out}")
+    if len(corpus.sources) > limits.GROUPS:
+        raise InputError(f"corpus.sources: over {limits.GROUPS} sources. Merge some of them.")
+    for name, source in corpus.by_source.items():
+        if not name.strip():
+            raise InputError("corpus.sources: a source has an empty name. Give it one.")
+        if not source.path:
+            raise InputError(f"corpus.sources.{name} has no path. Name a file, a folder or a glob.")
+        _check_reading(source, f"corpus.sources.{name}")
+
+
+def _check_weights(corpus: Corpus) -> None:
+    for name, source in corpus.sources.items():
+        if source.weight is not None and source.weight <= 0:
+            raise InputError(
+                f"corpus.sources.{name}.weight is {source.weight:g}, and must be above 0. "
+                "To leave this source out, remove it."
+            )
+    if not corpus.weights:
+        return
+    if unweighted := [name for name in corpus.sources if name not in corpus.weights]:
+        raise InputError(
+            f"corpus.sources.{unweighted[0]} has no weight, although other sources have. Give "
+            "every source a weight, or none to mix them by their sizes."
+        )
+    if corpus.balance:
+        raise InputError(
+            "corpus.balance and the weights of corpus.sources both set each source's share of the "
+            "text. Remove one of them."
+        )
 
 
 def _check_extend(config: Config) -> None:

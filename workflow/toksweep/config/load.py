@@ -1,6 +1,7 @@
 """Layer the defaults, config files and command-line settings into one checked Config."""
 
 import codecs
+import re
 from collections.abc import Iterator, Mapping, Sequence, Set
 from dataclasses import replace
 from pathlib import Path
@@ -57,7 +58,9 @@ def load_config(
     config = with_settings(convert(Config, data), settings)
     if not files and "name" not in settings and config.corpus.path:
         config = replace(config, name=sweep_name(config.corpus.path[0]))
-    if not config.corpus.path and not config.corpus.generator:
+    elif not files and "name" not in settings and config.corpus.sources:
+        config = replace(config, name="sources")
+    if not (config.corpus.path or config.corpus.sources or config.corpus.generator):
         config = replace(config, corpus=replace(config.corpus, generator=Generator()))
     given = given_keys(files, settings)
     config = _with_defaults_of_kind(config, given)
@@ -133,7 +136,8 @@ def with_settings(config: Config, settings: Settings) -> Config:
                 section[parent] = {}
             section, layer = section[parent], layer[parent]
         section[last] = layer[last]
-        if key == "corpus.path" and isinstance(data["corpus"], dict):
+        names_files = key == "corpus.path" or (key.startswith("corpus.sources") and value)
+        if names_files and isinstance(data["corpus"], dict):
             data["corpus"]["generator"] = None
     updated: Config = convert(Config, data)
     return updated
@@ -157,7 +161,8 @@ def parse_settings(assignments: Sequence[str]) -> dict[str, Any]:
         if not key or not equals:
             raise InputError(f"--set {excerpt(redacted(assignment))}: write it as KEY=VALUE.")
         quoted = len(text) > 1 and text[0] == text[-1] and text[0] in "'\""
-        literal = key in _LITERAL_KEYS or (key in _ONE_OR_A_LIST and not text.startswith("["))
+        like = re.sub(r"^corpus\.sources\.[^.]+\.", "corpus.", key)
+        literal = like in _LITERAL_KEYS or (like in _ONE_OR_A_LIST and not text.startswith("["))
         as_is = literal and not quoted and text != "null"
         settings[key] = text if as_is else parse_yaml(text, f"--set {key}")
     return settings

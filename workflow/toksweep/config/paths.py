@@ -64,12 +64,21 @@ def anchored(layer: dict[str, Any], folder: Path) -> dict[str, Any]:
         is_file = text.endswith((".json", ".model")) or text.startswith((".", "~"))
         return absolute(value) if is_file or (folder / text).exists() else value
 
+    def with_absolute_paths(section: dict[str, Any]) -> dict[str, Any]:
+        paths = ("path", "validation", "test", "gold")
+        return section | {key: absolute(section[key]) for key in paths if key in section}
+
+    def source(value: Any) -> Any:
+        section = {"path": value} if isinstance(value, str | Path | list) else value
+        return with_absolute_paths(section) if isinstance(section, dict) else section
+
     layer = deepcopy(layer)
     if isinstance(layer.get("corpus"), str | list):
         layer["corpus"] = {"path": layer["corpus"]}
     if isinstance(corpus := layer.get("corpus"), dict):
-        paths = ("path", "validation", "test", "gold")
-        corpus |= {key: absolute(corpus[key]) for key in paths if key in corpus}
+        corpus |= with_absolute_paths(corpus)
+        if isinstance(sources := corpus.get("sources"), dict):
+            corpus["sources"] = {str(name): source(given) for name, given in sources.items()}
     if isinstance(units := layer.get("units"), dict) and isinstance(
         units.get("inventory"), str | Path
     ):

@@ -3,7 +3,7 @@
 The defaults here suit a closed set of units. `load` has those that differ for kind `text`.
 """
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from typing import Annotated, Any
 
@@ -44,7 +44,9 @@ class Generator(Section):
 
 
 @dataclass(frozen=True)
-class Corpus(Section):
+class Files(Section):
+    """Which files to read, and how."""
+
     path: ListOf[str] = field(default_factory=list)
     validation: ListOf[str] = field(default_factory=list)
     test: ListOf[str] = field(default_factory=list)
@@ -53,11 +55,30 @@ class Corpus(Section):
     encoding: str | None = None
     format: Annotated[str, one_of(FORMATS)] | None = None
     separator: str | None = None
-    header: bool = True
+    header: bool | None = True
     quoted: bool | None = None
     sheet: str | None = None
-    group: str | None = None
     keep_together: str | None = None
+
+
+FILE_KEYS = tuple(key.name for key in fields(Files))
+PATH_KEYS = ("path", "validation", "test")
+
+
+@dataclass(frozen=True)
+class Source(Files):
+    header: bool | None = None  # Like every key that is left unset, it is taken from `corpus`.
+    weight: float | None = None
+
+
+Sources = Annotated[dict[str, Source], BeforeValidator(lambda given: given or {})]
+
+
+@dataclass(frozen=True)
+class Corpus(Files):
+    header: bool = True
+    sources: Sources = field(default_factory=dict)
+    group: str | None = None
     balance: ListOf[Annotated[float, Field(ge=0, le=1)]] = field(default_factory=list)
     generator: Generator | None = None
     gold: str | None = None
@@ -66,6 +87,37 @@ class Corpus(Section):
     def columns(self) -> list[str]:
         named = self.column if isinstance(self.column, list) else [self.column]
         return [name for name in named if name]
+
+    @cached_property
+    def by_source(self) -> dict[str, "Corpus"]:
+        """Each source as a corpus of its own. A corpus without sources is one, with no name."""
+        return {name: self._of(source) for name, source in self.sources.items()} or {"": self}
+
+    def of_group(self, group: str) -> "Corpus":
+        """The settings by which this group's files are read."""
+        return self.by_source[group] if self.sources else self
+
+    @property
+    def has_groups(self) -> bool:
+        return bool(self.group or self.sources)
+
+    @property
+    def weights(self) -> dict[str, float]:
+        """Each source's share of the mix. It is empty if the sources have no weights."""
+        given = {name: source.weight for name, source in self.sources.items() if source.weight}
+        return {name: weight / sum(given.values()) for name, weight in given.items()}
+
+    def paths(self, key: str = "path") -> list[str]:
+        """The paths that all sources give for one of the PATH_KEYS."""
+        return [path for source in self.by_source.values() for path in getattr(source, key)]
+
+    def has_own(self, split: str) -> bool:
+        """Whether the user's own files give all the text of this held-out split."""
+        return all(getattr(source, split) for source in self.by_source.values())
+
+    def _of(self, source: Source) -> "Corpus":
+        own = {key: value for key in FILE_KEYS if (value := getattr(source, key)) is not None}
+        return replace(self, sources={}, **own)
 
 
 @dataclass(frozen=True)
@@ -214,7 +266,7 @@ class Config(Section):
     def inputs(self) -> list[str]:
         """Each file, folder, glob or hub name that a sweep reads."""
         corpus, extend = self.corpus, self.extend
-        listed = [*corpus.path, *corpus.validation, *corpus.test, *self.baselines]
+        listed = [*(path for key in PATH_KEYS for path in corpus.paths(key)), *self.baselines]
         single = (self.units.inventory, corpus.gold, extend.base, extend.keep)
         return listed + [path for path in single if isinstance(path, str)]
 

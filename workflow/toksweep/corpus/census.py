@@ -4,7 +4,7 @@ import json
 import re
 import shlex
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence, Sized
 from pathlib import Path
 
 from toksweep.config import limits
@@ -49,10 +49,12 @@ class Census:
             self.units[split].update(units := units_of(GAP.join(marked)))
             extent = Extent.of(members, len(units))
             self.extents[split][group] = self.extents[split].get(group, Extent()) + extent
-        if len(self.units[split]) > limits.DISTINCT_UNITS:
-            raise InputError(
-                f"{self.source}: over {limits.DISTINCT_UNITS:,} distinct units. {_SMALLER_UNITS}"
-            )
+        check_distinct_units(self.units[split], self.source)
+
+    def add_undrawn(self, units: Mapping[str, int]) -> None:
+        """Units of text outside the sample count as training's, so that frequent ones are known."""
+        self.units["train"].update(units)
+        check_distinct_units(self.units["train"], self.source)
 
     def lines(self, split: str) -> int:
         return sum(extent.lines for extent in self.extents[split].values())
@@ -86,6 +88,13 @@ class Census:
                 "Lower units.min_count, or add text."
             )
         return inventory
+
+
+def check_distinct_units(units: Sized, source: str) -> None:
+    if len(units) > limits.DISTINCT_UNITS:
+        raise InputError(
+            f"{source}: over {limits.DISTINCT_UNITS:,} distinct units. {_SMALLER_UNITS}"
+        )
 
 
 def check_known_units(config: Config, inventory: Inventory) -> None:

@@ -1,12 +1,13 @@
 """Deal records into the three splits, so that nothing that is measured has been trained on."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import groupby
 from typing import NamedTuple
 
 from toksweep.config.schema import Config
+from toksweep.corpus.allotment import Allotment
 from toksweep.corpus.overlap import SeenText
 from toksweep.corpus.splitting import (
     FEWEST_TO_STRETCH,
@@ -26,7 +27,7 @@ _FEW_LABELS = 10
 class Cut(NamedTuple):
     """A record, and the lines that it was cut into."""
 
-    record: Record
+    record: Record  # Its text is empty if the sample has only excerpts of it.
     hashed: int  # Repeats of the record have the same hash.
     lines: list[Line]
 
@@ -59,26 +60,32 @@ class Splits:
     warnings: list[str] = field(default_factory=list)
 
 
-def deal(config: Config, main: Sequence[Cut], own: dict[str, list[Cut]]) -> Splits:
+def deal(
+    config: Config, main: Sequence[Cut], own: dict[str, list[Cut]], allotment: Allotment
+) -> Splits:
     """Split the `main` records. `own` has those of the user's held-out files, by split."""
     kept = _without(main, [cut for cuts in own.values() for cut in cuts])
     splits = Splits(left_out=len(main) - len(kept))
     if not kept:
         return splits
-    bundles = list(_bundles(kept, config))
-    splitter = _splitter_for(bundles, [split for split in HELD_OUT if split not in own], config)
-    placed: dict[str, list[Cut]] = defaultdict(list, own)
+    corpus = config.corpus
+    bundles = list(_bundles(kept, config, is_sample=allotment.is_sample))
+    held_out = [split for split in HELD_OUT if not corpus.has_own(split)]
+    splitter = _mended(Splitter.by_hash(held_out, allotment.held_out_percent), bundles, config)
+    placed: dict[str, list[Cut]] = {split: list(own.get(split, ())) for split in SPLITS}
     for bundle in bundles:
         for split, cut in _by_split(bundle, splitter):
-            placed[split].append(cut)
+            # A source with held-out files of its own gives no further text to that split.
+            is_wanted = allotment.origin(split, cut.record.group) == "train"
+            placed[split if is_wanted else "train"].append(cut)
     splits.lines["train"] = [line for cut in placed["train"] for line in cut.lines]
     seen = [SeenText(splits.lines["train"], config.language)]
     _hold_out(splits, "validation", placed["validation"], seen)
-    if "test" not in own:  # The user may well name one file as both validation and test.
+    if "test" in held_out:  # The user may well name one file as both validation and test.
         seen.append(SeenText(splits.lines["validation"], config.language))
     _hold_out(splits, "test", placed["test"], seen)
     splits.repeats = _repeats([*kept, *(cut for cuts in own.values() for cut in cuts)])
-    if config.corpus.keep_together and "validation" not in own:
+    if corpus.keep_together and "validation" in held_out:
         splits.warnings = _few_labels_warnings(bundles, splitter)
     return splits
 
@@ -91,17 +98,19 @@ def _without(main: Sequence[Cut], held_out: Sequence[Cut]) -> Sequence[Cut]:
     return [cut for cut in main if cut.hashed not in given]
 
 
-def _bundles(cuts: Iterable[Cut], config: Config) -> Iterator[_Bundle]:
+def _bundles(cuts: Iterable[Cut], config: Config, *, is_sample: bool) -> Iterator[_Bundle]:
     """Gather the records that must share a split, which a reader yields one after another."""
-    setting, seed = config.corpus.keep_together, config.seed
+    seed = config.seed
     hash_of_position: dict[str, int] = {}
     for (label, _), run in groupby(cuts, lambda cut: (cut.record.together, cut.record.source)):
+        members = list(run)
+        setting = config.corpus.of_group(members[0].record.group).keep_together
         if not label:
-            yield from (_Bundle(cut.hashed, [cut]) for cut in run)
-        elif setting not in (None, "line"):
-            yield _Bundle(line_hash(label, seed), list(run))
+            yield from (_Bundle(cut.hashed, [cut]) for cut in members)
+        elif setting not in (None, "line") or (is_sample and not setting):
+            # A sample may have only some of a conversation's messages, but its label covers all.
+            yield _Bundle(line_hash(label, seed), members)
         else:
-            members = list(run)
             hashed = members[0].hashed
             if len(members) > 1:
                 hashed = line_hash(" ".join(f"{cut.hashed:x}" for cut in members), seed)
@@ -111,12 +120,12 @@ def _bundles(cuts: Iterable[Cut], config: Config) -> Iterator[_Bundle]:
             yield _Bundle(hashed, members)
 
 
-def _splitter_for(bundles: Sequence[_Bundle], held_out: Sequence[str], config: Config) -> Splitter:
+def _mended(splitter: Splitter, bundles: Sequence[_Bundle], config: Config) -> Splitter:
     """See where the hashes alone would put the bundles, and mend what chance did badly."""
-    splitter, dealt = Splitter.by_tenths(held_out), Dealt()
-    setting = config.corpus.keep_together
+    dealt = Dealt()
     for bundle in bundles:
         group, lines = bundle.cuts[0].record.group, bundle.line_count
+        setting = config.corpus.of_group(group).keep_together
         dealt.hashes.add(bundle.hashed)
         dealt.lines[splitter.split_of(bundle.hashed)][group] += lines
         if setting in (None, "line"):  # A column's labels recur without the text doing so.
@@ -149,7 +158,8 @@ def _hold_out(splits: Splits, split: str, cuts: Sequence[Cut], seen: Sequence[Se
         splits.unmeasured += sum(parts != [line] for (_, line), parts in pairs)
         remaining = [(n, part) for (n, _), parts in pairs for part in parts]
     splits.lines[split] = [_labelled(line, cuts[n]) for n, line in remaining]
-    splits.records[split] = [cuts[n].record for n in dict.fromkeys(n for n, _ in remaining)]
+    records = (cuts[n].record for n in dict.fromkeys(n for n, _ in remaining))
+    splits.records[split] = [record for record in records if record.text]
 
 
 def _labelled(line: Line, cut: Cut) -> Line:

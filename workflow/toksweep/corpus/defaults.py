@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from toksweep.config.choices import AUTO
+from toksweep.config.convert import plain
 from toksweep.config.load import Settings, given_keys, load_config, with_settings
 from toksweep.config.schema import Config, Corpus, ReplaceStep
 from toksweep.corpus.marking import UnitFinder
@@ -17,7 +18,7 @@ from toksweep.reading.formats import format_by_name
 from toksweep.reading.formats.fasta import holds_nucleotides
 from toksweep.reading.own_splits import own_splits
 from toksweep.reading.paths import is_source_code, main_files
-from toksweep.reading.sources import Record, read_files
+from toksweep.reading.sources import Record, advice_for, read_files
 from toksweep.units.openness import why_open
 from toksweep.units.recognition import Recognised, distinct_parts, excerpts, recognise
 from toksweep.wording import listed
@@ -46,26 +47,77 @@ def settled(
 ) -> Settled:
     """As `load_config`, with nothing left to the corpus. `texts` are a corpus in memory."""
     config, notices = load_config(files, corpus, settings), []
-    main = main_files(config.corpus) if texts is None else []
     given = given_keys(files, settings or {})
-    if own := {key: paths for key, paths in own_splits(main).items() if key not in given}:
-        settings, config = {**(settings or {}), **own}, with_settings(config, own)
-        main, notices = main_files(config.corpus), [_splits_notice(own)]
-    form, first_file = _main_format(config.corpus, main)
+    mains = {} if texts is not None else _main_files(config)
+    if own := {key: paths for key, paths in _own_splits(mains).items() if key not in given}:
+        config = _with_own_splits(config, own)
+        mains, notices = _main_files(config), [_splits_notice(own)]
+    sources = [
+        _Source(name, replace(config, corpus=corpus), mains.get(name, []))
+        for name, corpus in config.corpus.by_source.items()
+    ]
     if config.units.kind == AUTO:
-        found = _BY_FORMAT.get(form) or _recognised(config, main, texts)
+        found = _agreed([source.recognised(texts) for source in sources])
         chosen = {"units.kind": found.kind, "units.delimiter": found.delimiter}
         # Loading again gives the defaults of this kind to whatever the user has left out.
-        config = load_config(files, corpus, {**(settings or {}), **chosen})
+        reloaded = load_config(files, corpus, {**(settings or {}), **chosen})
+        config = replace(reloaded, corpus=config.corpus)
         notices.append(_notice(found))
     if config.sweep.kmers is None:
-        are_letters = config.units.kind == "characters" and form in ("fasta", "fastq")
-        are_bases = (
-            are_letters and first_file and holds_nucleotides(first_file, config.corpus, form)
-        )
+        are_bases = config.units.kind == "characters" and all(its.has_bases for its in sources)
         kmers = list(_USUAL_KMERS) if are_bases else []
         config = replace(config, sweep=replace(config.sweep, kmers=kmers))
     return Settled(config, " ".join(notices))
+
+
+class _Source(NamedTuple):
+    """One of corpus.sources, or the whole of a corpus that has none."""
+
+    name: str
+    config: Config
+    files: list[Path]
+
+    def recognised(self, texts: Sequence[str] | None) -> Recognised:
+        form, _ = _main_format(self.config.corpus, self.files)
+        with advice_for(self.name):
+            return _BY_FORMAT.get(form) or _recognised(self.config, self.files, texts)
+
+    @property
+    def has_bases(self) -> bool:
+        form, first_file = _main_format(self.config.corpus, self.files)
+        if not first_file or form not in ("fasta", "fastq"):
+            return False
+        return holds_nucleotides(first_file, self.config.corpus, form)
+
+
+def _main_files(config: Config) -> dict[str, list[Path]]:
+    return {name: main_files(source) for name, source in config.corpus.by_source.items()}
+
+
+def _own_splits(mains: dict[str, list[Path]]) -> dict[str, list[str]]:
+    return {
+        key.replace("corpus.", f"corpus.sources.{name}.") if name else key: paths
+        for name, files in mains.items()
+        for key, paths in own_splits(files).items()
+    }
+
+
+def _with_own_splits(config: Config, own: dict[str, list[str]]) -> Config:
+    if not config.corpus.sources:
+        return with_settings(config, own)
+    # A source's name may hold a dot, so its keys cannot be set one by one.
+    sources = plain(config.corpus)["sources"]
+    for key, paths in own.items():
+        name, split = key.removeprefix("corpus.sources.").rsplit(".", 1)
+        sources[name][split] = paths
+    return with_settings(config, {"corpus.sources": sources})
+
+
+def _agreed(found: list[Recognised]) -> Recognised:
+    """Kind `text` suits any source, so it is the one to take where they differ."""
+    if len({(each.kind, each.delimiter) for each in found}) == 1:
+        return found[0]
+    return Recognised("text", "the sources do not share another kind of unit")
 
 
 def _splits_notice(own: dict[str, list[str]]) -> str:
@@ -105,8 +157,11 @@ def _sample(
 
 def _starts_of_files(config: Config, files: list[Path], characters: int) -> Iterator[str]:
     files = files[:: (len(files) - 1) // _MOST_FILES + 1] if files else []
+    corpus = config.corpus
+    if corpus.group == "file":  # Labelling each file would list all the others again.
+        corpus = replace(corpus, group=None)
     for file in files:
-        records = read_files([file], config.corpus)
+        records = read_files([file], corpus)
         yield from _start_of((record.text for record in records), characters // len(files))
 
 

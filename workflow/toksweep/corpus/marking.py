@@ -24,7 +24,7 @@ class UnitFinder:
 
     def __init__(self, config: Config, *, isolated: bool = False) -> None:
         """`isolated` says that this process may be killed to stop a pattern."""
-        self.language = config.language
+        self.config, self.language = config, config.language
         self._pattern_keys = pattern_keys(config)
         self._isolated = isolated
         self._seconds_left = float(limits.PATTERN_SECONDS)
@@ -50,10 +50,18 @@ class UnitFinder:
                 )
         return marked
 
+    def preprocessed(self, record: Record) -> str:
+        """The record after the user's steps, without the cost of marking it."""
+        with self._within_time(record):
+            parts = self.language.after_steps(record.text)
+        return (" " if self.language.collapses else "").join(filter(None, parts))
+
     def mark_piece(self, piece: Record) -> str:
         """Mark a piece of a record that was preprocessed and checked while it was whole."""
         with self._within_time(piece):
-            return self.language.without_steps.mark(piece.text)
+            marked = self.language.without_steps.mark(piece.text)
+            self._look_for_match(marked)
+        return marked
 
     def require_a_match(self) -> None:
         if self._erase_matches:

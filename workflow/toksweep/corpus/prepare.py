@@ -1,184 +1,204 @@
-"""Read a corpus into its three splits, its samples, its inventory and a summary."""
+"""Turn a corpus into its three splits, its samples, its inventory and a summary.
+
+The corpus is read twice, a part at a time. `survey_part` finds how much text there is, `allot`
+decides how much of it is needed, and `draw_part` draws that sample. Only the sample reaches
+`write_corpus`. The workflow runs these as jobs, and `prepare` runs them one after another.
+"""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from toksweep.config.schema import Config
+from toksweep.corpus.allotment import Allotment, allot, no_text
 from toksweep.corpus.census import Census
 from toksweep.corpus.cutting import Cutting
 from toksweep.corpus.dealing import Cut, Splits, TooLittleTextError, deal
+from toksweep.corpus.drawing import Draw, Drawn, draw, hash_in_sample
 from toksweep.corpus.gold import read_gold
-from toksweep.corpus.groups import Groups, group_warnings
 from toksweep.corpus.marking import UnitFinder
-from toksweep.corpus.sampling import write_samples
+from toksweep.corpus.sampling import Sampler, write_samples
 from toksweep.corpus.splitting import line_hash
+from toksweep.corpus.summarising import summarise
+from toksweep.corpus.survey import Survey, survey
 from toksweep.errors import InputError
 from toksweep.reading.log import ReadingLog
-from toksweep.reading.paths import find_files, main_files
-from toksweep.reading.sources import Record, main_records, read_files
+from toksweep.reading.parts import SMALL_CORPUS_BYTES, Listing, Part, Progress, Row, read_part
+from toksweep.reading.sources import all_held_out
 from toksweep.store.corpus import (
     HELD_OUT,
     SPLITS,
     Gold,
-    Inventory,
+    Line,
     Prepared,
     line_batches,
-    stored_form,
     stored_record,
+    write_lines,
 )
-from toksweep.store.files import write_record, write_text
-from toksweep.store.summary import Summary
-from toksweep.units.kinds import SPECIAL
+from toksweep.store.files import file_digest, write_record, write_text
 
-_MANY_UNKNOWN = 0.05
+_RECORD_BYTES = 200  # what a record takes in memory, beside its text
 
 
-def prepare(config: Config, prepared: Prepared, *, isolated: bool = False) -> None:
-    """Write the corpus folder. On bad input, the files of an earlier run stay as they were.
+def prepare(
+    config: Config,
+    prepared: Prepared,
+    listing: Listing | None = None,
+    progress: Progress | None = None,
+    *,
+    isolated: bool = False,
+) -> None:
+    """Do all of the work in this process, with the corpus as one part.
 
-    `isolated` says that this process may be killed to stop a pattern that does not finish.
+    `progress` counts both passes. `isolated` says that this process may be killed to stop a
+    pattern that does not finish.
     """
-    if config.corpus.path and not main_files(config.corpus):
-        raise _all_held_out(", ".join(config.corpus.path))
-    log, census, groups = ReadingLog(), Census(_source(config)), Groups(config.corpus)
+    listing = listing or Listing.of(config.corpus)
+    log, first_pass = ReadingLog(), _Remembered()
+    part = [span.whole_file() for part in listing.parts for span in part if not span.start]
+    rows = first_pass.remember(read_part(part, config, log, progress))
+    allotment = allot(Listing([part], listing.log), [survey(part, rows, log, config)], config)
+    second = (lambda done: progress(listing.size + done)) if progress else None
+    if first_pass.rows is None:
+        drawn = draw_part(part, 0, allotment, config, second, isolated=isolated)
+    else:
+        drawn = draw(first_pass.rows, 0, allotment, UnitFinder(config, isolated=isolated))
+        first_pass.rows = None
+    if second:
+        second(listing.size)
+    write_corpus([drawn], allotment, config, prepared, isolated=isolated)
+
+
+def survey_part(part: Part, config: Config, progress: Progress | None = None) -> Survey:
+    log = ReadingLog()
+    found = survey(part, read_part(part, config, log, progress), log, config)
+    first_slices = (span for span in part if span.file and not span.start)
+    return replace(found, digests={span.file: file_digest(span.path) for span in first_slices})
+
+
+def draw_part(
+    part: Part,
+    number: int,
+    allotment: Allotment,
+    config: Config,
+    progress: Progress | None = None,
+    *,
+    isolated: bool = False,
+) -> Draw:
+    part = [replace(part[0], first_line=allotment.first_lines[number]), *part[1:]]
+    rows = read_part(part, config, ReadingLog(), progress)
+    return draw(rows, number, allotment, UnitFinder(config, isolated=isolated))
+
+
+def write_corpus(
+    draws: Iterable[Draw],
+    allotment: Allotment,
+    config: Config,
+    prepared: Prepared,
+    *,
+    isolated: bool = False,
+) -> None:
+    """Write the corpus folder. On bad input, the files of an earlier run stay as they were."""
     gold = read_gold(config.corpus.gold, config.language) if config.corpus.gold else Gold()
-    finder = UnitFinder(config, isolated=isolated)
-    own_files = {s: files for s in HELD_OUT if (files := find_files(getattr(config.corpus, s)))}
-
-    def cuts_of(marked: Iterable[tuple[Record, str]], cutting: Cutting) -> Iterator[Cut]:
-        for record, text in marked:
-            if lines := cutting.lines(record, text, finder):
-                if record.group:
-                    groups.add(record)
-                yield Cut(record, line_hash(text, config.seed), lines)
-            else:
-                log.count("record with no unit")
-
-    marked = [(record, finder.mark(record)) for record in main_records(config, log)]
-    cutting = Cutting()
-    if len(own_files) < len(HELD_OUT):
-        cutting = Cutting.suited_to(text for _, text in marked if text)
-    if not (main := list(cuts_of(marked, cutting))):
-        raise InputError(f"{census.source}: no text in it. Give one sequence per line.")
-    finder.require_a_match()
-    own = {}
-    for split, files in own_files.items():
-        records = read_files(files, config.corpus, log)
-        own[split] = list(cuts_of(((r, finder.mark(r)) for r in records), Cutting()))
-        if not own[split]:
-            raise InputError(f"{files[0]}: no text in it. Fill it, or unset corpus.{split}.")
-    try:
-        splits = deal(config, main, own)
-    except TooLittleTextError:
-        raise _too_little(config, len(SPLITS) - len(own)) from None
-    if not splits.lines["train"]:
-        raise _all_held_out(census.source)
-    if not all(splits.lines.values()):
-        raise InputError(
-            f"{census.source}: the held-out rows only repeat text that training has, so there is "
-            "nothing to measure on. Add other text"
-            + (", or unset corpus.keep_together." if config.corpus.keep_together else ".")
-        )
+    census, finder = Census(allotment.name), UnitFinder(config, isolated=isolated)
+    drawn: list[Drawn] = []
+    for each in draws:
+        drawn += each.drawn
+        census.add_undrawn(each.other_units)
+    cuts = {
+        split: _cuts([each for each in drawn if each.split == split], split, allotment, finder)
+        for split in allotment.tallies
+    }
+    splits = _dealt(cuts, allotment, config)
     for split, lines in splits.lines.items():
         for batch in line_batches(lines):
             census.add(split, batch)
     inventory = census.inventory(config)
-    cuts = [*main, *(cut for its in own.values() for cut in its)]
-    summary = _summary(config, cuts, splits, groups, census, inventory, log, finder.warnings())
-    _write_splits(splits, prepared)
-    write_record(prepared.inventory_file, inventory)
-    write_record(prepared.gold_file, gold)
-    summary = replace(summary, gold=gold.describe() if gold.words else "")
-    summary = write_samples(config, prepared, summary, census.extents["train"])
-    write_record(prepared.summary_file, summary)
+    summary = summarise(allotment, cuts, splits, census, inventory, finder)
 
-
-def _write_splits(splits: Splits, prepared: Prepared) -> None:
     for split, lines in splits.lines.items():
-        for file, text in zip(prepared.split_files(split), stored_form(lines), strict=True):
-            write_text(file, text)
+        write_lines(prepared.split_files(split), lines)
     for split, records in splits.records.items():
         stored = (stored_record(record.text, record.group) for record in records)
         write_text(prepared.records_file(split), "".join(stored))
+    write_record(prepared.inventory_file, inventory)
+    write_record(prepared.gold_file, gold)
+    summary = replace(summary, gold=gold.describe() if gold.words else "")
+    mix = summary.mixes.get("train", {})
+    sampler = Sampler(splits.lines["train"], census.extents["train"], mix, config.seed)
+    write_record(prepared.summary_file, write_samples(sampler, config, prepared, summary))
 
 
-def _summary(
-    config: Config,
-    cuts: list[Cut],
-    splits: Splits,
-    groups: Groups,
-    census: Census,
-    inventory: Inventory,
-    log: ReadingLog,
-    warnings: list[str],
-) -> Summary:
-    known, held_out = set(inventory.known), census.units["validation"]
-    unknown = sum(n for unit, n in held_out.items() if unit not in known and unit[0] != SPECIAL)
-    unknown_share = unknown / held_out.total()
-    units = sum(counts.total() for counts in census.units.values())
-    types: set[str] = set().union(*census.units.values())
-    split_lines = {split: census.lines(split) for split in SPLITS}
-    group_sizes, reading = groups.sizes(census.extents), log.reading()
-    return Summary(
-        source=_source(config, short=True),
-        lines=len(cuts) - splits.left_out,
-        lines_cut=sum(len(cut.lines) > 1 for cut in cuts),
-        lines_left_out=splits.left_out,
-        lines_unmeasured=splits.unmeasured,
-        repeats=splits.repeats,
-        units=units,
-        distinct_units=len(types),
-        unknown_types=sum(unit[0] != SPECIAL for unit in types - known),
-        known_units=len(known),
-        unknown_share=unknown_share,
-        has_spaces=census.has_spaces,
-        split_lines=split_lines,
-        sampled_lines=None,
-        warnings=[
-            *_unknown_unit_warnings(config, unknown_share),
-            *census.warnings(config),
-            *reading.warnings,
-            *warnings,
-            *group_warnings(group_sizes),
-            *splits.warnings,
-        ],
-        reading=reading,
-        groups=list(group_sizes),
-        group_sizes=group_sizes,
-        training_units=census.units["train"].total(),
-        whole_records={split: len(records) for split, records in splits.records.items()},
-    )
+class _Remembered:
+    """Keeps the rows of a small corpus, which then need not be read a second time."""
+
+    def __init__(self) -> None:
+        self.rows: list[Row] | None = []
+
+    def remember(self, rows: Iterator[Row]) -> Iterator[Row]:
+        size = 0
+        for row in rows:
+            yield row
+            assert self.rows is not None
+            self.rows.append(row)
+            if (size := size + len(row[1].text) + _RECORD_BYTES) > 4 * SMALL_CORPUS_BYTES:
+                self.rows = None
+                break
+        yield from rows
 
 
-def _unknown_unit_warnings(config: Config, share: float) -> list[str]:
-    if share <= _MANY_UNKNOWN or config.units.kind == "text":
-        return []
-    return [
-        f"{share:.0%} of held-out units are unknown, and will be cut. Add text, or list the units "
-        "in units.inventory. For prose or code: --set units.kind=text"
-    ]
+def _cuts(drawn: list[Drawn], split: str, allotment: Allotment, finder: UnitFinder) -> list[Cut]:
+    """Mark and cut what was drawn from the corpus itself, or from a held-out split's own files."""
+    config = finder.config
+    marks = ["" if each.excerpts else finder.mark(each.record) for each in drawn]
+    is_to_be_split = split == "train" and not all(map(config.corpus.has_own, HELD_OUT))
+    cutting = Cutting()
+    if is_to_be_split and not any(each.excerpts for each in drawn):
+        cutting = Cutting.suited_to(filter(None, marks))
+    cuts = []
+    for (_, record, excerpts), marked in zip(drawn, marks, strict=True):
+        if excerpts:
+            mark = finder.mark_piece if excerpts.are_preprocessed else finder.mark
+            labels = excerpts.are_preprocessed, record.group, record.together
+            pieces = (Line(t, mark(record._replace(text=t)), *labels) for t in excerpts.pieces)
+            hashed, lines = excerpts.hashed, [line for line in pieces if line.marked.strip()]
+        else:
+            lines = cutting.lines(record, marked, finder)
+            if allotment.is_sample:
+                hashed = hash_in_sample(record, marked, config)
+            else:
+                hashed = line_hash(marked, config.seed)
+        if lines:
+            cuts.append(Cut(record, hashed, lines))
+        else:
+            allotment.log.count("record with no unit")
+    if split != "train" and not cuts:
+        file = drawn[0].record.source if drawn else f"corpus.{split}"
+        raise InputError(f"{file}: no text in it. Fill it, or unset corpus.{split}.")
+    if not cuts:
+        raise no_text(allotment.name)
+    if split == "train":
+        finder.require_a_match()
+    return cuts
 
 
-def _all_held_out(source: str) -> InputError:
-    return InputError(
-        f"{source}: all of this corpus is also corpus.validation or corpus.test, so none of it "
-        "is left to train on. Unset that, and a tenth is held out for you."
-    )
-
-
-def _too_little(config: Config, splits: int) -> InputError:
-    by_column = config.corpus.keep_together not in (None, "line")
-    what = "labels for corpus.keep_together" if by_column else "lines"
-    return InputError(
-        f"{_source(config)}: too little text for training, validation and test. "
-        f"Give at least {splits} distinct {what}."
-    )
-
-
-def _source(config: Config, *, short: bool = False) -> str:
-    if config.corpus.generator:
-        return f"the {config.corpus.generator.kind} generator"
-    files = main_files(config.corpus)
-    if len(files) != 1:
-        return f"{len(files)} files" if short else ", ".join(config.corpus.path)
-    return files[0].name if short else str(files[0])
+def _dealt(cuts: dict[str, list[Cut]], allotment: Allotment, config: Config) -> Splits:
+    name, corpus = allotment.name, config.corpus
+    own = {split: its for split, its in cuts.items() if split != "train"}
+    try:
+        splits = deal(config, cuts["train"], own, allotment)
+    except TooLittleTextError:
+        by_column = corpus.keep_together not in (None, "line")
+        raise InputError(
+            f"{name}: too little text for training, validation and test. Give at least "
+            f"{len(SPLITS) - sum(map(corpus.has_own, HELD_OUT))} distinct "
+            f"{'labels for corpus.keep_together' if by_column else 'lines'}."
+        ) from None
+    if not splits.lines["train"]:
+        raise all_held_out(name)
+    if not all(splits.lines.values()):
+        raise InputError(
+            f"{name}: the held-out rows only repeat text that training has, so there is "
+            "nothing to measure on. Add other text"
+            + (", or unset corpus.keep_together." if corpus.keep_together else ".")
+        )
+    return splits

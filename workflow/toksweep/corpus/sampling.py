@@ -2,16 +2,15 @@
 
 import random
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
 
 from toksweep.config import limits
 from toksweep.config.schema import Config
-from toksweep.store.corpus import MODEL_SAMPLE, Line, Prepared, stored_lines
-from toksweep.store.files import replacing, writing
+from toksweep.store.corpus import MODEL_SAMPLE, Line, Prepared, write_lines
+from toksweep.store.files import write_text
 from toksweep.store.summary import Summary
-from toksweep.units import unit_counts, units_of
+from toksweep.units import units_of
 
 
 @dataclass(frozen=True)
@@ -30,7 +29,7 @@ class Extent:
         return Extent(self.lines + other.lines, self.units + other.units, self.bytes + other.bytes)
 
 
-def extents(lines: Iterable[Line]) -> dict[str, Extent]:
+def extents(lines: Sequence[Line]) -> dict[str, Extent]:
     found: dict[str, Extent] = {}
     for line in lines:
         extent = Extent.of([line], len(units_of(line.marked)))
@@ -38,97 +37,84 @@ def extents(lines: Iterable[Line]) -> dict[str, Extent]:
     return found
 
 
-def draw(
-    lines: Iterable[Line], sizes: Mapping[str, Extent], balance: float | None, config: Config
-) -> Iterator[str]:
-    """Marked lines in which each group has units in proportion to its own units ** balance.
+@dataclass(frozen=True)
+class Sampler:
+    """Draws from stored lines group by group, which leaves no group out by chance."""
 
-    The largest group is taken once and the others are repeated, so that no text is given up.
-    If that comes to more than training.sample_mb, every group shrinks by the same factor.
-    """
-    largest = max(size.units for size in sizes.values())
-    exponent = 0 if balance is None else balance - 1
-    weights = {group: (size.units / largest) ** exponent for group, size in sizes.items()}
-    weighted_bytes = sum(weights[group] * size.bytes for group, size in sizes.items())
-    scale = min(1, config.training.sample_mb * 1e6 / weighted_bytes)
-    copies, one_more = {}, {}
-    for group, size in sizes.items():
-        wanted = max(1, round(size.lines * weights[group] * scale))
-        copies[group], rest = divmod(wanted, size.lines)
-        one_more[group] = _chosen(size.lines, rest, f"{config.seed} {group}")
-    seen: Counter[str] = Counter()
-    for line in lines:
-        group = line.group
-        yield from [line.marked] * (copies[group] + (seen[group] in one_more[group]))
-        seen[group] += 1
+    lines: Sequence[Line]
+    sizes: Mapping[str, Extent]
+    mix: Mapping[str, float]  # each group's share of the bytes; empty to keep the lines' own
+    seed: int
+
+    def sample(self, megabytes: float) -> list[Line] | None:
+        """At most this much text, with no line twice. None if that is all of the lines."""
+        if not self.mix and sum(size.bytes for size in self.sizes.values()) <= megabytes * 1e6:
+            return None
+        return list(self._drawn(self._weights_of_mix(), megabytes))
+
+    def balanced(self, balance: float, megabytes: float) -> list[Line]:
+        """Lines in which each group has units in proportion to its own units ** balance.
+
+        The largest group is taken once and the others are repeated, so that no text is given up.
+        If that comes to more than `megabytes`, every group shrinks by the same factor.
+        """
+        of_mix = self._weights_of_mix()
+        units = {group: of_mix[group] * size.units for group, size in self.sizes.items()}
+        largest = max(units, key=units.__getitem__)
+        weights = {
+            group: of_mix[group] / of_mix[largest] * (n / units[largest]) ** (balance - 1)
+            for group, n in units.items()
+        }
+        return list(self._drawn(weights, megabytes))
+
+    def _weights_of_mix(self) -> dict[str, float]:
+        """The part of each group to take. The one that is scarcest for its share is taken whole."""
+        weights = {
+            group: self.mix.get(group, 0) / size.bytes if self.mix else 1
+            for group, size in self.sizes.items()
+        }
+        most = max(weights.values())
+        return {group: weight / most for group, weight in weights.items()}
+
+    def _drawn(self, weights: Mapping[str, float], megabytes: float) -> Iterator[Line]:
+        """Each line as many times as its group's weight says, on average, or fewer to fit."""
+        weighted_bytes = sum(weights[group] * size.bytes for group, size in self.sizes.items())
+        scale = min(1, megabytes * 1e6 / weighted_bytes)
+        copies, one_more = {}, {}
+        for group, size in self.sizes.items():
+            wanted = max(1, round(size.lines * weights[group] * scale))
+            copies[group], rest = divmod(wanted, size.lines)
+            chooser = random.Random(f"{self.seed} {group}")
+            one_more[group] = set(chooser.sample(range(size.lines), rest))
+        seen: Counter[str] = Counter()
+        for line in self.lines:
+            group = line.group
+            yield from [line] * (copies[group] + (seen[group] in one_more[group]))
+            seen[group] += 1
 
 
 def write_samples(
-    config: Config, prepared: Prepared, summary: Summary, sizes: Mapping[str, Extent]
+    sampler: Sampler, config: Config, prepared: Prepared, summary: Summary
 ) -> Summary:
-    """Write the samples of a stored training split, and return the summary with their sizes."""
-    total = sum(sizes.values(), Extent())
-    model_lines = _write_model_sample(prepared, total, config.seed)
-    model_sample = stored_lines(prepared.split_files(MODEL_SAMPLE), model_lines or 0)
-    model_units = unit_counts(line.marked for line in model_sample).total()
-    balanced = (
-        f"{float(balance)} {marked}"
+    """Write the samples of the training split, and return the summary with their sizes."""
+    for_trainers = sampler.sample(config.training.sample_mb)
+    for_models = sampler.sample(limits.MODEL_SAMPLE_MB)
+    balanced = [
+        f"{float(balance)} {line.marked}\n"
         for balance in sorted(set(config.corpus.balance))
-        for marked in draw(
-            stored_lines(prepared.split_files("train"), total.lines), sizes, balance, config
-        )
-    )
+        for line in sampler.balanced(balance, config.training.sample_mb)
+    ]
+    write_text(prepared.sample_file, "".join(f"{line.marked}\n" for line in for_trainers or ()))
+    write_text(prepared.balanced_file, "".join(balanced))
+    write_lines(prepared.split_files(MODEL_SAMPLE), for_models or ())
+    if for_models:
+        model_units = sum(len(units_of(line.marked)) for line in for_models)
+    else:
+        model_units = sum(size.units for size in sampler.sizes.values())
     return replace(
         summary,
-        sampled_lines=_write_trainer_sample(config, prepared, sizes),
-        balanced_lines=_write_lines(prepared.balanced_file, balanced),
-        model_sample_lines=model_lines,
-        model_units=model_units if model_lines else total.units,
+        sampled_lines=len(for_trainers) if for_trainers else None,
+        balanced_lines=len(balanced),
+        model_sample_lines=len(for_models) if for_models else None,
+        model_units=model_units,
     )
-
-
-def _write_trainer_sample(
-    config: Config, prepared: Prepared, sizes: Mapping[str, Extent]
-) -> int | None:
-    total = sum(sizes.values(), Extent())
-    if config.corpus.group and total.bytes > config.training.sample_mb * 1e6:
-        # Drawing group by group leaves none of them out by chance.
-        lines = stored_lines(prepared.split_files("train"), total.lines)
-        return _write_lines(prepared.sample_file, draw(lines, sizes, None, config))
-    chosen = _sample_of(total, config.training.sample_mb, config.seed)
-    _copy_lines(prepared.marked_file("train"), prepared.sample_file, chosen)
-    return len(chosen) or None
-
-
-def _write_model_sample(prepared: Prepared, total: Extent, seed: int) -> int | None:
-    chosen = _sample_of(total, limits.MODEL_SAMPLE_MB, seed)
-    files = zip(prepared.split_files("train"), prepared.split_files(MODEL_SAMPLE), strict=True)
-    for source, target in files:
-        _copy_lines(source, target, chosen)
-    return len(chosen) or None
-
-
-def _sample_of(total: Extent, megabytes: float, seed: int) -> set[int]:
-    """The numbers of lines that come to about this size, or none if all the lines fit in it."""
-    if total.bytes <= megabytes * 1e6:
-        return set()
-    return _chosen(total.lines, max(1, round(total.lines * megabytes * 1e6 / total.bytes)), seed)
-
-
-def _chosen(lines: int, wanted: int, seed: int | str) -> set[int]:
-    return set(random.Random(seed).sample(range(lines), wanted))
-
-
-def _copy_lines(source: Path, target: Path, chosen: set[int]) -> None:
-    with source.open("rb") as lines, replacing(target) as draft, draft.open("wb") as file:
-        if chosen:
-            file.writelines(line for n, line in enumerate(lines) if n in chosen)
-
-
-def _write_lines(path: Path, lines: Iterable[str]) -> int:
-    count = 0
-    with writing(path) as file:
-        for line in lines:
-            file.write(line + "\n")
-            count += 1
-    return count

@@ -14,6 +14,7 @@ from functools import cache
 from toksweep.units import single_spaced
 
 HASHES = 2**64
+USUAL_PERCENT = 10  # of the text, for each held-out split
 _FEW_LINES = 5  # in a split
 # A bundle with more of its group's lines than this would swamp a split that should get a tenth.
 _LARGE_SHARE = 1 / 8
@@ -70,20 +71,23 @@ class Splitter:
     """The held-out splits take the lowest hashes in turn, and training takes the rest."""
 
     splits: Sequence[str]
+    percent: int  # of the text, for each held-out split
     bounds: Sequence[int] = ()
     pinned: Mapping[int, str] = field(default_factory=dict)  # bundles that go elsewhere
     stretched: frozenset[int] = frozenset()  # bundles of which each split takes a stretch
 
     @classmethod
-    def by_tenths(cls, held_out: Sequence[str]) -> "Splitter":
-        return cls([*held_out, "train"], [HASHES * (n + 1) // 10 for n in range(len(held_out))])
+    def by_hash(cls, held_out: Sequence[str], percent: int) -> "Splitter":
+        bounds = [HASHES * (n + 1) * percent // 100 for n in range(len(held_out))]
+        return cls([*held_out, "train"], percent, bounds)
 
     def split_of(self, hashed: int) -> str:
         return self.pinned.get(hashed) or self.splits[bisect_right(self.bounds, hashed)]
 
     def stretches(self, lines: int) -> list[str]:
         """The split of each line of a bundle that is stretched."""
-        ends = [split for split in self.splits[:-1] for _ in range(max(1, round(lines / 10)))]
+        each = max(1, round(lines * self.percent / 100))
+        ends = [split for split in self.splits[:-1] for _ in range(each)]
         return ["train"] * (lines - len(ends)) + ends
 
     def improved(self, dealt: Dealt) -> "Splitter | None":
@@ -94,8 +98,11 @@ class Splitter:
         held_out = [dealt.lines[split].total() for split in self.splits[:-1]]
         total = sum(held_out) + dealt.lines["train"].total()
         fewest = min(*held_out, total - sum(held_out))
-        # Short records even out by themselves. A few dozen files of code do not.
-        is_uneven = bool(dealt.bundles) and not all(total / 20 <= n <= total / 5 for n in held_out)
+        # Short records even out by themselves. A few dozen files of code do not. Where a split
+        # takes more than usual, the text is a sample that has little to spare.
+        share, slack = total * self.percent / 100, 2 if self.percent == USUAL_PERCENT else 1.1
+        is_even = all(share / slack <= n <= share * slack for n in held_out)
+        is_uneven = bool(dealt.bundles) and not is_even
         if better != self or is_uneven or fewest < _FEW_LINES:
             lines = dealt.lines_by_hash()
             hashes = sorted(lines.keys() - better.stretched - better.pinned.keys())
@@ -104,18 +111,21 @@ class Splitter:
             if len(hashes) < len(self.splits):
                 all_to_training = [0] * len(self.bounds)
                 return replace(better, bounds=all_to_training) if better.stretched else None
-            tenth = max(1, sum(n for h, n in lines.items() if h not in better.stretched) // 10)
-            if better != self or is_uneven or fewest < tenth:
-                better = replace(better, bounds=self._bounds_by_rank(hashes, lines, tenth))
+            unstretched = sum(n for h, n in lines.items() if h not in better.stretched)
+            wanted = max(1, unstretched * self.percent // 100)
+            if better != self or is_uneven or fewest < wanted:
+                better = replace(better, bounds=self._bounds_by_rank(hashes, lines, wanted))
         return better._measuring_every_group(dealt) if "validation" in self.splits else better
 
-    def _bounds_by_rank(self, hashes: list[int], lines: Mapping[int, int], tenth: int) -> list[int]:
-        """Each held-out split takes the next bundles, as many as come nearest to its tenth."""
+    def _bounds_by_rank(
+        self, hashes: list[int], lines: Mapping[int, int], wanted: int
+    ) -> list[int]:
+        """Each held-out split takes the next bundles, as many as come nearest to `wanted` lines."""
         bounds, rank = [], 0
         for splits_after in range(len(self.bounds), 0, -1):
             taken = 0
             while rank < len(hashes) - splits_after:
-                if taken and taken + lines[hashes[rank]] / 2 > tenth:
+                if taken and taken + lines[hashes[rank]] / 2 > wanted:
                     break
                 taken, rank = taken + lines[hashes[rank]], rank + 1
             bounds.append(hashes[rank])

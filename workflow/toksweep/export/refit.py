@@ -1,17 +1,14 @@
 """Train a chosen variant again on all lines, held-out ones included."""
 
-import random
-from collections.abc import Iterator
-from itertools import chain
 from pathlib import Path
 
 from toksweep.config.schema import Config
-from toksweep.corpus.sampling import draw, extents
+from toksweep.corpus.sampling import Sampler, extents
 from toksweep.errors import SweepError
 from toksweep.export.contents import write_contents
 from toksweep.processes import CrashError, isolated
 from toksweep.store.choice import Refit, write_choice
-from toksweep.store.corpus import SPLITS, Inventory, Line, Prepared
+from toksweep.store.corpus import SPLITS, Inventory
 from toksweep.store.files import file_digest
 from toksweep.store.layout import Layout
 from toksweep.training.extension.family import ExtensionTrainer
@@ -34,16 +31,15 @@ def write_refit(name: str, config: Config, layout: Layout, draft: Path) -> None:
 def _train(variant: Variant, config: Config, layout: Layout) -> tuple[str, str]:
     """The text of the tokenizer.json, and a note on how it came about."""
     corpus, balance = layout.corpus, variant.family.balance
-    counts = unit_counts(line.marked for line in _all_lines(corpus))
+    stored = [line for split in SPLITS for line in corpus.lines(split)]
+    counts = unit_counts(line.marked for line in stored)
     inventory = Inventory.of(counts, corpus.inventory.known, config.units.min_count)
-    share = config.training.sample_mb * 1e6 / sum(corpus.raw_file(s).stat().st_size for s in SPLITS)
-    if config.corpus.group:
-        lines = list(draw(_all_lines(corpus), extents(_all_lines(corpus)), balance, config))
-    else:
-        rng = random.Random(config.seed)
-        lines = [line.marked for line in _all_lines(corpus) if rng.random() < share]
+    sampler = Sampler(stored, extents(stored), corpus.summary.mixes.get("train", {}), config.seed)
+    megabytes = config.training.sample_mb
+    drawn = sampler.sample(megabytes) if balance is None else sampler.balanced(balance, megabytes)
+    lines = [line.marked for line in drawn or stored]
     note = "Trained on all three splits, so it has no held-out figures."
-    if share < 1:
+    if len(lines) < len(stored) or corpus.summary.sample:
         note += f" Its pieces come from a seeded sample of {len(lines):,} lines."
     size = variant.size
     trainer = (
@@ -58,7 +54,3 @@ def _train(variant: Variant, config: Config, layout: Layout) -> tuple[str, str]:
         return trainer.build(size).json, note
     except DoesNotFitError as error:
         raise SweepError(f"{variant.name} cannot be trained on all splits: {error}") from None
-
-
-def _all_lines(corpus: Prepared) -> Iterator[Line]:
-    return chain.from_iterable(map(corpus.lines, SPLITS))

@@ -29,8 +29,7 @@ from toksweep.measuring.tokens.batch import for_a_baseline
 from toksweep.measuring.tokens.encoders import Encoder, parse_encoder
 from toksweep.measuring.training_text import TrainingText
 from toksweep.reading.log import ReadingLog
-from toksweep.reading.paths import find_files
-from toksweep.reading.sources import Record, main_records, read_files
+from toksweep.reading.sources import Record, main_records
 from toksweep.store.corpus import Gold, Inventory, Line
 from toksweep.store.summary import Reading
 from toksweep.store.variant import Measured, Scores
@@ -86,11 +85,12 @@ class Comparison:
         self.tokenizers: list[Compared | Failed] = []
         self._finder, self._groups = UnitFinder(config), Groups(config.corpus)
         self._records = 0
-        taken = sample(self._counted(records), config.training.measure_mb, config.seed)
+        weights = config.corpus.weights
+        taken = sample(self._counted(records), config.training.measure_mb, config.seed, weights)
         self._is_sample = len(taken.pooled) < self._records
         lines = training = self._marked(taken)
         if train is not None:
-            training = self._marked(sample(train, limits.MODEL_SAMPLE_MB, config.seed))
+            training = self._marked(sample(train, limits.MODEL_SAMPLE_MB, config.seed, weights))
         self._finder.require_a_match()
         self._units = unit_counts(line.marked for line in lines.pooled)
         units = (
@@ -109,8 +109,8 @@ class Comparison:
         corpus, log = config.corpus, ReadingLog()
         gold = read_gold(corpus.gold, config.language) if corpus.gold else None
         records, train = main_records(config, log), None
-        if corpus.validation:
-            records, train = read_files(find_files(corpus.validation), corpus, log), records
+        if corpus.has_own("validation"):
+            records, train = main_records(config, log, "validation"), records
         return cls(config, records, train, gold), log.reading()
 
     @property

@@ -2,7 +2,7 @@
 
 import random
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Generic, NamedTuple, TypeVar
 
@@ -35,10 +35,13 @@ class _Drawn(NamedTuple):
     group: str
 
 
-def sample(lines: Iterable[Text], megabytes: float, seed: int) -> Sample[Text]:
+def sample(
+    lines: Iterable[Text], megabytes: float, seed: int, mix: Mapping[str, float] | None = None
+) -> Sample[Text]:
     """Each line gets a random number, and the lowest are taken until there is enough text.
 
-    It reads the lines once, and holds a few times `megabytes` of them at most.
+    It reads the lines once, and holds a few times `megabytes` of them at most. With `mix`, the
+    groups have those shares of the pooled bytes.
     """
     budget, held = megabytes * 1e6, 0
     kept: list[tuple[_Drawn, Text]] = []
@@ -47,13 +50,17 @@ def sample(lines: Iterable[Text], megabytes: float, seed: int) -> Sample[Text]:
         if number <= highest.get(line.group, 1):
             kept.append((_Drawn(number, size := len(line.text.encode()), line.group), line))
             if (held := held + size) > 2 * budget:
-                highest, held = _highest_by_group([drawn for drawn, _ in kept], budget), 0
+                highest, held = _highest_by_group([drawn for drawn, _ in kept], budget, mix), 0
                 kept = [pair for pair in kept if pair[0].number <= highest[pair[0].group]]
     draws = [drawn for drawn, _ in kept]
-    pooled, highest = _highest_taken(draws, budget), _highest_by_group(draws, budget)
+    pooled, highest = _highest_pooled(draws, budget, mix), _highest_by_group(draws, budget, mix)
     return Sample(
-        [line for drawn, line in kept if drawn.number <= pooled],
-        [line for drawn, line in kept if pooled < drawn.number <= highest[drawn.group]],
+        [line for drawn, line in kept if drawn.number <= pooled[drawn.group]],
+        [
+            line
+            for drawn, line in kept
+            if pooled[drawn.group] < drawn.number <= highest[drawn.group]
+        ],
     )
 
 
@@ -71,16 +78,43 @@ def _numbered(lines: Iterable[Text], seed: int) -> Iterator[tuple[float, Text]]:
         yield line_hash(f"{stretch} {line.together}", seed) / 2**64, line
 
 
-def _highest_by_group(draws: Sequence[_Drawn], budget: float) -> dict[str, float]:
+def _highest_pooled(
+    draws: Sequence[_Drawn], budget: float, mix: Mapping[str, float] | None
+) -> dict[str, float]:
+    by_group = _by_group(draws)
+    if not mix:
+        return dict.fromkeys(by_group, _highest_taken(draws, budget))
+    # The group that is scarcest for its share limits the others.
+    shares = _shares_among(by_group, mix)
+    total = min([budget, *(sum(d.size for d in its) / shares[g] for g, its in by_group.items())])
+    return {group: _highest_taken(its, total * shares[group]) for group, its in by_group.items()}
+
+
+def _highest_by_group(
+    draws: Sequence[_Drawn], budget: float, mix: Mapping[str, float] | None
+) -> dict[str, float]:
     """A group has its part of the pooled lines, and at least an equal share of the budget."""
+    by_group = _by_group(draws)
+    pooled = 0 if mix else _highest_taken(draws, budget)
+    shares = _shares_among(by_group, mix) if mix else {}
+    return {
+        group: max(
+            pooled, _highest_taken(its, budget * max(shares.get(group, 0), 1 / len(by_group)))
+        )
+        for group, its in by_group.items()
+    }
+
+
+def _by_group(draws: Sequence[_Drawn]) -> dict[str, list[_Drawn]]:
     by_group = defaultdict(list)
     for drawn in draws:
         by_group[drawn.group].append(drawn)
-    pooled = _highest_taken(draws, budget)
-    return {
-        group: max(pooled, _highest_taken(its, budget / len(by_group)))
-        for group, its in by_group.items()
-    }
+    return by_group
+
+
+def _shares_among(groups: Collection[str], mix: Mapping[str, float]) -> dict[str, float]:
+    total = sum(mix[group] for group in groups)
+    return {group: mix[group] / total for group in groups}
 
 
 def _highest_taken(draws: Sequence[_Drawn], budget: float) -> float:

@@ -144,7 +144,8 @@ class _Texts:
 
     def _sampled(self, lines: Iterable[Line]) -> HeldOut:
         config = self.config
-        taken = sample(self._given(lines), config.training.measure_mb, config.seed)
+        mix = self.corpus.summary.mixes.get(self.split)
+        taken = sample(self._given(lines), config.training.measure_mb, config.seed, mix)
         return HeldOut(taken, config.language, self._known, self.corpus.summary.groups)
 
     def _given(self, lines: Iterable[Line]) -> Iterable[Line]:

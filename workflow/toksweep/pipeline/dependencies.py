@@ -37,6 +37,9 @@ _SELECT = (*_TRAIN, "selection")
 _TRAINERS = ("tokenizers", "sentencepiece")
 
 STAGES = {
+    "survey": Stage(("language", "seed", "corpus"), _READ, ("python",)),
+    "allot": Stage(_READING, _READ),
+    "draw": Stage(_READING, _READ, ("tokenizers", "python")),
     "prepare": Stage(_READING, _READ, ("tokenizers", "python")),
     "plan": Stage(_WHOLE_CONFIG, _SELECT, _TRAINERS),
     "train": Stage(_TRAINING, _TRAIN, _TRAINERS),
@@ -58,7 +61,7 @@ STAGES = {
 def settings_digest(request: Request, rule: str) -> str:
     """The rule's sections of the config, and what it reads from outside the sweep's folder."""
     outside = {
-        "prepare": request.corpus_files,
+        **dict.fromkeys(("survey", "allot", "draw", "prepare"), request.corpus_files),
         "baseline": request.baseline_files,
         "track": destination(request.tracking_uri),
     }

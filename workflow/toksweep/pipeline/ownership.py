@@ -44,7 +44,9 @@ def require_same_corpus(request: Request) -> None:
     if not (stored := _manifest(layout)):
         return
     # The first path gives the name. Two corpora may well share the others.
-    before, now = stored.config["corpus"]["path"][:1], config.corpus.path[:1]
+    corpus = stored.config["corpus"]
+    sources = [corpus, *corpus.get("sources", {}).values()]
+    before, now = [path for its in sources for path in its["path"]][:1], config.corpus.paths()[:1]
     is_same = before == now  # It may have been edited, or both are generated.
     if before and now:
         is_same = (

@@ -1,6 +1,7 @@
 """Show how far a sweep is, by following Snakemake's events."""
 
 import sys
+import threading
 import time
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
@@ -9,6 +10,7 @@ from rich.console import Console
 from rich.progress import BarColumn, Progress, ProgressColumn, Task, TextColumn, TimeElapsedColumn
 from rich.text import Text
 
+from toksweep.pipeline.bytes_read import BytesRead
 from toksweep.pipeline.engine import Event, Options
 from toksweep.pipeline.request import Request
 from toksweep.pipeline.resources import FIXED_SECONDS, available_cores, expected_seconds
@@ -28,6 +30,7 @@ _STAGES = {
     "track": "Logging to MLflow",
 }
 _LONG_SECONDS = 60
+_SECONDS_BETWEEN_POLLS, _SECONDS_BETWEEN_LINES = 0.5, 5
 
 
 class SweepProgress(AbstractContextManager["SweepProgress"]):
@@ -51,8 +54,16 @@ class SweepProgress(AbstractContextManager["SweepProgress"]):
         )
         self._task = self._bar.add_task("Reading the corpus", total=None)
         self._bar.start()
+        self._has_read = threading.Event()
+        # Arguments for Snakemake may ask for a dry run, in which nothing is read.
+        is_sure_to_wait = request.listing.is_large and not options.arguments
+        self._reader = threading.Thread(
+            target=self._follow_reading, args=[is_sure_to_wait], daemon=True
+        )
+        self._reader.start()
 
     def __exit__(self, *_: object) -> None:
+        self._end_reading()
         self._bar.live.stop()
 
     def follow(self, event: Event) -> None:
@@ -64,7 +75,7 @@ class SweepProgress(AbstractContextManager["SweepProgress"]):
             name, started = self._running.pop(event.job)
             self._spent += time.monotonic() - started
             self._foreseen += (self._expected or {}).pop(name, 0)
-        elif event.kind == "progress":
+        elif event.kind == "progress" and self._stage:
             self._bar.update(self._task, completed=event.done, total=event.total)
 
     @contextmanager
@@ -100,9 +111,33 @@ class SweepProgress(AbstractContextManager["SweepProgress"]):
         work = pace * sum([*(self._expected or {}).values()]) - under_way
         return max(work, 0) / self._cores + FIXED_SECONDS
 
+    def _follow_reading(self, says_so_at_once: bool) -> None:
+        """Snakemake tells only of whole jobs, so poll the bytes that they have read."""
+        read = BytesRead(self._request)
+        started, at_start = time.monotonic(), read.now()
+        next_line = started if says_so_at_once else started + _SECONDS_BETWEEN_LINES / 2
+        while True:
+            done, now = read.now(), time.monotonic()
+            said = read.describe(done)
+            if at_start < done < read.total and now - started > _SECONDS_BETWEEN_LINES:
+                left = (now - started) * (read.total - done) / (done - at_start)
+                said += f", about {left / 60:.0f} min of reading left" if left > 90 else ""
+            self._bar.update(self._task, description=said, completed=done, total=read.total)
+            is_under_way = done < read.total and (done or says_so_at_once)
+            if self._bar.disable and is_under_way and now >= next_line:
+                print(said, file=sys.stderr, flush=True)
+                next_line = now + max(_SECONDS_BETWEEN_LINES, (now - started) / 10)
+            if self._has_read.wait(_SECONDS_BETWEEN_POLLS):
+                return
+
+    def _end_reading(self) -> None:
+        self._has_read.set()
+        self._reader.join()
+
     def _enter(self, stage: str) -> None:
         if stage == self._stage:
             return
+        self._end_reading()
         if stage == _STAGES["plan"]:  # There is no plan yet.
             request = self._request
             self._say(*overview(Plan([], [], []), request.layout.corpus.summary, request.notice))

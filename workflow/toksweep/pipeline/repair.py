@@ -22,7 +22,7 @@ def discard_unsound_outputs(request: Request) -> None:
     unsound += (record for record in layout.job_records() if not _is_sound(record, layout))
     if not (layout.request.exists() and (layout.folder / ".snakemake").exists()):
         # Snakemake no longer knows the params of these outputs, so start from the first rule.
-        unsound.append(layout.corpus_digests)
+        unsound += [layout.corpus_digests, *layout.parts.glob("*")]
     if choice in results or not is_intact(layout.best):
         unsound.append(layout.exported)
     if not _is_still_logged(request):

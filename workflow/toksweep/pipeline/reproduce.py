@@ -8,9 +8,10 @@ from dataclasses import dataclass, replace
 from itertools import groupby
 from pathlib import Path
 
+from toksweep.config.convert import plain
 from toksweep.config.load import with_settings
 from toksweep.config.objectives import LM_BITS, OBJECTIVES
-from toksweep.config.schema import Config, Tracking
+from toksweep.config.schema import PATH_KEYS, Config, Files, Tracking
 from toksweep.store.leaderboard import Row
 from toksweep.store.manifest import Results, tokenizer_digests
 
@@ -38,11 +39,15 @@ def config_to_repeat(stored: Results, corpus: Sequence[str] = ()) -> Config:
         moved = os.path.normpath(stored.layout.folder.resolve() / relative)
         return moved if Path(moved).exists() or glob.glob(moved, recursive=True) else path  # noqa: PTH207
 
+    def located_paths(files: Files) -> dict[str, list[str]]:
+        given = {key: getattr(files, key) for key in PATH_KEYS}
+        return {key: list(map(located, paths)) for key, paths in given.items() if paths}
+
     config = stored.config
     settings: dict[str, object] = {"baselines": list(map(located, config.baselines))}
-    for key in ("path", "validation", "test"):
-        if paths := getattr(config.corpus, key):
-            settings[f"corpus.{key}"] = list(map(located, paths))
+    settings |= {f"corpus.{key}": paths for key, paths in located_paths(config.corpus).items()}
+    sources = config.corpus.sources.items()
+    settings["corpus.sources"] = {name: plain(its) | located_paths(its) for name, its in sources}
     if isinstance(config.units.inventory, str):
         settings["units.inventory"] = located(config.units.inventory)
     extend = config.extend

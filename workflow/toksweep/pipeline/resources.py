@@ -1,9 +1,10 @@
 """How long jobs should take, and what each asks of a cluster."""
 
 import os
-from pathlib import Path
 
+from toksweep.config.limits import MODEL_SAMPLE_MB
 from toksweep.pipeline.request import Request
+from toksweep.reading.parts import expected_text
 from toksweep.training.names import Family
 from toksweep.training.plan import training_cost
 
@@ -13,8 +14,7 @@ _MOST_THREADS = 4  # About half of a job is Python, so more would mostly wait.
 
 # Requests for each MB of text, with a wide margin over the slowest and largest trainer.
 _TRAINING_MB, _TRAINING_MINUTES = 300, 5
-_READING_MINUTES = 0.05
-_COMPRESSION = dict.fromkeys((".gz", ".bz2", ".xz", ".zst", ".parquet", ".xlsx"), 5)
+_READING_MB, _READING_MINUTES, _HASHING_MINUTES = 40, 0.05, 0.0005
 
 
 def available_cores() -> int:
@@ -25,7 +25,7 @@ def expected_seconds(name: str, request: Request) -> float:
     """For the job that trains this family."""
     corpus, family = request.layout.corpus, Family.named(name)
     size = corpus.raw_file("train").stat().st_size
-    symbols = corpus.summary.training_units if family.strategy == "atomic" else size
+    symbols = corpus.summary.model_units if family.strategy == "atomic" else size
     # Each distinct word is visited only once.
     share = 0.2 if family.strategy == "whitespace" and corpus.summary.has_spaces else 1
     work = share * (training_cost(family) * symbols + _MEASURING_SECONDS * size) / 1e6
@@ -43,11 +43,19 @@ def threads(request: Request, cores: int, jobs: int = 1) -> int:
 
 
 def reading_mb(request: Request) -> int:
-    return int(2000 + _corpus_mb(request) / 2)
+    return int(2000 + _READING_MB * _drawn_mb(request))
 
 
 def reading_minutes(request: Request) -> int:
-    return int(10 + _READING_MINUTES * _corpus_mb(request))
+    return int(10 + _READING_MINUTES * _drawn_mb(request))
+
+
+def part_minutes(request: Request, part: str) -> int:
+    """For a job that reads one part of a large corpus. The first of a file also hashes it all."""
+    spans = request.listing.parts[int(part)]
+    hashed = sum(span.whole_file().size for span in spans if not span.start)
+    text = expected_text(spans, request.config.corpus)
+    return int(10 + (_READING_MINUTES * text + _HASHING_MINUTES * hashed) / 1e6)
 
 
 def training_mb(request: Request) -> int:
@@ -70,10 +78,13 @@ def model_minutes(request: Request) -> int:
 
 
 def _corpus_mb(request: Request) -> float:
-    generator = request.config.corpus.generator
-    generated = generator.lines * generator.units_per_line * 5 if generator else 0
-    files = map(Path, request.corpus_files)
-    return (generated + sum(f.stat().st_size * _COMPRESSION.get(f.suffix, 1) for f in files)) / 1e6
+    return request.listing.expected_text / 1e6
+
+
+def _drawn_mb(request: Request) -> float:
+    training = request.config.training
+    needed = max(training.sample_mb, MODEL_SAMPLE_MB) + 2 * training.measure_mb
+    return min(_corpus_mb(request), 2 * needed)  # Small groups are drawn beyond their shares.
 
 
 def _sample_mb(request: Request) -> float:

@@ -19,6 +19,7 @@ from toksweep.config.uri import tracking_uri
 from toksweep.corpus.defaults import settled
 from toksweep.errors import InputError, SweepError
 from toksweep.export.previous import announcing_previous
+from toksweep.pipeline.fingerprints import fingerprints
 from toksweep.pipeline.ownership import (
     require_inputs_elsewhere,
     require_own_folder,
@@ -26,8 +27,8 @@ from toksweep.pipeline.ownership import (
 )
 from toksweep.pipeline.repair import discard_unsound_outputs
 from toksweep.pipeline.request import Request
-from toksweep.reading.paths import find_files, main_files
-from toksweep.store.files import digest, file_digest, write_text
+from toksweep.reading.parts import Listing
+from toksweep.store.files import digest, write_text
 from toksweep.store.layout import Layout
 from toksweep.training.extension.base import Base
 from toksweep.training.hub import download
@@ -117,17 +118,20 @@ def locked(layout: Layout) -> Iterator[None]:
 
 
 def _request_for(config: Config, out: Path) -> Request:
-    """Take note of what the sweep will read: its files' digests, and its libraries' versions."""
+    """Take note of what the sweep will read: its files, and its libraries' versions."""
     baselines = [file for source in config.baselines for file in _baseline_files(source)]
     libraries = [*_LIBRARIES, *["torch"] * config.confirm.enabled]
     base = _base_files(config)
-    read = [*_corpus_files(config), *base.values()]
+    listing = Listing.of(config.corpus)
+    others = [*_other_inputs(config), *base.values()]
     return Request(
         base_files={name: str(file) for name, file in base.items()},
         layout=Layout(out / config.name),
         config=config,
-        corpus_files={str(file): file_digest(file) for file in read},
-        baseline_files={str(file): file_digest(file) for file in baselines},
+        listing=listing,
+        corpus_files=fingerprints(listing.files, by_content=not listing.is_large)
+        | fingerprints(others),
+        baseline_files=fingerprints(baselines),
         versions={"toksweep": __version__, "python": platform.python_version()}
         | {library: _installed(library) for library in libraries},
         tracking_uri=tracking_uri(config.tracking.uri, out) if config.tracking.enabled else "",
@@ -154,9 +158,9 @@ def _base_files(config: Config) -> dict[str, Path]:
         raise InputError(f"extend.base: {error}") from None
 
 
-def _corpus_files(config: Config) -> list[Path]:
+def _other_inputs(config: Config) -> list[Path]:
     corpus, inventory = config.corpus, config.units.inventory
-    files = [*main_files(corpus), *find_files([*corpus.validation, *corpus.test])]
+    files: list[Path] = []
     for key, path in {"corpus.gold": corpus.gold, "extend.keep": config.extend.keep}.items():
         if path and not Path(path).is_file():
             raise InputError(f"{key}: {path}: no such file. Check the path.")

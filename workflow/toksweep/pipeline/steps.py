@@ -2,21 +2,28 @@
 
 import shutil
 import sys
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
-from pathlib import Path
+from typing import TypeVar
 
 from toksweep.config.schema import storable
 from toksweep.confirm.finalists import pick_finalists
 from toksweep.corpus import marking
-from toksweep.corpus.prepare import prepare as prepare_corpus
+from toksweep.corpus import prepare as preparing
+from toksweep.corpus.allotment import Allotment
+from toksweep.corpus.allotment import allot as allot_sample
+from toksweep.corpus.drawing import Draw
+from toksweep.corpus.survey import Survey
 from toksweep.errors import InputError, SweepError, explained_os_errors, printable
 from toksweep.export.folder import export_choice
 from toksweep.measuring.family import measure_baseline, train_family
+from toksweep.pipeline.bytes_read import reporter
 from toksweep.pipeline.dependencies import variants_digest
+from toksweep.pipeline.fingerprints import unchanged
 from toksweep.pipeline.request import Request
 from toksweep.processes import CrashError, allowed_threads, isolated
+from toksweep.reading.parts import Part
 from toksweep.report.page import render
 from toksweep.selection.choose import ranked
 from toksweep.selection.leaderboard import dropped_rows, gather, write_groups, write_leaderboard
@@ -25,7 +32,7 @@ from toksweep.selection.search import contenders as find_contenders
 from toksweep.selection.search import search_family
 from toksweep.store.choice import CHOICE
 from toksweep.store.corpus import SPLITS
-from toksweep.store.files import file_digest, read_record, write_record, write_text
+from toksweep.store.files import read_record, write_record, write_text
 from toksweep.store.jobs import (
     Contenders,
     Finalists,
@@ -42,22 +49,61 @@ from toksweep.training.extension.family import lines_to_keep, store_base
 from toksweep.training.plan import families_of, jobs_that_may_train, make_plan
 from toksweep.verdict.judge import judge
 
+T = TypeVar("T")
+
 # How a step's error starts, by the exit status that it calls for.
 ERROR_PREFIXES = {2: "error: ", 1: "failure: "}
 
 
+def survey(request: Request, part: str) -> None:
+    number = int(part)
+    spans, progress = request.listing.parts[number], reporter(request, "survey", number)
+    with unchanged(_fingerprints_of(spans, request)):
+        found = preparing.survey_part(spans, request.config, progress)
+    write_record(request.layout.survey(number), found)
+
+
+def allot(request: Request) -> None:
+    layout, listing = request.layout, request.listing
+    surveys = [read_record(layout.survey(n), Survey) for n in range(len(listing.parts))]
+    write_record(layout.allotment, allot_sample(listing, surveys, request.config))
+
+
+def draw(request: Request, part: str) -> None:
+    layout, number = request.layout, int(part)
+    spans, progress = request.listing.parts[number], reporter(request, "draw", number)
+    allotment = read_record(layout.allotment, Allotment)
+
+    def work() -> None:
+        with unchanged(_fingerprints_of(spans, request)):
+            drawn = preparing.draw_part(
+                spans, number, allotment, request.config, progress, isolated=True
+            )
+        drawn.save(layout.draw(number))
+
+    _while_patterns_finish(work, request)
+
+
 def prepare(request: Request) -> None:
-    layout, config = request.layout, request.config
+    """For a small corpus this job also does the work of the three above, which is quicker."""
+    layout, config, listing = request.layout, request.config, request.listing
     earlier_splits = digests(layout.folder, map(layout.corpus.marked_file, SPLITS))
-    try:
-        with _unchanged(request.corpus_files):
-            keep = lines_to_keep(config)
-            isolated(lambda: prepare_corpus(config, layout.corpus, isolated=True))
-            store_base(request.base_files, keep, layout.corpus)
-    except CrashError as error:
-        if error.signal_number == marking.OVERTIME:
-            raise InputError(f"{marking.pattern_keys(config)} {marking.BACKTRACKS}.") from None
-        raise SweepError(f"reading the corpus failed: {error}") from None
+
+    def work() -> dict[str, str]:
+        if not listing.is_large:
+            progress = reporter(request, "prepare")
+            preparing.prepare(config, layout.corpus, listing, progress, isolated=True)
+            return {}
+        allotment = read_record(layout.allotment, Allotment)
+        draws = (Draw.load(layout.draw(n)) for n in range(len(listing.parts)))
+        preparing.write_corpus(draws, allotment, config, layout.corpus, isolated=True)
+        return allotment.digests
+
+    with unchanged(request.corpus_files):
+        keep = lines_to_keep(config)
+        inputs = request.corpus_files | _while_patterns_finish(work, request)
+        store_base(request.base_files, keep, layout.corpus)
+    write_record(layout.inputs, Written(inputs))
     # The summary names the corpus's files, and renaming those must not retrain anything.
     files = digests(layout.folder, set(layout.corpus.files()) - {layout.corpus.summary_file})
     files |= digests(layout.folder, layout.corpus.base_folder.glob("*"))
@@ -114,7 +160,7 @@ def tokenizer(request: Request, name: str) -> None:
 
 
 def baseline(request: Request, name: str) -> None:
-    with _unchanged(request.baseline_files):
+    with unchanged(request.baseline_files):
         measured = measure_baseline(name, request.config, request.layout)
     write_record(request.layout.baseline(name), measured)
 
@@ -188,7 +234,7 @@ def chosen_results(request: Request) -> Results:
         config=storable(config),
         seed=config.seed,
         versions=request.versions,
-        inputs=request.corpus_files | request.baseline_files,
+        inputs=read_record(layout.inputs, Written).files | request.baseline_files,
         relative_paths=relative_paths(config, layout.folder),
         splits={
             split: prepared[f"corpus/{layout.corpus.raw_file(split).name}"] for split in SPLITS
@@ -209,16 +255,19 @@ def _trained_variants(request: Request) -> list[str]:
     return [name for job in jobs for name in read_record(job, Variants).variants]
 
 
-@contextmanager
-def _unchanged(digests_at_start: dict[str, str]) -> Iterator[None]:
-    """Make sure that the bytes which a step reads are those whose digests are recorded."""
-    files = {Path(name): Path(name).stat().st_ctime_ns for name in digests_at_start}
-    changed = [file for file in files if file_digest(file) != digests_at_start[str(file)]]
-    if not changed:
-        yield
-        changed = [file for file, time in files.items() if file.stat().st_ctime_ns != time]
-    if changed:
-        raise InputError(f"{changed[0]} changed while the sweep was running. Run it again.")
+def _fingerprints_of(part: Part, request: Request) -> dict[str, str]:
+    return {span.file: request.corpus_files[span.file] for span in part if span.file}
+
+
+def _while_patterns_finish(work: Callable[[], T], request: Request) -> T:
+    """Do work that marks text in a child process, which is killed if a user's pattern hangs."""
+    try:
+        return isolated(work)
+    except CrashError as error:
+        if error.signal_number == marking.OVERTIME:
+            keys = marking.pattern_keys(request.config)
+            raise InputError(f"{keys} {marking.BACKTRACKS}.") from None
+        raise SweepError(f"reading the corpus failed: {error}") from None
 
 
 def _remove_variants(request: Request) -> None:

@@ -14,6 +14,7 @@ from xopen import xopen
 from toksweep.config import limits
 from toksweep.config.choices import COMPRESSION_SUFFIXES
 from toksweep.errors import InputError
+from toksweep.reading.spans import Span
 
 SET_ENCODING = "Name its encoding, such as: --set corpus.encoding=cp1252"
 _MARKS = {
@@ -51,10 +52,10 @@ def suffix_of(path: Path) -> str:
 
 
 def decoded_lines(
-    path: Path, encoding: str | None = None, advice: str = SET_ENCODING
+    path: Path, encoding: str | None = None, advice: str = SET_ENCODING, *, only: Span | None = None
 ) -> Iterator[str]:
     """Every line without its end, blank ones too, so that callers can count them."""
-    blocks = decoded_blocks(path, encoding, advice)
+    blocks = decoded_blocks(path, encoding, advice, only=only)
     return chain.from_iterable(block.removesuffix("\n").split("\n") for block in blocks)
 
 
@@ -66,15 +67,21 @@ def lines_with_ends(
 
 
 def decoded_blocks(
-    path: Path, encoding: str | None = None, advice: str = SET_ENCODING, *, long_lines: bool = False
+    path: Path,
+    encoding: str | None = None,
+    advice: str = SET_ENCODING,
+    *,
+    long_lines: bool = False,
+    only: Span | None = None,
 ) -> Iterator[str]:
     """The file's text, many whole lines at a time. A byte order mark overrules `encoding`.
 
     A line over the limit is an error or, with `long_lines`, goes on in the next block.
+    `only` is the slice to read, of a file for which `has_plain_lines` holds.
     """
-    longest, number = limits.LINE_CHARACTERS, 1
+    longest, number = limits.LINE_CHARACTERS, only.first_line if only else 1
     encoding = _marked_encoding(first_bytes(path)) or encoding or "utf-8"
-    with decompressed(path) as file:
+    with as_file(only.chunks()) if only else decompressed(path) as file:
         text = io.TextIOWrapper(file, encoding, errors="toksweep")
         while True:
             try:
@@ -102,6 +109,14 @@ def decoded_blocks(
             # Files that were joined hold byte order marks inside, and DOS ends one with Ctrl-Z.
             block = _INNER_MARKS.sub("", block) if "\ufeff" in block else block
             yield block.removesuffix("\x1a")
+
+
+def has_plain_lines(path: Path, encoding: str | None) -> bool:
+    """Whether the stored file can be decoded from just after any of its line feed bytes."""
+    head = first_bytes(path)
+    with path.open("rb") as file:
+        is_compressed = file.read(len(head)) != head
+    return not is_compressed and "\n".encode(_marked_encoding(head) or encoding or "utf-8") == b"\n"
 
 
 def is_unicode(text: str) -> bool:

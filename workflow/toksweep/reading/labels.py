@@ -3,13 +3,12 @@
 import os
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
 from toksweep.errors import InputError
 from toksweep.reading.decoding import uncompressed_name
 from toksweep.reading.formats import has_known_suffix
-from toksweep.reading.log import ReadingLog
+from toksweep.reading.log import Length, ReadingLog
 from toksweep.wording import listed
 
 
@@ -73,22 +72,19 @@ def _label_alike(file: Path, labels: dict[Path, str]) -> str | None:
     return best[0] if len(best) == 1 else None
 
 
-@dataclass(frozen=True)
-class Length:
-    file: Path
-    lines: int  # up to the last one with text: a blank line keeps the place of a missing one
-    texts: int
-
-
-def check_alignment(lengths: Sequence[Length], log: ReadingLog) -> None:
+def check_alignment(log: ReadingLog) -> None:
     """Check that files which are kept together by line can be laid side by side."""
-    lengths = [length for length in lengths if length.texts]
+    for split in dict.fromkeys(length.split for length in log.lengths):
+        _check_lengths([its for its in log.lengths if its.split == split and its.texts], log)
+
+
+def _check_lengths(lengths: Sequence[Length], log: ReadingLog) -> None:
     if len(lengths) < 2:
         return
-    root = os.path.commonpath([length.file.parent for length in lengths])
+    root = os.path.commonpath([Path(length.file).parent for length in lengths])
     longest = max(lengths, key=lambda length: length.lines)
     shorter = [length for length in lengths if length.lines < longest.lines]
-    names = {length: length.file.relative_to(root).as_posix() for length in lengths}
+    names = {length: Path(length.file).relative_to(root).as_posix() for length in lengths}
     for length in shorter:
         if length.texts == longest.texts:
             raise InputError(

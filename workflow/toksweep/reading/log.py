@@ -1,6 +1,6 @@
 """Collect, while a corpus is being read, what the run should say about it."""
 
-from collections import Counter
+from dataclasses import dataclass, field
 
 from toksweep.errors import printable
 from toksweep.store.summary import Reading
@@ -11,36 +11,62 @@ _WARNINGS_SHOWN = 8
 _CHARACTERS_SHOWN = 200
 
 
+@dataclass(frozen=True)
+class Length:
+    """The length of a file whose lines are kept together with those of other files."""
+
+    file: str
+    split: str
+    lines: int  # up to the last one with text: a blank line keeps the place of a missing one
+    texts: int
+
+
+@dataclass
 class ReadingLog:
     """Use a new log for each pass over the corpus, or its counts add up."""
 
-    def __init__(self) -> None:
-        self.first_sequence = ""
-        self.is_lowercased = False  # whether a preprocess step will make the case of no account
-        self.passed_over: Counter[str] = Counter()
-        self.files_passed_over: list[str] = []
-        self.files_not_text: list[str] = []
-        self._warnings: dict[str, None] = {}
-        self._files_by_way: dict[str, list[str]] = {}
+    first_sequence: str = ""
+    is_lowercased: bool = False  # whether a preprocess step will make the case of no account
+    passed_over: dict[str, int] = field(default_factory=dict)
+    files_passed_over: list[str] = field(default_factory=list)
+    files_not_text: list[str] = field(default_factory=list)
+    warnings: dict[str, None] = field(default_factory=dict)  # A dict keeps their order.
+    files_by_way: dict[str, list[str]] = field(default_factory=dict)
+    lengths: list[Length] = field(default_factory=list)
+
+    def add(self, later: "ReadingLog") -> None:
+        """Take in the log of the next part of the corpus."""
+        self.first_sequence = self.first_sequence or later.first_sequence
+        for what, number in later.passed_over.items():
+            self.count(what, number)
+        self.files_passed_over += later.files_passed_over
+        self.files_not_text += later.files_not_text
+        self.warnings |= later.warnings
+        self.lengths += later.lengths
+        for way, files in later.files_by_way.items():
+            self.files_by_way.setdefault(way, []).extend(files)
+
+    def saw(self, text: str) -> None:
+        self.first_sequence = self.first_sequence or text[:_CHARACTERS_SHOWN]
 
     def took(self, file: str, way: str) -> None:
         """`way` completes the sentence "Took FILE as ..."."""
-        self._files_by_way.setdefault(way, []).append(file)
+        self.files_by_way.setdefault(way, []).append(file)
 
     def warn(self, warning: str) -> None:
-        self._warnings[warning] = None
+        self.warnings[warning] = None
 
     def count(self, what: str, number: int = 1) -> None:
         """Note something passed over. `what` starts with its noun, as in "row with no text"."""
         if number:
-            self.passed_over[what] += number
+            self.passed_over[what] = self.passed_over.get(what, 0) + number
 
     def reading(self) -> Reading:
-        ways = list(self._files_by_way.items())
+        ways = list(self.files_by_way.items())
         taken = [f"{listed(files, 3)} as {way}" for way, files in ways[:_WAYS_SHOWN]]
         if others := [file for _, files in ways[_WAYS_SHOWN:] for file in files]:
             taken.append(f"{listed(others, 3)} in other ways")
-        warnings = list(self._warnings)
+        warnings = list(self.warnings)
         if self.files_not_text:
             warnings.insert(
                 0,
@@ -51,7 +77,7 @@ class ReadingLog:
             warnings[_WARNINGS_SHOWN:] = [f"{more:,} more warnings about reading are not shown."]
         return Reading(
             taken=list(map(printable, taken)),
-            first_sequence=self.first_sequence[:_CHARACTERS_SHOWN],
+            first_sequence=self.first_sequence,
             passed_over=dict(self.passed_over),
             files_passed_over=list(map(printable, self.files_passed_over)),
             warnings=list(map(printable, warnings)),

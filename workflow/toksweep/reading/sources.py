@@ -1,21 +1,27 @@
 """Read a corpus's files as records, each by its format and with its labels."""
 
 import hashlib
+import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from toksweep.config.schema import Config, Corpus, Generator
+from toksweep.config.schema import FILE_KEYS, Config, Corpus, Generator
 from toksweep.errors import InputError, excerpt
 from toksweep.reading.columns import Item, label_columns
 from toksweep.reading.decoding import NotTextError
 from toksweep.reading.formats import FORMATS, Format, file_format, refuse_documents
 from toksweep.reading.generators import generate
-from toksweep.reading.labels import Length, check_alignment, file_labels
-from toksweep.reading.log import ReadingLog
-from toksweep.reading.paths import is_code, main_files
+from toksweep.reading.labels import check_alignment, file_labels
+from toksweep.reading.log import Length, ReadingLog
+from toksweep.reading.paths import find_files, is_code, main_files
+from toksweep.reading.spans import Span
+from toksweep.store.corpus import HELD_OUT, SPLITS
+
+_GENERATED_UNIT_BYTES = 5
 
 
 class Record(NamedTuple):
@@ -35,56 +41,117 @@ class Record(NamedTuple):
         return f"{self.source}, {self.counted_in} {self.number}"
 
 
-def main_records(config: Config, log: ReadingLog | None = None) -> Iterator[Record]:
-    """The records of the corpus, without the user's own validation and test files."""
-    log = log or ReadingLog()
-    log.is_lowercased = "lowercase" in config.preprocess
-    if config.corpus.generator:
-        return _generated(config.corpus.generator, config, log)
-    return read_files(main_files(config.corpus, log), config.corpus, log)
+def corpus_spans(corpus: Corpus, log: ReadingLog) -> list[Span]:
+    """Every file of every source, with the user's own validation and test files last."""
+    spans = []
+    if generator := corpus.generator:
+        spans.append(Span("", generator.lines * generator.units_per_line * _GENERATED_UNIT_BYTES))
+    for name, source in corpus.by_source.items():
+        main = main_files(source, log)
+        if source.path and not main:
+            raise all_held_out(", ".join(source.path))
+        spans += _spans(main, main, "train", name, source)
+        for split in HELD_OUT:
+            spans += _spans(find_files(getattr(source, split)), main, split, name, source)
+    return sorted(spans, key=lambda span: SPLITS.index(span.split))
 
 
-def read_files(
-    files: Sequence[Path], corpus: Corpus, log: ReadingLog | None = None
+def all_held_out(corpus_name: str) -> InputError:
+    return InputError(
+        f"{corpus_name}: all of this corpus is also corpus.validation or corpus.test, so none of "
+        "it is left to train on. Unset that, and a tenth is held out for you."
+    )
+
+
+def main_records(
+    config: Config, log: ReadingLog | None = None, split: str = "train"
 ) -> Iterator[Record]:
-    """Records with no text are counted, not yielded. A label that is asked for is never empty."""
+    """The records of the corpus itself, or those of the user's own files for a held-out split."""
     log = log or ReadingLog()
-    by_file, by_line = corpus.group == "file", corpus.keep_together == "line"
-    main = main_files(corpus) if by_file or by_line else []
-    labels = file_labels(files, main) if by_file else {}
+    for span in corpus_spans(config.corpus, log if split == "train" else ReadingLog()):
+        if span.split == split:
+            yield from read_span(span, config, log)
+    check_alignment(log)
+
+
+def read_files(files: Sequence[Path], corpus: Corpus) -> Iterator[Record]:
+    """Read these files as the settings of a corpus without sources say."""
+    main = main_files(corpus) if corpus.group == "file" else []
+    for span in _spans(files, main, "train", "", corpus):
+        yield from _file_records(span, corpus, ReadingLog())
+
+
+def read_span(span: Span, config: Config, log: ReadingLog) -> Iterator[Record]:
+    """Records with no text are counted, not yielded. A label that is asked for is never empty."""
+    log.is_lowercased = "lowercase" in config.preprocess
+    if config.corpus.generator and not span.file:
+        return _generated(config.corpus.generator, config, log)
+    read = _records_of_source if span.source else _file_records
+    return read(span, config.corpus.by_source[span.source], log)
+
+
+def is_one_record(file: Path, corpus: Corpus) -> bool:
+    """A file of source code is one record, unless it is the whole corpus."""
+    if not is_code(file) or file_format(file, corpus) != "text":
+        return False
+    return len(corpus.path) != 1 or not Path(corpus.path[0]).is_file()
+
+
+def _spans(
+    files: Sequence[Path], main: Sequence[Path], split: str, source: str, corpus: Corpus
+) -> list[Span]:
+    labels = file_labels(files, main) if corpus.group == "file" else {}
+    return [Span(str(f), f.stat().st_size, split, source, labels.get(f, source)) for f in files]
+
+
+def _records_of_source(span: Span, corpus: Corpus, log: ReadingLog) -> Iterator[Record]:
+    with advice_for(span.source):
+        yield from _file_records(span, corpus, log)
+
+
+@contextmanager
+def advice_for(source: str) -> Iterator[None]:
+    """Make an error's advice change the setting of this source, and not that of all."""
+    try:
+        yield
+    except InputError as error:
+        if re.fullmatch(r"[\w-]+", source):  # --set cannot name any other source.
+            setting = rf"(?<![\w/])corpus\.(?=(?:{'|'.join(FILE_KEYS)})\b)"
+            error.args = (re.sub(setting, f"corpus.sources.{source}.", str(error)),)
+        raise
+
+
+def _file_records(span: Span, corpus: Corpus, log: ReadingLog) -> Iterator[Record]:
+    file, group = span.path, span.group
+    form = FORMATS[file_format(file, corpus)]
+    if is_one_record(file, corpus):
+        items = _code_items(span, corpus, log)
+    else:
+        items = _items(span, form, corpus, log)
+    group_column, by_line = label_columns(corpus)["group"], corpus.keep_together == "line"
     # Line 1 of a validation file is no translation of line 1 of a training file.
-    part = f"{files[0].name}:" if main and files and files[0] not in main else ""
-    one_file = len(corpus.path) == 1 and Path(corpus.path[0]).is_file()
-    lengths = []
-    for file in files:
-        form = FORMATS[file_format(file, corpus)]
-        if not one_file and is_code(file) and form is FORMATS["text"]:
-            items = _code_items(file, corpus, log)
-        else:
-            items = _items(file, form, corpus, log)
-        source, lines, filled = str(file), 0, 0
-        group = labels.get(file, "")
-        for position, item in enumerate(items, 1):
-            if not (texts := list(filter(str.strip, item.texts))):
-                log.count(f"{form.item} with no text")
-                continue
-            lines, filled = position, filled + 1
-            if corpus.group and not by_file:
-                group = _group(item, f"{source}, {form.counted_in} {item.number}", corpus.group)
-            together = (
-                f"{part}{position}" if by_line else _together(item, texts, group, corpus, log)
-            )
-            log.first_sequence = log.first_sequence or texts[0]
-            for text in texts:
-                yield Record(text, source, item.number, group, together, form.counted_in)
+    prefix = "" if span.split == "train" else f"{span.split}:"
+    lines = filled = 0
+    for position, item in enumerate(items, 1):
+        if not (texts := list(filter(str.strip, item.texts))):
+            log.count(f"{form.item} with no text")
+            continue
         if not filled:
-            log.files_passed_over.append(file.name)
-        lengths.append(Length(file, lines, filled))
+            log.saw(texts[0])
+        lines, filled = position, filled + 1
+        if group_column:
+            group = _group(item, f"{file}, {form.counted_in} {item.number}", group_column)
+        together = f"{prefix}{position}" if by_line else _together(item, texts, group, corpus, log)
+        for text in texts:
+            yield Record(text, span.file, item.number, group, together, form.counted_in)
+    if not filled and not span.is_slice:
+        log.files_passed_over.append(file.name)
     if by_line:
-        check_alignment(lengths, log)
+        log.lengths.append(Length(span.file, span.split, lines, filled))
 
 
-def _items(file: Path, form: Format, corpus: Corpus, log: ReadingLog) -> Iterator[Item]:
+def _items(span: Span, form: Format, corpus: Corpus, log: ReadingLog) -> Iterator[Item]:
+    file = span.path
     if corpus.record not in (None, "line") and form is not FORMATS["text"]:
         raise InputError(
             f"{file} is read as {file_format(file, corpus)}, and corpus.record={corpus.record} is "
@@ -92,16 +159,16 @@ def _items(file: Path, form: Format, corpus: Corpus, log: ReadingLog) -> Iterato
         )
     if not form.is_binary:
         refuse_documents(file, corpus)
-    return form.read(file, corpus, log)
+    return form.read(file, corpus, log, span) if span.is_slice else form.read(file, corpus, log)
 
 
-def _code_items(file: Path, corpus: Corpus, log: ReadingLog) -> Iterable[Item]:
+def _code_items(span: Span, corpus: Corpus, log: ReadingLog) -> Iterable[Item]:
     """Large repositories hold a few files that are not valid text, so those are left out."""
     whole = replace(corpus, record=corpus.record or "file")
     try:
-        return list(_items(file, FORMATS["text"], whole, log))
+        return list(_items(span, FORMATS["text"], whole, log))
     except NotTextError:
-        log.files_not_text.append(file.name)
+        log.files_not_text.append(span.path.name)
         return []
 
 
@@ -148,5 +215,5 @@ def _generated(generator: Generator, config: Config, log: ReadingLog) -> Iterato
             raise InputError(f"{source} has no column {excerpt(column)}. Unset corpus.{key}.")
     group = generator.kind if corpus.group else ""
     for number, text in enumerate(generate(generator, config.seed), 1):
-        log.first_sequence = log.first_sequence or text
+        log.saw(text)
         yield Record(text, source, number, group, str(number) if corpus.keep_together else "")

@@ -13,7 +13,7 @@ from itertools import chain, starmap
 from pathlib import Path
 from typing import NamedTuple, Protocol, TypeVar
 
-from toksweep.store.files import InFolder, damaged, read_record
+from toksweep.store.files import InFolder, damaged, read_record, writing
 from toksweep.store.summary import Summary
 from toksweep.units.kinds import SPECIAL
 from toksweep.units.one_offs import is_one_off
@@ -154,11 +154,13 @@ def stored_lines(files: Sequence[Path], count: int) -> Iterator[Line]:
     return starmap(_parsed, zip(*(_stored(file, count) for file in files), strict=True))
 
 
-def stored_form(lines: Sequence[Line]) -> list[str]:
-    """The text to append to each of a split's three files."""
+def write_lines(files: Sequence[Path], lines: Sequence[Line]) -> None:
+    """Write a split's three files."""
     flat = [line.text.replace("\n", " ").replace("\r", " ") for line in lines]
     columns = (flat, [line.marked for line in lines], map(_labels, lines, flat))
-    return ["\n".join([*column, ""]) for column in columns]
+    for path, column in zip(files, columns, strict=True):
+        with writing(path) as file:
+            file.writelines(f"{line}\n" for line in column)
 
 
 def stored_record(text: str, group: str) -> str:

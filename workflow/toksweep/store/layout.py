@@ -55,6 +55,9 @@ class Layout:
     # Stands for best/ in the workflow, since Snakemake deletes a job's outputs first.
     exported = InFolder(".state/exported")
     lock = InFolder(".state/lock")
+    inputs = InFolder(".state/inputs.json")  # the SHA-256 of each file that was read
+    parts = InFolder(".state/parts")  # what the jobs that read a large corpus hand on
+    allotment = InFolder(".state/parts/allotment.json")
 
     @cached_property
     def corpus(self) -> Prepared:
@@ -62,6 +65,12 @@ class Layout:
 
     def variant(self, name: str) -> VariantFiles:
         return VariantFiles(self.folder / "variants" / name)
+
+    def survey(self, part: int | str) -> Path:
+        return self.parts / f"{part}.survey.json"
+
+    def draw(self, part: int | str) -> Path:
+        return self.parts / f"{part}.draw.json"
 
     def family(self, name: str) -> Path:
         return self.folder / "families" / f"{name}.json"

@@ -63,7 +63,7 @@ class Results:
         layout = layout_of(folder, manifest.format_version)
         config = convert(Config, migrated(manifest.config, manifest.format_version))
         rows = read_leaderboard(layout.leaderboard, manifest.rows or manifest.tokenizers)
-        if config.corpus.group and layout.groups.exists():
+        if config.corpus.has_groups and layout.groups.exists():
             grouped = {row.variant for row in read_groups(layout.groups)}
             if not grouped.issuperset(manifest.tokenizers):
                 raise damaged(layout.groups)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 from toksweep.errors import excerpt
-from toksweep.wording import counted, listed
+from toksweep.wording import counted, in_bytes, listed, percent, rough
 
 _GROUPS_SHOWN = 8
 
@@ -38,7 +38,21 @@ class GroupSize:
 
 
 @dataclass(frozen=True)
+class SampleSize:
+    """How much was drawn from a corpus that has more text than a sweep can use."""
+
+    corpus_bytes: int
+    bytes: int
+    records: int
+
+
+@dataclass(frozen=True)
 class Summary:
+    """With a `sample`, the counts are of that sample, except for three that describe the corpus.
+
+    Those are `lines`, and the estimates `units` and `training_units`, also of each group.
+    """
+
     source: str
     lines: int  # the records that hold a unit, before any cutting
     lines_cut: int
@@ -63,14 +77,28 @@ class Summary:
     balanced_lines: int = 0  # for all values of corpus.balance together
     whole_records: dict[str, int] = field(default_factory=dict)  # by held-out split
     gold: str = ""  # what was read of corpus.gold
+    sample: SampleSize | None = None
+    weights: dict[str, float] = field(default_factory=dict)  # each source's share, if stated
+    # By split, each group's share of the bytes that are used. A split is absent if its stored
+    # lines have the right shares as they are.
+    mixes: dict[str, dict[str, float]] = field(default_factory=dict)
 
     def describe(self) -> list[str]:
         sizes = ", ".join(f"{n:,} {split}" for split, n in self.split_lines.items())
         are_lines = not self.lines_cut and "\n" not in self.reading.first_sequence
+        read = f"Read {self.source}: {counted(self.lines, 'line' if are_lines else 'record')}"
+        kinds = f"({counted(self.repeats, 'repeat')}, {self.lines_cut:,} cut)"
+        if self.sample:
+            opening = [
+                f"{read}, {in_bytes(self.sample.corpus_bytes)} of text, about "
+                f"{rough(self.units)} units.",
+                f"Drew a seeded sample of {in_bytes(self.sample.bytes)} from "
+                f"{self.sample.records:,} of them {kinds}.",
+            ]
+        else:
+            opening = [f"{read} {kinds}, {self.units:,} units, {self.distinct_units:,} distinct."]
         sentences = [
-            f"Read {self.source}: {counted(self.lines, 'line' if are_lines else 'record')} "
-            f"({counted(self.repeats, 'repeat')}, {self.lines_cut:,} cut), {self.units:,} units, "
-            f"{self.distinct_units:,} distinct.",
+            *opening,
             *self.reading.describe(),
             f"Lines: {sizes}. {self.unknown_share:.2%} of held-out units are unknown.",
         ]
@@ -84,7 +112,11 @@ class Summary:
                 f"Left {counted(self.lines_unmeasured, 'line')} out of the held-out text, in whole "
                 "or in part, since another split has the same text."
             )
-        if self.groups:
+        if self.weights:
+            shares = [f"{name} {percent(share)}" for name, share in self.weights.items()]
+            mix = listed(shares, _GROUPS_SHOWN)
+            sentences.append(f"Mixed by weight, for training and for the figures: {mix}.")
+        elif self.groups:
             sentences.append(self._describe_groups())
         if self.gold:
             sentences.append(self.gold)

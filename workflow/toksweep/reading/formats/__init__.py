@@ -9,23 +9,31 @@ from toksweep.config.schema import Corpus
 from toksweep.reading.columns import Item
 from toksweep.reading.decoding import NotTextError, first_bytes, has_stray_nul, suffix_of
 from toksweep.reading.formats import conllu, fasta, jsonl, parquet, smi, table, text, xlsx
-from toksweep.reading.log import ReadingLog
 
 
 class Format(NamedTuple):
-    read: Callable[[Path, Corpus, ReadingLog], Iterator[Item]]
+    # It takes a Path, a Corpus and a ReadingLog and, where `can_slice` allows, the Span to read.
+    read: Callable[..., Iterator[Item]]
     suffixes: str
     item: str  # what a message calls one of its items
     counted_in: str = "line"  # what an item's number counts
     is_binary: bool = False
+    can_slice: Callable[[Path, Corpus], bool] | None = None  # whether several jobs can share a file
 
 
 FORMATS = {
-    "text": Format(text.read, ".txt .text", "line"),
+    "text": Format(text.read, ".txt .text", "line", can_slice=text.can_slice),
     "table": Format(table.read, ".csv .tsv .tab", "row"),
     "xlsx": Format(xlsx.read, ".xlsx .xlsm", "row", "row", is_binary=True),
-    "jsonl": Format(jsonl.read, ".jsonl .ndjson .json", "record"),
-    "parquet": Format(parquet.read, ".parquet .parq .pq", "row", "row", is_binary=True),
+    "jsonl": Format(jsonl.read, ".jsonl .ndjson .json", "record", can_slice=jsonl.can_slice),
+    "parquet": Format(
+        parquet.read,
+        ".parquet .parq .pq",
+        "row",
+        "row",
+        is_binary=True,
+        can_slice=parquet.can_slice,
+    ),
     "fasta": Format(
         fasta.read, ".fasta .fa .faa .fna .ffn .frn .fas .fsa .mfa .pep", "record", "record"
     ),

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
@@ -18,20 +18,48 @@ from toksweep.reading.columns import (
     no_column,
     same_name,
 )
-from toksweep.reading.decoding import LongLineError, decoded_lines, first_bytes, suffix_of
+from toksweep.reading.decoding import (
+    LongLineError,
+    decoded_lines,
+    first_bytes,
+    has_plain_lines,
+    suffix_of,
+)
 from toksweep.reading.json_text import is_valid, parse, parse_file
 from toksweep.reading.log import ReadingLog
+from toksweep.reading.spans import Span
 from toksweep.reading.values import Values, holds_sentences, items_of
 
 Records = Iterable[tuple[int, Any]]
 
 
-def read(path: Path, corpus: Corpus, log: ReadingLog) -> Iterator[Item]:
-    form, place, records = _records(path, corpus)
+def read(path: Path, corpus: Corpus, log: ReadingLog, only: Span | None = None) -> Iterator[Item]:
+    form, place, records = _records_of_slice(only, corpus) if only else _records(path, corpus)
     keys = _TextKeys(corpus)
     yield from items_of(_values(records, place, keys, corpus), place, log)
+    if not (only and only.start):  # The first slice speaks for the file.
+        keys.require_in_most()
     shown = " and ".join(excerpt(name, 40) for name in keys.names)
     log.took(path.name, f"{form}, key{'s' * (len(keys.names) > 1)} {shown}" if shown else form)
+
+
+def can_slice(path: Path, corpus: Corpus) -> bool:
+    """JSON Lines can be sliced, and a JSON document cannot."""
+    if not has_plain_lines(path, corpus.encoding):
+        return False
+    lines = filter(str.strip, decoded_lines(path, corpus.encoding))
+    try:
+        return sum(map(is_valid, islice(lines, 2))) == 2
+    except InputError:
+        return False
+
+
+def _records_of_slice(span: Span, corpus: Corpus) -> tuple[str, str, Records]:
+    path = span.path
+    lines = enumerate(
+        map(str.strip, decoded_lines(path, corpus.encoding, only=span)), span.first_line
+    )
+    return "JSON Lines", f"{path}, line", ((n, parse(line, path, n)) for n, line in lines if line)
 
 
 def _records(path: Path, corpus: Corpus) -> tuple[str, str, Records]:
@@ -77,7 +105,6 @@ def _values(records: Records, place: str, keys: "_TextKeys", corpus: Corpus) -> 
         texts = keys.values_in(record, here) if is_object else [record]
         cells = (_label(record, here, *label) for label in labels) if any(texts) else ()
         yield Values(number, texts, *cells)
-    keys.require_in_most()
 
 
 class _TextKeys:

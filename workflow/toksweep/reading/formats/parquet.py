@@ -11,20 +11,23 @@ from toksweep.errors import InputError
 from toksweep.reading.columns import Columns, Item
 from toksweep.reading.decoding import decompressed
 from toksweep.reading.log import ReadingLog
+from toksweep.reading.spans import Span
 from toksweep.reading.values import Values, items_of
 
+# A row may be a whole book, so rows and pages are read a few at a time.
+_BATCH_ROWS, _BUFFER_BYTES = 256, 1 << 20
 
-def read(path: Path, corpus: Corpus, log: ReadingLog) -> Iterator[Item]:
+
+def read(path: Path, corpus: Corpus, log: ReadingLog, only: Span | None = None) -> Iterator[Item]:
     import pyarrow
     import pyarrow.parquet
 
-    with path.open("rb") as file:
-        is_plain = file.read(4) == b"PAR1"
     with decompressed(path) as file:
         # Parquet is read from its end, so a compressed file must be unpacked first.
-        whole = file if is_plain else io.BytesIO(file.read())
+        whole = file if can_slice(path, corpus) else io.BytesIO(file.read())
         try:
-            rows = _rows(path, pyarrow.parquet.ParquetFile(whole), corpus, log)
+            table = pyarrow.parquet.ParquetFile(whole, buffer_size=_BUFFER_BYTES, pre_buffer=False)
+            rows = _rows(path, table, corpus, log, only)
             yield from items_of(rows, f"{path}, row", log, corpus.encoding)
         except (pyarrow.ArrowException, OSError, UnicodeError, OverflowError) as error:
             raise InputError(
@@ -32,7 +35,23 @@ def read(path: Path, corpus: Corpus, log: ReadingLog) -> Iterator[Item]:
             ) from None
 
 
-def _rows(path: Path, file: Any, corpus: Corpus, log: ReadingLog) -> Iterator[Values]:
+def can_slice(path: Path, _: Corpus) -> bool:
+    """Whether the file is not compressed as a whole. Its slices are then runs of row groups."""
+    with path.open("rb") as file:
+        return file.read(4) == b"PAR1"
+
+
+def _row_groups(file: Any, only: Span | None) -> range:
+    """A slice has the same share of the row groups as it has of the file's bytes."""
+    if not only:
+        return range(file.num_row_groups)
+    ends, size = (only.start, only.start + only.size), only.path.stat().st_size
+    return range(*(file.num_row_groups * end // size for end in ends))
+
+
+def _rows(
+    path: Path, file: Any, corpus: Corpus, log: ReadingLog, only: Span | None
+) -> Iterator[Values]:
     fields = [field for field in file.schema_arrow if not field.name.startswith("__index_")]
     if not fields:
         return
@@ -48,8 +67,11 @@ def _rows(path: Path, file: Any, corpus: Corpus, log: ReadingLog) -> Iterator[Va
         same_name = batch.schema.get_all_field_indices(names[n])
         return batch.column(same_name[names[:n].count(names[n])]).to_pylist()
 
-    numbers, wanted = count(1), list(dict.fromkeys(names[n] for n in columns.used))
-    for batch in file.iter_batches(batch_size=4096, columns=wanted):
+    if not (row_groups := _row_groups(file, only)):
+        return
+    numbers = count(1 + sum(file.metadata.row_group(n).num_rows for n in range(row_groups.start)))
+    wanted = list(dict.fromkeys(names[n] for n in columns.used))
+    for batch in file.iter_batches(_BATCH_ROWS, list(row_groups), wanted, use_threads=False):
         texts = zip(*(cells(batch, n) for n in columns.texts), strict=True)
         labels = cells(batch, columns.group), cells(batch, columns.together)
         for row, group, together in zip(texts, *labels, strict=False):

@@ -9,8 +9,9 @@ from toksweep.config import limits
 from toksweep.config.schema import Corpus
 from toksweep.errors import InputError, excerpt
 from toksweep.reading.columns import Item, label_columns
-from toksweep.reading.decoding import decoded_blocks, decoded_lines
+from toksweep.reading.decoding import decoded_blocks, decoded_lines, has_plain_lines
 from toksweep.reading.log import ReadingLog
+from toksweep.reading.spans import Span
 
 # A file may be named .txt whatever it holds. Text can start like this too, so the user must say.
 _LOOKS_LIKE = {
@@ -21,7 +22,7 @@ _LOOKS_LIKE = {
 }
 
 
-def read(path: Path, corpus: Corpus, log: ReadingLog) -> Iterator[Item]:
+def read(path: Path, corpus: Corpus, log: ReadingLog, only: Span | None = None) -> Iterator[Item]:
     for key, column in label_columns(corpus).items():
         if column:
             raise InputError(
@@ -36,14 +37,19 @@ def read(path: Path, corpus: Corpus, log: ReadingLog) -> Iterator[Item]:
         log.took(path.name, "text, one record a file")
         return iter([Item(1, [text])])
     log.took(path.name, f"text, one record a {corpus.record or 'line'}")
-    lines = decoded_lines(path, corpus.encoding)
+    lines = decoded_lines(path, corpus.encoding, only=only)
+    first_line = only.first_line if only else 1
     start = list(islice(lines, 9))
-    if not corpus.format and not corpus.record:
+    if not (corpus.format or corpus.record or (only and only.start)):
         _refuse_other_formats(path, start)
-    trimmed = enumerate((line.rstrip(" \t") for line in chain(start, lines)), 1)
+    trimmed = enumerate((line.rstrip(" \t") for line in chain(start, lines)), first_line)
     if corpus.record == "paragraph":
         return _paragraphs(path, trimmed)
     return (Item(number, (line,)) for number, line in trimmed)
+
+
+def can_slice(path: Path, corpus: Corpus) -> bool:
+    return corpus.record in (None, "line") and has_plain_lines(path, corpus.encoding)
 
 
 def _refuse_other_formats(path: Path, first_lines: list[str]) -> None:

@@ -1,0 +1,68 @@
+"""How much of the corpus has been read.
+
+Jobs may run on other machines, so each keeps its count in a small file that the command polls.
+"""
+
+import math
+import time
+from contextlib import suppress
+from pathlib import Path
+
+from toksweep.pipeline.dependencies import code_digest, settings_digest
+from toksweep.pipeline.request import Request
+from toksweep.reading.parts import Progress, size_of
+from toksweep.store.files import write_text
+from toksweep.wording import in_bytes
+
+_SECONDS_BETWEEN_WRITES = 0.5
+
+
+def reporter(request: Request, rule: str, part: int = 0) -> Progress:
+    """The function to which a job of this rule gives the number of bytes that it has read."""
+    file, key = _count_file(request, rule, part), _key(request, rule)
+    size, last_write = size_of(request.listing.parts[part]), -math.inf
+
+    def report(done: int) -> None:
+        nonlocal last_write
+        if done in (size, 2 * size) or time.monotonic() - last_write > _SECONDS_BETWEEN_WRITES:
+            write_text(file, f"{key}{done}")
+            last_write = time.monotonic()
+
+    return report
+
+
+class BytesRead:
+    """Adds up the counts of all jobs, including those that an interrupted run finished."""
+
+    def __init__(self, request: Request) -> None:
+        listing = request.listing
+        rules = ("survey", "draw") if listing.is_large else ("prepare",)
+        self._files = {
+            _key(request, rule): [_count_file(request, rule, n) for n in range(len(listing.parts))]
+            for rule in rules
+        }
+        self._size = listing.size
+        self.total = 2 * self._size  # The corpus is read twice.
+
+    def now(self) -> int:
+        done = 0
+        for key, files in self._files.items():
+            for file in files:
+                with suppress(OSError, ValueError):  # The job has not started with these settings.
+                    done += int(file.read_text().removeprefix(key))
+        return done
+
+    def describe(self, done: int) -> str:
+        if done >= self.total:
+            return "Preparing the splits"
+        stage = "Reading the corpus" if done < self._size else "Drawing a sample"
+        return f"{stage}: {in_bytes(done % self._size)} of {in_bytes(self._size)}"
+
+
+def _count_file(request: Request, rule: str, part: int) -> Path:
+    return request.layout.parts / f"{part}.{rule}.bytes"
+
+
+def _key(request: Request, rule: str) -> str:
+    """A count holds only for as long as Snakemake would not run its job again."""
+    return f"{rule} {settings_digest(request, rule)} {code_digest(request, rule)} "

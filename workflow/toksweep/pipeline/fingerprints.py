@@ -1,0 +1,40 @@
+"""Notice that an input file has changed, between two runs or during one.
+
+A small file's fingerprint is its SHA-256. Hashing a large corpus at every start would take
+minutes, so its files go by their size and time stamps, and jobs work out their digests.
+"""
+
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+
+from toksweep.errors import InputError
+from toksweep.store.files import file_digest
+
+_STAMP = "stamp"
+
+
+def fingerprints(files: Iterable[Path], *, by_content: bool = True) -> dict[str, str]:
+    return {str(file): file_digest(file) if by_content else _stamp(file) for file in files}
+
+
+@contextmanager
+def unchanged(at_start: Mapping[str, str]) -> Iterator[None]:
+    """Make sure that a step reads the same bytes that the run started with."""
+    stamps = {name: _stamp(Path(name)) for name in at_start}
+    changed = [
+        name
+        for name, recorded in at_start.items()
+        if recorded != (stamps[name] if recorded.startswith(_STAMP) else file_digest(Path(name)))
+    ]
+    if not changed:
+        yield
+        changed = [name for name, stamp in stamps.items() if _stamp(Path(name)) != stamp]
+    if changed:
+        raise InputError(f"{changed[0]} changed while the sweep was running. Run it again.")
+
+
+def _stamp(file: Path) -> str:
+    """A program can put a file's time of modification back, but not its time of change."""
+    status = file.stat()
+    return f"{_STAMP} {status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
