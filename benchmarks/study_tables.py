@@ -24,7 +24,7 @@ from toksweep.config.scale import Scale
 from toksweep.config.schema import Config
 from toksweep.measuring.metrics.order import TextSize, order_for, order_weights
 from toksweep.selection.choose import Ranking, choose
-from toksweep.selection.leaderboard import with_compute
+from toksweep.selection.prediction import with_predictions
 from toksweep.store.leaderboard import Row
 
 TRAINED = "trained"
@@ -51,7 +51,7 @@ class Race:
         text, records = TextSize(units, units, known), self.table.to_dict("records")
         orders = (self.order(config, text, c["fertility"], c["tokens_per_entry"]) for c in records)
         rows = list(map(self._row, records, orders))
-        return choose(with_compute(rows, Scale.of(config.model, units)), config.select)
+        return choose(with_predictions(rows, config, Scale.of(config.model, units)), config.select)
 
     @property
     def pick(self) -> Row:
@@ -77,7 +77,9 @@ class Race:
             figures[NGRAM_BITS + end] = sum(w * cells[f"order_{n}{end}"] for n, w in weights)
         bytes_a_unit = cells["bytes_per_token"] * cells["fertility"]
         figures |= {NGRAM_BITS_PER_BYTE: figures[NGRAM_BITS] / bytes_a_unit, "ngram_order": order}
-        return Row(name, name.split("-")[0], vocab_size=int(cells["vocab_size"]), figures=figures)
+        strategy, algorithm, library, _ = name.split("-")
+        size = int(cells["vocab_size"])
+        return Row(name, strategy, algorithm, library, vocab_size=size, figures=figures)
 
 
 def _by_budget(config: Config, text: TextSize, fertility: float, _: float | None) -> float:
@@ -86,7 +88,6 @@ def _by_budget(config: Config, text: TextSize, fertility: float, _: float | None
 
 RIVAL_RULES: dict[str, Callable[[Race], Race]] = {
     "toksweep's": lambda race: race,
-    "every tie by compute": lambda race: replace(race, objective=NGRAM_BITS),
     "order by the budget alone": lambda race: replace(race, order=_by_budget),
     "order 2": lambda race: replace(race, order=lambda *_: 2),
     "order 3": lambda race: replace(race, order=lambda *_: 3),

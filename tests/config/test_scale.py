@@ -18,7 +18,21 @@ from toksweep.config.schema import Model
     ],
 )
 def test_what_is_not_stated_follows_from_what_is(model, tokens, parameters):
-    assert Scale.of(model, training_units=1000) == Scale(tokens, parameters)
+    scale = Scale.of(model, training_units=1000)
+    assert (scale.tokens, scale.parameters) == (tokens, parameters)
+
+
+@pytest.mark.parametrize(
+    ("model", "fitted_units", "trust"),
+    [
+        (Model(), 1000, 1),
+        (Model(train_tokens=100), 1000, 1),
+        (Model(train_tokens=4_000_000), 1000, 0.001),
+        (Model(), 100, 0.1),
+    ],
+)
+def test_the_ngram_is_trusted_by_the_share_of_the_training_that_it_saw(model, fitted_units, trust):
+    assert Scale.of(model, 1000, fitted_units).trust == trust
 
 
 @pytest.mark.parametrize(

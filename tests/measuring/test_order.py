@@ -8,7 +8,7 @@ from toksweep.measuring.metrics.order import TextSize, order_for
     ("kind", "tokens", "fitted_units", "order"),
     [
         *(("delimited", 2999, 1000, 2), ("delimited", 3000, 1000, 3), ("smiles", 9000, 1000, 4)),
-        *(("text", 500, 1000, 2), ("text", 4000, 1000, 2.6), ("text", 10**9, 1000, 4)),
+        *(("text", 500, 1000, 2), ("text", 4000, 1000, 2.6), ("text", 10**9, 1000, 2.6)),
         ("delimited", 400_000, 400_000, 3),
     ],
 )
@@ -30,16 +30,9 @@ def test_order_4_takes_a_hundred_tokens_for_each_known_unit(tokens, order):
         *((4000, 2, 2), (4000, 4.8, 2), (4000, 4 * 4.8, 2.5), (4000, 16 * 4.8, 2.6)),
         (4000, None, 2.6),
         (2000, 4.8, 2.2),  # 4 passes would allow 2.25.
-        (16 * 4000, 4.8, 3),  # sixteen times the text
+        (16 * 4000, 4 * 4.8, 2.5),  # A larger budget is spent on more text, not on more passes.
     ],
 )
 def test_on_text_the_order_follows_the_tokens_for_each_entry(tokens, tokens_per_entry, order):
     config = Config(units=Units("text"), model=Model(tokens))
     assert order_for(config, TextSize(10**6, 1000, known_units=80), 0.5, tokens_per_entry) == order
-
-
-@pytest.mark.parametrize(("units", "order"), [(250_000, 2.6), (10**7, 4)])
-def test_text_that_is_too_little_for_a_large_model_keeps_the_default_order(units, order):
-    # A model of 1B parameters could use about 29,000 entries, which take 3.5 million units.
-    config = Config(units=Units("text"), model=Model(parameters=10**9))
-    assert order_for(config, TextSize(units, units, known_units=80), 0.25, 100) == order

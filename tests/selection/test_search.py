@@ -12,8 +12,9 @@ from driving import command, motif_lines, prepared, scheduled, stamps, swept, wr
 from toksweep.config.schema import Bounds, Config, Select, Units
 from toksweep.measuring.family import train_family
 from toksweep.selection import screening
+from toksweep.selection.ladder import ladder, missing_sizes
 from toksweep.selection.screening import screened
-from toksweep.selection.search import contenders, ladder, next_size
+from toksweep.selection.search import contenders
 from toksweep.store.leaderboard import Row
 from toksweep.training.plan import make_plan
 
@@ -32,8 +33,8 @@ def searched(rungs, bits, select=BITS, most=math.inf, **sections):
         return row("atomic-bpe-tokenizers", size, bits(min(size, most)), min(size, most))
 
     rows = [measure(size) for size in (1024, 2048, 4096)]
-    while size := next_size(rungs, rows, Config(select=select, **sections)):
-        rows.append(measure(size))
+    while sizes := missing_sizes(rungs, rows, Config(select=select, **sections)):
+        rows.append(measure(sizes[0]))
     return sorted(row.requested_size for row in rows)
 
 
@@ -59,9 +60,8 @@ def flat(size):
     return 2 if not 1024 <= size <= 32_768 else 1 if size == 2048 else 1.005
 
 
-def test_it_covers_every_size_that_ties():
-    tried = searched(ladder(260, 10**7), flat, units=Units("text"))
-    assert tried == [512, 1024, 2048, 4096, 8192, 16_384, 32_768, 65_536]
+def test_it_looks_on_both_sides_of_the_best_size_and_of_the_size_that_takes_the_tie():
+    assert searched(ladder(260, 10**7), flat, units=Units("text")) == [512, 1024, 2048, 4096]
 
 
 def test_it_stops_where_a_trainer_runs_out_of_pieces():

@@ -10,13 +10,12 @@ from toksweep.config.scale import Scale
 from toksweep.config.schema import Bounds, Generator, Select
 from toksweep.reading.generators import generate
 from toksweep.selection.choose import choose, pareto_front
-from toksweep.selection.leaderboard import with_compute
+from toksweep.selection.prediction import with_compute
 from toksweep.store.layout import Layout
 from toksweep.store.leaderboard import Row
 from toksweep.training.family import Trainer
 from toksweep.training.names import Family
 from toksweep.verdict.judge import judge
-from toksweep.verdict.reason import why_it_won
 
 NGRAM = "ngram_bits_per_unit"
 BITS = Select("bits_per_unit", tolerance=0.01)
@@ -39,26 +38,14 @@ def test_with_no_compute_stored_the_smallest_takes_a_tie_then_the_objective_then
     assert winner(best, row("b", 2000, 3.01), row("a", 2000, 3.01)) == "a"
 
 
-@pytest.mark.parametrize(
-    ("order", "spanning_bits", "expected"),
-    [(2.6, 1.992, "bytes-cheap"), (2.6, 1.98, "spanning"), (4, 1.992, "spanning")],
-)
-def test_byte_level_holds_a_tie_on_text_if_training_is_brief(order, spanning_bits, expected):
-    def text_row(name, strategy, bits, compute):
-        figures = {"ngram_bits_per_byte": bits, "relative_compute": compute, "ngram_order": order}
-        return row(name, 1000, bits, strategy, **figures)
-
+def test_under_the_ngram_the_best_score_picks_the_family_and_compute_its_size():
     rows = [
-        text_row("spanning", "superword", spanning_bits, 1.0),
-        text_row("bytes", "bytelevel", 2.0, 1.3),  # 0.4% behind 1.992, and 1% behind 1.98
-        text_row("bytes-cheap", "bytelevel", 2.008, 1.2),  # It ties with "bytes" alone.
+        row("best", 4000, 2, "bytelevel", **{NGRAM: 2.0, "relative_compute": 1.3}),
+        row("cheaper size", 2000, 2, "bytelevel", **{NGRAM: 2.008, "relative_compute": 1.2}),
+        row("cheaper family", 2000, 2, "superword", **{NGRAM: 2.004, "relative_compute": 1.0}),
     ]
-    ranking = choose(rows, Select("ngram_bits_per_byte", tolerance=0.005))
-    assert ranking.winner.variant == expected
-    if expected == "bytes-cheap":
-        assert "byte-level BPE takes" in ranking.objection(rows[0])
-        why = why_it_won(ranking, ranking.winner, load_config(), Scale(1000, 50))
-        assert "ties for the fewest bits a byte (2.008 against 1.992)" in why
+    assert winner(*rows, select=Select(NGRAM)) == "cheaper size"
+    assert winner(*rows) == "cheaper family"
 
 
 def sizes_that_tie(parameters):

@@ -1,14 +1,11 @@
 """What the verdict says, on leaderboards small enough to work out by hand."""
 
-from dataclasses import replace
-
 import pytest
 
-from driving import measured, prepared, write_corpus
+from driving import ROOT, measured, prepared, write_corpus
 from toksweep.config.load import load_config
 from toksweep.store.layout import Layout
 from toksweep.store.leaderboard import GroupRow, Row, write_table
-from toksweep.verdict import doubts
 from toksweep.verdict import judge as verdict_module
 from toksweep.verdict.judge import judge
 from toksweep.verdict.model_opinion import Opinion
@@ -38,7 +35,7 @@ def verdict_of(tmp_path):
 
 def test_it_names_the_budget(verdict_of):
     verdict = verdict_of(row("a", 2, 0.5), row("b", 3, 0.5), **{"model.train_tokens": 5_000_000})
-    assert verdict.why.startswith("For a model trained on 5,000,000 tokens")
+    assert verdict.why.startswith("For a model that trains on 5M tokens")
 
 
 def text_row(name, bits, bytes_per_token, compute, strategy, size):
@@ -48,53 +45,61 @@ def text_row(name, bits, bytes_per_token, compute, strategy, size):
     return row(name, 2 * bits, 2 / bytes_per_token, strategy, size, **figures)
 
 
-def test_text_is_judged_in_bytes_and_beside_byte_level_bpe(verdict_of):
+def test_text_gets_advice_a_range_of_sizes_and_a_comparison_with_byte_level_bpe(verdict_of):
     verdict = verdict_of(
-        text_row("bytes", 2.0, 4, 1.2, "bytelevel", 8000),
-        text_row("words", 2.01, 5, 1, "superword", 16_000),
+        text_row("bytes", 2.02, 4, 1.2, "bytelevel", 8000),
+        text_row("words", 2.005, 5, 1, "superword", 16_000),
+        text_row("more words", 2.0, 5.5, 1.05, "superword", 32_000),
         text_row("longer", 2.1, 6.25, 1.1, "superword", 64_000),
         **{"units.kind": "text", "model.parameters": 1.13e9},
     )
-    assert verdict.why == (
-        "For a model of 1.1B parameters trained on 22,600,000,000 tokens (the default "
-        "model.train_tokens), it costs the least compute of the 2 variants within 0.5% of the "
-        "fewest bits a byte (2.01 against 2)."
+    assert verdict.advice == "Use superword BPE with 16,000 entries."
+    assert verdict.why.startswith(
+        "For a model of 1.1B parameters that trains on about 23B tokens, it comes within 0.5% of "
+        "the lowest predicted loss of the 4 variants, and costs less compute than the leader."
     )
     assert verdict.findings == [
-        "It has 16,000 entries and 5.00 bytes a token. "
-        "Against byte-level BPE (bytes), it needs 20% fewer tokens and 0.5% more bits."
+        "Sizes from 16,000 to 32,000 are about as good: their predicted loss is within 0.5% of the "
+        "lowest.",
+        "A token covers 5.00 bytes on average. Compared with byte-level BPE with 8,000 entries, "
+        "the winner needs 20% fewer tokens and 0.7% fewer bits.",
     ]
-    assert verdict.ruled_out == {"bytes": "a tie, for 1.2 times the compute"}
+    assert verdict.ruled_out == {"more words": "a tie, for 1.05 times the compute"}
 
 
-def test_with_text_enough_the_pick_for_a_large_model_is_named(tmp_path, corpus, monkeypatch):
+def test_with_no_model_stated_it_names_the_sizes_for_larger_ones(tmp_path):
+    corpus = ROOT / "configs" / "samples" / "medicines.txt"
     grid = {"strategies": "bytelevel", "vocab_sizes": [265, 300]}
-    settings = {"units": {"kind": "text"}, "sweep": grid, "select.tolerance": 9}
-    config, layout = prepared(tmp_path, corpus, **settings)
-    rows = measured(config, layout)
-    assert judge(rows, config, layout).findings[-1].startswith("That suits a tiny model. To pick")
-    monkeypatch.setattr(doubts, "TOKENS_TO_JUDGE_AN_ENTRY", 0)
-    # With all sizes tied, the size with the fewest tokens costs a large model least.
-    rows = [replace(r, figures=r.figures | {"relative_compute": r.vocab_size}) for r in rows]
-    said = judge(rows, config, layout).findings[-1]
-    assert "one of 1B would take bytelevel-bpe-tokenizers-300." in said
+    config, layout = prepared(tmp_path, corpus, units={"kind": "text"}, sweep=grid)
+    *_, tiny, larger, command = judge(measured(config, layout), config, layout).findings
+    assert tiny == "You gave no model size, so this pick suits a tiny model."
+    # Embeddings cost such models nothing, so the fewest tokens win, and 512 was not tried.
+    assert larger == "A larger model should have at least 300 entries at 100M, 1B or 7B parameters."
+    assert "--parameters 1B" in command
 
 
 @pytest.mark.parametrize(
-    ("model", "is_too_small"),
-    [({}, False), ({"train_tokens": 10**5}, False), ({"parameters": 84_934_656}, True)],
+    ("parameters", "size", "share_of_text", "is_too_small"),
+    [
+        (None, 1000, 0.1, False),
+        (84_934_656, 1000, 0.1, True),
+        (84_934_656, 1000, 0.99, False),  # The corpus has very nearly the text that it takes.
+        (84_934_656, 8192, 0.1, False),  # The pick has the size that the model could use.
+    ],
 )
 def test_a_corpus_too_small_for_the_stated_model_is_told_how_much_would_do(
-    verdict_of, tmp_path, corpus, model, is_too_small
+    verdict_of, tmp_path, corpus, parameters, size, share_of_text, is_too_small
 ):
     summary = prepared(tmp_path, corpus)[1].corpus.summary
-    warnings = verdict_of(row("a", 2, 0.5, bytes_per_token=10), model=model).warnings
+    # At width 768, 5% of the parameters are 5,530 entries. Each wants 30 tokens, of 10 bytes here.
+    fertility = share_of_text * 5530 * 30 / summary.training_units
+    only = row("a", 2, fertility, size=size, bytes_per_token=10, ngram_bits_per_byte=1)
+    warnings = verdict_of(only, **{"units.kind": "text", "model.parameters": parameters}).warnings
     assert len(warnings) == is_too_small
     if is_too_small:
-        # At width 768, 5% of the parameters are 5,530 entries. Each wants 30 10-byte tokens.
         megabytes = 5530 * 30 * 10 / 1e6 * summary.units / summary.training_units
         assert "about 5,500 entries" in warnings[0]
-        assert warnings[0].endswith(f"About {megabytes:.2g} MB would do.")
+        assert f"Sweep about {megabytes:.2g} MB" in warnings[0]
 
 
 def test_the_shortest_qualifies_and_costs_at_most_five_percent(verdict_of):
@@ -205,7 +210,8 @@ def test_it_says_why_a_better_lookalike_did_not_win(verdict_of):
     lookalike = row("words", 1.9, 1, "whitespace", **{f"{NGRAM}_high": 2.1})
     verdict = verdict_of(row("plain", 2, 1), lookalike)
     assert verdict.variant == "plain"
-    assert verdict.why.endswith("apart from some that only repeat atomic with no merges.")
+    assert "apart from some that also give one token for each unit." in verdict.why
+    assert verdict.advice == "Use one token for each unit, with 1,000 entries."
 
 
 def test_it_names_the_worst_served_group_and_what_fairness_costs(tmp_path):

@@ -5,6 +5,9 @@ HOLD_AT_ANY_SIZE = frozenset({"known_split_rate", "roundtrip"})
 LM_BITS = "lm_bits_per_unit"
 NGRAM_BITS = "ngram_bits_per_unit"
 NGRAM_BITS_PER_BYTE = "ngram_bits_per_byte"
+# These objectives stand for a trained model's loss, so they are weighed against its compute.
+MODEL_OBJECTIVES = (NGRAM_BITS, NGRAM_BITS_PER_BYTE)
+PREDICTED_LOSS = "predicted_loss"
 COMPUTE = "relative_compute"
 EFFECTIVE_FERTILITY = "effective_fertility"
 EXTENSION_METRICS = (EFFECTIVE_FERTILITY, "added", "rare_entries", "unreachable")

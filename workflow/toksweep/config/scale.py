@@ -5,9 +5,8 @@ from dataclasses import dataclass
 from toksweep.config.limits import SEARCHED_PIECES
 from toksweep.config.schema import Config, Model, Training
 
-POSITIONS_PER_UNIT = 4
+POSITIONS_PER_UNIT = 4  # The default training budget: token positions for each unit of the corpus.
 TOKENS_PER_PARAMETER = 20  # Hoffmann et al. 2022
-TOKENS_TO_JUDGE_AN_ENTRY = 30  # With fewer, on average, trainers run out of repeated pieces.
 WIDTH_PER_LAYER = 64  # As in GPT-2 small.
 # Doubling a vocabulary makes prose about 5% shorter. So it saves compute until the embeddings are
 # about that share of the model.
@@ -19,12 +18,17 @@ _ENTRIES_OF_THE_DEFAULT_SAMPLE = 32_768
 class Scale:
     tokens: int  # The token positions in all of training.
     parameters: int  # Those that are the same for every tokenizer.
+    # The share of that training which the n-gram's text is enough for, at the default budget.
+    trust: float = 1.0
 
     @classmethod
-    def of(cls, model: Model, training_units: int) -> "Scale":
+    def of(cls, model: Model, training_units: int, fitted_units: int = 0) -> "Scale":
+        """`fitted_units` are the training units that the n-gram is fitted on, if not all are."""
         for_parameters = TOKENS_PER_PARAMETER * (model.parameters or 0)
         tokens = model.train_tokens or max(POSITIONS_PER_UNIT * training_units, for_parameters)
-        return cls(tokens, model.parameters or max(tokens // TOKENS_PER_PARAMETER, 1))
+        parameters = model.parameters or max(tokens // TOKENS_PER_PARAMETER, 1)
+        seen = POSITIONS_PER_UNIT * (fitted_units or training_units)
+        return cls(tokens, parameters, seen / tokens if tokens > seen else 1.0)
 
     @property
     def width(self) -> float:

@@ -7,7 +7,12 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from toksweep.config.objectives import COMPUTE, EFFECTIVE_FERTILITY
+from toksweep.config.objectives import (
+    COMPUTE,
+    EFFECTIVE_FERTILITY,
+    MODEL_OBJECTIVES,
+    PREDICTED_LOSS,
+)
 from toksweep.config.schema import Config
 from toksweep.errors import printable
 from toksweep.report.groups import by_group
@@ -55,6 +60,15 @@ def ranking_table(rows: Sequence[Row], ranking: Ranking, config: Config) -> Titl
     if scored[0].has("parity"):
         headings["parity"] = "parity"
     headings.setdefault(objective, objective)
+    is_predicted = objective in MODEL_OBJECTIVES and scored[0].has(PREDICTED_LOSS)
+    if is_predicted:
+        headings[PREDICTED_LOSS] = "loss"
+
+    def cell(row: Row, column: str) -> str:
+        if column == PREDICTED_LOSS:
+            return f"{row[column] / ((winner or scored[0])[column] or 1) - 1:+.1%}"
+        return _cell(row[column])
+
     table = _table(["#", "variant"], headings.values())
     table.columns[0].justify = "right"
     table.add_column("")
@@ -64,11 +78,12 @@ def ranking_table(rows: Sequence[Row], ranking: Ranking, config: Config) -> Titl
         if row in shown or row.is_baseline:
             note = "winner" if row == winner else "lossy" if row.is_lossy else ""
             is_out = not row.is_baseline and row not in ranking.qualified
-            passed_over = "a tie" if ranking.bytes_hold else "like atomic"
-            note = note or ("ruled out" if is_out else passed_over * ranking.is_passed_over(row))
-            cells = [str(place), row.variant, *(_cell(row[column]) for column in headings), note]
+            passed_over = "like atomic" if ranking.is_passed_over(row) else ""
+            note = note or ("ruled out" if is_out else passed_over)
+            cells = [str(place), row.variant, *(cell(row, column) for column in headings), note]
             table.add_row(*map(_text, cells), style="bold green" if row == winner else None)
-    return Titled(f"{_shown(table.row_count, len(scored))} by {objective}, on validation:", table)
+    order = "predicted loss" if is_predicted else objective
+    return Titled(f"{_shown(table.row_count, len(scored))} by {order}, on validation:", table)
 
 
 def group_table(results: Results, variant: str | None) -> Titled | None:

@@ -57,12 +57,11 @@ def print_best(results: Results, verdict: Verdict, settings: Sequence[str] = ())
     _print_tables(results, verdict)
     _print_verdict(results, verdict, settings)
     _print_warnings(verdict.warnings)
-    by_name = {row.variant: row for row in results.rows}
     if verdict.ruled_out:
         say("")
-        say(f"Better by {verdict.objective}, but ruled out:", "bold")
+        say("Ranked above the winner, but ruled out:", "bold")
     for variant, reason in verdict.ruled_out.items():
-        say(f"  {variant} ({figure(by_name[variant][verdict.objective])}): {reason}")
+        say(f"  {variant}: {reason}")
 
 
 def print_example(example: Example) -> None:
@@ -122,7 +121,8 @@ def _print_unbuilt(rows: Sequence[Row]) -> None:
 def _print_verdict(results: Results, verdict: Verdict, settings: Sequence[str] = ()) -> None:
     sweep = Path(_short(results.layout.folder))
     say("")
-    say(f"Winner: {verdict.variant}" if verdict.variant else "No winner.", "bold")
+    named = f"Winner: {verdict.variant}" if verdict.variant else "No winner."
+    say(verdict.advice or named, "bold")
     for sentence in (verdict.why, *verdict.findings):
         say(f"  {sentence}")
         if verdict.shortest and sentence == verdict.shortest.finding:
@@ -130,6 +130,9 @@ def _print_verdict(results: Results, verdict: Verdict, settings: Sequence[str] =
     if nearest := next((row for row in results.rows if row.variant == verdict.nearest), None):
         say("  To relax the rule and export what then wins:")
         say(f"    {relaxing_command(nearest, results.config.select, sweep, settings)}", "cyan")
+    if verdict.advice:
+        say("")
+        say(named)
 
 
 def _print_export(choice: Choice, kind: str) -> None:

@@ -1,20 +1,26 @@
-"""The rule that picks the winner."""
+"""Pick the winner: rule out what breaks a constraint, rank the rest, and break the ties."""
 
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from toksweep.config.objectives import COMPUTE, LM_BITS, NGRAM_BITS, NGRAM_BITS_PER_BYTE
+from toksweep.config.objectives import (
+    COMPUTE,
+    LM_BITS,
+    MODEL_OBJECTIVES,
+    NGRAM_BITS,
+    PREDICTED_LOSS,
+)
 from toksweep.config.schema import Select
 from toksweep.store.leaderboard import Row
+from toksweep.store.upgrades import model_bits
 from toksweep.wording import figure
-
-MODEL_OBJECTIVES = (NGRAM_BITS, NGRAM_BITS_PER_BYTE)
-_BRIEF_BELOW_ORDER = 3  # The n-gram's order stands for the amount of training.
 
 
 @dataclass(frozen=True)
 class Breach:
+    """A constraint that a variant breaks. `value` is None if the variant lacks the metric."""
+
     metric: str
     value: float | None
     bound: float
@@ -47,25 +53,31 @@ def breaches(row: Row, select: Select) -> Iterator[Breach]:
                 yield Breach("training_split_rate", in_training, bounds.max)
 
 
+def score(row: Row, objective: str) -> float:
+    """The figure that a row is ranked by. Lower is better.
+
+    It is the objective itself, except that the n-gram's bits give way to the predicted loss, which
+    weighs them against compute (see `prediction.py`).
+    """
+    if objective in MODEL_OBJECTIVES and row.has(PREDICTED_LOSS):
+        return row[PREDICTED_LOSS]
+    return row.loss(objective)
+
+
 def ranked(rows: Sequence[Row], objective: str) -> list[Row]:
-    """Best first; the rows that have no such figure come last."""
+    """The rows by their score, best first. Rows that lack the objective come last."""
     scored = [row for row in rows if row.has(objective)]
-    scored.sort(key=lambda row: (row.loss(objective), row.vocab_size, row.variant))
+    scored.sort(key=lambda row: (score(row, objective), row.vocab_size, row.variant))
     rest = [row for row in rows if not row.has(objective)]
     return scored + sorted(
         rest, key=lambda r: (r.status != "ok", r.figures.get("bits_per_unit", 0))
     )
 
 
-def model_bits(row: Row) -> str:
-    """The column that best predicts a model. A sweep of format 1 has no n-gram figures."""
-    return NGRAM_BITS if row.has(NGRAM_BITS) else "bits_per_unit"
-
-
 def pareto_front(rows: Sequence[Row], select: Select) -> list[Row]:
-    """The variants that no other beats in both length and model bits, from the shortest.
+    """The variants that no other beats in both sequence length and bits, shortest first.
 
-    Only those that meet the constraints count, unless none does.
+    Only variants that meet the constraints count, unless none does.
     """
     own = [row for row in rows if row.status == "ok" and not row.is_baseline]
     allowed = [row for row in own if not any(breaches(row, select))] or own
@@ -79,31 +91,33 @@ def pareto_front(rows: Sequence[Row], select: Select) -> list[Row]:
 
 
 def cost(row: Row) -> float:
-    """What decides a tie. A stored leaderboard that has no compute was decided by size."""
+    """What decides a tie: compute, or the size where the model's shape is unknown (extensions)."""
     return row[COMPUTE if row.has(COMPUTE) else "vocab_size"]
 
 
 def is_unit_by_unit(row: Row) -> bool:
-    """Whether it gives each known unit a token of its own: it spans none and cuts none."""
+    """Whether the variant gives each known unit one token, so that it spans none and cuts none."""
     return row.figures.get("training_span_rate") == row.figures.get("training_split_rate") == 0
 
 
 @dataclass(frozen=True)
 class Ranking:
-    """Each list is in order of the objective. Baselines are there to compare, and never win."""
+    """The variants at each stage of the choice, best score first. Baselines are in no list."""
 
     select: Select
-    candidates: list[Row]
-    qualified: list[Row]
-    tied: list[Row]
+    candidates: list[Row]  # All that were measured.
+    qualified: list[Row]  # The candidates that meet the constraints.
+    tied: list[Row]  # The qualified ones within `select.tolerance` of the best score.
     preferred: Row | None = None  # The trained model's pick, where it overrules the objective.
-    bytes_hold: bool = False  # Whether only byte-level BPE may win; see `_byte_level_in_a_tie`.
 
     @property
     def winner(self) -> Row | None:
-        objective = self.select.objective
+        """The cheapest of the ties. The predicted loss picks the family, and leaves it the size."""
+        objective, tied = self.select.objective, self.tied
+        if objective in MODEL_OBJECTIVES:
+            tied = [row for row in tied if row.family == tied[0].family]
         return self.preferred or min(
-            self.tied, key=lambda r: (cost(r), r.loss(objective), r.variant), default=None
+            tied, key=lambda row: (cost(row), score(row, objective), row.variant), default=None
         )
 
     @property
@@ -129,25 +143,21 @@ class Ranking:
             return "; ".join(map(str, breaches(row, self.select)))
         if row == winner:
             return ""
-        if self.preferred and row.loss(objective) <= winner.loss(objective):
+        if self.preferred and score(row, objective) <= score(winner, objective):
             return "the trained model prefers the winner"
         if row in self.tied:
-            if cost(row) == cost(winner):
+            if cost(row) <= cost(winner):
                 return "a tie"
             if not row.has(COMPUTE):
                 return f"a tie, and {row.vocab_size:,} entries are more"
             return f"a tie, for {figure(cost(row) / cost(winner))} times the compute"
-        if not self.is_passed_over(row):
-            return ""
-        if self.bytes_hold:
-            return "a tie, which byte-level BPE takes on little text or training"
-        return "only repeats atomic with no merges"
+        return "one token for each unit, as atomic gives" if self.is_passed_over(row) else ""
 
     def is_passed_over(self, row: Row) -> bool:
-        """Whether its score would have tied or won, had `choose` not left it out."""
+        """Whether the row would have tied or won, had `_without_lookalikes` not left it out."""
         objective = self.select.objective
         is_left_out = row in self.qualified and row not in self.tied
-        return is_left_out and row.loss(objective) <= self.tied[-1].loss(objective)
+        return is_left_out and score(row, objective) <= score(self.tied[-1], objective)
 
 
 def choose(rows: Sequence[Row], select: Select) -> Ranking:
@@ -157,37 +167,22 @@ def choose(rows: Sequence[Row], select: Select) -> Ranking:
     ]
     qualified = [row for row in candidates if not any(breaches(row, select))]
     contenders = _without_lookalikes(qualified) if objective in MODEL_OBJECTIVES else qualified
-    byte_level = _byte_level_in_a_tie(contenders, select)
-    tied = _tied(byte_level or contenders, select)
-    return Ranking(select, candidates, qualified, tied, bytes_hold=bool(byte_level))
+    tied = [row for row in contenders if is_within(select.tolerance, row, contenders[0], objective)]
+    return Ranking(select, candidates, qualified, tied)
 
 
-def _tied(rows: list[Row], select: Select) -> list[Row]:
-    best = rows[0].loss(select.objective) if rows else 0.0
-    limit = best + abs(best) * select.tolerance + 1e-12
-    return [row for row in rows if row.loss(select.objective) <= limit]
-
-
-def _byte_level_in_a_tie(contenders: list[Row], select: Select) -> list[Row]:
-    """All sizes of byte-level BPE, if one ties on text and the model is trained only briefly.
-
-    Such a model does worse with the other strategies than their n-gram bits promise, most of all
-    on code; see docs/study.md.
-    """
-    holds = (
-        select.objective == NGRAM_BITS_PER_BYTE
-        and all(row["ngram_order"] < _BRIEF_BELOW_ORDER for row in contenders)
-        and any(row.strategy == "bytelevel" for row in _tied(contenders, select))
-    )
-    return [row for row in contenders if row.strategy == "bytelevel"] if holds else []
+def is_within(margin: float, row: Row, best: Row, objective: str) -> bool:
+    """Whether the row's score is worse than that of `best` by at most this share."""
+    lowest = score(best, objective)
+    return score(row, objective) <= lowest + margin * abs(lowest) + 1e-12
 
 
 def _without_lookalikes(qualified: list[Row]) -> list[Row]:
-    """Leave out what only repeats atomic with no merges, unless it is better beyond the noise.
+    """Prefer atomic to other variants that give one token for each unit, unless clearly better.
 
-    Whitespace BPE, run until nothing is left to merge, also gives one token for each known unit.
-    The two then differ only in how they spell unknown units, which on few lines is luck. Atomic
-    keeps units whole by construction, so it stands for both.
+    Atomic with no merges gives one token for each known unit. So does whitespace BPE, once it has
+    nothing left to merge. The two differ only in how they spell unknown units, and on a few lines
+    luck decides which does that better. Atomic is the safer one, since it can never cut a unit.
     """
     plain = list(filter(is_unit_by_unit, qualified))
     atomic = min((row[NGRAM_BITS] for row in plain if row.strategy == "atomic"), default=math.inf)
@@ -205,7 +200,7 @@ def without_model(select: Select) -> Select:
 
 
 def best_of_each_strategy(rows: Sequence[Row], select: Select) -> list[Row]:
-    """The winner stands for its strategy and comes first. The rest may break constraints."""
+    """One variant of each strategy, the winner first. The others may break constraints."""
     winner = choose(rows, select).winner
     best = {winner.strategy: winner} if winner else {}
     for row in choose(rows, without_model(select)).candidates:

@@ -11,15 +11,16 @@ from toksweep.config.objectives import (
     LM_BITS,
     NGRAM_BITS,
     NGRAM_BITS_PER_BYTE,
+    PREDICTED_LOSS,
 )
-from toksweep.config.scale import Scale
 from toksweep.config.schema import Config
 from toksweep.measuring.family import blank_result
 from toksweep.measuring.metrics.bootstrap import Bootstrap, intervals
-from toksweep.measuring.metrics.definitions import INTERVALS, METRICS, TRAINING_METRICS, rounded
+from toksweep.measuring.metrics.definitions import INTERVALS, METRICS, TRAINING_METRICS
 from toksweep.measuring.metrics.for_model import PERCENTILES, figures_for
 from toksweep.selection.choose import pareto_front
 from toksweep.selection.differences import buckets_of
+from toksweep.selection.prediction import scale_of, with_predictions
 from toksweep.store.files import damaged
 from toksweep.store.jobs import Plan
 from toksweep.store.language_models import LM_COLUMNS, lm_figures
@@ -47,6 +48,7 @@ _FURTHER_FIGURES = [
     "lost_bytes_per_unit",
     COMPUTE,
     *(f"{name}_{end}" for name in (NGRAM_BITS_PER_BYTE, "bytes_per_token") for end in _ENDS),
+    PREDICTED_LOSS,
 ]
 
 
@@ -72,23 +74,9 @@ def gather(
             figures |= lm_figures(layout.variant(name).language_model)
         rows.append(Row.of(result, figures))
     if not config.extend.base:  # A pretrained model's shape cannot be guessed from the corpus.
-        rows = with_compute(rows, Scale.of(config.model, layout.corpus.summary.training_units))
+        rows = with_predictions(rows, config, scale_of(config, layout.corpus.summary))
     front = {row.variant for row in pareto_front(rows, config.select)}
     return [replace(row, pareto=row.variant in front) for row in rows]
-
-
-def with_compute(rows: Sequence[Row], scale: Scale) -> list[Row]:
-    """Add each measured row's cost to the model, over that of the cheapest variant."""
-    measured = [row for row in rows if row.status == "ok"]
-    costs = {r.variant: scale.compute(r.vocab_size or 0, r["fertility"]) for r in measured}
-    own = [costs[row.variant] for row in measured if not row.is_baseline]
-    cheapest = min(own or costs.values(), default=0)
-    return [
-        replace(row, figures={**row.figures, COMPUTE: rounded(costs[row.variant] / cheapest)})
-        if cheapest and row.variant in costs
-        else row
-        for row in rows
-    ]
 
 
 def for_budget(rows: Sequence[Row], layout: Layout, config: Config) -> list[Row]:

@@ -14,11 +14,12 @@ from functools import cached_property
 from pathlib import Path
 
 from toksweep.config.limits import MODEL_SAMPLE_MB
-from toksweep.config.objectives import LM_BITS, OBJECTIVES
+from toksweep.config.objectives import LM_BITS, NGRAM_BITS, OBJECTIVES
 from toksweep.store.choice import CONFIG, SENTENCEPIECE, TOKENIZER, TOKENIZER_CONFIG, Choice, Refit
 from toksweep.store.corpus import Line, Prepared, stored_lines
 from toksweep.store.files import InFolder, file_digest
 from toksweep.store.layout import Layout, VariantFiles
+from toksweep.store.leaderboard import Row
 
 _FORMAT_1_SETTINGS = {
     *("tokenizer_class", "clean_up_tokenization_spaces", "model_input_names"),
@@ -36,6 +37,11 @@ def never_measured(format_version: int, stored_figures: set[str]) -> set[str]:
     if format_version > 1:
         return set()
     return OBJECTIVES.keys() - stored_figures - {"vocab_size", LM_BITS}
+
+
+def model_bits(row: Row) -> str:
+    """The column of bits that best predicts a model. Format 1 measured no n-gram."""
+    return NGRAM_BITS if row.has(NGRAM_BITS) else "bits_per_unit"
 
 
 def with_file_digests(record: Choice | Refit, folder: Path) -> Choice | Refit:

@@ -41,3 +41,4 @@ class Verdict:
     ruled_out: dict[str, str] = field(default_factory=dict)  # Those that scored better, and why.
     unknown_unit_types: int | None = None
     shortest: Shortest | None = None  # None also when it is the winner itself.
+    advice: str = ""  # The headline, such as "Use byte-level BPE with 16,384 entries."

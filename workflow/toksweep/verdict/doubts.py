@@ -2,18 +2,23 @@
 
 from collections.abc import Iterator, Sequence
 
-from toksweep.config.scale import POSITIONS_PER_UNIT, TOKENS_TO_JUDGE_AN_ENTRY, Scale
+from toksweep.config.objectives import MODEL_OBJECTIVES
 from toksweep.config.schema import Config, Select
-from toksweep.selection.choose import MODEL_OBJECTIVES
+from toksweep.selection.choose import choose
 from toksweep.selection.differences import Comparer
+from toksweep.selection.ladder import can_grow, untrained_sizes
+from toksweep.selection.prediction import scale_of
+from toksweep.store.layout import Layout
 from toksweep.store.leaderboard import Row
 from toksweep.store.summary import Summary
 from toksweep.store.verdict import Difference
 from toksweep.training.names import KMER
-from toksweep.wording import percent, rough
+from toksweep.training.sizes import is_size_free
+from toksweep.wording import listed, percent, rough
 
 _ENOUGH_LINES = 100
 _MOST_UNKNOWN = 0.5
+_TOKENS_TO_FILL_AN_ENTRY = 30  # With fewer, on average, trainers run out of repeated pieces.
 
 
 def about_corpus(summary: Summary | None) -> Iterator[str]:
@@ -27,22 +32,20 @@ def about_corpus(summary: Summary | None) -> Iterator[str]:
     yield from summary.warnings
 
 
-def about_scale(rows: Sequence[Row], config: Config, summary: Summary | None) -> Iterator[str]:
-    """A corpus with too few tokens to learn and judge the sizes that the stated model would use."""
-    if not summary or not (config.model.train_tokens or config.model.parameters):
+def about_scale(winner: Row, config: Config, summary: Summary | None) -> Iterator[str]:
+    """Warn if the stated model could use a larger vocabulary than this corpus can fill."""
+    if not summary or config.units.kind != "text" or not is_size_free(config):
         return
-    scale = Scale.of(config.model, summary.training_units)
-    shortest = min(rows, key=lambda row: row["fertility"])  # It is most like such a size.
-    tokens = summary.training_units * shortest["fertility"]
-    # A budget of a few passes over the corpus needs no other text.
-    needed = TOKENS_TO_JUDGE_AN_ENTRY * scale.usual_entries
-    if 0 < tokens < needed and scale.tokens > POSITIONS_PER_UNIT * summary.training_units:
-        megabytes = summary.units * shortest["fertility"] * shortest["bytes_per_token"] / 1e6
+    scale = scale_of(config, summary)
+    tokens = summary.training_units * winner["fertility"]
+    needed = _TOKENS_TO_FILL_AN_ENTRY * scale.usual_entries
+    # Sizes are a factor of two apart, so a smaller shortfall changes nothing.
+    if scale.trust < 1 and winner["vocab_size"] < scale.usual_entries and 0 < 2 * tokens < needed:
+        megabytes = summary.units * winner["fertility"] * winner["bytes_per_token"] / 1e6
         yield (
-            f"this corpus is too small to say which size suits that model. It could use about "
-            f"{rough(scale.usual_entries)} entries, and there is text to judge "
-            f"{rough(tokens / TOKENS_TO_JUDGE_AN_ENTRY)}. "
-            f"About {float(f'{megabytes * needed / tokens:.2g}'):,g} MB would do."
+            f"this corpus is too small to fill the vocabulary that your model could use, which is "
+            f"about {rough(scale.usual_entries)} entries. Sweep about "
+            f"{float(f'{megabytes * needed / tokens:.2g}'):,g} MB of text or more."
         )
 
 
@@ -58,6 +61,20 @@ def about_lines(comparer: Comparer, runner_up: Difference | None, select: Select
             f"the held-out split is too small to decide (about {lines:,} distinct "
             f"text{'s' * (lines != 1)}): others might give another winner. Add text."
         )
+
+
+def about_untrained_sizes(rows: Sequence[Row], config: Config, layout: Layout) -> Iterator[str]:
+    """Warn if a search with these criteria would have trained sizes that this sweep lacks."""
+    if config.sweep.vocab_sizes == "auto" and layout.corpus.summary_file.exists():
+        leaders = {row.family: row for row in choose(rows, config.select).tied}.values()
+        units = layout.corpus.summary.model_units
+        missing = {size for row in leaders for size in untrained_sizes(rows, row, config, units)}
+        if missing:
+            yield (
+                f"this pick needs sizes that were not trained, starting with "
+                f"{listed([f'{size:,}' for size in sorted(missing)])}, and one of them may do "
+                "better. To train them, repeat the toksweep run command with these options."
+            )
 
 
 def about_new_criteria(rows: Sequence[Row]) -> Iterator[str]:
@@ -83,10 +100,10 @@ def about_sizes(rows: Sequence[Row], winner: Row, config: Config) -> Iterator[st
     ]
     cap = select.require.get("vocab_size")
     is_capped = cap and cap.max and cap.max <= size
-    can_grow = winner["vocab_size"] > 0.9 * size and not is_capped
     can_shrink = select.objective in MODEL_OBJECTIVES and winner.figures.get("training_span_rate")
-    sides = ["smaller"] * bool(size == min(sizes) and can_shrink)
-    sides += ["larger"] * (size == max(sizes) and can_grow)
+    sides = ["smaller"] if size == min(sizes) and can_shrink else []
+    if size == max(sizes) and can_grow(winner) and not is_capped:
+        sides.append("larger")
     if sides:
         yield (
             f"the winner is at the edge of the grid, and a {' or '.join(sides)} size may do "

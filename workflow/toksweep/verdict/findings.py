@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from toksweep.config.objectives import LM_BITS, NGRAM_BITS
 from toksweep.config.schema import Bounds, Select
-from toksweep.selection.choose import Ranking, choose, is_unit_by_unit
+from toksweep.selection.choose import Ranking, choose, is_unit_by_unit, is_within, score
 from toksweep.selection.differences import Comparer
 from toksweep.store.leaderboard import Row
 from toksweep.store.summary import Summary
@@ -58,7 +58,7 @@ def about_baseline(baseline: Row, comparer: Comparer, unit: str) -> str:
     winner, bits = comparer.winner, comparer.objective
     difference = comparer.against(baseline)
     noise = " (within the noise)" if difference.lead and difference.is_real is False else ""
-    is_better = difference.lead < 0 and not noise
+    is_better = score(baseline, bits) < score(winner, bits) and not noise
     faults = []
     if cut := baseline.figures.get("split_rate"):
         which = " (none that is known)" * (baseline.figures.get("known_split_rate") == 0)
@@ -101,8 +101,8 @@ def about_spanning(ranking: Ranking, winner: Row) -> Iterator[str]:
 def about_constraints(ranking: Ranking, winner: Row) -> Iterator[str]:
     """What the constraints cost, if it is more than a tie."""
     best, objective = ranking.candidates[0], ranking.select.objective
-    allowed = ranking.qualified[0].loss(objective)
-    if allowed - best.loss(objective) > max(ranking.select.tolerance, _NOTICEABLE) * abs(allowed):
+    margin = max(ranking.select.tolerance, _NOTICEABLE)
+    if not is_within(margin, ranking.qualified[0], best, objective):
         yield (
             f"The constraints rule out {best.variant} ({ranking.objection(best)}), which "
             f"{_advantage(best, winner, objective)}."
@@ -136,5 +136,8 @@ def _fewest(bits: str, rows: Iterable[Row]) -> Row | None:
 
 def _advantage(row: Row, winner: Row, objective: str) -> str:
     if "bits" in objective:
-        return f"needs {more_or_fewer(row[objective], winner[objective], 'bits')}"
+        bits = more_or_fewer(row[objective], winner[objective], "bits")
+        if row[objective] < winner[objective]:
+            return f"needs {bits}"
+        return f"needs {more_or_fewer(row['fertility'], winner['fertility'], 'tokens')} and {bits}"
     return f"has a better {objective} ({figure(row[objective])})"

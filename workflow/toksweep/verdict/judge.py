@@ -3,17 +3,19 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from toksweep.config.objectives import LM_BITS, NGRAM_BITS
+from toksweep.config.objectives import LM_BITS, MODEL_OBJECTIVES, NGRAM_BITS
 from toksweep.config.scale import Scale
 from toksweep.config.schema import Config, Select
-from toksweep.selection.choose import MODEL_OBJECTIVES, Ranking, choose, ranked
+from toksweep.selection.choose import Ranking, choose, ranked, score
 from toksweep.selection.differences import Comparer
+from toksweep.selection.prediction import scale_of
 from toksweep.store.layout import Layout
 from toksweep.store.leaderboard import Row, read_groups
 from toksweep.store.summary import Summary
 from toksweep.store.verdict import Shortest, Verdict
 from toksweep.training.names import KMER
 from toksweep.verdict import doubts, extension, fairness, findings, text
+from toksweep.verdict.advice import advice
 from toksweep.verdict.model_opinion import model_opinion
 from toksweep.verdict.reason import why_it_won, why_none_won
 from toksweep.verdict.terms import Terms
@@ -23,7 +25,7 @@ def judge(rows: Sequence[Row], config: Config, layout: Layout) -> Verdict:
     select, objective = config.select, config.select.objective
     # A sweep can be shared as its leaderboard and manifest alone.
     summary = layout.corpus.summary if layout.corpus.summary_file.exists() else None
-    scale = Scale.of(config.model, summary.training_units if summary else 0)
+    scale = scale_of(config, summary) if summary else Scale.of(config.model, 0)
     ranking, opinion = choose(rows, select), model_opinion(rows, config, layout, scale.tokens)
     if opinion and opinion.preferred and _follows_model(select):
         ranking = ranking.won_by(opinion.preferred)
@@ -39,30 +41,31 @@ def judge(rows: Sequence[Row], config: Config, layout: Layout) -> Verdict:
     comparer = Comparer(layout, winner, objective, config.seed)
     runner_up = next((comparer.against(row) for row in ranking.qualified if row != winner), None)
     best = ranking.candidates[0]
-    is_costly = best.loss(objective) < ranking.qualified[0].loss(objective)
+    is_costly = score(best, objective) < score(ranking.qualified[0], objective)
     is_text, shortest = config.units.kind == "text", None
     # For text, shorter sequences only come from more entries, and the compute has weighed those.
     if _is_for_model(select, winner) and not is_text:
         shortest = findings.shortest_within_cost(ranking, winner)
     scored = [row for row in ranked(rows, objective) if row.has(objective)]
-    better = [row for row in scored if row.loss(objective) < winner.loss(objective)]
+    better = [row for row in scored if score(row, objective) < score(winner, objective)]
     verdict = Verdict(
         variant=winner.variant,
         objective=objective,
+        advice=advice(winner),
         why=why_it_won(ranking, winner, config, scale),
         findings=[
             *_findings(rows, ranking, comparer, shortest, config),
             *_about_groups(ranking, winner, config, layout, summary),
             *([opinion.sentence] if opinion else []),
             *(
-                text.about_size(ranking, config, layout, summary)
+                text.about_larger_models(rows, winner, config, summary)
                 if is_text
                 else findings.about_unknown_units(summary)
             ),
         ],
         warnings=[
             *doubts.about_corpus(summary),
-            *doubts.about_scale(ranking.qualified, config, summary),
+            *doubts.about_scale(winner, config, summary),
             *doubts.about_lines(comparer, None if ranking.preferred else runner_up, select),
             *doubts.about_sizes(rows, winner, config),
         ],
@@ -77,6 +80,7 @@ def judge(rows: Sequence[Row], config: Config, layout: Layout) -> Verdict:
         return verdict
     return replace(
         verdict,
+        advice="",  # `why` opens with how many entries to add.
         why=extension.how_many(ranking, winner, config, summary) or verdict.why,
         findings=[
             *extension.findings(rows, ranking, winner, config, layout),
@@ -108,18 +112,21 @@ def _findings(
     shortest: Shortest | None,
     config: Config,
 ) -> Iterator[str]:
-    """A baseline that needs fewer bits than the winner comes before all else."""
+    """A baseline that beats the winner comes before all else."""
     winner, select = comparer.winner, config.select
     terms, is_text = Terms.of(config, winner), config.units.kind == "text"
     bits = terms.bits
     by_bits = replace(comparer, objective=bits)
     baselines = [row for row in ranked(rows, bits) if row.is_baseline and row.has(bits)]
-    better = [row for row in baselines if row[bits] < winner[bits]]
+    better = [row for row in baselines if score(row, bits) < score(winner, bits)]
     # Only finalists get a trained model, so where it decided, the other bits are just estimates.
-    caveat = " That is the n-gram's estimate: it had no trained model." * bool(ranking.preferred)
+    caveat = (
+        " Those are n-gram bits: no model was trained on it." if ranking.preferred else ""
+    )
     about_baselines = [findings.about_baseline(r, by_bits, terms.unit) + caveat for r in baselines]
     yield from about_baselines[: len(better)]
     if is_text:
+        yield from text.about_range(ranking, winner)
         yield text.about_bytelevel(ranking, winner)
     if shortest:
         yield shortest.finding

@@ -1,49 +1,59 @@
-"""The verdict's first sentence: why the winner won, or why there is none."""
+"""Why the winner won, or why there is none."""
 
 from collections.abc import Sequence
 
-from toksweep.config.objectives import COMPUTE, NGRAM_BITS
+from toksweep.config.objectives import COMPUTE, MODEL_OBJECTIVES, NGRAM_BITS
 from toksweep.config.scale import Scale
 from toksweep.config.schema import Config
-from toksweep.selection.choose import MODEL_OBJECTIVES, Ranking
+from toksweep.selection.choose import Ranking, score
 from toksweep.store.leaderboard import Row
 from toksweep.wording import figure, rough
 
+_COMPUTE_MEANS = "the model's parameters times the tokens in a text"
+_TINY = 100_000  # A guess of fewer parameters than this is too rough to show.
+
 
 def why_it_won(ranking: Ranking, winner: Row, config: Config, scale: Scale) -> str:
-    objective, qualified = ranking.select.objective, len(ranking.qualified)
-    score, best = figure(winner[objective]), ranking.tied[0]
+    objective = ranking.select.objective
     if ranking.preferred:
         return (
-            f"A small model that was trained on it did clearly better than with the pick by "
+            f"A small language model did clearly better with it than with the pick by "
             f"{objective}, so the verdict follows that model."
         )
-    if objective in MODEL_OBJECTIVES:
-        purpose = f"For {_model(config, scale)}, it"
-        measure = "bits per unit" if objective == NGRAM_BITS else "bits a byte"
-        verb, top = "should need", f"the fewest {measure}"
-    else:
-        purpose, measure, verb, top = "It", objective, "has", f"the best {objective}"
+    if objective not in MODEL_OBJECTIVES:
+        claim = _claim(ranking, winner, objective, "best")
+        return f"It {claim}. Its {objective} is {figure(winner[objective])}."
+    claim = _claim(ranking, winner, "predicted loss", "lowest")
+    bits = (
+        f"The prediction comes from bits, the cost of predicting held-out text with an n-gram "
+        f"model of the tokens ({figure(winner[objective])} for each "
+        f"{'unit' if objective == NGRAM_BITS else 'byte'})"
+    )
+    if scale.trust < 1:
+        bits += f", and from compute, which is {_COMPUTE_MEANS}"
+    elif "compute" in claim:
+        bits += f". Compute is {_COMPUTE_MEANS}"
+    return f"For {_model(config, scale)}, it {claim}. {bits}."
+
+
+def _claim(ranking: Ranking, winner: Row, measure: str, best: str) -> str:
+    """How the winner stands among the variants, as the predicate of a sentence."""
+    objective, qualified = ranking.select.objective, len(ranking.qualified)
+    if len(ranking.candidates) == 1:
+        return "is the only variant that was measured"
     if qualified == 1:
-        return f"{purpose} is the only variant that meets the constraints ({measure}: {score})."
+        return "is the only variant that meets the constraints"
     among = f"the {qualified} variants"
-    among += " that meet the constraints" * (qualified < len(ranking.candidates))
-    first = ranking.qualified[0]
-    if ranking.bytes_hold and first not in ranking.tied:
-        return (
-            f"{purpose} is the pick among the sizes of byte-level BPE, which ties for {top} "
-            f"({score} against {figure(first[objective])}) and suits little text or training."
-        )
-    if winner.loss(objective) == best.loss(objective):
-        is_first = winner.loss(objective) == first.loss(objective)
-        aside = "" if is_first else ", apart from some that only repeat atomic with no merges"
-        return f"{purpose} {verb} {top} ({score}) of {among}{aside}."
-    variants = "sizes of byte-level BPE" if ranking.bytes_hold else "variants"
-    cheapest = "costs the least compute" if winner.has(COMPUTE) else "is the smallest"
+    if qualified < len(ranking.candidates):
+        among += " that meet the constraints"
+    if ranking.is_passed_over(ranking.qualified[0]):
+        among += ", apart from some that also give one token for each unit"
+    if score(winner, objective) == score(ranking.tied[0], objective):
+        return f"has the {best} {measure} of {among}"
+    cheaper = "costs less compute" if winner.has(COMPUTE) else "is smaller"
     return (
-        f"{purpose} {cheapest} of the {len(ranking.tied)} {variants} within "
-        f"{figure(100 * ranking.select.tolerance)}% of {top} "
-        f"({score} against {figure(best[objective])})."
+        f"comes within {figure(100 * ranking.select.tolerance)}% of the {best} {measure} of "
+        f"{among}, and {cheaper} than the leader"
     )
 
 
@@ -61,8 +71,17 @@ def why_none_won(ranking: Ranking, rows: Sequence[Row]) -> str:
 
 
 def _model(config: Config, scale: Scale) -> str:
-    size = f" of {rough(scale.parameters)} parameters" * bool(config.model.parameters)
-    if not scale.tokens:
-        return "a model trained on the default budget"
-    default = " (the default model.train_tokens)" * (not config.model.train_tokens)
-    return f"a model{size} trained on {scale.tokens:,} tokens{default}"
+    """The model that the pick is for, with what was guessed about it marked as `about`."""
+    model = config.model
+    if not model.parameters and not model.train_tokens:
+        return f"{guessed_model(scale)} that trains on just this corpus"
+    size = f" of {rough(model.parameters)} parameters" if model.parameters else ""
+    about = "" if model.train_tokens else "about "
+    return f"a model{size} that trains on {about}{rough(scale.tokens)} tokens"
+
+
+def guessed_model(scale: Scale) -> str:
+    if scale.parameters < _TINY:
+        return "a tiny model"
+    tiny = "tiny " if scale.parameters < 100 * _TINY else ""
+    return f"a {tiny}model of about {rough(scale.parameters)} parameters"

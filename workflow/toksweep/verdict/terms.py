@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 from toksweep.config.objectives import NGRAM_BITS_PER_BYTE
 from toksweep.config.schema import Config
-from toksweep.selection.choose import model_bits
 from toksweep.store.leaderboard import Row
+from toksweep.store.upgrades import model_bits
 
 
 @dataclass(frozen=True)

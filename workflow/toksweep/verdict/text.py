@@ -1,57 +1,102 @@
 """What the verdict says about prose and code."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import groupby
 
-from toksweep.config.objectives import LM_BITS, NGRAM_BITS
-from toksweep.config.scale import Scale
+from toksweep.config.objectives import LM_BITS, MODEL_OBJECTIVES, NGRAM_BITS, PREDICTED_LOSS
 from toksweep.config.schema import Config, Model
 from toksweep.selection.choose import Ranking, choose
-from toksweep.selection.leaderboard import for_budget
-from toksweep.store.layout import Layout
+from toksweep.selection.ladder import untrained_sizes
+from toksweep.selection.prediction import scale_of, with_predictions
 from toksweep.store.leaderboard import Row
 from toksweep.store.summary import Summary
-from toksweep.verdict.doubts import about_scale
-from toksweep.wording import more_or_fewer, rough
+from toksweep.verdict.advice import described, method
+from toksweep.verdict.reason import guessed_model
+from toksweep.wording import figure, more_or_fewer, rough
 
-_LARGE_MODEL = Model(parameters=10**9)
-_TINY = 100_000  # A guess of fewer parameters than this is no figure to show.
+_REAL_MODELS = (10**8, 10**9, 7 * 10**9)  # parameters
 
 
 def about_bytelevel(ranking: Ranking, winner: Row) -> str:
-    """The winner beside the usual choice, at the size that the same rule picks for that."""
-    said = f"It has {winner.vocab_size:,} entries and {winner['bytes_per_token']:.2f} bytes a token"
+    """The winner beside the usual choice, at the size that the same rule picks for that choice."""
+    said = f"A token covers {winner['bytes_per_token']:.2f} bytes on average."
     usual = [row for row in ranking.qualified if row.strategy == "bytelevel"]
     rival = choose(usual, ranking.select).winner
     if not rival or winner.strategy == "bytelevel":
-        return f"{said}."
+        return said
     bits = LM_BITS if rival.has(LM_BITS) and winner.has(LM_BITS) else NGRAM_BITS
     return (
-        f"{said}. Against byte-level BPE ({rival.variant}), it needs "
+        f"{said} Compared with {described(rival)}, the winner needs "
         f"{more_or_fewer(winner['fertility'], rival['fertility'], 'tokens')} and "
         f"{more_or_fewer(winner[bits], rival[bits], 'bits')}."
     )
 
 
-def about_size(
-    ranking: Ranking, config: Config, layout: Layout, summary: Summary | None
-) -> Iterator[str]:
-    """Text ties over a wide range of sizes, so a guess at the model decides much."""
-    if config.model.parameters or not summary:
+def about_range(ranking: Ranking, winner: Row) -> Iterator[str]:
+    """The sizes of the winner's family that are about as good as the winner."""
+    select = ranking.select
+    if select.objective not in MODEL_OBJECTIVES or winner not in ranking.tied:
         return
-    guess = Scale.of(config.model, summary.training_units).parameters
-    size = f"a model of about {rough(guess)} parameters" if guess >= _TINY else "a tiny model"
-    if large := _for_a_large_model(ranking, replace(config, model=_LARGE_MODEL), layout):
-        size += f", and one of 1B would take {large}"
-    yield f"That suits {size}. To pick for yours, give toksweep best --set model.parameters=N."
+    sizes = {row["vocab_size"] for row in ranking.tied if row.family == winner.family}
+    margin = f"{figure(100 * select.tolerance)}%"
+    if len(sizes) > 1:
+        yield (
+            f"Sizes from {min(sizes):,} to {max(sizes):,} are about as good: their predicted loss "
+            f"is within {margin} of the lowest."
+        )
+    elif len({row.vocab_size for row in ranking.qualified if row.family == winner.family}) > 1:
+        yield f"No other size is about as good: each raises the predicted loss by over {margin}."
 
 
-def _for_a_large_model(ranking: Ranking, config: Config, layout: Layout) -> str | None:
-    """Its pick, if that is news and the corpus is large enough to tell."""
-    rows = ranking.qualified
-    if ranking.preferred or any(about_scale(rows, config, layout.corpus.summary)):
-        return None
-    if not all(layout.variant(row.variant).folder.exists() for row in rows):
-        return None
-    pick = choose(for_budget(rows, layout, config), ranking.select).winner
-    return pick.variant if pick and ranking.won_by(pick.variant).preferred else None
+def about_larger_models(
+    rows: Sequence[Row], winner: Row, config: Config, summary: Summary | None
+) -> Iterator[str]:
+    """Without a stated model the pick suits a tiny one, which few users mean to train."""
+    if config.model.parameters or not summary or not winner.has(PREDICTED_LOSS):
+        return
+    if config.select.objective not in MODEL_OBJECTIVES:
+        return
+    guess = scale_of(config, summary)
+    yield f"You gave no model size, so this pick suits {guessed_model(guess)}."
+    picks = [
+        (_pick_for(parameters, rows, winner, config, summary), rough(parameters))
+        for parameters in _REAL_MODELS
+        if parameters > guess.parameters and not config.model.train_tokens
+    ]
+    phrases = [
+        f"{pick} at {_either([size for _, size in models])} parameters"
+        for pick, models in groupby(picks, key=lambda pair: pair[0])
+        if pick
+    ]
+    if phrases:
+        yield f"A larger model should have {'; '.join(phrases)}."
+    yield (
+        "To pick for your model, repeat the toksweep run command with its size, such as "
+        "--parameters 1B."
+    )
+
+
+def _either(words: list[str]) -> str:
+    return " or ".join(filter(None, [", ".join(words[:-1]), words[-1]]))
+
+
+def _pick_for(
+    parameters: int, rows: Sequence[Row], winner: Row, config: Config, summary: Summary
+) -> str:
+    """The size for a larger model in words, as far as the sizes that were trained can tell.
+
+    A longer training does not change the n-gram's order on text, so the stored bits still hold.
+    """
+    config = replace(config, model=Model(parameters=parameters))
+    rows = with_predictions(rows, config, scale_of(config, summary))
+    pick = choose(rows, config.select).winner
+    if not pick or not pick.requested_size:
+        return ""
+    missing = untrained_sizes(rows, pick, config, summary.model_units)
+    size = f"{pick.vocab_size:,} entries"
+    if max(missing, default=0) > pick.requested_size:
+        size = f"at least {size}"
+    elif missing:
+        size = f"about {size}"
+    return size if pick.family == winner.family else f"{size} of {method(pick)}"

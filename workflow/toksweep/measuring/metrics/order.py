@@ -6,14 +6,13 @@ docs/choosing.md has the rule, and docs/study.md the evidence.
 import math
 from dataclasses import dataclass
 
-from toksweep.config.scale import POSITIONS_PER_UNIT, TOKENS_TO_JUDGE_AN_ENTRY, Scale
+from toksweep.config.scale import POSITIONS_PER_UNIT, Scale
 from toksweep.config.schema import Config
 from toksweep.store.variant import Measured
 
 SIGHTINGS_TO_LEARN = 100  # Gowda and May (2020) ask for so many of 95% of the entries.
 _TOKENS_TO_LEARN_BIGRAMS = 100_000  # of a closed set, however large the corpus
 _POSITIONS_FOR_AN_ORDER = 5  # for each unit of prose or code
-_UNITS_TO_JUDGE_AN_ENTRY = 4 * TOKENS_TO_JUDGE_AN_ENTRY  # A token of prose has about four units.
 _MEMORISED_BELOW = 0.6  # tokens for each entry, over the passes
 
 
@@ -32,17 +31,14 @@ def order_for(
     config: Config, text: TextSize, fertility: float, tokens_per_entry: float | None
 ) -> float:
     """The more positions a model trains for on each unit, the more context it learns to use."""
-    scale = Scale.of(config.model, text.training_units)
-    tokens = max(scale.tokens, 1)
+    tokens = max(Scale.of(config.model, text.training_units).tokens, 1)
     per_unit = tokens / max(text.fitted_units or text.training_units, 1)
     if config.units.kind == "text":
-        # On too little text for the model's sizes, a high order would only favour the smallest.
-        if text.training_units < _UNITS_TO_JUDGE_AN_ENTRY * scale.usual_entries:
-            per_unit = min(per_unit, POSITIONS_PER_UNIT)
-        order = _on_text(per_unit, fertility, tokens_per_entry)
+        # A budget beyond the default is spent on more text, which the n-gram knows nothing about.
+        order = _on_text(min(per_unit, POSITIONS_PER_UNIT), fertility, tokens_per_entry)
     else:
         order = _on_a_closed_set(per_unit, tokens, text.known_units)
-    order = min(4, max(2, round(order, 1)))
+    order = min(4, max(2, round(order, 3)))
     return int(order) if order == int(order) else order
 
 
@@ -55,15 +51,16 @@ def order_weights(order: float) -> dict[int, float]:
 def _on_text(per_unit: float, fertility: float, tokens_per_entry: float | None) -> float:
     """With few tokens for each entry and many passes, a model memorises before it uses context."""
     order = 2 + (per_unit - 1) / _POSITIONS_FOR_AN_ORDER
-    if not tokens_per_entry or not fertility:  # Formats 1 and 2 did not count the tokens.
+    if not tokens_per_entry or not fertility:  # The tokenizer dropped all of the text.
         return order
-    # A budget beyond the usual one is taken to be spent on more text, and not on more passes.
-    more_text = max(per_unit / POSITIONS_PER_UNIT, 1)
-    passes = per_unit / more_text / fertility
-    return min(order, 2 + math.log(more_text * tokens_per_entry / passes / _MEMORISED_BELOW, 16))
+    passes = per_unit / fertility
+    return min(order, 2 + math.log(tokens_per_entry / passes / _MEMORISED_BELOW, 16))
 
 
 def _on_a_closed_set(per_unit: float, tokens: int, known_units: int) -> float:
-    """Its runs are fewer than those of text and are learned sooner, but only after its units."""
+    """A closed set reaches a high order sooner than prose does.
+
+    The order stays at 3 or below until there are 100 tokens for each known unit.
+    """
     order = max(int(per_unit), 2 + math.log(tokens / _TOKENS_TO_LEARN_BIGRAMS, 4))
     return order if tokens >= SIGHTINGS_TO_LEARN * known_units else min(order, 3)

@@ -1,0 +1,72 @@
+"""The sizes that `vocab_sizes: auto` may try, and which of them a family still needs."""
+
+from collections.abc import Sequence
+
+from toksweep.config import limits
+from toksweep.config.schema import Config
+from toksweep.selection.choose import choose, without_model
+from toksweep.store.leaderboard import Row
+
+_FEWEST_PIECES = 32
+_UNITS_FOR_EACH_PIECE = 4
+
+
+def ladder(smallest: int, training_units: int) -> list[int]:
+    """The sizes that a search may try, from the one with no merges until the text runs out.
+
+    They are the powers of two. Near the bottom those are too far apart, so steps lie between
+    them in which the number of learned pieces doubles:
+
+    >>> ladder(676, 20_000)
+    [676, 720, 752, 816, 944, 1024, 1200, 2048, 4096]
+    """
+    largest = smallest + min(training_units // _UNITS_FOR_EACH_PIECE, limits.SEARCHED_PIECES)
+    powers = [2**n for n in range(smallest.bit_length(), largest.bit_length())]
+    doublings = (_FEWEST_PIECES << n for n in range(smallest.bit_length()))
+    steps = [
+        -(-(smallest + pieces) // 16) * 16
+        for pieces in doublings
+        if pieces < min(smallest, largest - smallest)
+        and not any(0.8 < pieces / (power - smallest) < 1.25 for power in powers)
+    ]
+    return sorted({smallest, *steps, *powers})
+
+
+def missing_sizes(rungs: Sequence[int], rows: Sequence[Row], config: Config) -> list[int]:
+    """The sizes that one family must still try before its pick is known, given its rows so far.
+
+    The pick depends on the size with the best objective and on the size with the best score, and
+    for a large model these lie far apart. The search tries every size between those two and the
+    pick, and one more size at each end.
+    """
+    tried = {row.requested_size or 0 for row in rows}
+    sizes = sorted({*rungs, *tried})
+    wanted = [rungs[0]]  # The size with no merges shows what spanning units gains.
+    if config.units.kind == "text":  # Nobody wants text without merges, nor such small steps.
+        sizes, wanted = [size for size in sizes if size.bit_count() == 1 or size in tried], []
+    ranking = choose(rows, without_model(config.select))
+    if rivals := ranking.qualified or ranking.candidates:
+        best = min(rivals, key=lambda row: row.loss(ranking.select.objective))
+        leaders = [best, rivals[0], ranking.winner or best]
+        leaders.sort(key=lambda row: row.requested_size or 0)
+        lowest, highest = (sizes.index(leaders[end].requested_size or 0) for end in (0, -1))
+        wanted += sizes[max(lowest - 1, 0) : highest]
+        if can_grow(leaders[-1]):
+            wanted += sizes[highest + 1 : highest + 2]
+    return [size for size in dict.fromkeys(wanted) if size not in tried]
+
+
+def can_grow(row: Row) -> bool:
+    """A trainer that stopped well short of the requested size has nothing left to learn."""
+    return row["vocab_size"] > 0.9 * (row.requested_size or 0)
+
+
+def untrained_sizes(
+    rows: Sequence[Row], leader: Row, config: Config, training_units: int
+) -> list[int]:
+    """The sizes that a search under `config` would add to the leader's family in a done sweep."""
+    family = [row for row in rows if row.family == leader.family and row.status != "dropped"]
+    sizes = [row.requested_size for row in family if row.requested_size and row.status == "ok"]
+    if not sizes:  # K-mers have no size to search.
+        return []
+    return missing_sizes(ladder(min(sizes), training_units), family, config)
