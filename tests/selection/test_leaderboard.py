@@ -109,14 +109,14 @@ def test_differences_are_paired(two, objective):
 def test_the_bits_of_an_order_between_two_have_an_interval_of_their_own(two):
     config, layout, rows = two
     text, units = replace(config, units=Units("text")), layout.corpus.summary.training_units
-    second, between, third = (
+    second, between, highest = (
         for_budget(rows, layout, replace(text, model=Model(tokens)))[0]
-        for tokens in (units, int(3.5 * units), 6 * units)
+        for tokens in (units, int(2.5 * units), 4 * units)
     )
-    assert [each["ngram_order"] for each in (second, between, third)] == [2, 2.5, 3]
+    assert [each["ngram_order"] for each in (second, between, highest)] == [2, 2.3, 2.6]
     bits = "ngram_bits_per_byte"
-    assert between[bits] == pytest.approx((second[bits] + third[bits]) / 2)
-    assert third[f"{bits}_low"] < between[f"{bits}_low"] < between[bits] < between[f"{bits}_high"]
+    assert between[bits] == pytest.approx((second[bits] + highest[bits]) / 2)
+    assert highest[f"{bits}_low"] < between[f"{bits}_low"] < between[bits] < between[f"{bits}_high"]
 
 
 def test_a_difference_takes_each_variant_at_its_own_order(two):

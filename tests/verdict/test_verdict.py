@@ -179,7 +179,7 @@ def test_only_a_fixed_grid_is_told_that_its_edge_won(verdict_of, best, side):
 
 def test_mostly_unknown_units_stand_beside_the_winner(verdict_of, tmp_path):
     lines = [f"id{n}a id{n}b id{n}c known" for n in range(200)]
-    prepared(tmp_path, write_corpus(tmp_path / "ids.txt", lines))
+    prepared(tmp_path, write_corpus(tmp_path / "ids.txt", lines), units={"kind": "delimited"})
     warning = verdict_of(row("a", 2, 1)).warnings[0]
     assert warning.startswith("this pick means little: 75% of held-out units are unknown")
 
