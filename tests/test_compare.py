@@ -1,5 +1,6 @@
 """`toksweep compare` and `toksweep.compare`. tests/measuring has the audit and the boundaries."""
 
+import html
 import json
 import re
 import shlex
@@ -11,6 +12,7 @@ from sentencepiece import SentencePieceProcessor
 from tokenizers import Tokenizer, models, normalizers
 
 import toksweep
+from bases import small_base
 from driving import TINY, command, flags, motif_lines, write_corpus
 from small_tokenizers import LINES, small, small_sentencepiece
 
@@ -180,6 +182,17 @@ def test_it_ends_with_a_command_that_gains(folder, lines, settings, added):
     command(*last[1:], *flags(small_sweep), cwd=folder)
     before, after = as_json(folder, NAMES[0], "results/my text/best", *words)
     assert after["tokens"] < before["tokens"] / 2
+
+
+def test_unused_entries_come_with_the_command_that_removes_them(folder):
+    small_base("gpt2").save(str(folder / "my base.json"))
+    write_corpus(folder / "corpus.txt", RUSSIAN)
+    done = compare(folder, "my base.json", *TEXT, "--report", "page.html")
+    (line,) = (line for line in done.stdout.splitlines() if "toksweep prune" in line)
+    assert line.strip() in html.unescape((folder / "page.html").read_text())
+    assert not command(*shlex.split(line)[1:], cwd=folder).stderr
+    before, after = as_json(folder, "my base.json", "pruned", *TEXT)
+    assert after["tokens"] == before["tokens"] and after["vocab_size"] == 256 + 4
 
 
 def test_it_suggests_no_extension_that_would_be_refused(folder):

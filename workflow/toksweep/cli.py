@@ -17,11 +17,14 @@ _EXAMPLES = """examples:
   toksweep run --corpus lines.txt --quick       just the winner
   toksweep run --corpus hiv.csv --set corpus.column=smiles
   toksweep compare openai-community/gpt2 mine/tokenizer.json --corpus lines.txt
+  toksweep prune FacebookAI/xlm-roberta-base --corpus lines.txt --write pruned
+  toksweep adapt FacebookAI/xlm-roberta-base pruned --write model
   toksweep best results/lines --objective fertility --set select.require.vocab_size.max=2000
   toksweep best results/lines --set model.train_tokens=50000000
   toksweep show results/lines "A:50 B:26 C:8"
 
 exit status: 0 done, 2 bad input or config, 130 interrupted, 1 no winner or any other failure"""
+_A_TOKENIZER = "a tokenizer.json, its folder, or a name on the hub"
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -112,6 +115,29 @@ def _parser() -> argparse.ArgumentParser:
     compare.add_argument("--json", action="store_true", help="print every figure and finding")
     compare.add_argument("--report", type=Path, metavar="FILE", help="write a page with charts")
 
+    prune = command(
+        "prune", "remove the entries of a pretrained tokenizer that a text does not need"
+    )
+    prune.add_argument("base", metavar="BASE", help=_A_TOKENIZER)
+    prune.add_argument(
+        "--corpus",
+        action="extend",
+        nargs="+",
+        required=True,
+        metavar="PATH",
+        help="files, folders or globs with the kind of text that the model will read",
+    )
+    prune.add_argument(
+        "--size", type=int, metavar="N", help="how many entries stay; default: all that it needs"
+    )
+    _add_set(prune, "corpus.column=text")
+    _add_new_folder(prune)
+
+    adapt = command("adapt", "write a copy of a pretrained model that works with another tokenizer")
+    adapt.add_argument("model", metavar="MODEL", help="a model's folder, or its name on the hub")
+    adapt.add_argument("tokenizer", metavar="TOKENIZER", help=_A_TOKENIZER)
+    _add_new_folder(adapt)
+
     best = command(
         "best", "pick the winner again by other criteria, with no training", on_sweep=True
     )
@@ -157,6 +183,12 @@ def _add_set(parser: argparse.ArgumentParser, example: str) -> None:
         default=[],
         metavar="KEY=VALUE",
         help=f"a dotted key and a YAML value, such as {example}",
+    )
+
+
+def _add_new_folder(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--write", type=Path, required=True, metavar="DIR", help="a new or an empty folder"
     )
 
 

@@ -67,7 +67,7 @@ def run(arguments: Namespace) -> int:
 def compare(arguments: Namespace) -> int:
     from toksweep.corpus.defaults import settled
     from toksweep.measuring.comparison import Comparison, named
-    from toksweep.report.comparison import next_command, print_comparison, render_comparison
+    from toksweep.report.comparison import Commands, print_comparison, render_comparison
     from toksweep.store.files import write_text
     from toksweep.verdict.comparison import advise
 
@@ -91,18 +91,44 @@ def compare(arguments: Namespace) -> int:
         print(json.dumps(comparison.as_data(), indent=1))
     if comparison.compared:
         advice = advise(comparison)
-        command = next_command(advice, arguments.corpus, arguments.set)
+        commands = Commands.of(comparison, advice, arguments.corpus, arguments.set)
         if page:
             # A page is shared, and the first sequence may hold a secret.
             notes = [*replace(reading, first_sequence="").describe(), *notes]
-            write_text(page, render_comparison(comparison, advice, command, notes))
+            write_text(page, render_comparison(comparison, advice, commands, notes))
             tell(f"Wrote {page}.")
         if not arguments.json:
-            print_comparison(comparison, advice, command)
+            print_comparison(comparison, advice, commands)
     sys.stdout.flush()
     for failed in comparison.failed:
         tell(f"error: {failed}", is_trouble=True)
     return InputError.exit_status if comparison.failed else 0
+
+
+def prune(arguments: Namespace) -> int:
+    from toksweep.pruning.from_files import prune_files
+    from toksweep.pruning.summary import print_pruning
+
+    settings, folder = parse_settings(arguments.set), arguments.write
+    pruning = prune_files(arguments.base, arguments.corpus, settings, arguments.size, folder)
+    print_pruning(pruning, folder)
+    for warning in pruning.warnings:
+        print(f"warning: {printable(warning)}", file=sys.stderr)
+    return 0
+
+
+def adapt(arguments: Namespace) -> int:
+    from toksweep.adapting import require_extras
+
+    require_extras()
+    from toksweep.adapting.adapter import adapt_model
+    from toksweep.adapting.summary import print_adapted
+
+    adapted = adapt_model(arguments.model, arguments.tokenizer, arguments.write)
+    print_adapted(adapted, arguments.write)
+    for warning in adapted.warnings:
+        print(f"warning: {printable(warning)}", file=sys.stderr)
+    return 0
 
 
 def best(arguments: Namespace) -> int:

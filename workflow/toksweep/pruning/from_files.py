@@ -1,8 +1,8 @@
 """Prune a base for a corpus in files, write the result, and measure what it costs."""
 
-from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 
 from rich.console import Console
@@ -17,9 +17,9 @@ from toksweep.pruning.counting import for_counting
 from toksweep.pruning.held_out import HeldOutLines
 from toksweep.pruning.pruner import Pruner
 from toksweep.reading.log import ReadingLog
-from toksweep.reading.paths import find_files
-from toksweep.reading.sources import Record, main_records, read_files
+from toksweep.reading.sources import Record, main_records
 from toksweep.runtimes import write_for_runtimes
+from toksweep.store.corpus import HELD_OUT
 from toksweep.store.summary import Reading
 from toksweep.training.extension.base import Base
 
@@ -50,38 +50,34 @@ class Pruning:
 def prune_files(
     source: str, paths: Sequence[str], settings: Settings, size: int | None, folder: Path
 ) -> Pruning:
-    config = load_config(corpus=paths, settings=settings)
+    config, log = load_config(corpus=paths, settings=settings), ReadingLog()
     if config.preprocess or config.corpus.balance:
         raise InputError(
             f"{'preprocess' if config.preprocess else 'corpus.balance'} cannot be used in pruning, "
             "which counts the tokens of the corpus as it is. Unset it."
         )
     with new_folder(folder) as draft:
-        corpus, log = config.corpus, ReadingLog()
-        records, own_files = main_records(config, log), find_files(corpus.validation + corpus.test)
+        most_bytes = config.training.measure_mb * 1e6
+        users_own = chain(*(main_records(config, split=split) for split in HELD_OUT))
+        texts, held_out = list(_first(users_own, most_bytes)), HeldOutLines(most_bytes)
         pruner = Pruner(source, size, to_export=True)
-        base, most_bytes = pruner.base, config.training.measure_mb * 1e6
-        lines, held_out = _with_blank_lines(_with_progress(records)), HeldOutLines(most_bytes)
-        counts = Counter(pruner.count(lines if own_files else held_out.watch(lines)))
-        saved = measured = pruner.saved_for(counts)
-        if own_files:
-            texts = list(_first(read_files(own_files, corpus, log), most_bytes))
+        lines = _with_blank_lines(_with_progress(main_records(config, log)))
+        counts = pruner.count(lines if texts else held_out.watch(lines))
+        saved = pruner.saved_for(counts)
+        if texts:
+            cost = _cost(pruner.base, saved, texts, is_users_own=True)
         else:
             # The result must know all of the corpus. So the cost is that of a second pruning,
             # which has not seen the held-out lines.
-            texts = list(held_out.copies)
-            measured = pruner.saved_for(
-                counts - pruner.counter.in_texts(held_out.copies.elements())
-            )
-        before, after = (_tokens(t, texts) for t in (base.tokenizer, Tokenizer.from_str(measured)))
-        write_like_base(base, saved, draft)
+            trial = pruner.saved_for(counts - pruner.counter.in_texts(held_out.copies.elements()))
+            cost = _cost(pruner.base, trial, list(held_out.copies), is_users_own=False)
+        write_like_base(pruner.base, saved, draft)
         write_for_runtimes(draft)
     kept, reading = Tokenizer.from_str(saved).get_vocab(), log.reading()
-    cost = Cost(len(texts), before, after, is_users_own=bool(own_files))
     unused = [key for key in settings if not key.startswith(_USED_SETTINGS)]
     warnings = [*reading.warnings, *pruner.warnings]
     warnings += [f"{key} has no effect on pruning." for key in unused]
-    return Pruning(base, len(kept), counts.keys() <= kept.keys(), cost, reading, warnings)
+    return Pruning(pruner.base, len(kept), counts.keys() <= kept.keys(), cost, reading, warnings)
 
 
 def _with_progress(records: Iterable[Record]) -> Iterable[Record]:
@@ -110,5 +106,9 @@ def _first(records: Iterable[Record], most_bytes: float) -> Iterator[str]:
             return
 
 
-def _tokens(tokenizer: Tokenizer, texts: list[str]) -> int:
-    return sum(map(len, for_counting(tokenizer).encode_batch_fast(texts, add_special_tokens=False)))
+def _cost(base: Base, saved: str, texts: list[str], *, is_users_own: bool) -> Cost:
+    before, after = (
+        sum(map(len, for_counting(each).encode_batch_fast(texts, add_special_tokens=False)))
+        for each in (base.tokenizer, Tokenizer.from_str(saved))
+    )
+    return Cost(len(texts), before, after, is_users_own)

@@ -1,5 +1,6 @@
 """Prune one base: count a corpus's tokens, choose the entries that stay, and save them."""
 
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from numbers import Integral
 
@@ -37,7 +38,7 @@ class Pruner:
                 "Give a smaller size, or none."
             )
 
-    def count(self, lines: Iterable[str]) -> Mapping[str, int]:
+    def count(self, lines: Iterable[str]) -> Counter[str]:
         if not (counts := self.counter.in_lines(lines)):
             raise InputError("the corpus has no text. Give the kind of text that the model reads.")
         return counts

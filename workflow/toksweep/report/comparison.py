@@ -1,8 +1,10 @@
 """What `toksweep compare` shows, in the terminal and on its page."""
 
 import math
+import re
 import shlex
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 
 import yaml
 from rich.console import Console
@@ -15,7 +17,7 @@ from toksweep.report.passages import most_readable, quotable, spread
 from toksweep.report.tables import comparison_table
 from toksweep.report.terminal import print_example, say, say_wrapped
 from toksweep.store.leaderboard import GroupRow, Row
-from toksweep.verdict.comparison import Advice, summary_of
+from toksweep.verdict.comparison import Advice, is_worth_pruning, summary_of
 
 _EXAMPLES = 8
 _CANDIDATES = 200  # lines, shared among the groups
@@ -33,19 +35,36 @@ _BARS = {
 }
 
 
-def next_command(advice: Advice, corpus: Sequence[str], settings: Sequence[str]) -> str:
-    """`corpus` and `settings` are the words of --corpus and --set, which the command repeats."""
-    if not advice.next_step:
-        return ""
-    if base := advice.next_step.base:
-        value = yaml.safe_dump(base, allow_unicode=True, width=math.inf).removesuffix("...\n")
-        settings = [*settings, f"extend.base={value.strip()}"]
+@dataclass(frozen=True)
+class Commands:
+    """What the user could run next."""
+
+    next_step: str  # empty if the advice has none
+    to_prune: Mapping[str, str]  # by the tokenizer's label
+
+    @classmethod
+    def of(
+        cls, comparison: Comparison, advice: Advice, corpus: Sequence[str], settings: Sequence[str]
+    ) -> "Commands":
+        """`corpus` and `settings` are the words of --corpus and --set, which commands repeat."""
+        reading = [each for each in settings if re.match(r"corpus\.(?!balance|gold)", each)]
+        to_prune = {
+            each.label: _command(["prune", each.name], corpus, reading) + " --write pruned"
+            for each in filter(is_worth_pruning, comparison.compared)
+        }
+        if advice.next_step and (base := advice.next_step.base):
+            value = yaml.safe_dump(base, allow_unicode=True, width=math.inf).removesuffix("...\n")
+            settings = [*settings, f"extend.base={value.strip()}"]
+        return cls(_command(["run"], corpus, settings) if advice.next_step else "", to_prune)
+
+
+def _command(words: Sequence[str], corpus: Sequence[str], settings: Sequence[str]) -> str:
     paths = (f"./{path}" if path.startswith("-") else path for path in corpus)
     options = [*(("--corpus", path) for path in paths), *(("--set", each) for each in settings)]
-    return shlex.join(["toksweep", "run", *(word for option in options for word in option)])
+    return shlex.join(["toksweep", *words, *(word for option in options for word in option)])
 
 
-def print_comparison(comparison: Comparison, advice: Advice, command: str) -> None:
+def print_comparison(comparison: Comparison, advice: Advice, commands: Commands) -> None:
     console = Console()
     table = comparison_table(_rows(comparison.compared), advice.best.label, console.width)
     say("")
@@ -61,14 +80,17 @@ def print_comparison(comparison: Comparison, advice: Advice, command: str) -> No
         for finding in each.audit.findings:
             say_wrapped(finding.message, bullet="- ")
             say(f"    {finding.to_paste}", "cyan")
+        if to_prune := commands.to_prune.get(each.label):
+            say_wrapped("To remove the unused entries, and so make its model smaller:")
+            say(f"  {to_prune}", "cyan")
     if advice.next_step:
         say("")
         say_wrapped(f"{advice.next_step.reason}:")
-        say(f"  {command}", "cyan")
+        say(f"  {commands.next_step}", "cyan")
 
 
 def render_comparison(
-    comparison: Comparison, advice: Advice, command: str, notes: Sequence[str]
+    comparison: Comparison, advice: Advice, commands: Commands, notes: Sequence[str]
 ) -> str:
     from toksweep.report.page import template
 
@@ -76,7 +98,7 @@ def render_comparison(
     best = rows[compared.index(advice.best)]
     return template("comparison.html").render(
         advice=advice,
-        command=command,
+        commands=commands,
         notes=notes,
         summary_of=summary_of,
         compared=compared,

@@ -60,6 +60,10 @@ def summary_of(compared: Compared) -> str:
     return f"It cuts numbers {compared.audit.numbers}, and this text uses {used} of its entries."
 
 
+def is_worth_pruning(compared: Compared) -> bool:
+    return _has_unused_entries(compared) and _can_be_a_base(compared)
+
+
 def _is_language(comparison: Comparison) -> bool:
     return comparison.config.language.kind in ("text", "graphemes")
 
@@ -132,10 +136,17 @@ def _next_step(comparison: Comparison, best: Compared) -> NextStep | None:
 
 def _can_be_extended(best: Compared, config: Config) -> bool:
     """Whether a sweep of extensions would take this base, and these settings."""
-    encoder = best.encoder
-    if config.preprocess or config.corpus.balance or not isinstance(encoder, TokenizersEncoder):
+    return _can_be_a_base(best) and not config.preprocess and not config.corpus.balance
+
+
+def _can_be_a_base(compared: Compared) -> bool:
+    if not isinstance(encoder := compared.encoder, TokenizersEncoder):
         return False
     return not unsupported_kind(encoder.tokenizer, encoder.file)
+
+
+def _has_unused_entries(compared: Compared) -> bool:
+    return any(finding.check == "unused" for finding in compared.audit.findings)
 
 
 def _reason_to_extend(best: Compared, saving: float) -> str:
@@ -153,5 +164,4 @@ def _reason_to_train(best: Compared) -> str:
         return f"{best.label} cuts {percent(cut)} of the units"
     if best.lost > _MOST_LOST:
         return f"{best.label} lacks some of the units"
-    is_foreign = any(finding.check == "unused" for finding in best.audit.findings)
-    return f"Most entries of {best.label} are of no use here" if is_foreign else ""
+    return f"Most entries of {best.label} are of no use here" if _has_unused_entries(best) else ""
