@@ -1,10 +1,16 @@
 # A large corpus is read in parts, twice: `survey` sizes it up, and `draw` takes a sample.
 PARTS = range(len(sweep.listing.parts))
+MOST_INPUTS = 100
 
 
 def as_inputs(files):
-    """Snakemake would read {word} and <word> as its own. The params have each fingerprint."""
-    return [ancient(file) for file in files if file and not {"{", "<"} & set(file)]
+    """The corpus files that a job shows as its inputs. Its params decide whether it runs again.
+
+    Snakemake spends a millisecond on each input, so only the first files are shown. It would read
+    {word} and <word> in a name as its own, so such files are not.
+    """
+    shown = [file for file in files if file and not {"{", "<"} & set(file)]
+    return [ancient(file) for file in shown[:MOST_INPUTS]]
 
 
 def files_of_part(wildcards):
