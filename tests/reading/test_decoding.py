@@ -141,7 +141,7 @@ def test_a_byte_order_mark_counts_for_more_than_a_named_encoding(tmp_path):
 
 @pytest.mark.parametrize("options", [{"format": "text"}, {"encoding": "utf-8"}])
 def test_settings_win_over_what_a_file_looks_like(tmp_path, options):
-    for start in ("%PDF- A", "{\\rtf1"):
+    for start in ("%PDF- A", "BZh91AY&SY", "{\\rtf1"):
         assert exactly(tmp_path, "a.txt", f"{start}\nB\n", **options) == [start, "B"]
 
 
@@ -179,6 +179,11 @@ def test_an_archive_that_is_cut_anywhere_is_refused(tmp_path, name):
     for length in set(range(6, len(first + second))) - {len(first)}:
         with pytest.raises(InputError, match="cut short or damaged"):
             exactly(tmp_path, name, (first + second)[:length])
+
+
+@pytest.mark.parametrize("suffix", [".gz", ".bz2", ".xz", ".zst"])
+def test_a_file_that_is_only_named_as_compressed_is_read(tmp_path, suffix):
+    assert exactly(tmp_path, f"a.txt{suffix}", "A B\n") == ["A B"]
 
 
 def test_zstd_that_opens_with_a_frame_to_skip(tmp_path):

@@ -143,12 +143,7 @@ def _marked_encoding(head: bytes) -> str | None:
 @contextmanager
 def decompressed(path: Path) -> Iterator[BinaryIO]:
     """Open a file, and decompress it if it is compressed."""
-    # The content does not identify what pzstd writes, which starts with a frame to skip.
-    is_zstd = path.suffix.lower() in (".zst", ".zstd")
-    with (
-        _StoredFile(io.FileIO(path)) as stored,
-        xopen(stored, "rb", threads=0, format="zst" if is_zstd else None) as file,
-    ):
+    with _StoredFile(io.FileIO(path)) as stored, _opened(stored, path) as file:
         try:
             yield file
             if file is not stored and not file.read(1) and stored.may_have_more:
@@ -159,6 +154,15 @@ def decompressed(path: Path) -> Iterator[BinaryIO]:
             raise InputError(
                 f"{path}: the compressed data is cut short or damaged ({error}). Copy it again."
             ) from None
+
+
+def _opened(stored: io.BufferedReader, path: Path) -> BinaryIO:
+    """xopen recognises a compressed file by its first bytes, but gets these two cases wrong."""
+    start = stored.peek(4)
+    if start.startswith(b"BZh") and path.suffix.lower() != ".bz2":  # Text can start so too.
+        return stored
+    is_from_pzstd = start[1:4] == b"\x2a\x4d\x18"  # It starts with a frame to be skipped.
+    return xopen(stored, "rb", threads=0, format="zst" if is_from_pzstd else None)
 
 
 class _StoredFile(io.BufferedReader):
