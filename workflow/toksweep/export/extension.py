@@ -42,7 +42,7 @@ def write_extension(saved: str, config: Config, corpus: Prepared, draft: Path) -
 def write_like_base(base: Base, saved: str, folder: Path) -> None:
     """Write `saved`, the text of a tokenizer.json, and the base's other files with its ids.
 
-    Its entries may be more or fewer than the base's, and numbered in another way.
+    The tokenizer may have more or fewer entries than the base, and may number them differently.
     """
     file, tokenizer = json.loads(saved), Tokenizer.from_str(saved)
     # A token that only the settings name gets the next free id, as it does when they are loaded.
@@ -65,6 +65,7 @@ def write_like_base(base: Base, saved: str, folder: Path) -> None:
 def _settings(
     base: Base, file: Component, ids: Mapping[str, int], new: Sequence[Component]
 ) -> dict[str, Any]:
+    """The export's tokenizer_config.json. `new` are the added tokens that the base lacks."""
     settings = _with_class(base, is_widened=patterns_in(file) != patterns_in(base.file))
     if (listed := settings.get("added_tokens_decoder")) is not None:
         tokens = [*listed.values(), *({k: v for k, v in t.items() if k != "id"} for t in new)]
@@ -79,11 +80,14 @@ def _settings(
 
 
 def _with_class(base: Base, *, is_widened: bool) -> dict[str, Any]:
-    """The base's settings. They name its class, which config.json may have decided until now."""
+    """The base's settings, with a class named in them.
+
+    A base can leave its class to config.json, but an export has no such file.
+    """
     loading = base.loading
     settings = {k: v for k, v in loading.settings.items() if k not in _OF_THE_BASE_ALONE}
     declared = str(settings.get("tokenizer_class"))
-    # A model's own class has the old pattern built in, and would never give the new entries.
+    # A model's own class has the old pattern built in, so a widened export cannot use it.
     name = GENERAL_CLASS if is_widened else loading.class_name
     if name == GENERAL_CLASS and declared != GENERAL_CLASS:
         assumed = loading.byte_level_class.settings if loading.byte_level_class else {}

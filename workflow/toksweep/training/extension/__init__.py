@@ -1,6 +1,13 @@
 """Continue a pretrained tokenizer's training, so that every id that it has keeps its meaning.
 
-`base` reads the tokenizer, `auto_tokenizer` says what transformers makes of its settings, `focus`
-says what to learn from, `pre_tokenizer` lifts the limits that stand in the way, `learning` finds
-the entries, and `models` writes them into each kind of model.
+The pretrained tokenizer is called the *base*. In the order of the work:
+
+- `base` reads it, and `auto_tokenizer` says what transformers makes of its settings.
+- `focus` decides which parts of the text to learn from, with the help of `word_list`.
+- `pre_tokenizer` stops the base from splitting text that should become one token.
+- `bundles` tokenizes those parts with the base.
+- `learning` chooses the new entries, and `recurrence` keeps secrets out of them.
+- `models` writes the entries into a BPE, Unigram or WordPiece model.
+
+`family` runs all this as the variants of a sweep.
 """

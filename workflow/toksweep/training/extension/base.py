@@ -1,4 +1,4 @@
-"""The pretrained tokenizer that is to be extended, and the way in which it writes text."""
+"""Read a pretrained tokenizer, the *base*, and answer questions about how it writes text."""
 
 import json
 from collections.abc import Mapping, Sequence
@@ -15,7 +15,7 @@ from toksweep.runtimes.tiktoken_reading import starts_with_a_rank
 from toksweep.store.base_files import KEPT_OF_A_BASE
 from toksweep.store.choice import TOKENIZER, TOKENIZER_CONFIG
 from toksweep.training.extension.auto_tokenizer import MODEL_CONFIG, AutoLoading
-from toksweep.training.extension.models import MODELS, Entry
+from toksweep.training.extension.models import MODELS, Bpe, Entry
 from toksweep.training.hub import HOW_TO_CONVERT
 from toksweep.training.pretrained import fetch, locate
 from toksweep.units.components import Component, in_byte_letters
@@ -29,11 +29,12 @@ _FROM_BYTES = decoders.ByteLevel().decode
 class Base:
     """A tokenizer.json, with the added tokens and the prefix space that its settings give it.
 
-    A *word* is what the pre-tokenizer hands to the model, spelled as entries are: `Ġcat`.
+    A *word* is one of the parts that the pre-tokenizer cuts a text into. Words and entries are
+    *spelled* in the base's own way: the text ` cat` is `Ġcat` in GPT-2, and `▁cat` in T5.
     """
 
     def __init__(self, saved: bytes, name: str, files: Mapping[str, Path] | None = None) -> None:
-        """`files` are what `base_files` gives. A damaged file among them is an error."""
+        """`saved` is the content of tokenizer.json, and `files` come from `base_files`."""
         self.name, self.files = name, files or {}
         try:
             self.tokenizer = Tokenizer.from_str(saved.decode("utf-8-sig"))
@@ -64,7 +65,11 @@ class Base:
 
     @classmethod
     def fetched(cls, source: object, *, to_export: bool = False) -> "Base":
-        """From a path, a hub name or a tokenizer object."""
+        """Read a base from a path, a hub name or a tokenizer object.
+
+        An export needs the base's settings. So with `to_export`, it is an error if the hub is
+        offline and its cache lacks them.
+        """
         if isinstance(source, str | PathLike):
             base = cls.read(base_files(source, to_export=to_export), fspath(source))
         else:
@@ -84,7 +89,7 @@ class Base:
         return cls(files[TOKENIZER].read_bytes(), name, files)
 
     def with_special_tokens(self, tokens: Sequence[str]) -> "Base":
-        """A base that also has these. Those that it lacked are numbered next after its own ids."""
+        """A copy that also has these special tokens. Each new token gets the next free id."""
         if not tokens:
             return self
         base = Base(json.dumps(self.file).encode(), self.name, self.files)
@@ -92,7 +97,7 @@ class Base:
         return base
 
     def _add(self, tokens: Sequence[AddedToken]) -> None:
-        """Add the tokens that are not added tokens yet, and number the whole vocabulary."""
+        """Make each token an added token, unless it already is one. Then update `ids`."""
         present = {token["content"] for token in self.file["added_tokens"]}
         for token in tokens:
             if token.content not in present:
@@ -102,7 +107,7 @@ class Base:
             {"id": number, **token.__getstate__()}
             for number, token in sorted(self.tokenizer.get_added_tokens_decoder().items())
         ]
-        # The library's order changes from call to call, and the saved file must not.
+        # `get_vocab` gives another order on each call. Sorting keeps saved files reproducible.
         self.ids: dict[str, int] = dict(
             sorted(self.tokenizer.get_vocab().items(), key=itemgetter(1))
         )
@@ -116,7 +121,7 @@ class Base:
 
     @property
     def splitting(self) -> list[Component]:
-        """The steps of its pre-tokenizer."""
+        """The steps of the pre-tokenizer."""
         return steps_of(self.file["pre_tokenizer"])
 
     @property
@@ -125,7 +130,10 @@ class Base:
 
     @property
     def decodes_inner_spaces(self) -> bool:
-        """The `Metaspace` decoder drops every space of the first token that it gets."""
+        """Whether an entry may hold a space in its middle.
+
+        The `Metaspace` decoder drops every space in a text's first token, so there it may not.
+        """
         decoder = self.tokenizer.decoder
         return not decoder or decoder.decode([self.spelled("a b")]) == "a b"
 
@@ -155,11 +163,18 @@ class Base:
         return "".join(self.model.bare(token.value) for token in tokens) != word
 
     def stops_at_spaces(self, characters: str) -> bool:
-        """Whether a word of these characters gets the same tokens if it is cut at each space."""
+        """Whether text of these characters gets the same tokens if it is first cut at spaces."""
         if self.model.continuing_prefix or self.file["model"].get("ignore_merges"):
             return False
         space, letters = self.spelled(" "), set(self.spelled(characters))
         return not any(space in e.lstrip(space) and letters.issuperset(e) for e in self.ids)
+
+    def model_with(self, entries: Sequence[Entry], **bpe_options: bool) -> Any:
+        """A loaded model that also has these entries. Dropout is off, so its tokens never vary."""
+        model = self.model.with_entries(entries)
+        if isinstance(self.model, Bpe):
+            model |= {"dropout": None, **bpe_options}
+        return Tokenizer.from_str(json.dumps({"model": model})).model
 
     def saved_with(self, entries: Sequence[Entry], steps: Component) -> str:
         """The text of a tokenizer.json. `steps` are the other parts of the file that change."""
@@ -169,23 +184,23 @@ class Base:
     def new_tokens(self, extended: Tokenizer) -> dict[int, list[int]]:
         """The id of each entry that the base lacks, with the base's ids for the same text."""
         added = sorted((n, e) for e, n in extended.get_vocab().items() if e not in self.ids)
-        as_text = extended.get_added_tokens_decoder()  # These are not spelled as entries are.
+        as_text = extended.get_added_tokens_decoder()  # Added tokens are stored as plain text.
         return {n: self.ids_for(self.spelled(e) if n in as_text else e) for n, e in added}
 
     def ids_for(self, piece: str) -> list[int]:
-        """The base's own ids for the text of a new entry, with no space or template put around."""
+        """The base's ids for a new entry's text, with no prefix space or special token added."""
         model = self.tokenizer.model
         if prefix := self.model.continuing_prefix:
             if piece.startswith(prefix):
                 return self._continuing_ids(piece.removeprefix(prefix))
         elif self.is_byte_level:
             words = self.words(self.text_of(piece))
-            if "".join(words) == piece:  # It is not, if the entry holds part of a character.
+            if "".join(words) == piece:  # They differ if the entry holds part of a character.
                 return self._or_unknown([t.id for word in words for t in model.tokenize(word)])
         return self._or_unknown([token.id for token in model.tokenize(piece)])
 
     def _continuing_ids(self, text: str) -> list[int]:
-        """WordPiece's longest matches, for text that does not begin a word."""
+        """WordPiece's ids for text from the middle of a word, which it cannot be asked for."""
         ids = []
         while text:
             starts = (self.model.continuing_prefix + text[:n] for n in range(len(text), 0, -1))
@@ -196,7 +211,7 @@ class Base:
         return ids
 
     def _or_unknown(self, ids: list[int]) -> list[int]:
-        """A BPE with no unknown token drops a character that it lacks. Its first id stands in."""
+        """If there are no ids, give the unknown token's, or the lowest id if the base has none."""
         return ids or [self.ids.get(self.file["model"].get("unk_token"), min(self.ids.values()))]
 
     @cached_property
@@ -205,7 +220,7 @@ class Base:
 
 
 def unsupported_kind(tokenizer: Tokenizer, file: Component) -> str | None:
-    """What to call a tokenizer that cannot be extended. `file` is what it was loaded from."""
+    """A description of the tokenizer if it cannot be extended. `file` is its tokenizer.json."""
     return "Whisper's tokenizer" if _is_whispers(file) else _unsupported_model(tokenizer, file)
 
 
@@ -225,6 +240,7 @@ def _unsupported_model(tokenizer: Tokenizer, file: Component) -> str | None:
 
 
 def steps_of(pre_tokenizer: Component | None) -> list[Component]:
+    """The steps of a saved pre-tokenizer, with any nested sequences flattened."""
     if not pre_tokenizer:
         return []
     if pre_tokenizer["type"] != "Sequence":
@@ -233,6 +249,7 @@ def steps_of(pre_tokenizer: Component | None) -> list[Component]:
 
 
 def loaded_pre_tokenizer(saved: Component | None) -> Any:
+    """The library loads a pre-tokenizer only as part of a tokenizer, so wrap it in an empty one."""
     shell = {"pre_tokenizer": saved, "model": {"type": "BPE", "vocab": {}, "merges": []}}
     return Tokenizer.from_str(json.dumps(shell)).pre_tokenizer
 

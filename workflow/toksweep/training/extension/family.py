@@ -1,4 +1,4 @@
-"""Extensions as the variants of a sweep: their sizes, the sweep's copy of the base, the trainer."""
+"""Make extensions the variants of a sweep: choose their sizes, store the base, and train them."""
 
 import shutil
 from collections.abc import Mapping, Sequence
@@ -15,10 +15,11 @@ from toksweep.training.extension.base import Base, base_files
 from toksweep.training.extension.learning import Extender
 from toksweep.training.family import Built, DoesNotFitError, stopwatch
 
+# `extend.add: auto` tries the largest six of these sizes that the text is long enough for.
 _LADDER = (10, 25, 50, 100, 250, 500, 1000, 2000, 4000, 8000, 16_000, 32_000)
 _RUNGS = 6
 _FEW_LINES = 100
-_BYTES_FOR_AN_ENTRY = 100  # With less text, most entries would be words that it has once.
+_BYTES_FOR_AN_ENTRY = 100  # With less text, most entries would be words that occur once.
 
 
 def extension_sizes(config: Config, corpus: Prepared) -> list[int]:
@@ -30,13 +31,13 @@ def extension_sizes(config: Config, corpus: Prepared) -> list[int]:
 
 
 def lines_to_keep(config: Config) -> list[str]:
-    """Those of `extend.keep`; of a large file, evenly spaced ones."""
+    """The lines of the file `extend.keep`, or an evenly spaced sample if it is large."""
     if not (keep := config.extend.keep):
         return []
     try:
         lines = [r.text for r in read_files([Path(keep)], Corpus()) if r.text.strip()]
     except InputError as error:
-        cause = str(error).partition(". ")[0].removesuffix(".")  # Its advice is for the corpus.
+        cause = str(error).partition(". ")[0].removesuffix(".")  # Drop advice about the corpus.
         raise InputError(f"extend.keep: {cause}. Give UTF-8 text, a sequence a line.") from None
     if not lines:
         raise InputError(f"extend.keep: {keep} holds no text. Give a file with some lines.")
@@ -44,7 +45,7 @@ def lines_to_keep(config: Config) -> list[str]:
 
 
 def store_base(files: Mapping[str, str], keep: Sequence[str], corpus: Prepared) -> None:
-    """Later steps read only this copy, so they need neither the network nor the user's files."""
+    """Copy the base into the sweep, so later steps need neither the network nor the original."""
     shutil.rmtree(corpus.base_folder, ignore_errors=True)
     for name, path in files.items():
         write_bytes(corpus.base_folder / name, Path(path).read_bytes())
@@ -53,7 +54,7 @@ def store_base(files: Mapping[str, str], keep: Sequence[str], corpus: Prepared) 
 
 
 def require_something_to_learn(config: Config, corpus: Prepared) -> None:
-    """Say so once, before any variant is tried. A few lines nearly always settle it."""
+    """Refuse a text that offers no entry, before any variant is tried. A few lines usually tell."""
     base = stored_base(config, corpus)
     lines = list(map(config.language.unmark, corpus.training_lines()))
     try:
@@ -74,9 +75,9 @@ class Extension(Built):
 
 
 class ExtensionTrainer:
-    """As `Trainer`, where a size is the number of entries to add."""
+    """Has the interface of `Trainer`. Here, a size is the number of entries to add."""
 
-    smallest, learned = 1, ""  # There is no search for a size, so nothing is handed on to one.
+    smallest, learned = 1, ""  # Only the size search reads these, and extensions have none.
 
     def __init__(self, config: Config, corpus: Prepared, marked: Sequence[str]) -> None:
         self._config, self._sizes = config, extension_sizes(config, corpus)

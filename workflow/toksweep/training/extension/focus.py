@@ -1,4 +1,11 @@
-"""What an extension learns from. Entries that hold nothing else leave other text's ids alone."""
+"""Decide which parts of the text an extension learns from.
+
+New entries should hold only the user's kind of text, so that other text keeps its ids. An extension
+for Hindi, for example, learns nothing from the English words and numbers in its corpus.
+
+There are four kinds of text: a list of words, a *notation* (a closed set of units, such as SMILES),
+prose in another script, and prose in Latin letters.
+"""
 
 import re
 import unicodedata
@@ -18,21 +25,26 @@ from toksweep.units.one_offs import is_one_off
 _SHARED = re.compile(
     "[\0-\u036f\u1e00-\u1eff\u2000-\u2bff\ufe00-\ufe0f\ufeff\ufffd\U0001f000-\U0001faff]"
 )
-_OPENING = re.compile(r"\\d\+|(?:\\.|[^\\])(?=.)")  # of a unit's shape, if more may follow
+# A unit's *shape* is a pattern in which any digits are allowed, such as `A:\d+` for `A:50`.
+# This matches the first element of a shape, if the unit can be longer than that.
+_OPENING = re.compile(r"\\d\+|(?:\\.|[^\\])(?=.)")
 _JOINERS = "\u200c\u200d"
 _SAMPLE_CHARACTERS = 500_000
-_MOST_LATIN = 1 / 3  # of the letters' bytes. Up to here, Latin words count as quotations.
-_FEWEST_MARKS = 0.005  # of the letters, in a script that writes its vowels as marks
-_MOST_SHAPES, _LEAST_COVERED = 1000, 0.95  # Beyond these, the units are words: an open set.
+# Up to this share of the letters' bytes, Latin words count as quotations in another script.
+_MOST_LATIN = 1 / 3
+# A script writes its vowels as marks if at least this share of its letters' bytes are marks.
+_FEWEST_MARKS = 0.005
+# The units are a notation if this many shapes cover this share of them.
+_MOST_SHAPES, _LEAST_COVERED = 1000, 0.95
 _PROSE_KINDS = ("text", "characters", "graphemes")
 _KINDS_OF_WORD_LISTS = ("text", "graphemes", "delimited")  # To the others, a line is a sequence.
 
 
 @dataclass(frozen=True)
 class Focus:
-    passages: re.Pattern[str]  # the parts of a word that are learned from, each by itself
+    passages: re.Pattern[str]  # matches each part of a word that is learned from
     unbroken: str | None = None  # a pattern for text that the pre-tokenizer should not split
-    units: Language | None = field(default=None, repr=False)  # without it, they are characters
+    units: Language | None = field(default=None, repr=False)  # None if the units are characters
     is_notation: bool = False  # whether the units are a closed set, to be kept whole
     words: frozenset[str] = frozenset()  # the normalized words, if the text is a list of them
 
@@ -40,6 +52,7 @@ class Focus:
 def find_focus(
     base: Base, lines: Sequence[str], language: Language, *, spans_spaces: bool
 ) -> Focus:
+    """`spans_spaces` says whether an entry may hold a space in its middle."""
     words = listed_words(lines) if language.kind in _KINDS_OF_WORD_LISTS else []
     if any(map(str.isalpha, "".join(words))):
         return _on_words(base, words, _on_prose(base, lines, language))
@@ -67,12 +80,13 @@ def _on_prose(base: Base, lines: Sequence[str], language: Language) -> Focus:
     own = {c: n for c, n in letters.items() if not _SHARED.match(c)}
     if sum(own.values()) > (1 - _MOST_LATIN) * sum(letters.values()):
         return _on_script(base, own, set(base.normalized("".join(set().union(*lines)))), units)
-    # A base that reads numbers digit by digit was made so on purpose.
+    # If the base reads numbers digit by digit, its authors chose that, so learn no numbers.
     joins_digits = any(re.search("[0-9]{2}", e) for e in base.ids if not e.startswith("<"))
     return Focus(re.compile("(?s).+" if joins_digits else "[^0-9]+"), None, units)
 
 
 def unit_ends(text: str, language: Language) -> Iterable[int]:
+    """The offset at which each unit of the text ends."""
     units = units_of(language.mark(text))
     if (gap := _only_gap(text, units)) is None:
         return (end for _, end in _spans(text, units))
@@ -80,7 +94,10 @@ def unit_ends(text: str, language: Language) -> Iterable[int]:
 
 
 def _only_gap(text: str, units: Sequence[str]) -> str | None:
-    """Nothing or a space, if that stands between all the units. None then has to be looked for."""
+    """The empty string or a space, if that stands between all the units; otherwise None.
+
+    With such a gap, the units' offsets follow from their lengths, and no search is needed.
+    """
     return next((gap for gap in ("", " ") if text.lstrip(" ") == gap.join(units)), None)
 
 
@@ -95,9 +112,13 @@ def _spans(text: str, units: Iterable[str]) -> Iterator[tuple[int, int]]:
 def _on_script(
     base: Base, letters: dict[str, int], present: set[str], units: Language | None
 ) -> Focus:
-    """Learn only from the characters that English does not use."""
+    """Learn only from the characters that English does not use.
+
+    `letters` has the bytes of each such letter in a sample, and `present` is all of the text's
+    characters.
+    """
     own = {c for c in present if not _SHARED.match(c)}
-    # Whole blocks, since the normalizer may compose characters, and later text may hold more.
+    # Take whole blocks: the normalizer may compose characters, and later text may have others.
     letter = _ranges(filter(_is_letter, _blocks_of(own)))
     signs = _ranges(c for c in own if not _is_letter(c))
     passage = f" ?[{letter}][{letter}{_JOINERS}]*" + (f"| ?[{signs}]+" if signs else "")
@@ -113,7 +134,10 @@ def _on_script(
 
 
 def _run_of_units(base: Base, lines: Sequence[str], language: Language) -> str | None:
-    """A pattern for so many units in a row that ordinary text is unlikely to match it."""
+    """A pattern that matches a run of the notation's units, or None if they are no notation.
+
+    The run must be long enough that ordinary text is unlikely to match it.
+    """
     shapes: Counter[str] = Counter()
     gaps: Counter[str] = Counter()
     for line in map(base.normalized if base.is_byte_level else str, _sample(lines)):
@@ -134,21 +158,21 @@ def _run_of_units(base: Base, lines: Sequence[str], language: Language) -> str |
         return None
     unit = "|".join(sorted(common, key=lambda shape: (-len(shape), shape)))
     gap = literal(max(+gaps, key=gaps.__getitem__, default=" "))
-    # A run goes on to a space, and takes in one more item that begins as a unit does. So a unit
-    # that is not known can use the entries that lead up to known ones. No other text reaches them.
+    # A run goes on to the next space, and takes in one more item that begins as a unit does. An
+    # unknown unit can then use the entries that are steps towards known units.
     openings = sorted({found[0] for shape in common if (found := _OPENING.match(shape))})
     tail = rf"(?:{gap or ' '}(?:{'|'.join(openings)})\S*)?" if openings else ""
     if gap:
         unit = rf"(?>(?:{unit})(?![\p{{L}}\p{{N}}]))"
-        # One `A:50` is plainly notation. One `AH` or `12` is not.
+        # A single `A:50` is plainly notation. `AH` or `12` could be prose, so ask for three.
         is_plain = all(re.match(r"[^\W\d]", s) and r"\d" in s for s in common)
         return rf"{unit}(?:{gap}{unit}){{{0 if is_plain else 2},}}\S*{tail}"
-    # The look-ahead for a letter spares numbers.
+    # The look-ahead asks for a letter, so that a long number does not match.
     return rf"(?=\S{{0,7}}\p{{L}})(?>{unit}){{8}}\S*{tail}"
 
 
 def _with_any_digits(units: Counter[str]) -> Counter[str]:
-    """Patterns, such as `A:\\d+` for `A:5` and `A:50`."""
+    """The counts of the units' shapes."""
     shapes: Counter[str] = Counter()
     for unit, n in units.items():
         shapes[re.sub("[0-9]+", r"\\d+", literal(unit))] += n
@@ -164,7 +188,7 @@ def _is_letter(character: str) -> bool:
 
 
 def _blocks_of(characters: Iterable[str]) -> Iterator[str]:
-    """The characters near these. An alphabet has a row of 128 code points, or several."""
+    """All characters in the same rows of 128 code points. An alphabet fills one or more rows."""
     rows = {ord(c) // 128 for c in characters}
     near = (chr(point) for row in rows for point in range(128 * row, 128 * row + 128))
     return (c for c in near if not _SHARED.match(c))

@@ -17,15 +17,18 @@ class Entry:
 
     piece: str
     parts: tuple[str, ...] = ()
-    rank: int = 0  # of its merge among the new ones: the lowest is made first
+    rank: int = 0  # the priority of its merge among the new merges; the lowest is applied first
 
 
 class ExtendableModel(ABC):
-    continuing_prefix = ""  # what marks an entry that does not begin a word
+    continuing_prefix = ""  # WordPiece's `##`, which marks an entry that does not begin a word
 
     def __init__(self, saved: Component, ids: Mapping[str, int]) -> None:
-        """`ids` has the added tokens too. They are written into the model: a loader numbers any
-        that it does not find there from the model's end, which is where the new entries go."""
+        """`ids` is the base's whole vocabulary, with its added tokens.
+
+        The added tokens are written into the model too. Otherwise `tokenizers` would renumber them
+        on loading, so that they follow the new entries.
+        """
         self.saved, self.ids = saved, ids
 
     @abstractmethod
@@ -33,6 +36,7 @@ class ExtendableModel(ABC):
         """The saved model, with the entries numbered after every old id."""
 
     def bare(self, piece: str) -> str:
+        """The piece without its continuing prefix."""
         return piece.removeprefix(self.continuing_prefix) or piece
 
     def joined(self, left: str, right: str) -> str:
@@ -46,10 +50,11 @@ class ExtendableModel(ABC):
 class Bpe(ExtendableModel):
     def with_entries(self, entries: Sequence[Entry]) -> Component:
         """New merges come last, so they only ever join tokens that the base would have given."""
-        # tiktoken takes an id for the priority of its merge, so the ids follow the merges.
+        # tiktoken uses an entry's id as the priority of its merge, so ids follow the merges.
         entries = sorted(entries, key=lambda entry: entry.rank)
         pairs = [*self.saved["merges"], *(entry.parts for entry in entries if entry.parts)]
-        # Versions before 0.20 read merges only as strings, in which no entry may hold a space.
+        # tokenizers before 0.20 reads merges only as strings, so use those unless an entry
+        # holds a space.
         lines = [f"{left} {right}" for left, right in pairs]
         merges = lines if all(line.count(" ") == 1 for line in lines) else pairs
         return self.saved | {"vocab": self._numbered(entries), "merges": merges}
@@ -66,8 +71,11 @@ class WordPiece(ExtendableModel):
 
 class Unigram(ExtendableModel):
     def with_entries(self, entries: Sequence[Entry]) -> Component:
-        """A new piece scores as the base's median one does, or as much more as it needs to beat
-        every other spelling of itself. Old scores stay, so other text keeps its best path."""
+        """Give each new piece the base's median score, or more if it needs more to be chosen.
+
+        A piece is chosen only if it scores above every way to spell it in shorter pieces. The old
+        scores do not change, so text with no new piece keeps its tokens.
+        """
         old = self.saved["vocab"]
         scores = dict(old)
         median, lowest = statistics.median(scores.values()), min(scores.values())
@@ -81,6 +89,7 @@ class Unigram(ExtendableModel):
 
 
 def _best_score(text: str, scores: Mapping[str, float]) -> float:
+    """The highest total score of any way to spell the text in these pieces."""
     best = [0.0]
     for end in range(1, len(text) + 1):
         best.append(max(best[n] + scores.get(text[n:end], -math.inf) for n in range(end)))

@@ -1,11 +1,11 @@
-"""Let a byte-level base keep some text in one word, and split all other text as it did.
+"""*Widen* a byte-level pre-tokenizer: keep some text in one word, and split the rest as before.
 
 No token can span two words. GPT-2's pattern ends a word at every Indic vowel sign, and at every
-change between letters, digits and signs. No stock step shields text from a later one, so the new
-pattern becomes the first alternative in every step that splits.
+change between letters, digits and signs. Each step of a pre-tokenizer splits the output of the step
+before, so the new pattern becomes the first alternative in every step that splits.
 
-The other kinds keep their pre-tokenizer. SentencePiece's splits only at spaces, which its decoder
-drops from within a first token, and WordPiece gives up on a word of over 100 characters.
+Other bases keep their pre-tokenizer. SentencePiece's splits only at spaces, and its decoder would
+lose a space inside a token. WordPiece gives its unknown token for a word of over 100 characters.
 """
 
 from toksweep.training.extension.base import Base, steps_of
@@ -18,7 +18,7 @@ _PUNCTUATION = r"[\p{P}!-/:-@\[-`{-~]"  # what the `Punctuation` step splits at
 
 
 def may_widen(base: Base, setting: bool | None) -> bool:
-    """Unless the user says, only if `AutoTokenizer` would go by the file."""
+    """Follow `extend.widen`. By default, widen only if `AutoTokenizer` would use the result."""
     if setting is not None:
         return setting
     # With no config.json, Qwen's pattern may be that of a model whose class is fixed.
@@ -53,13 +53,13 @@ def widened(base: Base, unbroken: str) -> Component | None:
 
 
 def _with_built_in_pattern(splits: list[Component], add_prefix_space: bool) -> list[Component]:
-    """These steps, and then what `ByteLevel` does before it turns the text into bytes."""
+    """The steps before `ByteLevel`, followed by its built-in splitting as steps of their own."""
     match splits:
         case [{"type": "Digits", "individual_digits": each}] if not add_prefix_space:
             # One pattern serves for both steps: a number takes no space, and ends the text before.
             pattern = GPT2.replace(r" ?\p{N}+", r"\p{N}" if each else r"\p{N}+")
             return [split_at(pattern.replace(r"(?!\S)", r"(?![^\s\p{N}])"), "Isolated")]
-    # After the split, `ByteLevel` would put a space before every word.
+    # `ByteLevel` would add its prefix space to every word, so a step before the split adds it.
     prefix = {"type": "Metaspace", "replacement": " ", "prepend_scheme": "always", "split": False}
     return [*splits, *([prefix] if add_prefix_space else []), split_at(GPT2, "Isolated")]
 
@@ -84,11 +84,11 @@ def _widened_step(step: Component, unbroken: str) -> Component | None:
 
 
 def without_splitting(base: Base) -> Component | None:
-    """Only the steps that spell the text as the entries are spelled."""
+    """A pre-tokenizer that spells text as the base does, but splits as little as it can."""
     if base.model.continuing_prefix:
         longest = base.file["model"]["max_input_chars_per_word"]
         word = rf"\S.{{0,{longest - 1}}}(?= |$)|\S{{1,{longest}}}"
-        return split_at(word, "Removed") | {"invert": True}  # So all but the words is removed.
+        return split_at(word, "Removed") | {"invert": True}  # Only the matches are kept.
     switches = {"ByteLevel": "use_regex", "Metaspace": "split"}
     steps = [s | {switches[s["type"]]: False} for s in base.splitting if s["type"] in switches]
     return in_turn(*steps) if steps else None

@@ -1,0 +1,177 @@
+"""Turn the training text into the form that an extension is learned from.
+
+1. The pre-tokenizer cuts the text into *words*.
+2. The focus picks the *passages*: the parts of those words that are to be learned from.
+3. The base tokenizes each passage, and its tokens are grouped into *bundles*.
+
+A bundle is a shortest run of the base's tokens that cuts no unit (in prose, no character). GPT-2
+spells `क` with two tokens, so those two form one bundle. It spells ` the` with one token, which
+is a bundle by itself.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cache, cached_property
+from itertools import accumulate, chain, compress, islice, pairwise
+
+from tokenizers import Tokenizer
+
+from toksweep.training.extension.base import Base, loaded_pre_tokenizer
+from toksweep.training.extension.focus import Focus, unit_ends
+from toksweep.training.extension.models import Entry
+from toksweep.units.components import Component
+
+Bundle = tuple[str, ...]
+
+_SINGLE_SPACE = re.compile(r" (?<=\S )(?=\S)")  # A search is quickest if the space comes first.
+_ITEM = re.compile(" *[^ ]+| +")  # text between spaces, with the spaces before it
+_PASSAGES_IN_A_BATCH = 1000
+
+
+@dataclass(frozen=True)
+class BundledText:
+    base: Base
+    lines: Sequence[str]
+    focus: Focus
+    pre_tokenizer: Component | None  # the extension's, which may be wider than the base's
+
+    @cached_property
+    def passages(self) -> Counter[str]:
+        """The text of each distinct passage, with its count."""
+        base, is_list = self.base, bool(self.focus.words)
+        # A base with byte fallback may lack an ASCII character, such as the line break. An entry
+        # for it would save nothing and would change the ids of English, so a passage ends there.
+        lacking = (c for c in map(chr, range(128)) if base.spelled(c) not in base.ids)
+        barriers = re.escape("".join(lacking)) if base.has_byte_fallback and not is_list else ""
+        between_barriers = re.compile(f"[^{barriers}]+" if barriers else "(?s).+").findall
+        passages: Counter[str] = Counter()
+        for word, count in self._words.items():
+            for part in between_barriers(base.text_of(word)):
+                for passage in self.focus.passages.findall(part):
+                    passages[passage] += count
+        # In later text, a listed word may follow a space or not, so both forms are learned.
+        for passage, count in list(passages.items()) if is_list else ():
+            if (word := passage.strip()) in self.focus.words and not base.model.continuing_prefix:
+                passages[word] = passages[f" {word}"] = count
+        return passages
+
+    @cached_property
+    def bundled_passages(self) -> list[tuple[list[Bundle], int]]:
+        """Each distinct passage as a list of bundles, with the passage's count."""
+        passages, units = self.passages, self.focus.units
+        # A run of spaced units seldom repeats, but its units do. If no token of the base can cross
+        # a space, it is much quicker to tokenize each distinct unit once.
+        spaced = passages if units and units.spaced else ()
+        items = dict.fromkeys(chain.from_iterable(map(_ITEM.findall, spaced)))
+        if not items or not self.base.stops_at_spaces("".join(items)):
+            return list(zip(self._bundles_of(passages), passages.values(), strict=True))
+        bundles_of = dict(zip(items, self._bundles_of(items), strict=True)).__getitem__
+        return [
+            (list(chain.from_iterable(map(bundles_of, _ITEM.findall(text)))), count)
+            for text, count in passages.items()
+        ]
+
+    @cached_property
+    def bundles(self) -> Counter[Bundle]:
+        """How often the text has each bundle."""
+        counts: Counter[Bundle] = Counter()
+        for bundles, count in self.bundled_passages:
+            if count == 1:  # Most long passages occur once, and `update` is several times quicker.
+                counts.update(bundles)
+            else:
+                for bundle in bundles:
+                    counts[bundle] += count
+        # An unknown character outside the passages needs an entry too, though it joins no other.
+        return counts | Counter({(letter,): n for letter, n in self._unknown_letters.items()})
+
+    @cached_property
+    def lacking_letters(self) -> list[str]:
+        """The entries of one character that the text needs and the base lacks."""
+        base, passages = self.base, self.passages
+        opening = base.spelled("".join({passage[0] for passage in passages}))
+        inner = base.spelled("".join(set().union(*(passage[1:] for passage in passages))))
+        letters = {*opening, *(base.model.continuing_prefix + letter for letter in inner)}
+        return sorted((letters | self._unknown_letters.keys()) - base.ids.keys())
+
+    @cached_property
+    def _unknown_letters(self) -> Counter[str]:
+        """The characters that the base loses anywhere in the text, spelled as entries."""
+        base, counts = self.base, Counter[str]()
+        if base.has_byte_fallback:
+            return counts
+        prefix, characters = base.model.continuing_prefix, set("".join(self._words))
+        lacking = {c for c in characters if c not in base.ids or prefix + c not in base.ids}
+        for word, count in self._words.items() if lacking else ():
+            if not lacking.isdisjoint(word) and base.loses_part_of(word):
+                letters = (word[0], *(prefix + character for character in word[1:]))
+                for letter in letters:
+                    if letter not in base.ids:
+                        counts[letter] += count
+        return counts
+
+    @cached_property
+    def _words(self) -> Counter[str]:
+        splitter, words = loaded_pre_tokenizer(self.pre_tokenizer), Counter[str]()
+        for chunk, count in self._chunks().items():
+            text = self.base.normalized(chunk)
+            for word, _ in splitter.pre_tokenize_str(text) if splitter else [(text, None)]:
+                words[word] += count
+        return words
+
+    def _chunks(self) -> Counter[str]:
+        """The text between the base's added tokens.
+
+        Prose is also cut at single spaces, so that the pre-tokenizer sees each distinct word once.
+        """
+        base = self.base
+        texts: Iterable[str] = self.lines
+        if base.added_tokens:
+            longest_first = sorted(base.added_tokens, key=len, reverse=True)
+            between_tokens = re.compile("|".join(map(re.escape, longest_first))).split
+            texts = chain.from_iterable(map(between_tokens, texts))
+        if self.focus.is_notation:
+            return Counter(filter(None, texts))
+        openings: Counter[str] = Counter()
+        others: Counter[str] = Counter()
+        for opening, *rest in map(_SINGLE_SPACE.split, filter(None, texts)):
+            openings[opening] += 1
+            others.update(rest)
+        # Put the space back, unless the base writes one before every text by itself.
+        writes_space = "".join(base.words("a b")) == "".join(base.words("a") + base.words("b"))
+        space = "" if writes_space else " "
+        return openings + Counter({space + chunk: n for chunk, n in others.items()})
+
+    def _bundles_of(self, texts: Collection[str]) -> Iterator[list[Bundle]]:
+        model = self.base.model
+        shared: dict[Bundle, Bundle] = {}  # Equal bundles share one tuple, which saves memory.
+        for text, (word, tokens) in zip(texts, self._tokenized(texts), strict=True):
+            bare = map(model.bare, tokens) if model.continuing_prefix else tokens
+            ends = list(accumulate(map(len, bare)))
+            if ends[-1:] != [len(word)]:  # WordPiece gives one unknown token for a long word.
+                ends = []
+            # A bundle stops after each token that ends where a unit ends.
+            stops = compress(range(1, len(ends) + 1), map(self._unit_ends(text).__contains__, ends))
+            bundles = [tokens[start:stop] for start, stop in pairwise([0, *stops])]
+            yield list(map(shared.setdefault, bundles, bundles))
+
+    def _tokenized(self, texts: Iterable[str]) -> Iterator[tuple[str, tuple[str, ...]]]:
+        """Each text spelled as entries are, and its tokens once the lacking letters are added."""
+        base, letters = self.base, [*map(Entry, self.lacking_letters)]
+        needs_a_copy = letters or base.file["model"].get("dropout")
+        tokenizer = Tokenizer(base.model_with(letters) if needs_a_copy else base.tokenizer.model)
+        piece_of = cache(tokenizer.id_to_token)
+        words = map(base.spelled, texts)
+        while batch := list(islice(words, _PASSAGES_IN_A_BATCH)):  # A batch uses every core.
+            for word, encoding in zip(batch, tokenizer.encode_batch_fast(batch), strict=True):
+                yield word, tuple(map(piece_of, encoding.ids))
+
+    def _unit_ends(self, text: str) -> set[int] | range:
+        """The offsets at which a unit ends: in bytes for a byte-level base, else in characters."""
+        in_bytes = self.base.is_byte_level and not text.isascii()
+        places = [0, *accumulate(map(len, map(str.encode, text)))] if in_bytes else None
+        if not self.focus.units:
+            return set(places) if places else range(len(text) + 1)
+        ends = {*unit_ends(text, self.focus.units), len(text)}
+        return {places[end] for end in ends} if places else ends
