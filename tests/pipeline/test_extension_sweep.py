@@ -15,6 +15,8 @@ from tokenizers import Regex, Tokenizer, pre_tokenizers
 
 from bases import CHAT_TEMPLATE, base_folder, english, ids_of, sample, small_base
 from driving import ROOT, command, flags, motif_lines, require, swept, write_corpus
+from families import END, family_folder
+from toksweep.config.migrations import migrated
 
 pytestmark = pytest.mark.xdist_group("extension sweep")
 
@@ -134,6 +136,26 @@ def test_the_verdict_says_that_the_winner_loses_whitespace(run, tmp_path):
     findings = extended(tmp_path, indented, **{"extend.add": [120]}).choice["findings"]
     assert "The winner loses whitespace" in findings[1] and "100% of held-out" in findings[1]
     assert "whitespace" not in str(run.choice["findings"])
+
+
+def test_a_special_token_and_the_bases_files_reach_every_export(tmp_path):
+    base = family_folder("llama3", tmp_path / "base")
+    size = Tokenizer.from_file(str(base / "tokenizer.json")).get_vocab_size()
+    run = extended(tmp_path, special_tokens=["<|tool|>", END], **{"extend.add": [40]})
+    assert run.rows["extend-40"]["added"] == "40"
+    assert "1 token from special_tokens" in " ".join(run.choice["findings"])
+    for _ in range(2):  # The second export replaces the first.
+        command("best", run.folder, "--write", "out", "--refit", cwd=tmp_path)
+    for folder in (run.folder / "best", tmp_path / "out", tmp_path / "out/full"):
+        tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
+        assert (tokenizer.encode("<|tool|>").ids, tokenizer.get_vocab_size()) == ([size], size + 41)
+        assert str(size) in json.loads((folder / "new_tokens.json").read_text())
+        assert (folder / "additional_chat_templates/tool_use.jinja").exists()
+
+
+def test_the_default_special_tokens_of_an_earlier_config_are_not_added():
+    stored = {"extend": {"base": "base"}, "special_tokens": ["<pad>", "<unk>", "<s>", "</s>"]}
+    assert migrated(stored, 3)["special_tokens"] == []
 
 
 def test_sizes_beyond_what_the_text_offers_are_skipped(tmp_path):

@@ -95,7 +95,7 @@ def _with_defaults_of_kind(config: Config, given: set[str]) -> Config:
 
 
 def _with_defaults_of_extension(config: Config, given: set[str]) -> Config:
-    """Drop the default constraints and the size search.
+    """Drop the default special tokens, the default constraints and the size search.
 
     An extension cuts and loses what its base does, so those constraints could rule out every one.
     """
@@ -109,6 +109,7 @@ def _with_defaults_of_extension(config: Config, given: set[str]) -> Config:
     tolerance = config.select.tolerance if "select.tolerance" in given else 0.01
     return replace(
         config,
+        special_tokens=config.special_tokens if "special_tokens" in given else [],
         select=replace(config.select, objective=objective, tolerance=tolerance, require=require),
         sweep=replace(config.sweep, vocab_sizes="grid", quick=False),
     )

@@ -43,6 +43,10 @@ def _from_format_3(data: Data) -> None:
     """A user's own file may state this format, so any section may be missing."""
     if isinstance(sweep := data.get("sweep") or {}, dict):
         data["sweep"] = {"word_pattern": _FORMAT_3_WORD_PATTERN} | sweep
+    # An extension stored the default special tokens, but did not add them to its base.
+    is_extension = isinstance(extend := data.get("extend"), dict) and extend.get("base")
+    if is_extension and data.get("special_tokens") == ["<pad>", "<unk>", "<s>", "</s>"]:
+        data["special_tokens"] = []
 
 
 # Each step takes a config from that format to the next.

@@ -106,7 +106,7 @@ def prepare(request: Request) -> None:
     write_record(layout.inputs, Written(inputs))
     # The summary names the corpus's files, and renaming those must not retrain anything.
     files = digests(layout.folder, set(layout.corpus.files()) - {layout.corpus.summary_file})
-    files |= digests(layout.folder, layout.corpus.base_folder.glob("*"))
+    files |= digests(layout.folder, layout.corpus.base_folder.rglob("*.*"))
     _retire_results(request)
     if not earlier_splits.items() <= files.items():
         _remove_variants(request)

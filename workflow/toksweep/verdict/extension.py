@@ -17,7 +17,7 @@ from toksweep.store.layout import Layout
 from toksweep.store.leaderboard import Row
 from toksweep.store.summary import Summary
 from toksweep.training.extension.pre_tokenizer import patterns_in
-from toksweep.wording import figure, more_or_fewer, percent
+from toksweep.wording import counted, figure, more_or_fewer, percent
 
 _LEAST_RETENTION = 0.98
 _MUCH = 1.5  # times the tokens, once the rare entries are taken out
@@ -51,6 +51,8 @@ def findings(
     if base:
         yield _against_base(winner, base)
     yield from _about_lost_text(winner, layout)
+    if base and (special := winner["vocab_size"] - base["vocab_size"] - winner["added"]):
+        yield f"The winner also has {counted(int(special), 'token')} from special_tokens."
     count = f"{winner['rare_entries']:,}" if winner["rare_entries"] else "None"
     rare = f"{count} of its {winner['added']:,} entries would be seen too seldom"
     if larger := [row for row in ranking.qualified if row["added"] > winner["added"]]:
