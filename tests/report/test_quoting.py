@@ -37,6 +37,8 @@ def test_no_file_of_a_sweep_or_of_mlflow_holds_a_key_but_its_copy_of_the_corpus(
     assert {"mlflow.db", "report.html", "unit_ids.json"} <= {file.name for file in files}
     leaking = {f.parent for f in files if fragments_in(f.read_text(errors="ignore"), keys)}
     assert leaking == {run.folder / "corpus"}
+    assert not fragments_in(run.stdout + run.stderr, keys)
+    assert "entries look like an email address" in run.stdout
     assert len(held_out_examples(Results.open(run.folder))) == 4
 
 
@@ -53,7 +55,7 @@ def test_a_comparison_quotes_no_key(tmp_path, every, kind):
     data = command(*words, "--json", cwd=tmp_path).stdout
     page = (tmp_path / "page.html").read_text()
     assert "@example.com" in page
-    assert not fragments_in(said.partition("\nMeasured")[2] + data + page, keys)
+    assert not fragments_in(said + data + page, keys)
 
 
 def test_where_every_line_has_a_key_the_rest_of_the_line_is_quoted():

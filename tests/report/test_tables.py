@@ -2,12 +2,15 @@
 
 from dataclasses import replace
 
+import pytest
 from rich.console import Console
 
+from driving import ONE, motif_lines, swept, write_corpus
 from toksweep.config.schema import Config, Select
 from toksweep.report.tables import ranking_table
 from toksweep.selection.choose import choose
 from toksweep.store.leaderboard import Row
+from toksweep.wording import figure
 
 
 def row(size, bits, actual=None, strategy="atomic"):
@@ -40,3 +43,18 @@ def test_a_tokenizer_that_several_sizes_give_is_shown_once():
     title, names = shown([row(100, 3), row(200, 2, actual=150), row(400, 2, actual=150)])
     assert names == ["atomic-200", "atomic-100"]
     assert title.startswith("2 of 3 rows by")
+
+
+@pytest.mark.parametrize(
+    ("value", "text"),
+    [(1.00014588, "1.000"), (1, "1"), (0.999963124, "0.99996"), (1.0006, "1.001")],
+)
+def test_a_figure_near_one_is_short_and_never_reads_as_exactly_one(value, text):
+    assert figure(value) == text
+
+
+def test_a_warning_about_the_corpus_is_printed_once(tmp_path):
+    write_corpus(tmp_path / "corpus.txt", [f"{line} <|endoftext|>" for line in motif_lines()])
+    run = swept(tmp_path, **ONE)
+    assert (run.stdout + run.stderr).count("will be learned as ordinary text") == 1
+    assert "will be learned as ordinary text" in (run.folder / "report.html").read_text()

@@ -14,11 +14,14 @@ def listed(names: list[str], limit: int = 5) -> str:
 
 
 def figure(value: float) -> str:
-    """Four digits, or as many more as it takes not to be mistaken for exactly 1."""
+    """Four digits. A share just under 1 gets as many more as it takes not to read as 1."""
     if value == int(value):
         return f"{int(value):,}"
-    text = f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.4g}"
-    return f"{value:.9g}" if text == "1" else text
+    if abs(value) >= 1000:
+        return f"{value:,.0f}"
+    if f"{value:.4g}" == "1" and value > 1:
+        return "1.000"
+    return next(text for digits in range(4, 18) if (text := f"{value:.{digits}g}") != "1")
 
 
 def rough(count: float) -> str:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 from toksweep.errors import excerpt
+from toksweep.units.sensitive import without_sensitive_strings
 from toksweep.wording import counted, in_bytes, listed, percent, rough
 
 _GROUPS_SHOWN = 8
@@ -18,11 +19,15 @@ class Reading:
     files_passed_over: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
 
-    def describe(self) -> list[str]:
-        """Sentences for the terminal and the report. The caller shows the warnings."""
+    def describe(self, *, quoting: bool = True) -> list[str]:
+        """Sentences for the terminal and the report. The caller shows the warnings.
+
+        Pages are shared, so they turn `quoting` off: the first sequence may hold a secret.
+        """
         sentences = [f"Took {taken}." for taken in self.taken]
-        if self.first_sequence:
-            sentences.append(f"First sequence: {excerpt(self.first_sequence, 80)}")
+        if self.first_sequence and quoting:
+            shown = without_sensitive_strings(self.first_sequence)
+            sentences.append(f"First sequence: {excerpt(shown, 80)}")
         counts = [counted(number, what) for what, number in self.passed_over.items()]
         if files := self.files_passed_over:
             counts.append(f"{counted(len(files), 'file')} ({listed(files)})")
@@ -83,7 +88,7 @@ class Summary:
     # lines have the right shares as they are.
     mixes: dict[str, dict[str, float]] = field(default_factory=dict)
 
-    def describe(self) -> list[str]:
+    def describe(self, *, quoting: bool = True) -> list[str]:
         sizes = ", ".join(f"{n:,} {split}" for split, n in self.split_lines.items())
         are_lines = not self.lines_cut and "\n" not in self.reading.first_sequence
         read = f"Read {self.source}: {counted(self.lines, 'line' if are_lines else 'record')}"
@@ -99,7 +104,7 @@ class Summary:
             opening = [f"{read} {kinds}, {self.units:,} units, {self.distinct_units:,} distinct."]
         sentences = [
             *opening,
-            *self.reading.describe(),
+            *self.reading.describe(quoting=quoting),
             f"Lines: {sizes}. {self.unknown_share:.2%} of held-out units are unknown.",
         ]
         if self.lines_left_out:

@@ -13,6 +13,7 @@ _LONG_RUN = re.compile(r"[A-Za-z0-9]{16,}")
 _CHANGE = re.compile(r"\d(?=\D)|\D(?=\d)")
 # A random key keeps changing between letters and digits, and has more symbols than a molecule.
 _FEWEST_CHANGES, _FEWEST_SYMBOLS = 4, 10
+_SYMBOLS_OF_DNA = len("acgtn")
 
 
 def sensitive_strings(text: str) -> list[str]:
@@ -28,8 +29,8 @@ def sensitive_strings(text: str) -> list[str]:
 
 def without_sensitive_strings(text: str) -> str:
     """The text with an ellipsis for each such string, and for any run that could be a key."""
-    runs = _LONG_RUN.findall(text)
-    # A run of capitals alone is DNA or a protein.
+    runs = [run for run in _LONG_RUN.findall(text) if len(set(run)) > _SYMBOLS_OF_DNA]
+    # A run of capitals alone is a protein.
     possible_keys = [run for run in runs if not (run.isalpha() and run.isupper())]
     for found in [*sensitive_strings(text), *possible_keys]:
         text = text.replace(found, "…")
