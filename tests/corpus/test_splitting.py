@@ -1,5 +1,6 @@
 """Nothing that is measured has been trained on."""
 
+import itertools
 import json
 import random
 import re
@@ -208,3 +209,12 @@ def test_if_every_line_is_frequent_the_commonest_is_trained_on(tmp_path, distinc
     found, _ = dealt(tmp_path, write_corpus(tmp_path / "c.txt", lines))
     assert "GET /0" in found["train"]
     assert all(found.values())
+
+
+def test_a_corpus_made_only_of_shared_passages_is_measured_with_a_warning(tmp_path):
+    passages = [document(n, 30) for n in range(5)]
+    lines = [" ".join(order) for order in itertools.permutations(passages)]
+    file = write_corpus(tmp_path / "c.txt", lines)
+    found, corpus = dealt(tmp_path, file, **{"units.kind": "text"})
+    assert sorted(line for its in found.values() for line in its) == sorted(lines)
+    assert "made only of passages that training has too" in corpus.summary.warnings[0]

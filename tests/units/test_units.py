@@ -80,6 +80,12 @@ def test_a_line_is_marked_as_a_saved_file_marks_it(kind, text):
     assert language.mark(text) == normalizer(language.marking)(text)
 
 
+@given(st.text("ab \n\t\r\v\f\x1c\0", max_size=9))
+def test_ascii_documents_are_marked_as_other_text_is(text):
+    mark = Language("text").mark
+    assert mark(f"{text} é") == f"{mark(text)}\vé"
+
+
 @given(st.text("aZé\u0301語09٣ ._/%▁", max_size=30))
 def test_alphanumeric_matches_the_usual_pattern(text):
     assert units(text, "alphanumeric") == regex.findall(UNIT_PATTERNS["alphanumeric"], text)

@@ -22,6 +22,10 @@ from toksweep.store.corpus import HELD_OUT, SPLITS, Line
 from toksweep.wording import counted
 
 _FEW_LABELS = 10
+_ALL_PASSAGES_RECUR = (
+    "the held-out records are made only of passages that training has too, so the figures hold "
+    "only for text that is as repetitive as this. Add more varied text."
+)
 
 
 class Cut(NamedTuple):
@@ -86,7 +90,7 @@ def deal(
     _hold_out(splits, "test", placed["test"], seen)
     splits.repeats = _repeats([*kept, *(cut for cuts in own.values() for cut in cuts)])
     if corpus.keep_together and "validation" in held_out:
-        splits.warnings = _few_labels_warnings(bundles, splitter)
+        splits.warnings += _few_labels_warnings(bundles, splitter)
     return splits
 
 
@@ -151,12 +155,22 @@ def _by_split(bundle: _Bundle, splitter: Splitter) -> Iterator[tuple[str, Cut]]:
 
 def _hold_out(splits: Splits, split: str, cuts: Sequence[Cut], seen: Sequence[SeenText]) -> None:
     """Fill a held-out split with the text of these records that no earlier split has."""
-    remaining = [(n, line) for n, cut in enumerate(cuts) for line in cut.lines]
+    given = remaining = [(n, line) for n, cut in enumerate(cuts) for line in cut.lines]
+    unmeasured = 0
     for earlier in seen:
         unseen = list(earlier.unseen_parts(line for _, line in remaining))
         pairs = list(zip(remaining, unseen, strict=True))
-        splits.unmeasured += sum(parts != [line] for (_, line), parts in pairs)
+        unmeasured += sum(parts != [line] for (_, line), parts in pairs)
         remaining = [(n, part) for (n, _), parts in pairs for part in parts]
+    if given and not remaining:
+        # All of the text is made of the same passages, so those are what a model will meet.
+        remaining = [
+            (n, line)
+            for n, line in given
+            if len(cuts[n].lines) > 1 or not any(earlier.has(line) for earlier in seen)
+        ]
+        unmeasured, splits.warnings = len(given) - len(remaining), [_ALL_PASSAGES_RECUR]
+    splits.unmeasured += unmeasured
     splits.lines[split] = [_labelled(line, cuts[n]) for n, line in remaining]
     records = (cuts[n].record for n in dict.fromkeys(n for n, _ in remaining))
     splits.records[split] = [record for record in records if record.text]

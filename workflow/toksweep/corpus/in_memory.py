@@ -50,7 +50,9 @@ def in_keywords(message: str) -> str:
     """Reword a sweep's advice for a caller who has keywords, and no config or command line."""
     message = re.sub(r"--set units\.kind=(\w+)", r'units="\1"', message)
     message = re.sub(r"--set preprocess=(\w+)", r'preprocess=["\1"]', message)
-    message = re.sub(r"(?:(?<=set )|--set )extend\.widen=(\w+)", lambda m: f"widen={m[1].title()}", message)
+    message = re.sub(
+        r"(?:(?<=set )|--set )extend\.widen=(\w+)", lambda m: f"widen={m[1].title()}", message
+    )
     message = re.sub(r"--set (?:corpus\.(gold)|extend\.(add|base))=", r"\1\2=", message)
     message = re.sub(r"--set '(special_tokens=.*)'", r"\1", message)
     message = re.sub(r"\bsweep\.(algorithm|vocab_size)s\b", r"\1", message)

@@ -35,11 +35,14 @@ class SeenText:
         hashes = [_passages(map(self._text_of, batch))[0] for batch in batches]
         self._passages = np.sort(np.concatenate([np.zeros(0, np.uint64), *hashes]))
 
+    def has(self, line: Line) -> bool:
+        return single_spaced(line.marked) in self._lines
+
     def unseen_parts(self, lines: Iterable[Line]) -> Iterator[list[Line]]:
         """For each line: the line itself, what remains of it, or nothing."""
         for batch in line_batches(lines):
             for line, copied in zip(batch, self._copied_words(batch), strict=True):
-                if single_spaced(line.marked) in self._lines:
+                if self.has(line):
                     yield []
                 else:
                     yield self._without(copied, line) if copied else [line]

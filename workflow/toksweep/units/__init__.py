@@ -20,8 +20,10 @@ from toksweep.units.components import WHITESPACE, Component, normalizer
 from toksweep.units.kinds import (
     GAP,
     JOINT,
+    LINE_FEED,
     SEAM,
     SPECIAL,
+    TAB,
     marking_function,
     marking_steps,
     revealed,
@@ -152,6 +154,8 @@ def single_spaced(marked: str) -> str:
 
 
 def _with_gaps(marked: str) -> str:
+    if "\r" in marked:  # Code is full of these two, and the pattern is slow.
+        marked = marked.replace(LINE_FEED, 2 * GAP).replace(TAB, 2 * GAP)
     is_plain = marked.isascii() and "\r" not in marked
     return marked if is_plain else OTHER_WHITESPACE.sub(GAP, marked)
 

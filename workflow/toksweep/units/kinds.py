@@ -97,6 +97,13 @@ def marking_function(kind: str, delimiter: str, pattern: str | None) -> Callable
     def mark(text: str) -> str:
         if is_by_grapheme and text.isascii() and text.isprintable():
             return GAP.join(map(JOINT.join, text.split(" ")))
+        if is_by_grapheme and text.isascii() and "\0" not in text:
+            # NUL stands for a joint until the text's own tabs are hidden.
+            spread = "\0".join(text)
+            for space in " \n\t\r\v\f":
+                if space in text:
+                    spread = spread.replace(f"\0{space}", space).replace(f"{space}\0", space)
+            return replaced(spread, hiding).replace("\0", JOINT)
         return _WORD.sub(lambda word: mark_word(word[0]), replaced(text, hiding))
 
     return mark
