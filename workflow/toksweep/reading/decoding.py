@@ -1,4 +1,4 @@
-"""Turn a file into lines: decompress it, and decode it as its mark or the settings say."""
+"""Turn a file into lines: decompress it, and decode it by its byte order mark or corpus.encoding."""
 
 import codecs
 import io
@@ -28,7 +28,8 @@ _HEAD_BYTES = 4096
 _BLOCK_CHARACTERS = 65_536
 _INNER_MARKS = re.compile("^\ufeff+", re.MULTILINE)
 
-# No decoding yields a lone surrogate, so putting one for a bad byte shows which line holds it.
+# A byte that cannot be decoded is replaced by this lone surrogate, which valid text never holds.
+# Searching for it then gives the number of the bad line.
 _BAD_BYTE = "\udc80"
 codecs.register_error("toksweep", lambda error: (_BAD_BYTE, cast(UnicodeDecodeError, error).end))
 
@@ -54,7 +55,7 @@ def suffix_of(path: Path) -> str:
 def decoded_lines(
     path: Path, encoding: str | None = None, advice: str = SET_ENCODING, *, only: Span | None = None
 ) -> Iterator[str]:
-    """Every line without its end, blank ones too, so that callers can count them."""
+    """Every line without its line break. Blank lines are included, so callers can number lines."""
     blocks = decoded_blocks(path, encoding, advice, only=only)
     return chain.from_iterable(block.removesuffix("\n").split("\n") for block in blocks)
 
@@ -106,7 +107,7 @@ def decoded_blocks(
                     "Break it into shorter lines."
                 )
             number += block.count("\n")
-            # Files that were joined hold byte order marks inside, and DOS ends one with Ctrl-Z.
+            # Concatenated files have byte order marks in the middle, and DOS files end in Ctrl-Z.
             block = _INNER_MARKS.sub("", block) if "\ufeff" in block else block
             yield block.removesuffix("\x1a")
 
@@ -132,7 +133,7 @@ def first_bytes(path: Path) -> bytes:
 
 
 def has_stray_nul(head: bytes) -> bool:
-    """Whether a file's first bytes hold a NUL that no byte order mark accounts for."""
+    """Whether a file's first bytes hold a NUL, although it is not marked as UTF-16 or UTF-32."""
     return b"\0" in head and _marked_encoding(head) in (None, "utf-8")
 
 
@@ -171,7 +172,8 @@ class _StoredFile(io.BufferedReader):
     Python's bz2 and lzma modules stop without an error at a damaged stream that follows a good one.
     """
 
-    name = ""  # Without a name, xopen goes by the content. A browser may have unpacked a `.gz`.
+    # Hiding the name makes xopen go by the content. A browser may unpack a `.gz` and keep its name.
+    name = ""
     may_have_more = False
 
     def read(self, size: int | None = -1) -> bytes:
@@ -181,6 +183,7 @@ class _StoredFile(io.BufferedReader):
 
 
 def as_file(chunks: Iterator[bytes]) -> io.BufferedReader:
+    """Wrap an iterator of bytes as a file, for a library that reads only from files."""
     return io.BufferedReader(_Chunks(chunks))
 
 

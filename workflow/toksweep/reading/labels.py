@@ -1,4 +1,4 @@
-"""The labels that come from files: `corpus.group: file` and `corpus.keep_together: line`."""
+"""Name groups after files (`corpus.group: file`), and check that parallel files line up."""
 
 import os
 import re
@@ -13,10 +13,10 @@ from toksweep.wording import listed
 
 
 def file_labels(files: Sequence[Path], main: Sequence[Path]) -> dict[Path, str]:
-    """Label `files`. A held-out one takes the label of the `main` file that it is named like.
+    """The name of each file's group. `main` lists the corpus's files that are not held out.
 
-    en.txt and de.txt give `en` and `de`, and so do en/train.txt and de/train.txt. Beside those,
-    en/dev.txt or dev.en.txt gives `en`.
+    en.txt and de.txt give `en` and `de`, and so do en/train.txt and de/train.txt. A held-out file
+    joins the group of the main file with a similar name: en/dev.txt or dev.en.txt joins `en`.
     """
     labels = _distinct_labels(main)
     others = [file for file in files if file not in labels]
@@ -25,6 +25,7 @@ def file_labels(files: Sequence[Path], main: Sequence[Path]) -> dict[Path, str]:
 
 
 def _distinct_labels(files: Sequence[Path]) -> dict[Path, str]:
+    """Label files by name or by folder, or by more of their paths if those do not differ."""
     if not files:
         return {}
     root = os.path.commonpath([file.parent for file in files])
@@ -46,16 +47,16 @@ def _distinct_labels(files: Sequence[Path]) -> dict[Path, str]:
 
 
 def _stem(file: Path) -> str:
-    """An unknown extension stays, since in train.en it is the language."""
+    """The name without a format's extension. Others are kept: in train.en it is a language."""
     name = uncompressed_name(file)
     return name.stem if has_known_suffix(file) else name.name
 
 
 def _label_alike(file: Path, labels: dict[Path, str]) -> str | None:
-    """The label of the main file that this one is named like, if there is just one.
+    """The label of the main file that best matches this file's name, or None if there is a tie.
 
-    A main file's path has words that not all of them share, such as `en`. This path must have
-    those.
+    Each main file's path has words that set it apart from the others, such as `en`. A main file
+    matches if this file's path has all of those words.
     """
     if not labels:
         return None
@@ -73,7 +74,7 @@ def _label_alike(file: Path, labels: dict[Path, str]) -> str | None:
 
 
 def check_alignment(log: ReadingLog) -> None:
-    """Check that files which are kept together by line can be laid side by side."""
+    """For `corpus.keep_together: line`, check that the files' lines can be paired by position."""
     for split in dict.fromkeys(length.split for length in log.lengths):
         _check_lengths([its for its in log.lengths if its.split == split and its.texts], log)
 

@@ -1,4 +1,4 @@
-"""Collect, while a corpus is being read, what the run should say about it."""
+"""Record how each file was read and what was left out, so that the run can tell the user."""
 
 from dataclasses import dataclass, field
 
@@ -17,16 +17,16 @@ class Length:
 
     file: str
     split: str
-    lines: int  # up to the last one with text: a blank line keeps the place of a missing one
+    lines: int  # up to the last line with text. Blank lines count, as missing translations.
     texts: int
 
 
 @dataclass
 class ReadingLog:
-    """Use a new log for each pass over the corpus, or its counts add up."""
+    """What happened in one pass over the corpus. A log that is used twice counts all twice."""
 
     first_sequence: str = ""
-    is_lowercased: bool = False  # whether a preprocess step will make the case of no account
+    is_lowercased: bool = False  # whether `preprocess` lowercases, so mixed case needs no warning
     passed_over: dict[str, int] = field(default_factory=dict)
     files_passed_over: list[str] = field(default_factory=list)
     files_not_text: list[str] = field(default_factory=list)
@@ -50,7 +50,7 @@ class ReadingLog:
         self.first_sequence = self.first_sequence or text[:_CHARACTERS_SHOWN]
 
     def took(self, file: str, way: str) -> None:
-        """`way` completes the sentence "Took FILE as ..."."""
+        """Record how a file was read. `way` completes the sentence "Took FILE as ..."."""
         self.files_by_way.setdefault(way, []).append(file)
 
     def warn(self, warning: str) -> None:

@@ -31,8 +31,8 @@ class Record(NamedTuple):
     source: str
     number: int
     group: str = ""
-    # Records with the same label share a split. It comes from corpus.keep_together or, without
-    # that, joins the texts of one row or conversation.
+    # Records with the same `together` go to the same split. The value comes from
+    # corpus.keep_together. Without that setting, the texts of one row or conversation share one.
     together: str = ""
     counted_in: str = "line"  # what `number` counts
 
@@ -75,14 +75,14 @@ def main_records(
 
 
 def read_files(files: Sequence[Path], corpus: Corpus) -> Iterator[Record]:
-    """Read these files as the settings of a corpus without sources say."""
+    """Read these files with the corpus's own settings, ignoring those in corpus.sources."""
     main = main_files(corpus) if corpus.group == "file" else []
     for span in _spans(files, main, "train", "", corpus):
         yield from _file_records(span, corpus, ReadingLog())
 
 
 def read_span(span: Span, config: Config, log: ReadingLog) -> Iterator[Record]:
-    """Records with no text are counted, not yielded. A label that is asked for is never empty."""
+    """The records of one file or slice. Records with no text are left out, and counted."""
     log.is_lowercased = "lowercase" in config.preprocess
     if config.corpus.generator and not span.file:
         return _generated(config.corpus.generator, config, log)
@@ -91,7 +91,7 @@ def read_span(span: Span, config: Config, log: ReadingLog) -> Iterator[Record]:
 
 
 def is_one_record(file: Path, corpus: Corpus) -> bool:
-    """A file of source code is one record, unless it is the whole corpus."""
+    """Whether to read this file whole. Source code is read so, unless it is the only file."""
     if not is_code(file) or file_format(file, corpus) != "text":
         return False
     return len(corpus.path) != 1 or not Path(corpus.path[0]).is_file()
@@ -163,7 +163,7 @@ def _items(span: Span, form: Format, corpus: Corpus, log: ReadingLog) -> Iterato
 
 
 def _code_items(span: Span, corpus: Corpus, log: ReadingLog) -> Iterable[Item]:
-    """Large repositories hold a few files that are not valid text, so those are left out."""
+    """Read a file of code, or skip it if it is not valid text, as a few in any repository are."""
     whole = replace(corpus, record=corpus.record or "file")
     try:
         return list(_items(span, FORMATS["text"], whole, log))
@@ -182,16 +182,16 @@ def _group(item: Item, place: str, column: str) -> str:
 
 
 def _together(item: Item, texts: list[str], group: str, corpus: Corpus, log: ReadingLog) -> str:
-    """The label that keeps a row's texts in one split, with any related rows.
+    """The value for `Record.together`, which keeps a row's texts and related rows in one split.
 
-    A row whose label is empty, such as a molecule with no scaffold, joins only the rows equal to
-    it.
+    A row with an empty label, such as a molecule with no scaffold, gets a hash of its texts. It
+    then stays together only with its own copies.
     """
     if not corpus.keep_together:
         if len(texts) == 1:
             return ""
-        # The group goes into the label, since rows of different groups that share a label are taken
-        # for translations.
+        # Hash the group too. Otherwise equal rows in two groups would get the same value, and be
+        # treated as translations of each other.
         texts = [group, *texts]
     elif label := _label(item.together):
         return label

@@ -43,7 +43,8 @@ FORMATS = {
 }
 _BY_SUFFIX = {suffix: name for name, form in FORMATS.items() for suffix in form.suffixes.split()}
 
-# Some of these are valid text, and for the others advice on encodings would mislead.
+# The first bytes of files that are not a corpus, and what to tell the user. Without this check,
+# some would be read as text, and the others would get misleading advice about encodings.
 _NOT_A_CORPUS = {
     rb"%PDF-": "a PDF. Export its text",
     rb"\{\\rtf1": "rich text. Save it as plain text",
@@ -76,14 +77,15 @@ def is_text(file: Path) -> bool:
 
 
 def refuse_documents(file: Path, corpus: Corpus) -> None:
-    """Stop at a file that only passes for text, unless the settings say what it is."""
+    """Refuse a PDF, an archive or other binary data, unless the settings say that it is text."""
     if corpus.encoding:
         return
     head = first_bytes(file)
     for signature, what in _NOT_A_CORPUS.items():
         if not corpus.format and re.match(signature, head):
             raise NotTextError(f"{file} is {what}. If it is text: --set corpus.format=text")
-    # Most alphabets in UTF-16 are also valid UTF-8, in which every other byte is a control.
+    # UTF-16 text in most alphabets decodes as UTF-8 with no error. It shows in the control
+    # characters, which make up half of its bytes.
     if has_stray_nul(head) and sum(byte < 32 for byte in head) > 0.4 * len(head):
         raise NotTextError(
             f"{file} is binary data, or UTF-16 with no byte order mark. If it is text, name its "

@@ -37,7 +37,7 @@ def read(path: Path, corpus: Corpus, log: ReadingLog, only: Span | None = None) 
     form, place, records = _records_of_slice(only, corpus) if only else _records(path, corpus)
     keys = _TextKeys(corpus)
     yield from items_of(_values(records, place, keys, corpus), place, log)
-    if not (only and only.start):  # The first slice speaks for the file.
+    if not (only and only.start):  # Of a sliced file, only the first slice is checked.
         keys.require_in_most()
     shown = " and ".join(excerpt(name, 40) for name in keys.names)
     log.took(path.name, f"{form}, key{'s' * (len(keys.names) > 1)} {shown}" if shown else form)
@@ -63,7 +63,11 @@ def _records_of_slice(span: Span, corpus: Corpus) -> tuple[str, str, Records]:
 
 
 def _records(path: Path, corpus: Corpus) -> tuple[str, str, Records]:
-    """The file's form, how an error names a record's place, and the numbered records."""
+    """Decide whether the file is JSON Lines or one document, and parse it.
+
+    Return a description of the file, the words that precede a record's number in an error, and the
+    numbered records.
+    """
     lines = enumerate(map(str.strip, decoded_lines(path, corpus.encoding)), 1)
     filled = ((number, line) for number, line in lines if line)
     is_json, by_line = suffix_of(path) == ".json", f"{path}, line"
@@ -108,7 +112,10 @@ def _values(records: Records, place: str, keys: "_TextKeys", corpus: Corpus) -> 
 
 
 class _TextKeys:
-    """The keys that hold the text. Records may lack one only if the user has named it."""
+    """Takes the text from each record, by the keys in corpus.column or else by its only key.
+
+    A record may lack a key only if the user has named that key.
+    """
 
     def __init__(self, corpus: Corpus) -> None:
         self._corpus = corpus
@@ -126,7 +133,7 @@ class _TextKeys:
         return [self._value(record, place, name) for name in self.names]
 
     def require_in_most(self) -> None:
-        """If half of the records lack a key, it is more likely the wrong one."""
+        """Refuse a key that half of the records lack, since the user probably meant another."""
         for name, lacking in self._lacking.items():
             if 2 * lacking >= self._records:
                 raise self._errors[name]
@@ -212,7 +219,7 @@ def _holds_records(values: list[Any]) -> bool:
 
 
 def _is_conversation(values: list[Any], corpus: Corpus) -> bool:
-    """Messages are one record, unless the settings name a key of theirs."""
+    """Whether a list is one conversation. If corpus.column names a message's key, it is a table."""
     if not values or not is_message(values[0]) or not all(isinstance(v, dict) for v in values):
         return False
     return not any(same_name(key, column) for key in values[0] for column in corpus.columns)

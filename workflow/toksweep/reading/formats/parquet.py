@@ -63,7 +63,7 @@ def _rows(
     def cells(batch: Any, n: int | None) -> Any:
         if n is None:
             return repeat(None)
-        # A batch holds every column of a name, in the file's order.
+        # Columns may share a name. The batch then holds all of them, in the file's order.
         same_name = batch.schema.get_all_field_indices(names[n])
         return batch.column(same_name[names[:n].count(names[n])]).to_pylist()
 

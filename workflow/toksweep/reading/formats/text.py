@@ -13,7 +13,8 @@ from toksweep.reading.decoding import decoded_blocks, decoded_lines, has_plain_l
 from toksweep.reading.log import ReadingLog
 from toksweep.reading.spans import Span
 
-# A file may be named .txt whatever it holds. Text can start like this too, so the user must say.
+# How other formats start. A .txt file that matches may be in that format or may be ordinary text,
+# so the user is asked to say which.
 _LOOKS_LIKE = {
     "fasta": re.compile(r">.*\n([A-Z*-]{10,}|[ACGTUNacgtun]{10,})\n"),
     "fastq": re.compile(r"@.*\n[A-Za-z]+\n\+"),
