@@ -1,10 +1,17 @@
 """What a record of plain text is: a line, a paragraph or, for source code, the whole file."""
 
+import os
+from unittest import mock
+
 import pytest
 
 from saved_files import exactly, records_and_reading, save
 from toksweep.config import limits
+from toksweep.corpus.prepare import prepare
 from toksweep.errors import InputError
+from toksweep.pipeline.dependencies import settings_digest
+from toksweep.pipeline.start import make_request
+from toksweep.store.corpus import SPLITS
 
 CODE = "def f():\n\tif x:  \n\t\treturn  1\n\n\nf()\n"
 MODULES = {f"pkg/m{n:02}.py": f"# {n}\n{CODE}" for n in range(43)}
@@ -99,3 +106,28 @@ def test_a_folder_of_data_files_and_code_is_refused_with_the_choice(tmp_path):
     with pytest.raises(InputError, match=r"--corpus '.*/\*\*/\*\.csv' '.*/\*\*/\*\.py'"):
         texts(tmp_path)
     assert texts(tmp_path, column="text") == ["A B"] * 9000
+
+
+def test_many_small_files_are_listed_twice_and_split_like_one_file(tmp_path):
+    lines = [f"A:{n % 17} B:{n % 19}\n" for n in range(300)]
+    save(tmp_path, {f"many/{n:03}.txt": line for n, line in enumerate(lines)})
+    save(tmp_path, {"one.txt": "".join(lines)})
+
+    def requested(corpus, out="out"):
+        return make_request([], [str(tmp_path / corpus)], {}, tmp_path / out)
+
+    with mock.patch("os.scandir", wraps=os.scandir) as scandir:
+        many, one = requested("many"), requested("one.txt")
+        for request in (many, one):
+            prepare(request.config, request.layout.corpus, request.listing)
+    assert scandir.call_args_list.count(mock.call(tmp_path / "many")) == 2
+    for split in SPLITS:
+        ours, theirs = (request.layout.corpus.marked_file(split) for request in (many, one))
+        assert ours.read_bytes() == theirs.read_bytes()
+    # Snakemake is shown only the first files, so the params must change with the last one.
+    assert settings_digest(requested("many", "again"), "prepare") == settings_digest(
+        many, "prepare"
+    )
+    save(tmp_path, {"many/299.txt": "C:1 D:2\n"})
+    edited = requested("many", "again")
+    assert settings_digest(edited, "prepare") != settings_digest(many, "prepare")

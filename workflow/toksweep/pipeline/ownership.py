@@ -30,7 +30,7 @@ def require_own_folder(layout: Layout) -> None:
 def require_inputs_elsewhere(request: Request, config_files: Sequence[Path]) -> None:
     # A corpus may have many thousands of files, and strings compare far faster than Paths.
     written = tuple(f"{(request.layout.folder / name).resolve()}{os.sep}" for name in OWN_NAMES)
-    for file in (*request.corpus_files, *request.baseline_files, *config_files):
+    for file in (*request.corpus_files, *request.baseline_files, *map(str, config_files)):
         if f"{os.path.realpath(file)}{os.sep}".startswith(written):
             raise InputError(
                 f"{file} is an input, and this sweep would overwrite it. "

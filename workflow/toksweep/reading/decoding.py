@@ -1,4 +1,4 @@
-"""Turn a file into lines: decompress it, and decode it by its byte order mark or corpus.encoding."""
+"""Turn a file into lines: decompress it, and decode it as its BOM or corpus.encoding says."""
 
 import codecs
 import io
