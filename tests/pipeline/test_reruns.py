@@ -1,6 +1,7 @@
 """A job runs again when anything that it depends on changes, and not otherwise."""
 
 import os
+import re
 import shutil
 from dataclasses import is_dataclass
 
@@ -292,9 +293,10 @@ def test_the_last_rules_depend_on_every_setting_but_the_tracking_uri(tmp_path, r
     assert same == {"tracking.uri"}
 
 
-@pytest.mark.parametrize("sizes", ["auto", [500]])
-def test_the_time_left_says_if_a_size_search_follows(tmp_path, corpus, sizes):
-    said = swept(tmp_path, **ONE | {"sweep.vocab_sizes": sizes}).stderr
-    assert (
-        ("left before the size search" in said) == ("Searching sizes" in said) == (sizes == "auto")
-    )
+def test_the_time_left_includes_the_size_search(tmp_path, corpus, monkeypatch):
+    monkeypatch.setattr("toksweep.pipeline.time_left.expected_seconds", lambda *_: 600)
+    fixed = swept(tmp_path, **ONE | {"sweep.vocab_sizes": [500]}).stderr
+    assert "Training... about 10 min left" in fixed
+    searching = swept(tmp_path, "--cores", "1", **ONE | {"sweep.vocab_sizes": "auto"}).stderr
+    assert "Training... about 20 min left" in searching
+    assert re.search(r"Searching sizes\.\.\. about \d+ (s|min) left", searching)

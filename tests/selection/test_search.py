@@ -2,6 +2,7 @@
 
 import json
 import math
+import random
 from dataclasses import replace
 
 import pytest
@@ -137,7 +138,7 @@ def test_quick_says_what_it_dropped_and_reproduces(tmp_path, untracked):
     def said(*arguments):
         return command(arguments[0], run.folder, *arguments[1:], cwd=tmp_path).stdout
 
-    dropped = f"--quick dropped {len(reasons)} of the variants"
+    dropped = f"dropped {len(reasons)} of the variants"
     assert dropped in said("show", "A:1")
     assert dropped in said("best", "--json", "--objective", "fertility")
     assert "might win" not in said("best")
@@ -191,6 +192,32 @@ def test_quick_spares_the_largest_size_unless_it_may_be_needed(tmp_path, corpus,
     config, layout = prepared(tmp_path, corpus, **settings, **{"sweep.quick": True})
     planned = screened(make_plan(config, layout.corpus), config, layout).variants
     assert len({name.rpartition("-")[2] for name in planned}) == sizes
+
+
+@pytest.mark.parametrize(
+    ("settings", "is_screened"),
+    [
+        ({}, True),
+        ({"sweep.vocab_sizes": "grid"}, False),
+        ({"sweep.strategies": ["bytelevel", "delimiter"]}, False),
+    ],
+)
+def test_a_default_sweep_of_much_text_drops_what_plainly_loses(
+    tmp_path, monkeypatch, settings, is_screened
+):
+    # The words are independent, so a token that crosses a space can only add noise.
+    rng = random.Random(0)
+    words = ["".join(rng.choices("abcdefgh", k=rng.randint(3, 8))) for _ in range(300)]
+    lines = [" ".join(rng.choices(words, k=10)) for _ in range(2000)]
+    monkeypatch.setattr(screening, "_SAMPLE_BYTES", 40_000)
+    monkeypatch.setattr(screening, "_MUCH_TEXT_BYTES", 80_000)
+    settings |= {"units.kind": "text", "sweep.algorithms": ["bpe"]}
+    config, layout = prepared(tmp_path, write_corpus(tmp_path / "c.txt", lines), **settings)
+    plan = screened(make_plan(config, layout.corpus), config, layout)
+    assert bool(plan.dropped) == is_screened
+    if is_screened:
+        assert "worse than" in plan.dropped["delimiter-bpe-tokenizers-16384"]
+        assert {name.rpartition("-")[2] for name in plan.variants} == {"16384"}
 
 
 def test_screening_preprocesses_cut_records_once(tmp_path, monkeypatch):

@@ -17,11 +17,14 @@ def planned_sizes(wildcards):
     return sizes_of(Family.named(wildcards.family), the_plan())
 
 
+def contenders():
+    return outcome(checkpoints.contenders, Contenders).families
+
+
 def searches(_):
     if sweep.config.sweep.vocab_sizes != "auto":
         return []
-    contenders = outcome(checkpoints.contenders, Contenders)
-    return ["contenders.json", *expand("searches/{family}.json", family=contenders.families)]
+    return ["contenders.json", *expand("searches/{family}.json", family=contenders())]
 
 
 def language_models(_):

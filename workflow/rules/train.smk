@@ -50,6 +50,7 @@ rule search:
     params:
         settings=settings_digest(sweep, "search"),
         code=code_digest(sweep, "search"),
+    threads: lambda wildcards: resources.threads(sweep, workflow.cores, len(contenders()))
     priority: lambda wildcards: resources.priority(wildcards.family, sweep)
     resources:
         mem_mb=resources.training_mb(sweep),

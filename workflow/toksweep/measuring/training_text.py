@@ -16,6 +16,8 @@ from toksweep.processes import may_use_threads
 from toksweep.store.corpus import Line
 from toksweep.units import Language
 
+_BATCHES_FOR_RATES_OF_TEXT = 4  # That is about 2 MB.
+
 
 @dataclass(frozen=True)
 class Fitted:
@@ -39,8 +41,11 @@ class Fitted:
 class TrainingText:
     """The text that the n-gram model is fitted on. It is held in memory."""
 
-    def __init__(self, sample: Iterable[Line], language: Language, known: Set[str]) -> None:
-        self._language = language
+    def __init__(
+        self, sample: Iterable[Line], language: Language, known: Set[str], *, is_text: bool = False
+    ) -> None:
+        """`is_text` says that this is prose or code, and has no closed set of units."""
+        self._language, self._is_text = language, is_text
         repeats = _repeats(sample)
         self._batches = list(batches_of(repeats, language, known))
         self._repeats = [np.array([repeats[n] for n in b.lines], float) for b in self._batches]
@@ -88,7 +93,10 @@ class TrainingText:
 
     def _figures(self, encoder: Encoder, encoded: list[Encoded]) -> dict[str, float]:
         sums: dict[str, float] = {}
-        for batch, tokens, repeats in zip(self._batches, encoded, self._repeats, strict=True):
+        batches = list(zip(self._batches, encoded, self._repeats, strict=True))
+        # One cut of a rare unit rules a variant out, so a closed set needs every line looked at.
+        step = max(len(batches) // _BATCHES_FOR_RATES_OF_TEXT, 1) if self._is_text else 1
+        for batch, tokens, repeats in batches[::step]:
             segmented = Segmented(encoder.for_line(batch.lines[0], batch.language), batch, tokens)
             for name, counts in segmented.cut_counts().items():
                 sums[name] = sums.get(name, 0.0) + float(counts @ repeats)

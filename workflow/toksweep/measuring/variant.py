@@ -124,7 +124,8 @@ class _Texts:
     @cached_property
     def training(self) -> TrainingText:
         fitted = self._given(self.corpus.model_lines())
-        return TrainingText(fitted, self.config.language, self._known)
+        is_text = self.config.units.kind == "text"
+        return TrainingText(fitted, self.config.language, self._known, is_text=is_text)
 
     @cached_property
     def held_out(self) -> HeldOut:

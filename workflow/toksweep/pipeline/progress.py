@@ -13,11 +13,12 @@ from rich.text import Text
 from toksweep.pipeline.bytes_read import BytesRead
 from toksweep.pipeline.engine import Event, Options
 from toksweep.pipeline.request import Request
-from toksweep.pipeline.resources import FIXED_SECONDS, available_cores, expected_seconds
+from toksweep.pipeline.resources import available_cores
+from toksweep.pipeline.time_left import TimeLeft
 from toksweep.selection.screening import could_be_quicker
 from toksweep.store.files import read_record
 from toksweep.store.jobs import Plan
-from toksweep.training.plan import families_of, overview
+from toksweep.training.plan import overview
 
 # The rules that come after reading, and that take long enough to be named.
 _STAGES = {
@@ -39,14 +40,12 @@ class SweepProgress(AbstractContextManager["SweepProgress"]):
     def __init__(self, request: Request, options: Options) -> None:
         self._request, self._cores = request, options.cores or available_cores()
         self._stage = ""
-        self._expected: dict[str, float] | None = None  # seconds, for each training job
-        self._running: dict[int, tuple[str, float]] = {}  # each job's family, and its start
+        self._time_left: TimeLeft | None = None  # It needs the plan.
         self._said: set[str] = set()
-        self._spent = self._foreseen = 0.0  # by the families that are done
         console = Console(stderr=True)
         self._bar = Progress(
             *(TextColumn("{task.description}"), BarColumn(), TimeElapsedColumn()),
-            _TimeLeft(self),
+            _TimeLeftColumn(self),
             console=console,
             transient=True,
             disable=options.verbose or not console.is_terminal,
@@ -69,14 +68,10 @@ class SweepProgress(AbstractContextManager["SweepProgress"]):
     def follow(self, event: Event) -> None:
         if event.kind == "started":
             self._enter(_STAGES.get(event.rule, self._stage))
-            if event.rule == "train":
-                self._running[event.job] = event.name, time.monotonic()
-        elif event.kind == "finished" and event.job in self._running:
-            name, started = self._running.pop(event.job)
-            self._spent += time.monotonic() - started
-            self._foreseen += (self._expected or {}).pop(name, 0)
         elif event.kind == "progress" and self._stage:
             self._bar.update(self._task, completed=event.done, total=event.total)
+        if self._time_left:
+            self._time_left.follow(event)
 
     @contextmanager
     def paused(self) -> Iterator[None]:
@@ -88,28 +83,15 @@ class SweepProgress(AbstractContextManager["SweepProgress"]):
 
     def announce(self) -> None:
         """Say once what was read and what is planned."""
-        if self._expected is None:
+        if self._time_left is None:
             layout = self._request.layout
             plan = read_record(layout.plan, Plan)
-            names = [family.name for family in families_of(plan)]
-            self._expected = {name: expected_seconds(name, self._request) for name in names}
+            self._time_left = TimeLeft(self._request, plan, self._cores)
             self._say(*overview(plan, layout.corpus.summary, self._request.notice))
 
     def time_left(self) -> str:
-        """Expected times, corrected by how long the finished families really took."""
-        if self._stage != _STAGES["train"]:
-            return ""
-        seconds = self._seconds_left()
-        rounded = f"{seconds / 60:.0f} min" if seconds > 90 else f"{5 * round(seconds / 5)} s"
-        # Which families go on, and how far, is not known before the grid is done.
-        will_search = self._request.config.sweep.vocab_sizes == "auto"
-        return f"about {rounded} left{' before the size search' * will_search}"
-
-    def _seconds_left(self) -> float:
-        pace = (self._spent + 10) / (self._foreseen + 10)  # One short job says little.
-        under_way = sum(time.monotonic() - started for _, started in [*self._running.values()])
-        work = pace * sum([*(self._expected or {}).values()]) - under_way
-        return max(work, 0) / self._cores + FIXED_SECONDS
+        is_training = self._stage in (_STAGES["train"], _STAGES["search"])
+        return str(self._time_left) if is_training else ""
 
     def _follow_reading(self, says_so_at_once: bool) -> None:
         """Snakemake tells only of whole jobs, so poll the bytes that they have read."""
@@ -145,8 +127,8 @@ class SweepProgress(AbstractContextManager["SweepProgress"]):
             self.announce()
         self._stage = stage
         self._bar.update(self._task, description=stage)
-        is_long = stage == _STAGES["train"] and self._seconds_left() > _LONG_SECONDS
-        if is_long and could_be_quicker(self._request.config):
+        is_long = self._time_left and self._time_left.seconds > _LONG_SECONDS
+        if is_long and stage == _STAGES["train"] and could_be_quicker(self._request.config):
             self._say(
                 f"This is a long sweep, with {self.time_left()}. For just the winner: --quick"
             )
@@ -159,7 +141,7 @@ class SweepProgress(AbstractContextManager["SweepProgress"]):
         self._said.update(lines)
 
 
-class _TimeLeft(ProgressColumn):
+class _TimeLeftColumn(ProgressColumn):
     def __init__(self, progress: SweepProgress) -> None:
         super().__init__()
         self._progress = progress

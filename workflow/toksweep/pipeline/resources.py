@@ -8,8 +8,8 @@ from toksweep.reading.parts import expected_text
 from toksweep.training.names import Family
 from toksweep.training.plan import training_cost
 
-FIXED_SECONDS = 5  # for all that follows the grid
-_MEASURING_SECONDS = 1.5  # for each MB
+_FIXED_SECONDS = 5  # for the report and MLflow
+_MEASURING_SECONDS = 1  # for each MB
 _MOST_THREADS = 4  # About half of a job is Python, so more would mostly wait.
 
 # Requests for each MB of text, with a wide margin over the slowest and largest trainer.
@@ -28,8 +28,14 @@ def expected_seconds(name: str, request: Request) -> float:
     symbols = corpus.summary.model_units if family.strategy == "atomic" else size
     # Each distinct word is visited only once.
     share = 0.2 if family.strategy == "whitespace" and corpus.summary.has_spaces else 1
-    work = share * (training_cost(family) * symbols + _MEASURING_SECONDS * size) / 1e6
+    work = (share * training_cost(family) * symbols + _MEASURING_SECONDS * size) / 1e6
     return min(1, request.config.training.sample_mb * 1e6 / size) * work
+
+
+def seconds_after_training(request: Request) -> float:
+    """The export measures the winner once more, on the test split."""
+    megabytes = request.layout.corpus.raw_file("train").stat().st_size / 1e6
+    return _FIXED_SECONDS + _MEASURING_SECONDS * min(megabytes, MODEL_SAMPLE_MB) / 2
 
 
 def priority(family: str, request: Request) -> int:

@@ -1,6 +1,8 @@
 """Leave out of the plan the variants that are unlikely to win, and record why.
 
-This is all that `--quick` does. The later steps run as they do in any sweep.
+Each family is tried on a small sample of the training text. A default sweep of much prose or code
+then drops the families that plainly lose, and `--quick` drops more, on any corpus. This is all that
+`--quick` does: the later steps run as they do in any sweep.
 """
 
 import json
@@ -8,39 +10,55 @@ import tempfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import islice
 from pathlib import Path
 from typing import Self
 
+from toksweep.config.choices import TEXT_STRATEGIES
 from toksweep.config.schema import Bounds, Config, Corpus
 from toksweep.corpus.prepare import prepare
 from toksweep.measuring.family import train_family
 from toksweep.processes import in_parallel
-from toksweep.selection.choose import choose, ranked, without_model
+from toksweep.selection.choose import choose, is_within, ranked, score, without_model
 from toksweep.selection.leaderboard import gather
-from toksweep.selection.search import MARGIN, at_any_size, is_within, search_family
+from toksweep.selection.prediction import scale_of, with_predictions
+from toksweep.selection.search import at_any_size, search_family, search_margin
 from toksweep.store.files import write_record, write_text
 from toksweep.store.jobs import Plan
 from toksweep.store.layout import Layout
 from toksweep.store.leaderboard import Row
 from toksweep.training.names import Family, Variant
-from toksweep.training.plan import families_of, make_plan, sizes_of, training_cost
+from toksweep.training.plan import families_of, make_plan, training_cost
 from toksweep.training.sizes import is_size_free
 
-_SAMPLE_BYTES = 100_000
+_QUICK_SAMPLE_BYTES, _SAMPLE_BYTES = 100_000, 400_000
 _FEWEST_LINES = 200
+# On less text than this, training every family takes little longer than screening them.
+_MUCH_TEXT_BYTES = 5 * _SAMPLE_BYTES
+_FIRST_SIZE_FOR_MUCH_TEXT = 16_384
+# On prose and code, a family that trails by more than this share on the sample plainly loses.
+_PLAIN_LOSS_ON_TEXT = 0.03
 
 
 def screened(plan: Plan, config: Config, layout: Layout, processes: int = 1) -> Plan:
-    if not config.sweep.quick or config.extend.base:
+    if not is_screened(config, layout):
         return plan
     losing = _losing_families(plan, config, layout, processes)
-    dropped = _largest_sizes(plan, config) | {
+    dropped = _unlikely_sizes(plan, config, layout) | {
         name: reason for name in plan.variants if (reason := losing.get(Variant.named(name).family))
     }
     kept = [name for name in plan.variants if name not in dropped]
-    note = f"--quick keeps {len(kept)} of the grid's {len(plan.variants)} variants."
-    return Plan(kept, plan.baselines, [*plan.notes, note], dropped)
+    note = (
+        f"Training {len(kept)} of the grid's {len(plan.variants)} variants. The others are "
+        "unlikely to win, and the leaderboard says why."
+    )
+    return Plan(kept, plan.baselines, [*plan.notes, note] if dropped else plan.notes, dropped)
+
+
+def is_screened(config: Config, layout: Layout) -> bool:
+    """Without `--quick`, whatever strategies and sizes the user lists are all trained."""
+    is_default_grid = config.sweep.strategies == TEXT_STRATEGIES and is_size_free(config)
+    is_wanted = config.sweep.quick or (is_default_grid and _is_much_text(config, layout))
+    return is_wanted and not config.extend.base
 
 
 def could_be_quicker(config: Config) -> bool:
@@ -48,22 +66,36 @@ def could_be_quicker(config: Config) -> bool:
     return not config.sweep.quick and not config.extend.base
 
 
-def _largest_sizes(plan: Plan, config: Config) -> dict[str, str]:
-    """Atomic is seldom best at the largest size. The search gets there if the size below leads."""
-    if "atomic" not in config.sweep.strategies or not is_size_free(config):
+def _is_much_text(config: Config, layout: Layout) -> bool:
+    size = layout.corpus.raw_file("train").stat().st_size
+    return config.units.kind == "text" and size >= _MUCH_TEXT_BYTES
+
+
+def _unlikely_sizes(plan: Plan, config: Config, layout: Layout) -> dict[str, str]:
+    """Sizes of the grid that are left to the size search, which tries them if they may win."""
+    if not is_size_free(config):
         return {}
-    return {
-        family.variant(sizes_of(family, plan)[0]).name: "the largest size seldom wins"
-        for family in families_of(plan)
-        if family.has_sizes
-    }
+    variants = [
+        variant for variant in map(Variant.named, plan.variants) if variant.family.has_sizes
+    ]
+    sizes = sorted({variant.size for variant in variants})
+    if _is_much_text(config, layout):
+        first = next((size for size in sizes if size >= _FIRST_SIZE_FOR_MUCH_TEXT), None)
+        reason = f"on this much text, the search for a size starts at {first}"
+        return {variant.name: reason for variant in variants if first and variant.size != first}
+    if "atomic" in config.sweep.strategies:
+        return {v.name: "the largest size seldom wins" for v in variants if v.size == sizes[-1]}
+    return {}
 
 
 def _losing_families(
     plan: Plan, config: Config, layout: Layout, processes: int
 ) -> dict[Family, str]:
     families = [family for family in families_of(plan) if family.has_sizes]
-    cheapest = {family: _in_the_cheapest_library(family, families) for family in families}
+    cheapest = {
+        family: _in_the_cheapest_library(family, families) if config.sweep.quick else family
+        for family in families
+    }
     out = _out_on_a_sample([f for f in families if cheapest[f] == f], config, layout, processes)
     reasons = {}
     for family, twin in cheapest.items():
@@ -84,16 +116,20 @@ def _out_on_a_sample(
     families: list[Family], config: Config, layout: Layout, processes: int
 ) -> dict[Family, str]:
     corpus = layout.corpus
-    lines = corpus.summary.split_lines["train"]
-    stride = min(corpus.raw_file("train").stat().st_size // _SAMPLE_BYTES, lines // _FEWEST_LINES)
+    lines = list(corpus.model_lines())  # They hold the sources in the user's proportions.
+    wanted = _QUICK_SAMPLE_BYTES if config.sweep.quick else _SAMPLE_BYTES
+    size = sum(len(line.text.encode()) + 1 for line in lines)
+    stride = min(size // wanted, len(lines) // _FEWEST_LINES)
     rivals = {replace(family, balance=None) for family in families}
     if stride < 2 or len(rivals) < 2:
         return {}  # The trial would cost as much as it saves.
-    taken = islice(corpus.lines("train"), 0, None, stride)
+    taken, scale = lines[::stride], scale_of(config, corpus.summary)
     with tempfile.TemporaryDirectory(prefix="toksweep-") as folder:
         texts = (config.language.unmark(line.marked) for line in taken)
         trial = _Trial.prepared(texts, rivals, config, Path(folder), processes)
-        reasons = dict(_reasons_to_drop(trial.at_one_size(rivals), config))
+        # Compute counts for as much as it will in the sweep itself.
+        rows = with_predictions(trial.at_one_size(rivals), config, scale)
+        reasons = dict(_reasons_to_drop(rows, config))
         # Past its best size BPE falls behind Unigram, which says little about the best of each.
         atomic = [family for family in rivals - reasons.keys() if family.strategy == "atomic"]
         if len(atomic) > 1 and is_size_free(config):
@@ -108,6 +144,7 @@ def _reasons_to_drop(rows: Sequence[Row], config: Config) -> Iterator[tuple[Fami
     # Where cuts are allowed, a family that spans no units might still win at a smaller size.
     forbids_cuts = select.require.get("known_split_rate") == Bounds(max=0)
     has_atomic = any(row.strategy == "atomic" for row in ranking.qualified)
+    margin = search_margin(config) if config.sweep.quick else _PLAIN_LOSS_ON_TEXT
     kept: dict[Family, Row] = {}
     by_cost = sorted(ranking.candidates, key=lambda row: training_cost(_family(row)))
     for row in by_cost if ranking.qualified else ():
@@ -123,11 +160,12 @@ def _reasons_to_drop(rows: Sequence[Row], config: Config) -> Iterator[tuple[Fami
             yield family, ranking.objection(row)
         elif not is_size_free(config):
             continue  # It may still win if its rivals cannot have the size that suits them.
-        elif may_go and not is_within(MARGIN, row, best, objective):
-            yield family, f"{objective} is {row[objective]:.3g}, against {best[objective]:.3g}"
+        elif may_go and not is_within(margin, row, best, objective):
+            gap = abs(score(row, objective) / (score(best, objective) or 1) - 1)
+            yield family, f"it scores {gap:.1%} worse than {_family(best).name}"
         elif may_go and forbids_cuts and has_atomic and not row["training_span_rate"]:
             yield family, "it gives one token for each unit, as atomic does at its smallest size"
-        elif as_good:
+        elif as_good and config.sweep.quick:
             yield family, f"it is no better than {as_good[0]}, which trains sooner"
         elif row in ranking.qualified:
             kept[family] = row

@@ -16,9 +16,13 @@ from toksweep.store.leaderboard import Row
 from toksweep.store.variant import VariantResult
 from toksweep.training.names import Family, Variant
 
-# A family that trails by more than this share seldom catches up at another size.
-MARGIN = 0.10
-_NARROW_MARGIN = 0.03  # For text, whose bits change little with the size.
+
+def search_margin(config: Config) -> float:
+    """A family that trails by more than this share seldom catches up at another size.
+
+    On prose and code, the gap between two families is much the same at every size.
+    """
+    return 0.01 if config.units.kind == "text" else 0.10
 
 
 def contenders(rows: Sequence[Row], config: Config) -> list[Family]:
@@ -27,8 +31,7 @@ def contenders(rows: Sequence[Row], config: Config) -> list[Family]:
     Atomic BPE is always among them: it trains quickly, and its smallest size shows what merging
     gains.
     """
-    select = config.select
-    margin = _NARROW_MARGIN if config.units.kind == "text" else MARGIN
+    select, margin = config.select, search_margin(config)
     ranking = choose(rows, at_any_size(select))
     leaders = ranking.qualified or ranking.candidates
     close = [row for row in leaders if is_within(margin, row, leaders[0], ranking.select.objective)]

@@ -136,4 +136,6 @@ def training_cost(family: Family) -> float:
     """Roughly the seconds that a family's grid takes, for each million symbols that it sees."""
     if family.algorithm == "unigram":
         return 18 if family.library == "tokenizers" else 9
+    if family.strategy == "superword":  # Each of its sizes has to encode the text again.
+        return 3
     return 1 if family.library == "tokenizers" else 1.5

@@ -80,7 +80,7 @@ def about_untrained_sizes(rows: Sequence[Row], config: Config, layout: Layout) -
 def about_new_criteria(rows: Sequence[Row]) -> Iterator[str]:
     if dropped := sum(row.status == "dropped" for row in rows):
         yield (
-            f"--quick dropped {dropped} of the variants by the sweep's own criteria, and one of "
+            f"the sweep dropped {dropped} of the variants by its own criteria, and one of "
             "them might win by these. To be sure, give these settings to toksweep run."
         )
 
