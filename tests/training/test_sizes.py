@@ -134,7 +134,8 @@ def test_auto_sizes():
 def test_auto_sizes_follow_the_strategies_in_the_grid(tmp_path, strategy, sizes):
     # Atomic needs about 260 + 1,600 entries, and whitespace 260 + 12.
     corpus = write_corpus(tmp_path / "c.txt", [f"a {n}" for n in range(2000)])
-    config, layout = prepared(tmp_path, corpus, **{"sweep.strategies": [strategy]})
+    settings = {"sweep.strategies": [strategy], "units.kind": "delimited"}
+    config, layout = prepared(tmp_path, corpus, **settings)
     planned = make_plan(config, layout.corpus).variants
     assert sorted({Variant.named(name).size for name in planned}) == sizes
 
