@@ -1,21 +1,26 @@
 """`toksweep adapt`, on tiny models with random weights."""
 
 import json
+import re
+import shlex
 import sys
+import warnings
 from importlib.util import find_spec
+from pathlib import Path
 
 import pytest
 from tokenizers import Tokenizer
 
 import toksweep
 from bases import base_folder, english, sample, small_base
-from driving import command, require
+from driving import ONE, ROOT, command, motif_lines, require, swept, write_corpus
 from toksweep import InputError
 
 pytestmark = pytest.mark.xdist_group("adapting")
 
 CORPUS = ["The quick brown fox jumps over a lazy dog.", "people read these words"]
 HINDI = sample("hindi.txt")
+INSTRUCT = "HuggingFaceTB/SmolLM2-135M-Instruct"
 SHAPE = {"hidden_size": 8, "intermediate_size": 8, "num_hidden_layers": 1, "num_attention_heads": 2}
 SEQ2SEQ = {"d_model": 8, "encoder_layers": 1, "decoder_layers": 1, "decoder_attention_heads": 2}
 # The class of each model, the kind of its tokenizer, and its config.
@@ -24,6 +29,7 @@ MODELS = {
     "untied": ("LlamaForCausalLM", "llama2", SHAPE | {"tie_word_embeddings": False}),
     "biased": ("PhiForCausalLM", "gpt2", SHAPE),
     "bert": ("BertForMaskedLM", "bert", SHAPE),
+    "qwen": ("Qwen2ForCausalLM", "qwen", SHAPE | {"num_key_value_heads": 2}),
     "xlmr": ("XLMRobertaForMaskedLM", "xlmr", SHAPE | {"max_position_embeddings": 400}),
     "bart": ("BartForConditionalGeneration", "gpt2", SEQ2SEQ | {"encoder_attention_heads": 2}),
 }
@@ -40,7 +46,7 @@ def libraries():
 def saved_model(folder, name, *, spare_rows=0, dtype=None, shard="1GB", **settings):
     class_name, kind, shape = MODELS[name]
     roles = {"bos_token": "<s>", "eos_token": "</s>", "pad_token": "<|user|>"}
-    base_folder(folder, kind, tokenizer_class="PreTrainedTokenizerFast", **roles)
+    base_folder(folder, kind, tokenizer_class="PreTrainedTokenizerFast", unk_token=None, **roles)
     base, model_class = small_base(kind), getattr(transformers, class_name)
     ids = {f"{role}_id": base.token_to_id(token) for role, token in roles.items()}
     if name == "bart":
@@ -200,6 +206,61 @@ def test_what_the_model_would_miss_gets_a_warning(tmp_path):
     said = " ".join(str(warning.message) for warning in caught)
     assert "no token for the model's bos_token_id, eos_token_id" in said
     assert "trained with <s> around each text" in said
+
+
+def test_a_tokenizer_that_transformers_would_rebuild_gets_a_warning(tmp_path):
+    source = saved_model(tmp_path / "model", "qwen")
+    with warnings.catch_warnings(action="error", category=UserWarning):
+        toksweep.adapt(source, toksweep.extend(source, HINDI, 20), tmp_path / "as-it-was")
+    widened = toksweep.extend(source, HINDI, 20, widen=True)
+    with pytest.warns(UserWarning, match="PreTrainedTokenizerFast.from_pretrained"):
+        out = toksweep.adapt(source, widened, tmp_path / "widened")
+    tokenizer = transformers.PreTrainedTokenizerFast.from_pretrained(out)
+    assert tokenizer(HINDI[0]).input_ids == widened.encode(HINDI[0]).ids
+
+
+@pytest.mark.parametrize("byte_fallback", [True, False])
+def test_the_winner_of_a_sweep_keeps_its_file_and_its_units_find_their_rows(
+    tmp_path, byte_fallback
+):
+    write_corpus(tmp_path / "corpus.txt")
+    best = (
+        swept(tmp_path, **ONE, byte_fallback=byte_fallback, **{"model.task": "causal"}).folder
+        / "best"
+    )
+    source = saved_model(tmp_path / "model", "tied")
+    out = toksweep.adapt(source, best, tmp_path / "out")
+    assert (out / "tokenizer.json").read_bytes() == (best / "tokenizer.json").read_bytes()
+    (old, old_tokenizer), (new, tokenizer) = loaded(source), loaded(out)
+    before, after = (model.get_input_embeddings().weight for model in (old, new))
+    unit = motif_lines()[0].split()[0]
+    (new_id,) = tokenizer(unit, add_special_tokens=False).input_ids
+    torch.testing.assert_close(after[new_id], before[old_tokenizer(f" {unit}").input_ids].mean(0))
+
+
+def test_the_examples_of_the_manual(tmp_path, monkeypatch):
+    # Folders with these names stand in for the hub's models, so the sizes are smaller too.
+    for name, kind in {"FacebookAI/xlm-roberta-base": "xlmr", INSTRUCT: "tied"}.items():
+        (tmp_path / name).parent.mkdir()
+        saved_model(tmp_path / name, kind)
+    for name, lines in {"finnish": CORPUS, "english": english(30), "sinhala": HINDI}.items():
+        write_corpus(tmp_path / f"{name}.txt", lines)
+    size, page = small_base("smollm2").get_vocab_size(), (ROOT / "docs/prune.md").read_text("utf-8")
+    for real, small in {49152: size, 41152: size - 50, 8000: 50}.items():
+        page = page.replace(str(real), str(small))
+    monkeypatch.chdir(tmp_path)
+    for language, block in re.findall(r"```(sh|python)\n(.*?)```", page, re.S):
+        if language == "python":
+            exec(block, {"toksweep": toksweep, "lines": CORPUS})
+            continue
+        for _, *words in map(shlex.split, block.splitlines()):
+            untracked = ["--set", "tracking.enabled=false"] if words[0] == "run" else []
+            command(*words, *untracked, cwd=tmp_path)
+    assert loaded(Path("pruned-model"))[1].vocab == loaded(Path("from-python"))[1].vocab
+    old_tokens = len(small_base("smollm2").encode(HINDI[0]))
+    for model, tokenizer in map(loaded, map(Path, ("extended-first", "pruned-first"))):
+        assert model.config.vocab_size == len(tokenizer) == size
+        assert len(logits(model, tokenizer, HINDI[0])) < old_tokens / 2
 
 
 def changed_config(**changes):

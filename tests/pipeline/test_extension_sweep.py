@@ -227,32 +227,27 @@ def test_the_export_loads_beside_the_bases_config(tmp_path, kind, model_type):
 
 def test_the_guide_ends_in_a_training_step(tmp_path, monkeypatch):
     require(find_spec("torch"), "PyTorch: pip install '.[lm]'")
-    from transformers import AutoTokenizer, LlamaConfig, LlamaForCausalLM
+    from transformers import LlamaConfig, LlamaForCausalLM
 
     (tmp_path / "configs").symlink_to(ROOT / "configs")
     (tmp_path / "HuggingFaceTB").mkdir()
     monkeypatch.chdir(tmp_path)
     # A folder of that name stands in for the hub's model.
     folder = base_folder(tmp_path / "HuggingFaceTB/SmolLM2-135M", "smollm2", "llama")
+    size = small_base("smollm2").get_vocab_size()
+    shape = {"hidden_size": 8, "intermediate_size": 8, "num_hidden_layers": 1}
+    original = LlamaForCausalLM(LlamaConfig(vocab_size=size, num_attention_heads=2, **shape))
+    original.save_pretrained(folder)
     guide = (ROOT / "docs/extend.md").read_text("utf-8").split("\n## ")[1]
     (_, shell), (_, python) = re.findall(r"```(\w+)\n(.*?)```", guide, re.S)
-    command(*shlex.split(shell)[1:], "--set", "tracking.enabled=false", cwd=tmp_path)
-    new_tokens = json.loads((tmp_path / "results/hindi/best/new_tokens.json").read_text())
-    size = small_base("smollm2").get_vocab_size()
+    run, adapt = (shlex.split(line)[1:] for line in shell.splitlines())
+    command(*run, "--set", "tracking.enabled=false", cwd=tmp_path)
+    command(*adapt, cwd=tmp_path)
+    exec(python, names := {})
+    assert names["ids"].max() >= size and names["loss"] > 0
 
-    # Both tables are longer than the vocabulary, and the second even than the extended one.
-    for rows, tied in ((size + 10, False), (size + 900, True)):
-        shape = {"hidden_size": 8, "intermediate_size": 8, "num_hidden_layers": 1}
-        original = LlamaForCausalLM(
-            LlamaConfig(vocab_size=rows, num_attention_heads=2, tie_word_embeddings=tied, **shape)
-        )
-        original.save_pretrained(folder)
-        exec(python, names := {})
-        assert names["ids"].max() >= size and names["loss"] > 0
-        for table in ("get_input_embeddings", "get_output_embeddings"):
-            before, after = (getattr(m, table)().weight.data for m in (original, names["model"]))
-            assert len(after) == max(rows, size + len(new_tokens))
-            for new, old in new_tokens.items():  # One step has moved each by its learning rate.
-                assert after[int(new)].allclose(before[old].mean(0), atol=2e-4)
-    saved = AutoTokenizer.from_pretrained("extended")
-    assert saved(HINDI[0]).input_ids == names["tokenizer"](HINDI[0]).input_ids
+    new_tokens = json.loads((tmp_path / "results/hindi/best/new_tokens.json").read_text())
+    before, after = (m.get_input_embeddings().weight.data for m in (original, names["model"]))
+    assert len(after) == size + len(new_tokens)
+    for new, old in new_tokens.items():  # One step has moved each by its learning rate.
+        assert after[int(new)].allclose(before[old].mean(0), atol=2e-4)

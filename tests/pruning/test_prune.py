@@ -7,7 +7,7 @@ from itertools import chain
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from tokenizers import Tokenizer, decoders, models, pre_tokenizers, processors
+from tokenizers import Tokenizer, decoders, models, normalizers, pre_tokenizers, processors
 
 import toksweep
 from bases import KINDS, base_folder, count_tokens, english, ids_of, sample, small_base
@@ -136,6 +136,17 @@ def test_an_entry_stays_if_nothing_else_spells_one_of_its_characters(model):
     assert pruned.token_to_id("aa") is None
 
 
+def test_wordpiece_drops_the_entries_that_no_text_can_give():
+    entries = ["[UNK]", "[", "]", "[a]", "a", "##a", "中", "##中", "aa"]
+    base = Tokenizer(models.WordPiece({entry: n for n, entry in enumerate(entries)}))
+    base.normalizer = normalizers.BertNormalizer()
+    base.pre_tokenizer = pre_tokenizers.BertPreTokenizer()
+    assert learned(toksweep.prune(base, ["a"])) == {"[UNK]", "##a"}
+    assert learned(toksweep.prune(base, ["a"], 7)) == {"[UNK]", "##a", "aa"}
+    base.normalizer = None  # Chinese characters can now be within a word.
+    assert learned(toksweep.prune(base, ["a"])) == {"[UNK]", "##a", "##中"}
+
+
 @pytest.mark.parametrize("kind", ["smollm2", "llama2"])
 def test_pruning_beats_cutting_off_the_last_merges(kind):
     base = small_base(kind)
@@ -183,6 +194,12 @@ def test_a_document_keeps_the_tokens_between_its_lines():
     pruned = toksweep.prune(base, text)
     assert pruned.encode(text).tokens == ["a", "ĊĊ", "Ċ", "b", "ĊĠĠ", "Ġ", "a", "Ċ"]
     assert learned(pruned) == {"ĊĊ", "ĊĠ", "ĊĠĠ"}
+
+
+def test_a_token_is_found_where_a_long_text_is_cut(monkeypatch):
+    monkeypatch.setattr("toksweep.pruning.counting._BATCH_CHARACTERS", 10)
+    base = bpe(["c d", "a b"])
+    assert learned(toksweep.prune(base, ["a" * 9 + "cd" + "a" * 30])) == {"cd"}
 
 
 def test_a_chat_template_and_the_models_config_keep_their_tokens(tmp_path):

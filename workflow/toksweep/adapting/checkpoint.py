@@ -10,7 +10,7 @@ from toksweep.errors import InputError
 from toksweep.store.choice import TOKENIZER
 from toksweep.training.extension.auto_tokenizer import MODEL_CONFIG, settings_in
 from toksweep.training.extension.base import Base
-from toksweep.training.hub import HOW_TO_CONVERT, download
+from toksweep.training.hub import download
 from toksweep.training.pretrained import is_path
 
 GENERATION_CONFIG = "generation_config.json"
@@ -55,7 +55,7 @@ class Checkpoint:
         if not self._files([TOKENIZER]):
             raise InputError(
                 f"{self.name} has no {TOKENIZER}, which would tell what each of its rows stands "
-                f"for. {HOW_TO_CONVERT}"
+                "for. Save the model's tokenizer into that folder with save_pretrained."
             )
         return Base.fetched(self._source, to_export=True)
 

@@ -1,5 +1,6 @@
 """The tokenizer's files in an adapted model's folder."""
 
+import json
 import shutil
 from collections.abc import Iterator, Mapping
 from os import PathLike, fspath
@@ -57,8 +58,8 @@ class NewTokenizer:
         if not unsupported_kind(self.encoder.tokenizer, self.encoder.file):
             # Its settings may add tokens, which need rows too.
             own = Base.read(self._files, self._name)
-            self.encoder = TokenizersEncoder(saved := own.saved_with([], {}))
-            write_like_base(own, saved, draft)
+            self.encoder = TokenizersEncoder(json.dumps(own.file))
+            write_like_base(own, self._saved, draft)
             return
         for name in self._files.keys() - {MODEL_CONFIG}:
             (draft / name).parent.mkdir(exist_ok=True)

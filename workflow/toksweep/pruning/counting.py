@@ -12,6 +12,7 @@ from toksweep.pruning.renumbering import entries_by_id
 from toksweep.training.extension.base import Base
 
 _BATCH_CHARACTERS = 500_000  # Enough to keep every core busy.
+_OVERLAP = 10_000
 _SIGNS = re.compile(r"\W*")
 _AROUND_A_BREAK = 200  # characters on each side; more than any entry holds
 
@@ -22,11 +23,11 @@ class TokenCounter:
         self._name, self._tokenizer = base.name, for_counting(base.tokenizer)
         self._entries = entries_by_id(base)
         line_feed = base.spelled("\n")
-        self._with_break = {e for e in base.ids if line_feed in e and e != line_feed}
+        self._with_break = {n for e, n in base.ids.items() if line_feed in e and e != line_feed}
 
     def in_texts(self, texts: Iterable[str]) -> Counter[str]:
         counts: Counter[int] = Counter()
-        for batch in _batches(texts):
+        for batch in _batches(_in_windows(texts)):
             counts.update(chain.from_iterable(self._ids(batch)))
         return Counter({self._entries[n]: count for n, count in counts.items()})
 
@@ -37,12 +38,13 @@ class TokenCounter:
         """
         if not self._with_break:
             return self.in_texts(lines)
+        counts: Counter[str] = Counter()
         breaks: Counter[str] = Counter()
-        counts = self.in_texts(_noting_breaks(lines, breaks))
-        for ids, times in zip(self._ids(list(breaks)), breaks.values(), strict=True):
-            for entry in (self._entries[n] for n in ids):
-                if entry in self._with_break:
-                    counts[entry] += times
+        for batch in _batches(_noting_breaks(lines, breaks)):
+            counts.update(self.in_texts(batch))
+            for ids, times in zip(self._ids(list(breaks)), breaks.values(), strict=True):
+                counts.update({self._entries[n]: times for n in ids if n in self._with_break})
+            breaks.clear()
         return counts
 
     def _ids(self, texts: list[str]) -> list[list[int]]:
@@ -62,6 +64,16 @@ def for_counting(tokenizer: Tokenizer) -> Tokenizer:
     if getattr(tokenizer.model, "dropout", None):
         tokenizer.model.dropout = None
     return tokenizer
+
+
+def _in_windows(texts: Iterable[str]) -> Iterator[str]:
+    """Encoding takes over 100 bytes of memory for each character, so a long text is cut.
+
+    The windows overlap, so the tokens that a cut spoils in one window are whole in the other.
+    """
+    for text in texts:
+        for start in range(0, len(text), _BATCH_CHARACTERS):
+            yield text[start : start + _BATCH_CHARACTERS + _OVERLAP]
 
 
 def _batches(texts: Iterable[str]) -> Iterator[list[str]]:

@@ -101,7 +101,7 @@ def _with_blank_lines(records: Iterable[Record]) -> Iterator[str]:
 
 def _first(records: Iterable[Record], most_bytes: float) -> Iterator[str]:
     for record in records:
-        yield record.text
+        yield record.text[: int(most_bytes)]
         if (most_bytes := most_bytes - len(record.text.encode())) <= 0:
             return
 

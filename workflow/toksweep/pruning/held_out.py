@@ -25,15 +25,17 @@ class HeldOutLines:
         for line in lines:
             if line in self.copies:
                 self.copies[line] += 1
-            elif line and (line_hash := zlib.crc32(line.encode())) < self._hashes_below:
-                self._add(line, line_hash)
+            elif 0 < len(encoded := line.encode()) <= self._most_bytes:
+                self._offer(line, zlib.crc32(encoded))
             yield line
 
-    def _add(self, line: str, line_hash: int) -> None:
+    def _offer(self, line: str, line_hash: int) -> None:
+        if line_hash >= self._hashes_below:
+            return
         self.copies[line] = 1
         self._bytes += len(line.encode())
         heapq.heappush(self._highest_first, (-line_hash, line))
-        while self._bytes > self._most_bytes and len(self.copies) > 1:
+        while self._bytes > self._most_bytes:
             negated_hash, dropped = heapq.heappop(self._highest_first)
             self._hashes_below = -negated_hash
             self._bytes -= len(dropped.encode())

@@ -112,7 +112,11 @@ class WordPiece(PrunableModel):
             text = self._base.model.bare(entry)
             return inner.issuperset(text[1:]) and entry.removesuffix(text[1:]) in letters
 
-        return letters | {entry for entry in self.vocab if not can_be_spelled(entry)}
+        required = letters | {entry for entry in self.vocab if not can_be_spelled(entry)}
+        return set(filter(self._can_occur, required)) | (letters & {self._saved["unk_token"]})
+
+    def commonest_first(self) -> list[str]:
+        return sorted(super().commonest_first(), key=self._can_occur, reverse=True)
 
     def replacement(self, entry: str, kept: Container[str]) -> list[str]:
         prefix, tokens, rest = self._base.model.continuing_prefix, [], entry
@@ -124,6 +128,18 @@ class WordPiece(PrunableModel):
 
     def with_only(self, ids: Mapping[str, int]) -> Component:
         return self._saved | {"vocab": self._in_model(ids)}
+
+    def _can_occur(self, entry: str) -> bool:
+        """BERT has many entries that no text gives, such as `##中` and `[unused1]`."""
+        text = self._base.model.bare(entry)
+        return len(entry) == 1 or self._always_alone.isdisjoint(text)
+
+    @cached_property
+    def _always_alone(self) -> set[str]:
+        """BERT makes a word of its own of each punctuation mark and each Chinese character."""
+        if [step["type"] for step in self._base.splitting] != ["BertPreTokenizer"]:
+            return set()
+        return {c for c in self.vocab if len(c) == 1 and self._base.words(f"a{c}") == ["a", c]}
 
 
 class Unigram(PrunableModel):

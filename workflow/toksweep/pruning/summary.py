@@ -57,7 +57,7 @@ def _about_corpus(pruning: Pruning) -> str:
 
 def _about_held_out_text(cost: Cost) -> str:
     if not cost.lines:
-        return "It has too few lines to hold any out. To measure the cost, set corpus.test."
+        return "It has too few lines to hold some out. To measure the cost, set corpus.test."
     lines = counted(cost.lines, "line")
     if cost.is_users_own:
         return f"The held-out tokens are for {lines} of your own held-out files."
