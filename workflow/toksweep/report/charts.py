@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from itertools import cycle
 
 from toksweep.config.baselines import BASELINE
+from toksweep.config.objectives import COMPUTE, PREDICTED_LOSS
 from toksweep.report.axes import Axis, with_nearby
 from toksweep.report.labels import LETTER, Label, Pixel, place_labels
 from toksweep.selection.choose import Ranking, breaches, pareto_front
@@ -15,6 +16,7 @@ from toksweep.verdict.terms import Terms
 from toksweep.wording import figure
 
 _CONTENDING = 1.1  # The trade-off's axes span the variants with up to this many times the bits.
+_RELATIVE_LOSS = "relative_loss"
 
 
 @dataclass(frozen=True)
@@ -67,6 +69,23 @@ class Chart:
     labels: list[Label]
     # The pixels of each line, under its strategy. The front belongs to none.
     lines: Mapping[str, list[Pixel]] = field(default_factory=dict)
+    band: tuple[float, float] | None = None  # The pixels between which the sizes are shaded.
+
+
+def for_model(rows: Sequence[Row], ranking: Ranking, winner: Row) -> list[Chart]:
+    """Predicted loss and compute against size, with the sizes that are about as good shaded."""
+    loss = winner[PREDICTED_LOSS] or 1
+    # Only ratios of the predicted loss mean much, so it is drawn as a multiple of the winner's.
+    shown = [
+        replace(row, figures={**row.figures, _RELATIVE_LOSS: row[PREDICTED_LOSS] / loss})
+        for row in rows
+    ]
+    sizes = ranking.good_sizes
+    charts = [against_size(shown, metric, ranking, 572) for metric in (_RELATIVE_LOSS, COMPUTE)]
+    return [
+        replace(chart, band=(chart.x.place(sizes[0]) - 10, chart.x.place(sizes[-1]) + 10))
+        for chart in charts
+    ]
 
 
 def trade_off(rows: Sequence[Row], terms: Terms, ranking: Ranking, shortest: str | None) -> Chart:
@@ -87,7 +106,7 @@ def trade_off(rows: Sequence[Row], terms: Terms, ranking: Ranking, shortest: str
     return replace(chart, lines={"": [(x.place(r[length]), y.place(r[bits])) for r in best]})
 
 
-def against_size(rows: Sequence[Row], metric: str, ranking: Ranking) -> Chart:
+def against_size(rows: Sequence[Row], metric: str, ranking: Ranking, width: int = 372) -> Chart:
     """Each strategy's line follows the family of its best variant. `rows` come best first."""
     size, title = "vocab_size", "entries in the vocabulary"
     if extensions := [row for row in rows if row.strategy == EXTEND]:
@@ -105,7 +124,7 @@ def against_size(rows: Sequence[Row], metric: str, ranking: Ranking) -> Chart:
     }
     led = [row for family in families.values() for row in family]
     ends = [end for row in led for end in _interval(row, metric)]
-    x = Axis.of_sizes(title, 48, 372, _span(own, rows, size))
+    x = Axis.of_sizes(title, 48, width, _span(own, rows, size))
     y = Axis.spanning(metric, 246, 12, _span(own, rows, metric) + ends)
     names = {row.variant: row.variant.removeprefix("baseline-") for row in rows if row.is_baseline}
     lines = {
@@ -158,21 +177,22 @@ def _plot(
     names: Mapping[str, str],
 ) -> Chart:
     (across, up), (x, y) = columns, axes
+    winner = ranking.winner and ranking.winner.variant
     points: list[Point] = []
     named: list[tuple[str, Pixel]] = []
     for row in rows:
         low, high = _interval(row, up)
-        has_interval = across in ("vocab_size", "added") and row in filled
+        has_interval = across in ("vocab_size", "added") and row in filled and low < high
+        ends = f" ({figure(low)} to {figure(high)})" if low < high else ""
         point = Point(
             row.strategy,
             x.place(row[across]),
             y.place(row[up]),
             interval=(y.place(low), y.place(high)) if has_interval else None,
-            tooltip=f"{row.variant}: {up} {figure(row[up])} ({figure(low)} to {figure(high)}), "
-            f"{across} {figure(row[across])}",
+            tooltip=f"{row.variant}: {up} {figure(row[up])}{ends}, {across} {figure(row[across])}",
             filled=row in filled or row.is_baseline,
             beyond=not (x.holds(row[across]) and y.holds(row[up])),
-            wins=row == ranking.winner,
+            wins=row.variant == winner,
         )
         points.append(point)
         if name := names.get(row.variant):

@@ -6,24 +6,31 @@ from pathlib import Path
 
 from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 
-from toksweep.config.objectives import COMPUTE, EFFECTIVE_FERTILITY, LM_BITS
+from toksweep.config.objectives import (
+    COMPUTE,
+    EFFECTIVE_FERTILITY,
+    LM_BITS,
+    MODEL_OBJECTIVES,
+    PREDICTED_LOSS,
+)
 from toksweep.errors import printable
 from toksweep.report import charts, examples
 from toksweep.report.groups import by_group
 from toksweep.report.suggestions import export_command
 from toksweep.selection.choose import choose, ranked, without_model
+from toksweep.selection.prediction import scale_of
 from toksweep.store.choice import read_choice
 from toksweep.store.files import read_record
 from toksweep.store.jobs import Plan
 from toksweep.store.manifest import Results
 from toksweep.store.variant import read_result
 from toksweep.verdict.terms import Terms
-from toksweep.wording import figure
+from toksweep.wording import figure, percent, rough
 
 # The leaderboard shows those of these that some row has.
 _COLUMNS = (
     *("added", "rare_entries", "unreachable", "retention"),
-    *(COMPUTE, "split_rate", "known_split_rate", "coverage", "roundtrip"),
+    *(PREDICTED_LOSS, COMPUTE, "split_rate", "known_split_rate", "coverage", "roundtrip"),
     *("parity", "worst_coverage", "overflow_rate", "embedding_share", "boundary_f1"),
 )
 
@@ -42,12 +49,15 @@ def render(results: Results) -> str:
         charted = (EFFECTIVE_FERTILITY, terms.length, "rare_entries")
         columns = dict.fromkeys((select.objective, terms.length, *_COLUMNS))
     shown = {row.variant: layout.variant(row.variant) for row in examples.representatives(results)}
+    winner, model_charts = ranking.winner, []
+    if winner and winner.has(PREDICTED_LOSS) and select.objective in MODEL_OBJECTIVES:
+        model_charts = charts.for_model(measured, ranking, winner)
     return template("report.html").render(
         name=results.config.name,
         versions=results.manifest.versions,
         choice=choice,
         ranking=ranking,
-        command=shortest and export_command(shortest, Path()),
+        command=shortest and export_command(Path()),
         summary=replace(summary, reading=replace(summary.reading, first_sequence="")),
         notes=read_record(layout.plan, Plan).notes,
         rows=rows,
@@ -59,6 +69,8 @@ def render(results: Results) -> str:
         trade_off=terms.bits in charted
         and measured
         and charts.trade_off(measured, terms, ranking, shortest.variant if shortest else None),
+        model_charts=model_charts,
+        scale=scale_of(results.config, summary),
         size_charts=[
             charts.against_size(measured, metric, ranking)
             for metric in charted
@@ -84,5 +96,5 @@ def template(name: str) -> Template:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters.update(figure=figure, printable=printable)
+    environment.filters.update(figure=figure, percent=percent, rough=rough, printable=printable)
     return environment.get_template(name)

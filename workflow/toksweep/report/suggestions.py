@@ -8,14 +8,13 @@ from pathlib import Path
 from toksweep.config.schema import Select
 from toksweep.selection.choose import breaches
 from toksweep.store.leaderboard import Row
-from toksweep.store.verdict import Shortest
 
 _SPLIT_RATES = ("known_split_rate", "training_split_rate")  # A bound on the first holds for both.
 
 
-def export_command(shortest: Shortest, sweep: Path, settings: Sequence[str] = ()) -> str:
+def export_command(sweep: Path, settings: Sequence[str] = ()) -> str:
     """`settings` are the `--set` words behind this verdict, which the command must repeat."""
-    return _best_command(sweep, settings, shortest.options, "shortest")
+    return _best_command(sweep, settings, ["--shortest"], "shortest")
 
 
 def relaxing_command(

@@ -29,6 +29,20 @@ _COMPARED = {
     **{"fertility": "fertility", "split_rate": "cut", "coverage": "coverage"},
     **{"roundtrip": "roundtrip", "parity": "parity", "boundary_f1": "F1"},
 }
+_MEANINGS = {
+    "size": "entries in the vocabulary",
+    "bits": "the cost of predicting a unit of held-out text",
+    "bits/byte": "the cost of predicting a byte of held-out text",
+    "bytes/token": "the text that a token covers",
+    "fertility": "tokens for each unit",
+    "known cut": "the share of known units that are cut",
+    "compute": "parameters times tokens, as a multiple of the cheapest variant's",
+    "parity": "tokens for the worst-served group, as a multiple of the best-served one's",
+    "loss": "the predicted loss, against the winner's",
+    "added": "new entries",
+    "rare": "new entries that training would see too seldom",
+    "effective": "fertility, with no credit for rare entries",
+}
 _LEAST_NEEDED = ("bytes_per_token", "vocab_size", "fertility", "coverage", "split_rate")
 
 
@@ -36,6 +50,7 @@ _LEAST_NEEDED = ("bytes_per_token", "vocab_size", "fertility", "coverage", "spli
 class Titled:
     title: str
     table: Table
+    legend: str = ""
 
 
 def ranking_table(rows: Sequence[Row], ranking: Ranking, config: Config) -> Titled | None:
@@ -82,8 +97,11 @@ def ranking_table(rows: Sequence[Row], ranking: Ranking, config: Config) -> Titl
             note = note or ("ruled out" if is_out else passed_over)
             cells = [str(place), row.variant, *(cell(row, column) for column in headings), note]
             table.add_row(*map(_text, cells), style="bold green" if row == winner else None)
+    legend = "; ".join(f"{h}: {_MEANINGS[h]}" for h in headings.values() if h in _MEANINGS)
     order = "predicted loss" if is_predicted else objective
-    return Titled(f"{_shown(table.row_count, len(scored))} by {order}, on validation:", table)
+    return Titled(
+        f"{_shown(table.row_count, len(scored))} by {order}, on validation:", table, legend
+    )
 
 
 def group_table(results: Results, variant: str | None) -> Titled | None:

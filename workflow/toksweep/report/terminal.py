@@ -103,6 +103,8 @@ def _print_tables(results: Results, verdict: Verdict) -> None:
             say(titled.title)
             # The table is never cut to the terminal's width, which could cut a name or a figure.
             Console(width=1000).print(titled.table)
+            if titled.legend:
+                say_wrapped(f"{titled.legend}.", "dim")
 
 
 def _print_unbuilt(rows: Sequence[Row]) -> None:
@@ -126,7 +128,7 @@ def _print_verdict(results: Results, verdict: Verdict, settings: Sequence[str] =
     for sentence in (verdict.why, *verdict.findings):
         say(f"  {sentence}")
         if verdict.shortest and sentence == verdict.shortest.finding:
-            say(f"    {export_command(verdict.shortest, sweep, settings)}", "cyan")
+            say(f"    {export_command(sweep, settings)}", "cyan")
     if nearest := next((row for row in results.rows if row.variant == verdict.nearest), None):
         say("  To relax the rule and export what then wins:")
         say(f"    {relaxing_command(nearest, results.config.select, sweep, settings)}", "cyan")
