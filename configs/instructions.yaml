@@ -31,7 +31,7 @@ model:                # the model that you will train
 select:
   objective: null      # by the kind of unit; here ngram_bits_per_unit
   follow_model: true   # with confirm, a trained model that clearly disagrees decides
-  tolerance: 0.005     # within 0.5% of the best is a tie, and the least relative_compute takes it
+  tolerance: 0.005     # sizes within 0.5% of the best tie, and the one with the least compute wins
   # require:           # the default here; for prose and code it is roundtrip alone
   #   known_split_rate: {max: 0}
   #   roundtrip: {min: 1}

@@ -1,5 +1,6 @@
 """best, show and reproduce."""
 
+import inspect
 import json
 import shutil
 
@@ -135,3 +136,28 @@ def test_the_reference_opens_and_names_no_machine_path():
     assert '"/' not in manifest
     verdict = json.loads(command("best", reference, "--json", cwd=ROOT).stdout)
     assert verdict["variant"] == json.loads(manifest)["winner"]
+
+
+def test_best_says_when_a_model_needs_sizes_that_the_same_run_then_trains(tmp_path):
+    (tmp_path / "corpus.txt").write_text(inspect.getsource(inspect), encoding="utf-8")
+    settings = {"units.kind": "text", "sweep.strategies": ["superword"], "tracking.enabled": False}
+    tiny = swept(tmp_path, **settings)
+
+    def best():
+        words = ("best", tiny.folder, "--parameters", "7B", "--json")
+        return json.loads(command(*words, cwd=tmp_path).stdout)
+
+    assert any("sizes that were not trained" in warning for warning in best()["warnings"])
+    small = tiny.choice["variant"]
+    large = swept(tmp_path, "--parameters", "7B", **settings).choice
+    assert int(large["variant"].split("-")[-1]) > int(small.split("-")[-1])
+    assert (best()["variant"], best()["warnings"]) == (large["variant"], large["warnings"])
+    assert any("too small to fill" in warning for warning in large["warnings"])
+    report = (tiny.folder / "report.html").read_text(encoding="utf-8")
+    assert "Which size suits a model of 7B parameters" in report
+
+
+@pytest.mark.parametrize("count", ["7", "many", "B", "nan", "inf", "-1B", ""])
+def test_a_model_size_that_is_no_such_thing_is_refused(tmp_path, count):
+    said = command("best", "sweep", f"--parameters={count}", cwd=tmp_path, status=2).stderr
+    assert "such as 124M" in said

@@ -181,7 +181,7 @@ def test_the_printed_command_exports_the_shortest_sequences(grouped):
     most = 1.05 * float(winner["ngram_bits_per_unit"])
     cheap = [row for row in rows if float(row["ngram_bits_per_unit"]) <= most]
     shortest = min(cheap, key=lambda row: float(row["fertility"]))["variant"]
-    assert f"come from {shortest}:" in said
+    assert f"For shorter sequences, take {shortest}:" in said
     exported = (cwd / printed[-1] / "choice.json").read_text(encoding="utf-8")
     assert json.loads(exported)["variant"] == shortest
     assert str(cwd) not in exported + json.dumps(grouped.choice)

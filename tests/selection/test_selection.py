@@ -182,7 +182,7 @@ def test_on_uniform_instructions_it_recommends_no_merges_across_units(tmp_path):
     config, layout = prepared(tmp_path, **BPE, **{"corpus.generator.kind": "uniform"})
     verdict, rows = with_no_merges(config, layout, [1024, 4096])
     assert rows[verdict.variant]["fertility"] == 1
-    assert any("nothing to learn" in finding for finding in verdict.findings)
+    assert any("no better model" in finding for finding in verdict.findings)
 
 
 def test_on_motifs_it_recommends_tokens_that_span_short_of_the_largest_size(tmp_path):

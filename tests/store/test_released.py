@@ -73,6 +73,17 @@ def test_best_show_and_the_leaderboard(untouched, version, name):
     )
 
 
+def test_the_stored_winner_stands_where_the_rule_of_today_picks_another(project):
+    old = stored(project, "molecules")
+    other = next(
+        n for n, row in old.rows.items() if n != old.choice["variant"] and row["roundtrip"]
+    )
+    manifest = old.folder / "manifest.json"
+    manifest.write_text(json.dumps(json.loads(manifest.read_text()) | {"winner": other}))
+    assert json.loads(command("best", old.folder, "--json", cwd=project).stdout)["variant"] == other
+    assert api.load_leaderboard(old.folder).attrs["winner"] == other
+
+
 def test_best_picks_for_another_model_if_the_release_measured_what_that_needs(untouched, version):
     words = ["best", "results/molecules", "--set", "model.train_tokens=1e6"]
     done = command(*words, cwd=untouched, status=2 if version == 1 else 0)

@@ -145,7 +145,7 @@ def test_a_better_baseline_comes_first_and_each_has_a_sentence(verdict_of):
     ("rows", "said"),
     [
         ([row("plain", 4, 1), row("spans", 3, 0.4)], "gives 25% fewer bits and 60% fewer tokens"),
-        ([row("plain", 4, 1), row("spans", 4.5, 0.4)], "nothing to learn"),
+        ([row("plain", 4, 1), row("spans", 4.5, 0.4)], "no better model"),
         ([row("spans", 3, 0.4)], "it needs 60% fewer tokens than one for each unit."),
     ],
 )

@@ -207,7 +207,7 @@ def load_leaderboard(sweep: AnyPath) -> pandas.DataFrame:
     sizes = dict.fromkeys(("requested_size", "vocab_size"), "Int64")
     texts = dict.fromkeys(("algorithm", "library", "reason"), str)
     board = pandas.read_csv(results.layout.leaderboard, dtype=sizes, converters=texts)
-    verdict = judge(results.rows, results.config, results.layout)
+    verdict = results.earlier_verdict or judge(results.rows, results.config, results.layout)
     board.attrs.update(winner=verdict.variant, warnings=verdict.warnings)
     return board
 

@@ -20,7 +20,7 @@ _EXAMPLES = """examples:
   toksweep prune FacebookAI/xlm-roberta-base --corpus lines.txt --write pruned
   toksweep adapt FacebookAI/xlm-roberta-base pruned --write model
   toksweep best results/lines --objective fertility --set select.require.vocab_size.max=2000
-  toksweep best results/lines --set model.train_tokens=50000000
+  toksweep best results/lines --parameters 1B   the pick for a model of that size
   toksweep show results/lines "A:50 B:26 C:8"
 
 exit status: 0 done, 2 bad input or config, 130 interrupted, 1 no winner or any other failure"""
@@ -98,6 +98,7 @@ def _parser() -> argparse.ArgumentParser:
         help="find the winner sooner: leave out what is unlikely to win",
     )
     _add_set(run, "units.kind=smiles")
+    _add_parameters(run)
 
     compare = command(
         "compare", "compare and audit existing tokenizers on a text, with no training"
@@ -143,6 +144,12 @@ def _parser() -> argparse.ArgumentParser:
     )
     best.add_argument("--objective", metavar="METRIC", help="such as fertility")
     _add_set(best, "select.require.vocab_size.max=2000")
+    _add_parameters(best)
+    best.add_argument(
+        "--shortest",
+        action="store_true",
+        help="pick the variant with shorter sequences that the verdict offers",
+    )
     best.add_argument("--json", action="store_true", help="print the verdict as JSON")
     best.add_argument("--write", type=Path, metavar="DIR", help="export this choice to a folder")
     best.add_argument(
@@ -190,6 +197,29 @@ def _add_new_folder(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--write", type=Path, required=True, metavar="DIR", help="a new or an empty folder"
     )
+
+
+def _add_parameters(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--parameters",
+        action="append",
+        dest="set",
+        type=_parameters_setting,
+        metavar="N",
+        help="the size of the model that you will train, such as 124M or 7B",
+    )
+
+
+def _parameters_setting(text: str) -> str:
+    """`--parameters 7B` is short for `--set model.parameters=7000000000`."""
+    exponent = {"K": "e3", "M": "e6", "B": "e9", "T": "e12"}.get(text[-1:].upper())
+    try:
+        count = round(float(text[:-1] + exponent if exponent else text))
+    except (ValueError, OverflowError):
+        count = 0
+    if count < 1000:  # Whoever writes 7 has left out the B.
+        raise argparse.ArgumentTypeError("give a number of 1,000 or more, such as 124M, 7B or 3e8")
+    return f"model.parameters={count}"
 
 
 def _cores(text: str) -> int | None:

@@ -4,13 +4,14 @@ import json
 import sys
 import tempfile
 from argparse import Namespace
+from collections.abc import Sequence
 from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
 
 from toksweep.config.checks import check_select
 from toksweep.config.convert import plain
-from toksweep.config.load import parse_settings, with_settings
+from toksweep.config.load import Settings, parse_settings, with_settings
 from toksweep.config.objectives import LM_BITS, NGRAM_BITS
 from toksweep.config.schema import Config
 from toksweep.errors import InputError, SweepError, printable
@@ -20,12 +21,12 @@ from toksweep.pipeline.progress import SweepProgress
 from toksweep.pipeline.start import checked_request, locked, make_request
 from toksweep.pipeline.steps import chosen_results
 from toksweep.report import terminal
-from toksweep.selection.leaderboard import for_budget
+from toksweep.selection.leaderboard import for_budget, with_model_figures
 from toksweep.store.choice import CHOICE, REFIT
 from toksweep.store.files import read_record
 from toksweep.store.manifest import Results
 from toksweep.store.verdict import Verdict
-from toksweep.verdict.doubts import about_new_criteria
+from toksweep.verdict.doubts import about_new_criteria, about_untrained_sizes
 from toksweep.verdict.judge import judge
 
 
@@ -132,15 +133,19 @@ def adapt(arguments: Namespace) -> int:
 
 
 def best(arguments: Namespace) -> int:
-    results = Results.open(arguments.sweep)
-    config = _with_new_criteria(results, arguments)
-    if config.model != results.config.model:
-        results.require_files()
-        results = replace(results, rows=for_budget(results.rows, results.layout, config))
-    doubts = about_new_criteria(results.rows) if config != results.config else ()
-    results = replace(results, config=config)
-    verdict = judge(results.rows, config, results.layout)
-    verdict = replace(verdict, warnings=[*verdict.warnings, *doubts])
+    stored, settings = Results.open(arguments.sweep), parse_settings(arguments.set)
+    if arguments.objective:
+        settings["select.objective"] = arguments.objective
+    results, verdict = _picked_again(stored, settings)
+    if arguments.shortest:
+        if not verdict.shortest:
+            raise SweepError(
+                "--shortest: the verdict offers no variant with shorter sequences. To rank by "
+                "length at any cost, give --objective fertility."
+            )
+        results, verdict = _picked_again(
+            stored, {**settings, **_settings_in(verdict.shortest.options)}
+        )
     if arguments.json:
         figures = next((r.figures for r in results.rows if r.variant == verdict.variant), None)
         print(json.dumps(plain(verdict) | {"validation": figures}, indent=1))
@@ -195,10 +200,34 @@ def ui(arguments: Namespace) -> int:
     return run_ui(arguments.folder, arguments.port)
 
 
-def _with_new_criteria(results: Results, arguments: Namespace) -> Config:
-    stored, settings = results.config, parse_settings(arguments.set)
-    if arguments.objective:
-        settings["select.objective"] = arguments.objective
+def _picked_again(stored: Results, settings: Settings) -> tuple[Results, Verdict]:
+    """The sweep's rows and verdict under these `select` and `model` settings."""
+    if not settings:
+        return stored, stored.earlier_verdict or judge(stored.rows, stored.config, stored.layout)
+    config, rows, layout = _with_new_criteria(stored, settings), stored.rows, stored.layout
+    if config.model != stored.config.model:
+        stored.require_files()
+        rows = for_budget(rows, layout, config)
+    elif layout.corpus.summary_file.exists():  # Constraints bear on the predicted loss.
+        rows = with_model_figures(rows, layout, config)
+    verdict = judge(rows, config, layout)
+    doubts = list(about_untrained_sizes(rows, config, layout))
+    if config != stored.config:
+        doubts += about_new_criteria(rows)
+    results = replace(stored, config=config, rows=rows)
+    return results, replace(verdict, warnings=[*verdict.warnings, *doubts])
+
+
+def _settings_in(options: Sequence[str]) -> Settings:
+    """The settings that a list of `--objective METRIC` and `--set KEY=VALUE` options stands for."""
+    pairs = zip(options[::2], options[1::2], strict=True)
+    return parse_settings(
+        [value if option == "--set" else f"select.objective={value}" for option, value in pairs]
+    )
+
+
+def _with_new_criteria(results: Results, settings: Settings) -> Config:
+    stored = results.config
     # `require.…` and `tolerance` can only mean the ones under `select`.
     settings = {
         f"select.{key}" if key.split(".")[0] in plain(stored.select) else key: value

@@ -121,6 +121,15 @@ class Ranking:
         )
 
     @property
+    def good_sizes(self) -> list[int]:
+        """The winner's size and the sizes of its family that tie, smallest first."""
+        winner = self.winner
+        rows = (
+            [winner, *(row for row in self.tied if row.family == winner.family)] if winner else []
+        )
+        return sorted({row.vocab_size or 0 for row in rows})
+
+    @property
     def nearest(self) -> Row | None:
         """The candidate that misses the constraints by least."""
         return min(

@@ -1,4 +1,4 @@
-"""Paired differences between variants, on the same resampled lines."""
+"""How far one variant is ahead of another, with an interval from the same resampled lines."""
 
 import math
 from dataclasses import dataclass
@@ -18,6 +18,8 @@ from toksweep.store.verdict import Difference
 
 @dataclass(frozen=True)
 class Comparer:
+    """Compares the winner with other variants by one metric."""
+
     layout: Layout
     winner: Row
     objective: str
@@ -49,7 +51,11 @@ class Comparer:
 
 
 def buckets_of(row: Row, layout: Layout, count: int | None = None) -> Floats:
-    """A row's buckets.npy, which must add up to its figures and have `count` buckets, if given."""
+    """Read a variant's counts for each bucket of held-out lines.
+
+    The file counts as damaged if its counts do not add up to the row's figures, or if `count` is
+    given and the file has another number of buckets.
+    """
     path = layout.variant(row.variant).buckets
     buckets = read_buckets(path)
     try:

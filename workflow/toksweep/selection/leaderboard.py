@@ -1,4 +1,4 @@
-"""Gather the tables of all variants from their files, and write them."""
+"""Build leaderboard.csv and groups.csv from each variant's stored measurements."""
 
 from collections.abc import Container, Sequence
 from dataclasses import replace
@@ -73,6 +73,11 @@ def gather(
         if name in finalists:
             figures |= lm_figures(layout.variant(name).language_model)
         rows.append(Row.of(result, figures))
+    return with_model_figures(rows, layout, config)
+
+
+def with_model_figures(rows: Sequence[Row], layout: Layout, config: Config) -> list[Row]:
+    """Add the columns that compare variants with each other: compute, loss and the Pareto front."""
     if not config.extend.base:  # A pretrained model's shape cannot be guessed from the corpus.
         rows = with_predictions(rows, config, scale_of(config, layout.corpus.summary))
     front = {row.variant for row in pareto_front(rows, config.select)}

@@ -13,7 +13,8 @@ from toksweep.errors import InputError
 from toksweep.store.files import damaged, file_digest, read_record
 from toksweep.store.layout import Layout
 from toksweep.store.leaderboard import Row, read_groups, read_leaderboard
-from toksweep.store.upgrades import layout_of, never_measured
+from toksweep.store.upgrades import layout_of, never_measured, stored_verdict
+from toksweep.store.verdict import Verdict
 from toksweep.version import FORMAT_VERSION
 
 
@@ -68,6 +69,15 @@ class Results:
             if not grouped.issuperset(manifest.tokenizers):
                 raise damaged(layout.groups)
         return cls(layout, manifest, config, rows)
+
+    @property
+    def earlier_verdict(self) -> Verdict | None:
+        """The sweep's own verdict, if an earlier release made it. The rule has changed since."""
+        manifest = self.manifest
+        if manifest.format_version == FORMAT_VERSION:
+            return None
+        objective, release = self.config.select.objective, manifest.versions["toksweep"]
+        return stored_verdict(self.layout, manifest.winner, objective, release)
 
     def require_figures(self, wanted: Set[str]) -> None:
         """Refuse to choose by a figure that is newer than this sweep."""

@@ -15,11 +15,21 @@ from pathlib import Path
 
 from toksweep.config.limits import MODEL_SAMPLE_MB
 from toksweep.config.objectives import LM_BITS, NGRAM_BITS, OBJECTIVES
-from toksweep.store.choice import CONFIG, SENTENCEPIECE, TOKENIZER, TOKENIZER_CONFIG, Choice, Refit
+from toksweep.errors import InputError
+from toksweep.store.choice import (
+    CHOICE,
+    CONFIG,
+    SENTENCEPIECE,
+    TOKENIZER,
+    TOKENIZER_CONFIG,
+    Choice,
+    Refit,
+)
 from toksweep.store.corpus import Line, Prepared, stored_lines
-from toksweep.store.files import InFolder, file_digest
+from toksweep.store.files import InFolder, file_digest, read_record
 from toksweep.store.layout import Layout, VariantFiles
 from toksweep.store.leaderboard import Row
+from toksweep.store.verdict import Verdict
 
 _FORMAT_1_SETTINGS = {
     *("tokenizer_class", "clean_up_tokenization_spaces", "model_input_names"),
@@ -37,6 +47,20 @@ def never_measured(format_version: int, stored_figures: set[str]) -> set[str]:
     if format_version > 1:
         return set()
     return OBJECTIVES.keys() - stored_figures - {"vocab_size", LM_BITS}
+
+
+def stored_verdict(layout: Layout, winner: str | None, objective: str, release: str) -> Verdict:
+    """The verdict that an earlier release gave by its own rule, which has since changed."""
+    verdict = Verdict(winner, objective, "This is the outcome that the sweep's manifest records.")
+    with suppress(InputError):  # A sweep can be shared as its leaderboard and manifest alone.
+        # Formats 1 and 2 kept the verdict only in best/, where another choice may have replaced it.
+        if (stored := read_record(layout.verdict, Verdict)).variant == winner:
+            verdict = stored
+    note = (
+        f"toksweep {release} gave this verdict. To pick by this release's rule, give toksweep best "
+        "your model's size, such as --parameters 1B."
+    )
+    return replace(verdict, findings=list(dict.fromkeys([*verdict.findings, note])))
 
 
 def model_bits(row: Row) -> str:
@@ -76,6 +100,8 @@ class _Format2VariantFiles(VariantFiles):
 
 @dataclass(frozen=True)
 class _Format2Layout(Layout):
+    verdict = InFolder(f"best/{CHOICE}")
+
     def variant(self, name: str) -> VariantFiles:
         return _Format2VariantFiles(super().variant(name).folder)
 

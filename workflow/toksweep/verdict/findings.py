@@ -29,7 +29,7 @@ def shortest_within_cost(ranking: Ranking, winner: Row) -> Shortest | None:
 
 
 def _shortest_by(bits: str, ranking: Ranking, winner: Row) -> Shortest | None:
-    """Found by the rule itself, under the very options that the user is given to export it."""
+    """The rule itself finds this variant, under the options that `best --shortest` then uses."""
     select = ranking.select
     bounds = select.require.get(bits) or Bounds()
     most = math.floor(winner[bits] * (1 + ACCEPTED_COST) * 10_000) / 10_000
@@ -43,10 +43,9 @@ def _shortest_by(bits: str, ranking: Ranking, winner: Row) -> Shortest | None:
     if winner.has(LM_BITS):
         settings.append("select.follow_model=false")
     options = ["--objective", "fertility", *(word for s in settings for word in ("--set", s))]
-    opening = "Of the trained finalists, the" if bits == LM_BITS else "The"
+    among = " among the trained finalists" if bits == LM_BITS else ""
     finding = (
-        f"{opening} shortest sequences that cost the model at most "
-        f"{ACCEPTED_COST:.0%} come from {found.variant}: "
+        f"For shorter sequences{among}, take {found.variant}: "
         f"{more_or_fewer(found['fertility'], winner['fertility'], 'tokens')}, "
         f"for {more_or_fewer(found[bits], winner[bits], 'bits')}."
     )
@@ -95,7 +94,7 @@ def about_spanning(ranking: Ranking, winner: Row) -> Iterator[str]:
         elif best[bits] < (1 - _NOTICEABLE) * min(plain[bits], winner[bits]):
             yield f"Against one token for each unit, {best.variant} spans units for {gain}."
         else:
-            yield "There is nothing to learn by merging units: it only shortens sequences."
+            yield "Merging units gives shorter sequences, but no better model."
 
 
 def about_constraints(ranking: Ranking, winner: Row) -> Iterator[str]:

@@ -10,7 +10,8 @@ from toksweep.store.leaderboard import Row
 from toksweep.wording import figure, rough
 
 _COMPUTE_MEANS = "the model's parameters times the tokens in a text"
-_TINY = 100_000  # A guess of fewer parameters than this is too rough to show.
+TINY_MODEL = 10**7  # parameters
+_SMALLEST_SHOWN = 10**5  # A guess of fewer parameters than this is too rough to show.
 
 
 def why_it_won(ranking: Ranking, winner: Row, config: Config, scale: Scale) -> str:
@@ -74,14 +75,14 @@ def _model(config: Config, scale: Scale) -> str:
     """The model that the pick is for, with what was guessed about it marked as `about`."""
     model = config.model
     if not model.parameters and not model.train_tokens:
-        return f"{guessed_model(scale)} that trains on just this corpus"
+        return f"{_guessed_model(scale)} that trains on just this corpus"
     size = f" of {rough(model.parameters)} parameters" if model.parameters else ""
     about = "" if model.train_tokens else "about "
     return f"a model{size} that trains on {about}{rough(scale.tokens)} tokens"
 
 
-def guessed_model(scale: Scale) -> str:
-    if scale.parameters < _TINY:
+def _guessed_model(scale: Scale) -> str:
+    if scale.parameters < _SMALLEST_SHOWN:
         return "a tiny model"
-    tiny = "tiny " if scale.parameters < 100 * _TINY else ""
+    tiny = "tiny " if scale.parameters < TINY_MODEL else ""
     return f"a {tiny}model of about {rough(scale.parameters)} parameters"

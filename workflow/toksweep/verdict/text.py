@@ -12,7 +12,7 @@ from toksweep.selection.prediction import scale_of, with_predictions
 from toksweep.store.leaderboard import Row
 from toksweep.store.summary import Summary
 from toksweep.verdict.advice import described, method
-from toksweep.verdict.reason import guessed_model
+from toksweep.verdict.reason import TINY_MODEL
 from toksweep.wording import figure, more_or_fewer, rough
 
 _REAL_MODELS = (10**8, 10**9, 7 * 10**9)  # parameters
@@ -38,7 +38,7 @@ def about_range(ranking: Ranking, winner: Row) -> Iterator[str]:
     select = ranking.select
     if select.objective not in MODEL_OBJECTIVES or winner not in ranking.tied:
         return
-    sizes = {row["vocab_size"] for row in ranking.tied if row.family == winner.family}
+    sizes = ranking.good_sizes
     margin = f"{figure(100 * select.tolerance)}%"
     if len(sizes) > 1:
         yield (
@@ -58,7 +58,8 @@ def about_larger_models(
     if config.select.objective not in MODEL_OBJECTIVES:
         return
     guess = scale_of(config, summary)
-    yield f"You gave no model size, so this pick suits {guessed_model(guess)}."
+    kind = "a tiny model" if guess.parameters < TINY_MODEL else "a guess at your model"
+    yield f"You gave no model size, so this pick suits {kind}."
     picks = [
         (_pick_for(parameters, rows, winner, config, summary), rough(parameters))
         for parameters in _REAL_MODELS
