@@ -67,6 +67,18 @@ def test_text_gets_advice_a_range_of_sizes_and_a_comparison_with_byte_level_bpe(
     assert verdict.ruled_out == {"more words": "a tie, for 1.05 times the compute"}
 
 
+def test_a_stated_model_is_told_why_a_much_cheaper_variant_lost(verdict_of):
+    verdict = verdict_of(
+        text_row("bytes", 2.0, 4, 1.25, "bytelevel", 8000),
+        text_row("words", 2.1, 5, 1, "superword", 16_000),
+        **{"units.kind": "text", "model.parameters": 1e9},
+    )
+    assert verdict.findings[-1] == (
+        "The cheapest variant, superword BPE with 16,000 entries, would save 20% of the winner's "
+        "compute, but it needs 5.0% more bits."
+    )
+
+
 def test_with_no_model_stated_it_names_the_sizes_for_larger_ones(tmp_path):
     corpus = ROOT / "configs" / "samples" / "medicines.txt"
     grid = {"strategies": "bytelevel", "vocab_sizes": [265, 300]}

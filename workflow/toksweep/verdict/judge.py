@@ -120,14 +120,14 @@ def _findings(
     baselines = [row for row in ranked(rows, bits) if row.is_baseline and row.has(bits)]
     better = [row for row in baselines if score(row, bits) < score(winner, bits)]
     # Only finalists get a trained model, so where it decided, the other bits are just estimates.
-    caveat = (
-        " Those are n-gram bits: no model was trained on it." if ranking.preferred else ""
-    )
+    caveat = " Those are n-gram bits: no model was trained on it." if ranking.preferred else ""
     about_baselines = [findings.about_baseline(r, by_bits, terms.unit) + caveat for r in baselines]
     yield from about_baselines[: len(better)]
     if is_text:
         yield from text.about_range(ranking, winner)
         yield text.about_bytelevel(ranking, winner)
+        if config.model.parameters:
+            yield from text.about_cheapest(ranking, winner)
     if shortest:
         yield shortest.finding
     elif not _is_for_model(select, winner) and not ranking.preferred:

@@ -4,7 +4,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import groupby
 
-from toksweep.config.objectives import LM_BITS, MODEL_OBJECTIVES, NGRAM_BITS, PREDICTED_LOSS
+from toksweep.config.objectives import (
+    COMPUTE,
+    LM_BITS,
+    MODEL_OBJECTIVES,
+    NGRAM_BITS,
+    PREDICTED_LOSS,
+)
 from toksweep.config.schema import Config, Model
 from toksweep.selection.choose import Ranking, choose
 from toksweep.selection.ladder import untrained_sizes
@@ -13,9 +19,10 @@ from toksweep.store.leaderboard import Row
 from toksweep.store.summary import Summary
 from toksweep.verdict.advice import described, method
 from toksweep.verdict.reason import TINY_MODEL
-from toksweep.wording import figure, more_or_fewer, rough
+from toksweep.wording import figure, more_or_fewer, percent, rough
 
 _REAL_MODELS = (10**8, 10**9, 7 * 10**9)  # parameters
+_NOTABLE_SAVING = 0.05
 
 
 def about_bytelevel(ranking: Ranking, winner: Row) -> str:
@@ -47,6 +54,20 @@ def about_range(ranking: Ranking, winner: Row) -> Iterator[str]:
         )
     elif len({row.vocab_size for row in ranking.qualified if row.family == winner.family}) > 1:
         yield f"No other size is about as good: each raises the predicted loss by over {margin}."
+
+
+def about_cheapest(ranking: Ranking, winner: Row) -> Iterator[str]:
+    """Why a variant that would cost the model much less compute did not win."""
+    if ranking.select.objective not in MODEL_OBJECTIVES or not winner.has(COMPUTE):
+        return
+    cheapest = min(ranking.qualified, key=lambda row: row[COMPUTE])
+    saving = 1 - cheapest[COMPUTE] / winner[COMPUTE]
+    if saving > _NOTABLE_SAVING and cheapest[NGRAM_BITS] > winner[NGRAM_BITS]:
+        yield (
+            f"The cheapest variant, {described(cheapest)}, would save {percent(saving)} of the "
+            f"winner's compute, but it needs "
+            f"{more_or_fewer(cheapest[NGRAM_BITS], winner[NGRAM_BITS], 'bits')}."
+        )
 
 
 def about_larger_models(
