@@ -46,7 +46,8 @@ class Specimen:
     def of(cls, texts: Sequence[str], seed: int) -> "Specimen":
         rng = random.Random(seed)
         lines = rng.sample(texts, min(len(texts), _SAMPLED_LINES))
-        words, short_words = [], set()
+        words = []
+        short_words: set[str] = set()
         for line in lines:
             start = rng.randrange(max(1, len(line) - _SAMPLED_CHARACTERS))
             words += (found := line[start : start + _SAMPLED_CHARACTERS].split())
