@@ -53,7 +53,9 @@ def saved_in(folder, variant=WINNER, lines=LINES, **settings):
     config = load_config(settings=settings)
     saved = for_task(trained_json(variant, lines, **settings), config)
     (folder / "tokenizer.json").write_text(saved, encoding="utf-8")
-    (folder / "tokenizer_config.json").write_text(transformers_settings(config), encoding="utf-8")
+    (folder / "tokenizer_config.json").write_text(
+        transformers_settings(saved, config), encoding="utf-8"
+    )
     return AutoTokenizer.from_pretrained(folder)
 
 
@@ -148,12 +150,14 @@ def test_the_checks_find_a_missing_template_and_stop_at_their_bound(tmp_path, mo
 @pytest.mark.parametrize(
     ("task", "special_tokens", "single", "pair"),
     [
-        ("causal", [], "<s> A:1", "<s> A:1 </s> B:2"),
+        ("causal", ["<s>"], "<s> A:1", "<s> A:1 </s> B:2"),
+        ("causal", [], "A:1", "A:1 </s> B:2"),
+        ("causal", ["<|im_end|>"], "A:1", "A:1 <|im_end|> B:2"),
         ("masked", [], "<s> A:1 </s>", "<s> A:1 </s> B:2 </s>"),
         ("seq2seq", [], "A:1 </s>", "A:1 </s> B:2 </s>"),
         ("masked", ["<s>", "[CLS]", "[SEP]"], "[CLS] A:1 [SEP]", "[CLS] A:1 [SEP] B:2 [SEP]"),
         ("masked", ["[PAD]", "[UNK]"], "[CLS] A:1 [SEP]", "[CLS] A:1 [SEP] B:2 [SEP]"),
-        ("causal", ["[PAD]"], "[BOS] A:1", "[BOS] A:1 [EOS] B:2"),
+        ("causal", ["[PAD]"], "A:1", "A:1 [EOS] B:2"),
         ("seq2seq", ["<sep>", "<eos>"], "A:1 <eos>", "A:1 <sep> B:2 <eos>"),
     ],
 )
@@ -161,7 +165,8 @@ def test_the_templates(tmp_path, task, special_tokens, single, pair):
     tokenizer = saved_in(tmp_path, special_tokens=special_tokens, **{"model.task": task})
     assert tokenizer.decode(tokenizer.encode("A:1")) == single
     assert tokenizer.decode(tokenizer.encode("A:1", "B:2")) == pair
-    assert added_length(task) == len(single.split()) - 1 + (task == "causal")  # Its end token.
+    added = added_length(tokenizer.all_special_tokens, task)
+    assert added == len(single.split()) - 1 + (task == "causal")  # Its end token.
     if task == "masked":
         lengths = len(tokenizer.encode("A:1")), len(tokenizer.tokenize("B:2")) + 1
         assert tokenizer("A:1", "B:2")["token_type_ids"] == [0] * lengths[0] + [1] * lengths[1]

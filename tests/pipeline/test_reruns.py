@@ -196,6 +196,7 @@ CHANGES = {
     "model.context": 3,
     "model.parameters": 100_000,
     "model.task": "masked",
+    "model.chat_template": "chatml",
     "select.objective": "fertility",
     "select.tolerance": 0.5,
     "select.require": {"select.require": {}},

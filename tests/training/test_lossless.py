@@ -203,10 +203,11 @@ def test_a_special_token_that_is_added_later_keeps_its_spaces(kind):
 @pytest.mark.parametrize("kind", ["delimited", "smiles"])
 def test_transformers_gives_the_same_ids_and_text(kind, tmp_path):
     transformers = pytest.importorskip("transformers")
-    settings = transformers_settings(load_config(settings=KINDS[kind]))
-    (tmp_path / "tokenizer_config.json").write_text(settings)
+    config = load_config(settings=KINDS[kind])
     for variant in (variant for variant in VARIANTS if variant.endswith("bpe-tokenizers-640")):
         (tmp_path / "tokenizer.json").write_text(saved(variant, kind), encoding="utf-8")
+        settings = transformers_settings(saved(variant, kind), config)
+        (tmp_path / "tokenizer_config.json").write_text(settings)
         ours = Tokenizer.from_str(saved(variant, kind))
         theirs = transformers.PreTrainedTokenizerFast.from_pretrained(tmp_path)
         for text in ANY:

@@ -37,7 +37,7 @@ def check(config: Config) -> None:
 
 def check_select(config: Config, *, confirmed: bool) -> None:
     select, model = config.select, config.model
-    if model.context and model.context <= added_length(model.task):
+    if model.context and model.context <= added_length(config.language.special_tokens, model.task):
         raise InputError(f"model.context: the task's own tokens fill {model.context}. Raise it.")
     for metric, bounds in select.require.items():
         if bounds and bounds.min is not None and bounds.max is not None and bounds.min > bounds.max:

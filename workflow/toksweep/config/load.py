@@ -9,6 +9,7 @@ from typing import Any
 
 import yaml
 
+from toksweep.config.chat_template import with_defaults_of_chat
 from toksweep.config.checks import check
 from toksweep.config.choices import AUTO, COMPRESSION_SUFFIXES, FASTEST, TEXT_STRATEGIES
 from toksweep.config.convert import convert, plain
@@ -29,7 +30,7 @@ Settings = Mapping[str, Any]  # dotted key to value
 _LITERAL_KEYS = (
     *("name", "units.delimiter", "units.pattern", "corpus.separator"),
     *("corpus.sheet", "corpus.group", "corpus.keep_together", "extend.base", "extend.keep"),
-    "sweep.word_pattern",
+    *("sweep.word_pattern", "model.chat_template"),
 )
 # What kind `text` takes for the settings that a user leaves out, or sets to null.
 _TEXT_DEFAULTS = {
@@ -66,6 +67,7 @@ def load_config(
     config = _with_defaults_of_kind(config, given)
     if config.extend.base:
         config = _with_defaults_of_extension(config, given)
+    config = with_defaults_of_chat(config, lists_tokens="special_tokens" in given)
     if "training.sample_mb" not in given:
         config = replace(config, training=replace(config.training, sample_mb=sample_mb_for(config)))
     if config.select.follow_model is None:

@@ -5,6 +5,7 @@ from copy import deepcopy
 from typing import Any
 
 from toksweep.errors import InputError
+from toksweep.units.roles import TASKS, roles, with_tokens_for
 from toksweep.units.word_patterns import GPT2
 from toksweep.version import FORMAT_VERSION
 
@@ -47,6 +48,20 @@ def _from_format_3(data: Data) -> None:
     is_extension = isinstance(extend := data.get("extend"), dict) and extend.get("base")
     if is_extension and data.get("special_tokens") == ["<pad>", "<unk>", "<s>", "</s>"]:
         data["special_tokens"] = []
+    if not is_extension:
+        _list_added_tokens(data)
+
+
+def _list_added_tokens(data: Data) -> None:
+    """Every tokenizer got an unknown token, and then one for each role of its task."""
+    tokens, model = data.get("special_tokens"), data.get("model")
+    task = model.get("task") if isinstance(model, dict) else None
+    is_valid = isinstance(tokens, list) and all(isinstance(token, str) for token in tokens)
+    if tokens is None or not is_valid or task not in [*TASKS]:
+        return
+    present = roles(tokens, None if task == "causal" else task)
+    missing = [role for role in ("unk", *TASKS[task].roles) if role not in present]
+    data["special_tokens"] = with_tokens_for(missing, tokens)
 
 
 # Each step takes a config from that format to the next.

@@ -7,6 +7,7 @@ from copy import deepcopy
 from pathlib import Path
 from typing import Any
 
+from toksweep.config.chat_template import names_a_file
 from toksweep.config.choices import COMPRESSION_SUFFIXES
 from toksweep.config.uri import anchored_uri
 from toksweep.errors import InputError, excerpt
@@ -61,7 +62,7 @@ def anchored(layer: dict[str, Any], folder: Path) -> dict[str, Any]:
         if isinstance(value, list | tuple):
             return [baseline(item) for item in value]
         text = str(value)
-        is_file = text.endswith((".json", ".model")) or text.startswith((".", "~"))
+        is_file = text.endswith((".json", ".model", ".tiktoken")) or text.startswith((".", "~"))
         return absolute(value) if is_file or (folder / text).exists() else value
 
     def with_absolute_paths(section: dict[str, Any]) -> dict[str, Any]:
@@ -88,6 +89,10 @@ def anchored(layer: dict[str, Any], folder: Path) -> dict[str, Any]:
     if isinstance(extend := layer.get("extend"), dict):
         anchors = {"base": baseline, "keep": absolute}
         extend |= {key: anchor(extend[key]) for key, anchor in anchors.items() if key in extend}
+    model = layer.get("model")
+    template = model.get("chat_template") if isinstance(model, dict) else None
+    if isinstance(template, str | Path) and names_a_file(str(template)):
+        layer["model"]["chat_template"] = absolute(template)
     if layer.get("baselines"):
         layer["baselines"] = baseline(layer["baselines"])
     return layer

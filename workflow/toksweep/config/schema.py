@@ -190,6 +190,7 @@ class Model(Section):
     context: Count | None = None
     parameters: LargeCount | None = None
     task: Annotated[str, one_of(("causal", "masked", "seq2seq"))] | None = None
+    chat_template: str | None = None  # `chatml` or a path; once loaded, the file's text
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -38,12 +39,13 @@ _STRANGER = "\U0010fffd"  # A private character, which no token joins to its nei
 
 def write_contents(saved: str, config: Config, corpus: Prepared, draft: Path) -> Contents:
     """Fill a draft folder. The record that is returned lists every file that is then in it."""
+    for_model = Contents(context=config.model.context, chat_template=config.model.chat_template)
     if config.extend.base:
         write_extension(saved, config, corpus, draft)
         checks = _checked_runtime_files(draft, config, corpus)
-        return Contents(context=config.model.context, checks=checks, files=_digests(draft))
+        return replace(for_model, checks=checks, files=_digests(draft))
     write_text(draft / TOKENIZER, for_task(saved, config))
-    write_text(draft / TOKENIZER_CONFIG, transformers_settings(config))
+    write_text(draft / TOKENIZER_CONFIG, transformers_settings(saved, config))
     unit_ids = _unit_ids(Tokenizer.from_str(saved), corpus.inventory.known, config.language)
     write_text(draft / UNIT_IDS, json.dumps(unit_ids, ensure_ascii=False, indent=0) + "\n")
     unwritten = {}
@@ -53,9 +55,9 @@ def write_contents(saved: str, config: Config, corpus: Prepared, draft: Path) ->
         unwritten["sentencepiece"] = Check(loads=False, reason=f"no {SENTENCEPIECE}: {error}")
     checks = check_export(draft, config, corpus.lines("test")) | unwritten
     checks |= _checked_runtime_files(draft, config, corpus)
-    return Contents(
+    return replace(
+        for_model,
         task=config.model.task,
-        context=config.model.context,
         checks=checks,
         exceptions=_exceptions(json.loads(saved), has_model=not unwritten),
         files=_digests(draft),

@@ -11,8 +11,16 @@ from typing import Any
 
 from tokenizers import Tokenizer
 
+from toksweep.config.chat_template import template_text
 from toksweep.config.schema import Config
-from toksweep.store.base_files import ADDED_TOKENS, MERGES, ROLES, VOCABULARY, VOCABULARY_LIST
+from toksweep.store.base_files import (
+    ADDED_TOKENS,
+    CHAT_TEMPLATE,
+    MERGES,
+    ROLES,
+    VOCABULARY,
+    VOCABULARY_LIST,
+)
 from toksweep.store.choice import NEW_TOKENS, TOKENIZER, TOKENIZER_CONFIG
 from toksweep.store.corpus import Prepared
 from toksweep.store.files import write_bytes, write_text
@@ -34,6 +42,11 @@ _OF_THE_BASE_ALONE = ("auto_map", "tokenizer_file", "fast_tokenizer_files")
 def write_extension(saved: str, config: Config, corpus: Prepared, draft: Path) -> None:
     base = stored_base(config, corpus)
     write_like_base(base, saved, draft)
+    if template := template_text(config):
+        # The base may keep its own template in either place.
+        settings = settings_in(draft / TOKENIZER_CONFIG) | {"chat_template": template}
+        write_text(draft / TOKENIZER_CONFIG, _as_json(settings))
+        write_text(draft / CHAT_TEMPLATE, template)
     new_tokens = base.new_tokens(Tokenizer.from_str(saved))
     rows = (f'"{new}": {old}' for new, old in new_tokens.items())
     write_text(draft / NEW_TOKENS, "{\n" + ",\n".join(rows) + "\n}\n")

@@ -140,5 +140,7 @@ def _config_of(variant: Variant, config: Config) -> Config:
 
 def _is_outdated(record: Choice | Refit | None, choice: Choice) -> bool:
     """Whether the record in full/ is a refit of another tokenizer, or for another model."""
-    wanted = (choice.tokenizer_sha256, choice.task, choice.context)
-    return isinstance(record, Refit) and (record.refit_of, record.task, record.context) != wanted
+    if not isinstance(record, Refit):
+        return False
+    wanted = (choice.tokenizer_sha256, choice.task, choice.context, choice.chat_template)
+    return (record.refit_of, record.task, record.context, record.chat_template) != wanted

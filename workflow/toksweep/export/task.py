@@ -10,9 +10,10 @@ from typing import Any
 
 from tokenizers import Tokenizer
 
+from toksweep.config.chat_template import end_of_turn, template_text
 from toksweep.config.schema import Config
 from toksweep.units.markers import SPACE
-from toksweep.units.roles import TASKS, roles
+from toksweep.units.roles import TASKS, around_text, roles
 
 
 def for_task(saved: str, config: Config) -> str:
@@ -21,7 +22,7 @@ def for_task(saved: str, config: Config) -> str:
         return saved
     tokenizer = Tokenizer.from_str(saved)
     before, after = template_tokens(config)
-    token_of = roles(config.language.special_tokens)
+    token_of = roles(config.language.special_tokens, config.model.task)
     separator = token_of.get("sep") or token_of["eos"]
     between = [*_missing_space(tokenizer), separator]
     template = {
@@ -38,17 +39,18 @@ def for_task(saved: str, config: Config) -> str:
 
 
 def template_tokens(config: Config) -> tuple[list[str], list[str]]:
-    """The special tokens that stand before one sequence, and those that stand after it."""
-    task = TASKS[config.model.task]
-    token_of = roles(config.language.special_tokens, config.model.task)
-    after = () if task.is_left_open else task.after
-    return [token_of[role] for role in task.before], [token_of[role] for role in after]
+    """The special tokens that encoding puts before one sequence, and those that it puts after."""
+    before, after = around_text(config.language.special_tokens, config.model.task)
+    return before, [] if TASKS[config.model.task].is_left_open else after
 
 
-def transformers_settings(config: Config) -> str:
-    """The text of tokenizer_config.json."""
-    special_tokens, model = config.language.special_tokens, config.model
+def transformers_settings(saved: str, config: Config) -> str:
+    """The text of the tokenizer_config.json for this tokenizer.json."""
+    model = config.model
+    special_tokens = [token["content"] for token in json.loads(saved)["added_tokens"]]
     token_of = roles(special_tokens, model.task)
+    if end := end_of_turn(config):  # Generation stops at eos_token, so it must end an answer.
+        token_of["eos"] = end
     # Of the three kinds of model, only BERT's takes an input that tells the halves of a pair apart.
     segments = ["token_type_ids"] if model.task == "masked" else []
     settings: dict[str, object] = {
@@ -64,6 +66,8 @@ def transformers_settings(config: Config) -> str:
         settings["additional_special_tokens"] = without_role
     if model.context:
         settings["model_max_length"] = model.context
+    if template := template_text(config):
+        settings["chat_template"] = template
     return json.dumps(settings, indent=1) + "\n"
 
 

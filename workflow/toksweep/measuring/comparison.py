@@ -230,7 +230,7 @@ class Comparison:
             "tokens": sum(length * lines for length, lines in scores.lengths.items()),
             **scores.figures,
             **ngram_figures(scores, order),
-            **length_figures(scores.lengths, self.config.model),
+            **length_figures(scores.lengths, self.config),
         }
 
     @cached_property

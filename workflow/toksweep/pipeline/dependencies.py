@@ -28,11 +28,14 @@ class Stage:
 # `language` is what the config says about turning text into units.
 _READING = ("language", "seed", "corpus", "units", "training", "base")
 # The rest of `units` reaches a trainer through the corpus's files, but atomic reads `min_count`.
-_TRAINING = ("language", "min_count", "seed", "byte_fallback", "sweep", "training", "extend")
+_TRAINING = (
+    *("language", "special_tokens", "min_count", "seed", "byte_fallback"),
+    *("sweep", "training", "extend"),
+)
 _WHOLE_CONFIG = tuple(field.name for field in fields(Config))
 
 _READ = ("units", "config", "store", "reading", "corpus", "wording.py", "pipeline/steps.py")
-_TRAIN = (*_READ, "processes.py", "training", "measuring")
+_TRAIN = (*_READ, "processes.py", "runtimes", "training", "measuring")
 _SELECT = (*_TRAIN, "selection")
 _TRAINERS = ("tokenizers", "sentencepiece")
 

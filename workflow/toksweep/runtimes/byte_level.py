@@ -57,7 +57,7 @@ class ByteLevelBpe:
             if entry not in added and _ALL_LETTERS.issuperset(entry)
         }
         if missing := sum(BYTE_LETTERS[byte] not in ids for byte in UTF8_BYTES):
-            raise OtherIdsError(f"its vocabulary lacks {missing} of the bytes")
+            raise OtherIdsError(f"its vocabulary lacks {missing} of the bytes, and drops them")
         pairs = (merge.split(" ") if isinstance(merge, str) else merge for merge in model["merges"])
         # Of a merge that is listed twice, `tokenizers` keeps the later place.
         last_first = dict.fromkeys(reversed([(left, right) for left, right in pairs]))

@@ -59,6 +59,7 @@ class Contents:
     # The model's settings that shaped the files.
     task: str | None = None
     context: int | None = None
+    chat_template: str | None = None
     checks: dict[str, Check] = field(default_factory=dict)  # By library.
     exceptions: list[str] = field(default_factory=list)
     files: dict[str, str] | None = None  # Each file's SHA-256.

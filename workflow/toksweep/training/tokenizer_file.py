@@ -11,7 +11,7 @@ from toksweep.units.roles import roles
 
 def tokenizer_json(strategy: Strategy, vocabulary: Vocabulary) -> str:
     special_tokens = strategy.language.special_tokens
-    unknown = roles(special_tokens)["unk"]
+    unknown = roles(special_tokens).get("unk")
     flags = dict.fromkeys(("single_word", "lstrip", "rstrip"), False)
     flags["normalized"] = bool(strategy.notation.around_special_tokens)
     file = {

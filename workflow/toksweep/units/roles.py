@@ -15,6 +15,7 @@ _NAMES = {
 }
 # As in RoBERTa, `<s>` and `</s>` can do the work of BERT's `[CLS]` and `[SEP]`.
 _STAND_INS = {"cls": "bos", "sep": "eos"}
+_ENDS_OF_A_TURN = ("im_end", "eot_id", "end_of_turn")
 
 
 @dataclass(frozen=True)
@@ -44,26 +45,37 @@ TASKS: dict[str | None, Task] = {
 def roles(special_tokens: Sequence[str], task: str | None = None) -> dict[str, str]:
     """Each role's token: `[PAD]` and `<|pad|>` are both padding. If two fit, the first has it."""
     found = {
-        role: token
-        for role, names in _NAMES.items()
-        for token in reversed(special_tokens)
-        if token.strip("<>[]|_").lower() in names
+        role: token for role, names in _NAMES.items() if (token := _named(special_tokens, names))
     }
     for role in TASKS[task].roles:
         if _STAND_INS.get(role) in found:
             found.setdefault(role, found[_STAND_INS[role]])
+    # Like GPT-2 and Qwen, a causal model can do with one token, which ends a text and pads it.
+    if task == "causal" and (end := found.get("eos") or _named(special_tokens, _ENDS_OF_A_TURN)):
+        found = {"pad": end, "eos": end} | found
     return found
 
 
-def with_required(special_tokens: Sequence[str], task: str | None) -> list[str]:
-    """The user's special tokens, followed by those that are missing.
+def _named(special_tokens: Sequence[str], names: Sequence[str]) -> str | None:
+    return next((token for token in special_tokens if token.strip("<>[]|_").lower() in names), None)
 
-    The unknown token is always required, because Unigram cannot be saved without one.
-    """
+
+def with_task_tokens(special_tokens: Sequence[str], task: str | None) -> list[str]:
+    """The user's special tokens, followed by any that the task cannot do without."""
     present = roles(special_tokens, task)
-    missing = [role for role in ("unk", *TASKS[task].roles) if role not in present]
+    needed = [role for role in TASKS[task].roles if (task, role) != ("causal", "bos")]
+    return with_tokens_for([role for role in needed if role not in present], special_tokens)
+
+
+def with_required(special_tokens: Sequence[str], task: str | None) -> list[str]:
+    """Those tokens and the unknown token, which only a byte-level tokenizer can do without."""
+    tokens = with_task_tokens(special_tokens, task)
+    return tokens if "unk" in roles(tokens) else with_tokens_for(["unk"], tokens)
+
+
+def with_tokens_for(missing_roles: Sequence[str], special_tokens: Sequence[str]) -> list[str]:
     in_brackets = bool(special_tokens) and all(token[:1] == "[" for token in special_tokens)
-    return [*special_tokens, *(_new_token(role, in_brackets=in_brackets) for role in missing)]
+    return [*special_tokens, *(_new_token(role, in_brackets=in_brackets) for role in missing_roles)]
 
 
 def _new_token(role: str, *, in_brackets: bool) -> str:
@@ -76,6 +88,13 @@ def _new_token(role: str, *, in_brackets: bool) -> str:
     return f"<{_NAMES[_STAND_INS.get(role, role)][0]}>"
 
 
-def added_length(task: str | None) -> int:
+def around_text(special_tokens: Sequence[str], task: str | None) -> tuple[list[str], list[str]]:
+    """The special tokens that stand before one sequence in training, and those after it."""
+    token_of = roles(special_tokens, task)
+    before = [token_of[role] for role in TASKS[task].before if role in token_of]
+    return before, [token_of[role] for role in TASKS[task].after]
+
+
+def added_length(special_tokens: Sequence[str], task: str | None) -> int:
     """The number of special tokens that a task adds to one sequence in training."""
-    return len(TASKS[task].before) + len(TASKS[task].after)
+    return sum(map(len, around_text(special_tokens, task)))

@@ -31,7 +31,7 @@ def figures_for(
         budget = further_tokens(model, summary.training_units)
         figures |= _learning_figures(scores.sightings, figures, budget)
     if scores.lengths:
-        figures |= length_figures(scores.lengths, model)
+        figures |= length_figures(scores.lengths, config)
     if model.parameters:
         figures["embedding_share"] = embedding_share(measured.vocab_size, model.parameters)
     return figures
@@ -72,9 +72,11 @@ def _learning_figures(
     }
 
 
-def length_figures(histogram: Mapping[int, int], model: Model) -> dict[str, float]:
+def length_figures(histogram: Mapping[int, int], config: Config) -> dict[str, float]:
+    model = config.model
     tokens, records = np.array(sorted(histogram.items())).T
-    lengths, total = tokens + added_length(model.task), records.sum()
+    lengths = tokens + added_length(config.language.special_tokens, model.task)
+    total = records.sum()
     # A percentile is the shortest length that so many of a hundred records fit in.
     places = np.searchsorted(100 * np.cumsum(records), np.array(PERCENTILES) * total)
     figures: dict[str, float] = {

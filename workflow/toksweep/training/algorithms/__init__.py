@@ -57,7 +57,11 @@ class Vocabulary(ABC):
 
     @abstractmethod
     def model(
-        self, fixed: Sequence[str], required: Sequence[str], unknown: str, byte_fallback: bool
+        self,
+        fixed: Sequence[str],
+        required: Sequence[str],
+        unknown: str | None,
+        byte_fallback: bool,
     ) -> Component:
         """The model of a tokenizer.json, whose entries are the fixed, required and learned ones."""
 

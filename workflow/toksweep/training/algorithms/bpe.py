@@ -51,7 +51,11 @@ class Merges(Vocabulary):
         return type(self)([(a.translate(spelling), b.translate(spelling)) for a, b in self.pairs])
 
     def model(
-        self, fixed: Sequence[str], required: Sequence[str], unknown: str, byte_fallback: bool
+        self,
+        fixed: Sequence[str],
+        required: Sequence[str],
+        unknown: str | None,
+        byte_fallback: bool,
     ) -> Component:
         entries = dict.fromkeys([*fixed, *required, *self.pieces])
         return {

@@ -82,13 +82,17 @@ class ScoredPieces(Vocabulary):
         return type(self)({p.translate(spelling): self.of[p] for p in reversed(self.pieces)})
 
     def model(
-        self, fixed: Sequence[str], required: Sequence[str], unknown: str, byte_fallback: bool
+        self,
+        fixed: Sequence[str],
+        required: Sequence[str],
+        unknown: str | None,
+        byte_fallback: bool,
     ) -> Component:
         entries = list(dict.fromkeys([*fixed, *required, *self.pieces]))
         scores = dict.fromkeys(required, self.floor or self.lowest) | self.of
         return {
             "type": "Unigram",
-            "unk_id": entries.index(unknown),
+            "unk_id": entries.index(unknown) if unknown else None,
             "vocab": [[entry, scores.get(entry, 0.0)] for entry in entries],
             "byte_fallback": byte_fallback,
         }

@@ -21,7 +21,11 @@ class WordPieces(Merges):
     longest_word = 100  # Matching takes time that grows with the square of a word's length.
 
     def model(
-        self, fixed: Sequence[str], required: Sequence[str], unknown: str, byte_fallback: bool
+        self,
+        fixed: Sequence[str],
+        required: Sequence[str],
+        unknown: str | None,
+        byte_fallback: bool,
     ) -> Component:
         entries = dict.fromkeys([*fixed, *required, *self.pieces])
         return {

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import ClassVar
 
@@ -15,6 +16,7 @@ from toksweep.training.view import Budget, View
 from toksweep.units import Language, stretches_of
 from toksweep.units.components import BYTE_ENTRIES, WHITESPACE, Component
 from toksweep.units.kinds import GAP, JOINT
+from toksweep.units.roles import with_task_tokens
 
 
 class Strategy(ABC):
@@ -45,6 +47,9 @@ class Strategy(ABC):
         """`has_copies` says that lines were repeated to give their group more weight."""
         self.config = config
         self.language = config.language.as_written_in(marked)
+        if self.spells_all_bytes:  # No text is unknown to it, so it gets no unknown token unasked.
+            tokens = with_task_tokens(config.special_tokens, config.model.task)
+            self.language = replace(self.language, special_tokens=tokens)
         self.inventory = inventory
         self.algorithm = algorithm
         self._marked, self._has_copies = marked, has_copies
