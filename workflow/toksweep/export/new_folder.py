@@ -26,6 +26,8 @@ def new_folder(folder: Path) -> Iterator[Path]:
     _require_empty(folder)
     # Renaming cannot cross file systems, so the draft is made as near to its place as can be.
     nearest = next(path for path in (folder, *folder.absolute().parents) if path.exists())
+    if not nearest.is_dir():
+        raise InputError(f"{nearest} is not a folder, so {folder} cannot be made. Name another.")
     with TemporaryDirectory(prefix=".toksweep-", dir=nearest) as temporary:
         draft = Path(temporary, "draft")  # Unlike its parent, it has the usual permissions.
         draft.mkdir()
