@@ -94,8 +94,7 @@ def compare(arguments: Namespace) -> int:
         advice = advise(comparison)
         commands = Commands.of(comparison, advice, arguments.corpus, arguments.set)
         if page:
-            # A page is shared, and the first sequence may hold a secret.
-            notes = [*replace(reading, first_sequence="").describe(), *notes]
+            notes = [*reading.describe(quoting=False), *notes]
             write_text(page, render_comparison(comparison, advice, commands, notes))
             tell(f"Wrote {page}.")
         if not arguments.json:

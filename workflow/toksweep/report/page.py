@@ -1,6 +1,5 @@
 """report.html: one file that needs no network."""
 
-from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
@@ -38,7 +37,6 @@ _COLUMNS = (
 def render(results: Results) -> str:
     layout, rows, select = results.layout, results.rows, results.config.select
     choice = read_choice(layout.best)
-    summary = layout.corpus.summary  # Its first sequence may hold a secret, so the page omits it.
     ranking = choose(rows, select).won_by(choice.variant)
     measured = [row for row in ranked(rows, without_model(select).objective) if row.status == "ok"]
     terms = Terms.of(results.config, measured[0]) if measured else Terms(select.objective)
@@ -58,7 +56,7 @@ def render(results: Results) -> str:
         choice=choice,
         ranking=ranking,
         command=shortest and export_command(Path()),
-        summary=replace(summary, reading=replace(summary.reading, first_sequence="")),
+        summary=layout.corpus.summary,
         notes=read_record(layout.plan, Plan).notes,
         rows=rows,
         by_name={row.variant: row for row in rows},
@@ -70,7 +68,7 @@ def render(results: Results) -> str:
         and measured
         and charts.trade_off(measured, terms, ranking, shortest.variant if shortest else None),
         model_charts=model_charts,
-        scale=scale_of(results.config, summary),
+        scale=scale_of(results.config, layout.corpus.summary),
         size_charts=[
             charts.against_size(measured, metric, ranking)
             for metric in charted
