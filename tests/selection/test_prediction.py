@@ -1,5 +1,7 @@
 """The rule that weighs the n-gram's bits against the model's compute."""
 
+from dataclasses import replace
+
 import pytest
 
 from toksweep.config.load import load_config
@@ -98,22 +100,31 @@ def test_a_size_that_a_constraint_rules_out_earns_its_family_nothing():
     assert pick(rows, **limit).strategy == "bytelevel"
 
 
-def searched(**settings):
+def searched(grid, **settings):
     sizes = {r.requested_size: r for r in ROWS if r.strategy == "bytelevel"}
-    tried = [sizes[size] for size in (1024, 4096, 16384)]
+    tried = [sizes[size] for size in grid]
     while missing := missing_sizes(ladder(260, UNITS), *predicted(tried, **settings)):
         tried.append(sizes[missing[0]])
-    return tried
+    dropped = {1024, 4096} - {each.requested_size for each in tried}
+    return tried + [replace(sizes[size], status="dropped", figures={}) for size in dropped]
 
 
+@pytest.mark.parametrize("grid", [(1024, 4096, 16384), (16384,)])
 @pytest.mark.parametrize("parameters", [1e7, 3e7, 1e8, 3e8, 1e9, 7e9])
-def test_a_search_finds_the_pick_and_another_search_has_it_or_knows_what_it_lacks(parameters):
+def test_a_search_finds_the_pick_and_another_has_it_or_knows_what_it_lacks(grid, parameters):
     model = {"parameters": parameters}
     wanted = pick(ROWS, model=model).variant
-    rows, config = predicted(searched(model=model), model=model)
+    rows, config = predicted(searched(grid, model=model), model=model)
     winner = choose(rows, config.select).winner
     assert (winner.variant, untrained_sizes(rows, winner, config, UNITS)) == (wanted, [])
 
-    rows, config = predicted(searched(), model=model)
+    rows, config = predicted(searched(grid), model=model)
     winner = choose(rows, config.select).winner
     assert winner.variant == wanted or untrained_sizes(rows, winner, config, UNITS)
+
+
+def test_a_sweep_that_started_at_a_large_size_knows_that_it_lacks_a_smaller_one():
+    sizes = [r for r in ROWS if r.strategy == "bytelevel" and r.requested_size != 2048]
+    sizes = [r if r.vocab_size >= 8192 else replace(r, status="dropped", figures={}) for r in sizes]
+    rows, config = predicted(sizes, model={"parameters": 1e7})
+    assert untrained_sizes(rows, choose(rows, config.select).winner, config, UNITS) == [4096]

@@ -175,7 +175,7 @@ def test_on_one_line_of_noise_with_no_inventory_atomic_wins(tmp_path, seed):
     assert rows["whitespace-bpe-tokenizers-600"]["training_split_rate"] > 0
     assert rows["whitespace-bpe-tokenizers-1024"]["training_split_rate"] == 0
     assert rows[verdict.variant].strategy == "atomic"
-    assert any("too small to decide" in warning for warning in verdict.warnings)
+    assert any("the winner is uncertain" in warning for warning in verdict.warnings)
 
 
 def test_on_uniform_instructions_it_recommends_no_merges_across_units(tmp_path):

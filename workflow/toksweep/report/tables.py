@@ -15,6 +15,7 @@ from toksweep.config.objectives import (
 )
 from toksweep.config.schema import Config
 from toksweep.errors import printable
+from toksweep.report.columns import MEANINGS
 from toksweep.report.groups import by_group
 from toksweep.selection.choose import Ranking, ranked
 from toksweep.store.leaderboard import Row
@@ -28,20 +29,6 @@ _COMPARED = {
     **{"vocab_size": "size", "tokens": "tokens", "bytes_per_token": "bytes/token"},
     **{"fertility": "fertility", "split_rate": "cut", "coverage": "coverage"},
     **{"roundtrip": "roundtrip", "parity": "parity", "boundary_f1": "F1"},
-}
-_MEANINGS = {
-    "size": "entries in the vocabulary",
-    "bits": "the cost of predicting a unit of held-out text",
-    "bits/byte": "the cost of predicting a byte of held-out text",
-    "bytes/token": "the text that a token covers",
-    "fertility": "tokens for each unit",
-    "known cut": "the share of known units that are cut",
-    "compute": "parameters times tokens, as a multiple of the cheapest variant's",
-    "parity": "tokens for the worst-served group, as a multiple of the best-served one's",
-    "loss": "the predicted loss, against the winner's",
-    "added": "new entries",
-    "rare": "new entries that training would see too seldom",
-    "effective": "fertility, with no credit for rare entries",
 }
 _LEAST_NEEDED = ("bytes_per_token", "vocab_size", "fertility", "coverage", "split_rate")
 
@@ -97,7 +84,8 @@ def ranking_table(rows: Sequence[Row], ranking: Ranking, config: Config) -> Titl
             note = note or ("ruled out" if is_out else passed_over)
             cells = [str(place), row.variant, *(cell(row, column) for column in headings), note]
             table.add_row(*map(_text, cells), style="bold green" if row == winner else None)
-    legend = "; ".join(f"{h}: {_MEANINGS[h]}" for h in headings.values() if h in _MEANINGS)
+    meanings = MEANINGS | {PREDICTED_LOSS: "the predicted loss, against the winner's"}
+    legend = "; ".join(f"{headings[c]}: {meanings[c]}" for c in headings if c in meanings)
     order = "predicted loss" if is_predicted else objective
     return Titled(
         f"{_shown(table.row_count, len(scored))} by {order}, on validation:", table, legend

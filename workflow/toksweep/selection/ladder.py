@@ -64,9 +64,11 @@ def can_grow(row: Row) -> bool:
 def untrained_sizes(
     rows: Sequence[Row], leader: Row, config: Config, training_units: int
 ) -> list[int]:
-    """The sizes that a search under `config` would add to the leader's family in a done sweep."""
-    family = [row for row in rows if row.family == leader.family and row.status != "dropped"]
-    sizes = [row.requested_size for row in family if row.requested_size and row.status == "ok"]
+    """The sizes of the leader's family that a finished sweep lacks to pick under `config`."""
+    family = [row for row in rows if row.family == leader.family]
+    # A size that screening dropped was not tried, but it shows how far down the ladder reaches.
+    sizes = [row.requested_size for row in family if row.requested_size and row.status != "skipped"]
+    tried = [row for row in family if row.status != "dropped"]
     if not sizes:  # K-mers have no size to search.
         return []
-    return missing_sizes(ladder(min(sizes), training_units), family, config)
+    return missing_sizes(ladder(min(sizes), training_units), tried, config)

@@ -57,9 +57,10 @@ def about_lines(comparer: Comparer, runner_up: Difference | None, select: Select
     tolerated = 2 * max(select.tolerance, 0.01) * abs(comparer.winner[select.objective])
     undecided = runner_up and runner_up.is_real is False and (runner_up.low or 0) < -tolerated
     if (lines := len(comparer.buckets)) < _ENOUGH_LINES or undecided:
+        noun = "line" if lines == 1 else "lines"
         yield (
-            f"the held-out split is too small to decide (about {lines:,} distinct "
-            f"text{'s' * (lines != 1)}): others might give another winner. Add text."
+            f"the validation split has only about {lines:,} distinct {noun}, so the winner is "
+            "uncertain. Add text."
         )
 
 

@@ -1,0 +1,26 @@
+"""What each column of a table means, for the legends in the terminal and in the report."""
+
+MEANINGS = {
+    "vocab_size": "entries in the vocabulary",
+    "ngram_bits_per_unit": "the cost of predicting a unit of held-out text",
+    "ngram_bits_per_byte": "the cost of predicting a byte of held-out text",
+    "bits_per_unit": "the cost of predicting a unit of held-out text with no context",
+    "predicted_loss": "the bits weighed against compute, for your model",
+    "relative_compute": "parameters times tokens, as a multiple of the cheapest variant's",
+    "bytes_per_token": "the text that a token covers",
+    "fertility": "tokens for each unit",
+    "split_rate": "the share of held-out units that are cut",
+    "known_split_rate": "the share of known units that are cut",
+    "coverage": "the share of held-out units that need no unknown token or byte fallback",
+    "worst_coverage": "the lowest coverage of any group",
+    "roundtrip": "the share of held-out lines that decode to themselves",
+    "parity": "tokens for the worst-served group, as a multiple of the best-served group's",
+    "overflow_rate": "the share of held-out records that are longer than the context",
+    "embedding_share": "the share of the model's parameters that are embeddings",
+    "boundary_f1": "how well the token boundaries match those of corpus.gold",
+    "added": "new entries",
+    "rare_entries": "new entries that training would see too seldom",
+    "unreachable": "new entries that no text encodes to",
+    "effective_fertility": "tokens for each unit, with no credit for rare entries",
+    "retention": "the share of the lines of extend.keep that keep their ids",
+}
