@@ -80,7 +80,7 @@ def print_example(example: Example) -> None:
 
 def print_dropped(rows: Sequence[Row]) -> None:
     if dropped := sum(row.status == "dropped" for row in rows):
-        say(f"--quick dropped {dropped} of the variants; the leaderboard says why.", "dim")
+        say(f"The sweep dropped {dropped} of the variants. The leaderboard says why.", "dim")
 
 
 def print_differences(differences: Sequence[str], causes: Sequence[str], way_out: str) -> None:
