@@ -124,7 +124,7 @@ def _parser() -> argparse.ArgumentParser:
         "--corpus",
         action="extend",
         nargs="+",
-        required=True,
+        default=[],
         metavar="PATH",
         help="files, folders or globs with the kind of text that the model will read",
     )

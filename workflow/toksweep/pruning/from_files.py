@@ -51,6 +51,13 @@ def prune_files(
     source: str, paths: Sequence[str], settings: Settings, size: int | None, folder: Path
 ) -> Pruning:
     config, log = load_config(corpus=paths, settings=settings), ReadingLog()
+    if not config.corpus.paths():
+        raise InputError("prune needs the text to keep entries for. Name it with --corpus PATH.")
+    if config.corpus.weights:
+        raise InputError(
+            "the weights of corpus.sources cannot be used in pruning, which counts the tokens of "
+            "every source as it is. Remove them."
+        )
     if config.preprocess or config.corpus.balance:
         raise InputError(
             f"{'preprocess' if config.preprocess else 'corpus.balance'} cannot be used in pruning, "

@@ -141,7 +141,12 @@ def _file_records(span: Span, corpus: Corpus, log: ReadingLog) -> Iterator[Recor
         lines, filled = position, filled + 1
         if group_column:
             group = _group(item, f"{file}, {form.counted_in} {item.number}", group_column)
-        together = f"{prefix}{position}" if by_line else _together(item, texts, group, corpus, log)
+        if by_line:
+            together = f"{prefix}{position}"
+        elif len(texts) > 1 or corpus.keep_together:
+            together = _together(item, texts, group, corpus, log)
+        else:
+            together = ""
         for text in texts:
             yield Record(text, span.file, item.number, group, together, form.counted_in)
     if not filled and not span.is_slice:
@@ -188,8 +193,6 @@ def _together(item: Item, texts: list[str], group: str, corpus: Corpus, log: Rea
     then stays together only with its own copies.
     """
     if not corpus.keep_together:
-        if len(texts) == 1:
-            return ""
         # Hash the group too. Otherwise equal rows in two groups would get the same value, and be
         # treated as translations of each other.
         texts = [group, *texts]

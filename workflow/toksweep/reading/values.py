@@ -39,6 +39,9 @@ def items_of(
     }
     for number, cells, group, together in chain(head, rows):
         try:
+            if len(cells) == 1 and type(cells[0]) is str and group is together is None:
+                yield Item(number, (_spelled(cells[0], encoding),))  # The usual row, done sooner.
+                continue
             texts = [
                 text
                 for n, cell in enumerate(cells)

@@ -93,7 +93,11 @@ def _records(path: Path, corpus: Corpus) -> tuple[str, str, Records]:
 
 def _values(records: Records, place: str, keys: "_TextKeys", corpus: Corpus) -> Iterator[Values]:
     labels, are_objects = label_columns(corpus).items(), None
+    has_labels = any(column for _, column in labels)
     for number, record in records:
+        if are_objects and not has_labels and (texts := keys.plain_values_in(record)):
+            yield Values(number, texts)
+            continue
         here = f"{place} {number}"
         if record is None or record in ("", [], {}):
             yield Values(number, [])
@@ -125,6 +129,15 @@ class _TextKeys:
         self._records = 0
         self._lacking: Counter[str] = Counter()
         self._errors: dict[str, InputError] = {}
+
+    def plain_values_in(self, record: Any) -> list[Any] | None:
+        """A quick way for a record that has the keys as they are spelled. It is None otherwise."""
+        if type(record) is not dict or not (self._are_named or list(record) == self._last_keys):
+            return None
+        if len(self.names) != 1 or self.names[0] not in record:
+            return None
+        self._records += 1
+        return [record[self.names[0]]]
 
     def values_in(self, record: dict[str, Any], place: str) -> list[Any]:
         if not self._are_named and list(record) != self._last_keys:
