@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Runs a sweep on a real one-node Slurm, and checks that it equals the local result.
+# Runs a sweep of several files on a real one-node Slurm, and checks that it equals the local result.
 # For a throwaway Debian machine, as root: it installs Slurm and writes /etc/slurm/slurm.conf,
 # because jobs look for it there whatever SLURM_CONF says.
 set -euo pipefail
@@ -22,9 +22,11 @@ stop() {
 }
 trap stop EXIT
 
-make --silent install
-.venv/bin/pip install --quiet --constraint requirements.lock --editable '.[slurm]'
-PATH=$PWD/.venv/bin:$PATH
+if ! python -c 'import toksweep, snakemake_executor_plugin_slurm' 2>/dev/null; then
+  make --silent install
+  .venv/bin/pip install --quiet --constraint requirements.lock --editable '.[slurm]'
+  PATH=$PWD/.venv/bin:$PATH
+fi
 
 mkdir "$work/state" "$work/spool"
 host=$(hostname -s)
@@ -61,14 +63,34 @@ slurmd -D 2>"$work/slurmd.log" &
 daemons+=($!)
 timeout 60 sh -c 'until sinfo --noheader 2>/dev/null | grep -q idle; do sleep 1; done'
 
-sweep=(toksweep run --set corpus.generator.lines=500 --set 'sweep.vocab_sizes=[1024]')
+# Enough text to be read in parts: one file that jobs share, and two compressed shards.
+mkdir "$work/instructions"
+python - "$work/instructions" <<'PYTHON'
+import gzip, sys
+from itertools import islice
+from toksweep.config.schema import Generator
+from toksweep.reading.generators import generate
+
+lines = (f"{line}\n" for line in generate(Generator(lines=10**6), seed=0))
+for name, count in {"a.txt": 200_000, "b.txt.gz": 20_000, "c.txt.gz": 20_000}.items():
+    with (gzip.open if name.endswith(".gz") else open)(f"{sys.argv[1]}/{name}", "wt") as file:
+        file.writelines(islice(lines, count))
+PYTHON
+
+sweep=(toksweep run --corpus "$work/instructions" --set training.sample_mb=1
+  --set training.measure_mb=0.5 --set 'sweep.strategies=[whitespace, atomic]'
+  --set sweep.algorithms=bpe --set sweep.libraries=tokenizers --set 'sweep.vocab_sizes=[1024]')
 "${sweep[@]}" --out "$work/local" >/dev/null
 "${sweep[@]}" --out "$work/slurm" -- --profile slurm || {
   tail -n 60 "$work"/slurm/instructions/logs/snakemake.log
   exit 1
 }
 
+diff --recursive "$work"/{local,slurm}/instructions/corpus
 diff --recursive --exclude resources.json "$work"/{local,slurm}/instructions/variants
 diff --recursive "$work"/{local,slurm}/instructions/best
 diff "$work"/{local,slurm}/instructions/leaderboard.csv
+parts=$(find "$work/slurm/instructions/.state/parts" -name '*.survey.json' | wc -l)
+test "$parts" -gt 1
+echo "The corpus was read in $parts parts."
 echo "$(squeue --noheader --states COMPLETED | wc -l) Slurm jobs gave the local result, byte for byte."
