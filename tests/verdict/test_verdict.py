@@ -83,7 +83,7 @@ def test_with_no_model_stated_it_names_the_sizes_for_larger_ones(tmp_path):
     corpus = ROOT / "configs" / "samples" / "medicines.txt"
     grid = {"strategies": "bytelevel", "vocab_sizes": [265, 300]}
     config, layout = prepared(tmp_path, corpus, units={"kind": "text"}, sweep=grid)
-    *_, tiny, larger, command = judge(measured(config, layout), config, layout).findings
+    *_, tiny, larger, command, _runtimes = judge(measured(config, layout), config, layout).findings
     assert tiny == "You gave no model size, so this pick suits a tiny model."
     # Embeddings cost such models nothing, so the fewest tokens win, and 512 was not tried.
     assert larger == "A larger model should have at least 300 entries at 100M, 1B or 7B parameters."

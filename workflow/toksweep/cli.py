@@ -107,7 +107,7 @@ def _parser() -> argparse.ArgumentParser:
         "tokenizers",
         nargs="+",
         metavar="TOKENIZER",
-        help="a tokenizer.json, its folder, a SentencePiece .model, or a name on the hub",
+        help="a tokenizer.json, its folder, a .model or .tiktoken file, or a name on the hub",
     )
     compare.add_argument(
         "--corpus", action="append", default=[], metavar="PATH", help="a file, folder or glob"
@@ -145,7 +145,9 @@ def _parser() -> argparse.ArgumentParser:
     best.add_argument("--objective", metavar="METRIC", help="such as fertility")
     _add_set(best, "select.require.vocab_size.max=2000")
     _add_parameters(best)
-    best.add_argument(
+    instead = best.add_mutually_exclusive_group()
+    instead.add_argument("--variant", metavar="NAME", help="pick this variant of the leaderboard")
+    instead.add_argument(
         "--shortest",
         action="store_true",
         help="pick the variant with shorter sequences that the verdict offers",

@@ -9,6 +9,7 @@ from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
 
+from toksweep.config.chat_template import with_chat_template
 from toksweep.config.checks import check_select
 from toksweep.config.convert import plain
 from toksweep.config.load import Settings, parse_settings, with_settings
@@ -26,8 +27,10 @@ from toksweep.store.choice import CHOICE, REFIT
 from toksweep.store.files import read_record
 from toksweep.store.manifest import Results
 from toksweep.store.verdict import Verdict
+from toksweep.units.roles import with_task_tokens
 from toksweep.verdict.doubts import about_new_criteria, about_untrained_sizes
-from toksweep.verdict.judge import judge
+from toksweep.verdict.judge import judge, named_variant
+from toksweep.wording import listed
 
 
 def run(arguments: Namespace) -> int:
@@ -145,6 +148,8 @@ def best(arguments: Namespace) -> int:
         results, verdict = _picked_again(
             stored, {**settings, **_settings_in(verdict.shortest.options)}
         )
+    elif arguments.variant:
+        results, verdict = _picked_by_name(results, arguments.variant)
     if arguments.json:
         figures = next((r.figures for r in results.rows if r.variant == verdict.variant), None)
         print(json.dumps(plain(verdict) | {"validation": figures}, indent=1))
@@ -217,6 +222,15 @@ def _picked_again(stored: Results, settings: Settings) -> tuple[Results, Verdict
     return results, replace(verdict, warnings=[*verdict.warnings, *doubts])
 
 
+def _picked_by_name(results: Results, name: str) -> tuple[Results, Verdict]:
+    config = results.config
+    verdict = named_variant(name, results.rows, config, results.layout)
+    # The export's config.yaml must give this variant again, so it has no constraints.
+    config = replace(config, select=replace(config.select, require={}))
+    rows = [row for row in results.rows if row.variant == name]
+    return replace(results, config=config, rows=rows), verdict
+
+
 def _settings_in(options: Sequence[str]) -> Settings:
     """The settings that a list of `--objective METRIC` and `--set KEY=VALUE` options stands for."""
     pairs = zip(options[::2], options[1::2], strict=True)
@@ -240,17 +254,27 @@ def _with_new_criteria(results: Results, settings: Settings) -> Config:
             )
     if "select.objective" in settings:
         settings = {"select.follow_model": False} | settings
-    config = with_settings(stored, settings)
-    if config.model.task != stored.model.task:  # The tokens that the old task added stay.
-        config = replace(config, special_tokens=list(stored.language.special_tokens))
-    if config.language != stored.language:
-        raise InputError(
-            f"model.task: {config.model.task} needs a special token that these tokenizers "
-            "lack. Set it with `toksweep run`."
-        )
+    config = _with_stored_tokens(with_settings(stored, settings), stored)
     wanted = {config.select.objective, *filter(config.select.require.get, config.select.require)}
     results.require_figures(wanted | {NGRAM_BITS} if config.model.train_tokens else wanted)
     check_select(config, confirmed=any(row.has(LM_BITS) for row in results.rows))
+    return config
+
+
+def _with_stored_tokens(config: Config, stored: Config) -> Config:
+    """Refuse a task or a chat template that needs tokens which the trained tokenizers lack."""
+    tokens, model = with_task_tokens(stored.special_tokens, stored.model.task), config.model
+    if is_new_task := model.task != stored.model.task:  # The tokens that the old task added stay.
+        config = replace(config, special_tokens=tokens)
+    if model.chat_template != stored.model.chat_template:
+        config = with_chat_template(config, may_add_markers=True)
+    needed = with_task_tokens(config.special_tokens, model.task)
+    if missing := [token for token in needed if token not in tokens]:
+        setting = f"model.task: {model.task}" if is_new_task else "model.chat_template"
+        raise InputError(
+            f"{setting} needs a special token that these tokenizers lack ({listed(missing)}). "
+            "Set it with `toksweep run`."
+        )
     return config
 
 

@@ -15,7 +15,7 @@ from toksweep.config.objectives import (
 from toksweep.errors import printable
 from toksweep.report import charts, examples
 from toksweep.report.groups import by_group
-from toksweep.report.suggestions import export_command
+from toksweep.report.suggestions import export_commands
 from toksweep.selection.choose import choose, ranked, without_model
 from toksweep.selection.prediction import scale_of
 from toksweep.store.choice import read_choice
@@ -55,7 +55,7 @@ def render(results: Results) -> str:
         versions=results.manifest.versions,
         choice=choice,
         ranking=ranking,
-        command=shortest and export_command(Path()),
+        commands=export_commands(choice, Path()),
         summary=layout.corpus.summary,
         notes=read_record(layout.plan, Plan).notes,
         rows=rows,

@@ -8,13 +8,22 @@ from pathlib import Path
 from toksweep.config.schema import Select
 from toksweep.selection.choose import breaches
 from toksweep.store.leaderboard import Row
+from toksweep.store.verdict import Verdict
 
 _SPLIT_RATES = ("known_split_rate", "training_split_rate")  # A bound on the first holds for both.
 
 
-def export_command(sweep: Path, settings: Sequence[str] = ()) -> str:
-    """`settings` are the `--set` words behind this verdict, which the command must repeat."""
-    return _best_command(sweep, settings, ["--shortest"], "shortest")
+def export_commands(verdict: Verdict, sweep: Path, settings: Sequence[str] = ()) -> dict[str, str]:
+    """The command for each finding that suggests another variant.
+
+    `settings` are the `--set` words behind this verdict, which the commands must repeat.
+    """
+    commands = {}
+    if shortest := verdict.shortest:
+        commands[shortest.finding] = _best_command(sweep, settings, ["--shortest"], "shortest")
+    if servable := verdict.servable:
+        commands[servable.finding] = _best_command(sweep, settings, servable.options, "servable")
+    return commands
 
 
 def relaxing_command(

@@ -11,7 +11,7 @@ from toksweep.config.uri import STORE_NAME, redacted, sqlite_file
 from toksweep.errors import printable
 from toksweep.measuring.audit.sensitive_entries import SENSITIVE
 from toksweep.report.examples import Example
-from toksweep.report.suggestions import export_command, relaxing_command
+from toksweep.report.suggestions import export_commands, relaxing_command
 from toksweep.report.tables import group_table, ranking_table
 from toksweep.selection.choose import choose
 from toksweep.store.choice import Choice, read_choice
@@ -125,10 +125,11 @@ def _print_verdict(results: Results, verdict: Verdict, settings: Sequence[str] =
     say("")
     named = f"Winner: {verdict.variant}" if verdict.variant else "No winner."
     say(verdict.advice or named, "bold")
+    commands = export_commands(verdict, sweep, settings)
     for sentence in (verdict.why, *verdict.findings):
         say(f"  {sentence}")
-        if verdict.shortest and sentence == verdict.shortest.finding:
-            say(f"    {export_command(sweep, settings)}", "cyan")
+        if sentence in commands:
+            say(f"    {commands[sentence]}", "cyan")
     if nearest := next((row for row in results.rows if row.variant == verdict.nearest), None):
         say("  To relax the rule and export what then wins:")
         say(f"    {relaxing_command(nearest, results.config.select, sweep, settings)}", "cyan")

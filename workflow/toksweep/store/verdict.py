@@ -19,8 +19,8 @@ class Difference:
 
 
 @dataclass(frozen=True)
-class Shortest:
-    """The variant with the shortest sequences among those that cost the model little."""
+class Suggestion:
+    """Another variant that the user may prefer to the winner."""
 
     variant: str
     finding: str  # The one of the verdict's findings that is about it.
@@ -40,5 +40,8 @@ class Verdict:
     best_by_size: dict[str, str] = field(default_factory=dict)
     ruled_out: dict[str, str] = field(default_factory=dict)  # Those that scored better, and why.
     unknown_unit_types: int | None = None
-    shortest: Shortest | None = None  # None also when it is the winner itself.
+    # The variant with the shortest sequences among those that cost the model little.
+    shortest: Suggestion | None = None  # None also when it is the winner itself.
+    # The best variant that runs in tiktoken and llama.cpp, if the winner does not.
+    servable: Suggestion | None = None
     advice: str = ""  # The headline, such as "Use byte-level BPE with 16,384 entries."

@@ -10,14 +10,14 @@ from toksweep.selection.choose import Ranking, choose, is_unit_by_unit, is_withi
 from toksweep.selection.differences import Comparer
 from toksweep.store.leaderboard import Row
 from toksweep.store.summary import Summary
-from toksweep.store.verdict import Shortest
+from toksweep.store.verdict import Suggestion
 from toksweep.wording import figure, more_or_fewer, percent
 
 ACCEPTED_COST = 0.05  # The share of the winner's bits that shorter sequences may cost.
 _NOTICEABLE = 0.01  # A smaller share of the bits or of the tokens is not worth acting on.
 
 
-def shortest_within_cost(ranking: Ranking, winner: Row) -> Shortest | None:
+def shortest_within_cost(ranking: Ranking, winner: Row) -> Suggestion | None:
     """By the n-gram's bits, unless trained models chose the winner or dispute that answer."""
     if not ranking.preferred and ranking.select.objective != LM_BITS:
         found = _shortest_by(NGRAM_BITS, ranking, winner)
@@ -28,7 +28,7 @@ def shortest_within_cost(ranking: Ranking, winner: Row) -> Shortest | None:
     return _shortest_by(LM_BITS, ranking, winner) if winner.has(LM_BITS) else None
 
 
-def _shortest_by(bits: str, ranking: Ranking, winner: Row) -> Shortest | None:
+def _shortest_by(bits: str, ranking: Ranking, winner: Row) -> Suggestion | None:
     """The rule itself finds this variant, under the options that `best --shortest` then uses."""
     select = ranking.select
     bounds = select.require.get(bits) or Bounds()
@@ -49,7 +49,7 @@ def _shortest_by(bits: str, ranking: Ranking, winner: Row) -> Shortest | None:
         f"{more_or_fewer(found['fertility'], winner['fertility'], 'tokens')}, "
         f"for {more_or_fewer(found[bits], winner[bits], 'bits')}."
     )
-    return Shortest(found.variant, finding, options)
+    return Suggestion(found.variant, finding, options)
 
 
 def about_baseline(baseline: Row, comparer: Comparer, unit: str) -> str:

@@ -6,19 +6,22 @@ from dataclasses import replace
 from toksweep.config.objectives import LM_BITS, MODEL_OBJECTIVES, NGRAM_BITS
 from toksweep.config.scale import Scale
 from toksweep.config.schema import Config, Select
+from toksweep.errors import InputError, excerpt
 from toksweep.selection.choose import Ranking, choose, ranked, score
 from toksweep.selection.differences import Comparer
 from toksweep.selection.prediction import scale_of
 from toksweep.store.layout import Layout
 from toksweep.store.leaderboard import Row, read_groups
 from toksweep.store.summary import Summary
-from toksweep.store.verdict import Shortest, Verdict
+from toksweep.store.verdict import Suggestion, Verdict
 from toksweep.training.names import KMER
 from toksweep.verdict import doubts, extension, fairness, findings, text
 from toksweep.verdict.advice import advice
 from toksweep.verdict.model_opinion import model_opinion
 from toksweep.verdict.reason import why_it_won, why_none_won
+from toksweep.verdict.serving import with_serving
 from toksweep.verdict.terms import Terms
+from toksweep.wording import listed
 
 
 def judge(rows: Sequence[Row], config: Config, layout: Layout) -> Verdict:
@@ -77,8 +80,8 @@ def judge(rows: Sequence[Row], config: Config, layout: Layout) -> Verdict:
         shortest=shortest,
     )
     if not config.extend.base:
-        return verdict
-    return replace(
+        return with_serving(verdict, ranking, winner, config, layout)
+    verdict = replace(
         verdict,
         advice="",  # `why` opens with how many entries to add.
         why=extension.how_many(ranking, winner, config, summary) or verdict.why,
@@ -94,6 +97,19 @@ def judge(rows: Sequence[Row], config: Config, layout: Layout) -> Verdict:
         ],
         shortest=None,
     )
+    return with_serving(verdict, ranking, winner, config, layout)
+
+
+def named_variant(name: str, rows: Sequence[Row], config: Config, layout: Layout) -> Verdict:
+    """The user's own pick, which no constraint rules out."""
+    usable = {row.variant: row for row in rows if row.status == "ok" and not row.is_baseline}
+    if not (row := usable.get(name)):
+        raise InputError(
+            f"--variant: this sweep trained no {excerpt(name)}. "
+            f"Name one of those in {layout.leaderboard}: {listed(list(usable))}"
+        )
+    verdict = Verdict(name, config.select.objective, "You named this variant with --variant.")
+    return with_serving(verdict, choose(rows, config.select), row, config, layout)
 
 
 def _follows_model(select: Select) -> bool:
@@ -109,7 +125,7 @@ def _findings(
     rows: Sequence[Row],
     ranking: Ranking,
     comparer: Comparer,
-    shortest: Shortest | None,
+    shortest: Suggestion | None,
     config: Config,
 ) -> Iterator[str]:
     """A baseline that beats the winner comes before all else."""

@@ -1,0 +1,111 @@
+"""What the verdict says about using the winner: where it runs, and its special tokens."""
+
+import json
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+
+from toksweep.config.chat_template import has_assistant_mask
+from toksweep.config.schema import Config
+from toksweep.runtimes import RUNTIMES, obstacles
+from toksweep.selection.choose import Ranking, choose
+from toksweep.store.choice import TOKENIZER
+from toksweep.store.layout import Layout
+from toksweep.store.leaderboard import Row
+from toksweep.store.verdict import Suggestion, Verdict
+from toksweep.units.word_patterns import NAMED, pattern_of
+from toksweep.wording import more_or_fewer
+
+
+def with_serving(
+    verdict: Verdict, ranking: Ranking, winner: Row, config: Config, layout: Layout
+) -> Verdict:
+    """The verdict with these findings at its end."""
+    # A sweep can be shared without its tokenizers, and then there is nothing to run.
+    if not (saved := _saved(winner, layout)):
+        return verdict
+    blocked = obstacles(saved)
+    finding, servable = _where_it_runs(blocked), None
+    if blocked and (other := _best_that_runs_everywhere(ranking, layout)):
+        tokens = more_or_fewer(other["fertility"], winner["fertility"], "tokens")
+        finding += f" The best variant that does is {other.variant}, with {tokens}."
+        servable = Suggestion(other.variant, finding, ["--variant", other.variant])
+    elif blocked:
+        finding = " ".join([finding, *_how_to_train_one(ranking, config, layout)])
+    return replace(
+        verdict,
+        findings=[*verdict.findings, *_about_special_tokens(saved, config), finding],
+        warnings=[*verdict.warnings, *_about_the_mask(config)],
+        servable=servable,
+    )
+
+
+def _saved(row: Row, layout: Layout) -> str | None:
+    file = layout.variant(row.variant).tokenizer
+    return file.read_text("utf-8") if file.exists() else None
+
+
+def _where_it_runs(blocked: Mapping[str, str]) -> str:
+    *others, last = ["transformers", *(name for name in RUNTIMES if name not in blocked)]
+    said = (
+        f"The winner runs in {', '.join(others)} and {last}"
+        if others
+        else f"The winner runs in {last}"
+    )
+    if not blocked:
+        return f"{said}."
+    reasons = " and ".join(dict.fromkeys(blocked.values()))
+    return f"{said}, but not in {' or '.join(blocked)}, because {reasons}."
+
+
+def _best_that_runs_everywhere(ranking: Ranking, layout: Layout) -> Row | None:
+    """All byte-level BPE variants of a sweep split text alike, so the best one stands for all."""
+    best = choose(list(filter(_is_byte_level_bpe, ranking.qualified)), ranking.select).winner
+    saved = best and _saved(best, layout)
+    return best if saved and not obstacles(saved) else None
+
+
+def _is_byte_level_bpe(row: Row) -> bool:
+    return (row.strategy, row.algorithm) == ("bytelevel", "bpe")
+
+
+def _how_to_train_one(ranking: Ranking, config: Config, layout: Layout) -> Iterator[str]:
+    if config.extend.base:
+        base = layout.corpus.base_folder / TOKENIZER
+        if base.exists() and not obstacles(base.read_text("utf-8-sig")):
+            yield "For an extension that does, run with --set extend.widen=false."
+        return
+    settings = []
+    if not any(map(_is_byte_level_bpe, ranking.candidates)):
+        settings.append("sweep.strategies=bytelevel")
+        settings += [] if "bpe" in config.sweep.algorithms else ["sweep.algorithms=bpe"]
+    if pattern_of(config.sweep.word_pattern) not in NAMED.values():
+        settings.append("sweep.word_pattern=qwen35")
+    if config.preprocess:
+        settings.append("'preprocess=[]'")
+    if settings:
+        if config.select.require.get("known_split_rate"):
+            settings.append("select.require.known_split_rate=null")
+        cost = " It may cut units." if config.units.kind != "text" else ""
+        yield f"To train one that does: --set {' --set '.join(settings)}.{cost}"
+    elif not any(map(_is_byte_level_bpe, ranking.qualified)):
+        name = next(filter(_is_byte_level_bpe, ranking.candidates)).variant
+        yield f"{name} does, but breaks select.require. toksweep best --variant NAME exports it."
+
+
+def _about_special_tokens(saved: str, config: Config) -> Iterator[str]:
+    """Name every token that the user did not list."""
+    if config.extend.base:
+        return
+    tokens = [token["content"] for token in json.loads(saved)["added_tokens"]]
+    if config.model.chat_template:
+        yield f"The winner has the chat template, and the special tokens {' '.join(tokens)}."
+    elif added := [token for token in tokens if token not in config.special_tokens]:
+        yield f"Besides your special tokens, the winner needs and has {' '.join(added)}."
+
+
+def _about_the_mask(config: Config) -> Iterator[str]:
+    if config.model.chat_template and not has_assistant_mask(config):
+        yield (
+            "the chat template does not mark the assistant's text, so the assistant's mask is "
+            "empty. Put {% generation %} and {% endgeneration %} around that text."
+        )
