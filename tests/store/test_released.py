@@ -80,7 +80,9 @@ def test_the_stored_winner_stands_where_the_rule_of_today_picks_another(project)
     )
     manifest = old.folder / "manifest.json"
     manifest.write_text(json.dumps(json.loads(manifest.read_text()) | {"winner": other}))
-    assert json.loads(command("best", old.folder, "--json", cwd=project).stdout)["variant"] == other
+    for options in ([], ["--set", "model.context=64"]):
+        said = command("best", old.folder, "--json", *options, cwd=project).stdout
+        assert json.loads(said)["variant"] == other
     assert api.load_leaderboard(old.folder).attrs["winner"] == other
 
 

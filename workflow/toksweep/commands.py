@@ -22,6 +22,7 @@ from toksweep.pipeline.progress import SweepProgress
 from toksweep.pipeline.start import checked_request, locked, make_request
 from toksweep.pipeline.steps import chosen_results
 from toksweep.report import terminal
+from toksweep.selection.choose import choose
 from toksweep.selection.leaderboard import for_budget, with_model_figures
 from toksweep.store.choice import CHOICE, REFIT
 from toksweep.store.files import read_record
@@ -214,11 +215,17 @@ def _picked_again(stored: Results, settings: Settings) -> tuple[Results, Verdict
         rows = for_budget(rows, layout, config)
     elif layout.corpus.summary_file.exists():  # Constraints bear on the predicted loss.
         rows = with_model_figures(rows, layout, config)
+    results = replace(stored, config=config, rows=rows)
+    # These two shape the export. They leave an earlier release's winner in place if it qualifies.
+    if settings.keys() <= {"model.task", "model.context"} and (kept := stored.earlier_verdict):
+        qualified = {row.variant for row in choose(rows, config.select).qualified}
+        if kept.variant in qualified:
+            return results, kept
     verdict = judge(rows, config, layout)
     doubts = list(about_untrained_sizes(rows, config, layout))
-    if config != stored.config:
+    # Another model moves the families by less than the margin of a default sweep's screening.
+    if config.select != stored.config.select or (config.sweep.quick and config != stored.config):
         doubts += about_new_criteria(rows)
-    results = replace(stored, config=config, rows=rows)
     return results, replace(verdict, warnings=[*verdict.warnings, *doubts])
 
 

@@ -14,6 +14,7 @@ from toksweep.config.objectives import (
 )
 from toksweep.errors import printable
 from toksweep.report import charts, examples
+from toksweep.report.columns import MEANINGS
 from toksweep.report.groups import by_group
 from toksweep.report.suggestions import export_commands
 from toksweep.selection.choose import choose, ranked, without_model
@@ -62,6 +63,7 @@ def render(results: Results) -> str:
         by_name={row.variant: row for row in rows},
         terms=terms,
         columns=[c for c in columns if any(c in row.figures for row in rows)],
+        meanings=MEANINGS,
         modelled=[row for row in ranked(rows, LM_BITS) if row.has(LM_BITS)],
         looks=charts.LOOKS,
         trade_off=terms.bits in charted
