@@ -72,7 +72,7 @@ class SeenText:
         ]
 
     def _text_of(self, line: Line) -> str:
-        return self._language.unmark(line.marked)
+        return self._language.unmark(line.marked) if self._has_steps else line.text
 
 
 def _passages(

@@ -10,7 +10,7 @@ from toksweep.reading.parts import Part, Row, line_feeds_in
 
 # A sample is drawn in *slots*. A short record is one slot, and a long one has a slot for every so
 # many characters. Pieces of many records make a far better sample than a few whole ones.
-SLOT_CHARACTERS = 500
+SLOT_CHARACTERS = 250
 LONG_CHARACTERS = 2000
 
 

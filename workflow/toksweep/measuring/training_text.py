@@ -73,8 +73,8 @@ class TrainingText:
         if earlier and is_cut_back(encoder, earlier):
             return [Words.from_tokens(earlier, tokens).encode(encoder) for tokens in its_tokens]
         is_bpe = encoder.file["model"]["type"] == "BPE"
-        if is_bpe and not encoder.file["pre_tokenizer"] and may_use_threads():
-            # No word recurs, so it is quicker to encode whole lines on several threads.
+        if is_bpe and may_use_threads():
+            # Finding the words takes one thread as long as encoding whole lines does.
             self._earlier = encoder, self._encode_lines(encoder)
             return self._earlier[1]
         if word_settings(encoder) != self._settings_of_words:
