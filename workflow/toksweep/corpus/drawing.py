@@ -11,10 +11,10 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import chain, islice
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
 from numpy.random import PCG64
 
 from toksweep.config.schema import Config
@@ -76,9 +76,9 @@ def draw(rows: Iterable[Row], part: int, allotment: Allotment, finder: UnitFinde
     if not allotment.is_sample:
         return Draw([Drawn(split, record) for split, record in rows])
     drawer = _Drawer(allotment, finder)
-    numbers = _Numbers(finder.config, allotment.first_slots[part])
+    lottery = _Lottery(finder.config, allotment, part)
     for split, record in rows:
-        drawer.add(split, record, numbers.of(record))
+        drawer.add(split, record, lottery.drawn_slots(split, record))
     return drawer.finished()
 
 
@@ -89,58 +89,67 @@ def hash_in_sample(record: Record, marked: str, config: Config) -> int:
     return line_hash(marked, config.seed)
 
 
-class _Numbers:
-    """Gives each slot of a part its random number, below HASHES."""
+class _Lottery:
+    """Gives each slot of a part a random number below HASHES, and draws the low ones."""
 
-    def __init__(self, config: Config, first_slot: int) -> None:
+    def __init__(self, config: Config, allotment: Allotment, part: int) -> None:
         self._seed, self._corpus = config.seed, config.corpus
-        generator = PCG64(config.seed).advance(first_slot)
-        self._stream = chain.from_iterable(iter(lambda: generator.random_raw(4096).tolist(), None))
+        self._numbers = PCG64(config.seed).advance(allotment.first_slots[part]).random_raw
+        self._highest = {
+            split: {group: int(rate * HASHES) - 1 for group, rate in rates.items()}
+            for split, rates in allotment.rates.items()
+        }
         self._slots_of_label: Counter[tuple[str, str, str]] = Counter()
 
-    def of(self, record: Record) -> list[int]:
-        slots = slots_in(record.text)
-        numbers = [next(self._stream)] if slots == 1 else list(islice(self._stream, slots))
-        if not record.together or not self._corpus.of_group(record.group).keep_together:
-            return numbers
-        # Translations get the same numbers, so that the groups are compared on the same rows. The
-        # count keeps a label with much text, such as a genome, from being drawn all or not at all.
+    def drawn_slots(self, split: str, record: Record) -> list[int]:
+        slots, highest = slots_in(record.text), self._highest[split][record.group]
+        if slots == 1:
+            drawn = [0] if self._numbers() <= highest else []
+        else:
+            drawn = np.flatnonzero(self._numbers(slots) <= highest).tolist()
+        if record.together and self._corpus.of_group(record.group).keep_together:
+            return [
+                n for n, number in enumerate(self._by_label(record, slots)) if number <= highest
+            ]
+        return drawn
+
+    def _by_label(self, record: Record, slots: int) -> Iterator[int]:
+        """Translations get the same numbers, so that the groups are compared on the same rows.
+
+        Counting a label's slots keeps one with much text, such as a genome, from being drawn
+        either whole or not at all.
+        """
         if len(self._slots_of_label) > _COUNTED_LABELS:
             self._slots_of_label.clear()
         key = record.together, record.group, record.source
         first = self._slots_of_label[key]
         self._slots_of_label[key] += slots
-        return [line_hash(f"{first + n} {record.together}", self._seed) for n in range(slots)]
+        return (line_hash(f"{first + n} {record.together}", self._seed) for n in range(slots))
 
 
 class _Drawer:
     def __init__(self, allotment: Allotment, finder: UnitFinder) -> None:
         self._name, self._finder, self._seed = allotment.name, finder, finder.config.seed
-        self._bounds = {
-            split: {group: int(rate * HASHES) for group, rate in rates.items()}
-            for split, rates in allotment.rates.items()
-        }
         self._is_closed_set = finder.language.kind != "text"
         self._draw = Draw()
         self._uncounted: list[str] = []  # marked text that was not drawn
         self._uncounted_characters = 0
 
-    def add(self, split: str, record: Record, numbers: Sequence[int]) -> None:
-        bound = self._bounds[split][record.group]
-        if min(numbers) >= bound:
+    def add(self, split: str, record: Record, slots: Sequence[int]) -> None:
+        """`slots` are the numbers of the record's slots that were drawn, in order."""
+        if not slots:
             if self._is_closed_set and split == "train":
                 self._count(self._finder.mark(record))
-        elif max(numbers) < bound:
+        elif len(slots) == slots_in(record.text):
             self._draw.drawn.append(Drawn(split, record))
         else:
-            is_drawn = [number < bound for number in numbers]
             if self._is_closed_set:
-                excerpts = self._excerpts_of_units(split, record, is_drawn)
+                excerpts = self._excerpts_of_units(split, record, set(slots))
             else:
-                excerpts = self._excerpts_of_text(record, is_drawn)
+                excerpts = self._excerpts_of_text(record, slots)
             # Lengths are measured on whole records. Keeping those whose first slot is drawn gives
             # every record the same chance, whatever its length.
-            kept = record if is_drawn[0] else record._replace(text="")
+            kept = record if slots[0] == 0 else record._replace(text="")
             if excerpts.pieces:
                 self._draw.drawn.append(Drawn(split, kept, excerpts))
 
@@ -148,21 +157,23 @@ class _Drawer:
         self._count_now()
         return self._draw
 
-    def _excerpts_of_text(self, record: Record, is_drawn: Sequence[bool]) -> Excerpts:
+    def _excerpts_of_text(self, record: Record, slots: Sequence[int]) -> Excerpts:
         # A user's pattern may reach across a cut, so it must see the whole record. The named
         # steps give the same result on each piece.
         has_pattern = bool(pattern_keys(self._finder.config))
         text = self._finder.preprocessed(record) if has_pattern else record.text
-        pieces = _pieces_of_text(text, is_drawn, self._finder.language.without_steps)
+        pieces = _pieces_of_text(
+            text, slots, slots_in(record.text), self._finder.language.without_steps
+        )
         hashed = _hash_of_document(record.text, self._seed)
         return Excerpts(hashed, list(filter(str.strip, pieces)), has_pattern)
 
-    def _excerpts_of_units(self, split: str, record: Record, is_drawn: Sequence[bool]) -> Excerpts:
+    def _excerpts_of_units(self, split: str, record: Record, slots: set[int]) -> Excerpts:
         """The inventory needs all units of the record, so it is marked and cut as a whole."""
         language, marked = self._finder.language, self._finder.mark(record)
         lines, pieces = Cutting().lines(record, marked, self._finder), []
         for n, line in enumerate(lines):
-            if is_drawn[n * len(is_drawn) // len(lines)]:
+            if n * slots_in(record.text) // len(lines) in slots:
                 pieces.append(language.unmark(line.marked))
             elif split == "train":
                 self._count(line.marked)
@@ -180,16 +191,17 @@ class _Drawer:
         check_distinct_units(self._draw.other_units, self._name)
 
 
-def _pieces_of_text(text: str, is_drawn: Sequence[bool], language: Language) -> Iterator[str]:
+def _pieces_of_text(
+    text: str, drawn: Sequence[int], slots: int, language: Language
+) -> Iterator[str]:
     """The text of each drawn slot, found without marking the rest."""
-    slots = len(is_drawn)
 
     def start_of(slot: int) -> int:
         if slot in (0, slots):
             return len(text) if slot else 0
         return _boundary_near(len(text) * slot // slots, text, language)
 
-    return (text[start_of(slot) : start_of(slot + 1)] for slot in range(slots) if is_drawn[slot])
+    return (text[start_of(slot) : start_of(slot + 1)] for slot in drawn)
 
 
 def _boundary_near(position: int, text: str, language: Language) -> int:

@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 
 from toksweep.store.corpus import Line, line_batches
 from toksweep.units import OTHER_WHITESPACE, Language, units_of
-from toksweep.units.kinds import GAP, JOINT, SEAM, SPECIAL
+from toksweep.units.kinds import GAP, JOINT, LINE_FEED, SEAM, SPECIAL, TAB
 
 Ints = NDArray[np.int64]
 Floats = NDArray[np.float64]
@@ -111,6 +111,8 @@ def _with_fillers(marked: str) -> str:
     """The marked line with a CR for each byte of whitespace that is not a space."""
     if "\r" not in marked and marked.isascii():
         return marked
+    if (plain := marked.replace(LINE_FEED, "\r").replace(TAB, "\r")).isascii():
+        return plain  # This is the usual case in code, and the patterns are slow.
     marked = _HIDDEN.sub("\r", marked.replace(SEAM, GAP))
     return OTHER_WHITESPACE.sub(lambda found: "\r" * len(found[0].encode()), marked)
 
