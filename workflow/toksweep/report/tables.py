@@ -78,7 +78,8 @@ def ranking_table(rows: Sequence[Row], ranking: Ranking, config: Config) -> Titl
     shown = [*distinct[:_TOP], winner, *{row.strategy: row for row in reversed(distinct)}.values()]
     for place, row in enumerate(scored, 1):
         if row in shown or row.is_baseline:
-            note = "winner" if row == winner else "lossy" if row.is_lossy else ""
+            marks = {"winner": row == winner, "lossy": row.is_lossy}
+            note = ", ".join(mark for mark, applies in marks.items() if applies)
             is_out = not row.is_baseline and row not in ranking.qualified
             passed_over = "like atomic" if ranking.is_passed_over(row) else ""
             note = note or ("ruled out" if is_out else passed_over)
