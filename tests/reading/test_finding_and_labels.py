@@ -175,6 +175,9 @@ def files_by_split(folder, corpus, **settings):
         ("train-0-of-1.txt unsup-0-of-2.txt unsup-1-of-2.txt", "", "test-0-of-1.txt"),
         ("corpus.txt", "valid.txt", "test.txt"),
         ("sources/a.txt sources/b.txt ud-train.txt", "", "ud-test.txt"),
+        ("wikiTrain.txt", "ValidData.txt", "wikiTest.txt"),
+        ("eng.train", "eng.testa", "eng.testb"),
+        ("train.en", "newsdev2013.en", "newstest2014.en tst2015.en"),
         # These hold no splits.
         ("dev0.txt dev1.txt notes.txt test.txt", "", ""),
         ("a.txt needs/dev.txt needs/test.txt", "", ""),

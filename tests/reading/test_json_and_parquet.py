@@ -135,8 +135,9 @@ THOUGHT, ANSWER = {"type": "thinking", "thinking": "Hm"}, {"type": "text", "text
         ({"tool_calls": [{"name": "add", "parameters": {"a": 1.5}}]}, [*CALL.values()]),
         ({"content": [{"toolUse": {"name": "add", "input": {"a": 1.5}}}]}, [*CALL.values()]),
         ({"content": [{"reasoningContent": {"reasoningText": {"text": "Hm"}}}]}, ["Hm"]),
+        ({"text": "Yes"}, ["Yes"]),
     ],
-    ids=range(20),
+    ids=range(21),
 )
 def test_chat_gives_all_that_a_model_is_trained_on(tmp_path, fields, expected):
     messages = [{"role": "assistant"} | fields]

@@ -39,7 +39,7 @@ def is_message(value: object) -> bool:
         return False
     author = value.get("author")
     if "role" in value or (isinstance(author, dict) and "role" in author):
-        return any(key in value for key in (*_SAID, *_REASONING, *_CALLS))
+        return any(key in value for key in ("text", *_SAID, *_REASONING, *_CALLS))
     return "from" in value and ("value" in value or "tool_calls" in value)
 
 

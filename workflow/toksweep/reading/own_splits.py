@@ -12,11 +12,15 @@ _SPLIT_OF_WORD = {
     **dict.fromkeys(("train", "training"), "train"),
     **dict.fromkeys(("validation", "valid", "val", "dev"), "validation"),
     **dict.fromkeys(("test", "testing", "devtest", "eval", "evaluation"), "test"),
+    # The names in WMT, IWSLT and CoNLL-2003.
+    **dict.fromkeys(("newsdev", "testa"), "validation"),
+    **dict.fromkeys(("newstest", "tst", "testb"), "test"),
     **dict.fromkeys(("heldout", "holdout"), "test"),
 }
 _SPLIT_OF_WORD |= {f"{word}set": split for word, split in _SPLIT_OF_WORD.items()}
 _ANY_SPLIT = re.compile("|".join(_SPLIT_OF_WORD), re.IGNORECASE)
 _WORD = re.compile(r"[^\W\d_]+")  # A digit ends a word too, as in `test2016`.
+_INNER_CAPITAL = re.compile(r"(?<=[a-z])(?=[A-Z])")  # as in `wikiTest`
 
 
 def own_splits(files: Sequence[Path]) -> dict[str, list[str]]:
@@ -51,7 +55,7 @@ def _have_sibling_names(files: Sequence[Path]) -> bool:
     """Whether two of the files have names that differ only in their split and their digits."""
     splits_by_name: dict[tuple[str, ...], set[str]] = defaultdict(set)
     for file in files:
-        words = _WORD.findall(file.name.lower())
+        words = _words(file.name)
         splits = {_SPLIT_OF_WORD[word] for word in words if word in _SPLIT_OF_WORD}
         if len(splits) == 1 and not is_code(file):
             splits_by_name[tuple(word for word in words if word not in _SPLIT_OF_WORD)] |= splits
@@ -71,12 +75,16 @@ def _named_split(file: Path, depth: int) -> tuple[str, int]:
         if name.lower() in _SPLIT_OF_WORD:
             return _SPLIT_OF_WORD[name.lower()], parts
     for parts, name in reversed(names):
-        splits = {_SPLIT_OF_WORD.get(word, "") for word in _WORD.findall(name.lower())} - {""}
+        splits = {_SPLIT_OF_WORD.get(word, "") for word in _words(name)} - {""}
         if len(splits) == 1:
             return splits.pop(), parts
         if splits == {"validation", "test"}:  # such as `dev-test`
             return "test", parts
     return "", depth
+
+
+def _words(name: str) -> list[str]:
+    return _WORD.findall(_INNER_CAPITAL.sub(" ", name).lower())
 
 
 def _short(place: Path, files: list[Path]) -> list[Path]:
