@@ -178,6 +178,16 @@ def test_a_header_that_training_has_is_not_measured(tmp_path, header_words, body
     assert "out of the held-out text" in " ".join(corpus.summary.describe())
 
 
+def test_a_footer_in_a_script_without_spaces_is_not_measured(tmp_path):
+    footer = "本网站所有内容版权归公司所有。未经书面许可不得转载或者以其他方式使用。"
+    bodies = ["".join(chr(0x5000 + 60 * n + i) for i in range(60)) for n in range(100)]
+    file = write_corpus(tmp_path / "c.txt", [body + footer for body in bodies])
+    found, _ = dealt(tmp_path, file, **{"units.kind": "text"})
+    held_out = found["validation"] + found["test"]
+    assert len(held_out) == 100 - len(found["train"]) > 0
+    assert set(held_out) <= set(bodies)
+
+
 def test_equal_pieces_of_different_records_are_measured_in_no_split(tmp_path):
     records = [f"{document(999, 400)} {document(n, 400)}" for n in range(60)]
     found, _ = dealt(tmp_path, write_corpus(tmp_path / "c.txt", records))

@@ -16,7 +16,9 @@ from toksweep.units import Language, single_spaced
 
 PASSAGE_WORDS = 20  # So many words in a row seldom recur unless they were copied.
 _SHORTEST_REMAINDER = 40  # characters; less is a name or a year inside the copied passage
-_WORD = re.compile(r"\s*\S+")
+# Chinese and Japanese put no space between words, so each of their characters counts as a word.
+_UNSPACED = "\u3001-\u30ff\u3400-\u9fff\U00020000-\U0003ffff"
+_WORD = re.compile(rf"\s*(?:[{_UNSPACED}]|[^\s{_UNSPACED}]+)")
 _MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)  # Any large odd number mixes the hashes of words.
 
 
@@ -75,6 +77,11 @@ class SeenText:
         return self._language.unmark(line.marked) if self._has_steps else line.text
 
 
+def _words(text: str) -> list[str]:
+    # `split` is several times as fast as the pattern.
+    return text.split() if text.isascii() else list(map(str.lstrip, _WORD.findall(text.rstrip())))
+
+
 def _passages(
     texts: Iterable[str],
 ) -> tuple[NDArray[np.uint64], NDArray[np.int64], NDArray[np.int64]]:
@@ -82,7 +89,7 @@ def _passages(
 
     Python's hash of a word differs from one process to the next. Only equality matters here.
     """
-    by_text = [text.split() for text in texts]
+    by_text = list(map(_words, texts))
     lengths = np.array(list(map(len, by_text)), np.int64)
     words = np.array([hash(word) for its in by_text for word in its], np.int64).view(np.uint64)
     text_numbers = np.repeat(np.arange(len(lengths), dtype=np.int64), lengths)
