@@ -18,6 +18,7 @@ from driving import (
     without_snakemake,
     write_corpus,
 )
+from toksweep.corpus.in_memory import in_settings
 from toksweep.reading.generators import INSTRUCTIONS
 
 LINES = motif_lines(100)
@@ -150,3 +151,25 @@ def test_a_refused_run_of_other_lines_leaves_the_sweep_as_it_was(tmp_path):
         api.run(lines=["A:1"], out=tmp_path, settings=settings)
     assert list((folder / "input").iterdir()) == [copy]
     assert len(api.load_leaderboard(folder)) == 2
+
+
+def test_an_error_of_run_advises_its_settings(tmp_path):
+    (table := tmp_path / "two.csv").write_text("my text,b\n" + "x y,z w\n" * 50)
+    with pytest.raises(api.InputError) as raised:
+        api.run(corpus=table, out=tmp_path / "results")
+    assert str(raised.value).endswith("Choose one: settings={'corpus.column': 'my text'}")
+
+
+@pytest.mark.parametrize(
+    ("advice", "expected"),
+    [
+        (
+            "--set a.b=false, or --set c=[1,2].",
+            "settings={'a.b': False}, or settings={'c': [1, 2]}.",
+        ),
+        ("(--set 'a=[]' --set b=0.9).", "(settings={'a': [], 'b': 0.9})."),
+        ("use --set it", "use --set it"),
+    ],
+)
+def test_options_are_reworded_as_settings(advice, expected):
+    assert in_settings(advice) == expected

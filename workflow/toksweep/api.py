@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import warnings
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from os import PathLike, fspath
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from toksweep.errors import InputError, excerpt, explained_os_errors, printable
+from toksweep.errors import InputError, SweepError, excerpt, explained_os_errors, printable
 
 if TYPE_CHECKING:
     import pandas
@@ -145,6 +145,7 @@ def run(
     maps dotted keys to values, like `--set`: `{"sweep.vocab_sizes": [512, 1024]}`. Warnings
     arrive through the `warnings` module, and nothing is printed without `progress`.
     """
+    from toksweep.corpus.in_memory import in_settings
     from toksweep.pipeline.engine import Options
     from toksweep.pipeline.launch import launch
     from toksweep.pipeline.progress import SweepProgress
@@ -160,7 +161,7 @@ def run(
     if not isinstance(settings, Mapping | None):
         raise InputError('settings: give a dict, such as {"sweep.vocab_sizes": [512, 1024]}.')
     options = Options(int(str(cores)) if str(cores).isdecimal() else None)
-    with explained_os_errors(), ExitStack() as stack:
+    with _errors_reworded(in_settings), ExitStack() as stack:
         if lines is None:
             request = make_request(files, paths, settings or {}, Path(out))
         else:
@@ -170,8 +171,8 @@ def run(
             [stack.enter_context(SweepProgress(request, options)).follow] if progress else []
         )
         ending = launch(request, options, *followers)
-    if ending.error:
-        raise ending.error
+        if ending.error:
+            raise ending.error
     choice = read_choice(request.layout.best)
     doubts = choice.warnings if choice.variant else [f"No winner. {choice.why}", *choice.warnings]
     for warning in dict.fromkeys([*map(printable, doubts), *ending.warnings]):
@@ -297,16 +298,21 @@ def _compared(
     return comparison
 
 
-@contextmanager
-def _errors_in_keywords() -> Iterator[None]:
-    """Make an error advise a keyword argument, since the caller has no command line."""
+def _errors_in_keywords() -> AbstractContextManager[None]:
     from toksweep.corpus.in_memory import in_keywords
 
+    return _errors_reworded(in_keywords)
+
+
+@contextmanager
+def _errors_reworded(reword: Callable[[str], str]) -> Iterator[None]:
+    """Make an error advise a keyword argument, since the caller has no command line."""
     try:
         with explained_os_errors():
             yield
-    except InputError as error:
-        raise InputError(in_keywords(str(error))) from None
+    except SweepError as error:
+        error.args = (reword(str(error)),)
+        raise
 
 
 def _language_settings(units: str | Mapping[str, Any], preprocess: Sequence[Any]) -> dict[str, Any]:

@@ -2,9 +2,12 @@
 
 import logging
 import re
+import shlex
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
+
+import yaml
 
 from toksweep.config import limits
 from toksweep.config.load import Settings
@@ -18,6 +21,9 @@ from toksweep.reading.sources import Record
 from toksweep.store.corpus import Inventory, line_batches
 
 _SOURCE = "the given text"
+# The value is a shell word, which may hold quotes. Punctuation after it belongs to the sentence.
+_SET_OPTION = r"""--set (?:'[^']*'|"[^"]*"|[^\s'"])+?(?=[.,)]*(?:\s|$))"""
+_SET_OPTIONS = re.compile(rf"{_SET_OPTION}(?: {_SET_OPTION})*")
 
 
 def config_for(records: Sequence[str], settings: Settings) -> Config:
@@ -54,9 +60,23 @@ def in_keywords(message: str) -> str:
         r"(?:(?<=set )|--set )extend\.widen=(\w+)", lambda m: f"widen={m[1].title()}", message
     )
     message = re.sub(r"--set (?:corpus\.(gold)|extend\.(add|base))=", r"\1\2=", message)
+    message = re.sub(r"^(?:corpus\.(gold)|extend\.(widen)|model\.(task)):", r"\1\2\3:", message)
     message = re.sub(r"--set '(special_tokens=.*)'", r"\1", message)
     message = re.sub(r"\bsweep\.(algorithm|vocab_size)s\b", r"\1", message)
     return re.sub(r"\bsweep\.(strateg|librar)ies\b", r"\1y", message)
+
+
+def in_settings(message: str) -> str:
+    """Reword each run of `--set KEY=VALUE` as the `settings` argument of `toksweep.run`."""
+
+    def reworded(options: re.Match[str]) -> str:
+        try:
+            pairs = (word.split("=", 1) for word in shlex.split(options[0])[1::2])
+            return f"settings={ {key: yaml.safe_load(value) for key, value in pairs} }"
+        except (ValueError, yaml.YAMLError):  # It is no assignment, but a user's text in a quote.
+            return options[0]
+
+    return _SET_OPTIONS.sub(reworded, message)
 
 
 def _checked(texts: Iterable[str]) -> Iterator[Record]:
