@@ -12,6 +12,7 @@ import yaml
 
 from driving import ONE, command, flags, measured, prepared, write_corpus
 from toksweep.config import limits
+from toksweep.confirm.passages import make_passages
 from toksweep.errors import InputError
 from toksweep.store.corpus import SPLITS
 from toksweep.units import units_of
@@ -71,6 +72,8 @@ def test_weights_hold_for_trainers_the_ngram_and_the_pooled_figures(
     assert bool(corpus.summary.sample) == (megabytes < 1)
     assert shares(corpus.training_lines()) == pytest.approx(MIX, abs=0.005)
     assert shares(line.marked for line in corpus.model_lines()) == pytest.approx(MIX, abs=0.005)
+    scored = make_passages(config, corpus).scored
+    assert shares(passage.text for passage in scored) == pytest.approx(MIX, abs=0.01)
     (row,) = measured(config, layout)
     pooled = json.loads(layout.variant(row.variant).metrics.read_text())
     assert pooled["units"] / pooled["lines"] == pytest.approx(0.7 * 6 + 0.3 * 4, abs=0.02)

@@ -3,11 +3,11 @@
 import random
 from collections.abc import Iterable
 from dataclasses import dataclass
-from itertools import islice
 
 from toksweep.config.schema import Config
 from toksweep.corpus.splitting import line_hash
 from toksweep.errors import InputError
+from toksweep.measuring.sampling import sample
 from toksweep.store.corpus import Prepared
 from toksweep.units import units_of
 
@@ -48,9 +48,10 @@ def make_passages(config: Config, corpus: Prepared) -> Passages:
     stopping = set(distinct[: max(1, len(distinct) // _STOPPING_SHARE)])
     rng, most_units = random.Random(config.seed), config.confirm.train_units
     rng.shuffle(lines)
-    total = corpus.summary.split_lines["validation"]
-    thinned = islice(corpus.lines("validation"), 0, None, total // most_units + 1)
-    held_out = [line.marked for line in thinned]
+    validation = list(corpus.lines("validation"))
+    if mix := corpus.summary.mixes.get("validation"):
+        validation = sample(validation, config.training.measure_mb, config.seed, mix).pooled
+    held_out = [line.marked for line in validation[:: len(validation) // most_units + 1]]
     rng.shuffle(held_out)
     return Passages(
         training=take((line for line in lines if line not in stopping), most_units),

@@ -126,10 +126,9 @@ class Summary:
         if self.gold:
             sentences.append(self.gold)
         if self.sampled_lines is not None:
-            sentences.append(
-                f"Training on a seeded sample of {self.sampled_lines:,} lines; "
-                "raise training.sample_mb to use more."
-            )
+            # With weights, a small source may be what limits the sample.
+            more = " in that mix" if self.weights else "; raise training.sample_mb to use more"
+            sentences.append(f"Training on a seeded sample of {self.sampled_lines:,} lines{more}.")
         return sentences
 
     def _describe_groups(self) -> str:
