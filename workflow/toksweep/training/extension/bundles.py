@@ -84,7 +84,9 @@ class BundledText:
                 for bundle in bundles:
                     counts[bundle] += count
         # An unknown character outside the passages needs an entry too, though it joins no other.
-        return counts | Counter({(letter,): n for letter, n in self._unknown_letters.items()})
+        return counts | Counter[Bundle](
+            {(letter,): n for letter, n in self._unknown_letters.items()}
+        )
 
     @cached_property
     def lacking_letters(self) -> list[str]:
