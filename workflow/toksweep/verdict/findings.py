@@ -124,8 +124,8 @@ def about_unknown_units(summary: Summary | None) -> Iterator[str]:
     if summary and summary.unknown_types:
         yield (
             f"It does not know {summary.unknown_types:,} of the corpus's "
-            f"{summary.distinct_units:,} unit types. To train it on all lines, give "
-            "toksweep best the option --refit."
+            f"{summary.distinct_units:,} unit types, since training has them too seldom or not at "
+            "all. To train it on the held-out lines too, give toksweep best the option --refit."
         )
 
 
