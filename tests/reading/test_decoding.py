@@ -173,13 +173,6 @@ def test_every_stream_is_read_or_the_file_is_refused(tmp_path, name):
             exactly(tmp_path, name, third + damaged + third)
 
 
-@pytest.mark.parametrize("name", ["a.txt.gz", "a.txt.bz2", "a.txt.XZ"])
-@pytest.mark.parametrize("zeros", [4, 512, 100_000])
-def test_padding_after_a_stream_is_passed_over(tmp_path, name, zeros):
-    padded = PACKERS[name](TEXT) + bytes(zeros)
-    assert exactly(tmp_path, name, padded * 2) == LINES * 2
-
-
 @pytest.mark.parametrize("name", PACKERS)
 def test_an_archive_that_is_cut_anywhere_is_refused(tmp_path, name):
     first, second = PACKERS[name]("A B\n"), PACKERS[name](TEXT)

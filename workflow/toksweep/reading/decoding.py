@@ -1,11 +1,9 @@
 """Turn a file into lines: decompress it, and decode it as its BOM or corpus.encoding says."""
 
-import bz2
 import codecs
 import io
-import lzma
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import chain
 from pathlib import Path
@@ -27,7 +25,6 @@ _MARKS = {
     codecs.BOM_UTF16_BE: "utf-16",
 }
 _HEAD_BYTES = 4096
-_CHUNK_BYTES = 65_536
 _BLOCK_CHARACTERS = 65_536
 _INNER_MARKS = re.compile("^\ufeff+", re.MULTILINE)
 
@@ -147,9 +144,11 @@ def _marked_encoding(head: bytes) -> str | None:
 @contextmanager
 def decompressed(path: Path) -> Iterator[BinaryIO]:
     """Open a file, and decompress it if it is compressed."""
-    with _NamelessFile(io.FileIO(path)) as stored, _opened(stored, path) as file:
+    with _StoredFile(io.FileIO(path)) as stored, _opened(stored, path) as file:
         try:
             yield file
+            if file is not stored and not file.read(1) and stored.may_have_more:
+                raise EOFError("it goes on after the last readable part")
         except Exception as error:  # Each decompressor has its own class of error.
             if file is stored or isinstance(error, InputError | MemoryError):
                 raise
@@ -159,39 +158,28 @@ def decompressed(path: Path) -> Iterator[BinaryIO]:
 
 
 def _opened(stored: io.BufferedReader, path: Path) -> BinaryIO:
-    start = stored.peek(6)
-    if start.startswith(b"\xfd7zXZ\0"):
-        return as_file(_streams(stored, lzma.LZMADecompressor))
-    if start.startswith(b"BZh"):  # Text can start so too.
-        is_bzip2 = path.suffix.lower() == ".bz2"
-        return as_file(_streams(stored, bz2.BZ2Decompressor)) if is_bzip2 else stored
+    """xopen recognises a compressed file by its first bytes, but gets these two cases wrong."""
+    start = stored.peek(4)
+    if start.startswith(b"BZh") and path.suffix.lower() != ".bz2":  # Text can start so too.
+        return stored
     is_from_pzstd = start[1:4] == b"\x2a\x4d\x18"  # It starts with a frame to be skipped.
     return xopen(stored, "rb", threads=0, format="zst" if is_from_pzstd else None)
 
 
-def _streams(stored: BinaryIO, new_decompressor: Callable[[], Any]) -> Iterator[bytes]:
-    """The data of each stream of an xz or bzip2 file. Zero bytes between streams are padding.
+class _StoredFile(io.BufferedReader):
+    """A file that notes whether it was read to its end.
 
-    `lzma.open` and `bz2.open`, which xopen calls, stop without an error at padding or at a damaged
-    stream that follows a good one.
+    Python's bz2 and lzma modules stop without an error at a damaged stream that follows a good one.
     """
-    chunk = b""
-    while chunk := chunk or stored.read(_CHUNK_BYTES):
-        if not (chunk := chunk.lstrip(b"\0")):
-            continue
-        stream = new_decompressor()
-        while not stream.eof:
-            if stream.needs_input and not (chunk := chunk or stored.read(_CHUNK_BYTES)):
-                raise EOFError("it ends too soon")
-            yield stream.decompress(chunk, _CHUNK_BYTES)
-            chunk = b""
-        chunk = stream.unused_data
 
-
-class _NamelessFile(io.BufferedReader):
-    """With no name, xopen goes by the content. A browser may unpack a `.gz` and keep its name."""
-
+    # Hiding the name makes xopen go by the content. A browser may unpack a `.gz` and keep its name.
     name = ""
+    may_have_more = False
+
+    def read(self, size: int | None = -1) -> bytes:
+        data = super().read(size)
+        self.may_have_more = bool(data)
+        return data
 
 
 def as_file(chunks: Iterator[bytes]) -> io.BufferedReader:
