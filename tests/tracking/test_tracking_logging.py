@@ -363,7 +363,7 @@ def test_stores_are_copies_of_a_cached_one_unless_that_is_damaged_or_out_of_reac
         uri = f"sqlite:///{tmp_path}/{name}/mlflow.db"
         create_store(uri)
         (default,) = MlflowClient(uri).search_experiments()
-        return default.artifact_location.startswith((tmp_path / name).as_uri())
+        return default.artifact_location.startswith(str(tmp_path / name))
 
     def only_open(uri):
         with opened_store(uri):

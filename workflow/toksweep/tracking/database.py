@@ -1,9 +1,10 @@
 """The embedded SQLite store, which survives a kill and can be shared by several sweeps."""
 
+import re
 import shutil
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import chdir, contextmanager
 from pathlib import Path
 from urllib.parse import unquote
 
@@ -15,6 +16,7 @@ from toksweep.store.files import digest, file_digest, replacing
 from toksweep.store.layout import ARTIFACTS
 
 _PREFIX = "toksweep-"
+_PLAIN_PATH = re.compile(r"[\w ./-]+")
 
 
 def artifact_location(root: Path, experiment: str) -> str:
@@ -74,9 +76,7 @@ def _exists(file: Path) -> bool:
 
 def _create(file: Path) -> None:
     """Make an empty store. It gets its name only when it is whole, so a kill cannot spoil it."""
-    # MlflowClient cannot be given an artifact root. It would paste the working folder into SQL,
-    # which fails if that folder's name holds quotes.
-    from mlflow.store.tracking.sqlalchemy_store import SqlAlchemyStore
+    from mlflow import MlflowClient
 
     with replacing(file) as draft, uri_of(draft) as uri:
         # SQLite would play the journal of a killed writer into the new database.
@@ -86,7 +86,10 @@ def _create(file: Path) -> None:
             shutil.copyfile(_empty_tables(), draft)
         except OSError:  # With no cache to write in, MLflow makes the tables here.
             draft.unlink(missing_ok=True)
-        SqlAlchemyStore(uri, artifact_location(file.parent, ""))
+        # MLflow adds its "Default" experiment, with a place for artifacts in the working folder.
+        # It pastes that path into SQL, so work in the nearest folder whose path cannot break it.
+        with chdir(next(f for f in file.resolve().parents if _PLAIN_PATH.fullmatch(str(f)))):
+            MlflowClient(uri).search_experiments()
 
 
 def _empty_tables() -> Path:
