@@ -255,7 +255,8 @@ def test_the_examples_of_the_manual(tmp_path, monkeypatch):
             continue
         for _, *words in map(shlex.split, block.splitlines()):
             untracked = ["--set", "tracking.enabled=false"] if words[0] == "run" else []
-            command(*words, *untracked, cwd=tmp_path)
+            printed = command(*words, *untracked, cwd=tmp_path).stdout
+            assert "for a width of" not in " ".join(printed.split())  # The real one is known.
     assert loaded(Path("pruned-model"))[1].vocab == loaded(Path("from-python"))[1].vocab
     old_tokens = len(small_base("smollm2").encode(HINDI[0]))
     for model, tokenizer in map(loaded, map(Path, ("extended-first", "pruned-first"))):

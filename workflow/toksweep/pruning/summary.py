@@ -7,7 +7,10 @@ from typing import Any
 from toksweep.pruning.from_files import Cost, Pruning
 from toksweep.report.changes import print_changes
 from toksweep.report.terminal import say, say_wrapped
+from toksweep.store.choice import TOKENIZER
+from toksweep.store.layout import Layout
 from toksweep.training.extension.auto_tokenizer import MODEL_CONFIG, settings_in
+from toksweep.training.extension.base import Base
 from toksweep.wording import counted
 
 # The names that architectures give to the length of an embedding. ALBERT has the first two.
@@ -17,7 +20,7 @@ _USUAL_WIDTH = 768
 
 def print_pruning(pruning: Pruning, folder: Path) -> None:
     base, cost = pruning.base, pruning.cost
-    model = settings_in(base.files.get(MODEL_CONFIG))
+    model = settings_in(_model_config(base))
     model |= model.get("text_config") or {}
     per_entry, about_embeddings = _parameters_per_entry(model)
     rows = max(len(base.ids), model.get("vocab_size") or 0)  # A table may have spare rows.
@@ -34,8 +37,15 @@ def print_pruning(pruning: Pruning, folder: Path) -> None:
     remarks = (_about_corpus(pruning), _about_held_out_text(cost), about_embeddings)
     say_wrapped(" ".join(filter(None, remarks)))
     say(f"Wrote the tokenizer to {folder}. Its ids are new, so adapt the model to it:")
-    words = [base.name if model else "MODEL", str(folder), "--write", f"{folder.name}-model"]
+    model_name = base.name if MODEL_CONFIG in base.files else "MODEL"
+    words = [model_name, str(folder), "--write", f"{folder.name}-model"]
     say(f"  toksweep adapt {shlex.join(words)}", "cyan")
+
+
+def _model_config(base: Base) -> Path | None:
+    """An extension's best/ has no config.json, but the sweep around it keeps that of its base."""
+    of_sweep = Layout(base.files[TOKENIZER].parent.parent).corpus.base_folder / MODEL_CONFIG
+    return base.files.get(MODEL_CONFIG) or (of_sweep if of_sweep.is_file() else None)
 
 
 def _parameters_per_entry(model: dict[str, Any]) -> tuple[int, str]:
