@@ -13,7 +13,8 @@ from toksweep.wording import listed
 def _require_empty(folder: Path, apart_from: str = "") -> None:
     if os.path.lexists(folder) and not folder.is_dir():
         raise InputError(f"{folder} is not a folder. Name a new or an empty folder.")
-    if folder.is_dir() and (names := sorted({path.name for path in folder.iterdir()} - {apart_from})):
+    present = {path.name for path in folder.iterdir()} if folder.is_dir() else set()
+    if names := sorted(present - {apart_from}):
         raise InputError(
             f"{folder} already holds {listed(names, 3)}, and nothing is overwritten. "
             "Name a new or an empty folder."
