@@ -1,7 +1,7 @@
 """Does the size that toksweep picks suit models of real size? docs/study.md has the answer.
 
-    python benchmarks/sizes.py english.txt                        # about 15 minutes of one core
-    python benchmarks/sizes.py english.txt --megabytes 1 --agree  # about 30 minutes
+    python benchmarks/sizes.py english.txt                        # about 20 minutes of one core
+    python benchmarks/sizes.py english.txt --megabytes 1 --agree  # about 15 minutes
 
 benchmarks/english.py makes the text. Each corpus is swept once at every size, and the stored
 figures are then ranked for each model. With --agree, real sweeps of all the default strategies
@@ -40,7 +40,7 @@ TAO = (
 )
 SHOWN = {"10M": 1e7, "30M": 3e7, "100M": 1e8, "300M": 3e8, "1B": 1e9, "7B": 7e9}
 CHECKED = sorted({*SHOWN.values(), *(1e7 * 700 ** (step / 60) for step in range(61))})
-LARGEST_SIZE = {1: 2**15, 3: 2**16, 10: 2**17, 12: 2**17}  # for each corpus size in MB
+LARGEST_SIZE = {1: 2**16, 3: 2**17, 10: 2**18, 12: 2**18}  # for each corpus size in MB
 _NOT_CODE = {"test", "tests", "site-packages", "encodings", "pydoc_data"}
 _UNTRACKED = {"units.kind": "text", "tracking.enabled": False}
 
@@ -148,7 +148,8 @@ def main() -> None:
     parser.add_argument("--strategies", nargs="+", default=["bytelevel", "superword"])
     parser.add_argument("--agree", action="store_true", help="also compare run, --quick and best")
     arguments = parser.parse_args()
-    ntrex, sweeps, agreed = arguments.corpora / "parallel_ntrex.tsv", {}, []
+    ntrex, sweeps = arguments.corpora / "parallel_ntrex.tsv", {}
+    agreed: list[list[object]] = []
     with tempfile.TemporaryDirectory() as folder:
         out = Path(folder)
         for megabytes in arguments.megabytes or LARGEST_SIZE:

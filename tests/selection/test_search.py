@@ -1,7 +1,10 @@
 """The size search of `vocab_sizes: auto`, and `--quick`."""
 
+import argparse
+import inspect
 import json
 import math
+import typing
 import random
 from dataclasses import replace
 
@@ -239,3 +242,14 @@ def test_screening_preprocesses_cut_records_once(tmp_path, monkeypatch):
     monkeypatch.setattr(screening, "train_family", watched)
     dropped_families(config, layout)
     assert {unit.count(":") for unit in seen} == {2}
+
+
+@pytest.mark.parametrize(("parameters", "dropped"), [(None, {"superword"}), (10**9, set())])
+def test_on_text_quick_keeps_a_near_tie_for_a_stated_model(tmp_path, parameters, dropped):
+    corpus = tmp_path / "code.txt"
+    corpus.write_text("".join(map(inspect.getsource, (argparse, inspect, typing))))
+    settings = {"units.kind": "text", "sweep.strategies": ["bytelevel", "superword"]}
+    settings |= {"select.tolerance": 0.5, "model.parameters": parameters, "sweep.quick": True}
+    config, layout = prepared(tmp_path, corpus, **settings)
+    reasons = screened(make_plan(config, layout.corpus), config, layout).dropped
+    assert {name.split("-")[0] for name, why in reasons.items() if "sooner" in why} == dropped

@@ -145,6 +145,9 @@ def _reasons_to_drop(rows: Sequence[Row], config: Config) -> Iterator[tuple[Fami
     forbids_cuts = select.require.get("known_split_rate") == Bounds(max=0)
     has_atomic = any(row.strategy == "atomic" for row in ranking.qualified)
     margin = search_margin(config) if config.sweep.quick else _PLAIN_LOSS_ON_TEXT
+    # For a stated model, families that nearly tie on text can call for very different sizes.
+    has_model = config.model.parameters or config.model.train_tokens
+    prefers_quicker = config.sweep.quick and not (has_model and config.units.kind == "text")
     kept: dict[Family, Row] = {}
     by_cost = sorted(ranking.candidates, key=lambda row: training_cost(_family(row)))
     for row in by_cost if ranking.qualified else ():
@@ -165,7 +168,7 @@ def _reasons_to_drop(rows: Sequence[Row], config: Config) -> Iterator[tuple[Fami
             yield family, f"it scores {gap:.1%} worse than {_family(best).name}"
         elif may_go and forbids_cuts and has_atomic and not row["training_span_rate"]:
             yield family, "it gives one token for each unit, as atomic does at its smallest size"
-        elif as_good and config.sweep.quick:
+        elif as_good and prefers_quicker:
             yield family, f"it is no better than {as_good[0]}, which trains sooner"
         elif row in ranking.qualified:
             kept[family] = row
