@@ -4,8 +4,8 @@ import argparse
 import inspect
 import json
 import math
-import typing
 import random
+import typing
 from dataclasses import replace
 
 import pytest
