@@ -98,11 +98,14 @@ class SweepProgress(AbstractContextManager["SweepProgress"]):
         read = BytesRead(self._request)
         started, at_start = time.monotonic(), read.now()
         next_line = started if says_so_at_once else started + _SECONDS_BETWEEN_LINES / 2
+        began_reading = started
         while True:
             done, now = read.now(), time.monotonic()
             said = read.describe(done)
-            if at_start < done < read.total and now - started > _SECONDS_BETWEEN_LINES:
-                left = (now - started) * (read.total - done) / (done - at_start)
+            if done <= at_start:  # Snakemake is still starting, which says nothing of the pace.
+                began_reading = now
+            elif done < read.total and now - began_reading > _SECONDS_BETWEEN_LINES:
+                left = (now - began_reading) * (read.total - done) / (done - at_start)
                 said += f", about {left / 60:.0f} min of reading left" if left > 90 else ""
             self._bar.update(self._task, description=said, completed=done, total=read.total)
             is_under_way = done < read.total and (done or says_so_at_once)
