@@ -1,4 +1,6 @@
 import json
+import random
+import tracemalloc
 from functools import cache
 from itertools import chain, permutations
 
@@ -225,6 +227,22 @@ def test_the_truncation_of_a_call_to_transformers_is_not_handed_on():
     extended = toksweep.extend(base, HINDI[:20], add=10)
     assert extended.decode(extended.encode(HINDI[0]).ids) == HINDI[0]
     assert base.backend_tokenizer.truncation["max_length"] == 4
+
+
+@pytest.mark.parametrize("units", ["delimited", "text"])
+@pytest.mark.parametrize("kind", ["gpt2", "t5"])
+def test_memory_grows_in_step_with_the_length_of_a_unit(kind, units):
+    def peak(length):
+        unit = "".join(random.Random(0).choices("ACHT", k=length))
+        tracemalloc.start()
+        extended = toksweep.extend(small_base(kind), [unit, f"{unit} a"], add=50, units=units)
+        most = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+        assert round_trip(extended, unit) == unit
+        assert count_tokens(extended, [unit]) < count_tokens(small_base(kind), [unit])
+        return most
+
+    assert peak(1500) * 6 > peak(6000)
 
 
 def test_a_short_text_gives_what_it_has_with_a_warning():

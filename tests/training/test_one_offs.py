@@ -1,6 +1,7 @@
 """A long string that the training text holds once is in no tokenizer."""
 
 import random
+import tracemalloc
 
 import pytest
 import regex
@@ -117,3 +118,13 @@ def test_a_real_closed_set_loses_only_long_units_that_occur_once(name):
     unknown = counts.keys() - set(Inventory.of(counts).known)
     assert all(counts[unit] == 1 for unit in unknown)
     assert bool(unknown) == (name == "tags_finnish.txt")
+
+
+def test_a_long_string_that_matches_everywhere_is_not_copied_for_each_match():
+    long = "a" * 5000
+    tracemalloc.start()
+    found = occurring({long}, ["a" * 20_000], at_least=2)
+    most = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert found == {long}
+    assert most < 15_000 * len(long) / 10

@@ -81,7 +81,8 @@ def occurring(strings: Collection[str], texts: Iterable[str], *, at_least: int) 
     counts: Counter[str] = Counter()
     # Common strings would match millions of times, so the search drops them as it goes.
     while wanted := [string for string in strings if counts[string] < at_least]:
-        search, matches = AhoCorasick(wanted), 0
+        # Without stored patterns, each match would be a new copy of its string.
+        search, matches = AhoCorasick(wanted, store_patterns=True), 0
         for block in blocks:
             found = search.find_matches_as_strings(block, overlapping=True)
             counts.update(found)

@@ -28,6 +28,8 @@ Bundle = tuple[str, ...]
 _SINGLE_SPACE = re.compile(r" (?<=\S )(?=\S)")  # A search is quickest if the space comes first.
 _ITEM = re.compile(" *[^ ]+| +")  # text between spaces, with the spaces before it
 _PASSAGES_IN_A_BATCH = 1000
+# Each start of a bundle needs an entry, so the work grows with the square of a bundle's length.
+_LONGEST_BUNDLE = 128  # in tokens. A longer one is cut into several.
 
 
 @dataclass(frozen=True)
@@ -156,6 +158,8 @@ class BundledText:
             # A bundle stops after each token that ends where a unit ends.
             stops = compress(range(1, len(ends) + 1), map(self._unit_ends(text).__contains__, ends))
             bundles = [tokens[start:stop] for start, stop in pairwise([0, *stops])]
+            if max(map(len, bundles), default=0) > _LONGEST_BUNDLE:
+                bundles = list(chain.from_iterable(map(_in_parts, bundles)))
             yield list(map(shared.setdefault, bundles, bundles))
 
     def _tokenized(self, texts: Iterable[str]) -> Iterator[tuple[str, tuple[str, ...]]]:
@@ -177,3 +181,7 @@ class BundledText:
             return set(places) if places else range(len(text) + 1)
         ends = {*unit_ends(text, self.focus.units), len(text)}
         return {places[end] for end in ends} if places else ends
+
+
+def _in_parts(bundle: Bundle) -> Iterator[Bundle]:
+    return (bundle[n : n + _LONGEST_BUNDLE] for n in range(0, len(bundle), _LONGEST_BUNDLE))
