@@ -187,6 +187,21 @@ def test_no_file_is_written_that_would_give_other_ids(tmp_path, make, runs_in, c
     assert cause in obstacles(saved)["tiktoken"]
 
 
+def test_an_extension_gets_the_bytes_that_its_base_lacks_and_so_runs_in_both(tmp_path):
+    lacking = {BYTE_LETTERS[0x04], BYTE_LETTERS[0xF1]}  # SmolLM2 lacks these two, and six more.
+    base = bpe([(".", ".")], [".."], [letter for letter in BYTE_LETTERS if letter not in lacking])
+    text = "ab .\x04. \U00050000"
+    assert base.decode(base.encode(text).ids) != text
+    assert not lacking & toksweep.extend(base, PROSE[:60], 19, units="text").get_vocab().keys()
+
+    extended = toksweep.extend(base, PROSE[:60], 20, units="text")
+    ids, folder = extended.encode(text).ids, written(tmp_path, extended.to_str())
+    assert extended.get_vocab_size() == base.get_vocab_size() + 20
+    assert extended.decode(ids) == text
+    assert in_tiktoken(folder).encode(text) == ids
+    assert ids_in_llama_cpp(folder / "tokenizer.gguf", text) == ids
+
+
 def test_an_entry_that_no_merge_makes_gets_no_rank(tmp_path):
     folder = written(tmp_path, bpe(entries=["ab", "abc"]).to_str())
     assert in_tiktoken(folder).encode("abc") == [256, ord("c")]

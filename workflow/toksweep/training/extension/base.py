@@ -11,6 +11,7 @@ from typing import Any
 from tokenizers import AddedToken, Tokenizer, decoders
 
 from toksweep.errors import InputError, excerpt
+from toksweep.runtimes.byte_level import UTF8_BYTES
 from toksweep.runtimes.tiktoken_reading import starts_with_a_rank
 from toksweep.store.base_files import KEPT_OF_A_BASE
 from toksweep.store.choice import TOKENIZER, TOKENIZER_CONFIG
@@ -18,7 +19,7 @@ from toksweep.training.extension.auto_tokenizer import MODEL_CONFIG, AutoLoading
 from toksweep.training.extension.models import MODELS, Bpe, Entry
 from toksweep.training.hub import HOW_TO_CONVERT
 from toksweep.training.pretrained import fetch, locate
-from toksweep.units.components import Component, in_byte_letters
+from toksweep.units.components import BYTE_LETTERS, Component, in_byte_letters
 from toksweep.units.markers import SPACE
 
 _BESIDE = (TOKENIZER_CONFIG, MODEL_CONFIG, *KEPT_OF_A_BASE)
@@ -123,6 +124,12 @@ class Base:
     def splitting(self) -> list[Component]:
         """The steps of the pre-tokenizer."""
         return steps_of(self.file["pre_tokenizer"])
+
+    @property
+    def lacking_bytes(self) -> list[str]:
+        """The entries for the bytes that a byte-level base drops, since it has no id for them."""
+        letters = (BYTE_LETTERS[byte] for byte in UTF8_BYTES) if self.is_byte_level else ()
+        return [letter for letter in letters if letter not in self.ids]
 
     @property
     def has_byte_fallback(self) -> bool:

@@ -2,7 +2,7 @@
 
 `bundles.py` groups those tokens into *bundles*, which cut no unit. There are three kinds of entry:
 
-- a character that the base lacks;
+- a character or a byte that the base lacks;
 - a step towards making one bundle a single token;
 - a *run*, which joins whole bundles. BPE finds these.
 """
@@ -29,6 +29,7 @@ from toksweep.training.view import FIRST_STAND_IN, Budget, View
 from toksweep.units.components import Component
 
 _SHARE_FOR_BUNDLES = 3 / 4  # At most this share of the entries goes to bundles before runs start.
+_SHARE_FOR_BYTES = 1 / 10  # The bytes that the base lacks are added if they take no more than this.
 _USUAL_COVERAGE = 0.999  # In a notation, the bundles that cover this share of the text come first.
 _LONGEST_RUN_IN_PROSE = 24  # in bundles
 _LONGEST_WORD = 256  # in bundles. The trainer slows down badly on longer words.
@@ -75,14 +76,18 @@ class Extender:
                 asked *= 2
         bundles = islice(self._with_parts(self._pressing_bundles), int(_SHARE_FOR_BUNDLES * add))
         wanted = chain(self._usual_units, (e.piece for e in bundles), self._runs, self._entries)
-        entries = list(islice(self._with_parts(wanted), add))
+        # With every byte, an extension drops no text, and can run in tiktoken and llama.cpp.
+        lacking = self._base.lacking_bytes
+        new_bytes = lacking if len(lacking) <= _SHARE_FOR_BYTES * add else []
+        learned = (entry for entry in self._with_parts(wanted) if entry.piece not in new_bytes)
+        entries = list(islice(learned, add - len(new_bytes)))
         if not entries:
             way_out = "set extend.widen=true" if self._could_widen else "give other text"
             raise InputError(
                 f"nothing left to learn: {self._base.name} already gives one token for each part "
                 f"that its pre-tokenizer cuts this text into. Keep it as it is, or {way_out}."
             )
-        return entries
+        return [*map(Entry, new_bytes), *entries]
 
     def saved_with(self, entries: Sequence[Entry]) -> str:
         """The text of the tokenizer.json that has these entries."""
