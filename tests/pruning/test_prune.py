@@ -212,6 +212,18 @@ def test_a_chat_template_and_the_models_config_keep_their_tokens(tmp_path):
     assert toksweep.prune(base, ["a"]).token_to_id("Ġcountry") is None
 
 
+def test_the_corpus_keeps_its_tokens_where_the_class_splits_otherwise_than_the_file(tmp_path):
+    """SmolLM2's file splits off digits first, and its class in transformers does not."""
+    base, by_class = bpe(["Ġ Ġ", "ĠĠ Ġ", "Ġ 1"], "aĠ1"), pre_tokenizers.ByteLevel(False)
+    base.pre_tokenizer = pre_tokenizers.Sequence([pre_tokenizers.Digits(True), by_class])
+    base.save(str(tmp_path / "tokenizer.json"))
+    (tmp_path / "tokenizer_config.json").write_text('{"tokenizer_class": "GPT2Tokenizer"}')
+    pruned = toksweep.prune(tmp_path, ["a   1"])
+    assert pruned.encode("a   1").tokens == ["a", "ĠĠĠ", "1"]
+    pruned.pre_tokenizer = by_class
+    assert pruned.encode("a   1").tokens == ["a", "ĠĠ", "Ġ1"]
+
+
 def test_a_character_that_bytes_can_spell_is_removed():
     base = toksweep.extend(small_base("llama2"), HINDI, add=80)
     pruned = toksweep.prune(base, CORPUS)

@@ -1,5 +1,6 @@
 """Count how often a corpus of any size uses each entry of a base."""
 
+import json
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -9,7 +10,9 @@ from tokenizers import Tokenizer
 
 from toksweep.errors import InputError, excerpt
 from toksweep.pruning.renumbering import entries_by_id
-from toksweep.training.extension.base import Base
+from toksweep.training.extension.base import Base, steps_of
+from toksweep.units.components import Component
+from toksweep.units.word_patterns import as_one_pattern
 
 _BATCH_CHARACTERS = 500_000  # Enough to keep every core busy.
 _OVERLAP = 10_000
@@ -20,7 +23,7 @@ _AROUND_A_BREAK = 200  # characters on each side; more than any entry holds
 class TokenCounter:
     def __init__(self, base: Base) -> None:
         """This turns off the truncation, padding and dropout of `base.tokenizer`."""
-        self._name, self._tokenizer = base.name, for_counting(base.tokenizer)
+        self._name, self._tokenizers = base.name, list(map(for_counting, _readings_of(base)))
         self._entries = entries_by_id(base)
         line_feed = base.spelled("\n")
         self._with_break = {n for e, n in base.ids.items() if line_feed in e and e != line_feed}
@@ -48,14 +51,34 @@ class TokenCounter:
         return counts
 
     def _ids(self, texts: list[str]) -> list[list[int]]:
+        """For each text, its ids from each of the tokenizers in turn."""
         try:
-            encodings = self._tokenizer.encode_batch_fast(texts, add_special_tokens=False)
+            batches = [
+                tokenizer.encode_batch_fast(texts, add_special_tokens=False)
+                for tokenizer in self._tokenizers
+            ]
         except Exception as error:  # The library raises nothing more specific.
             raise InputError(
                 f"{self._name} cannot encode this corpus ({excerpt(str(error), 120)}). "
                 "Give text that it can encode, or extend it first."
             ) from None
-        return [encoding.ids for encoding in encodings]
+        return [list(chain(*(e.ids for e in each))) for each in zip(*batches, strict=True)]
+
+
+def _readings_of(base: Base) -> Iterator[Tokenizer]:
+    """The base's tokenizer.json, and what `AutoTokenizer` makes of it if that gives other tokens.
+
+    SmolLM2's file splits off digits and its class does not. The corpus keeps its tokens in both.
+    """
+    yield base.tokenizer
+    by_class = base.file | base.loading.steps_built_by_class(base.ids)
+    if _splitting_of(by_class) != _splitting_of(base.file):
+        yield Tokenizer.from_str(json.dumps(by_class))
+
+
+def _splitting_of(file: Component) -> object:
+    steps = steps_of(file["pre_tokenizer"])
+    return file["normalizer"], as_one_pattern(steps) or steps
 
 
 def for_counting(tokenizer: Tokenizer) -> Tokenizer:
