@@ -9,7 +9,7 @@ from tokenizers import Tokenizer
 
 import toksweep
 from bases import english, sample
-from driving import TINY, swept, trained_json, write_corpus
+from driving import TINY, command, swept, trained_json, write_corpus
 from toksweep.errors import InputError
 from toksweep.runtimes import write_for_runtimes
 from toksweep.runtimes.tiktoken_reading import read_ranks
@@ -77,6 +77,13 @@ def test_compare_and_a_sweep_measure_it_as_they_do_its_tokenizer_json(export, tm
     rows = [row for name, row in swept(tmp_path, **TINY | given).rows.items() if "baseline" in name]
     assert [row["status"] for row in rows] == ["ok", "ok"]
     assert rows[0]["ngram_bits_per_byte"] == rows[1]["ngram_bits_per_byte"]
+
+
+def test_compare_does_not_suggest_it_as_a_base(export, tmp_path):
+    write_corpus(tmp_path / "corpus.txt", sample("hindi.txt"))
+    for name, is_a_base in (("tokenizer.json", True), ("tokenizer.tiktoken", False)):
+        said = command("compare", export / name, "--corpus", "corpus.txt", cwd=tmp_path).stdout
+        assert ("extend.base=" in said) == is_a_base
 
 
 @pytest.mark.parametrize(

@@ -2,14 +2,19 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from pathlib import Path
 
 from toksweep.config.objectives import NGRAM_BITS
 from toksweep.config.schema import Config
+from toksweep.errors import InputError
 from toksweep.measuring.comparison import NEW_ENTRIES, Compared, Comparison
 from toksweep.measuring.tokens.encoders import TokenizersEncoder
+from toksweep.runtimes.tiktoken_reading import is_ranks_file
 from toksweep.store.choice import FILE_CHECKS
 from toksweep.training.extension.base import unsupported_kind
+from toksweep.training.pretrained import baseline_file
 from toksweep.wording import more_or_fewer, percent
 
 _MOST_LOST = 0.01  # A tokenizer that loses more of the text owes its few tokens to that.
@@ -142,6 +147,9 @@ def _can_be_extended(best: Compared, config: Config) -> bool:
 def _can_be_a_base(compared: Compared) -> bool:
     if not isinstance(encoder := compared.encoder, TokenizersEncoder):
         return False
+    with suppress(InputError, OSError):  # The name need not be a path.
+        if is_ranks_file(baseline_file(Path(compared.name))):
+            return False  # It was converted for measuring, but a base needs a tokenizer.json.
     return not unsupported_kind(encoder.tokenizer, encoder.file)
 
 
