@@ -161,6 +161,20 @@ def test_an_extension_takes_the_template_in_the_place_of_its_bases(tmp_path):
     assert whole_and_masked(tokenizer) == (IN_CHATML, answers)
 
 
+def test_a_finished_extension_takes_a_template_whose_tokens_its_base_has(tmp_path):
+    base_folder(tmp_path / "base")
+    write_corpus(tmp_path / "corpus.txt", sample("hindi.txt")[:60])
+    template = EACH("BODY", "<|user|>{{ m.role }}: {{ m.content }}</s>")
+    (tmp_path / "chat.jinja").write_text(template)
+    run = swept(tmp_path, **{"extend.base": "base", "extend.add": [20], "tracking.enabled": False})
+    best = ("best", run.folder, "--write", "chat", "--set")
+    refusal = command(*best, "model.chat_template=chatml", cwd=tmp_path, status=2)
+    assert "lack (<|im_start|>, <|im_end|>)" in refusal.stderr
+    command(*best, "model.chat_template=chat.jinja", cwd=tmp_path)
+    tokenizer = AutoTokenizer.from_pretrained(tmp_path / "chat")
+    assert tokenizer.apply_chat_template(CHAT[3:4], tokenize=False) == "<|user|>user: Thanks</s>"
+
+
 EACH = "{% for m in messages %}BODY{% endfor %}".replace
 
 

@@ -261,22 +261,30 @@ def _with_new_criteria(results: Results, settings: Settings) -> Config:
             )
     if "select.objective" in settings:
         settings = {"select.follow_model": False} | settings
-    config = _with_stored_tokens(with_settings(stored, settings), stored)
+    config = _with_stored_tokens(with_settings(stored, settings), results)
     wanted = {config.select.objective, *filter(config.select.require.get, config.select.require)}
     results.require_figures(wanted | {NGRAM_BITS} if config.model.train_tokens else wanted)
     check_select(config, confirmed=any(row.has(LM_BITS) for row in results.rows))
     return config
 
 
-def _with_stored_tokens(config: Config, stored: Config) -> Config:
+def _with_stored_tokens(config: Config, results: Results) -> Config:
     """Refuse a task or a chat template that needs tokens which the trained tokenizers lack."""
+    stored = results.config
     tokens, model = with_task_tokens(stored.special_tokens, stored.model.task), config.model
     if is_new_task := model.task != stored.model.task:  # The tokens that the old task added stay.
         config = replace(config, special_tokens=tokens)
     if model.chat_template != stored.model.chat_template:
         config = with_chat_template(config, may_add_markers=True)
     needed = with_task_tokens(config.special_tokens, model.task)
-    if missing := [token for token in needed if token not in tokens]:
+    missing = [token for token in needed if token not in tokens]
+    if missing and stored.extend.base:
+        from toksweep.training.extension.family import stored_base
+
+        results.require_files()
+        of_base = stored_base(stored, results.layout.corpus).added_tokens
+        missing = [token for token in missing if token not in of_base]
+    if missing:
         setting = f"model.task: {model.task}" if is_new_task else "model.chat_template"
         raise InputError(
             f"{setting} needs a special token that these tokenizers lack ({listed(missing)}). "
