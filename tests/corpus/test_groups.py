@@ -138,7 +138,7 @@ def test_the_lines_of_one_balance_do_not_depend_on_the_others(tmp_path):
 
 def test_a_small_sample_leaves_no_group_out(tmp_path):
     sizes = {"en": 5000, **{f"x{n}": 60 for n in range(5)}}
-    corpus = by_files(tmp_path, sizes, **{"training.sample_mb": 0.001})
+    corpus = by_files(tmp_path, sizes, **{"training.sample_mb": 0.001, "units.kind": "delimited"})
     assert set(languages(corpus.training_lines())) == set(sizes)
 
 

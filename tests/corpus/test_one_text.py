@@ -107,6 +107,7 @@ def test_the_sweep_counts_the_tokens_that_the_file_gives(tmp_path, write, units)
 def test_a_step_does_not_run_again_on_the_pieces_of_a_record(tmp_path):
     records = [" ".join([f"id{n}", *(f"u{n}:{k}" for k in range(100))]) for n in range(5)]
     settings = {**ONE_VARIANT, "preprocess": [step(r"^\S+ ", "")], "sweep.vocab_sizes": [2000]}
+    settings["units.kind"] = "delimited"
     config, layout = prepared(tmp_path, write_text(tmp_path, records), **settings)
     assert (layout.corpus.summary.units, layout.corpus.summary.lines_cut) == (500, 5)
     found = [unit for line in all_lines(layout.corpus) for unit in line.text.split()]
