@@ -1,1 +1,1 @@
-"""From marked lines to a tokenizer.json: strategies, algorithms and the libraries that train."""
+"""Train tokenizers: the strategies, algorithms and libraries that make a tokenizer.json."""

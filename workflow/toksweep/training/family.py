@@ -1,4 +1,4 @@
-"""Train a family: a strategy's view, through an algorithm, to a tokenizer.json for each size."""
+"""Train one combination of strategy, algorithm and library (a family) at several sizes."""
 
 import json
 import time
@@ -22,7 +22,7 @@ _LONGEST_PIECE = 512  # SentencePiece allows no more.
 
 
 class DoesNotFitError(Exception):
-    """There is no tokenizer of this size. The message says what would fit."""
+    """Raised when no tokenizer of the requested size can be built. The message says what can."""
 
     def __init__(self, reason: str, smallest: int) -> None:
         super().__init__(reason)
@@ -31,20 +31,28 @@ class DoesNotFitError(Exception):
 
 @dataclass(frozen=True)
 class Built:
+    """The text of a trained tokenizer.json, and the time that training took."""
+
     json: str
     train_seconds: float
     train_cpu_seconds: float
-    derived: bool = False  # pruned from a larger size, and so not quite what training would give
+    # True if the vocabulary was pruned from a larger one, which differs slightly from training it
+    # directly.
+    derived: bool = False
 
 
 def stopwatch() -> Callable[[], tuple[float, float]]:
-    """A function that gives the seconds since now: on the clock, and of CPU."""
+    """Start a timer. The returned function gives the wall-clock and CPU seconds since the start."""
     started, cpu_started = time.perf_counter(), time.process_time()
     return lambda: (time.perf_counter() - started, time.process_time() - cpu_started)
 
 
 class Trainer:
-    """Builds the sizes of one family. Their order changes the time taken, but never the bytes."""
+    """Builds tokenizers of any size for one strategy, algorithm and library.
+
+    Training done for one size is reused for others. The order in which sizes are requested affects
+    the time taken, but never the resulting files.
+    """
 
     def __init__(
         self,
@@ -63,15 +71,16 @@ class Trainer:
 
     @property
     def smallest(self) -> int:
-        """The size at which nothing is learned."""
+        """The smallest possible vocabulary size, which leaves no room for learned pieces."""
         return self._strategy.smallest if self._family.has_sizes else 1
 
     @property
     def learned(self) -> str:
-        """JSON text that spares a later Trainer of this family from training again."""
+        """The vocabularies learned so far, as JSON. Pass it to a new Trainer to reuse them."""
         return json.dumps({size: vars(found) for size, found in sorted(self._learned.items())})
 
     def build(self, size: int) -> Built:
+        """Build the tokenizer with this vocabulary size. For k-mers, `size` is k."""
         if not self._family.has_sizes:
             return self._build_kmers(size)
         if size < self.smallest:
@@ -89,7 +98,7 @@ class Trainer:
 
     def _cut_back(self, size: int) -> Vocabulary:
         if max(self._learned, default=0) < size:
-            # Training to twice the size costs little more, and the size search may well ask for it.
+            # Training to twice the size costs little more, and the size search often needs it.
             ahead = 2 * size if self._config.sweep.vocab_sizes == "auto" else size
             self._learned = {ahead: self._learn(ahead)}
         return self._learned[max(self._learned)].cut(self._budget(size).pieces)
@@ -105,9 +114,9 @@ class Trainer:
         return self._learned[size]
 
     def _is_derived(self, size: int) -> bool:
-        """Whether this size is pruned from the next power of two above it, and not trained.
+        """Whether to get this size by pruning the vocabulary of the next larger power of two.
 
-        That does not depend on which other sizes the grid lists.
+        The answer does not depend on the other sizes in the sweep, so neither does the tokenizer.
         """
         return (
             self._config.training.effort == "derived"
@@ -131,7 +140,7 @@ class Trainer:
 
     @cached_property
     def _longest(self) -> int:
-        """The limit on a token's units, in symbols of the view."""
+        """The longest piece to learn: `sweep.max_token_units`, converted to training symbols."""
         most_units = self._config.sweep.max_token_units
         units = unit_counts(self._strategy.stretches).total()
         longest = round(most_units * self._strategy.view.length / max(units, 1))

@@ -18,11 +18,11 @@ _NAME = re.compile(r"(?P<repo>[^/@]*(?:/[^/@]+)?)(?P<folder>[^@]*)(?:@(?P<revisi
 
 
 def download(name: str, beside: Sequence[str] = (), needed: Container[str] = ()) -> Path:
-    """The tokenizer.json of `org/repo[/subfolder][@revision]`, in the hub's cache.
+    """Download the tokenizer.json of `org/repo[/subfolder][@revision]`, and return its path.
 
-    The files named in `beside` come with it, and `folder/*.suffix` stands for several. A file is
-    left out only if the hub says that it does not exist. With HF_HUB_OFFLINE the cache is all
-    there is, so a file that it lacks is left out too, unless the file is `needed`.
+    The files named in `beside` are downloaded too, and a name may be a pattern such as
+    `folder/*.suffix`. A file is skipped if the hub says that it does not exist. With HF_HUB_OFFLINE
+    set, a file that is not in the cache is also skipped, unless it is listed in `needed`.
     """
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
     from huggingface_hub import constants
@@ -33,7 +33,8 @@ def download(name: str, beside: Sequence[str] = (), needed: Container[str] = ())
     wanted = TOKENIZER
     try:
         file = model.tokenizer()
-        # Folders are listed first. So a cache that knows every named file needs no new listing.
+        # Files that match a pattern are downloaded before the named files. So if the cache knows
+        # every named file, an earlier call finished and the folders need no listing.
         if not (constants.HF_HUB_OFFLINE or all(map(model.in_cache, names))):
             for wanted in patterns:
                 with _unless_absent():
@@ -48,8 +49,8 @@ def download(name: str, beside: Sequence[str] = (), needed: Container[str] = ())
 
 
 def downloaded(name: str) -> Path | None:
-    """The file that `download` last gave for this name, if any. The network is not used."""
-    with suppress(ValueError):  # No model can have this name.
+    """The path of this model's tokenizer.json in the hub's cache, or None. Uses no network."""
+    with suppress(ValueError):  # ValueError means that this is not a valid model name.
         if isinstance(found := _Model(name).in_cache(TOKENIZER), str):
             return Path(found)
     return None
@@ -74,7 +75,7 @@ class _Model:
         return Path(hf_hub_download(self._repo, str(self._folder / name), revision=self._commit))
 
     def in_cache(self, name: str) -> object:
-        """The file's path, a marker if the model is known to lack the file, or else None."""
+        """Look up a file in the cache: its path, a sentinel if known not to exist, or None."""
         from huggingface_hub import try_to_load_from_cache
 
         return try_to_load_from_cache(self._repo, str(self._folder / name), revision=self._commit)
@@ -90,7 +91,11 @@ class _Model:
 
 @contextmanager
 def _unless_absent() -> Iterator[None]:
-    """The client reports a refusal or an outage as a missing file too, so go by the status."""
+    """Ignore the error of a file that does not exist (HTTP 404), and raise all others.
+
+    The exception's type is no guide: the hub's client also reports a refusal or an outage as a
+    missing file.
+    """
     try:
         yield
     except Exception as error:

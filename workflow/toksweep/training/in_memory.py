@@ -12,15 +12,15 @@ from toksweep.training.plan import family_of, why_impossible
 
 
 def train_tokenizer(config: Config, records: Iterable[str], size: int) -> str:
-    """The text of a tokenizer.json, by the first algorithm and library of the grid."""
+    """Train one tokenizer with the config's first algorithm and library, and return its JSON."""
     grid = config.sweep
-    # Of several strategies, atomic is the one for a closed set of units.
+    # If the config lists several strategies, prefer atomic: it suits a fixed set of units best.
     strategies = sorted(grid.strategies, key=lambda strategy: strategy != "atomic")
     families = [family_of(name, grid.algorithms[0], grid.libraries[0]) for name in strategies]
     family = next((each for each in families if not why_impossible(each)), families[0])
     if why := why_impossible(family):
         raise InputError(f"cannot train {why}. Use algorithm='bpe', or strategy='whitespace'.")
-    # With its one size listed, nothing is trained ahead for a search.
+    # List only this size, so that the trainer does not train a larger one for a size search.
     config = only(family.variant(size), config)
     marked, inventory = marked_lines(config, records)
     check_known_units(config, inventory)

@@ -1,8 +1,8 @@
-"""Keep out of a vocabulary the pieces that the training text holds only once.
+"""Keep strings that occur only once in the training text out of the vocabulary.
 
-A trainer that has room to spare goes on to learn such pieces, and ends up spelling every API key
-of a log. Limiting their length would not help, since a key can be put together from its parts.
-So a piece must occur twice, unless it is part of a known unit, or of a short word or line.
+A trainer with spare vocabulary learns such strings, and ends up storing every API key in a log. A
+limit on token length would not help, since a key can be put together from its parts. So a piece
+must occur at least twice, unless it is part of a known unit, a short word or a short line.
 """
 
 import re
@@ -19,17 +19,20 @@ from toksweep.units.one_offs import LONGEST_SHORT, occurring
 
 Learned = TypeVar("Learned", bound=Vocabulary)
 
-# In a marked line, a word is the units that touch each other.
+# Matches a word: a run of units with no whitespace of the original text between them.
 _WORD = re.compile(f"[^{re.sub(f'[ {JOINT}]', '', WHITESPACE)}]+")
 
 
 @dataclass(frozen=True)
 class Learnable:
-    text: View  # the training text, with no copies but the corpus's own
-    make_allowed: Callable[[], View]  # the text whose pieces need not recur
+    """Filters a vocabulary so that it holds no piece that occurs only once in the text."""
+
+    text: View  # the training text, without the repeats that corpus.balance adds
+    # Returns the text whose pieces are allowed even if they occur only once.
+    make_allowed: Callable[[], View]
 
     def learn(self, algorithm: type[Learned], library: str, view: View, budget: Budget) -> Learned:
-        """As `algorithm.learn`, with other pieces in place of those that occur once."""
+        """Train like `algorithm.learn`, but drop pieces that occur once and learn replacements."""
         asked = budget.pieces
         while True:
             learned = algorithm.learn(library, view, replace(budget, pieces=asked))
@@ -39,11 +42,12 @@ class Learnable:
                 return learned
             if left >= budget.pieces or found < asked:
                 return kept.cut(budget.pieces)
-            # Where sizes nest, asking for too many pieces does no harm, and saves further rounds.
+            # If the algorithm's vocabularies can be cut back exactly, as BPE's can, asking for far
+            # too many pieces does no harm and saves further rounds.
             asked = 4 * asked if algorithm.nests else budget.pieces + 2 * (found - left)
 
     def part_of(self, learned: Learned) -> Learned:
-        """The vocabulary without its pieces that occur once."""
+        """The vocabulary without the pieces that occur only once and are not exempt."""
         pieces = _longer_pieces(learned)
         if once := pieces - occurring(pieces, _at_most_twice(self.text), at_least=2):
             once -= occurring(once, self._allowed.chunks, at_least=1)
@@ -55,7 +59,7 @@ class Learnable:
 
 
 def short_strings(marked: Sequence[str]) -> list[str]:
-    """The distinct short words and short lines of marked text that has no special tokens."""
+    """The distinct short words and short lines in `marked`, which must hold no special tokens."""
     strings = {*marked, *_WORD.findall(GAP.join(marked))}
     return [string for string in strings if len(string) - string.count(JOINT) <= LONGEST_SHORT]
 

@@ -1,4 +1,4 @@
-"""A family is one way to train, and its variants differ only in size. Both parse from names."""
+"""Families and variants of tokenizers, and the names by which files and users refer to them."""
 
 from dataclasses import dataclass, replace
 from decimal import Decimal
@@ -11,7 +11,11 @@ _BALANCE = "balance"
 
 @dataclass(frozen=True)
 class Family:
-    """Named as `atomic-bpe-tokenizers`, `atomic-bpe-tokenizers-balance0.5`, `kmer` or `extend`."""
+    """One way to train a tokenizer: a strategy, an algorithm and a library, at any size.
+
+    Example names are `atomic-bpe-tokenizers`, `atomic-bpe-tokenizers-balance0.5`, `kmer` and
+    `extend`.
+    """
 
     strategy: str
     algorithm: str = ""  # K-mers and extensions leave no choice of algorithm or library.
@@ -22,7 +26,7 @@ class Family:
     def name(self) -> str:
         parts = [self.strategy, self.algorithm, self.library]
         if self.balance is not None:
-            # Decimal writes no exponent, whose minus sign would split the name.
+            # Avoid notation such as 1e-05, because hyphens separate the parts of a name.
             parts.append(f"{_BALANCE}{abs(Decimal(str(self.balance))).normalize():f}")
         return "-".join(filter(None, parts))
 
@@ -34,7 +38,7 @@ class Family:
 
     @property
     def has_sizes(self) -> bool:
-        """False for k-mers, whose `size` is k and whose vocabulary follows from it."""
+        """Whether a variant's `size` is a vocabulary size. For k-mers it is k instead."""
         return self.strategy != KMER
 
     def variant(self, size: int) -> "Variant":
@@ -43,6 +47,8 @@ class Family:
 
 @dataclass(frozen=True)
 class Variant:
+    """One tokenizer of a sweep: a family at one size, such as `atomic-bpe-tokenizers-512`."""
+
     family: Family
     size: int
 
@@ -57,7 +63,7 @@ class Variant:
 
 
 def only(variant: Variant, config: Config) -> Config:
-    """A config that trains just this variant, to the same bytes."""
+    """A copy of the config that trains only this variant, and gives an identical tokenizer."""
     family = variant.family
     if family.strategy == EXTEND:
         return replace(config, extend=replace(config.extend, add=[variant.size]))

@@ -1,4 +1,4 @@
-"""Turn the grid into the list of variants that make sense for this corpus."""
+"""Decide which tokenizers a sweep trains, from the configured grid and the corpus."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -20,6 +20,7 @@ from toksweep.training.strategies import STRATEGIES
 
 
 def make_plan(config: Config, corpus: Prepared) -> Plan:
+    """List the variants to train and the baselines to measure, with notes for the user."""
     if config.extend.base:
         require_something_to_learn(config, corpus)
         sizes = extension_sizes(config, corpus)
@@ -29,7 +30,8 @@ def make_plan(config: Config, corpus: Prepared) -> Plan:
     check_known_units(config, corpus.inventory)
     strategies, notes = _distinct_strategies(config, corpus.summary)
     wanted = _families(strategies, config)
-    if config.sweep.strategies != TEXT_STRATEGIES:  # Nobody asked for what the default lacks.
+    # Report an impossible combination only if the user chose the strategies.
+    if config.sweep.strategies != TEXT_STRATEGIES:
         notes += dict.fromkeys(f"Left out {why}." for why in map(why_impossible, wanted) if why)
     families = [family for family in wanted if not why_impossible(family)]
 
@@ -49,13 +51,16 @@ def families_of(plan: Plan) -> list[Family]:
 
 
 def sizes_of(family: Family, plan: Plan) -> list[int]:
-    """The largest comes first, because the smaller sizes are made from it."""
+    """The family's planned sizes, largest first, because smaller ones reuse its training."""
     planned = map(Variant.named, plan.variants)
     return sorted((variant.size for variant in planned if variant.family == family), reverse=True)
 
 
 def jobs_that_may_train(variant: str, plan: Plan, config: Config) -> list[str]:
-    """The outputs of the jobs that must run before this variant is known to exist or not."""
+    """The output files of the jobs that may train this variant.
+
+    Only when these jobs have run is it known whether the variant exists.
+    """
     family = variant.rpartition("-")[0]
     if variant in plan.variants:
         return [f"families/{family}.json"]
@@ -65,6 +70,7 @@ def jobs_that_may_train(variant: str, plan: Plan, config: Config) -> list[str]:
 
 
 def why_impossible(family: Family) -> str | None:
+    """The reason why this strategy, algorithm and library do not go together, or None."""
     strategy, algorithm, library = family.strategy, family.algorithm, family.library
     if algorithm not in STRATEGIES[strategy].algorithms:
         return f"{strategy} with {algorithm}: there is no such tokenizer"
@@ -74,6 +80,7 @@ def why_impossible(family: Family) -> str | None:
 
 
 def check_grid(config: Config) -> None:
+    """Raise an InputError if no combination in the configured grid can be trained."""
     reasons = [why_impossible(family) for family in _families(config.sweep.strategies, config)]
     if reasons and all(reasons) and not config.sweep.kmers:
         raise InputError(
@@ -82,14 +89,17 @@ def check_grid(config: Config) -> None:
 
 
 def overview(plan: Plan, summary: Summary, notice: str) -> list[str]:
-    """What to tell the user before training."""
+    """The lines printed before training: the corpus summary, the plan's notes and warnings."""
     warnings = [f"warning: {warning}" for warning in summary.warnings]
     lines = (notice, *summary.describe(), *plan.notes, *warnings)
     return [printable(line) for line in lines if line]
 
 
 def _distinct_strategies(config: Config, summary: Summary) -> tuple[list[str], list[str]]:
-    """The strategies that differ from each other on this corpus, and a note on each other one."""
+    """Drop each strategy that would give the same tokenizers as another on this corpus.
+
+    Returns the remaining strategies, and a note for the user about each dropped strategy.
+    """
     twins = {
         name: STRATEGIES[name].same_as(config.language, has_spaces=summary.has_spaces)
         for name in config.sweep.strategies
@@ -114,7 +124,7 @@ def _families(strategies: list[str], config: Config) -> list[Family]:
 
 
 def family_of(strategy: str, algorithm: str, library: str) -> Family:
-    """`library` is as in a config, and so it may be `fastest`."""
+    """The family with these settings. The library `fastest` is resolved to a real library."""
     libraries = algorithm_named(algorithm).libraries if library == FASTEST else [library]
     return min((Family(strategy, algorithm, name) for name in libraries), key=training_cost)
 
@@ -133,9 +143,9 @@ def _atomic_notes(
 
 
 def training_cost(family: Family) -> float:
-    """Roughly the seconds that a family's grid takes, for each million symbols that it sees."""
+    """A rough estimate of the seconds to train all of a family's sizes, per million symbols."""
     if family.algorithm == "unigram":
         return 18 if family.library == "tokenizers" else 9
-    if family.strategy == "superword":  # Each of its sizes has to encode the text again.
+    if family.strategy == "superword":  # Superword encodes the whole text again for each size.
         return 3
     return 1 if family.library == "tokenizers" else 1.5

@@ -1,4 +1,4 @@
-"""Tokenizers that users already have: files, folders, hub names and objects."""
+"""Find and read an existing tokenizer, given as a file, a folder, a hub name or an object."""
 
 import copy
 import os
@@ -15,7 +15,7 @@ _TEKKEN = "tekken.json"
 
 
 def baseline_file(path: Path) -> Path:
-    """The tokenizer at a path, which may be its folder."""
+    """The tokenizer file that a path refers to. The path may be the file or its folder."""
     if path.name == TIKTOKEN_SETTINGS:
         path = path.with_name(TIKTOKEN_RANKS)
     # These files have many names, such as spiece.model, sentencepiece.bpe.model and qwen.tiktoken.
@@ -40,17 +40,20 @@ def baseline_file(path: Path) -> Path:
 
 
 def files_read(path: Path) -> list[Path]:
-    """Every file that `fetch` reads for the tokenizer at a path."""
+    """The files that `fetch` reads for a local tokenizer: its file, and any tiktoken settings."""
     file = baseline_file(path)
     settings = file.with_name(TIKTOKEN_SETTINGS)
     return [file, settings] if settings.is_file() and is_ranks_file(file) else [file]
 
 
 def fetch(source: Any) -> tuple[str, bytes]:
-    """The file name that tells a tokenizer's format, and its content."""
+    """Read a tokenizer from a path, a hub name or a loaded tokenizer object.
+
+    Returns a standard file name, which tells the format, and the content of that file.
+    """
     if hasattr(source, "backend_tokenizer"):
         source = source.backend_tokenizer
-        # transformers sets these anew for each call, and leaves those of the last call on.
+        # transformers leaves the truncation and padding of its last call switched on.
         if source.truncation or source.padding:
             source = copy.deepcopy(source)
             source.no_truncation()
@@ -76,7 +79,10 @@ def fetch(source: Any) -> tuple[str, bytes]:
 def locate(
     source: str | os.PathLike[str], beside: Sequence[str] = (), needed: Container[str] = ()
 ) -> Path:
-    """A tokenizer's file. From the hub, the files in `beside` come with it, as `download` says."""
+    """The path of a tokenizer's file, which is downloaded first if `source` is a hub name.
+
+    `beside` and `needed` name other files to download with it; see `hub.download`.
+    """
     if is_path(source):
         return baseline_file(Path(source).expanduser())
     return download(os.fspath(source), beside, needed)
@@ -87,6 +93,6 @@ def is_path(source: str | os.PathLike[str]) -> bool:
     path, name = Path(source).expanduser(), os.fspath(source)
     if isinstance(source, os.PathLike) or name.startswith(".") or path.is_absolute():
         return True
-    # `org/repo/subfolder` is a mistyped path if there is a folder named `org`.
+    # Treat `org/repo/subfolder` as a path, even a mistyped one, if a local folder `org` exists.
     is_below_a_folder = len(path.parts) > 2 and Path(path.parts[0]).is_dir()
     return is_below_a_folder or path.exists() or path.suffix in (".json", ".model", SUFFIX)

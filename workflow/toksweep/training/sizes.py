@@ -1,4 +1,4 @@
-"""The sizes that suit a corpus."""
+"""Choose vocabulary sizes that suit a corpus."""
 
 from toksweep.config.objectives import HOLD_AT_ANY_SIZE, LM_BITS
 from toksweep.config.schema import Config
@@ -12,19 +12,28 @@ _SMALLEST_FOR_TEXT = 1024
 
 
 def smallest_size(strategy: str, algorithm: str, config: Config, inventory: Inventory) -> int:
-    """What a family needs before it learns anything, as far as the inventory can tell."""
+    """The smallest vocabulary size for this strategy and algorithm, with no learned pieces.
+
+    It is estimated from the corpus's alphabet and known units, without reading the text.
+    """
     return STRATEGIES[strategy](config, inventory, algorithm_named(algorithm)).smallest
 
 
 def auto_sizes(least: int, most: int) -> list[int]:
-    """Three powers of two that leave room above `least`, and a fourth if `most` is above them."""
+    """Three consecutive powers of two, starting a little above `least`.
+
+    If all three are below `most`, a fourth size that reaches `most` is added.
+    """
     smallest = 1 << int(least * _HEADROOM).bit_length()
     sizes = [smallest, 2 * smallest, 4 * smallest]
     return sizes if most <= sizes[-1] else [*sizes, 1 << (most - 1).bit_length()]
 
 
 def grid_sizes(config: Config, inventory: Inventory) -> list[int]:
-    """The sizes of `auto` and `grid`. They follow the strategy in the grid that needs most."""
+    """The vocabulary sizes to start with when `sweep.vocab_sizes` is `auto` or `grid`.
+
+    All strategies share these sizes, so they suit the strategy that needs the most entries.
+    """
     strategies = config.sweep.strategies
     least = max(_entry_for_each_symbol(strategy, config, inventory) for strategy in strategies)
     most = max(
@@ -33,30 +42,37 @@ def grid_sizes(config: Config, inventory: Inventory) -> list[int]:
         for algorithm in STRATEGIES[strategy].algorithms
     )
     if config.units.kind == "text":
-        # The best size for text lies anywhere in a wide range, and its bits change slowly.
+        # For ordinary text the best size varies widely and the loss changes slowly with size, so
+        # space the sizes far apart.
         smallest = max(1 << most.bit_length(), _SMALLEST_FOR_TEXT)
         return [smallest, 4 * smallest, 16 * smallest]
     return auto_sizes(least, most)
 
 
 def is_size_free(config: Config) -> bool:
-    """Whether each family may search for its best size, with no constraint that bears on it."""
+    """Whether the sizes are `auto`, and no requirement in `select.require` depends on the size."""
     on_size = config.select.require.keys() - {*HOLD_AT_ANY_SIZE, LM_BITS}
     return config.sweep.vocab_sizes == "auto" and not on_size
 
 
 def anchor_size(config: Config, inventory: Inventory) -> int:
-    """The size that smaller ones are derived from. No setting of the grid can move it."""
-    if len(inventory.known) >= _HIGHEST_ANCHOR:  # Atomic may not even have stand-ins for so many.
+    """The size at and above which Unigram is trained directly. Smaller sizes may be pruned.
+
+    It does not depend on the sweep's grid, so changing the grid changes no tokenizer.
+    """
+    # Return early: the atomic strategy may not have a placeholder character for so many units.
+    if len(inventory.known) >= _HIGHEST_ANCHOR:
         return _HIGHEST_ANCHOR
     least = _entry_for_each_symbol("atomic", config, inventory)
     return min(auto_sizes(least, least)[-1], _HIGHEST_ANCHOR)
 
 
 def _entry_for_each_symbol(strategy: str, config: Config, inventory: Inventory) -> int:
-    """Roughly the entries that Unigram needs before it learns anything.
+    """Roughly the number of entries that Unigram needs before it can learn any piece.
 
-    The markers are not counted, so that a change of notation changes no size.
+    These are the special tokens, bytes and characters, and the known units if the strategy is
+    atomic. Entries that only attach a marker to a character are left out, so that the choice of
+    markers does not change the sweep's sizes.
     """
     its = STRATEGIES[strategy](config, inventory, algorithm_named("unigram"))
     units = len(inventory.known) if strategy == "atomic" else 0

@@ -1,4 +1,4 @@
-"""Assemble a tokenizer.json from stock components."""
+"""Assemble a tokenizer.json from the standard components of the `tokenizers` library."""
 
 from pydantic_core import to_json
 
@@ -10,6 +10,7 @@ from toksweep.units.roles import roles
 
 
 def tokenizer_json(strategy: Strategy, vocabulary: Vocabulary) -> str:
+    """The text of the tokenizer.json for this strategy and vocabulary."""
     special_tokens = strategy.language.special_tokens
     unknown = roles(special_tokens).get("unk")
     flags = dict.fromkeys(("single_word", "lstrip", "rstrip"), False)

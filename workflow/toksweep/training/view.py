@@ -1,4 +1,4 @@
-"""All that an algorithm is told: the text to learn from, and how much to learn."""
+"""The inputs of a training algorithm: the text to learn from, and how much to learn."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -7,28 +7,36 @@ from functools import cached_property
 
 import numpy as np
 
-BARRIER = "\ud800"  # No text holds half a surrogate pair, and no library is given one.
-# A view may write a longer string as one character, its *stand-in*. They are numbered from here.
+# Marks a place that no piece may cross. It is a lone surrogate, which valid text never contains,
+# and it is removed before a library sees the text.
+BARRIER = "\ud800"
+# A strategy may replace a longer string by one placeholder character, called its *stand-in*.
+# Stand-ins are the code points from this one upwards.
 FIRST_STAND_IN = 0x10000
-_COUNTED_AT_ONCE = 1_000_000  # symbols, each of which then takes ten bytes
+_COUNTED_AT_ONCE = 1_000_000  # characters per batch; counting takes about ten bytes for each
 
 
 @dataclass(frozen=True, eq=False)
 class View:
-    """Training text. No piece may cross a BARRIER or the end of a line."""
+    """The text that a trainer sees. No learned piece may cross a BARRIER or the end of a line."""
 
     lines: Sequence[str]
-    word_marker: str | None = None  # if given, a piece may hold it only as its first symbol
+    # If given, this character may occur only at the start of a piece.
+    word_marker: str | None = None
 
     @cached_property
     def chunks(self) -> Counter[str]:
+        """The strings between barriers and line ends, each with the number of times it occurs."""
         chunks = Counter(BARRIER.join(self.lines).split(BARRIER))
         del chunks[""]
         return chunks
 
     @cached_property
     def symbol_counts(self) -> Counter[str]:
-        """How often each symbol occurs in the distinct chunks. numpy counts 20 times as fast."""
+        """How often each character occurs in the distinct chunks.
+
+        This uses numpy, which counts 20 times as fast as a Counter.
+        """
         text, counts = "".join(self.chunks), Counter[str]()
         for start in range(0, len(text), _COUNTED_AT_ONCE):
             part = text[start : start + _COUNTED_AT_ONCE].encode("utf-32-le")
@@ -42,7 +50,7 @@ class View:
 
     @cached_property
     def distinct_length(self) -> int:
-        """The symbols of the distinct words, or of the distinct chunks if there are no words."""
+        """The total length of the distinct words, or of the distinct chunks if no word marker."""
         marker = self.word_marker or BARRIER
         return sum(map(len, {word for chunk in self.chunks for word in chunk.split(marker)}))
 
@@ -53,17 +61,23 @@ class View:
 
 @dataclass(frozen=True)
 class Budget:
-    pieces: int  # to learn, beyond the single symbols
-    longest: int  # in symbols
+    """Limits on what an algorithm may learn."""
+
+    pieces: int  # the number of pieces to learn, not counting single symbols
+    longest: int  # the most symbols in one piece
     effort: str = "full"
 
 
 @dataclass(frozen=True, eq=False)
 class Atoms:
-    """What the symbols of a view stand for, when a token must never cut one."""
+    """The real text behind the placeholder characters on which the atomic strategy trains.
 
-    spelling: Mapping[str, str]  # of each symbol
+    Each placeholder represents an atom: a unit or a single character that no token may cut.
+    """
+
+    spelling: Mapping[str, str]  # the atom that each placeholder character represents
     units: Sequence[str]  # those atoms that are units, the most frequent first
-    # Where a marker closes each unit, this is each character with that marker. A token of the
-    # marker alone would repeat the offsets of the character before it, and these prevent that.
+    # If a marker ends each unit, `endings` lists every character followed by that marker, as in
+    # `g‸`. With these entries the marker is never a token by itself, which would repeat the offsets
+    # of the character before it.
     endings: Sequence[str] = ()

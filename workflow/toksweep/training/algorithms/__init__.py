@@ -1,6 +1,7 @@
-"""An algorithm is a kind of vocabulary: how it is learned, by which libraries, and how it is saved.
+"""The tokenization algorithms: BPE, Unigram and WordPiece.
 
-Each name in config/choices.py is a module here, whose ALGORITHM is a subclass of `Vocabulary`.
+Each algorithm named in config/choices.py has a module here. The module's ALGORITHM is a subclass of
+`Vocabulary` that says which libraries can train it, and how it is trained and saved.
 """
 
 from abc import ABC, abstractmethod
@@ -13,24 +14,31 @@ from toksweep.units.components import Component
 
 
 class Vocabulary(ABC):
-    """Subclasses are dataclasses of plain values, so that they can be stored as JSON."""
+    """The pieces that one algorithm has learned, and the methods to train, shrink and save them.
+
+    A piece is a learned token: a string of the symbols (characters) of the training text.
+    Subclasses are dataclasses of plain values, so that they can be stored as JSON.
+    """
 
     libraries: ClassVar[Sequence[str]]
-    sentencepiece_type: ClassVar[str | None] = None  # its name in a .model file, if it has one
-    nests: ClassVar[bool] = False  # whether `cut` gives just what training for that size would
-    longest_word: ClassVar[int | None] = None  # set if text must be split into words to encode it
+    # The model type in a .model file, if there is one.
+    sentencepiece_type: ClassVar[str | None] = None
+    # Whether cutting back a larger vocabulary gives the same result as training a smaller one.
+    nests: ClassVar[bool] = False
+    # The most characters in a word, if the algorithm can only encode text that is split into words.
+    longest_word: ClassVar[int | None] = None
     has_byte_fallback: ClassVar[bool] = True
     works_on_bytes: ClassVar[bool] = True
 
     @classmethod
     def learn(cls, library: str, view: View, budget: Budget) -> Self:
-        """Learn the same vocabulary every time, and never more pieces than the budget has."""
+        """Train a vocabulary of at most `budget.pieces` pieces. Every run gives the same result."""
         if not budget.pieces or budget.longest < 2 or all(len(c) < 2 for c in view.chunks):
-            return cls.untrained(view)  # The libraries treat these cases as errors.
+            return cls.untrained(view)  # The libraries raise an error if there is nothing to learn.
         return cls.train(library, view, budget).cut(budget.pieces)
 
     def cut(self, pieces: int) -> Self:
-        """Keep the single symbols, and the best of the longer pieces."""
+        """Keep all single symbols, and at most `pieces` longer pieces, the best first."""
         kept = set([piece for piece in self.pieces if len(piece) > 1][:pieces])
         return self.keeping(lambda piece: len(piece) == 1 or piece in kept)
 
@@ -41,12 +49,12 @@ class Vocabulary(ABC):
     @classmethod
     @abstractmethod
     def untrained(cls, view: View) -> Self:
-        """The vocabulary of single symbols."""
+        """A vocabulary with no learned pieces, which encodes the text one symbol at a time."""
 
     @property
     @abstractmethod
     def pieces(self) -> list[str]:
-        """The best piece comes first."""
+        """The pieces of the vocabulary, from the best to the worst."""
 
     @abstractmethod
     def keeping(self, wanted: Callable[[str], bool]) -> Self: ...
@@ -63,46 +71,57 @@ class Vocabulary(ABC):
         unknown: str | None,
         byte_fallback: bool,
     ) -> Component:
-        """The model of a tokenizer.json, whose entries are the fixed, required and learned ones."""
+        """The `model` section of a tokenizer.json for this vocabulary.
+
+        Ids go first to the `fixed` entries (special tokens and bytes), then to the `required`
+        entries (such as the alphabet), and last to the learned pieces.
+        """
 
     @classmethod
     def is_worth_deriving(cls, view: View, budget: Budget) -> bool:
-        """Whether pruning a larger vocabulary saves real time over training this one."""
+        """Whether pruning a larger vocabulary down to this budget is much faster than training."""
         return False
 
     def pruned(self, view: View, budget: Budget) -> Self:
-        """A smaller vocabulary that is derived from this one."""
+        """Shrink this vocabulary to the budget, as a faster alternative to training again."""
         return self.cut(budget.pieces)
 
     def with_exact_sums(self) -> Self:
-        """The vocabulary with any scores rounded, so that every library adds them up alike."""
+        """Round any scores so that their sums are exact, and thus equal in every library."""
         return self
 
     @staticmethod
     def exceptions(model: Component) -> list[str]:
-        """Sentences on where other libraries, or other versions, read this model differently."""
+        """Notes for the user on cases in which other libraries or versions encode differently."""
         return []
 
     @staticmethod
     def scored_entries(model: Component) -> list[tuple[str, float]]:
-        """The entries of a saved model, scored for SentencePiece, if it has this algorithm."""
+        """Each entry of a saved model, with the score that it gets in a SentencePiece file."""
         raise NotImplementedError
 
-    # Only an algorithm that the atomic strategy can use, one with no `longest_word`, needs the next
-    # three.
+    # Only the atomic strategy calls the next three methods. It never uses an algorithm that has a
+    # `longest_word`, so those algorithms need not implement them.
 
     @classmethod
     def entries_for(cls, atoms: Atoms) -> list[str]:
-        """The entries, beyond single characters, that make each unit and ending one token."""
+        """The multi-character entries needed to encode each known unit as a single token.
+
+        They include `atoms.endings`: each character followed by the marker that ends a unit.
+        """
         raise NotImplementedError
 
     @classmethod
     def parts_of(cls, atoms: Atoms) -> list[str]:
-        """Optional entries for spelling unknown units, the best first, if it needs any."""
+        """Optional fragments of units, best first, that encode unseen units in fewer tokens."""
         return []
 
     def spelled_out(self, atoms: Atoms, parts: Sequence[str]) -> Self:
-        """Spell each symbol as its atom, in such a way that no token can cut a unit."""
+        """Turn a vocabulary that was trained on placeholder characters into one for real text.
+
+        In training, each unit or separator was written as one character, and `atoms` maps these
+        back. The result never cuts a known unit. `parts` are extra entries from `parts_of`.
+        """
         raise NotImplementedError
 
 
@@ -112,5 +131,5 @@ def algorithm_named(name: str) -> type[Vocabulary]:
 
 
 def algorithm_of(model: Component) -> type[Vocabulary]:
-    """The algorithm that saved this model."""
+    """The algorithm class for the `model` section of a tokenizer.json."""
     return algorithm_named(model["type"].lower())

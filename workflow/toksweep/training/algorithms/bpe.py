@@ -1,4 +1,4 @@
-"""Byte-pair encoding: join the most frequent pair of neighbours, again and again."""
+"""Byte-pair encoding (BPE): repeatedly merge the most frequent pair of adjacent tokens."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -16,6 +16,8 @@ from toksweep.units.components import Component
 
 @dataclass(frozen=True)
 class Merges(Vocabulary):
+    """A BPE vocabulary, stored as its list of merges."""
+
     pairs: Sequence[tuple[str, str]]  # in order of priority
 
     libraries: ClassVar[Sequence[str]] = ("tokenizers", "sentencepiece")
@@ -25,7 +27,8 @@ class Merges(Vocabulary):
     @classmethod
     def train(cls, library: str, view: View, budget: Budget) -> Self:
         if library == "sentencepiece":
-            # SentencePiece joins any two neighbours that spell a piece, so each split is a merge.
+            # SentencePiece has no list of merges: it joins any two adjacent tokens that form a
+            # piece. So every way to split a piece into two other pieces becomes a merge.
             pieces = sentencepiece.scores(view, budget, model_type="bpe")
             splits = ((piece[:i], piece[i:]) for piece in pieces for i in range(1, len(piece)))
             return cls([(a, b) for a, b in splits if a in pieces and b in pieces])
@@ -67,13 +70,14 @@ class Merges(Vocabulary):
             "fuse_unk": True,
             "byte_fallback": byte_fallback,
             "vocab": {entry: n for n, entry in enumerate(entries)},
-            # Versions before 0.20 cannot read merges as pairs. No entry holds a space.
+            # Write each merge as "left right", because tokenizers before 0.20 cannot read pairs.
+            # This is safe because no entry contains a space.
             "merges": [f"{left} {right}" for left, right in self.pairs],
         }
 
     @staticmethod
     def scored_entries(model: Component) -> list[tuple[str, float]]:
-        """SentencePiece makes the piece with the best score first."""
+        """Give earlier merges higher scores, because SentencePiece merges by highest score."""
         pieces = dict.fromkeys(merge.replace(" ", "") for merge in model["merges"])
         rank = {piece: n for n, piece in enumerate(pieces, 1)}
         return [(entry, -float(rank.get(entry, 0))) for entry in model["vocab"]]
@@ -83,17 +87,21 @@ class Merges(Vocabulary):
         return _building_merges(atoms).pieces
 
     def spelled_out(self, atoms: Atoms, parts: Sequence[str]) -> Self:
-        """Complete every unit before the first learned merge, so `A:5` never takes from `A:50`."""
+        """Put the merges that build whole units before the learned merges that join units.
+
+        Otherwise a merge that was learned for `A:5` could take the start of the unit `A:50`.
+        """
         learned = self.respelled(str.maketrans(dict(atoms.spelling))).pairs
         return type(self)([*_building_merges(atoms).pairs, *learned])
 
 
 @lru_cache(maxsize=1)
 def _building_merges(atoms: Atoms) -> Merges:
-    """Run BPE on distinct units until each is one piece, so that they share what parts they can.
+    """The BPE merges that build each known unit from its characters.
 
-    Each unit has its marker at one end, so no merge can reach from one unit into the next.
-    Endings are joined first, and so the trainer sees each as one symbol.
+    BPE runs on the list of distinct units until each is one token, so units share their common
+    parts. Each unit has a marker character at one end, so no merge can reach into the next unit. If
+    the marker ends the unit, it is merged with the unit's last character before anything else.
     """
     units, endings = atoms.units, atoms.endings
     taken = set("".join(units))

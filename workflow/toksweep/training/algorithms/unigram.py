@@ -15,10 +15,11 @@ from toksweep.training.libraries.aliases import aliases_for
 from toksweep.training.view import Atoms, Budget, View
 from toksweep.units.components import Component
 
-# A measure of work: the symbols of distinct text, times the longest piece. Below this much, full
-# effort costs little.
+# Training work is estimated as the length of the distinct text times the longest allowed piece.
+# Below this value, training is fast enough without shortcuts.
 _CHEAP = 500_000
-# `tokenizers` puts a pruned symbol back at the lowest score plus this step times a random rank.
+# When the `tokenizers` trainer prunes a single symbol, it adds it back afterwards. The symbol's
+# score is then the lowest score plus a random multiple of this step.
 _PUT_BACK_STEP = 1e-4
 SCORE_STEP = 2**-10  # Multiples of a power of two add up with no rounding.
 _SEED_TOTAL = 10_000_000  # SentencePiece takes seed pieces with counts, not probabilities.
@@ -26,8 +27,11 @@ _SEED_TOTAL = 10_000_000  # SentencePiece takes seed pieces with counts, not pro
 
 @dataclass(frozen=True)
 class ScoredPieces(Vocabulary):
-    of: dict[str, float]  # log probabilities, single symbols included
-    floor: float | None = None  # the score of any other entry, if it is not the lowest of these
+    """A Unigram vocabulary: pieces with their log probabilities."""
+
+    of: dict[str, float]  # the log probability of each piece and single symbol
+    # The score of entries that are missing from `of`; by default the lowest score in `of`.
+    floor: float | None = None
 
     libraries = ("tokenizers", "sentencepiece")
     sentencepiece_type = "UNIGRAM"
@@ -43,7 +47,10 @@ class ScoredPieces(Vocabulary):
         return budget.pieces > 0 and view.distinct_length * budget.longest >= _CHEAP
 
     def pruned(self, view: View, budget: Budget) -> Self:
-        """Go on training from these pieces. Of the two libraries, only SentencePiece can."""
+        """Continue training from the current pieces until they fit the smaller budget.
+
+        This always uses SentencePiece, because `tokenizers` cannot start from given pieces.
+        """
         if sum(len(piece) > 1 for piece in self.of) <= budget.pieces:
             return self
         counts = {piece: math.ceil(math.exp(self.of[piece]) * _SEED_TOTAL) for piece in self.pieces}
@@ -56,7 +63,7 @@ class ScoredPieces(Vocabulary):
 
     @classmethod
     def _rounded(cls, scores: dict[str, float]) -> Self:
-        """Drop the last digits, which differ from run to run."""
+        """Round the scores to three decimals, because later digits differ from run to run."""
         return cls({piece: round(score, 3) for piece, score in scores.items()})
 
     def with_exact_sums(self) -> Self:
@@ -78,7 +85,7 @@ class ScoredPieces(Vocabulary):
         return type(self)({piece: score for piece, score in self.of.items() if wanted(piece)})
 
     def respelled(self, spelling: Mapping[int, str]) -> Self:
-        """Of two pieces that come to the same, the better score stays."""
+        """Replace symbols in each piece. If two pieces become equal, keep the higher score."""
         return type(self)({p.translate(spelling): self.of[p] for p in reversed(self.pieces)})
 
     def model(
@@ -116,27 +123,30 @@ class ScoredPieces(Vocabulary):
 
     @classmethod
     def parts_of(cls, atoms: Atoms) -> list[str]:
-        """Take the parts from which BPE builds the units: they spell better than Unigram's own."""
+        """Use the fragments from which BPE builds the units.
+
+        They encode unseen units better than the pieces that Unigram would learn itself.
+        """
         return Merges.entries_for(atoms)
 
     def spelled_out(self, atoms: Atoms, parts: Sequence[str]) -> Self:
-        # A path that cuts a known unit pays for a character or a part. That must cost more than
-        # the longest piece could save over its atoms one by one.
+        # A segmentation that cuts a known unit has to use a single character or a fragment. Score
+        # those so low that even the longest learned piece cannot make up for using one.
         floor = round(self.lowest * (max(map(len, self.of), default=1) + 2), 3)
         spelling = str.maketrans(dict(atoms.spelling))
         scores = dict.fromkeys(atoms.spelling.values(), self.lowest)
         scores |= {piece.translate(spelling): score for piece, score in self.of.items()}
-        # Among spellings in equally few tokens, the one with the more common parts wins.
+        # Of two segmentations with equally many tokens, prefer the one with commoner fragments.
         scores |= {part: round(floor - math.log(n) / 10, 3) for n, part in enumerate(parts, 2)}
         if atoms.endings:
-            # The closing marker alone must cost more than any other way to spell the end.
+            # Score the bare end-of-unit marker so low that it is used only as a last resort.
             scores[atoms.endings[0][-1]] = round(floor * (max(map(len, parts), default=1) + 2), 3)
         return type(self)(scores, floor)
 
 
 @dataclass(frozen=True)
 class Effort:
-    """How hard a trainer works. Both libraries take these settings, and have these defaults."""
+    """Speed settings of a Unigram trainer. The defaults are those of both libraries."""
 
     seed_pieces: int = 1_000_000
     em_iterations: int = 2
@@ -148,14 +158,18 @@ _DERIVED = Effort(em_iterations=1, shrinking=0.6)
 
 
 def unigram_effort(view: View, budget: Budget) -> Effort:
-    """Use fewer seeds and fewer steps where that saves time; see docs/strategies.md."""
+    """Choose the trainer's settings, with fewer seed pieces and EM steps on slow inputs.
+
+    docs/strategies.md describes the effect on time and quality.
+    """
     symbols = sum(map(len, view.chunks))
     is_cheap = symbols * budget.longest < _CHEAP
-    words_recur = 2 * view.distinct_length < symbols  # Trainers visit each distinct word once.
+    # Trainers process each distinct word only once, so text whose words repeat trains quickly.
+    words_recur = 2 * view.distinct_length < symbols
     if budget.effort == "full" or is_cheap or words_recur:
         return Effort()
     seeds = max(20_000, 20 * budget.pieces, symbols // 25)
-    # Single symbols count as seeds, and so a large alphabet would crowd out the pieces.
+    # Single symbols count as seed pieces, so a large alphabet needs room of its own.
     if 2 * len(view.symbols) > seeds:
         seeds += len(view.symbols)
     quicker = _DERIVED if budget.effort == "derived" else _FAST

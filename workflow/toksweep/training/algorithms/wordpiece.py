@@ -1,8 +1,8 @@
 """WordPiece: learn pieces as BPE does, and encode each word by its longest match first.
 
-The WordPiece trainer of `tokenizers` is its BPE trainer with a `##` before inner pieces, and
-numbers those in an order that changes from run to run. Here a marker starts each word instead,
-which tells the same pieces apart and repeats.
+The WordPiece trainer of `tokenizers` is its BPE trainer with `##` before word-internal pieces, and
+it assigns their ids in an order that changes from run to run. toksweep puts a marker at the start
+of each word instead. That also tells word-initial pieces apart, and it is reproducible.
 """
 
 from collections.abc import Sequence
@@ -17,7 +17,7 @@ class WordPieces(Merges):
     libraries = ("tokenizers",)
     sentencepiece_type = None
     has_byte_fallback = False
-    works_on_bytes = False  # tokenizers 1.0 would not load it.
+    works_on_bytes = False  # tokenizers 1.0 cannot load a byte-level WordPiece model.
     longest_word = 100  # Matching takes time that grows with the square of a word's length.
 
     def model(

@@ -1,1 +1,1 @@
-"""How to hand a view to each library so that it trains on exactly that text."""
+"""Run each library's trainer so that it sees exactly the given text, with no changes of its own."""

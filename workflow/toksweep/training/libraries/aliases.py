@@ -1,4 +1,4 @@
-"""Names for a view's symbols that suit the trainers, which work on UTF-8 bytes."""
+"""Rename the characters of the training text to suit trainers that work on UTF-8 bytes."""
 
 from collections.abc import Iterator
 from functools import lru_cache
@@ -10,10 +10,12 @@ WORD_MARKER = "▁"
 
 
 class Aliases:
-    """Renames every symbol, frequent ones first, to short characters with different first bytes.
+    """A reversible mapping from each character of the training text to a substitute character.
 
-    Short ones train faster, and SentencePiece's Unigram learns almost nothing, silently, from
-    symbols that share their first byte. Renaming also hides what trainers reserve: NUL, ▁ and ▅.
+    Frequent characters get the substitutes with the fewest UTF-8 bytes, which train faster. The
+    substitutes are spread over many first bytes, because SentencePiece's Unigram silently learns
+    almost nothing from characters that share their first byte. Renaming also hides the characters
+    that trainers reserve: NUL, ▁ and ▅.
     """
 
     def __init__(self, view: View) -> None:
@@ -35,12 +37,12 @@ class Aliases:
 
 @lru_cache(maxsize=1)
 def aliases_for(view: View) -> Aliases:
-    """A family trains all its sizes on one view."""
+    """The aliases for this training text, cached because all sizes train on the same text."""
     return Aliases(view)
 
 
 def _spread_characters() -> Iterator[str]:
-    # With "<" among the aliases, a piece could come to spell the trainer's own <unk>.
+    # Skip "<", or a learned piece could equal the trainer's own <unk> token.
     yield from (chr(point) for point in range(0x21, 0x7F) if chr(point) != "<")
     by_first_byte = [
         *(range(start, start + 0x40) for start in range(0x100, 0x800, 0x40)),

@@ -10,7 +10,7 @@ from toksweep.units.components import Component
 
 
 def fit(model: Any, trainer: Any, view: View) -> Component:
-    """The trained model, as a tokenizer.json would hold it."""
+    """Train the model on the view's text, and return the `model` section of its tokenizer.json."""
     tokenizer = Tokenizer(model)
     if view.word_marker:
         tokenizer.pre_tokenizer = pre_tokenizers.Split(view.word_marker, "merged_with_next")

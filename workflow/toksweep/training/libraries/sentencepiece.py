@@ -10,7 +10,7 @@ from toksweep.training.view import Budget, View
 
 
 def fit(view: View, budget: Budget, **options: Any) -> Any:
-    """The trained processor, which knows the symbols by their aliases."""
+    """Train a SentencePiece model. Its pieces use the substitute characters of `aliases_for`."""
     import sentencepiece
 
     model = io.BytesIO()
@@ -18,12 +18,12 @@ def fit(view: View, budget: Budget, **options: Any) -> Any:
         sentence_iterator=(f"{chunk}\t{n}" for chunk, n in aliases_for(view).view.chunks.items()),
         input_format="tsv",
         model_writer=model,
-        vocab_size=len(view.symbols) + budget.pieces + 1,  # It insists on an unknown token.
+        vocab_size=len(view.symbols) + budget.pieces + 1,  # One more, for the <unk> token.
         hard_vocab_limit=False,
         bos_id=-1,
         eos_id=-1,
         max_sentencepiece_length=budget.longest,
-        # The defaults of all these would rewrite, drop or cut the text.
+        # With their defaults, the next options would rewrite, drop or split the text.
         normalization_rule_name="identity",
         character_coverage=1.0,
         max_sentence_length=1 << 30,
@@ -42,7 +42,10 @@ def fit(view: View, budget: Budget, **options: Any) -> Any:
 def scores(
     view: View, budget: Budget, seeds: Mapping[str, int] | None = None, **options: Any
 ) -> dict[str, float]:
-    """The pieces that it learns, in its own order. `seeds` are counted pieces to start from."""
+    """Train with SentencePiece, and return each piece with its score, in the order of their ids.
+
+    `seeds` optionally gives the pieces to start from, each with its count.
+    """
     aliases = aliases_for(view)
     with NamedTemporaryFile("w", encoding="utf-8") as file:
         if seeds:

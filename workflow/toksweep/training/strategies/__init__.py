@@ -1,4 +1,4 @@
-"""A strategy decides what a trainer sees, and how the saved file reads raw text."""
+"""A strategy decides how text is rewritten and split, in training and in the saved tokenizer."""
 
 from toksweep.training.strategies.atomic import Atomic
 from toksweep.training.strategies.base import Strategy

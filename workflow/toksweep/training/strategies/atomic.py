@@ -1,6 +1,8 @@
-"""Train on one stand-in character for each atom, then spell the pieces out again.
+"""The atomic strategy: a token may cover several units, but never cuts a known unit.
 
-An *atom* is a known unit with its marker, or a separator that stands alone.
+An *atom* is a known unit with its marker, or a single separator character such as a space. Each
+atom is replaced by one placeholder character (its *stand-in*) for training, so the trainer cannot
+cut it. Afterwards the stand-ins in the learned pieces are replaced by the real text.
 """
 
 from collections import Counter
@@ -17,13 +19,18 @@ from toksweep.units.components import in_python
 from toksweep.units.markers import SPACE
 
 _PARTS_FOR_EACH_RARE_UNIT = 3
-_PIECES_FOR_EACH_RUN = 4  # A trainer spends some on the units beside a run.
+# Pieces to reserve for each recurring run of whitespace. One is not enough, because the trainer
+# spends some pieces on the units next to the run.
+_PIECES_FOR_EACH_RUN = 4
 _RUN = in_python(rf"[\s{SPACE}]{{2,}}")
 
 
 class Atomic(Strategy):
+    """Trains on one placeholder character per unit, so that no token cuts a known unit."""
+
     @cached_property
     def writing(self) -> UnitNotation:
+        """How units are written with markers, with the pattern that finds one written unit."""
         return unit_notation(self.language, self.inventory)
 
     def make_notation(self) -> Notation:
@@ -31,13 +38,14 @@ class Atomic(Strategy):
 
     @cached_property
     def separators(self) -> str:
-        """All that stands between units: the notation's markers, and this text's whitespace."""
+        """Every character that can occur between units: separator markers and whitespace."""
         without_units = partial(in_python(self.writing.unit).sub, "")
         seen = set("".join(map(without_units, self._written))) - {*self.writing.separators}
         return self.writing.separators + "".join(sorted(seen))
 
     @cached_property
     def stand_ins(self) -> dict[str, str]:
+        """The placeholder character that represents each known unit and separator in training."""
         atoms = [*self._units, *self.separators]
         return {atom: chr(FIRST_STAND_IN + n) for n, atom in enumerate(atoms)}
 
@@ -45,7 +53,7 @@ class Atomic(Strategy):
     def view(self) -> View:
         atoms = in_python(f"{self.writing.unit}|(?s:.)").findall
         stand_in, lines = self.stand_ins.get, self._written
-        # An unknown unit is a barrier, so that no piece is learned across it.
+        # Replace each unknown unit by a BARRIER, so that no piece is learned across it.
         return View(["".join([stand_in(atom, BARRIER) for atom in atoms(line)]) for line in lines])
 
     @property
@@ -57,10 +65,11 @@ class Atomic(Strategy):
         return [*sorted(self.characters), *self.algorithm.entries_for(self.atoms)]
 
     def pieces_to_learn(self, size: int) -> int:
-        """How many of the free entries go to learned pieces. The rest go to parts of units.
+        """How many entries go to learned pieces. The other free entries go to fragments of units.
 
-        Runs of whitespace are served first, or an indent would take a token for each space. Parts
-        come next, since a model gains more from them than from the first pieces that span units.
+        Pieces for runs of whitespace are reserved first, or an indent would take one token per
+        space. Fragments, which encode unseen units, come next: they help a language model more than
+        the first pieces that span several units do.
         """
         room = size - self.smallest
         for_runs = min(_PIECES_FOR_EACH_RUN * self._recurring_runs, room // 2)
@@ -95,10 +104,10 @@ class Atomic(Strategy):
 
     @cached_property
     def _parts(self) -> list[str]:
-        """Pieces below the unit that spell unknown units in fewer tokens, the best first."""
-        # The units that were seen just often enough to be known tell how many unknown ones to
-        # expect. Repeats of a line are not counted: they share a split, and so say nothing about
-        # held-out text.
+        """Fragments of units that encode unknown units in fewer tokens, the best first."""
+        # The number of rare units in training predicts how many unknown units new text will have.
+        # Count each distinct line once: copies of a line all go to the same split, so they say
+        # nothing about held-out text.
         counts = unit_counts(set(self.stretches))
         rare = sum(count <= self.config.units.min_count for count in counts.values())
         if not rare:

@@ -1,4 +1,4 @@
-"""What every strategy does: show text to an algorithm, and turn its answer into entries."""
+"""The base class of strategies, which prepare training text and finish the learned vocabulary."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
@@ -20,11 +20,15 @@ from toksweep.units.roles import with_task_tokens
 
 
 class Strategy(ABC):
-    """The defaults suit a strategy whose algorithm sees characters."""
+    """Decides what text a trainer sees, and how the saved tokenizer rewrites and splits text.
+
+    The default methods suit a strategy that trains on characters.
+    """
 
     splits_words: ClassVar[bool] = False
     spells_all_bytes: ClassVar[bool] = False
-    algorithms: ClassVar[Sequence[str]]  # those that suit the two facts above
+    # The algorithms that are compatible with the two flags above.
+    algorithms: ClassVar[Sequence[str]]
 
     def __init_subclass__(cls) -> None:
         cls.algorithms = [name for name in ALGORITHMS if cls._suits(algorithm_named(name))]
@@ -44,10 +48,14 @@ class Strategy(ABC):
         *,
         has_copies: bool = False,
     ) -> None:
-        """`has_copies` says that lines were repeated to give their group more weight."""
+        """Set up the strategy for the training lines in `marked`, whose units are already marked.
+
+        `has_copies` is True if corpus.balance repeated some lines to give their group more weight.
+        """
         self.config = config
         self.language = config.language.as_written_in(marked)
-        if self.spells_all_bytes:  # No text is unknown to it, so it gets no unknown token unasked.
+        # A byte-level tokenizer can encode any text, so it gets no unknown token by default.
+        if self.spells_all_bytes:
             tokens = with_task_tokens(config.special_tokens, config.model.task)
             self.language = replace(self.language, special_tokens=tokens)
         self.inventory = inventory
@@ -56,6 +64,7 @@ class Strategy(ABC):
 
     @cached_property
     def stretches(self) -> list[str]:
+        """The training text, split at special tokens, with the special tokens removed."""
         takes_spaces = self.language.collapses or self.notation.around_special_tokens
         return stretches_of(self._marked, with_spaces=not takes_spaces)
 
@@ -72,28 +81,33 @@ class Strategy(ABC):
 
     @staticmethod
     def same_as(language: Language, *, has_spaces: bool) -> str | None:
-        """The strategy whose view this one's equals on such a corpus, if any."""
+        """The name of a strategy that gives the same tokenizers on such a corpus, or None."""
         return None
 
     @cached_property
     def view(self) -> View:
+        """The text that the trainer sees."""
         return View(self.notation.write(self.stretches))
 
     @property
     def widest_view(self) -> View:
-        """The text, split only where no piece at all may cross."""
+        """The training text, split only at the boundaries that no saved token can cross.
+
+        This equals `view`, except for a strategy that also learns across words in a second stage.
+        """
         return self.view
 
     @cached_property
     def learnable(self) -> Learnable:
-        # A copy must not make a string recur. Copies cannot be told from the corpus's own repeats.
+        # Lines that corpus.balance copied must not count as repeats. They cannot be told from the
+        # corpus's own duplicates, so count each distinct line once.
         text = self._view_of(list(set(self._marked))) if self._has_copies else self.widest_view
         return Learnable(text, self._view_of_units_and_short_strings)
 
     def _view_of_units_and_short_strings(self) -> View:
         words = [*self.inventory.known, *short_strings(self.stretches)]
         separator = JOINT if self.language.delimiter else GAP
-        # Each word stands as it does at the start of a line, and as it does within one.
+        # Include each word twice: as written at the start of a line, and after a separator.
         return self._view_of([before + word for word in words for before in ("", separator)])
 
     def _view_of(self, marked: Sequence[str]) -> View:
@@ -101,9 +115,11 @@ class Strategy(ABC):
 
     @property
     def characters(self) -> frozenset[str]:
+        """The single characters that need an entry: the corpus's alphabet and the markers."""
         written = "".join(self.notation.write(list(self.inventory.alphabet)))
         rare = "" if self.byte_fallback else self.notation.rare_markers
-        if not self.algorithm.has_byte_fallback:  # No setting could keep whitespace otherwise.
+        # This algorithm has no byte fallback, so every whitespace character needs an entry.
+        if not self.algorithm.has_byte_fallback:
             rare += WHITESPACE.replace(" ", "")
         return frozenset(written + self.notation.markers + rare)
 
@@ -114,16 +130,20 @@ class Strategy(ABC):
 
     @property
     def fixed(self) -> list[str]:
-        """The first entries. Bytes are ordinary ones, because special ones vanish on decode."""
+        """The entries with the lowest ids: the special tokens, then any byte-fallback tokens.
+
+        Byte tokens are not flagged as special, because decoding can drop special tokens.
+        """
         return [*self.language.special_tokens, *(BYTE_ENTRIES if self.byte_fallback else ())]
 
     @cached_property
     def required(self) -> list[str]:
-        """The other entries that are needed before anything is learned."""
+        """The entries besides `fixed` that every vocabulary size needs, such as the alphabet."""
         return sorted(self.characters | self.view.symbols)
 
     @cached_property
     def smallest(self) -> int:
+        """The smallest possible vocabulary size, which leaves no room for learned pieces."""
         return len({*self.fixed, *self.required})
 
     def pieces_to_learn(self, size: int) -> int:
@@ -131,12 +151,12 @@ class Strategy(ABC):
 
     @property
     def nests(self) -> bool:
-        """Whether each size is the start of every larger one."""
+        """Whether a smaller vocabulary is always a prefix of a larger one, as in plain BPE."""
         return self.algorithm.nests
 
     def learn(self, library: str, budget: Budget) -> Vocabulary:
         return self.learnable.learn(self.algorithm, library, self.view, budget)
 
     def compile(self, learned: Vocabulary, size: int) -> Vocabulary:
-        """Turn what was learned from the view into the vocabulary to save."""
+        """Convert the vocabulary that the trainer learned into the vocabulary to save."""
         return learned

@@ -1,4 +1,4 @@
-"""The scheme of most large models: split into words by a pattern, and merge their bytes."""
+"""The byte-level strategy of most large models: split into words by a regex, then merge bytes."""
 
 from collections import Counter
 from functools import cached_property
@@ -13,8 +13,7 @@ from toksweep.units.components import BYTE_LETTERS, Component, in_byte_letters, 
 from toksweep.units.preprocess import only_in_oniguruma
 from toksweep.units.word_patterns import means_the_same_in_rust, pattern_of
 
-# There is no prefix space, because tokenizers 1.0 would ignore
-# the decoder step that takes it off again.
+# No prefix space is added, because tokenizers 1.0 would ignore the decoder step that removes it.
 _BYTE_LEVEL = {
     "type": "ByteLevel",
     "add_prefix_space": False,
@@ -29,9 +28,10 @@ class ByteLevel(Strategy):
 
     def make_notation(self) -> Notation:
         language = self.language
-        # Collapsing strips the spaces beside special tokens, and one goes back on each side.
+        # Collapsing whitespace removes the spaces beside special tokens, so the decoder puts one
+        # back on each side.
         space, tidying = (" ", TIDY_SPACES) if language.collapses else ("", [])
-        # The decoder would read a special token's own characters as bytes.
+        # Write special tokens in the byte alphabet too, or the decoder would garble them.
         spellings = {t: in_byte_letters(space + t + space) for t in language.special_tokens}
         respelling = [respell(token, new) for token, new in spellings.items() if new != token]
         return Notation(language, writes=(), decoder=[*respelling, _BYTE_LEVEL, *tidying])
@@ -42,7 +42,7 @@ class ByteLevel(Strategy):
 
     @property
     def saved_pattern(self) -> str:
-        """The pattern by which the saved file splits text."""
+        """The regex with which the saved tokenizer splits text."""
         return self.word_pattern
 
     @property
@@ -57,6 +57,7 @@ class ByteLevel(Strategy):
         return self.split_by(self.word_pattern)
 
     def split_by(self, pattern: str) -> View:
+        """The training text split into words by the regex, and written in the byte alphabet."""
         split = Split(Regex(pattern), "isolated").pre_tokenize_str
         lines = self.notation.write(self.stretches)
         counts = Counter(word for line in lines for word, _ in split(line))

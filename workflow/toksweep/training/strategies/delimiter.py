@@ -1,4 +1,7 @@
-"""Write the separators as ordinary characters and do not split: tokens may fall anywhere."""
+"""The delimiter strategy: write spaces as an ordinary character, and do not split the text.
+
+A token may then cover several units, but it may also end in the middle of a unit.
+"""
 
 from toksweep.training.strategies.base import Strategy
 from toksweep.training.strategies.notation import Notation, spaces_as
@@ -13,7 +16,7 @@ class Delimiter(Strategy):
         language, alphabet = self.language, self.inventory.alphabet
         taken = {*alphabet, *"".join(language.special_tokens), *language.delimiter}
         marker = next((c for c in _CANDIDATES if c not in taken), UNIT)
-        # The user's own delimiter stays as it is, and so each character keeps its offsets.
+        # Only spaces are replaced. Leaving the user's delimiter alone keeps the offsets exact.
         return spaces_as(marker, language, alphabet)
 
     @staticmethod

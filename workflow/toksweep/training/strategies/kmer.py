@@ -1,4 +1,4 @@
-"""Fixed runs of k units that do not overlap, as in models of genomes. Nothing is learned."""
+"""The k-mer strategy of genome models: each token is k consecutive units, with no training."""
 
 import re
 from collections import Counter
@@ -16,15 +16,16 @@ from toksweep.units.components import Component
 from toksweep.units.one_offs import is_one_off
 
 MOST_RUNS = 100_000
-# A unit is common if it has this part of an even share of the text. The 20 amino acids are, and the
-# rare N of a genome is not.
+# A unit is common if its count is at least this fraction of the mean count of a unit. All 20 amino
+# acids are common, but the rare N of a genome is not.
 _COMMON = 0.1
 
 
 class Kmer(Atomic):
-    """The file splits the text into runs, and Unigram takes each whole if it has an entry for it.
+    """Splits text into non-overlapping k-mers, and encodes each as one token.
 
-    A short tail, or a run with no entry, thus falls back on one token for each unit.
+    The saved model is Unigram, so a shorter remainder or a k-mer with no entry falls back to one
+    token per unit.
     """
 
     def __init__(self, config: Config, inventory: Inventory, marked: Sequence[str], k: int) -> None:
@@ -36,9 +37,10 @@ class Kmer(Atomic):
         return split_runs(self.writing.unit, self.k)
 
     def vocabulary(self) -> ScoredPieces | None:
-        """Every run of the common units, and the text's other runs but for its one-offs.
+        """The k-mer vocabulary, or None if it would have more than MOST_RUNS k-mers.
 
-        None if that is too many.
+        It has every possible k-mer of the common units. It also has the other k-mers of the
+        training text, except long ones that occur only once.
         """
         if len(self.inventory.known) > MOST_RUNS or len(self._common) ** self.k > MOST_RUNS:
             return None

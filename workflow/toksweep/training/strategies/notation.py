@@ -1,7 +1,7 @@
-"""How a strategy writes text with markers, and how the saved file reads it back.
+"""How a strategy writes spaces and unit boundaries as marker characters, and decodes them.
 
-One list of replacements serves both the training view and the file's normalizer.
-docs/strategies.md shows each notation.
+The same list of replacements produces both the training text and the saved tokenizer's normalizer,
+so the two always agree. docs/strategies.md shows each notation.
 """
 
 import re
@@ -22,10 +22,10 @@ from toksweep.units.markers import ESCAPE, GLUE, LEADING, SPACE
 
 
 class Pattern(str):
-    """A regular expression that means the same `in_python` and in `tokenizers`."""
+    """A regex that matches the same text in `tokenizers` and, through `in_python`, in Python."""
 
 
-Rewrite = tuple[str, str]  # What it replaces is a Pattern, or else literal text.
+Rewrite = tuple[str, str]  # (old, new), where old is a Pattern or else literal text
 
 NOTHING = ESCAPE + "9"
 TIDY_SPACES = [replace_regex(" {2,}", " "), replace_regex(r"\A | \z", "")]
@@ -37,13 +37,16 @@ _PLAINLY_BRACKETED = re.compile(rf"<[^<>\[\]#{LEADING}{GLUE}]+>|\[[^<>\[\]#{LEAD
 
 @dataclass(frozen=True)
 class Notation:
+    """The replacements that put markers into text (`writes`), and the decoder that undoes them."""
+
     language: Language
     writes: Sequence[Rewrite]
     decoder: Sequence[Component]
     markers: str = ""
-    marks_units: bool = False  # whether `writes` work on marked text, or on plain
-    rare_markers: str = ""  # Byte fallback spells these, if there is any.
-    # If there are such steps, special tokens are found after the normalizer has run, not before.
+    marks_units: bool = False  # whether `writes` expect text in which unit boundaries are marked
+    rare_markers: str = ""  # markers that get an entry only if there is no byte fallback
+    # Normalizer steps that adjust the text beside special tokens. If there are any, the tokenizer
+    # matches special tokens after normalizing instead of before.
     around_special_tokens: Sequence[Component] = ()
 
     @property
@@ -58,7 +61,7 @@ class Notation:
         return [*self.language.preprocessing, *steps, *self.around_special_tokens]
 
     def write(self, stretches: Sequence[str]) -> list[str]:
-        """What the normalizer makes of each marked stretch."""
+        """Apply the replacements in Python, giving the same text as the saved normalizer would."""
         lines = list(stretches if self.marks_units else map(self.language.unmark, stretches))
         for old, new in self.writes:
             if isinstance(old, Pattern):
@@ -70,7 +73,7 @@ class Notation:
 
 
 def spaces_as(marker: str, language: Language, alphabet: Collection[str]) -> Notation:
-    """One marker, for the space: `C(=O) acid` is `C(=O)▁acid`."""
+    """A notation that writes each space as `marker`: `C(=O) acid` becomes `C(=O)▁acid`."""
     if language.spaced:
         return _marker_before_words(marker, language, alphabet)
     writes, unescapes = escapes(marker, language, alphabet)
@@ -79,11 +82,13 @@ def spaces_as(marker: str, language: Language, alphabet: Collection[str]) -> Not
 
 
 def _marker_before_words(marker: str, language: Language, alphabet: Collection[str]) -> Notation:
-    """Every word starts with the marker, so that it is the same token wherever it stands.
+    """A notation that starts every word with the marker: `A B` becomes `▁A▁B`.
 
-    `A B` is `▁A▁B`. The marker is a space, except at the start and after other whitespace, where
-    one is put in. A real space at the start follows LEADING: a tokenizer cannot tell the start of
-    a text from the end of a special token that the user added later, and the space must survive.
+    A word is then the same token wherever it occurs. Usually the marker replaces a space. At the
+    start of the text and after other whitespace, such as a tab, it is inserted, and the decoder
+    removes it. A real space at the start of the text gets the character LEADING before it, so that
+    the decoder keeps it. This matters because the text after a special token that the user adds
+    later also looks like the start of a text.
     """
     writes, unescapes = escapes(marker + LEADING + GLUE, language, alphabet)
     space = literal(marker)
@@ -108,10 +113,10 @@ def _marker_before_words(marker: str, language: Language, alphabet: Collection[s
 
 
 def _special_tokens_are_words(language: Language) -> bool:
-    """Whether `<s> A` is to be the form with no further id, rather than `<s>A`.
+    """Whether the space beside a special token, as in `<s> A`, should cost no extra token.
 
-    That takes a normalizer that sees the special tokens in the text. The user's steps would see
-    them too, and might rewrite them.
+    If not, `<s>A` is the form that costs none. The spaced form needs a normalizer that sees the
+    special tokens. It is not used with preprocessing, which might then rewrite those tokens.
     """
     is_wanted = not language.special_tokens_touch
     bracketed = map(_PLAINLY_BRACKETED.fullmatch, language.special_tokens)
@@ -121,15 +126,20 @@ def _special_tokens_are_words(language: Language) -> bool:
 def _around_special_tokens(
     marker: str, language: Language
 ) -> tuple[list[Component], list[Component]]:
-    """The steps of the normalizer and of the decoder, where a marker starts every word."""
+    """The normalizer steps and the decoder steps that handle spaces beside special tokens.
+
+    They are for the notation in which a marker starts every word.
+    """
     space, special = literal(marker), "|".join(map(literal, language.special_tokens))
     if language.collapses:
-        return [], []  # The decoder's first steps have put the marker before each.
+        return [], []  # The decoder already puts a marker before each special token.
     if not _special_tokens_are_words(language):
-        # The text after a special token starts afresh, with a marker that is no space.
+        # The marker after a special token was inserted and is not a space, so remove it.
         return [], [replace_regex(f"(?<={special}){space}", "")]
-    # `<s> A </s>` is `<s>▁A</s>`: the token stands for the space before it. GLUE takes one back.
-    other = rf"[^\s{marker}]"  # Looking for a bracket first makes the search three times as fast.
+    # `<s> A </s>` becomes `<s>▁A</s>`: a special token implies a space before it. Where the text
+    # has no space beside a special token, GLUE tells the decoder not to write one.
+    # `touching` tests for a bracket first, which makes the search three times as fast.
+    other = rf"[^\s{marker}]"
     touching = rf"(?=[<\[])(?={special})(?<={other})|(?<=[>\]])(?<={special})(?={other})"
     around = [replace_regex(touching, GLUE + marker), replace_regex(f"{space}(?={special})", "")]
     glued = f"{GLUE}{space}(?={special})|(?<={special}){GLUE}{space}"
@@ -144,10 +154,10 @@ def _around_special_tokens(
 def decoder_of(
     language: Language, steps: Sequence[Component], unescapes: Sequence[Component]
 ) -> list[Component]:
-    """A decoder that runs these steps on the whole line."""
+    """A decoder that joins the tokens into text, runs `steps` on it, and then `unescapes`."""
     if not language.collapses:
         return [*_BYTES_TO_TEXT, *steps, *unescapes]
-    # Collapsing strips the spaces beside special tokens, and one goes back on each side.
+    # Collapsing whitespace removes the spaces beside special tokens, so put one back on each side.
     spaced = [respell(token, f" {token} ") for token in language.special_tokens]
     return [*spaced, *_BYTES_TO_TEXT, *steps, *TIDY_SPACES, *unescapes]
 
@@ -155,27 +165,30 @@ def decoder_of(
 def escapes(
     markers: str, language: Language, alphabet: Collection[str]
 ) -> tuple[list[Rewrite], list[Component]]:
-    """Replacements that keep text from being read as something else, and the steps back."""
+    """Escape text that could be mistaken for a marker, a byte token or a special token.
+
+    Returns the replacements that escape it, and the decoder steps that restore it.
+    """
     taken = dict.fromkeys(ESCAPE + SPACE + markers)
     characters = [(character, f"{ESCAPE}{n}") for n, character in enumerate(taken)]
-    look_alikes = ["<0x"]  # The entry of a byte starts like this.
+    look_alikes = ["<0x"]  # Byte-fallback tokens look like <0x41>.
     if all(character in alphabet for character in "#version"):
-        look_alikes.append("#version")  # The loader skips a merge that starts like this.
+        look_alikes.append("#version")  # `tokenizers` skips a merge that starts with this text.
     if language.preprocess:  # A step such as `lowercase` could turn `<S>` into `<s>`.
         look_alikes += [token for token in language.special_tokens if len(token) > 1]
     broken = [(text, text[0] + NOTHING + text[1:]) for text in look_alikes]
     back = [(NOTHING, ""), *((new, old) for old, new in reversed(characters))]
-    # An escape whose second half is still to come decodes to nothing, because text that is decoded
-    # as a stream cannot be taken back.
+    # An escape is two characters. If the text ends after the first, decode it as nothing, because a
+    # streaming decoder cannot take back what it has already written.
     unfinished = replace_regex(rf"{ESCAPE}\z", "")
     return [*characters, *broken], [unfinished, *(replace_text(old, new) for old, new in back)]
 
 
 def respell(token: str, spelling: str) -> Component:
-    """A decoder step for one whole token. It must come before the tokens are fused."""
+    """A decoder step that replaces one whole token. It must run before the Fuse step."""
     return replace_regex(rf"\A{literal(token)}\z", spelling)
 
 
 def split_runs(pattern: str, length: int) -> Component:
-    """A pre-tokenizer that takes so many matches of the pattern at a time."""
+    """A pre-tokenizer that splits text into groups of up to `length` matches of the pattern."""
     return split_at(f"(?:{pattern}){{1,{length}}}", "Isolated")

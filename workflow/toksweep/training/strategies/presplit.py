@@ -1,4 +1,4 @@
-"""Split at every unit boundary: no token spans units, though one may cut a unit."""
+"""The presplit strategy: split at every unit boundary, so that no token spans two units."""
 
 from functools import cached_property
 
@@ -12,7 +12,7 @@ from toksweep.units.markers import SPACE, UNIT
 
 
 class Presplit(Strategy):
-    """A separator goes with the unit after it."""
+    """Learns tokens inside units. A separator is attached to the unit that follows it."""
 
     splits_words = True
 
@@ -20,7 +20,8 @@ class Presplit(Strategy):
         language, alphabet = self.language, self.inventory.alphabet
         if language.kind == "delimited":
             return spaces_as(SPACE, language, alphabet)
-        # No separator shows where units touch, so a marker does, until the text is split at it.
+        # Units may touch with no separator, so insert a marker between them. The pre-tokenizer
+        # splits at the marker and removes it.
         writes, unescapes = escapes(UNIT, language, alphabet)
         writes += [
             (" ", SPACE),
@@ -47,10 +48,13 @@ class Presplit(Strategy):
 
     @cached_property
     def _separator(self) -> str:
-        """A pattern for what parts units. Splitting at it keeps offsets that replacing loses."""
+        """A regex for the separators between units.
+
+        The text is split at separators, because replacing them would lose character offsets.
+        """
         if self.language.spaced:
             return rf"[\s{SPACE}]+"
-        # A backslash is spelled by its number, so that it cannot be taken for the start of \s.
+        # Write a literal backslash as \x5C, so that `in_python` cannot misread it as part of \s.
         delimiter = literal(self.notation.write([JOINT])[0]).replace("\\\\", r"\x5C")
         return rf"{delimiter}|[\s{SPACE}]{{2,}}|[\s]"  # A single space may be within a unit.
 

@@ -1,4 +1,4 @@
-"""Byte-level BPE that learns inside words first, and across them for its last entries.
+"""Byte-level BPE that first learns merges inside words, and then merges across words.
 
 This is the method of SuperBPE (Liu et al. 2025).
 """
@@ -17,14 +17,18 @@ from toksweep.training.strategies.bytelevel import ByteLevel
 from toksweep.training.view import FIRST_STAND_IN, Budget, View
 
 _MOST_STAND_INS = 0x110000 - FIRST_STAND_IN - 256
-_MOST_JOINED = 8  # tokens of the first stage, in one entry
+_MOST_JOINED = 8  # the most first-stage tokens that one entry may join
 
 
 class Superword(ByteLevel):
-    """The saved file splits only at numbers. Its first merges make words; its last join them."""
+    """Trains BPE in two stages: the first builds words, and the second joins them.
+
+    The saved tokenizer splits text only at numbers.
+    """
 
     splits_words = False
-    inside_words: ClassVar[float] = 0.95  # the share of the pieces; docs/strategies.md says why
+    # The share of the learned pieces that the first stage gets; docs/strategies.md says why.
+    inside_words: ClassVar[float] = 0.95
 
     _word_merges = Merges([])
     _word_pieces_asked = 0
@@ -32,11 +36,11 @@ class Superword(ByteLevel):
 
     @property
     def nests(self) -> bool:
-        return False  # Each size has its own switch point.
+        return False  # The second stage starts at a different merge for each size.
 
     @property
     def saved_pattern(self) -> str:
-        """All text between two numbers is one piece. The word pattern groups the digits."""
+        """Keeps all text between two numbers together. Digits are split by the word pattern."""
         return rf"\P{{N}}+|(?:{self.word_pattern})"
 
     @cached_property
@@ -49,7 +53,7 @@ class Superword(ByteLevel):
         view, spelling = self._in_tokens_of(words)
         asked = budget.pieces - len(words.pieces)
         while True:
-            # Some merges spell too long a piece, or one that is there already, so ask for more.
+            # Ask for extra merges, since overlong and duplicate pieces are dropped below.
             asked += asked // 4
             joins = Merges.learn(library, view, Budget(asked, _MOST_JOINED, budget.effort))
             pairs = [(a.translate(spelling), b.translate(spelling)) for a, b in joins.pairs]
@@ -61,16 +65,19 @@ class Superword(ByteLevel):
             asked *= 2
 
     def _inside_words(self, library: str, budget: Budget) -> Merges:
-        """A smaller size starts with the same merges as a larger one, so they are kept."""
+        """The first stage's merges. They are cached, since smaller sizes use a prefix of them."""
         if budget.pieces > self._word_pieces_asked or library != self._word_library:
-            # Training further costs little, and spares training again for the next size.
+            # Training further costs little, and avoids training again for a larger size.
             self._word_pieces_asked, self._word_library = 4 * budget.pieces, library
             ahead = replace(budget, pieces=self._word_pieces_asked)
             self._word_merges = self.learnable.learn(Merges, library, self.view, ahead)
         return self._word_merges.cut(budget.pieces)
 
     def _in_tokens_of(self, words: Merges) -> tuple[View, dict[int, str]]:
-        """The text as the saved file would cut it so far, with one symbol for each token."""
+        """Encode the text with the first stage's merges, and write each token as one character.
+
+        Returns that text, and the table that translates the characters back into tokens.
+        """
         entries = dict(enumerate([*sorted(self.characters), *words.pieces], FIRST_STAND_IN))
         ids = {entry: n for n, entry in entries.items()}
         so_far = Tokenizer(models.BPE(ids, list(words.pairs)))

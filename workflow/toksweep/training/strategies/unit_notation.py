@@ -1,4 +1,4 @@
-"""The notations in which every unit can be told from its neighbours."""
+"""Ways to write text with markers so that each unit's boundaries are visible to a tokenizer."""
 
 from dataclasses import dataclass
 
@@ -20,13 +20,16 @@ from toksweep.units.markers import DELIMITER, GLUE, INNER_SPACE, SPACE, UNIT
 
 @dataclass(frozen=True)
 class UnitNotation:
+    """A notation in which units can be found, with what the atomic strategy needs to find them."""
+
     notation: Notation
     unit: str  # a pattern for one written unit, with its marker
-    separators: str = ""  # the markers that stand alone between units in any text
+    separators: str = ""  # the markers that can occur between units, not attached to either
     closing: str = ""  # the marker that ends each unit, if there is one
 
 
 def unit_notation(language: Language, inventory: Inventory) -> UnitNotation:
+    """Choose how to mark the units of this corpus: a marker before each, after each, or none."""
     plain = spaces_as(SPACE, language, inventory.alphabet)
     if language.spaced:
         return UnitNotation(plain, rf"{SPACE}[^\s{SPACE}{GLUE}]+")
@@ -39,10 +42,11 @@ def unit_notation(language: Language, inventory: Inventory) -> UnitNotation:
 
 
 def _marker_after(language: Language, alphabet: str) -> Notation:
-    """A marker after every unit, and another for the space: `10mg tab` is `10‸mg‸▁tab‸`.
+    """Write a marker after every unit, and another for a space: `10mg tab` is `10‸mg‸▁tab‸`.
 
-    An inserted marker takes the offsets of the character before it, which is in the same unit.
-    Between two units it also stands for the delimiter: `a,b, c` is `a‸b‸␟▁c‸`.
+    The marker goes after the unit because an inserted character takes the offsets of the character
+    before it. If units have a delimiter, the marker also replaces a delimiter that lies directly
+    between two units. Any other delimiter is written `␟`: `a,b, c` is `a‸b‸␟▁c‸`.
     """
     inner = INNER_SPACE if language.units_may_hold_spaces else ""
     lone = DELIMITER if language.delimiter else ""
@@ -67,6 +71,7 @@ def _marker_after(language: Language, alphabet: str) -> Notation:
         replace_text(UNIT, language.delimiter),
     ]
     decoder = decoder_of(language, steps, unescapes)
-    if lone and not language.collapses:  # A special token must not pass for the next unit.
+    # Keep the decoder from taking a special token for a unit, and writing a delimiter before it.
+    if lone and not language.collapses:
         decoder[:0] = [respell(token, NOTHING + token) for token in language.special_tokens]
     return Notation(language, writes, decoder, UNIT + SPACE + inner + lone, marks_units=True)

@@ -1,4 +1,4 @@
-"""Split at whitespace, as most tokenizers do: a token is part of a word, or of whitespace."""
+"""The whitespace strategy: split at whitespace, so that no token spans two words."""
 
 from functools import cached_property
 
@@ -18,7 +18,11 @@ _BETWEEN_WORDS = in_python(
 
 
 class Whitespace(Strategy):
-    """In the view, a run of whitespace has plain spaces, since trainers split at every marker."""
+    """Learns tokens inside words and inside runs of whitespace.
+
+    In the training text, runs of whitespace keep plain spaces instead of `▁`. Trainers split at
+    every `▁`, so they could not otherwise learn a token for an indent.
+    """
 
     splits_words = True
 
