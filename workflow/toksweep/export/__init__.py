@@ -1,1 +1,1 @@
-"""Hand a winner over as a folder that loads without toksweep."""
+"""Export a chosen tokenizer as a folder that can be loaded without toksweep."""

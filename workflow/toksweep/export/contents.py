@@ -1,4 +1,4 @@
-"""Write one tokenizer for every library that can run it, and find out how it loads in them."""
+"""Write a tokenizer's files for each library that can run it, and check that they work."""
 
 import json
 from collections.abc import Iterable, Iterator, Sequence
@@ -34,11 +34,16 @@ from toksweep.units.components import ONLY_IN_ONIGURUMA
 from toksweep.units.kinds import SPECIAL
 
 CHECKED_CHARACTERS = 200_000
-_STRANGER = "\U0010fffd"  # A private character, which no token joins to its neighbours.
+# A private-use character that is put on both sides of a unit. No token merges it with its
+# neighbours.
+_STRANGER = "\U0010fffd"
 
 
 def write_contents(saved: str, config: Config, corpus: Prepared, draft: Path) -> Contents:
-    """Fill a draft folder. The record that is returned lists every file that is then in it."""
+    """Write all files for the tokenizer.json text `saved` into the temporary folder `draft`.
+
+    Returns the results of checking the files, and the digest of every file in the folder.
+    """
     for_model = Contents(context=config.model.context, chat_template=config.model.chat_template)
     if config.extend.base:
         write_extension(saved, config, corpus, draft)
@@ -70,7 +75,11 @@ def _digests(draft: Path) -> dict[str, str]:
 
 
 def check_export(folder: Path, config: Config, test_lines: Iterable[Line]) -> dict[str, Check]:
-    """`tokenizers` must give back the text, and SentencePiece must agree with it."""
+    """Check the exported files on test lines, and return the result for each library.
+
+    With `tokenizers`, encoding and then decoding must give back the text. SentencePiece must give
+    the same ids as `tokenizers`.
+    """
     language = config.language
     lines = list(_sample(test_lines, language))
     texts = [line.text for line in lines]
@@ -82,7 +91,7 @@ def check_export(folder: Path, config: Config, test_lines: Iterable[Line]) -> di
     checks = {"tokenizers": _compared(decoded, [language.unmark(line.marked) for line in lines])}
     if (model := folder / SENTENCEPIECE).exists():
         processor = sentencepiece.SentencePieceProcessor(model_proto=model.read_bytes())
-        # SentencePiece has no template, and never reads a special token from text.
+        # Skip lines with special tokens, because SentencePiece never finds them in text.
         plain = [n for n, line in enumerate(lines) if SPECIAL not in line.marked]
         checks["sentencepiece"] = _compared(
             [processor.encode(texts[n]) for n in plain], [ids[n] for n in plain]
@@ -91,7 +100,10 @@ def check_export(folder: Path, config: Config, test_lines: Iterable[Line]) -> di
 
 
 def _checked_runtime_files(draft: Path, config: Config, corpus: Prepared) -> dict[str, Check]:
-    """Write the files for tiktoken and llama.cpp, and run tiktoken on them if it is installed."""
+    """Write the files for tiktoken and llama.cpp, and check tiktoken's if it is installed.
+
+    If tiktoken gives different ids on any test line, its files are removed again.
+    """
     write_for_runtimes(draft)
     if not (draft / TIKTOKEN_RANKS).exists() or not find_spec("tiktoken"):
         return {}
@@ -110,10 +122,11 @@ def _checked_runtime_files(draft: Path, config: Config, corpus: Prepared) -> dic
 
 
 def _sample(lines: Iterable[Line], language: Language) -> Iterator[Line]:
-    """The first lines, up to the one that brings them to CHECKED_CHARACTERS."""
+    """The first lines of the split, stopping once they total CHECKED_CHARACTERS characters."""
     characters = 0
     for line in lines:
-        # The export runs the preprocess steps on any text, even on one that has been through them.
+        # The exported tokenizer preprocesses even text that is already preprocessed, so the
+        # expected text must be preprocessed a second time too.
         yield Line(line.text, language.mark(line.text)) if line.preprocessed else line
         characters += len(line.text)
         if characters >= CHECKED_CHARACTERS:
@@ -126,10 +139,10 @@ def _compared(found: Sequence[object], expected: Sequence[object]) -> Check:
 
 
 def _unit_ids(tokenizer: Tokenizer, units: Sequence[str], language: Language) -> dict[str, int]:
-    """The id of each unit that is one token inside a line.
+    """Map each unit that is encoded as one token in the middle of a line to that token's id.
 
-    Looking a unit up in the vocabulary would not do: its entry is spelled with a marker, as
-    `Cl‸` or `▁A:1`, and the bare spelling may be an entry that encoding never gives.
+    A lookup in the vocabulary would be wrong. A unit's entry includes a marker, as in `Cl‸` or
+    `▁A:1`, and the entry without the marker may be one that encoding never produces.
     """
     between = language.delimiter or " " * language.spaced
     start, found = len(_STRANGER + between), {}
@@ -146,7 +159,7 @@ def _unit_ids(tokenizer: Tokenizer, units: Sequence[str], language: Language) ->
 
 
 def _exceptions(file: dict[str, Any], *, has_model: bool) -> list[str]:
-    """Where other programs, or other versions, are known to differ on this file."""
+    """Notes for the user on where other programs or versions treat this tokenizer differently."""
     splitting = (file["pre_tokenizer"] or {}).get("pretokenizers", [])
     steps = [*file["normalizer"]["normalizers"], *splitting]
     patterns = [step.get("pattern", {}).get("Regex", "") for step in steps]

@@ -1,7 +1,7 @@
-"""Save a tokenizer that was made from a pretrained one, so that it takes the place of its base.
+"""Save an extended or pruned tokenizer as a drop-in replacement for the original (its base).
 
-Every file and setting of the base is kept unless it has to change. That includes the class that
-transformers loads, and with it all that the class assumes, in every version of transformers.
+Every file and setting of the base is kept unless it has to change. That includes the tokenizer
+class that transformers loads, so that the class's defaults still apply in every version.
 """
 
 import json
@@ -35,15 +35,17 @@ from toksweep.training.extension.family import stored_base
 from toksweep.training.extension.pre_tokenizer import patterns_in
 from toksweep.units.components import Component
 
-# Settings that would make transformers run the base's code, or read files that the export lacks.
+# Settings that are not copied: they would make transformers run the base's custom code, or read
+# files that the export does not have.
 _OF_THE_BASE_ALONE = ("auto_map", "tokenizer_file", "fast_tokenizer_files")
 
 
 def write_extension(saved: str, config: Config, corpus: Prepared, draft: Path) -> None:
+    """Write an extended tokenizer's files, and a map from each new id to its ids in the base."""
     base = stored_base(config, corpus)
     write_like_base(base, saved, draft)
     if template := template_text(config):
-        # The base may keep its own template in either place.
+        # Write the chat template to both places where the base may have kept its own.
         settings = settings_in(draft / TOKENIZER_CONFIG) | {"chat_template": template}
         write_text(draft / TOKENIZER_CONFIG, _as_json(settings))
         write_text(draft / CHAT_TEMPLATE, template)
@@ -53,12 +55,13 @@ def write_extension(saved: str, config: Config, corpus: Prepared, draft: Path) -
 
 
 def write_like_base(base: Base, saved: str, folder: Path) -> None:
-    """Write `saved`, the text of a tokenizer.json, and the base's other files with its ids.
+    """Write the tokenizer.json text `saved`, and the base's other files updated to match it.
 
-    The tokenizer may have more or fewer entries than the base, and may number them differently.
+    The new tokenizer may have more or fewer entries than the base, and different ids.
     """
     file, tokenizer = json.loads(saved), Tokenizer.from_str(saved)
-    # A token that only the settings name gets the next free id, as it does when they are loaded.
+    # An added token that is listed only in tokenizer_config.json gets the next free id, as it would
+    # when transformers loads the folder.
     tokenizer.add_tokens([t for t in base.added_tokens if tokenizer.token_to_id(t) is None])
     ids = dict(sorted(tokenizer.get_vocab().items(), key=lambda entry: entry[1]))
     of_base = set(base.added_tokens)
@@ -68,7 +71,9 @@ def write_like_base(base: Base, saved: str, folder: Path) -> None:
     write_text(folder / TOKENIZER_CONFIG, _as_json(_settings(base, file, ids, new)))
     for name, source in base.files.items():
         if name in (TOKENIZER, TOKENIZER_CONFIG, MODEL_CONFIG):
-            continue  # config.json is the model's, and a copy could overwrite a resized model's.
+            # Skip config.json too: it belongs to the model, and a copy could overwrite the config
+            # of a resized model.
+            continue
         if (text := _rewritten(name, source, file, ids, new)) is None:
             write_bytes(folder / name, source.read_bytes())
         else:
@@ -78,7 +83,7 @@ def write_like_base(base: Base, saved: str, folder: Path) -> None:
 def _settings(
     base: Base, file: Component, ids: Mapping[str, int], new: Sequence[Component]
 ) -> dict[str, Any]:
-    """The export's tokenizer_config.json. `new` are the added tokens that the base lacks."""
+    """The exported tokenizer_config.json. `new` lists the added tokens that the base lacks."""
     settings = _with_class(base, is_widened=patterns_in(file) != patterns_in(base.file))
     if (listed := settings.get("added_tokens_decoder")) is not None:
         tokens = [*listed.values(), *({k: v for k, v in t.items() if k != "id"} for t in new)]
@@ -93,30 +98,32 @@ def _settings(
 
 
 def _with_class(base: Base, *, is_widened: bool) -> dict[str, Any]:
-    """The base's settings, with a class named in them.
+    """The base's tokenizer_config.json settings, with `tokenizer_class` filled in.
 
-    A base can leave its class to config.json, but an export has no such file.
+    The base may name its class only in config.json, which is not exported. `is_widened` is True if
+    the extension changed the pre-tokenizer's regex.
     """
     loading = base.loading
     settings = {k: v for k, v in loading.settings.items() if k not in _OF_THE_BASE_ALONE}
     declared = str(settings.get("tokenizer_class"))
-    # A model's own class has the old pattern built in, so a widened export cannot use it.
+    # A model-specific class has the original regex built in, so it would undo the change.
     name = GENERAL_CLASS if is_widened else loading.class_name
     if name == GENERAL_CLASS and declared != GENERAL_CLASS:
         assumed = loading.byte_level_class.settings if loading.byte_level_class else {}
-        # In transformers 4, the general class would also give token_type_ids.
+        # List the inputs, or the generic class of transformers 4 also returns token_type_ids.
         settings = {"model_input_names": ["input_ids", "attention_mask"], **assumed, **settings}
     if name in ("LlamaTokenizer", "T5Tokenizer") and settings.get("add_prefix_space"):
-        # That is their default. If it is stated, transformers 4 wants the SentencePiece model.
+        # True is the default of these classes. If it is set explicitly, transformers 4 tries to
+        # load the SentencePiece model.
         del settings["add_prefix_space"]
     return settings | {"tokenizer_class": declared if declared == f"{name}Fast" else name}
 
 
 def _with_special_tokens(settings: dict[str, Any], new: Sequence[Component]) -> dict[str, Any]:
-    """List the new special tokens. A collator would mask an unlisted one as if it were text."""
+    """Add new special tokens to the settings, so that data collators do not mask them as text."""
     if not (special := [token["content"] for token in new if token["special"]]):
         return settings
-    # transformers 4 fails on a list under the current key, so use that only if the base does.
+    # transformers 4 fails on a list under the newer key, so use it only if the base does.
     current, older = LISTS_OF_SPECIAL_TOKENS
     key = current if settings.get(current) and isinstance(settings[current], list) else older
     return settings | {key: [*(settings.get(key) or []), *special]}
@@ -125,7 +132,7 @@ def _with_special_tokens(settings: dict[str, Any], new: Sequence[Component]) -> 
 def _rewritten(
     name: str, source: Path, file: Component, ids: Mapping[str, int], new: Sequence[Component]
 ) -> str | None:
-    """The new text of one of the base's files, or None if it stays as it is."""
+    """The updated text of one of the base's files, or None if it can be copied unchanged."""
     model = file["model"]
     if name == ADDED_TOKENS:
         listed = {*settings_in(source), *(token["content"] for token in new)}

@@ -1,4 +1,7 @@
-"""Export the winner of a sweep, or its refit, to best/ or to a folder that the user names."""
+"""Export a sweep's winner to best/ or to a folder that the user names.
+
+A *refit* is the winner trained again on all splits. It is exported to the subfolder full/.
+"""
 
 import shutil
 from collections.abc import Iterator
@@ -37,9 +40,10 @@ from toksweep.training.names import Variant, only
 
 
 def export_choice(verdict: Verdict, config: Config, layout: Layout, folder: Path) -> None:
-    """Replace the export in a folder, whole or not at all. With no winner, only the record stays.
+    """Export the chosen tokenizer to a folder. If this fails, the folder is left unchanged.
 
-    A refit in full/ stays only if it is of the same tokenizer.
+    With no winner, only choice.json is written. An existing refit (the winner trained again on all
+    splits, in full/) is kept only if it was made from the same tokenizer.
     """
     full, is_best = folder / REFIT, is_sweeps_best(folder, layout)
     require_writable(folder, config, layout)
@@ -61,9 +65,12 @@ def export_choice(verdict: Verdict, config: Config, layout: Layout, folder: Path
 
 
 def export_refit(name: str, config: Config, layout: Layout, folder: Path) -> None:
-    """Replace full/ in an export's folder, whole or not at all."""
+    """Train the variant again on all splits, and export it to the folder's full/ subfolder.
+
+    If this fails, the folder is left unchanged.
+    """
     is_best = is_sweeps_best(folder, layout)
-    # Refuse what is wrong before the training, which may take long.
+    # Check the folder and the variant first, because training may take a long time.
     require_writable(folder, config, layout)
     _read_variant(name, layout, must_be_recorded=not is_best)
     with _draft() as draft:
@@ -78,7 +85,8 @@ def export_refit(name: str, config: Config, layout: Layout, folder: Path) -> Non
 @contextmanager
 def _draft() -> Iterator[Path]:
     with TemporaryDirectory(prefix="toksweep-") as temporary:
-        draft = Path(temporary, "draft")  # Unlike its parent, it has the usual permissions.
+        # Use a subfolder, because the temporary folder itself is readable only by its owner.
+        draft = Path(temporary, "draft")
         draft.mkdir()
         yield draft
 
@@ -91,10 +99,10 @@ def _copy_export(source: Path, draft: Path) -> None:
 
 
 def _read_variant(name: str, layout: Layout, *, must_be_recorded: bool) -> str:
-    """The text of a variant's tokenizer.json, unless it is damaged.
+    """The text of a variant's tokenizer.json. Raises an error if the file is damaged.
 
-    While a run writes its own best/, the manifest may still be that of the run before. Otherwise
-    the file must have the digest that the manifest records.
+    With `must_be_recorded`, the file must also match the digest in the sweep's manifest. A running
+    sweep does not ask for that, because its manifest may still be from the previous run.
     """
     file = layout.variant(name).tokenizer
     try:
@@ -102,7 +110,7 @@ def _read_variant(name: str, layout: Layout, *, must_be_recorded: bool) -> str:
         Tokenizer.from_str(saved)
     except PermissionError:
         raise
-    except Exception as error:  # tokenizers raises nothing narrower.
+    except Exception as error:  # `tokenizers` raises plain Exception.
         raise damaged(file) from error
     if must_be_recorded and layout.manifest.exists():
         recorded = read_record(layout.manifest, Manifest).tokenizers
@@ -114,7 +122,7 @@ def _read_variant(name: str, layout: Layout, *, must_be_recorded: bool) -> str:
 def _with_winner(
     choice: Choice, name: str, saved: str, config: Config, layout: Layout, draft: Path
 ) -> Choice:
-    """Write the winner's files, and add what is known about them to the record."""
+    """Write the winner's files, and return `choice` with its test results and checks added."""
     write_text(draft / CONFIG, config_text(_config_of(Variant.named(name), config)))
     test, audit = measure_test(name, config, layout)
     return replace(
@@ -127,7 +135,7 @@ def _with_winner(
 
 
 def _config_of(variant: Variant, config: Config) -> Config:
-    """A sweep of its own, with nothing in it but this variant."""
+    """A config that trains only this variant, so that the user can reproduce the export."""
     return replace(
         only(variant, config),
         name=f"{config.name}-best",
@@ -139,7 +147,7 @@ def _config_of(variant: Variant, config: Config) -> Config:
 
 
 def _is_outdated(record: Choice | Refit | None, choice: Choice) -> bool:
-    """Whether the record in full/ is a refit of another tokenizer, or for another model."""
+    """Whether the refit in full/ was made from another tokenizer, or for other model settings."""
     if not isinstance(record, Refit):
         return False
     wanted = (choice.tokenizer_sha256, choice.task, choice.context, choice.chat_template)

@@ -1,4 +1,4 @@
-"""Write a folder that holds nothing yet, whole or not at all."""
+"""Fill a new or empty folder, so that a failure leaves no partial output."""
 
 import os
 from collections.abc import Iterator
@@ -23,18 +23,22 @@ def _require_empty(folder: Path, apart_from: str = "") -> None:
 
 @contextmanager
 def new_folder(folder: Path) -> Iterator[Path]:
-    """A draft whose files go into `folder` if the block ends well."""
+    """Yield a temporary folder, and move its files into `folder` if the block succeeds."""
     _require_empty(folder)
-    # Renaming cannot cross file systems, so the draft is made as near to its place as can be.
+    # A rename cannot cross file systems, so work in the nearest folder that already exists.
     nearest = next(path for path in (folder, *folder.absolute().parents) if path.exists())
     if not nearest.is_dir():
         raise InputError(f"{nearest} is not a folder, so {folder} cannot be made. Name another.")
     with TemporaryDirectory(prefix=".toksweep-", dir=nearest) as temporary:
-        draft = Path(temporary, "draft")  # Unlike its parent, it has the usual permissions.
+        # Use a subfolder, because the temporary folder itself is readable only by its owner.
+        draft = Path(temporary, "draft")
         draft.mkdir()
         yield draft
-        if nearest == folder:  # It may be a mount point or the working folder, so it has to stay.
-            _require_empty(folder, apart_from=Path(temporary).name)  # The work may have been long.
+        # Keep an existing folder and move the files in: it may be a mount point or the working
+        # directory.
+        if nearest == folder:
+            # Check again, in case files appeared while the block ran.
+            _require_empty(folder, apart_from=Path(temporary).name)
             for path in list(draft.iterdir()):
                 path.rename(folder / path.name)
         else:

@@ -1,8 +1,8 @@
-"""What an export may replace in a folder that the user names, and the one way to replace it.
+"""Export into a folder that the user names, without destroying any of the user's files.
 
-Every path that an export writes or deletes is new, or provably toksweep's own, and is not an
-input. The proof is a choice.json of ours that lists the file's digest. Only a tokenizer's
-files are ever touched, so a model's weights can share the folder.
+An export may overwrite or delete a file only if toksweep wrote it and it is not an input of the
+sweep. A file counts as toksweep's if the folder's choice.json lists its digest. Only tokenizer
+files are touched, so a model's weights can share the folder.
 """
 
 import glob
@@ -30,7 +30,10 @@ from toksweep.store.upgrades import with_file_digests
 
 
 def require_writable(folder: Path, config: Config, layout: Layout) -> None:
-    """Refuse an export that would lose something. The sweep's own best/ goes to previous/ whole."""
+    """Raise an InputError if exporting to this folder would overwrite an input or a user's file.
+
+    A user's files in the sweep's own best/ are safe, because that folder is moved to previous/.
+    """
     is_best = is_sweeps_best(folder, layout)
     if not is_best and any(map(_keeps_winners, [folder.resolve(), *folder.resolve().parents])):
         raise InputError(f"{folder} is where a sweep keeps its winners. Export to another folder.")
@@ -49,7 +52,10 @@ def require_writable(folder: Path, config: Config, layout: Layout) -> None:
 
 
 def own_files(folder: Path) -> list[Path]:
-    """The files that an export to this folder would replace. Refuses if it may not replace one."""
+    """The existing files that an export to this folder would replace.
+
+    Raises an InputError if toksweep did not write one of them, or if it has been edited since.
+    """
     present = [folder / name for name in exported_names(folder) if os.path.lexists(folder / name)]
     record = record_in(folder)
     record = record and with_file_digests(record, folder)
@@ -60,15 +66,17 @@ def own_files(folder: Path) -> list[Path]:
 
 
 def replace_files(old: Sequence[Path], draft: Path, folder: Path) -> None:
-    """Put a draft's files in the place of the `old` ones: all of them, or on any error none.
+    """Replace the `old` files in `folder` with the files in `draft`. Any error undoes it all.
 
-    The old files leave before the new ones come, with choice.json last out and first in. Even a
-    killed process thus leaves no mix of two exports, and no file that the next one would refuse.
+    All old files are removed before any new file arrives, and choice.json is removed last and added
+    first. So even a killed process leaves no mix of two exports, and no file that the next export
+    would refuse to replace.
     """
     places = (".", REFIT)
     names = [Path(at, name) for at in places for name in reversed(exported_names(draft / at))]
     names = [name for name in names if (draft / name).exists()]
-    for target in map(folder.joinpath, names):  # Only the draft tells which files its base has.
+    # Check again here, since the file names of an extended tokenizer are known only now.
+    for target in map(folder.joinpath, names):
         if os.path.lexists(target) and target not in old:
             raise _not_ours(target)
     folder.mkdir(parents=True, exist_ok=True)
@@ -84,7 +92,7 @@ def replace_files(old: Sequence[Path], draft: Path, folder: Path) -> None:
             source.rename(target)
         undo.pop_all()
     for emptied in sorted({file.parent for file in old} - {folder}, reverse=True):
-        with suppress(OSError):  # It stays unless it is empty.
+        with suppress(OSError):  # rmdir fails if the folder still has files.
             emptied.rmdir()
 
 
@@ -102,7 +110,7 @@ def _keeps_winners(folder: Path) -> bool:
 
 
 def _move_back(target: Path, source: Path) -> None:
-    with suppress(FileNotFoundError):  # The move that failed has nothing to undo.
+    with suppress(FileNotFoundError):  # If the move itself failed, there is nothing to undo.
         target.rename(source)
 
 

@@ -1,7 +1,7 @@
-"""Change a sweep's own best/, and keep what it held in previous/<n>/.
+"""Replace a sweep's best/ folder, and keep the old one as previous/<n>/.
 
-A model may depend on the ids of the old winner, and its owner may have edited or added files.
-So best/ is never changed in place: the whole folder is renamed, and a new one takes its name.
+A model may depend on the old winner's ids, and the user may have edited or added files. So best/ is
+never changed in place: the whole folder is renamed, and a new one takes its name.
 """
 
 import os
@@ -22,15 +22,16 @@ def is_sweeps_best(folder: Path, layout: Layout) -> bool:
 
 
 def replace_best(draft: Path, layout: Layout) -> None:
-    """Make best/ hold the draft's export. The caller holds the sweep's lock.
+    """Replace best/ with the export in `draft`. The caller must hold the sweep's lock.
 
-    If the process is killed, the old folder is whole under one of its two names, and best/ is
-    whole or missing.
+    If the process is killed, the old export is still complete, in best/ or in previous/. best/ is
+    then either complete or missing.
     """
     best, old, new = layout.best.absolute(), _exported(layout.best), _exported(draft)
     if old == new:
         return
-    staged = layout.state.absolute() / "best"  # Renaming cannot cross file systems.
+    # Copy the draft into the sweep's folder first, because a rename cannot cross file systems.
+    staged = layout.state.absolute() / "best"
     shutil.rmtree(staged, ignore_errors=True)
     copy_folder(draft, staged)
     if _only_gains_a_refit(old, new) and not os.path.lexists(best / REFIT):
@@ -52,7 +53,11 @@ def replace_best(draft: Path, layout: Layout) -> None:
 
 @contextmanager
 def announcing_previous(layout: Layout) -> Iterator[None]:
-    """Say what the block moved to previous/, even if a job on a cluster did it or it then fails."""
+    """When the block ends, tell the user if an earlier best/ was moved to previous/.
+
+    This compares the folder before and after, so it works even if a cluster job made the move or
+    the block fails.
+    """
     before = _numbers(layout)
     try:
         yield
@@ -63,7 +68,7 @@ def announcing_previous(layout: Layout) -> Iterator[None]:
 
 
 def _exported(folder: Path) -> dict[Path, bytes]:
-    """The files that an export writes. Those that a user added do not count as a difference."""
+    """The content of each exported file in the folder. Files that the user added are ignored."""
     places = (".", REFIT) if (folder / REFIT / CHOICE).exists() else (".",)
     names = [Path(place, name) for place in places for name in exported_names(folder / place)]
     return {name: (folder / name).read_bytes() for name in names if (folder / name).is_file()}
@@ -74,7 +79,7 @@ def _only_gains_a_refit(old: dict[Path, bytes], new: dict[Path, bytes]) -> bool:
 
 
 def _holds_nothing(best: Path) -> bool:
-    """Whether there is at most the record of a sweep that had no winner."""
+    """Whether best/ is empty, or holds only the choice.json of a sweep that had no winner."""
     if best.is_symlink():
         return False
     names, record = [file.name for file in best.glob("*")], record_in(best)

@@ -18,7 +18,7 @@ from toksweep.units import unit_counts
 
 
 def write_refit(name: str, config: Config, layout: Layout, draft: Path) -> None:
-    """Fill a new draft folder."""
+    """Train the variant on all splits, and write its export to the temporary folder `draft`."""
     try:
         saved, note = isolated(lambda: _train(Variant.named(name), config, layout))
     except CrashError as error:
@@ -29,7 +29,7 @@ def write_refit(name: str, config: Config, layout: Layout, draft: Path) -> None:
 
 
 def _train(variant: Variant, config: Config, layout: Layout) -> tuple[str, str]:
-    """The text of the tokenizer.json, and a note on how it came about."""
+    """Train on all splits. Returns the tokenizer.json text, and a note about it for the user."""
     corpus, balance = layout.corpus, variant.family.balance
     stored = [line for split in SPLITS for line in corpus.lines(split)]
     counts = unit_counts(line.marked for line in stored)

@@ -1,4 +1,4 @@
-"""The same vocabulary, with the same ids, as a SentencePiece model."""
+"""Convert a tokenizer.json to a SentencePiece model with the same vocabulary and ids."""
 
 import json
 from dataclasses import dataclass
@@ -21,12 +21,12 @@ _LONGEST_PIECE_BYTES = 7_999
 
 
 class NotExpressibleError(Exception):
-    """SentencePiece cannot segment as this tokenizer does. The message says why."""
+    """Raised if no SentencePiece model can match this tokenizer. The message says why."""
 
 
 @dataclass(frozen=True)
 class _Writing:
-    """A notation that SentencePiece has too."""
+    """How a tokenizer writes spaces and escapes, in the terms that SentencePiece supports."""
 
     marker: str  # what a space becomes
     prefixed: bool  # whether the marker starts every word, and so each line
@@ -34,7 +34,7 @@ class _Writing:
 
 
 def sentencepiece_model(saved: str, language: Language) -> bytes:
-    """The bytes of a tokenizer.model for the text of a tokenizer.json."""
+    """Convert the text of a tokenizer.json to the bytes of a SentencePiece tokenizer.model."""
     file = json.loads(saved)
     model, by_role = file["model"], roles(language.special_tokens)
     algorithm = algorithm_of(model)
@@ -65,7 +65,8 @@ def sentencepiece_model(saved: str, language: Language) -> bytes:
     if language.collapses:
         rules += [(character, " ") for character in _OTHER_WHITESPACE]
     elif writing.prefixed:
-        # A rule cannot look ahead, so there is one for each way in which a word may start.
+        # A word after a tab or newline needs the marker too. SentencePiece's rules cannot look
+        # ahead, so add a rule for each character that can start the word.
         letters = [entry for entry in scores if len(entry) == 1 and entry not in WHITESPACE]
         starts = {" ": " "} | {letter: letter for letter in letters} | dict(writing.escapes)
         for blank in (c for c in _OTHER_WHITESPACE if c in scores or c in "\t\n"):
@@ -80,7 +81,10 @@ def sentencepiece_model(saved: str, language: Language) -> bytes:
 
 
 def _writing(file: dict[str, Any], language: Language) -> _Writing:
-    """How the file writes text, if SentencePiece's normalizer can do the same."""
+    """Read from a tokenizer.json how it writes spaces and escapes.
+
+    Raises NotExpressibleError if SentencePiece's normalizer cannot do the same.
+    """
     if language.preprocess:
         raise NotExpressibleError("SentencePiece cannot apply the preprocess steps")
     if any(step["type"] == "ByteLevel" for step in file["decoder"]["decoders"]):
@@ -95,7 +99,7 @@ def _writing(file: dict[str, Any], language: Language) -> _Writing:
             "this tokenizer divides the text by a pattern, which SentencePiece cannot apply"
         )
     marker = others[0][1]
-    # Some other step than the one for spaces writes the marker too.
+    # The marker starts every word if a step inserts it, besides the step that replaces spaces.
     prefixed = any(
         s.get("prepend") == marker or (s.get("content") == marker and "Regex" in _pattern(s))
         for s in steps
@@ -108,7 +112,7 @@ def _pattern(step: Component) -> dict[str, str]:
 
 
 def _is_in_a_run(entry: str) -> bool:
-    """Whether it holds two characters of whitespace in a row."""
+    """Whether the entry has two whitespace characters in a row."""
     return any(a in _BLANKS and b in _BLANKS for a, b in pairwise(entry))
 
 
@@ -122,7 +126,7 @@ def _require_storable(piece: str) -> None:
 
 
 def _set_rules(spec: Any, rules: list[tuple[str, str]]) -> None:
-    """Compile replacements into a spec that does nothing else."""
+    """Make a normalizer spec apply these replacements, with its whitespace handling turned off."""
     sentencepiece.set_min_log_level(2)
     compiled = sentencepiece.SentencePieceNormalizer(norm_map=rules)
     spec.ParseFromString(compiled.serialized_normalizer_spec())

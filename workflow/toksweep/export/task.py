@@ -1,7 +1,7 @@
-"""Make a trained tokenizer ready for the model's task.
+"""Add the special-token template and the transformers settings that the model's task needs.
 
-With `model.task: masked`, the text `A B` is encoded as `<s> A B </s>`, and the pair `A`, `B`
-as `<s> A </s> B </s>`. The vocabulary stays as it is: it has the task's tokens already.
+With `model.task: masked`, the text `A B` is encoded as `<s> A B </s>`, and the pair `A`, `B` as
+`<s> A </s> B </s>`. The vocabulary does not change, since it already has the task's tokens.
 """
 
 import json
@@ -17,7 +17,7 @@ from toksweep.units.roles import TASKS, around_text, roles
 
 
 def for_task(saved: str, config: Config) -> str:
-    """The text of a tokenizer.json with the task's template, or unchanged if there is no task."""
+    """Add the task's post-processor to a tokenizer.json text. With no task, return it as is."""
     if config.model.task is None:
         return saved
     tokenizer = Tokenizer.from_str(saved)
@@ -39,7 +39,7 @@ def for_task(saved: str, config: Config) -> str:
 
 
 def template_tokens(config: Config) -> tuple[list[str], list[str]]:
-    """The special tokens that encoding puts before one sequence, and those that it puts after."""
+    """The special tokens that encoding adds before a single sequence, and those added after it."""
     before, after = around_text(config.language.special_tokens, config.model.task)
     return before, [] if TASKS[config.model.task].is_left_open else after
 
@@ -49,20 +49,21 @@ def transformers_settings(saved: str, config: Config) -> str:
     model = config.model
     special_tokens = [token["content"] for token in json.loads(saved)["added_tokens"]]
     token_of = roles(special_tokens, model.task)
-    if end := end_of_turn(config):  # Generation stops at eos_token, so it must end an answer.
+    # Generation stops at eos_token, so use the token that ends a chat turn.
+    if end := end_of_turn(config):
         token_of["eos"] = end
-    # Of the three kinds of model, only BERT's takes an input that tells the halves of a pair apart.
+    # Only masked (BERT-style) models take token_type_ids, which tell a pair's two texts apart.
     segments = ["token_type_ids"] if model.task == "masked" else []
     settings: dict[str, object] = {
-        # A model's own class, such as Llama's, would drop the saved normalizer.
+        # Use the generic class. A model-specific one, such as Llama's, would drop the normalizer.
         "tokenizer_class": "PreTrainedTokenizerFast",
         "clean_up_tokenization_spaces": False,
         "model_input_names": ["input_ids", *segments, "attention_mask"],
         **{f"{role}_token": token for role, token in token_of.items()},
     }
-    # A collator would mask a special token that is not listed, as if it were text.
+    # List the remaining special tokens, or a data collator would mask them like ordinary text.
     if without_role := [token for token in special_tokens if token not in token_of.values()]:
-        # transformers 5 also reads this name, while version 4 fails on a list under the new one.
+        # Both versions of transformers read this older key. Version 4 fails on the newer one.
         settings["additional_special_tokens"] = without_role
     if model.context:
         settings["model_max_length"] = model.context
@@ -72,7 +73,10 @@ def transformers_settings(saved: str, config: Config) -> str:
 
 
 def _segment(before: Sequence[str], text: str, after: Sequence[str]) -> list[dict[str, Any]]:
-    """A part of a template. We write its JSON, as the short syntax misreads `$` and `:`."""
+    """The template items for sequence "A" or "B", with the special tokens around it.
+
+    They are built as JSON, because the string syntax of templates misreads tokens with `$` or `:`.
+    """
     parts = [
         *(("SpecialToken", token) for token in before),
         ("Sequence", text),
@@ -82,10 +86,11 @@ def _segment(before: Sequence[str], text: str, after: Sequence[str]) -> list[dic
 
 
 def _missing_space(tokenizer: Tokenizer) -> list[str]:
-    """The entry for a space, if the two texts of a pair would run together without one.
+    """The space token to put between the two texts of a pair, or [] if none is needed.
 
-    Decoding skips special tokens by default, so a separator alone would leave `CCO` and `CCN`
-    as `CCOCCN`. Where every text starts or ends with a space's marker, nothing is missing.
+    Decoding skips special tokens by default, so with only a separator token, `CCO` and `CCN` would
+    decode as `CCOCCN`. No space is needed if the tokenizer already starts or ends each text with
+    one.
     """
     entries = (tokenizer.decode([n]).strip() for n in reversed(range(tokenizer.get_vocab_size())))
     encodings = (tokenizer.encode(entry).ids for entry in entries)

@@ -1,4 +1,4 @@
-"""Fill MLflow from a sweep's files. Importing this package does not import MLflow."""
+"""Log a sweep's result files to MLflow. Importing this package does not import MLflow."""
 
 import os
 
@@ -11,9 +11,10 @@ os.environ["MLFLOW_DISABLE_TELEMETRY"] = "true"
 
 
 def log_sweep(results: Results, uri: str, key: str) -> list[str]:
-    """Bring MLflow in line with a finished sweep, and return the ids of the sweep's runs.
+    """Log a finished sweep to MLflow, register its winner, and return the ids of its runs.
 
-    `key` is a digest of all that the variants depend on. A new key starts a new parent run.
+    `key` is a digest of everything that the tokenizers depend on. A new key starts a new parent
+    run.
     """
     from toksweep.tracking.connection import connected
     from toksweep.tracking.moving import moved_runs

@@ -1,4 +1,4 @@
-"""Reach a tracking store, or say within seconds why it cannot be reached."""
+"""Connect to an MLflow tracking store, or report within seconds why that failed."""
 
 import io
 import os
@@ -16,8 +16,8 @@ from toksweep.errors import NO_ROOM, SweepError, no_room
 from toksweep.tracking.database import opened_store
 
 _DATABASE_PORTS = {"postgresql": 5432, "mysql": 3306, "mssql": 1433}
-# By default MLflow retries a dead server for minutes. These are our values for the first request,
-# and for those that follow once the server has answered.
+# By default MLflow retries a dead server for minutes. Each pair overrides one setting: the first
+# value is for the first request, and the second applies once the server has answered.
 _PATIENCE = {
     "MLFLOW_HTTP_REQUEST_MAX_RETRIES": ("0", "1"),
     "MLFLOW_HTTP_REQUEST_TIMEOUT": ("8", "60"),
@@ -35,20 +35,20 @@ class TrackingError(SweepError):
 
 @contextmanager
 def connected(uri: str) -> Iterator[MlflowClient]:
-    """A client for the store. Whatever goes wrong in the block comes out as a SweepError."""
+    """Yield an MLflow client for the store. Any error in the block is raised as a SweepError."""
     try:
         with _redacted_output(uri), opened_store(uri) as usable, _client(usable) as client:
             yield client
     except SweepError:
         raise
-    except Exception as error:  # Each of MLflow's back ends raises its own kinds.
+    except Exception as error:  # Each MLflow back end has its own exception types.
         if getattr(error, "errno", None) in NO_ROOM or "disk is full" in str(error):
             raise no_room(redacted(uri)) from None
         raise TrackingError(uri, redacted(_root_cause(error), uri)[:300].rstrip(".")) from None
 
 
 def all_pages(search: Callable[..., Any], *arguments: object) -> Iterator[Any]:
-    """Every result of one of the client's searches."""
+    """Yield every result of a paginated MLflow search."""
     page = search(*arguments)
     yield from page
     while page.token:
@@ -57,13 +57,13 @@ def all_pages(search: Callable[..., Any], *arguments: object) -> Iterator[Any]:
 
 
 def is_database(uri: str) -> bool:
-    """Whether the URI names a database. Unlike a server, that has no place for artifacts."""
+    """Whether the URI names a database, which, unlike a tracking server, stores no artifacts."""
     return uri.partition(":")[0].partition("+")[0] in ("sqlite", *_DATABASE_PORTS)
 
 
 @contextmanager
 def _redacted_output(uri: str) -> Iterator[None]:
-    """Send what MLflow prints to the log, without the credentials that its links may hold."""
+    """Send what MLflow prints to standard error, with any credentials in its links removed."""
     said = io.StringIO()
     try:
         with redirect_stdout(said), redirect_stderr(said):

@@ -1,4 +1,4 @@
-"""What each of a sweep's runs should hold, worked out from the sweep's files alone."""
+"""Build the params, metrics, tags and artifacts of a sweep's MLflow runs from its files."""
 
 import json
 import re
@@ -23,19 +23,24 @@ _LABEL_CHARACTERS = 60
 
 @dataclass(frozen=True)
 class RunContents:
-    """What one run should hold. MLflow cannot change a param, so what may change is not one."""
+    """The data to log to one MLflow run.
+
+    MLflow cannot update a param, so values that may change are logged as tags or metrics.
+    """
 
     name: str
     params: Mapping[str, object]
     metrics: Mapping[str, float]
     tags: Mapping[str, str]
     files: Sequence[Path]
-    files_digest: str = ""  # With none, the files are uploaded every time.
+    files_digest: str = ""  # If this is empty, the files are uploaded every time.
     curves: Mapping[str, Sequence[float]] = field(default_factory=dict)
     failed: bool = False
 
 
 class SweepContents:
+    """Builds the contents of a sweep's parent run, and of the child run of each variant."""
+
     def __init__(self, results: Results) -> None:
         self.results, self.layout, self.manifest = results, results.layout, results.manifest
         self.settings = plain(results.config)
@@ -92,7 +97,11 @@ class SweepContents:
         )
 
     def _shared_params(self) -> dict[str, object]:
-        """Only settings whose change starts a new parent run can be params."""
+        """The params that all runs share.
+
+        MLflow cannot update a param, so these are only settings whose change starts a new parent
+        run.
+        """
         settings = self.settings
         units = {key: value for key, value in settings["units"].items() if key != "inventory"}
         return {
@@ -105,10 +114,10 @@ class SweepContents:
 
 
 def group_key(label: str) -> str:
-    """A group's part of a metric's key: `group/en`, or `group/pt_BR_--1f0c…` for `pt(BR)`.
+    """The prefix of a group's metric keys: `group/en`, or `group/pt_BR_--1f0c…` for `pt(BR)`.
 
-    MLflow allows few characters in a key, and reads a key as a path. Any label that it might
-    refuse gets a digest after `--`, which no plain label holds, so distinct labels stay distinct.
+    MLflow allows few characters in a key, and treats a key as a path. A label that MLflow might
+    reject is simplified and gets `--` and a digest appended, so different labels never share a key.
     """
     if len(label) <= _LABEL_CHARACTERS and _PLAIN_LABEL.fullmatch(label):
         return GROUP_PREFIX + label

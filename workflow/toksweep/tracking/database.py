@@ -1,4 +1,4 @@
-"""The embedded SQLite store, which survives a kill and can be shared by several sweeps."""
+"""The local SQLite store for MLflow, which sweeps can share and a killed process cannot damage."""
 
 import re
 import shutil
@@ -20,11 +20,15 @@ _PLAIN_PATH = re.compile(r"[\w ./-]+")
 
 
 def artifact_location(root: Path, experiment: str) -> str:
+    """The URI of the folder under `root` that holds this experiment's artifacts."""
     return (root.resolve() / ARTIFACTS / f"{_PREFIX}{digest(experiment)}").as_uri()
 
 
 def moved_from(location: str, store: Path) -> Path | None:
-    """Where the store lay when one of our experiments got this artifact location, if not here."""
+    """The folder that the store was in when this artifact location was recorded.
+
+    Returns None if the store has not moved since, or if toksweep did not choose the location.
+    """
     root, is_ours, _ = location.rpartition(f"/{ARTIFACTS}/{_PREFIX}")
     if not is_ours or not root.startswith("file://"):
         return None
@@ -33,14 +37,14 @@ def moved_from(location: str, store: Path) -> Path | None:
 
 
 def moved_to(location: str, store: Path) -> str:
-    """Where the files at one of our artifact locations lie, now that the store is here."""
+    """Translate an artifact location from before the store was moved to its present URI."""
     within = location.rpartition(f"/{ARTIFACTS}/{_PREFIX}")[2]
     return f"{(store.parent.resolve() / ARTIFACTS).as_uri()}/{_PREFIX}{within}"
 
 
 @contextmanager
 def opened_store(uri: str) -> Iterator[str]:
-    """A URI that MLflow can open. An embedded store is created if need be, and is locked."""
+    """Yield a URI that MLflow can open. A local SQLite store is locked, and created if missing."""
     if not (file := sqlite_file(uri)):
         yield uri
         return
@@ -54,10 +58,10 @@ def opened_store(uri: str) -> Iterator[str]:
 
 @contextmanager
 def uri_of(file: Path, options: str = "") -> Iterator[str]:
-    """A URI that reaches the file through a new link.
+    """Yield a SQLite URI that reaches the file through a temporary symbolic link.
 
-    SQLAlchemy would read a `?` or `%` in the real path as syntax, and open another file. A new
-    URI also keeps MLflow from reusing its connection to a file that has since been replaced.
+    SQLAlchemy would read a `?` or `%` in the real path as syntax, and open another file. A new URI
+    also keeps MLflow from reusing its connection to a file that has since been replaced.
     """
     with tempfile.TemporaryDirectory() as folder:
         link = Path(folder, "mlflow.db")
@@ -66,34 +70,38 @@ def uri_of(file: Path, options: str = "") -> Iterator[str]:
 
 
 def beside(file: Path, suffix: str) -> Path:
+    """The path of a hidden file next to `file`, such as `.mlflow.db.lock`."""
     return file.with_name(f".{file.name}.{suffix}")
 
 
 def _exists(file: Path) -> bool:
-    """SQLite leaves an empty file wherever someone looks for a database that is not there."""
+    """Whether the database exists. SQLite leaves an empty file when a missing one is opened."""
     return file.exists() and file.stat().st_size > 0
 
 
 def _create(file: Path) -> None:
-    """Make an empty store. It gets its name only when it is whole, so a kill cannot spoil it."""
+    """Create an empty store under a temporary name, and rename it once it is complete."""
     from mlflow import MlflowClient
 
     with replacing(file) as draft, uri_of(draft) as uri:
-        # SQLite would play the journal of a killed writer into the new database.
+        # Remove old journals, or SQLite would replay a killed process's writes into the new file.
         for leftover in (draft, Path(f"{draft}-journal"), Path(f"{file}-journal")):
             leftover.unlink(missing_ok=True)
         try:
             shutil.copyfile(_empty_tables(), draft)
-        except OSError:  # With no cache to write in, MLflow makes the tables here.
+        except OSError:  # The cache is not writable, so let MLflow create the tables below.
             draft.unlink(missing_ok=True)
-        # MLflow adds its "Default" experiment, with a place for artifacts in the working folder.
-        # It pastes that path into SQL, so work in the nearest folder whose path cannot break it.
+        # MLflow creates a "Default" experiment whose artifact path is in the working directory. It
+        # pastes that path into SQL unescaped, so change to a folder with a plain name first.
         with chdir(next(f for f in file.resolve().parents if _PLAIN_PATH.fullmatch(str(f)))):
             MlflowClient(uri).search_experiments()
 
 
 def _empty_tables() -> Path:
-    """A database to copy. MLflow's migrations take seconds, so they run once for each version."""
+    """The path of a cached database that has MLflow's tables and no data.
+
+    MLflow takes seconds to create the tables, so that is done once for each MLflow version.
+    """
     from mlflow import __version__
     from mlflow.db import upgrade
 

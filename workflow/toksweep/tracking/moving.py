@@ -1,7 +1,7 @@
-"""Make registered models download again after their results folder has moved.
+"""Keep registered MLflow models loadable after the results folder has been moved.
 
-MLflow stores the files of a model version under an absolute path, and has no call that changes it.
-So the model is copied with the new paths, and the copy takes the model's name.
+MLflow stores the absolute path of a model version's files, and has no call that changes it. So the
+model is copied with the new paths, and the copy takes the model's name.
 """
 
 from collections.abc import Mapping
@@ -21,7 +21,7 @@ _SET_ASIDE = " (before move"
 
 
 def moved_runs(client: MlflowClient, store: Path) -> dict[str, str]:
-    """For each of our runs that was logged in another place, the URI that its files have now."""
+    """Map the id of each run logged before the store was moved to its present artifact URI."""
     experiments = [
         experiment.experiment_id
         for experiment in all_pages(client.search_experiments, ViewType.ALL)
@@ -32,7 +32,10 @@ def moved_runs(client: MlflowClient, store: Path) -> dict[str, str]:
 
 
 def relocate_models(registry: MlflowClient, store: Path, runs: Mapping[str, str]) -> None:
-    """`runs` is from `moved_runs`. A model's earlier record is kept under another name."""
+    """Replace each registered model whose files have moved by a copy with the new paths.
+
+    `runs` is the result of `moved_runs`. The original model is kept as "NAME (before move N)".
+    """
     models = {model.name: model for model in all_pages(registry.search_registered_models)}
     versions = list(all_pages(registry.search_model_versions))
     stale = {v.name for v in versions if _source_now(v.source, store, runs) != v.source}
@@ -57,7 +60,8 @@ def _copy(
 ) -> None:
     registry.create_registered_model(name, model.tags, model.description)
     for number in range(1, max(numbers) + 1):
-        # MLflow numbers versions in order, so the number of a deleted one must be used up.
+        # MLflow numbers versions consecutively. To keep the numbers, create a placeholder for each
+        # deleted version, and delete it below.
         old = registry.get_model_version(model.name, str(min(n for n in numbers if n >= number)))
         source = _source_now(old.source, store, runs)
         registry.create_model_version(
@@ -75,6 +79,6 @@ def _source_now(source: str, store: Path, runs: Mapping[str, str]) -> str:
     run_id, _, folder = source.removeprefix("runs:/").partition("/")
     if run_id in runs:
         return f"{runs[run_id]}/{folder}"
-    # A registry can serve other stores too, whose files have not moved here.
+    # The registry may also hold models of other stores, so use the new path only if it exists.
     now = moved_to(source, store) if moved_from(source, store) else source
     return now if Path(url2pathname(urlsplit(now).path)).exists() else source

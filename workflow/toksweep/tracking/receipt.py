@@ -1,4 +1,4 @@
-"""A note beside the embedded store of the runs that are in it, which spares asking MLflow."""
+"""A small file that lists the runs in the local MLflow store, so that checking them is fast."""
 
 from collections.abc import Collection
 from contextlib import suppress
@@ -14,16 +14,17 @@ from toksweep.tracking.database import beside
 
 
 def is_logged(uri: str, run_ids: Collection[str]) -> bool:
-    """Whether the runs and their champion are surely still there.
+    """Whether these runs and their registered winner are certainly still in the store.
 
-    Asking MLflow would add seconds to every command. So the answer is yes only for an embedded
-    store that nobody else has changed since. No is safe: logging again adds nothing twice.
+    Asking MLflow would add seconds to every command, so this reads only the receipt file. The
+    answer is True only for a local store that has not changed since the receipt was written. A
+    wrong False is harmless, because logging again creates no duplicates.
     """
     return bool(run_ids) and set(run_ids) <= logged_runs(uri)
 
 
 def logged_runs(uri: str) -> set[str]:
-    """The runs on the store's receipt, or none if the store has changed since it was written."""
+    """The run ids in the store's receipt file, or an empty set if the store has since changed."""
     if (file := sqlite_file(uri)) and registry_uri(uri) == uri:
         with suppress(InputError, OSError, KeyError):
             receipt = read_record(beside(file, "receipt"))
@@ -33,6 +34,7 @@ def logged_runs(uri: str) -> set[str]:
 
 
 def write_receipt(uri: str, run_ids: Collection[str]) -> None:
+    """Record these run ids beside a local store, together with a digest of the store."""
     if (file := sqlite_file(uri)) and registry_uri(uri) == uri:
         with FileLock(beside(file, "lock")):
             write_record(beside(file, "receipt"), {"store": _state(file), "runs": sorted(run_ids)})

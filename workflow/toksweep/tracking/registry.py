@@ -1,4 +1,4 @@
-"""Register a sweep's export under the alias `champion`."""
+"""Register a sweep's winner in MLflow's model registry, under the alias `champion`."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -19,7 +19,7 @@ ALIAS = "champion"
 
 @dataclass(frozen=True)
 class Export:
-    """The copy of best/ among the artifacts of the winner's run."""
+    """The copy of the sweep's best/ folder that was uploaded to the winner's MLflow run."""
 
     run_id: str
     source: str
@@ -27,7 +27,10 @@ class Export:
 
 
 def upload_export(client: MlflowClient, run_id: str, results: Results) -> Export:
-    """Each export gets a folder of its own, so that an older version still loads its own files."""
+    """Upload the files of best/ as artifacts of the winner's run.
+
+    The artifact folder is named after their digest, so older model versions keep their own files.
+    """
     best, winner = results.layout.best, str(results.manifest.winner)
     folder = f"best-{export_digest(best)}"
     for name in exported_names(best):
@@ -40,9 +43,10 @@ def upload_export(client: MlflowClient, run_id: str, results: Results) -> Export
 
 
 def crown(export: Export, sweep: str, tracking_uri: str, moved: Mapping[str, str]) -> bool:
-    """Register the export as champion, and return whether that worked.
+    """Register the export with the alias `champion`, and return whether that worked.
 
-    `moved` is from `moved_runs`. Many servers have no registry, so a failure is only a warning.
+    `moved` is the result of `moved_runs`. Many servers have no model registry, so a failure only
+    prints a warning.
     """
     uri = registry_uri(tracking_uri)
     if not (obstacle := why_unusable(uri)):
@@ -65,14 +69,15 @@ def crown(export: Export, sweep: str, tracking_uri: str, moved: Mapping[str, str
 
 
 def _register(client: MlflowClient, export: Export, name: str) -> None:
-    """Point the alias at this export's version. A former winner gets its old version back."""
+    """Point the alias at this export's model version, reusing the version if it already exists."""
     try:
         client.create_registered_model(name)
     except MlflowException as error:
         if error.error_code != "RESOURCE_ALREADY_EXISTS":
             raise
     of_run = client.search_model_versions(f"run_id = '{export.run_id}'")
-    folder = export.source.rpartition("/")[2]  # The rest of a source changes if the store moves.
+    # Compare only the folder's name, since the rest of the path changes if the store is moved.
+    folder = export.source.rpartition("/")[2]
     same = (v for v in of_run if v.name == name and v.source.endswith(f"/{folder}"))
     version = next(same, None) or client.create_model_version(
         name, export.source, export.run_id, export.tags

@@ -1,7 +1,7 @@
-"""Bring MLflow's runs in line with a sweep's files, writing only what differs.
+"""Create or update a sweep's MLflow runs from its files, writing only what has changed.
 
-A parent run stands for a sweep's name and everything that its variants depend on. When that
-changes, new runs are made and the old ones stay, with whatever notes people gave them.
+Each sweep has a parent run, with a child run for each variant. If anything that the variants depend
+on changes, new runs are created. The old runs stay, along with any notes on them.
 """
 
 import json
@@ -28,13 +28,16 @@ _SWEEP, _FILES, _FIGURES = "toksweep.sweep", "toksweep.files", "toksweep.figures
 _CURVES = "toksweep.curves"
 _OURS = f"tags.`{_SWEEP}` != ''"
 _PARENT = "mlflow.parentRunId"
-_VALUE_CHARACTERS = 5000  # Every MLflow store takes a param or a tag of this length.
+_VALUE_CHARACTERS = 5000  # the longest param or tag that every MLflow store accepts
 
 
 class Logger:
+    """Writes one sweep to MLflow, as a parent run with a child run for each variant."""
+
     def __init__(self, client: MlflowClient, uri: str, results: Results, key: str) -> None:
         self.client, self.results, self.key = client, results, key
-        self.notice = ""  # For the user, who does not see what is printed while MLflow works.
+        # A warning for the caller to print, since output is redirected while MLflow works.
+        self.notice = ""
         self.experiment = self._experiment(uri)
         self.contents, self.dataset = SweepContents(results), _dataset(results)
         self.shared_tags = {
@@ -45,7 +48,7 @@ class Logger:
         }
 
     def log(self) -> tuple[str, dict[str, str]]:
-        """Return the id of the parent run, and the id of each variant's run."""
+        """Write all runs. Returns the parent run's id, and the run id of each variant by name."""
         name = self.results.config.name
         ours = list(all_pages(self.client.search_runs, [self.experiment.experiment_id], _OURS))
         parents = {run.data.tags[_SWEEP]: run for run in ours if VARIANT not in run.data.tags}
@@ -66,7 +69,7 @@ class Logger:
         current = {parent, *children.values()}
         for run in ours:
             if run.info.run_id not in current and run.data.tags.get(CURRENT) != "false":
-                if run.info.status == "RUNNING":  # A sweep with other settings was stopped.
+                if run.info.status == "RUNNING":  # left over from an interrupted sweep
                     self.client.set_terminated(run.info.run_id, "KILLED")
                 self.client.set_tag(run.info.run_id, CURRENT, "false")
         self._log_parent(parent)
@@ -79,10 +82,11 @@ class Logger:
         save_view(self.client, self.experiment, config.select.objective, config.select.require)
 
     def _experiment(self, uri: str) -> Experiment:
-        """The sweep's experiment, whose artifacts lie beside the store if that is embedded.
+        """Find or create the sweep's experiment. With a local store, its artifacts go beside it.
 
-        MLflow fixes the absolute place of an experiment's artifacts for good. So a store that has
-        moved gets a new experiment, and the old one steps aside until the store moves back.
+        MLflow never changes an experiment's absolute artifact path. So if the store has been moved,
+        the old experiment is renamed and a new one is created. If the store is moved back, the old
+        experiment gets its name back.
         """
         client, name, store = self.client, self.results.config.name, sqlite_file(uri)
         root = (store or self.results.layout.folder).parent
@@ -99,7 +103,10 @@ class Logger:
         return found or client.get_experiment(client.create_experiment(name, location))
 
     def _restored(self, name: str) -> Experiment | None:
-        """A deleted experiment would block its name for good."""
+        """The experiment with this name, or None.
+
+        A deleted experiment is restored, because MLflow does not let its name be used again.
+        """
         experiment = self.client.get_experiment_by_name(name)
         if experiment and experiment.lifecycle_stage == "deleted":
             self.client.restore_experiment(experiment.experiment_id)
@@ -109,7 +116,10 @@ class Logger:
         return self.client.create_run(self.experiment.experiment_id, run_name=name, tags=tags)
 
     def _write(self, run: Run | None, wanted: RunContents, place: Mapping[str, str]) -> str:
-        """Create or update a run. It ends last, so the next sweep completes one that was killed."""
+        """Create or update a run, and return its id.
+
+        The run is marked as finished last, so that a later sweep completes an interrupted write.
+        """
         figures = " ".join(key for key in wanted.metrics if not key.startswith(GROUP_PREFIX))
         tags = {**self.shared_tags, **place, **wanted.tags}
         tags |= {_FILES: wanted.files_digest, _FIGURES: figures}
@@ -143,7 +153,10 @@ def _name_aside(name: str, folder: Path) -> str:
 
 
 def _run_for(wanted: RunContents, runs: Sequence[Run]) -> Run | None:
-    """The variant's run to update. New loss curves would mix with a run's old ones."""
+    """The variant's existing run to update, or None if a new run is needed.
+
+    A run that has different loss curves is not reused, because old and new points would mix.
+    """
     if not wanted.curves:
         return min(runs, key=lambda run: run.data.tags.get(CURRENT) != "true", default=None)
     by_curves = {run.data.tags.get(_CURVES): run for run in runs}
@@ -151,7 +164,10 @@ def _run_for(wanted: RunContents, runs: Sequence[Run]) -> Run | None:
 
 
 def _changed_metrics(run: Run, wanted: Mapping[str, float]) -> list[Metric]:
-    """MLflow cannot delete a metric, so one of ours that no longer applies is set to NaN."""
+    """The metrics that differ from those stored in the run.
+
+    MLflow cannot delete a metric, so a toksweep metric that no longer applies is set to NaN.
+    """
     stored, figures = run.data.metrics, run.data.tags.get(_FIGURES, "").split()
     ours = [key for key in stored if key in figures or key.startswith(GROUP_PREFIX)]
     values = {**dict.fromkeys(ours, math.nan), **wanted}
@@ -167,9 +183,9 @@ def _same(first: float, second: float) -> bool:
 
 
 def _missing_points(run: Run, wanted: RunContents) -> list[Metric]:
-    """The points of the loss curves that the run lacks.
+    """The points of each loss curve that the run does not yet have in full.
 
-    Each has the run's start as its time, so that MLflow recognises one that it has already.
+    All points carry the run's start time, so MLflow ignores a point that is logged twice.
     """
     return [
         Metric(key, value, run.info.start_time, epoch)

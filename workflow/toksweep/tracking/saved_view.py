@@ -1,7 +1,7 @@
-"""How MLflow's UI shows a sweep: as a training experiment, with a saved view of its variants.
+"""Set up MLflow's UI to show a sweep as a training experiment, with a table of its variants.
 
-The UI keeps both in tags of the experiment. Their format is the UI's own, so a test opens the
-view in a browser.
+The UI reads both settings from tags of the experiment. The tags' format is internal to the UI, so a
+test checks the result in a browser.
 """
 
 import json
@@ -15,7 +15,8 @@ from toksweep.tracking.connection import all_pages
 
 CURRENT, VARIANT = "toksweep.current", "toksweep.variant"
 _VIEW = "toksweep"
-# MLflow 3.18 takes its mode from the link or from a switch in the browser, and not from the kind.
+# The link must select the machine-learning mode: MLflow 3.18 does not infer it from the
+# experiment's kind.
 _QUERY = f"viewStateShareKey={_VIEW}&workflowType=machine_learning"
 _KIND = "mlflow.experimentKind"
 _NAME_COLUMN = "attributes.`Run Name`"
@@ -25,6 +26,7 @@ _MAIN_METRICS = ("vocab_size", "fertility", "known_split_rate", "roundtrip", "pa
 def save_view(
     client: MlflowClient, experiment: Experiment, objective: str, constrained: Iterable[str]
 ) -> None:
+    """Save a view that lists the current variants, sorted by the objective."""
     metrics = dict.fromkeys((objective, *constrained, *_MAIN_METRICS))
     columns = ["tags.`winner`", *(f"metrics.`{name}`" for name in metrics), "tags.`status`"]
     # The UI folds runs under their parent unless it is asked to sort or filter them.
@@ -46,7 +48,8 @@ def save_view(
         "state": json.dumps(state),
     }
     tags = {f"mlflow.sharedViewState.{_VIEW}": json.dumps(view)}
-    if experiment.tags.get(_KIND) != "genai_development":  # Only a person chooses this kind.
+    # Keep this kind if it is set, since only a user can have chosen it.
+    if experiment.tags.get(_KIND) != "genai_development":
         tags[_KIND] = "custom_model_development"
     for key, value in tags.items():
         if experiment.tags.get(key) != value:
@@ -54,7 +57,7 @@ def save_view(
 
 
 def sweep_pages(client: MlflowClient) -> Iterator[tuple[Experiment, str]]:
-    """Each sweep's experiment and the path of its view, which is saved now if it has none."""
+    """Yield each sweep's experiment with the URL path of its view, saving the view if needed."""
     current_parent = f"tags.`{CURRENT}` = 'true' AND tags.`select` != ''"
     for experiment in sorted(all_pages(client.search_experiments), key=lambda found: found.name):
         number = experiment.experiment_id

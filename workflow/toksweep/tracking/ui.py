@@ -1,4 +1,4 @@
-"""Serve a results folder's store with MLflow's own UI, on loopback."""
+"""Serve MLflow's UI for a results folder, on this machine only (127.0.0.1)."""
 
 import os
 import signal
@@ -25,7 +25,7 @@ def run_ui(folder: Path, port: int) -> int:
 
 
 def _find_store(folder: Path) -> Path:
-    """`folder` is a results folder, or a sweep within one."""
+    """The MLflow database of `folder`, which is a results folder or one sweep's folder in it."""
     is_sweep = (folder / "manifest.json").exists()
     for candidate in (folder, folder.resolve().parent) if is_sweep else (folder,):
         if (candidate / STORE_NAME).is_file():
@@ -48,15 +48,16 @@ def _serve(store: Path, port: int) -> int:
     # By default MLflow starts four workers and a job queue, which take six times the memory.
     environment = os.environ | {"MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false"}
     for number in (signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT):
-        if signal.getsignal(number) != signal.SIG_IGN:  # as `nohup` sets it
+        if signal.getsignal(number) != signal.SIG_IGN:  # `nohup` ignores SIGHUP; keep that.
             signal.signal(number, signal.default_int_handler)
     with uri_of(store) as uri:
         command = [sys.executable, "-P", "-m", "mlflow", "ui", "--backend-store-uri", uri]
         command += ["--host", HOST, "--port", str(port), "--workers", "1"]
         command += ["--registry-store-uri", uri]
-        # A line for each request would scroll the links out of sight.
+        # Do not log each request, or the printed links would scroll out of sight.
         command += ["--uvicorn-opts", "--log-level warning"]
-        # Only we stop it. The terminal's Ctrl-C on top of that would make it print a traceback.
+        # Run the server in its own session. If it got the terminal's Ctrl-C as well as the SIGTERM
+        # below, it would print a traceback.
         server = subprocess.Popen(
             command, env=environment, cwd=store.parent, start_new_session=True
         )
@@ -77,7 +78,7 @@ def _serve(store: Path, port: int) -> int:
 
 
 def _links(store: Path, port: int) -> list[str]:
-    """A link to each sweep. They are made while the server starts, since both take seconds."""
+    """The lines to print, with a link to each sweep's page in the UI."""
     from toksweep.tracking.connection import TrackingError, connected
     from toksweep.tracking.saved_view import sweep_pages
 
