@@ -19,7 +19,8 @@ from toksweep.training.plan import families_of, jobs_that_may_train, sizes_of
 
 sweep = enter_sweep(config, workflow.configfiles)
 
-# Rules read these large files, but are rerun by the small record of their digests.
+# Rules read these large files as `ancient` inputs. A change in corpus/digests.json, which lists
+# their digests, is what makes a rule run again.
 corpus = Prepared(Path("corpus"))
 CORPUS = [str(file) for file in corpus.files() if file != corpus.summary_file]
 BASELINES = expand("baselines/{name}.json", name=baseline_sources(sweep.config))

@@ -1,5 +1,5 @@
 checkpoint finalists:
-    """Pick the variants that are worth a language model."""
+    """Pick the best few variants, to be compared by training a language model on each."""
     localrule: True
     input:
         rules.plan.output,
@@ -17,7 +17,7 @@ checkpoint finalists:
 
 
 rule language_model:
-    """Train the same small transformer on one finalist, once for each seed."""
+    """Train a small transformer with one finalist's tokenizer, once for each seed."""
     input:
         tokenizer="variants/{name}/tokenizer.json",
         digests=rules.prepare.output.digests,

@@ -1,13 +1,14 @@
-# A large corpus is read in parts, twice: `survey` sizes it up, and `draw` takes a sample.
+# A large corpus is divided into parts, and each is read twice: `survey` counts its text, and
+# `draw` takes a sample.
 PARTS = range(len(sweep.listing.parts))
 MOST_INPUTS = 100
 
 
 def as_inputs(files):
-    """The corpus files that a job shows as its inputs. Its params decide whether it runs again.
+    """The corpus files to declare as a job's inputs. They never cause a rerun; params do that.
 
-    Snakemake spends a millisecond on each input, so only the first files are shown. It would read
-    {word} and <word> in a name as its own, so such files are not.
+    Snakemake spends a millisecond on each input, so only the first MOST_INPUTS are declared. Names
+    with `{` or `<` are left out, because Snakemake would read them as placeholders.
     """
     shown = [file for file in files if file and not {"{", "<"} & set(file)]
     return [ancient(file) for file in shown[:MOST_INPUTS]]
@@ -36,7 +37,7 @@ rule survey:
 
 
 rule allot:
-    """Decide how much of each group to draw."""
+    """Decide how much text to sample from each group (a language or a source)."""
     localrule: True
     input:
         expand(rules.survey.output, part=PARTS),
@@ -52,7 +53,7 @@ rule allot:
 
 
 rule draw:
-    """Draw one part's share of the sample. For a closed set, count the units of the rest."""
+    """Sample one part of the corpus. If its units form a closed set, count them in all of it."""
     input:
         files_of_part,
         rules.allot.output,
@@ -71,7 +72,10 @@ rule draw:
 
 
 rule prepare:
-    """Mark the sample and split it. `update` keeps the earlier splits if the new text is bad."""
+    """Find the units in the sample, and divide it into training, validation and test splits.
+
+    `update` stops Snakemake from deleting the earlier splits, which stay if the new text is bad.
+    """
     input:
         branch(
             sweep.listing.is_large,
@@ -96,7 +100,7 @@ rule prepare:
 
 
 checkpoint plan:
-    """List the variants, whose sizes can depend on the corpus, and screen out unlikely ones."""
+    """List the variants to train for this corpus, and drop those that are unlikely to win."""
     input:
         rules.prepare.output.digests,
         rules.prepare.output.summary,

@@ -1,4 +1,4 @@
-# The inputs that are known only once a checkpoint has run.
+# Input functions for the files that are known only after a checkpoint has run.
 
 
 def outcome(checkpoint, kind):

@@ -1,5 +1,5 @@
 rule leaderboard:
-    """Gather every variant's figures, with intervals."""
+    """Collect the metrics of all variants, with their confidence intervals, in one table."""
     localrule: True
     input:
         rules.plan.output,
@@ -37,7 +37,7 @@ rule choose:
 
 
 rule export:
-    """Write the winner to best/, which is no output since Snakemake would delete it."""
+    """Write the winner to best/. That is not declared as an output, or Snakemake would delete it."""
     input:
         rules.choose.output,
         rules.leaderboard.output,
@@ -59,7 +59,7 @@ rule export:
 
 
 rule best:
-    """Ask for best/ by the name of its record."""
+    """Let the user request best/ by giving best/choice.json as the target."""
     localrule: True
     input:
         rules.export.output,
@@ -86,7 +86,7 @@ rule report:
 
 
 rule track:
-    """Fill MLflow from the files. The output lists the sweep's runs."""
+    """Log the results to MLflow. The output lists the ids of the sweep's runs."""
     localrule: True
     input:
         rules.report.output,

@@ -1,5 +1,8 @@
 rule train:
-    """Train a family at each planned size. The output lists what is in variants/."""
+    """Train and measure one family (a strategy, algorithm and library) at each planned size.
+
+    The tokenizers are written to variants/, and the output lists them.
+    """
     input:
         digests=rules.prepare.output.digests,
         lines=ancient(CORPUS),
@@ -22,7 +25,7 @@ rule train:
 
 
 checkpoint contenders:
-    """Name the families that might win at another size."""
+    """List the families that might win at a vocabulary size that has not been tried yet."""
     localrule: True
     input:
         rules.plan.output,
@@ -39,7 +42,7 @@ checkpoint contenders:
 
 
 rule search:
-    """Try smaller and larger sizes of one family, until its best has a worse one on each side."""
+    """Try more sizes of one family, until a smaller and a larger size both lose to its best."""
     input:
         grid=rules.train.output,
         lines=ancient(CORPUS),
@@ -60,7 +63,7 @@ rule search:
 
 
 rule tokenizer:
-    """Ask for one variant's file by name. Its family's job writes it."""
+    """Let the user request one variant's tokenizer.json, which `train` or `search` writes."""
     localrule: True
     input:
         rules.plan.output,

@@ -1,1 +1,1 @@
-"""Snakemake's side: launch a sweep, do each rule's step, show progress, and reproduce."""
+"""Run a sweep with Snakemake: launching it, the code of each rule, progress and reproducing."""

@@ -1,6 +1,6 @@
-"""How much of the corpus has been read.
+"""Track how many bytes of the corpus have been read, for the progress bar.
 
-Jobs may run on other machines, so each keeps its count in a small file that the command polls.
+Jobs may run on other machines, so each writes its count to a small file that the command polls.
 """
 
 import math
@@ -18,7 +18,7 @@ _SECONDS_BETWEEN_WRITES = 0.5
 
 
 def reporter(request: Request, rule: str, part: int = 0) -> Progress:
-    """The function to which a job of this rule gives the number of bytes that it has read."""
+    """Return a callback that records how many bytes a job of this rule has read so far."""
     file, key = _count_file(request, rule, part), _key(request, rule)
     size, last_write = size_of(request.listing.parts[part]), -math.inf
 
@@ -32,7 +32,7 @@ def reporter(request: Request, rule: str, part: int = 0) -> Progress:
 
 
 class BytesRead:
-    """Adds up the counts of all jobs, including those that an interrupted run finished."""
+    """Adds up the bytes read by all jobs, including jobs that finished in an interrupted run."""
 
     def __init__(self, request: Request) -> None:
         listing = request.listing
@@ -48,7 +48,7 @@ class BytesRead:
         done = 0
         for key, files in self._files.items():
             for file in files:
-                with suppress(OSError, ValueError):  # The job has not started with these settings.
+                with suppress(OSError, ValueError):  # No count exists for the current settings.
                     done += int(file.read_text().removeprefix(key))
         return done
 
@@ -64,5 +64,8 @@ def _count_file(request: Request, rule: str, part: int) -> Path:
 
 
 def _key(request: Request, rule: str) -> str:
-    """A count holds only for as long as Snakemake would not run its job again."""
+    """The prefix of a count file. It changes with the job's settings and code.
+
+    A count with another prefix is ignored, because Snakemake will run that job again.
+    """
     return f"{rule} {settings_digest(request, rule)} {code_digest(request, rule)} "

@@ -1,7 +1,7 @@
-"""What each rule depends on besides its input files, as digests for its `params`.
+"""Digests of the settings and code that each rule depends on, to use as the rule's `params`.
 
 Snakemake does not notice a change in imported code, or new content with an old time stamp. It does
-notice a changed param.
+rerun a job when one of its params changes.
 """
 
 from dataclasses import dataclass, fields
@@ -20,14 +20,17 @@ _PACKAGE = Path(__file__).parents[1]
 
 @dataclass(frozen=True)
 class Stage:
+    """The settings, source code and libraries whose change makes a rule run again."""
+
     sections: tuple[str, ...]  # whole sections of the config
     code: tuple[str, ...]  # packages and modules
     libraries: tuple[str, ...] = ()
 
 
-# `language` is what the config says about turning text into units.
+# `language` is the unit syntax: the settings that say how text is divided into units.
 _READING = ("language", "seed", "corpus", "units", "training", "base")
-# The rest of `units` reaches a trainer through the corpus's files, but atomic reads `min_count`.
+# Training depends on the `units` settings only through the prepared corpus, except that the atomic
+# strategy reads `min_count` directly.
 _TRAINING = (
     *("language", "special_tokens", "min_count", "seed", "byte_fallback"),
     *("sweep", "training", "extend"),
@@ -62,7 +65,7 @@ STAGES = {
 
 
 def settings_digest(request: Request, rule: str) -> str:
-    """The rule's sections of the config, and what it reads from outside the sweep's folder."""
+    """A digest of the config sections that a rule uses, and of its inputs outside the sweep."""
     outside = {
         **dict.fromkeys(("survey", "allot", "draw", "prepare"), request.corpus_files),
         "baseline": request.baseline_files,
@@ -74,14 +77,19 @@ def settings_digest(request: Request, rule: str) -> str:
 
 
 def code_digest(request: Request, rule: str) -> str:
+    """A digest of the toksweep source files and the library versions that a rule uses."""
     return _code(request, STAGES[rule])
 
 
 def variants_digest(request: Request) -> str:
-    """All that a variant depends on, whichever other variants are swept beside it."""
+    """A digest of everything that affects each trained tokenizer: corpus, settings and code.
+
+    It leaves out which strategies and sizes are swept, so adding a variant does not change it.
+    """
     grid = request.config.sweep
     settings = _settings(request.config) | {"sweep": [grid.max_token_units, grid.word_pattern]}
-    settings["extend"] = request.config.extend.widen  # The corpus's digests cover the base.
+    # The base tokenizer itself is covered by the corpus's digests.
+    settings["extend"] = request.config.extend.widen
     corpus = file_digest(request.layout.corpus_digests)
     return digest(
         [settings[section] for section in _TRAINING], corpus, _code(request, STAGES["train"])
@@ -98,7 +106,7 @@ def _settings(config: Config) -> dict[str, Any]:
         "base": [config.extend.base, config.extend.keep],
     }
     derived["min_count"] = config.units.min_count
-    # A URI may hold a password, and only the `track` rule depends on it.
+    # Leave out the tracking URI: it may hold a password, and only `track` depends on it.
     return plain(config) | derived | {"tracking": config.tracking.enabled}
 
 

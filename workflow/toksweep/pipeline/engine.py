@@ -1,4 +1,4 @@
-"""Run Snakemake in a child process, and pass on what it says about each job."""
+"""Run Snakemake in a child process, and report its job events to the caller."""
 
 import json
 import os
@@ -20,25 +20,27 @@ from toksweep.errors import printable
 from toksweep.pipeline.request import Request
 
 _PACKAGE = Path(__file__).parents[1]
-# A wheel carries the workflow within the package, and a checkout has it at its root.
+# The Snakefile and rules are inside the package in a wheel, and at the root in a checkout.
 ROOT = _PACKAGE / "bundled" if (_PACKAGE / "bundled").is_dir() else _PACKAGE.parents[1]
 LOG = Path("logs", "snakemake.log")
 
-# As a main module, the logger would be imported again by every job.
+# Start with -c, not -m: multiprocessing would import a main module again in every job.
 _MAIN = "from toksweep.pipeline.logger import main; main()"
 _PROFILE_VARIABLE = "SNAKEMAKE_PROFILE"
 
 
 @dataclass(frozen=True)
 class Options:
+    """How to run Snakemake."""
+
     cores: int | None = None  # None for all
-    arguments: Sequence[str] = ()  # the user's own, for Snakemake
-    verbose: bool = False  # whether its log is shown
+    arguments: Sequence[str] = ()  # extra command-line arguments that the user gave for Snakemake
+    verbose: bool = False  # whether to show Snakemake's log
 
 
 @dataclass(frozen=True)
 class Event:
-    """One line from our logger plugin. Each kind fills only some of the fields."""
+    """An event that toksweep's Snakemake logger reports. Each kind sets only some fields."""
 
     kind: Literal["started", "finished", "failed", "progress", "error"]
     job: int = 0
@@ -51,12 +53,15 @@ class Event:
 
 @dataclass(frozen=True)
 class Exit:
+    """How a Snakemake process ended: its exit status, standard output and log."""
+
     status: int
-    printed: str  # by the jobs, or by Snakemake in answer to a flag such as --dag
+    printed: str  # the output of the jobs, or Snakemake's answer to a flag such as --dag
     log: str = ""
 
 
 def run_snakemake(request: Request, options: Options, on_event: Callable[[Event], None]) -> Exit:
+    """Run Snakemake to its end, calling `on_event` for each event that its logger reports."""
     log: list[str] = []
     reading, writing = os.pipe()
     words = [str(writing), *_arguments(request, options)]
@@ -99,12 +104,14 @@ def _start(
 
 def _arguments(request: Request, options: Options) -> list[str]:
     theirs = with_profiles_located(options.arguments, ROOT / "workflow" / "profiles")
-    if "--logger" in theirs:  # The last use of the option would replace ours.
+    if "--logger" in theirs:
+        # Only the last --logger option counts, so add toksweep's logger to the user's.
         theirs.insert(theirs.index("--logger") + 1, "toksweep")
     return [
         *("--snakefile", str(ROOT / "Snakefile"), "--logger", "toksweep"),
         *("--workflow-profile", str(ROOT / "profiles" / "default")),
-        # The last option takes one value, so that a file among the user's arguments is a target.
+        # End with an option that takes exactly one value, so that a file name among the user's
+        # arguments is read as a target.
         *("--directory", str(request.layout.folder), "--cores", str(options.cores or "all")),
         *theirs,
     ]
@@ -112,7 +119,7 @@ def _arguments(request: Request, options: Options) -> list[str]:
 
 def _environment(request: Request) -> dict[str, str]:
     environment = os.environ | request.environment
-    environment.pop(_PROFILE_VARIABLE, None)  # It is now among the arguments.
+    environment.pop(_PROFILE_VARIABLE, None)  # `with_profiles_located` passes it as --profile.
     return environment
 
 
@@ -124,7 +131,7 @@ def _listen(stream: Iterable[str], log: list[str], verbose: bool) -> None:
 
 
 def _stop(process: "subprocess.Popen[str]", *, may_be_remote: bool) -> None:
-    """Local jobs end with Snakemake. It must cancel those on a cluster, which takes time."""
+    """Interrupt Snakemake and then kill it, first giving it time to cancel any cluster jobs."""
     process.send_signal(signal.SIGINT)
     with suppress(subprocess.TimeoutExpired, KeyboardInterrupt):
         process.wait(30 if may_be_remote else 0.5)
@@ -133,7 +140,7 @@ def _stop(process: "subprocess.Popen[str]", *, may_be_remote: bool) -> None:
 
 
 def with_profiles_located(arguments: Sequence[str], ours: Path) -> list[str]:
-    """Snakemake's arguments, with a path for each name that means a profile in `ours`."""
+    """Snakemake's arguments, with the name of a bundled profile replaced by its path in `ours`."""
     words = [
         word
         for argument in arguments
@@ -144,7 +151,7 @@ def with_profiles_located(arguments: Sequence[str], ours: Path) -> list[str]:
     pairs = zip(["", *words], words, strict=False)
     located = [_located(word, ours) if before == "--profile" else word for before, word in pairs]
     if str(ours / "slurm") in located and _slurm_lacks_accounting():
-        # The plugin would choose sacct, and wait for ever.
+        # The Slurm plugin would ask sacct for the status of jobs, and wait for ever.
         return ["--slurm-status-command", "squeue", *located]
     return located
 

@@ -1,7 +1,7 @@
-"""Notice that an input file has changed, between two runs or during one.
+"""Detect that an input file has changed, between two runs or during one.
 
-A small file's fingerprint is its SHA-256. Hashing a large corpus at every start would take
-minutes, so its files go by their size and time stamps, and jobs work out their digests.
+A small file's fingerprint is its SHA-256. Hashing a large corpus at every start would take minutes,
+so its fingerprints are the files' sizes and time stamps, and jobs hash the files later.
 """
 
 from collections.abc import Iterable, Iterator, Mapping
@@ -15,12 +15,13 @@ _STAMP = "stamp"
 
 
 def fingerprints(files: Iterable[Path], *, by_content: bool = True) -> dict[str, str]:
+    """Map each file's path to its digest, or to its size and time stamps if not `by_content`."""
     return {str(file): file_digest(file) if by_content else _stamp(file) for file in files}
 
 
 @contextmanager
 def unchanged(at_start: Mapping[str, str]) -> Iterator[None]:
-    """Make sure that a step reads the same bytes that the run started with."""
+    """Raise an InputError if a file differs from its fingerprint before or after the block."""
     stamps = {name: _stamp(Path(name)) for name in at_start}
     changed = [
         name
@@ -35,6 +36,6 @@ def unchanged(at_start: Mapping[str, str]) -> Iterator[None]:
 
 
 def _stamp(file: Path) -> str:
-    """A program can put a file's time of modification back, but not its time of change."""
+    """The file's size, mtime and ctime. Programs can reset the mtime, but not the ctime."""
     status = file.stat()
     return f"{_STAMP} {status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"

@@ -1,6 +1,6 @@
-"""Run a rule's step in a process of its own. Every rule does this, locally and on a cluster.
+"""Run the code of one Snakemake rule in a new process, locally or on a cluster.
 
-A step's messages for the user go to standard output, and its standard error is the rule's log.
+Messages for the user go to standard output. Standard error goes to the rule's log file.
 """
 
 import multiprocessing
@@ -17,15 +17,16 @@ from toksweep.processes import exit_with_parent, use_threads
 
 # The fork server listens on a socket in the temporary folder, and a socket's path must be short.
 _LONGEST_TEMPORARY_PATH = 70
-# Snakemake calls `run_job` from several threads. Starting a process also collects the exit
-# statuses of finished ones, and a status that two threads read at once is lost.
+# Snakemake calls `run_job` from several threads. Starting a process also collects the exit statuses
+# of finished processes, and a status is lost if two threads collect it at once.
 _EXIT_STATUSES = threading.Lock()
 
 
 def run_job(rule: str, names: Sequence[str], log: Path, threads: int) -> int:
-    """Do the step and return its exit status, which is minus the signal if one killed it.
+    """Run the rule's function in a new process, and return the process's exit status.
 
-    Python's fork server imports toksweep once, and so spares each job half a second.
+    The status is -N if signal N killed the process. Python's fork server imports toksweep only
+    once, which saves each job half a second.
     """
     multiprocessing.set_forkserver_preload([__name__, "toksweep.pipeline.steps"])
     if len(tempfile.gettempdir()) <= _LONGEST_TEMPORARY_PATH:

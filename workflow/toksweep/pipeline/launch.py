@@ -1,4 +1,4 @@
-"""Run a sweep, for the command and the Python API alike, and say how it ended."""
+"""Run a sweep and report how it ended. Both the command line and the Python API use this."""
 
 import shutil
 from collections.abc import Callable, Sequence
@@ -18,9 +18,11 @@ _FULL_DISK_BYTES = 100_000
 
 @dataclass(frozen=True)
 class Ending:
-    printed: str  # by the jobs, or by Snakemake in answer to a flag such as --dag
-    results: Results | None = None  # None if it was asked for something else, such as a dry run
-    error: SweepError | None = None  # what is wrong with the results, or with MLflow
+    """The outcome of running a sweep."""
+
+    printed: str  # the output of the jobs, or Snakemake's answer to a flag such as --dag
+    results: Results | None = None  # None if the user asked for something else, such as a dry run
+    error: SweepError | None = None  # set if every variant failed, or logging to MLflow did
     was_up_to_date: bool = False
     is_logged: bool = True  # False if MLflow failed
 
@@ -33,7 +35,10 @@ class Ending:
 def launch(
     request: Request, options: Options, on_event: Callable[[Event], None] = lambda event: None
 ) -> Ending:
-    """A failure that leaves no results is raised."""
+    """Run the sweep and return its outcome.
+
+    A failure that leaves no results is raised. Any other failure is returned in `Ending.error`.
+    """
     layout, events = request.layout, []
 
     def follow(event: Event) -> None:
@@ -65,8 +70,9 @@ def _all_failed(results: Results) -> SweepError | None:
 
 
 def _explained(ended: Exit, events: Sequence[Event], request: Request) -> SweepError:
+    """Work out from Snakemake's output why it failed, as an error for the user."""
     folder = request.layout.folder
-    # On a cluster, what a job prints is in one of its logs.
+    # On a cluster, a job's output goes to its log files instead of to Snakemake's output.
     logs = [folder / log for event in events for log in event.logs if (folder / log).is_file()]
     said = "\n".join([ended.printed, *(log.read_text("utf-8", "replace") for log in logs)])
     for line in said.split("\n"):
@@ -75,7 +81,8 @@ def _explained(ended: Exit, events: Sequence[Event], request: Request) -> SweepE
                 return kind(line.removeprefix(prefix))
     if shutil.disk_usage(folder).free < _FULL_DISK_BYTES:
         return no_room(folder)
-    if ended.status == 2 and not events:  # Its argument parser refused, and said why last.
+    if ended.status == 2 and not events:
+        # Snakemake rejected its arguments, and the last line of its log says why.
         cause = ended.log.strip().rpartition("\n")[2].partition("error: ")[2]
         return InputError(f"Snakemake says: {cause}. Check the arguments after --.")
     if Event("error", name="MissingRuleException") in events:

@@ -1,6 +1,6 @@
-"""Snakemake, as `engine` starts it: with a logger plugin that reports what happens to each job.
+"""The entry point of the Snakemake child process, with a logger plugin that reports job events.
 
-The events go down a pipe as lines of JSON. The first argument is the pipe's file descriptor.
+Events are written to a pipe as lines of JSON. The first argument is the pipe's file descriptor.
 """
 
 import json
@@ -18,7 +18,7 @@ from toksweep.processes import exit_with_parent
 
 
 class LogHandler(LogHandlerBase):
-    # With a filter of our own, which passes everything, --quiet hides no event from us.
+    # Claim to have a filter, so that Snakemake adds none and --quiet hides no events.
     has_filter = has_formatter = True
     writes_to_stream = writes_to_file = needs_rulegraph = False
 
@@ -52,7 +52,8 @@ def _event(said: dict[str, Any]) -> dict[str, Any] | None:
 
 
 def main() -> None:
-    # The command never writes to our standard input, which ends only when the command does.
+    # The parent never writes to this process's standard input, so the read returns only when the
+    # parent has exited.
     exit_with_parent(lambda: os.read(sys.stdin.fileno(), 1))
     plugin = sys.modules[__name__]
     LoggerPluginRegistry().register_plugin("snakemake_logger_plugin_toksweep", plugin)

@@ -1,7 +1,7 @@
-"""Refuse a run that would overwrite something of the user's.
+"""Refuse to start a sweep that would overwrite the user's files.
 
-A sweep writes only in a folder that is new or provably a sweep's, never over one of its own
-inputs, and not over the results of another corpus unless the user chose the name.
+A sweep writes only to a new folder or to one that a sweep made, and never over its own inputs. It
+replaces the results of another corpus only if the user set the sweep's name explicitly.
 """
 
 import os
@@ -17,6 +17,7 @@ from toksweep.store.manifest import Manifest, relative_paths
 
 
 def require_own_folder(layout: Layout) -> None:
+    """Raise an InputError unless the sweep's folder is new, empty or was made by a sweep."""
     folder = layout.folder
     if any(path.is_file() for path in (folder, folder.parent)):
         raise InputError(f"{folder}: a file is in the way. Choose another --out or name.")
@@ -28,6 +29,7 @@ def require_own_folder(layout: Layout) -> None:
 
 
 def require_inputs_elsewhere(request: Request, config_files: Sequence[Path]) -> None:
+    """Raise an InputError if an input file lies where the sweep writes its outputs."""
     # A corpus may have many thousands of files, and strings compare far faster than Paths.
     written = tuple(f"{(request.layout.folder / name).resolve()}{os.sep}" for name in OWN_NAMES)
     for file in (*request.corpus_files, *request.baseline_files, *map(str, config_files)):
@@ -39,21 +41,24 @@ def require_inputs_elsewhere(request: Request, config_files: Sequence[Path]) -> 
 
 
 def require_same_corpus(request: Request) -> None:
-    """For a sweep that takes its name from a file: two files can have the same name."""
+    """Raise an InputError if the sweep's folder holds the results of a different corpus.
+
+    By default a sweep is named after its corpus file, and two corpora can have the same file name.
+    """
     layout, config = request.layout, request.config
     if not (stored := _manifest(layout)):
         return
-    # The first path gives the name. Two corpora may well share the others.
+    # Compare only the first path, which is the one that names the sweep.
     corpus = stored.config["corpus"]
     sources = [corpus, *corpus.get("sources", {}).values()]
     before, now = [path for its in sources for path in its["path"]][:1], config.corpus.paths()[:1]
-    is_same = before == now  # It may have been edited, or both are generated.
+    is_same = before == now  # the same path, even if edited, or both corpora are generated
     if before and now:
         is_same = (
             Path(before[0]).resolve() == Path(now[0]).resolve()
-            # It moved along with the sweep.
+            # The corpus was moved together with the sweep's folder.
             or stored.relative_paths.get(before[0]) == relative_paths(config, layout.folder)[now[0]]
-            # It is a copy.
+            # The corpus is a copy, with the same content.
             or {*request.corpus_files.values()} <= {*stored.inputs.values()}
         )
     if not is_same:

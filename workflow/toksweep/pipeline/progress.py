@@ -1,4 +1,4 @@
-"""Show how far a sweep is, by following Snakemake's events."""
+"""Show the progress of a sweep, based on Snakemake's job events."""
 
 import sys
 import threading
@@ -20,7 +20,7 @@ from toksweep.store.files import read_record
 from toksweep.store.jobs import Plan
 from toksweep.training.plan import overview
 
-# The rules that come after reading, and that take long enough to be named.
+# The label of each slow rule that runs after the corpus has been read.
 _STAGES = {
     "plan": "Planning",
     "train": "Training",
@@ -35,12 +35,12 @@ _SECONDS_BETWEEN_POLLS, _SECONDS_BETWEEN_LINES = 0.5, 5
 
 
 class SweepProgress(AbstractContextManager["SweepProgress"]):
-    """A bar on a terminal, and elsewhere a line for each stage."""
+    """Shows a progress bar on a terminal. Otherwise it prints one line for each stage."""
 
     def __init__(self, request: Request, options: Options) -> None:
         self._request, self._cores = request, options.cores or available_cores()
         self._stage = ""
-        self._time_left: TimeLeft | None = None  # It needs the plan.
+        self._time_left: TimeLeft | None = None  # set once the plan exists
         self._said: set[str] = set()
         console = Console(stderr=True)
         self._bar = Progress(
@@ -54,7 +54,8 @@ class SweepProgress(AbstractContextManager["SweepProgress"]):
         self._task = self._bar.add_task("Reading the corpus", total=None)
         self._bar.start()
         self._has_read = threading.Event()
-        # Arguments for Snakemake may ask for a dry run, in which nothing is read.
+        # Announce reading at once only if it is sure to take long. With extra Snakemake arguments,
+        # this could be a dry run.
         is_sure_to_wait = request.listing.is_large and not options.arguments
         self._reader = threading.Thread(
             target=self._follow_reading, args=[is_sure_to_wait], daemon=True
@@ -75,14 +76,14 @@ class SweepProgress(AbstractContextManager["SweepProgress"]):
 
     @contextmanager
     def paused(self) -> Iterator[None]:
-        """Take the bar away, so that something can be printed."""
+        """Hide the progress bar during the block, so that the block can print."""
         self._bar.live.stop()
         yield
         sys.stdout.flush()
         self._bar.start()
 
     def announce(self) -> None:
-        """Say once what was read and what is planned."""
+        """Print the summary of the corpus and the plan, unless that has been done already."""
         if self._time_left is None:
             layout = self._request.layout
             plan = read_record(layout.plan, Plan)
@@ -94,7 +95,7 @@ class SweepProgress(AbstractContextManager["SweepProgress"]):
         return str(self._time_left) if is_training else ""
 
     def _follow_reading(self, says_so_at_once: bool) -> None:
-        """Snakemake tells only of whole jobs, so poll the bytes that they have read."""
+        """Show the progress of reading by polling byte counts, as Snakemake reports only jobs."""
         read = BytesRead(self._request)
         started, at_start = time.monotonic(), read.now()
         next_line = started if says_so_at_once else started + _SECONDS_BETWEEN_LINES / 2
@@ -102,7 +103,7 @@ class SweepProgress(AbstractContextManager["SweepProgress"]):
         while True:
             done, now = read.now(), time.monotonic()
             said = read.describe(done)
-            if done <= at_start:  # Snakemake is still starting, which says nothing of the pace.
+            if done <= at_start:  # Leave Snakemake's start-up time out of the reading speed.
                 began_reading = now
             elif done < read.total and now - began_reading > _SECONDS_BETWEEN_LINES:
                 left = (now - began_reading) * (read.total - done) / (done - at_start)

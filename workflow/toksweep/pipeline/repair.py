@@ -1,7 +1,7 @@
-"""Remove the outputs that Snakemake would wrongly take for current, so that their jobs run again.
+"""Delete outputs that Snakemake would wrongly consider up to date, so that their jobs run again.
 
-Snakemake looks at a job's inputs and params. It cannot see that an output was edited, that it
-records a failure worth another try, or that a run was deleted from MLflow.
+Snakemake looks at a job's inputs and params. It cannot see that an output was edited, that the
+output records a failure that is worth retrying, or that a run was deleted from MLflow.
 """
 
 from pathlib import Path
@@ -18,10 +18,11 @@ from toksweep.tracking.receipt import is_logged
 def discard_unsound_outputs(request: Request) -> None:
     layout = request.layout
     results, choice = _changed_results(layout), layout.best / CHOICE
-    unsound = [file for file in results if file != choice]  # Only the export may change best/.
+    # Do not delete best/choice.json: only the export step may change best/.
+    unsound = [file for file in results if file != choice]
     unsound += (record for record in layout.job_records() if not _is_sound(record, layout))
     if not (layout.request.exists() and (layout.folder / ".snakemake").exists()):
-        # Snakemake no longer knows the params of these outputs, so start from the first rule.
+        # Snakemake's record of each output's params is gone, so rerun from the first rule.
         unsound += [layout.corpus_digests, *layout.parts.glob("*")]
     if choice in results or not is_intact(layout.best):
         unsound.append(layout.exported)

@@ -15,7 +15,8 @@ from toksweep.config.schema import PATH_KEYS, Config, Files, Tracking
 from toksweep.store.leaderboard import Row
 from toksweep.store.manifest import Results, tokenizer_digests
 
-# PyTorch promises the same floats only on the same hardware.
+# The relative difference allowed in each metric. A language model's loss gets more room, because
+# PyTorch gives identical results only on the same hardware.
 _TOLERANCES = dict.fromkeys(OBJECTIVES, 1e-9) | {LM_BITS: 0.02}
 del _TOLERANCES["vocab_size"]
 _DECISIVE = ("toksweep", "tokenizers", "sentencepiece", "torch", "python")
@@ -30,7 +31,11 @@ class Change:
 
 
 def config_to_repeat(stored: Results, corpus: Sequence[str] = ()) -> Config:
-    """Files that moved along with the sweep are preferred to those where they once were."""
+    """The stored sweep's config, with tracking off and with paths that are valid today.
+
+    If an input file was moved together with the sweep's folder, its new place is used. `corpus`, if
+    given, replaces the corpus paths.
+    """
 
     def located(path: str) -> str:
         relative = stored.manifest.relative_paths.get(path)
@@ -63,6 +68,7 @@ def config_to_repeat(stored: Results, corpus: Sequence[str] = ()) -> Config:
 
 
 def differences(stored: Results, fresh: Results) -> Iterator[Change]:
+    """Yield each difference in the winner, the tokenizers and the metrics of two sweeps."""
     was, now = stored.manifest, fresh.manifest
     if was.winner != now.winner:
         yield Change("", f"the winner was {was.winner}, and is now {now.winner}")
@@ -80,7 +86,7 @@ def differences(stored: Results, fresh: Results) -> Iterator[Change]:
 
 
 def summarised(changes: Sequence[Change]) -> list[str]:
-    """One line for each variant."""
+    """Summarise the changes as one line of text for each variant."""
     lines = []
     for variant, its_changes in groupby(changes, key=lambda change: change.variant):
         texts = [change.text for change in its_changes]
@@ -90,6 +96,7 @@ def summarised(changes: Sequence[Change]) -> list[str]:
 
 
 def likely_causes(stored: Results, fresh: Results) -> list[str]:
+    """Possible reasons why two runs differ, such as changed inputs or library versions."""
     was, now = stored.manifest, fresh.manifest
     changed = [path for path, found in now.inputs.items() if found not in was.inputs.values()]
     causes = [f"{path} changed" for path in changed]
@@ -106,7 +113,7 @@ def likely_causes(stored: Results, fresh: Results) -> list[str]:
 
 
 def way_out(stored: Results, fresh: Results) -> str:
-    """What to install, if other versions than today's made the sweep."""
+    """Advice on which package versions made the stored sweep, or "" if they are installed."""
     was, now = stored.manifest.versions, fresh.manifest.versions
     pins = [
         f"{package}=={was[package]}"

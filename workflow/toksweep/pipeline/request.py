@@ -1,4 +1,4 @@
-"""A sweep as it was asked for. Jobs are separate processes, so they read it from the folder."""
+"""The description of a sweep to run. It is saved in the sweep's folder for the jobs to read."""
 
 import os
 from dataclasses import dataclass, field
@@ -17,19 +17,22 @@ FOLDER_VARIABLE = "TOKSWEEP_SWEEP"
 
 @dataclass(frozen=True)
 class Request:
+    """Everything that a sweep's jobs need: its folder, config, input files and library versions."""
+
     layout: Layout
     config: Config
-    corpus_files: dict[str, str]  # each path, and its fingerprint
+    corpus_files: dict[str, str]  # the fingerprint of each file, by path
     baseline_files: dict[str, str]
     versions: dict[str, str]
     tracking_uri: str  # empty without tracking
-    base_files: dict[str, str] = field(default_factory=dict)  # each name, and its path
-    notice: str = ""  # the units that were chosen for the user, and why
+    # The path of each file of the tokenizer to extend, by file name.
+    base_files: dict[str, str] = field(default_factory=dict)
+    notice: str = ""  # tells the user which units were chosen automatically, and why
     listing: Listing = field(default_factory=Listing)
 
     @classmethod
     def load(cls) -> "Request":
-        """The request that a parent process has saved, and named in the environment."""
+        """Load the saved request from the sweep folder that TOKSWEEP_SWEEP names."""
         layout = Layout(Path(os.environ[FOLDER_VARIABLE]))
         record = read_record(layout.request)
         config = convert(Config, record.pop("config"))
@@ -44,7 +47,10 @@ class Request:
 
     @property
     def environment(self) -> dict[str, str]:
-        """What the jobs need. The URI is never saved, because it may hold a password."""
+        """The environment variables for jobs.
+
+        The tracking URI is passed this way and never saved, because it may hold a password.
+        """
         return {
             FOLDER_VARIABLE: str(self.layout.folder),
             **job_environment(self.tracking_uri),

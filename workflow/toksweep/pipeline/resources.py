@@ -1,4 +1,4 @@
-"""How long jobs should take, and what each asks of a cluster."""
+"""Estimates of each job's time, memory and threads, for scheduling and for cluster requests."""
 
 import os
 
@@ -9,10 +9,12 @@ from toksweep.training.names import Family
 from toksweep.training.plan import training_cost
 
 _FIXED_SECONDS = 5  # for the report and MLflow
-_MEASURING_SECONDS = 1  # for each MB
-_MOST_THREADS = 4  # About half of a job is Python, so more would mostly wait.
+_MEASURING_SECONDS = 1  # for each MB of text
+# About half of a job is single-threaded Python, so more threads would mostly be idle.
+_MOST_THREADS = 4
 
-# Requests for each MB of text, with a wide margin over the slowest and largest trainer.
+# Memory (MB) and time (minutes) to request for each MB of text. They leave a wide margin above what
+# the slowest and largest trainer needs.
 _TRAINING_MB, _TRAINING_MINUTES = 300, 5
 _READING_MB, _READING_MINUTES, _HASHING_MINUTES = 40, 0.05, 0.0005
 
@@ -22,42 +24,47 @@ def available_cores() -> int:
 
 
 def expected_seconds(name: str, request: Request) -> float:
-    """For the job that trains this family."""
+    """The estimated seconds to train and measure all planned sizes of the family `name`."""
     corpus, family = request.layout.corpus, Family.named(name)
     size = corpus.raw_file("train").stat().st_size
     symbols = corpus.summary.model_units if family.strategy == "atomic" else size
-    # Each distinct word is visited only once.
+    # Trainers process each distinct word only once, so splitting at spaces saves most of the work.
     share = 0.2 if family.strategy == "whitespace" and corpus.summary.has_spaces else 1
     work = (share * training_cost(family) * symbols + _MEASURING_SECONDS * size) / 1e6
     return min(1, request.config.training.sample_mb * 1e6 / size) * work
 
 
 def seconds_after_training(request: Request) -> float:
-    """The export measures the winner once more, on the test split."""
+    """The estimated seconds for the last steps: testing the winner, the report and MLflow."""
     megabytes = request.layout.corpus.raw_file("train").stat().st_size / 1e6
     return _FIXED_SECONDS + _MEASURING_SECONDS * min(megabytes, MODEL_SAMPLE_MB) / 2
 
 
 def priority(family: str, request: Request) -> int:
-    """Long jobs start first, so that the cores finish together."""
+    """The job's Snakemake priority. Long jobs start first, so that all cores finish together."""
     return round(10 * expected_seconds(family, request))
 
 
 def threads(request: Request, cores: int, jobs: int = 1) -> int:
-    """Jobs that are too few to fill the cores share them, if there is enough text to gain by it."""
+    """The threads for each of `jobs` parallel jobs. Spare cores are used from 1 MB of text up."""
     return min(max(cores // jobs, 1), _MOST_THREADS) if _corpus_mb(request) >= 1 else 1
 
 
 def reading_mb(request: Request) -> int:
+    """The memory to request, in MB, for a job that loads the corpus sample."""
     return int(2000 + _READING_MB * _drawn_mb(request))
 
 
 def reading_minutes(request: Request) -> int:
+    """The time to request for a job that loads the corpus sample."""
     return int(10 + _READING_MINUTES * _drawn_mb(request))
 
 
 def part_minutes(request: Request, part: str) -> int:
-    """For a job that reads one part of a large corpus. The first of a file also hashes it all."""
+    """The time to request for a job that reads one part of a large corpus.
+
+    The job that reads the start of a file also hashes the whole file.
+    """
     spans = request.listing.parts[int(part)]
     hashed = sum(span.whole_file().size for span in spans if not span.start)
     text = expected_text(spans, request.config.corpus)
@@ -65,6 +72,7 @@ def part_minutes(request: Request, part: str) -> int:
 
 
 def training_mb(request: Request) -> int:
+    """The memory to request, in MB, for a job that trains tokenizers."""
     limit = request.config.training.memory_limit_mb
     return int(1000 + (limit or _TRAINING_MB * _sample_mb(request)))
 
@@ -78,6 +86,7 @@ def training_minutes(request: Request) -> int:
 
 
 def model_minutes(request: Request) -> int:
+    """The time to request for a job that trains the language models of one finalist."""
     confirm = request.config.confirm
     work = confirm.seeds * max(confirm.epochs, 16) * confirm.train_units * confirm.layers
     return reading_minutes(request) + int(work * (confirm.width / 64) ** 2 / 200_000)
@@ -90,7 +99,8 @@ def _corpus_mb(request: Request) -> float:
 def _drawn_mb(request: Request) -> float:
     training = request.config.training
     needed = max(training.sample_mb, MODEL_SAMPLE_MB) + 2 * training.measure_mb
-    return min(_corpus_mb(request), 2 * needed)  # Small groups are drawn beyond their shares.
+    # Allow twice as much, because small groups are sampled beyond their share.
+    return min(_corpus_mb(request), 2 * needed)
 
 
 def _sample_mb(request: Request) -> float:

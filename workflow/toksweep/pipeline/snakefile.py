@@ -1,4 +1,4 @@
-"""What the Snakefile calls."""
+"""The functions that the Snakefile and its rules call."""
 
 import atexit
 import os
@@ -25,7 +25,10 @@ _STARTED_IN = Path.cwd()
 
 
 def enter_sweep(config: dict[str, Any], config_files: Sequence[str]) -> Request:
-    """Move into the sweep's folder, so that no character in a user's path can upset a rule."""
+    """Load or create the sweep's request, and change to the sweep's folder.
+
+    Rules then use relative paths, so special characters in the user's path cannot break them.
+    """
     try:
         with explained_os_errors():
             request = _start(config, config_files) if _IS_PLAIN_SNAKEMAKE else Request.load()
@@ -44,14 +47,14 @@ def run_step(rule: str, wildcards: Sequence[str], log: Sequence[str], threads: i
 
 
 def print_plan(request: Request) -> None:
-    """Start a plain `snakemake` as `toksweep run` starts."""
+    """Print the plan when Snakemake is run directly. `toksweep run` prints it by itself."""
     if _IS_PLAIN_SNAKEMAKE:
         plan = read_record(request.layout.plan, Plan)
         print(*overview(plan, request.layout.corpus.summary, request.notice), sep="\n", flush=True)
 
 
 def print_results(request: Request) -> None:
-    """End a plain `snakemake` as `toksweep run` ends."""
+    """Print the results when Snakemake is run directly. `toksweep run` prints them by itself."""
     if _IS_PLAIN_SNAKEMAKE and request.layout.manifest.exists():
         from toksweep.report import terminal
 
@@ -64,8 +67,8 @@ def print_results(request: Request) -> None:
 def _start(config: dict[str, Any], config_files: Sequence[str]) -> Request:
     from toksweep.pipeline.start import make_request, started
 
-    # Snakemake's reader turns `NO` into false, so we read the files again by our own rules.
-    # Whatever differs from the files was given with --config.
+    # Snakemake's YAML reader turns `NO` into false, so toksweep reads the config files again
+    # itself. Any value in `config` that differs from the files came from --config.
     files = [Path(file) for file in config_files]
     in_files = dict(pair for file in files for pair in dotted(yaml.safe_load(file.read_bytes())))
     settings = {key: value for key, value in dotted(config) if in_files.get(key, ...) != value}

@@ -1,4 +1,4 @@
-"""Make a sweep's folder ready for Snakemake, for `toksweep run` and plain `snakemake` alike."""
+"""Check a sweep's settings and prepare its folder, for both `toksweep run` and `snakemake`."""
 
 import json
 import platform
@@ -36,14 +36,18 @@ from toksweep.training.plan import check_grid
 from toksweep.training.pretrained import files_read
 from toksweep.version import __version__
 
-_GRACE_SECONDS = 2  # The processes of a killed run take a moment to end.
+# How long to wait for the lock, since the processes of a killed run take a moment to end.
+_GRACE_SECONDS = 2
 _LIBRARIES = ("tokenizers", "sentencepiece", "numpy", "mlflow", "snakemake")
 
 
 def make_request(
     files: Sequence[Path], corpus: Sequence[str], settings: Mapping[str, Any], out: Path
 ) -> Request:
-    """What a user asks for, unless it would overwrite something of theirs."""
+    """Build a sweep's request from config files, corpus paths and individual settings.
+
+    Raises an InputError if the settings are invalid or the sweep would overwrite the user's files.
+    """
     config, notice = settled(files, corpus, settings)
     request = replace(checked_request(config, out), notice=notice)
     require_inputs_elsewhere(request, files)
@@ -56,9 +60,10 @@ def make_request(
 def request_for_lines(
     files: Sequence[Path], records: Sequence[str], settings: Mapping[str, Any], out: Path
 ) -> Iterator[Request]:
-    """A request for text that is in no file. The sweep keeps a copy, unless it is refused.
+    """Yield the request for a sweep over strings in memory, after saving them to a file.
 
-    The copy is named after its content, so other text never takes its place.
+    The file is in the sweep's folder and is named after its content, so other text never overwrites
+    it. It is removed again if the sweep rejects its input.
     """
     json_lines = "".join(json.dumps(record) + "\n" for record in records)
     stem = f"lines-{digest(json_lines)[:8]}"
@@ -75,16 +80,18 @@ def request_for_lines(
         named = {"name": name} if name == stem else {}
         yield make_request(files, [str(copy)], {**settings, **reading, **named}, out)
     except InputError as error:
-        error.args = (str(error).replace(str(copy), "lines"),)  # The copy is about to go.
+        # The copy is deleted below, so the message should not name it.
+        error.args = (str(error).replace(str(copy), "lines"),)
         if layout.folder in new:
             shutil.rmtree(layout.folder)
         for path in new:
-            with suppress(OSError):  # Another sweep may have come to share a new folder.
+            with suppress(OSError):  # Another sweep may be using a parent folder by now.
                 path.unlink() if path == copy else path.rmdir()
         raise
 
 
 def checked_request(config: Config, out: Path) -> Request:
+    """Validate the config and the output folder, and build the sweep's request."""
     check(config)
     check_extras(config)
     check_grid(config)
@@ -95,7 +102,7 @@ def checked_request(config: Config, out: Path) -> Request:
 
 @contextmanager
 def started(request: Request) -> Iterator[None]:
-    """Hold the sweep's folder, with the request saved in it for the jobs."""
+    """Lock the sweep's folder, delete its outdated outputs, and save the request for the jobs."""
     with locked(request.layout):
         discard_unsound_outputs(request)
         request.save()
@@ -104,7 +111,7 @@ def started(request: Request) -> Iterator[None]:
 
 @contextmanager
 def locked(layout: Layout) -> Iterator[None]:
-    """One run of a sweep at a time. The system frees the lock however its holder ends."""
+    """Lock the sweep's folder against other runs. The lock is freed even if the process dies."""
     layout.state.mkdir(parents=True, exist_ok=True)
     try:
         held = FileLock(layout.lock).acquire(_GRACE_SECONDS)
@@ -118,7 +125,7 @@ def locked(layout: Layout) -> Iterator[None]:
 
 
 def _request_for(config: Config, out: Path) -> Request:
-    """Take note of what the sweep will read: its files, and its libraries' versions."""
+    """Build the request, recording the fingerprints of input files and the library versions."""
     baselines = [file for source in config.baselines for file in _baseline_files(source)]
     libraries = [*_LIBRARIES, *["torch"] * config.confirm.enabled]
     base = _base_files(config)
@@ -139,17 +146,24 @@ def _request_for(config: Config, out: Path) -> Request:
 
 
 def _baseline_files(source: str) -> list[Path]:
-    """Download a hub baseline now, because the jobs may run on a node that has no network."""
+    """The local files of a baseline tokenizer.
+
+    A baseline from the hub is downloaded now, because jobs may run on a node with no network.
+    """
     if Path(source).is_absolute():
         return files_read(Path(source))
     try:
         return [download(source)]
-    except InputError:  # The sweep goes on. The baseline's job tries again, and reports the cause.
+    except InputError:
+        # Let the sweep go on. The baseline's job will try again, and report the cause.
         return []
 
 
 def _base_files(config: Config) -> dict[str, Path]:
-    """A base that cannot be extended is refused now, before the sweep's folder is touched."""
+    """Fetch the files of the tokenizer to extend, if there is one.
+
+    A tokenizer that cannot be extended is rejected here, before the sweep's folder is touched.
+    """
     if not config.extend.base:
         return {}
     try:
@@ -175,5 +189,5 @@ def _other_inputs(config: Config) -> list[Path]:
 def _installed(library: str) -> str:
     try:
         return version(library)
-    except ImportError:  # It may be there under another name, such as mlflow-skinny.
+    except ImportError:  # It may be installed under another name, such as mlflow-skinny.
         return "unknown"

@@ -1,4 +1,7 @@
-"""What each rule does: one function for each, under the rule's name."""
+"""The code of each Snakemake rule, as a function with the rule's name.
+
+The docstrings of the rules in workflow/rules/ say what each step is for.
+"""
 
 import shutil
 import sys
@@ -51,7 +54,7 @@ from toksweep.verdict.judge import judge
 
 T = TypeVar("T")
 
-# How a step's error starts, by the exit status that it calls for.
+# The prefix of a step's error message, for each exit status.
 ERROR_PREFIXES = {2: "error: ", 1: "failure: "}
 
 
@@ -85,7 +88,7 @@ def draw(request: Request, part: str) -> None:
 
 
 def prepare(request: Request) -> None:
-    """For a small corpus this job also does the work of the three above, which is quicker."""
+    """Write the corpus splits. For a small corpus, also run `survey`, `allot` and `draw`."""
     layout, config, listing = request.layout, request.config, request.listing
     earlier_splits = digests(layout.folder, map(layout.corpus.marked_file, SPLITS))
 
@@ -104,7 +107,7 @@ def prepare(request: Request) -> None:
         inputs = request.corpus_files | _while_patterns_finish(work, request)
         store_base(request.base_files, keep, layout.corpus)
     write_record(layout.inputs, Written(inputs))
-    # The summary names the corpus's files, and renaming those must not retrain anything.
+    # Leave out the summary: it lists the corpus's file names, and a rename must not retrain.
     files = digests(layout.folder, set(layout.corpus.files()) - {layout.corpus.summary_file})
     files |= digests(layout.folder, layout.corpus.base_folder.rglob("*.*"))
     _retire_results(request)
@@ -226,7 +229,7 @@ def track(request: Request) -> None:
 
 
 def chosen_results(request: Request) -> Results:
-    """The results as they stand once the winner is chosen, when no manifest is written yet."""
+    """The sweep's results with a newly built manifest, for use before manifest.json exists."""
     layout, config = request.layout, request.config
     rows = read_leaderboard(layout.leaderboard)
     prepared = read_record(layout.corpus_digests, Written).files
@@ -247,7 +250,7 @@ def chosen_results(request: Request) -> Results:
 
 
 def _trained_variants(request: Request) -> list[str]:
-    """Those of the plan, and those that the size search added."""
+    """The names of the variants that were trained for the plan or by the size search."""
     layout = request.layout
     jobs = [layout.family(family.name) for family in families_of(read_record(layout.plan, Plan))]
     if request.config.sweep.vocab_sizes == "auto":
@@ -260,7 +263,7 @@ def _fingerprints_of(part: Part, request: Request) -> dict[str, str]:
 
 
 def _while_patterns_finish(work: Callable[[], T], request: Request) -> T:
-    """Do work that marks text in a child process, which is killed if a user's pattern hangs."""
+    """Run `work` in a child process, which is killed if one of the user's regexes hangs."""
     try:
         return isolated(work)
     except CrashError as error:
@@ -271,7 +274,10 @@ def _while_patterns_finish(work: Callable[[], T], request: Request) -> T:
 
 
 def _remove_variants(request: Request) -> None:
-    """A folder is ours if its result names it. A copy that the user made there stays."""
+    """Delete the trained variants and the job records, after the corpus splits have changed.
+
+    A folder is deleted only if its metrics.json has the folder's name, so a user's copy is kept.
+    """
     for result in request.layout.folder.glob("variants/*/metrics.json"):
         with suppress(InputError):
             if read_record(result).get("variant") == result.parent.name:
@@ -281,13 +287,13 @@ def _remove_variants(request: Request) -> None:
 
 
 def _retire_results(request: Request) -> None:
-    """If the run stops here, no summary of the old state may pass for the new one."""
+    """Delete the manifest, leaderboard and report, so that a stopped run leaves no stale ones."""
     for file in (request.layout.manifest, request.layout.leaderboard, request.layout.report):
         file.unlink(missing_ok=True)
 
 
 def do_step(rule: str, request: Request, *names: str) -> int:
-    """Do a rule's step, and return the exit status."""
+    """Call the rule's function, print any error for the user, and return the exit status."""
     step: Callable[..., None] = globals()[rule]
     try:
         with explained_os_errors():

@@ -13,18 +13,18 @@ _Job = tuple[str, str]  # a rule and a family
 
 
 class TimeLeft:
-    """The jobs' expected times, corrected by how long the finished ones really took."""
+    """Estimates the remaining time from each job's expected time and the speed of finished jobs."""
 
     def __init__(self, request: Request, plan: Plan, cores: int) -> None:
         self._request, self._cores = request, cores
         self._grid = {f.name: expected_seconds(f.name, request) for f in families_of(plan)}
         self._expected = {("train", name): seconds for name, seconds in self._grid.items()}
         self._running: dict[int, tuple[_Job, float]] = {}  # each job, and when it started
-        self._spent = self._foreseen = 0.0  # by the jobs that are done
+        self._spent = self._foreseen = 0.0  # the actual and the expected seconds of finished jobs
         self._knows_contenders = False
         if request.config.sweep.vocab_sizes == "auto":
-            # Until the contenders are known, count on a third of the families. A family's search
-            # takes about as long as its grid.
+            # It is not yet known which families will get a size search, so assume a third of them.
+            # A family's search takes about as long as training its planned sizes.
             self._expected["search", ""] = sum(self._grid.values()) / min(len(self._grid), 3)
 
     def follow(self, event: Event) -> None:
@@ -41,9 +41,10 @@ class TimeLeft:
 
     @property
     def seconds(self) -> float:
-        # The progress bar asks from its own thread, so work on copies.
+        # The progress bar calls this from another thread, so work on copies.
         expected, running = [*self._expected.values()], [*self._running.values()]
-        pace = (self._spent + 10) / (self._foreseen + 10)  # One short job says little.
+        # Adding 10 seconds to both keeps one short job from swinging the estimate.
+        pace = (self._spent + 10) / (self._foreseen + 10)
         work = pace * sum(expected) - sum(time.monotonic() - started for _, started in running)
         at_once = min(self._cores, len(expected)) or 1
         return max(work, 0) / at_once + pace * seconds_after_training(self._request)
