@@ -3,7 +3,7 @@
 corpus:
   path: ../workflow/toksweep/training
 units:
-  kind: text   # auto finds this too
+  kind: text   # auto would also choose this
 sweep:
   strategies: [bytelevel, superword]   # the default also has whitespace and delimiter
   vocab_sizes: [1024, 2048]

@@ -1,5 +1,5 @@
 # Text in which no token may cut what a reader sees as one character, such as क्षा.
-# Where cuts do no harm, leave the kind out: prose then gets `text`.
+# Where cuts do no harm, leave out `kind`, and toksweep chooses `text` for prose.
 corpus:
   path: samples/hindi.txt   # made up from a few sentence patterns
 units:

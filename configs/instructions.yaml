@@ -8,7 +8,7 @@ corpus:
 
 units:
   kind: auto        # the corpus decides; here it is delimited
-  delimiter: null   # whitespace
+  delimiter: null   # null means whitespace
   min_count: 1      # a unit seen this often in training is known, and atomic never cuts it
 
 preprocess: []
@@ -19,18 +19,18 @@ sweep:
   strategies: null    # by the kind of unit; here whitespace, delimiter and atomic
   algorithms: [bpe, unigram]
   libraries: null     # by the kind of unit; here tokenizers and sentencepiece
-  vocab_sizes: auto   # a grid, and then a search; or a list
+  vocab_sizes: auto   # search for the best size; or give a list
   max_token_units: null   # by the kind of unit; here 8
 
 model:                # the model that you will train
-  train_tokens: null  # token positions in all of training; null is a guess from the corpus
-  parameters: null    # decides ties; null is one for every 20 training tokens
+  train_tokens: null  # tokens in all of training; null guesses from the corpus
+  parameters: null    # decides the vocabulary size; null is one for every 20 training tokens
   context: null       # in tokens
   task: null          # causal, masked or seq2seq
 
 select:
   objective: null      # by the kind of unit; here ngram_bits_per_unit
-  follow_model: true   # with confirm, a trained model that clearly disagrees decides
+  follow_model: true   # with confirm, a finalist whose trained model is clearly better wins
   tolerance: 0.005     # sizes within 0.5% of the best tie, and the one with the least compute wins
   # require:           # the default here; for prose and code it is roundtrip alone
   #   known_split_rate: {max: 0}

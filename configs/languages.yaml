@@ -4,7 +4,7 @@ corpus:
   column: text
   group: language           # every metric is also given for each language
   keep_together: sentence   # the translations of a sentence share a split
-  balance: [1, 0.5, 0]      # trainers see the languages as they are, nearer equal, and equal
+  balance: [1, 0.5, 0]      # compare natural shares, more equal shares and equal shares
 units:
   kind: graphemes
 preprocess: [nfc]

@@ -1,4 +1,4 @@
-# Proteins in FASTA. Headers are passed over, and each record's wrapped lines are joined.
+# Proteins in FASTA. Headers are skipped, and each record's wrapped lines are joined.
 corpus:
   path: samples/proteins.fasta   # made up from recurring motifs
 units:

@@ -3,6 +3,6 @@ corpus:
   path: samples/molecules.csv   # made up from common rings and side groups
   column: smiles
 units:
-  kind: smiles   # auto finds this too
+  kind: smiles   # auto would also choose this
 sweep:
   vocab_sizes: [384, 512]
