@@ -37,7 +37,7 @@ rule choose:
 
 
 rule export:
-    """Write the winner to best/. That is not declared as an output, or Snakemake would delete it."""
+    """Write the winner to best/, which is not a declared output, or Snakemake would delete it."""
     input:
         rules.choose.output,
         rules.leaderboard.output,

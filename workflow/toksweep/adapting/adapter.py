@@ -1,4 +1,4 @@
-"""Write a model folder for another tokenizer."""
+"""Write a copy of a pretrained model that works with a different tokenizer."""
 
 import shutil
 from collections.abc import Iterator
@@ -25,6 +25,8 @@ from toksweep.wording import listed
 
 @dataclass(frozen=True)
 class Adapted:
+    """How adapting changed a model: its embedding rows, the size of its weights, and warnings."""
+
     old_rows: int
     new_rows: int
     kept_rows: int
@@ -34,6 +36,7 @@ class Adapted:
 
 
 def adapt_model(model: object, tokenizer: object, folder: Path) -> Adapted:
+    """Adapt the model to the tokenizer, and write both to `folder`, which must be new or empty."""
     with new_folder(folder) as draft, TemporaryDirectory(dir=draft.parent) as scratch:
         checkpoint = Checkpoint.of(model)
         architecture = Architecture(checkpoint.config, checkpoint.name)

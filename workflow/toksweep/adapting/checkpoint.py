@@ -17,7 +17,8 @@ GENERATION_CONFIG = "generation_config.json"
 _WEIGHTS = ("model.safetensors", "pytorch_model.bin")
 _MODULES = "modules.json"  # the layers that sentence-transformers puts after the model
 _NAME_A_MODEL = "Name a folder that save_pretrained wrote, or a model on the hub."
-# These hold no token id. Any other file may, as an ONNX copy of the model does, and is left behind.
+# Files that are copied unchanged, because they hold no token ids. Unknown files are not copied,
+# since they may depend on the old ids, as an ONNX copy of the model does.
 _UNCHANGED = (
     *("preprocessor_config.json", "video_preprocessor_config.json", "processor_config.json"),
     *(_MODULES, "sentence_bert_config.json", "config_sentence_transformers.json", "LICENSE"),
@@ -25,6 +26,8 @@ _UNCHANGED = (
 
 
 class Checkpoint:
+    """Finds and reads the files of a pretrained model, downloading them from the hub if needed."""
+
     def __init__(self, source: str | PathLike[str], name: str) -> None:
         self._source, self.name = source, name
         self._folder = Path(source).expanduser() if is_path(source) else None
@@ -81,7 +84,7 @@ class Checkpoint:
         return files | self._files(list(_module_files(files.get(_MODULES))))
 
     def _files(self, names: Sequence[str]) -> dict[str, Path]:
-        """Those of the files that exist. A name from a model's files must stay in its folder."""
+        """The path of each named file that exists. Names outside the model's folder are ignored."""
         names = [name for name in names if _is_inside(PurePosixPath(name))]
         folder = self._folder or download(fspath(self._source), names).parent
         return {name: folder / name for name in names if (folder / name).is_file()}

@@ -1,7 +1,7 @@
-"""Keep the position embeddings of a model that counts positions from its padding token's id.
+"""Shift the position embeddings of a model that counts positions from its padding token's id.
 
-RoBERTa's first position is the row after `pad_token_id`. If a new tokenizer gives padding another
-id, the rows have to move by as much, or every position would be read from the wrong row.
+RoBERTa's first position is the row after `pad_token_id`. If the new tokenizer gives padding another
+id, the rows must shift by the same amount, or every position would use the wrong row.
 """
 
 from typing import Any
@@ -15,15 +15,21 @@ _PADDING, _LENGTH = "pad_token_id", "max_position_embeddings"
 
 
 class Positions:
+    """Shifts a model's position embeddings if they depend on a padding id that has changed."""
+
     def __init__(self, architecture: Architecture, config: Settings) -> None:
-        """`config` has the new ids. `self.config` also has the new length of the table."""
+        """`config` is the model's config with the new token ids.
+
+        `self.config` is the same config with `max_position_embeddings` adjusted to the shift.
+        """
         self.config, self._shift = config, 0
         self._tables: set[Key] = set()
         old, new = architecture.with_defaults, architecture.with_defaults | config
         modules = _counting_from_padding(architecture.model)
         if not modules or new.get(_PADDING) == old.get(_PADDING):
             return
-        # Other models compute their positions, or have the padding token's id built in.
+        # Only a learned table whose offset comes from the config can be shifted. A model that
+        # computes its positions, or has the padding id built in, is refused below.
         if new[_PADDING] is not None and _LENGTH in old:
             self._shift = new[_PADDING] - old[_PADDING]
             self.config = config | {_LENGTH: old[_LENGTH] + self._shift}
@@ -41,6 +47,7 @@ class Positions:
             )
 
     def moved(self, name: str, tensor: torch.Tensor) -> torch.Tensor:
+        """The tensor with its rows shifted if it is a position table, and otherwise unchanged."""
         if key_of(name, tensor.shape) not in self._tables:
             return tensor
         return tensor[[max(row, 0) for row in range(-self._shift, len(tensor))]]

@@ -1,4 +1,4 @@
-"""For each entry of a new tokenizer, the rows of the model from which it starts."""
+"""Decide which of a model's embedding rows initialise each entry of a new tokenizer."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -11,21 +11,28 @@ from toksweep.training.extension.base import Base
 from toksweep.units.components import BYTE_ENTRIES, BYTE_LETTERS, Component
 from toksweep.units.roles import roles
 
-_WORD_START = "a"  # Text is put after this, so that a tokenizer adds no space of its own to it.
+# Put before text that is encoded, so that the tokenizer does not add a leading space to it.
+_WORD_START = "a"
 
 
 @dataclass(frozen=True)
 class Origins:
-    rows: list[list[int]]  # for each new id, the old rows of which it is the mean
+    """How the entries of a new tokenizer correspond to the embedding rows of the old model."""
+
+    rows: list[list[int]]  # for each new id, the old rows to average
     kept: int  # how many entries the model already had
-    new_ids: dict[int, int]  # for each old id, the same entry or the token that has its role now
-    roles: dict[str, int]  # the new id of each role that another token has taken over
+    new_ids: dict[int, int]  # for each old id, the new id of the same entry or of its role's token
+    roles: dict[str, int]  # the new id for each role, such as "eos", whose token has changed
 
 
 def origins_of(
     new: TokenizersEncoder, new_roles: Mapping[str, str], old: Base, old_rows: int
 ) -> Origins:
-    """A new special token starts from the old one with its role, as `</s>` does from `[SEP]`."""
+    """Match each entry of the new tokenizer to the old embedding rows that will initialise it.
+
+    A new special token takes the row of the old token with the same role, as `</s>` does of
+    `[SEP]`.
+    """
     old_ids = {entry: n for entry, n in old.ids.items() if n < old_rows}
     if old.ids.keys() - old_ids.keys() - set(old.added_tokens):
         raise InputError(
@@ -33,7 +40,7 @@ def origins_of(
             f"only {old_rows:,}. Name the model with the tokenizer that it was trained with."
         )
     rows, kept = _rows_by_text(new, old, old_ids)
-    # These tasks let `[CLS]` and `[SEP]` stand in for `<s>` and `</s>`, and the other way round.
+    # Treat `[CLS]` and `[SEP]` as equivalent to `<s>` and `</s>`, in both directions.
     old_roles = roles(old.added_tokens, "masked") | roles_in(old.files)
     old_roles = {"bos": old_roles.get("cls", ""), "eos": old_roles.get("sep", "")} | old_roles
     successors, changed_roles = {}, {}
@@ -52,13 +59,14 @@ def origins_of(
 def _rows_by_text(
     new: TokenizersEncoder, old: Base, old_ids: Mapping[str, int]
 ) -> tuple[list[list[int]], dict[int, int]]:
-    """The old ids for each new id, and the new id of each old entry that the new tokenizer has.
+    """Match new entries to old ids by the text that they represent.
 
-    Equal entries need not mean the same text: `é` is one byte in a byte-level tokenizer, and `the`
-    begins a word only in WordPiece. So each entry is also read as the old tokenizer would read it.
+    Returns the old ids for each new id, and a map from old id to new id for the entries that both
+    tokenizers have. Equal strings are not enough: the entry `é` is a single byte in a byte-level
+    tokenizer, and `the` implies the start of a word only in WordPiece.
     """
     added = {token["id"]: token["content"] for token in new.file.get("added_tokens", ())}
-    # The library gives some added tokens as they are normalized, and not as they are saved.
+    # Take added tokens from the file, because `tokenizers` returns some of them normalized.
     entries = [added.get(n, entry) for n, entry in enumerate(new.entries)]
     texts, as_old = (_texts(entries, file, added) for file in (new.file, old.file))
     normalizes_alike = new.file.get("normalizer") == old.file["normalizer"]
@@ -79,7 +87,7 @@ def _rows_by_text(
 
 
 def _texts(entries: Sequence[str], file: Component, added: Mapping[int, str]) -> list[bytes]:
-    """What each entry spells in the middle of a line, to the tokenizer of this file."""
+    """The bytes that each entry represents in the middle of a line, for the tokenizer `file`."""
     texts = spelling_of(entries, file, added).texts
     if prefix := file["model"].get("continuing_subword_prefix"):
         pairs = zip(entries, texts, strict=True)
@@ -90,18 +98,18 @@ def _texts(entries: Sequence[str], file: Component, added: Mapping[int, str]) ->
 def _ids_for_text(old: Base, text: bytes) -> list[int]:
     try:
         words = list(_words(old, text.decode()))
-    except UnicodeDecodeError:  # The entry holds a part of a character.
+    except UnicodeDecodeError:  # The entry holds only some of a character's bytes.
         if old.is_byte_level:
             return old.ids_for("".join(BYTE_LETTERS[byte] for byte in text))
         in_bytes = [BYTE_ENTRIES[byte] for byte in text]
         return [old.ids[entry] for entry in in_bytes if entry in old.ids] or old.ids_for("")
-    # A tokenizer that drops whitespace may still have an entry for it.
+    # If pre-tokenizing drops the text, as it may whitespace, look the text up directly.
     return [n for word in words or [old.spelled(text.decode())] for n in old.ids_for(word)]
 
 
 def _words(old: Base, text: str) -> Iterator[str]:
     first, *others = old.words(_WORD_START + text) or [""]
-    # An accent may have joined the letter before it, and then only the space can be taken off.
+    # Remove the leading "a". If an accent has merged with it, remove only what comes before it.
     start = "".join(old.words(_WORD_START))
     if continuation := first.removeprefix(start if first.startswith(start) else start[:-1]):
         yield old.model.continuing_prefix + continuation

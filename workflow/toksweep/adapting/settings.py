@@ -17,27 +17,34 @@ _TOKEN_KEY = re.compile(rf"(\w+)_token_(?:ids?|index)|({'|'.join(TOKEN_ROLES)})_
 
 
 def write_settings(path: Path, settings: Settings) -> None:
-    # The code that `auto_map` names is not copied, and transformers has the class itself.
+    # Drop `auto_map`: the custom code that it names is not copied, and transformers has the class.
     kept = {key: value for key, value in settings.items() if key != "auto_map"}
     write_text(path, json.dumps(kept, ensure_ascii=False, indent=2) + "\n")
 
 
 @dataclass
 class Renumbering:
+    """Rewrites the token ids and vocabulary sizes in a model's config for a new tokenizer."""
+
     name: str  # of the model
     old_rows: int
     new_rows: int
-    new_ids: Mapping[int, int]  # for each old id that the new tokenizer has a token for
-    changed_roles: Mapping[str, int]  # the new id of each role that another token has taken over
-    unset: set[str] = field(default_factory=set)  # the keys whose tokens are gone
+    new_ids: Mapping[int, int]  # old id to new id, for tokens that still exist
+    # The new id for each role, such as "eos", whose token has changed.
+    changed_roles: Mapping[str, int]
+    unset: set[str] = field(default_factory=set)  # config keys set to None, as their token is gone
 
     def applied_to(self, saved: Settings, defaults: Settings | None = None) -> Settings:
-        """A config's file leaves out what equals the `defaults`, and those may have to change."""
+        """The config `saved` with new ids and sizes.
+
+        A config file omits values that equal the `defaults`, so any default that must change is
+        added.
+        """
         defaults, changed = defaults or {}, {}
         for key, value in (defaults | saved).items():
             if isinstance(value, dict):
                 part, part_defaults = saved.get(key) or {}, defaults.get(key) or {}
-                # A part with another size, such as an audio codec, has a vocabulary of its own.
+                # A sub-config with another vocab_size, such as an audio codec's, has its own ids.
                 size = (part_defaults | part).get("vocab_size", self.old_rows)
                 if size == self.old_rows and (new := self.applied_to(part, part_defaults)) != part:
                     changed[key] = new
@@ -51,7 +58,7 @@ class Renumbering:
         if (match := _TOKEN_KEY.fullmatch(key)) and isinstance(value, int | list):
             return self._token(key, match[1] or match[2], value)
         match key:
-            # What is banned or favoured need not be, once the model can no longer write it.
+            # Drop banned or favoured tokens that the new tokenizer does not have.
             case "suppress_tokens" | "begin_suppress_tokens":
                 return self._remaining(value)
             case "bad_words_ids":
@@ -86,7 +93,7 @@ class Renumbering:
         return None
 
     def _needed(self, key: str, old: int) -> int:
-        if old < 0:  # This means that there is no such token.
+        if old < 0:  # A negative id means that the model has no such token.
             return old
         if old not in self.new_ids:
             raise InputError(

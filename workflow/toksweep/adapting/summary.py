@@ -1,4 +1,4 @@
-"""What adapting changed, as the command prints it."""
+"""Print what `toksweep adapt` changed in a model."""
 
 from pathlib import Path
 

@@ -1,7 +1,7 @@
-"""Find the tensors of a model that have a row for each entry of its vocabulary.
+"""Find the tensors of a model that have one row for each vocabulary entry (its *tables*).
 
-transformers builds the model twice without weights, for two sizes of vocabulary. The tensors whose
-shapes differ are the tables: embeddings, heads and biases, whatever the architecture calls them.
+transformers builds the model twice without weights, with two vocabulary sizes. The tensors whose
+shapes differ are the embeddings, output heads and biases, whatever the architecture calls them.
 """
 
 import json
@@ -16,8 +16,8 @@ import transformers
 from toksweep.adapting.settings import Renumbering, Settings
 from toksweep.errors import InputError, excerpt
 
-# A checkpoint may put other prefixes before a tensor's name than its class does, so a tensor is
-# known by the last two parts of its name, and by its shape.
+# A tensor is identified by its shape and the last two parts of its name, because a checkpoint and
+# the model's class may give the name different prefixes.
 Key = tuple[str, tuple[int, ...]]
 
 
@@ -26,7 +26,7 @@ def key_of(name: str, shape: Sequence[int]) -> Key:
 
 
 class Architecture:
-    """A model without its weights. Code that comes with a model is never run."""
+    """A model built without weights, to inspect its tensors. Custom model code is never run."""
 
     def __init__(self, settings: Settings, name: str) -> None:
         self.name = name
@@ -44,6 +44,7 @@ class Architecture:
             self._classify(tensor_name, tensor.shape, larger[tensor_name].shape)
 
     def built(self, settings: Settings) -> Any:
+        """Build the model for this config on PyTorch's meta device, which allocates no weights."""
         model_type, (class_name, *_) = (
             settings.get("model_type"),
             settings.get("architectures") or [""],
@@ -59,10 +60,11 @@ class Architecture:
             return named(config) if named else transformers.AutoModel.from_config(config)
 
     def axis_of_entries(self, name: str, shape: Sequence[int]) -> int | None:
-        """The axis along which a tensor of the checkpoint has the entries, if it is a table."""
+        """The axis of this checkpoint tensor that runs over the vocabulary, or None."""
         if (key := key_of(name, shape)) in self._axes or key in self._others:
             return self._axes.get(key)
-        # The checkpoint has an older name for the tensor, or a head that its class does not use.
+        # The class does not know this tensor: it has an older name, or belongs to an unused head.
+        # Decide by its shape alone.
         if axes := [axis for (_, known), axis in self._axes.items() if known == tuple(shape)]:
             return axes[0]
         if self.rows in shape and not any(self.rows in known for _, known in self._others):

@@ -1,4 +1,4 @@
-"""The tokenizer's files in an adapted model's folder."""
+"""Write the new tokenizer's files into the folder of an adapted model."""
 
 import json
 import shutil
@@ -27,7 +27,7 @@ from toksweep.units.roles import roles
 
 
 class NewTokenizer:
-    """Any tokenizer.json will do here, also one of a kind that could not be extended."""
+    """The tokenizer that a model is being adapted to, which can be any tokenizer.json."""
 
     def __init__(self, source: object, scratch: Path) -> None:
         self._name = fspath(source) if isinstance(source, str | PathLike) else "the tokenizer"
@@ -45,7 +45,11 @@ class NewTokenizer:
         self.encoder, self._saved = encoder, content.decode("utf-8-sig")
 
     def write(self, old: Base, draft: Path) -> None:
-        """Write the tokenizer with its own settings. If it has none, the `old` one's may fit."""
+        """Write the tokenizer's files to `draft`, including a tokenizer_config.json.
+
+        A tokenizer that has no such file takes the settings of the model's `old` tokenizer if it
+        was derived from that one, and otherwise gets generic settings.
+        """
         if TOKENIZER_CONFIG in self._files:
             self._write_with_own_settings(draft)
         elif self._is_made_from(old):
@@ -56,7 +60,7 @@ class NewTokenizer:
 
     def _write_with_own_settings(self, draft: Path) -> None:
         if not unsupported_kind(self.encoder.tokenizer, self.encoder.file):
-            # Its settings may add tokens, which need rows too.
+            # tokenizer_config.json may add tokens, which need embedding rows too.
             own = Base.read(self._files, self._name)
             self.encoder = TokenizersEncoder(json.dumps(own.file))
             write_like_base(own, self._saved, draft)
@@ -64,7 +68,7 @@ class NewTokenizer:
         for name in self._files.keys() - {MODEL_CONFIG}:
             (draft / name).parent.mkdir(exist_ok=True)
             shutil.copyfile(self._files[name], draft / name)
-        # Unless a class is named, transformers would take the one that suits the model.
+        # Name the class, or transformers would choose it from the model's type.
         loading = AutoLoading(self._files, self._name, is_byte_level=False)
         write_settings(
             draft / TOKENIZER_CONFIG, loading.settings | {"tokenizer_class": loading.class_name}
@@ -74,19 +78,19 @@ class NewTokenizer:
         return self.encoder.tokenizer.token_to_id(token) is not None
 
     def _is_made_from(self, old: Base) -> bool:
-        """Whether the old tokenizer's class, which builds its steps itself, can load this one."""
+        """Whether this tokenizer is so like `old` that the same transformers class can load it."""
         new = self.encoder.file
         is_widened = patterns_in(new) != patterns_in(old.file)
         return (
             all(map(self._has, old.added_tokens))
             and type(self.encoder.tokenizer.model) is type(old.tokenizer.model)
             and new.get("decoder") == old.file["decoder"]
-            # An extension with another word pattern is given the general class.
+            # Another word pattern is fine, since the export then uses the generic class.
             and (new.get("normalizer") == old.file["normalizer"] or is_widened)
         )
 
     def _guessed_settings(self, old: Base) -> Settings:
-        """For the general class, which runs the file as it stands and assumes nothing."""
+        """Settings for the generic class of transformers, which runs tokenizer.json unchanged."""
         has_segments = settings_in(old.files.get(MODEL_CONFIG)).get("type_vocab_size", 0) > 1
         segments = ["token_type_ids"] if has_segments else []
         special = self.encoder.special_tokens
@@ -102,7 +106,7 @@ class NewTokenizer:
 
 
 def roles_in(files: Mapping[str, Path]) -> dict[str, str]:
-    """The token that a tokenizer's settings give each role."""
+    """The special token for each role, such as "eos", according to a tokenizer's config files."""
     settings: Settings = {}
     for file in filter(None, map(files.get, (ROLES, TOKENIZER_CONFIG))):
         settings |= settings_in(file) if file.exists() else {}
@@ -115,7 +119,7 @@ def roles_in(files: Mapping[str, Path]) -> dict[str, str]:
 
 
 def doubts_about(new: NewTokenizer, old: Base, draft: Path) -> Iterator[str]:
-    """What would surprise a user who loads the tokenizer from the adapted model's folder."""
+    """Yield warnings about how the new tokenizer will behave with the adapted model."""
     around = old.tokenizer.encode("").tokens if not old.file["padding"] else []
     if around and not new.encoder.tokenizer.encode("").ids:
         yield (

@@ -1,7 +1,7 @@
-"""Rewrite a model's tables, one file of weights at a time.
+"""Rewrite a model's vocabulary-sized tensors, one weights file at a time.
 
-The model is never loaded. So every other tensor stays as it is, in its own precision, including
-those that a model's class would drop, such as BERT's pooler.
+The model is never instantiated. So every other tensor is kept in its own precision, including
+tensors that a model's class would drop, such as BERT's pooler.
 """
 
 import json
@@ -18,7 +18,7 @@ from toksweep.errors import InputError, SweepError, excerpt
 from toksweep.store.files import write_text
 from toksweep.training.extension.auto_tokenizer import MODEL_CONFIG
 
-Rows = Sequence[Sequence[int]]  # for each new row, the old rows of which it is the mean
+Rows = Sequence[Sequence[int]]  # for each new row, the old rows to average
 Rewrite = Callable[[str, torch.Tensor], torch.Tensor]
 
 
@@ -35,16 +35,21 @@ class Size:
 
 
 def with_rows(table: torch.Tensor, axis: int, rows: Rows) -> torch.Tensor:
+    """A new tensor in which row n along `axis` is the mean of the old rows listed in `rows[n]`."""
     old = table.movedim(axis, 0)
     new = old[[ids[0] for ids in rows]]
     for row, ids in enumerate(rows):
         if len(ids) > 1 and old.is_floating_point():
-            new[row] = old[list(ids)].double().mean(0)  # It is rounded once, as it is stored.
+            # Average in float64, so that the result is rounded only once.
+            new[row] = old[list(ids)].double().mean(0)
     return new.movedim(0, axis).contiguous()
 
 
 def write_weights(files: Sequence[Path], rewrite: Rewrite, draft: Path) -> tuple[Size, Size]:
-    """Write as many safetensors files as there are `files`. Returns the size before and after."""
+    """Apply `rewrite` to every tensor, and save each of the `files` as a safetensors file.
+
+    Returns the size of the weights before and after.
+    """
     before = after = Size()
     places: dict[str, str] = {}
     for number, file in enumerate(files, 1):
@@ -58,7 +63,8 @@ def write_weights(files: Sequence[Path], rewrite: Rewrite, draft: Path) -> tuple
             raise SweepError(
                 f"the weights could not be written ({error}). Check that the disk has room."
             ) from None
-        shutil.copymode(draft / MODEL_CONFIG, target)  # safetensors lets only the owner read it.
+        # Safetensors creates files that only their owner can read, so copy the usual permissions.
+        shutil.copymode(draft / MODEL_CONFIG, target)
         before, after = before.plus(old), after.plus(new)
         places |= dict.fromkeys(new, target.name)
     if len(files) > 1:
@@ -71,8 +77,8 @@ def _tensors_in(file: Path) -> dict[str, torch.Tensor]:
     try:
         if file.suffix == ".safetensors":
             return load_file(file)
-        # `weights_only` keeps a pickle from running code. Tied tensors share their memory in it,
-        # which safetensors does not allow.
+        # `weights_only` keeps a pickle from running code. The tensors are cloned because tied
+        # weights share memory, which safetensors does not allow.
         tensors = torch.load(file, map_location="cpu", weights_only=True)
         return {name: tensor.contiguous().clone() for name, tensor in tensors.items()}
     except Exception as error:  # Both libraries raise many kinds.

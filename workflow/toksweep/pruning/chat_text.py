@@ -1,4 +1,4 @@
-"""The text that a base's chat templates put around a conversation."""
+"""Find the fixed text in a tokenizer's chat templates, so that pruning keeps its tokens."""
 
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -13,11 +13,15 @@ _ROLES = ("system", "user", "assistant", "tool")
 
 
 def chat_texts(templates: Iterable[str]) -> Iterator[str]:
-    """A chat model was trained on exactly these tokens, and a corpus seldom holds them."""
+    """Yield the role names and the literal text of these Jinja chat templates.
+
+    A chat model was trained on exactly these tokens, so they must stay even if the corpus lacks
+    them.
+    """
     for template in templates:
-        # A template takes a role's name from the message, so its own text may not have the name.
+        # Role names usually come from the messages, so they may not appear in the template.
         yield from (f"{role}\n" for role in _ROLES)
-        # The template is only split into its parts, and never run.
+        # The template is only split into Jinja tokens, and is never executed.
         with suppress(jinja2.TemplateSyntaxError, UnicodeDecodeError):
             for _, kind, text in jinja2.Environment().lex(template):
                 if kind == "data":
@@ -27,7 +31,7 @@ def chat_texts(templates: Iterable[str]) -> Iterator[str]:
 
 
 def templates_of(base: Base, source: object) -> Iterator[str]:
-    """The templates in the base's files, or in the object of transformers that it came from."""
+    """Yield the chat templates in the tokenizer's files, and in a transformers object `source`."""
     yield from _listed(getattr(source, "chat_template", None))
     for name, file in base.files.items():
         if name.endswith(".jinja"):
@@ -37,7 +41,7 @@ def templates_of(base: Base, source: object) -> Iterator[str]:
 
 
 def _listed(setting: object) -> list[str]:
-    """A tokenizer has one template, or several with names."""
+    """The templates in a `chat_template` setting, which holds one, or several with names."""
     if isinstance(setting, dict):
         setting = list(setting.values())
     if isinstance(setting, list):

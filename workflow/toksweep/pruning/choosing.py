@@ -1,4 +1,4 @@
-"""Choose the entries that stay."""
+"""Choose which vocabulary entries to keep when pruning."""
 
 import heapq
 from collections import Counter
@@ -9,7 +9,10 @@ from toksweep.pruning.models import PrunableModel
 
 
 def with_parts(model: PrunableModel, entries: Iterable[str]) -> Iterator[str]:
-    """Each entry once, after those that it is built from, so that the list can be cut anywhere."""
+    """Yield the entries and all entries that BPE builds them from, each once and parts first.
+
+    Any prefix of the result is therefore a vocabulary in which every entry can be reached.
+    """
     done: set[str] = set()
 
     def visit(entry: str) -> Iterator[str]:
@@ -25,7 +28,11 @@ def with_parts(model: PrunableModel, entries: Iterable[str]) -> Iterator[str]:
 def entries_to_keep(
     model: PrunableModel, required: Collection[str], counts: Mapping[str, int], size: int | None
 ) -> set[str]:
-    """The `required` entries and those that the corpus needs, made up or cut down to `size`."""
+    """The entries to keep: the `required` ones, and those that the corpus uses (`counts`).
+
+    If `size` is larger than that, the original tokenizer's most common other entries fill the gap.
+    If it is smaller, the least useful entries are removed.
+    """
     needed = list(with_parts(model, chain(required, counts)))
     if size is None:
         return set(needed)
@@ -37,10 +44,10 @@ def entries_to_keep(
 def _without_least_useful(
     model: PrunableModel, kept: set[str], required: Collection[str], counts: Counter[str], size: int
 ) -> set[str]:
-    """Remove, one at a time, the entry whose loss adds the fewest tokens to the corpus.
+    """Shrink `kept` to `size`, each time removing the entry that saves the fewest tokens.
 
-    An entry can go only when no other is built from it, so BPE is pruned from the leaves of its
-    merge graph inwards (Purason et al., github.com/taidopurason/tokenizer-extension).
+    An entry can be removed only when no other is built from it, so BPE is pruned from the leaves of
+    its merge graph inwards (Purason et al., github.com/taidopurason/tokenizer-extension).
     """
     rank = {entry: n for n, entry in enumerate(model.commonest_first())}
     built_on = Counter(part for entry in kept for part in model.built_from(entry))
@@ -57,7 +64,8 @@ def _without_least_useful(
         offer(entry)
     while len(kept) > size:
         offered_at, _, entry = heapq.heappop(candidates)
-        if cost(entry) > offered_at:  # It has since taken over from entries that were removed.
+        if cost(entry) > offered_at:
+            # The entry now also replaces removed entries, so queue it again at its higher cost.
             offer(entry)
             continue
         for token in model.replacement(entry, kept):

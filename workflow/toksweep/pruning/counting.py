@@ -1,4 +1,4 @@
-"""Count how often a corpus of any size uses each entry of a base."""
+"""Count how often a corpus uses each entry of a pretrained tokenizer, without loading it all."""
 
 import json
 import re
@@ -22,7 +22,7 @@ _AROUND_A_BREAK = 200  # characters on each side; more than any entry holds
 
 class TokenCounter:
     def __init__(self, base: Base) -> None:
-        """This turns off the truncation, padding and dropout of `base.tokenizer`."""
+        """Prepare to count, which turns off truncation, padding and dropout in `base.tokenizer`."""
         self._name, self._tokenizers = base.name, list(map(for_counting, _readings_of(base)))
         self._entries = entries_by_id(base)
         line_feed = base.spelled("\n")
@@ -35,9 +35,9 @@ class TokenCounter:
         return Counter({self._entries[n]: count for n, count in counts.items()})
 
     def in_lines(self, lines: Iterable[str]) -> Counter[str]:
-        """As `in_texts`, and also the entries for the breaks between the lines, such as `.\\n\\n`.
+        """Count the tokens of each line, and also tokens that span line breaks, such as `.\\n\\n`.
 
-        A model reads whole documents, so it needs those entries although no line holds them.
+        A model reads whole documents, so it needs those tokens although no single line has them.
         """
         if not self._with_break:
             return self.in_texts(lines)
@@ -51,13 +51,13 @@ class TokenCounter:
         return counts
 
     def _ids(self, texts: list[str]) -> list[list[int]]:
-        """For each text, its ids from each of the tokenizers in turn."""
+        """For each text, the ids that all of the tokenizers give it, joined into one list."""
         try:
             batches = [
                 tokenizer.encode_batch_fast(texts, add_special_tokens=False)
                 for tokenizer in self._tokenizers
             ]
-        except Exception as error:  # The library raises nothing more specific.
+        except Exception as error:  # `tokenizers` raises plain Exception.
             raise InputError(
                 f"{self._name} cannot encode this corpus ({excerpt(str(error), 120)}). "
                 "Give text that it can encode, or extend it first."
@@ -66,9 +66,10 @@ class TokenCounter:
 
 
 def _readings_of(base: Base) -> Iterator[Tokenizer]:
-    """The base's tokenizer.json, and what `AutoTokenizer` makes of it if that gives other tokens.
+    """Yield the tokenizer as saved, and also as `AutoTokenizer` loads it if that differs.
 
-    SmolLM2's file splits off digits and its class does not. The corpus keeps its tokens in both.
+    For example, SmolLM2's tokenizer.json splits off digits, but its transformers class does not.
+    Counting with both keeps the corpus's tokens unchanged however the tokenizer is loaded.
     """
     yield base.tokenizer
     by_class = base.file | base.loading.steps_built_by_class(base.ids)
@@ -82,6 +83,7 @@ def _splitting_of(file: Component) -> object:
 
 
 def for_counting(tokenizer: Tokenizer) -> Tokenizer:
+    """Turn off the tokenizer's truncation, padding and BPE dropout in place, and return it."""
     tokenizer.no_truncation()
     tokenizer.no_padding()
     if getattr(tokenizer.model, "dropout", None):
@@ -90,9 +92,9 @@ def for_counting(tokenizer: Tokenizer) -> Tokenizer:
 
 
 def _in_windows(texts: Iterable[str]) -> Iterator[str]:
-    """Encoding takes over 100 bytes of memory for each character, so a long text is cut.
+    """Cut long texts into windows, because encoding takes over 100 bytes per character.
 
-    The windows overlap, so the tokens that a cut spoils in one window are whole in the other.
+    The windows overlap, so a token that is cut at the end of one window is whole in the next.
     """
     for text in texts:
         for start in range(0, len(text), _BATCH_CHARACTERS):
@@ -110,7 +112,11 @@ def _batches(texts: Iterable[str]) -> Iterator[list[str]]:
 
 
 def _noting_breaks(lines: Iterable[str], breaks: Counter[str]) -> Iterator[str]:
-    """Pass the lines on, and count what lies between the last word of one and the next word."""
+    """Yield the lines unchanged, and count the text around each line break in `breaks`.
+
+    That text is the punctuation and whitespace between the last word of a line and the next word,
+    with the letter `a` standing for each of the two words.
+    """
     ending = ""
     for line in lines:
         yield line

@@ -1,4 +1,4 @@
-"""Prune a base for a corpus in files, write the result, and measure what it costs."""
+"""Prune a tokenizer for a corpus on disk, write the result, and measure the extra tokens."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -29,7 +29,7 @@ _USED_SETTINGS = ("corpus", "training.measure_mb")
 
 @dataclass(frozen=True)
 class Cost:
-    """The tokens for held-out text, with the base and after pruning."""
+    """The number of tokens that held-out text takes before and after pruning."""
 
     lines: int
     before: int
@@ -39,6 +39,8 @@ class Cost:
 
 @dataclass(frozen=True)
 class Pruning:
+    """The outcome of pruning a tokenizer, for the summary that the command prints."""
+
     base: Base
     entries: int
     keeps_corpus_tokens: bool
@@ -50,6 +52,7 @@ class Pruning:
 def prune_files(
     source: str, paths: Sequence[str], settings: Settings, size: int | None, folder: Path
 ) -> Pruning:
+    """Prune the tokenizer `source` for the corpus at `paths`, and write it to `folder`."""
     config, log = load_config(corpus=paths, settings=settings), ReadingLog()
     if not config.corpus.paths():
         raise InputError("prune needs the text to keep entries for. Name it with --corpus PATH.")
@@ -74,8 +77,8 @@ def prune_files(
         if texts:
             cost = _cost(pruner.base, saved, texts, is_users_own=True)
         else:
-            # The result must know all of the corpus. So the cost is that of a second pruning,
-            # which has not seen the held-out lines.
+            # The exported tokenizer is pruned on the whole corpus. To measure the cost on unseen
+            # text, prune a second time without the held-out lines.
             trial = pruner.saved_for(counts - pruner.counter.in_texts(held_out.copies.elements()))
             cost = _cost(pruner.base, trial, list(held_out.copies), is_users_own=False)
         write_like_base(pruner.base, saved, draft)
@@ -97,7 +100,7 @@ def _with_progress(records: Iterable[Record]) -> Iterable[Record]:
 
 
 def _with_blank_lines(records: Iterable[Record]) -> Iterator[str]:
-    """Reading passes over blank lines, and the numbers of the others tell where they were."""
+    """Yield the records' texts, restoring skipped blank lines from gaps in the line numbers."""
     source, next_number = None, 0
     for record in records:
         if record.source == source and record.counted_in == "line":

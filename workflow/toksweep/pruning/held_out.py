@@ -1,4 +1,4 @@
-"""Hold some lines of a stream out, to measure what pruning costs on text that it has not seen."""
+"""Set aside some lines of a corpus, to measure what pruning costs on unseen text."""
 
 import heapq
 import zlib
@@ -9,9 +9,9 @@ _A_TENTH_OF_THE_HASHES = 2**32 // 10
 
 
 class HeldOutLines:
-    """A tenth of the distinct lines, or fewer if those would exceed `most_bytes`.
+    """Collects a tenth of the distinct lines of a stream, up to a total of `most_bytes`.
 
-    They are the lines with the lowest hashes, so all copies of a line are on the same side.
+    The lines with the lowest hashes are chosen, so all copies of a line are held out or none is.
     """
 
     def __init__(self, most_bytes: float) -> None:
@@ -21,7 +21,7 @@ class HeldOutLines:
         self._highest_first: list[tuple[int, str]] = []
 
     def watch(self, lines: Iterable[str]) -> Iterator[str]:
-        """Pass every line on, and keep those that are held out."""
+        """Yield every line unchanged, and count the held-out ones in `self.copies`."""
         for line in lines:
             if line in self.copies:
                 self.copies[line] += 1

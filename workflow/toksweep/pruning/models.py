@@ -1,4 +1,4 @@
-"""The kinds of model that can be pruned: what each must keep, and how it spells text without it."""
+"""Pruning rules for BPE, WordPiece and Unigram: what must stay, and what replaces an entry."""
 
 import math
 from abc import ABC, abstractmethod
@@ -11,6 +11,8 @@ from toksweep.units.components import BYTE_ENTRIES, Component
 
 
 class PrunableModel(ABC):
+    """The pruning rules for one kind of tokenizer model, applied to a pretrained tokenizer."""
+
     def __init__(self, base: Base) -> None:
         self._base = base
         self._saved: Component = base.file["model"]
@@ -18,7 +20,7 @@ class PrunableModel(ABC):
         self.vocab: dict[str, float] = dict(self._saved["vocab"])
 
     def required(self) -> set[str]:
-        """The entries without which some text that the base can encode would be lost."""
+        """The entries that must stay, so that the tokenizer can still encode the same text."""
         entries = self.vocab.keys()
         letters = {entry for entry in entries if len(self._base.model.bare(entry)) == 1}
         if self._base.has_byte_fallback:
@@ -27,30 +29,30 @@ class PrunableModel(ABC):
         return letters | (entries & {self._saved.get("unk_token")})
 
     def commonest_first(self) -> list[str]:
-        """All entries, in the order of their use in the text that the base was trained on."""
-        return list(self._base.ids)  # Trainers number the entries as they learn them.
+        """All entries, from most to least common in the tokenizer's original training text."""
+        return list(self._base.ids)  # Ids follow the order of learning, and so of frequency.
 
     def built_from(self, entry: str) -> Sequence[str]:
-        """The entries that must stay for this one to be reached."""
+        """The entries that the model needs as steps towards this entry. Only BPE has any."""
         return ()
 
     @abstractmethod
     def replacement(self, entry: str, kept: Container[str]) -> list[str]:
-        """The tokens for an entry's text once that entry is gone."""
+        """The tokens that would encode the entry's text if the entry were removed."""
 
     @abstractmethod
     def with_only(self, ids: Mapping[str, int]) -> Component:
-        """The saved model with just these entries, which are given in the order of their ids."""
+        """The `model` section of a tokenizer.json with only the entries in `ids`, in id order."""
 
     def _in_model(self, ids: Mapping[str, int]) -> dict[str, int]:
         return {entry: n for entry, n in ids.items() if entry in self.vocab}
 
     def _bytes_can_replace(self, letter: str) -> bool:
-        # An ASCII letter stays, because a model has never seen the byte that would replace it.
+        # Keep ASCII characters, because the language model has never seen their byte tokens.
         in_bytes, decoder = _in_bytes(letter), self._base.tokenizer.decoder
         if letter.isascii() or not decoder or not all(b in self.vocab for b in in_bytes):
             return False
-        # A decoder may read `▁` as a space, and the bytes of `▁` as that character.
+        # The bytes must decode alike: a decoder may turn `▁` into a space, but not its bytes.
         return bool(decoder.decode(["a", letter, "a"]) == decoder.decode(["a", *in_bytes, "a"]))
 
 
@@ -81,10 +83,11 @@ class Bpe(PrunableModel):
         return self._saved | {"vocab": self._in_model(ids), "merges": saved_merges(merges)}
 
     def _last_step(self, entry: str) -> list[str]:
-        """The two tokens that BPE joins last to make an entry, or more if it never gets there.
+        """The two tokens that BPE merges last to build this entry.
 
-        Several merges may spell one entry, as in a file converted from SentencePiece or tiktoken.
-        Only running BPE on the entry's text tells which of them is used.
+        If BPE cannot build the entry, this returns the longer list of tokens at which it stops.
+        Several merges may produce the same entry, as in a file converted from SentencePiece or
+        tiktoken, so the only way to find the right one is to run BPE on the entry's text.
         """
         if entry not in self._last_steps:
             tokens = list(entry)
@@ -104,7 +107,7 @@ class Bpe(PrunableModel):
 
 class WordPiece(PrunableModel):
     def required(self) -> set[str]:
-        """An entry also stays if it holds a character that has no entry of its own."""
+        """The single characters, and entries with a character that has no entry of its own."""
         letters, prefix = super().required(), self._base.model.continuing_prefix
         inner = {entry[-1] for entry in letters if entry[:-1] == prefix}
 
@@ -130,13 +133,13 @@ class WordPiece(PrunableModel):
         return self._saved | {"vocab": self._in_model(ids)}
 
     def _can_occur(self, entry: str) -> bool:
-        """BERT has many entries that no text gives, such as `##中` and `[unused1]`."""
+        """Whether encoding can produce this entry. BERT's `##中` and `[unused1]` never occur."""
         text = self._base.model.bare(entry)
         return len(entry) == 1 or self._always_alone.isdisjoint(text)
 
     @cached_property
     def _always_alone(self) -> set[str]:
-        """BERT makes a word of its own of each punctuation mark and each Chinese character."""
+        """The characters that BERT always splits off as words: punctuation and Chinese."""
         if [step["type"] for step in self._base.splitting] != ["BertPreTokenizer"]:
             return set()
         return {c for c in self.vocab if len(c) == 1 and self._base.words(f"a{c}") == ["a", c]}
@@ -151,12 +154,12 @@ class Unigram(PrunableModel):
         self._unknown = None if unknown_id is None else self._saved["vocab"][unknown_id][0]
 
     def required(self) -> set[str]:
-        """An entry also stays if it holds a character that has no entry of its own."""
+        """The single characters, and entries with a character that has no entry of its own."""
         required = super().required() | (self._scores.keys() & {self._unknown})
         if not self._base.has_byte_fallback:
             required |= set(filterfalse(required.issuperset, self._scores))
-        # The library scores an unknown character by the lowest score in the vocabulary. If that
-        # rose, text around such a character could get other tokens.
+        # Keep an entry with the lowest score. `tokenizers` derives the score of an unknown
+        # character from it, so a change could alter the tokens around such a character.
         if self._lowest not in map(self._scores.get, required):
             required.add(min(self._scores, key=self._scores.__getitem__))
         return required
@@ -165,7 +168,7 @@ class Unigram(PrunableModel):
         return sorted(self._base.ids, key=lambda entry: -self._scores.get(entry, self._lowest))
 
     def replacement(self, entry: str, kept: Container[str]) -> list[str]:
-        # For each start of the entry: the score of its best spelling, and that spelling.
+        # Viterbi: best[n] is the score and the tokens of the best encoding of entry[:n].
         best: list[tuple[float, list[str]]] = [(0.0, [])]
         for end in range(1, len(entry) + 1):
             spellings = [
@@ -185,7 +188,10 @@ class Unigram(PrunableModel):
 
 
 def saved_merges(pairs: Sequence[Sequence[str]]) -> Sequence[object]:
-    """Versions before 0.20 read merges only as strings, in which no entry may hold a space."""
+    """The merges as "left right" strings, or as pairs if some entry contains a space.
+
+    Strings are preferred because tokenizers before 0.20 cannot read pairs.
+    """
     lines = [f"{left} {right}" for left, right in pairs]
     return lines if all(line.count(" ") == 1 for line in lines) else pairs
 

@@ -1,4 +1,4 @@
-"""Prune one base: count a corpus's tokens, choose the entries that stay, and save them."""
+"""Prune one tokenizer: count a corpus's tokens, choose the entries that stay, and save them."""
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
@@ -16,7 +16,7 @@ from toksweep.training.extension.base import Base
 
 class Pruner:
     def __init__(self, source: object, size: int | None, *, to_export: bool = False) -> None:
-        """A size that cannot be met is refused here, before any text is read."""
+        """Load the tokenizer, and reject a `size` that is too small before any text is read."""
         if isinstance(size, bool) or not isinstance(size, Integral | None):
             raise InputError(f"size: expected a whole number of entries, got {size!r}.")
         self.base = base = Base.fetched(source, to_export=to_export)
@@ -44,13 +44,13 @@ class Pruner:
         return counts
 
     def saved_for(self, counts: Mapping[str, int]) -> str:
-        """The text of the pruned tokenizer.json."""
+        """The text of the pruned tokenizer.json, given how often the corpus uses each entry."""
         kept = entries_to_keep(self._model, self._required, counts, self._size)
         return saved_with_only(self.base, self._model, kept)
 
 
 def _of_model(base: Base) -> list[str]:
-    """The entries that the model's config.json names, which need not be special tokens."""
+    """The entries whose ids appear in the model's config.json, special tokens or not."""
     ids = []
     for key, value in settings_in(base.files.get(MODEL_CONFIG)).items():
         if key.endswith("_token_id"):

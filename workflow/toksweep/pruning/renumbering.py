@@ -1,4 +1,4 @@
-"""Write a tokenizer.json with fewer entries, in which every id follows the new numbering."""
+"""Write a pruned tokenizer.json, and update every id in it to the new numbering."""
 
 import json
 from collections.abc import Callable, Container
@@ -11,9 +11,13 @@ from toksweep.units.components import Component
 
 
 def saved_with_only(base: Base, model: PrunableModel, kept: Container[str]) -> str:
-    """The entries keep their order, so a model that expects `<pad>` at 1 still finds it there."""
+    """The text of the tokenizer.json with only the `kept` entries, numbered without gaps.
+
+    Entries keep their order, so a model that expects `<pad>` at id 1 still finds it there.
+    """
     entries = [entry for entry in base.ids if entry in kept]
-    entries.sort(key=lambda entry: entry not in model.vocab)  # Loading numbers such tokens last.
+    # Added tokens outside the model's vocabulary go last, where `tokenizers` puts them on loading.
+    entries.sort(key=lambda entry: entry not in model.vocab)
     ids = {entry: n for n, entry in enumerate(entries)}
     new_ids = {base.ids[entry]: n for entry, n in ids.items()}
     file = _renumbered(base.file, new_ids.__getitem__)
@@ -21,12 +25,12 @@ def saved_with_only(base: Base, model: PrunableModel, kept: Container[str]) -> s
 
 
 def entries_by_id(base: Base) -> dict[int, str]:
-    """`id_to_token` would not do: it gives some added tokens as they are normalized."""
+    """Map each id to its entry. Unlike `id_to_token`, this never normalizes an added token."""
     return {n: entry for entry, n in base.ids.items()}
 
 
 def named_entries(base: Base) -> list[str]:
-    """The entries whose ids a tokenizer.json names outside its model."""
+    """The entries that a tokenizer.json uses as added tokens, for padding or in its template."""
     named, entries = [], entries_by_id(base)
 
     def note(token_id: int) -> int:
@@ -61,6 +65,6 @@ def _renumbered_template(step: Any, new_id: Callable[[int], int]) -> Any:
                 for name, token in tokens.items()
             }
             return step | {"special_tokens": renumbered}
-        case {"cls": [cls, cls_id], "sep": [sep, sep_id]}:  # BERT's and RoBERTa's
+        case {"cls": [cls, cls_id], "sep": [sep, sep_id]}:  # BertProcessing and RobertaProcessing
             return step | {"cls": [cls, new_id(cls_id)], "sep": [sep, new_id(sep_id)]}
     return step

@@ -1,4 +1,4 @@
-"""What a pruning saved and what it costs, as the command prints it."""
+"""Print what pruning saved in entries and parameters, and what it costs in tokens."""
 
 import shlex
 from pathlib import Path
@@ -13,7 +13,8 @@ from toksweep.training.extension.auto_tokenizer import MODEL_CONFIG, settings_in
 from toksweep.training.extension.base import Base
 from toksweep.wording import counted
 
-# The names that architectures give to the length of an embedding. ALBERT has the first two.
+# The config.json keys that may hold the embedding width, in order of preference. ALBERT has both
+# `embedding_size` and `hidden_size`, and the first is the right one.
 _WIDTHS = ("embedding_size", "word_embed_proj_dim", "hidden_size", "n_embd", "d_model", "dim")
 _USUAL_WIDTH = 768
 
@@ -23,7 +24,8 @@ def print_pruning(pruning: Pruning, folder: Path) -> None:
     model = settings_in(_model_config(base))
     model |= model.get("text_config") or {}
     per_entry, about_embeddings = _parameters_per_entry(model)
-    rows = max(len(base.ids), model.get("vocab_size") or 0)  # A table may have spare rows.
+    # An embedding table may have unused rows.
+    rows = max(len(base.ids), model.get("vocab_size") or 0)
     figures = {
         "Entries": (len(base.ids), pruning.entries),
         "Embedding parameters": (rows * per_entry, pruning.entries * per_entry),
@@ -43,7 +45,7 @@ def print_pruning(pruning: Pruning, folder: Path) -> None:
 
 
 def _model_config(base: Base) -> Path | None:
-    """An extension's best/ has no config.json, but the sweep around it keeps that of its base."""
+    """The model's config.json, found beside the tokenizer or in the sweep that extended it."""
     of_sweep = Layout(base.files[TOKENIZER].parent.parent).corpus.base_folder / MODEL_CONFIG
     return base.files.get(MODEL_CONFIG) or (of_sweep if of_sweep.is_file() else None)
 
