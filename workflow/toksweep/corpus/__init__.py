@@ -1,1 +1,1 @@
-"""Records in, splits out: cutting, groups, samples and the inventory."""
+"""Prepare a corpus: sample it, find its units, and divide it into training and held-out splits."""

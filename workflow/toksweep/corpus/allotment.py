@@ -1,4 +1,4 @@
-"""Merge the surveys of a corpus's parts, and decide how much of each group to draw.
+"""Decide how much text to sample from each group (a language or source) of the corpus.
 
 The sample is as large as training and measuring can use. For a small corpus, that is all of it.
 """
@@ -22,24 +22,26 @@ from toksweep.wording import in_bytes, percent
 
 Shares = dict[str, float]  # by group; they add up to 1
 
-_SPARE = 1.1  # Chance gives a split somewhat more or less than its share.
-_MOST_PERCENT = 30  # of the sample, for a held-out split
-_FEWEST_BYTES = 50_000  # of a group, so that each split gets some of it
-# A source that is too small for its weight shrinks the trainers' text. These are the shares of
-# that text below which the user is warned, and below which the sweep is refused.
+_SPARE = 1.1  # Sample a little extra, since a split may by chance get less than its share.
+_MOST_PERCENT = 30  # the largest percentage of the sample that a held-out split may take
+_FEWEST_BYTES = 50_000  # the least to sample from a group, so that each split gets some
+# If a source is too small for its weight, keeping the mix shrinks the whole training sample. Warn
+# if less than the first of these fractions remains, and refuse if less than the second does.
 _WARN_BELOW, _REFUSE_BELOW = 0.9, 0.01
 
 
 @dataclass(frozen=True)
 class Allotment:
-    """What the whole corpus holds, and how each part is to draw from it."""
+    """The size of the whole corpus, and the rates at which each group is to be sampled."""
 
-    name: str  # of the corpus, in an error
-    short_name: str  # in the summary
+    name: str  # the corpus's name in error messages
+    short_name: str  # its name in the summary
     tallies: Tallies
-    rates: dict[str, dict[str, float]]  # the chance that a slot is drawn, keyed like `tallies`
-    held_out_percent: int  # of the sample, for each split that the user has no files for
-    first_slots: list[int]  # for each part, the number of slots before it
+    # The sampling probability, by the split that a file was given for and then by group.
+    rates: dict[str, dict[str, float]]
+    held_out_percent: int  # the size of each held-out split for which the user gave no files
+    # For each part of the corpus, the number of sampling slots in earlier parts.
+    first_slots: list[int]
     first_lines: list[int]
     log: ReadingLog
     digests: dict[str, str]
@@ -49,19 +51,19 @@ class Allotment:
         return any(rate < 1 for rates in self.rates.values() for rate in rates.values())
 
     def origin(self, split: str, group: str) -> str:
-        """Whether a group's text in this split is from its own files, or from `train`'s."""
+        """Which files supply this group's text in this split: the split's own, or "train"."""
         return split if group in self.tallies.get(split, ()) else "train"
 
     def mix(self, split: str, drawn: Mapping[str, int], corpus: Corpus) -> Shares:
-        """The shares that groups should have in a split, of which these bytes were drawn.
+        """The share that each group should have in a split, given the bytes `drawn` for each.
 
-        It is empty if the drawn text has the right shares already.
+        The result is empty if the sampled text already has the right shares.
         """
         if corpus.weights:
             return corpus.weights
         has_own_files = len(self.tallies) > 1
         if corpus.sources and has_own_files and (split != "train" or self.is_sample):
-            # The size of a source's held-out files says nothing of the source's own size.
+            # Weight sources by their training files, since held-out files may have any size.
             return _shares({group: tally.bytes for group, tally in self.tallies["train"].items()})
         rates = {group: self.rates[self.origin(split, group)][group] for group in drawn}
         if all(math.isclose(rate, max(rates.values())) for rate in rates.values()):
@@ -70,6 +72,7 @@ class Allotment:
 
 
 def allot(listing: Listing, surveys: Sequence[Survey], config: Config) -> Allotment:
+    """Add up the surveys of all parts of the corpus, and choose the sampling rates."""
     log, corpus = ReadingLog(), config.corpus
     log.add(listing.log)
     tallies: Tallies = {}
@@ -106,15 +109,15 @@ def allot(listing: Listing, surveys: Sequence[Survey], config: Config) -> Allotm
 def _wanted_of_corpus(
     sizes: Mapping[str, int], config: Config, log: ReadingLog
 ) -> tuple[int, dict[str, float]]:
-    """The percentage of the sample that a held-out split takes, and each group's bytes to draw.
+    """Returns each held-out split's percentage of the sample, and the bytes to draw per group.
 
-    A held-out split gets a tenth of the corpus, or as much as is measured if that is less. Out of
-    a sample, the same amount is more than a tenth.
+    A held-out split gets a tenth of the corpus, up to `training.measure_mb`. When the corpus is
+    sampled, that amount can be more than a tenth of the sample.
     """
     corpus, training = config.corpus, config.training
     shares = corpus.weights or _shares(sizes)
     splits = sum(not corpus.has_own(split) for split in HELD_OUT)
-    # The source that is smallest for its weight limits how much text the mix can have.
+    # The source with the least text relative to its weight limits the size of the whole mix.
     scarcest = min(sizes, key=lambda group: sizes[group] / shares[group])
     mix_bytes = sizes[scarcest] / shares[scarcest]
     to_train = _SPARE * 1e6 * max(training.sample_mb, limits.MODEL_SAMPLE_MB)
@@ -139,20 +142,23 @@ def _wanted_of_corpus(
 
 
 def _wanted_of_own_files(sizes: Mapping[str, int], config: Config) -> dict[str, float]:
-    """Twice what is measured, since some of it may turn out to be in training too."""
+    """The bytes to draw for each group from the user's held-out files.
+
+    This is twice what will be measured, since text that training also has is dropped later.
+    """
     shares = config.corpus.weights or _shares(sizes)
     return {g: 2e6 * config.training.measure_mb * _measured_share(g, shares) for g in sizes}
 
 
 def _measured_share(group: str, shares: Shares) -> float:
-    """A small group is measured on an equal share of the text, so that its figures are precise."""
+    """A group's share of the held-out text: at least an equal one, for precise metrics."""
     return max(shares[group], 1 / len(shares))
 
 
 def _check_weight(
     name: str, sizes: Mapping[str, int], shares: Shares, left: float, full: float, log: ReadingLog
 ) -> None:
-    """Trainers would get `full` bytes, and with this source's weight only `left` remain."""
+    """Warn or refuse if the weight of source `name` cuts training from `full` bytes to `left`."""
     message = (
         f"corpus.sources: {excerpt(name)} has {in_bytes(sizes[name])} of text, which is too small "
         f"for its weight ({percent(shares[name])} of the mix). To keep that mix, trainers get "
@@ -194,7 +200,7 @@ def no_text(name: str) -> InputError:
 
 
 def _names(parts: Sequence[Part], corpus: Corpus) -> tuple[str, str]:
-    """The corpus as an error names it, and as the summary does."""
+    """The corpus's name for error messages, and its shorter name for the summary."""
     if corpus.generator:
         return (f"the {corpus.generator.kind} generator",) * 2
     files = {span.path for part in parts for span in part if span.split == "train"}

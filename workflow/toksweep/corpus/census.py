@@ -22,16 +22,16 @@ _LIKE_A_SPECIAL_TOKEN = re.compile(
     r"<\|[\w.-]{1,40}\|>|<(?:[be]os|eo[dt]|mask|(?:start|end)_of_\w{1,20})>"
     r"|\[(?:CLS|SEP|MASK|PAD|UNK|/?INST)\]"
 )
-_MANY_TOKENS = 0.01  # for each line
+_MANY_TOKENS = 0.01  # occurrences per line at which an undeclared special token gets a warning
 
 
 class Census:
-    """The counts of the lines so far. Memory grows with the distinct units, not with the corpus."""
+    """Running counts of the lines and units in each split. The lines themselves are not kept."""
 
     def __init__(self, source: str) -> None:
         self.source = source
         self.units: dict[str, Counter[str]] = {split: Counter() for split in SPLITS}
-        # A corpus without groups has one, whose name is empty.
+        # A corpus without groups is treated as one group whose name is "".
         self.extents: dict[str, dict[str, Extent]] = {split: {} for split in SPLITS}
         self.has_spaces = False
         self._like_special_tokens: Counter[str] = Counter()
@@ -52,7 +52,7 @@ class Census:
         check_distinct_units(self.units[split], self.source)
 
     def add_undrawn(self, units: Mapping[str, int]) -> None:
-        """Units of text outside the sample count as training's, so that frequent ones are known."""
+        """Add unit counts from outside the sample to training's, so those units are known too."""
         self.units["train"].update(units)
         check_distinct_units(self.units["train"], self.source)
 
@@ -60,7 +60,7 @@ class Census:
         return sum(extent.lines for extent in self.extents[split].values())
 
     def warnings(self, config: Config) -> list[str]:
-        """Name what the text uses as a special token, if the config does not."""
+        """Warn about frequent strings that look like special tokens but are not declared so."""
         declared = config.language.special_tokens
         least = max(3, min(50, _MANY_TOKENS * sum(map(self.lines, SPLITS))))
         found = self._like_special_tokens.most_common(20)
@@ -75,6 +75,7 @@ class Census:
         ]
 
     def inventory(self, config: Config) -> Inventory:
+        """The known units and the alphabet of the training text. Fails if no unit is known."""
         min_count = config.units.min_count
         inventory = Inventory.of(self.units["train"], declared_units(config), min_count)
         if not inventory.known and inventory.alphabet and min_count == 1:
@@ -98,7 +99,10 @@ def check_distinct_units(units: Sized, source: str) -> None:
 
 
 def check_known_units(config: Config, inventory: Inventory) -> None:
-    """Only the atomic strategy spends an entry on each known unit, so only it has a limit."""
+    """Raise an InputError if the atomic strategy is swept and there are too many known units.
+
+    Only that strategy has a limit, because only it needs an entry for every known unit.
+    """
     if "atomic" in config.sweep.strategies and len(inventory.known) > limits.KNOWN_UNITS:
         raise InputError(
             f"the corpus has {len(inventory.known):,} known units, and for the atomic strategy "
@@ -108,7 +112,7 @@ def check_known_units(config: Config, inventory: Inventory) -> None:
 
 
 def declared_units(config: Config) -> list[str]:
-    """The declared units, preprocessed like the corpus so that both are spelled alike."""
+    """The units listed in `units.inventory`, preprocessed in the same way as the corpus."""
     inventory, language = config.units.inventory or [], config.language
     if isinstance(inventory, str):
         lines = decoded_lines(Path(inventory), advice="Save it as UTF-8.")
@@ -119,7 +123,7 @@ def declared_units(config: Config) -> list[str]:
     for place, entry in entries:
         units = units_of(marked := language.mark(entry))
         if len(units) > 1 and language.kind == "pattern" and SPECIAL not in marked:
-            # A pattern may look around, and so fail to match a unit that stands alone.
+            # A pattern with look-arounds may not match a unit out of context, so keep it whole.
             units = [language.unmark(marked)]
         if len(units) > 1 and language.kind not in ("delimited", "pattern"):
             raise InputError(

@@ -1,4 +1,7 @@
-"""Cut long records at unit boundaries: trainers choke on them, and a split needs enough lines."""
+"""Cut long records into shorter lines, at unit boundaries.
+
+Trainers handle very long lines badly, and a corpus of a few records needs enough lines to split.
+"""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -22,14 +25,17 @@ _LINE_END = re.compile(f"(?<={LINE_FEED})(?={_INDENT}*+[^{WHITESPACE}])")
 
 @dataclass(frozen=True)
 class Cutting:
-    """Records longer than `above` are cut into pieces. Lengths are in marked characters."""
+    """Cuts records longer than `above` characters into lines of about `piece` characters.
+
+    Lengths are measured in the marked text, in which unit boundaries are characters too.
+    """
 
     above: int = 4000
     piece: int = 1000
 
     @classmethod
     def suited_to(cls, marked_records: Iterable[str]) -> "Cutting":
-        """Cut finer if there are few distinct records. It reads no more than it needs to tell."""
+        """The default lengths, or shorter ones if the corpus has only a few distinct records."""
         distinct = set()
         for marked in marked_records:
             distinct.add(marked)
@@ -43,13 +49,13 @@ class Cutting:
         return cls()
 
     def lines(self, record: Record, marked: str, finder: UnitFinder) -> list[Line]:
-        """The record as one line, as several if it is long, or as none if it holds no unit."""
+        """The record's lines: one if it is short, several if it is long, none if it is blank."""
         if not marked or marked.isspace():
             return []
         if len(marked) <= self.above:
             return [Line(record.text, marked, False, record.group, record.together)]
-        # The record was preprocessed whole, so its pieces are past the steps. Their units are
-        # found afresh, as a tokenizer will find them: a pattern may look beyond a cut.
+        # The record was preprocessed whole, so the pieces must not be preprocessed again. Find
+        # their units anew, as a tokenizer would, since a pattern may match differently at a cut.
         preprocessed = bool(finder.language.preprocess)
         return [
             Line(text, marked_piece, preprocessed, record.group, record.together)
@@ -58,11 +64,12 @@ class Cutting:
         ]
 
     def _pieces(self, marked: str, language: Language) -> Iterator[str]:
-        """Cut where a tokenizer would, so that the pieces take about as many tokens as the whole.
+        """Cut the text where tokens usually end, so that cutting barely changes the token count.
 
-        That is after a line or a word if one ends near, and else anywhere outside a unit.
+        The cut is at the end of a line or word if one is near, and otherwise between any two units.
         """
-        # Where a marker starts every word, it starts a piece too, and stands for the space.
+        # If the tokenizer starts every word with a space marker, cut only at the end of a word, and
+        # drop the space: the marker that starts the next piece represents it.
         ends = [_WORD_END] if language.spaced else [_LINE_END, _WORD_END]
         start = 0
         while len(marked) - start > 1.5 * self.piece:

@@ -1,4 +1,4 @@
-"""Deal records into the three splits, so that nothing that is measured has been trained on."""
+"""Assign records to training, validation and test, keeping training text out of the last two."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
@@ -31,13 +31,13 @@ _ALL_PASSAGES_RECUR = (
 class Cut(NamedTuple):
     """A record, and the lines that it was cut into."""
 
-    record: Record  # Its text is empty if the sample has only excerpts of it.
+    record: Record  # Its text is empty if only excerpts of it were sampled.
     hashed: int  # Repeats of the record have the same hash.
     lines: list[Line]
 
 
 class _Bundle(NamedTuple):
-    """Records that share a split, and the hash that decides which."""
+    """Records that must go to the same split, and the hash that decides which split."""
 
     hashed: int
     cuts: list[Cut]
@@ -48,7 +48,7 @@ class _Bundle(NamedTuple):
 
 
 class TooLittleTextError(Exception):
-    """There are fewer distinct records, or sets of related ones, than splits."""
+    """Raised if there are fewer distinct records, or sets of related records, than splits."""
 
 
 @dataclass
@@ -56,10 +56,10 @@ class Splits:
     """The lines of each split, and the counts that the summary reports."""
 
     lines: dict[str, list[Line]] = field(default_factory=lambda: {split: [] for split in SPLITS})
-    # Held-out records are also kept whole, since a model will get them at that length.
+    # Held-out records are also kept uncut, to measure the sequence lengths a model would see.
     records: dict[str, list[Record]] = field(default_factory=lambda: {s: [] for s in HELD_OUT})
-    left_out: int = 0  # records of the corpus that the user's own held-out files have too
-    unmeasured: int = 0  # held-out lines of which an earlier split has all or a passage
+    left_out: int = 0  # records dropped because the user's held-out files also have them
+    unmeasured: int = 0  # held-out lines dropped or trimmed because an earlier split has their text
     repeats: int = 0
     warnings: list[str] = field(default_factory=list)
 
@@ -67,7 +67,10 @@ class Splits:
 def deal(
     config: Config, main: Sequence[Cut], own: dict[str, list[Cut]], allotment: Allotment
 ) -> Splits:
-    """Split the `main` records. `own` has those of the user's held-out files, by split."""
+    """Divide the corpus's records (`main`) into the splits.
+
+    `own` holds the records of the validation and test files that the user supplied, by split.
+    """
     kept = _without(main, [cut for cuts in own.values() for cut in cuts])
     splits = Splits(left_out=len(main) - len(kept))
     if not kept:
@@ -79,13 +82,15 @@ def deal(
     placed: dict[str, list[Cut]] = {split: list(own.get(split, ())) for split in SPLITS}
     for bundle in bundles:
         for split, cut in _by_split(bundle, splitter):
-            # A source with held-out files of its own gives no further text to that split.
+            # If a source has its own files for this split, its other text goes to training.
             is_wanted = allotment.origin(split, cut.record.group) == "train"
             placed[split if is_wanted else "train"].append(cut)
     splits.lines["train"] = [line for cut in placed["train"] for line in cut.lines]
     seen = [SeenText(splits.lines["train"], config.language)]
     _hold_out(splits, "validation", placed["validation"], seen)
-    if "test" in held_out:  # The user may well name one file as both validation and test.
+    if "test" in held_out:
+        # Remove validation text from the test split only if toksweep chose that split. The user may
+        # give the same file for both.
         seen.append(SeenText(splits.lines["validation"], config.language))
     _hold_out(splits, "test", placed["test"], seen)
     splits.repeats = _repeats([*kept, *(cut for cuts in own.values() for cut in cuts)])
@@ -95,7 +100,7 @@ def deal(
 
 
 def _without(main: Sequence[Cut], held_out: Sequence[Cut]) -> Sequence[Cut]:
-    """The records that the user has not held out. A frequent one stays, to be trained on."""
+    """The `main` records, minus those also in `held_out`. Very frequent records are kept."""
     if not held_out:
         return main
     given = {cut.hashed for cut in held_out} - frequent(Counter(cut.hashed for cut in main))
@@ -103,7 +108,7 @@ def _without(main: Sequence[Cut], held_out: Sequence[Cut]) -> Sequence[Cut]:
 
 
 def _bundles(cuts: Iterable[Cut], config: Config, *, is_sample: bool) -> Iterator[_Bundle]:
-    """Gather the records that must share a split, which a reader yields one after another."""
+    """Group the records that must share a split. Readers yield such records consecutively."""
     seed = config.seed
     hash_of_position: dict[str, int] = {}
     for (label, _), run in groupby(cuts, lambda cut: (cut.record.together, cut.record.source)):
@@ -112,27 +117,29 @@ def _bundles(cuts: Iterable[Cut], config: Config, *, is_sample: bool) -> Iterato
         if not label:
             yield from (_Bundle(cut.hashed, [cut]) for cut in members)
         elif setting not in (None, "line") or (is_sample and not setting):
-            # A sample may have only some of a conversation's messages, but its label covers all.
+            # Hash the label, not the text: a sample may hold only some of the related records.
             yield _Bundle(line_hash(label, seed), members)
         else:
             hashed = members[0].hashed
             if len(members) > 1:
                 hashed = line_hash(" ".join(f"{cut.hashed:x}" for cut in members), seed)
             if setting == "line":
-                # The first file's text decides for all files, so that its repeats share a split.
+                # Use the first file's text for this line number in all files, so that repeats of
+                # that text share a split.
                 hashed = hash_of_position.setdefault(label, hashed)
             yield _Bundle(hashed, members)
 
 
 def _mended(splitter: Splitter, bundles: Sequence[_Bundle], config: Config) -> Splitter:
-    """See where the hashes alone would put the bundles, and mend what chance did badly."""
+    """Check how the hashes would divide the corpus, and adjust the splitter if it does badly."""
     dealt = Dealt()
     for bundle in bundles:
         group, lines = bundle.cuts[0].record.group, bundle.line_count
         setting = config.corpus.of_group(group).keep_together
         dealt.hashes.add(bundle.hashed)
         dealt.lines[splitter.split_of(bundle.hashed)][group] += lines
-        if setting in (None, "line"):  # A column's labels recur without the text doing so.
+        if setting in (None, "line"):
+            # With a label column, a repeated hash means a repeated label, not repeated text.
             dealt.copies[group][bundle.hashed] += 1
         if not setting and lines >= FEWEST_TO_STRETCH:
             dealt.bundles[group][bundle.hashed] += lines
@@ -142,7 +149,7 @@ def _mended(splitter: Splitter, bundles: Sequence[_Bundle], config: Config) -> S
 
 
 def _by_split(bundle: _Bundle, splitter: Splitter) -> Iterator[tuple[str, Cut]]:
-    """Each record with its split. A record that is stretched comes once for each of its splits."""
+    """Yield each record with its split. A record divided among splits is yielded for each."""
     if bundle.hashed not in splitter.stretched:
         split = splitter.split_of(bundle.hashed)
         yield from ((split, cut) for cut in bundle.cuts)
@@ -154,7 +161,7 @@ def _by_split(bundle: _Bundle, splitter: Splitter) -> Iterator[tuple[str, Cut]]:
 
 
 def _hold_out(splits: Splits, split: str, cuts: Sequence[Cut], seen: Sequence[SeenText]) -> None:
-    """Fill a held-out split with the text of these records that no earlier split has."""
+    """Fill a held-out split with these records, minus any text that an earlier split has."""
     given = remaining = [(n, line) for n, cut in enumerate(cuts) for line in cut.lines]
     unmeasured = 0
     for earlier in seen:
@@ -163,7 +170,8 @@ def _hold_out(splits: Splits, split: str, cuts: Sequence[Cut], seen: Sequence[Se
         unmeasured += sum(parts != [line] for (_, line), parts in pairs)
         remaining = [(n, part) for (n, _), parts in pairs for part in parts]
     if given and not remaining:
-        # All of the text is made of the same passages, so those are what a model will meet.
+        # Removing shared passages left nothing. Such text is typical of this corpus, so keep it,
+        # drop only exact repeats of whole records, and warn.
         remaining = [
             (n, line)
             for n, line in given
@@ -177,14 +185,14 @@ def _hold_out(splits: Splits, split: str, cuts: Sequence[Cut], seen: Sequence[Se
 
 
 def _labelled(line: Line, cut: Cut) -> Line:
-    """The pieces of a record share a label, so that the bootstrap draws them as one."""
+    """Label all pieces of one record alike, so that the bootstrap resamples them together."""
     if line.together or line.text == cut.record.text:
         return line
     return line._replace(together=f"{line.group}:{cut.hashed:x}")
 
 
 def _repeats(cuts: Sequence[Cut]) -> int:
-    """The lines that repeat an earlier one. A piece is a repeat if its record is."""
+    """Count the repeated lines. A piece of a record counts only if the whole record repeats."""
     hashes = [(cut.hashed + n) % HASHES for cut in cuts for n in range(len(cut.lines))]
     return len(hashes) - len(set(hashes))
 

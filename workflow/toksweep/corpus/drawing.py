@@ -1,8 +1,9 @@
-"""The second pass over a part of the corpus: draw its share of the sample.
+"""The second pass over one part of the corpus, which draws that part's share of the sample.
 
-Each slot of the corpus has a random number, and is drawn if that is below its group's rate. The
-numbers follow from the seed and the slot's place in the whole corpus, so the sample is the same
-however the text is divided into files and parts.
+Text is sampled in *slots*: a short record, or about 250 characters of a long one. Each slot gets a
+random number, and is drawn if the number is below its group's sampling rate. The number depends
+only on the seed and the slot's position in the whole corpus, so the sample is the same however the
+text is divided into files and parts.
 """
 
 import hashlib
@@ -37,25 +38,25 @@ _WORD_END = re.compile(r"\S(?=\s)")
 
 
 class Excerpts(NamedTuple):
-    """The drawn pieces of a long record."""
+    """The pieces of a long record that were drawn for the sample."""
 
-    hashed: int  # of the whole record, which decides its split
+    hashed: int  # the hash of the whole record, which decides its split
     pieces: list[str]
     are_preprocessed: bool
 
 
 class Drawn(NamedTuple):
-    split: str  # of the file that it is in
-    record: Record  # Its text is empty if only its excerpts are kept.
+    split: str  # the split that the record's file was given for
+    record: Record  # Its text may be empty if there are excerpts.
     excerpts: Excerpts | None = None
 
 
 @dataclass
 class Draw:
-    """What one part gives to the sample."""
+    """The text that one part of the corpus contributes to the sample."""
 
     drawn: list[Drawn] = field(default_factory=list)
-    # For a closed set, the units of the corpus's text that was not drawn.
+    # Counts of the units in the text that was not drawn. Empty if `units.kind` is `text`.
     other_units: Counter[str] = field(default_factory=Counter)
 
     def save(self, path: Path) -> None:
@@ -72,7 +73,7 @@ class Draw:
 
 
 def draw(rows: Iterable[Row], part: int, allotment: Allotment, finder: UnitFinder) -> Draw:
-    """`rows` are those of the part with this number."""
+    """Draw the sample from `rows`, which are the records of part number `part`."""
     if not allotment.is_sample:
         return Draw([Drawn(split, record) for split, record in rows])
     drawer = _Drawer(allotment, finder)
@@ -83,14 +84,14 @@ def draw(rows: Iterable[Row], part: int, allotment: Allotment, finder: UnitFinde
 
 
 def hash_in_sample(record: Record, marked: str, config: Config) -> int:
-    """The hash of a record that was drawn whole. It is the same as if excerpts had been drawn."""
+    """The hash that decides a sampled record's split. Excerpts of the record get the same hash."""
     if config.language.kind == "text" and len(record.text) > LONG_CHARACTERS:
         return _hash_of_document(record.text, config.seed)
     return line_hash(marked, config.seed)
 
 
 class _Lottery:
-    """Gives each slot of a part a random number below HASHES, and draws the low ones."""
+    """Picks the slots (short pieces of text) to sample, by a seeded random number for each."""
 
     def __init__(self, config: Config, allotment: Allotment, part: int) -> None:
         self._seed, self._corpus = config.seed, config.corpus
@@ -114,10 +115,11 @@ class _Lottery:
         return drawn
 
     def _by_label(self, record: Record, slots: int) -> Iterator[int]:
-        """Translations get the same numbers, so that the groups are compared on the same rows.
+        """Random numbers for a record's slots that depend on its `keep_together` label.
 
-        Counting a label's slots keeps one with much text, such as a genome, from being drawn
-        either whole or not at all.
+        Translations of one text share a label, so all languages are sampled on the same rows. Each
+        slot of a label gets its own number, so a label with much text, such as a genome, can be
+        sampled in part.
         """
         if len(self._slots_of_label) > _COUNTED_LABELS:
             self._slots_of_label.clear()
@@ -136,7 +138,7 @@ class _Drawer:
         self._uncounted_characters = 0
 
     def add(self, split: str, record: Record, slots: Sequence[int]) -> None:
-        """`slots` are the numbers of the record's slots that were drawn, in order."""
+        """Add a record's drawn slots to the sample. `slots` lists their numbers in order."""
         if not slots:
             if self._is_closed_set and split == "train":
                 self._count(self._finder.mark(record))
@@ -147,8 +149,8 @@ class _Drawer:
                 excerpts = self._excerpts_of_units(split, record, set(slots))
             else:
                 excerpts = self._excerpts_of_text(record, slots)
-            # Lengths are measured on whole records. Keeping those whose first slot is drawn gives
-            # every record the same chance, whatever its length.
+            # Sequence lengths are measured on whole records. Keep a record whole if its first slot
+            # is drawn, which gives long and short records the same chance.
             kept = record if slots[0] == 0 else record._replace(text="")
             if excerpts.pieces:
                 self._draw.drawn.append(Drawn(split, kept, excerpts))
@@ -158,8 +160,8 @@ class _Drawer:
         return self._draw
 
     def _excerpts_of_text(self, record: Record, slots: Sequence[int]) -> Excerpts:
-        # A user's pattern may reach across a cut, so it must see the whole record. The named
-        # steps give the same result on each piece.
+        # A user's regex may match across a cut, so apply it to the whole record first. The built-in
+        # preprocessing steps give the same result on each piece, so they can wait.
         has_pattern = bool(pattern_keys(self._finder.config))
         text = self._finder.preprocessed(record) if has_pattern else record.text
         pieces = _pieces_of_text(
@@ -169,7 +171,7 @@ class _Drawer:
         return Excerpts(hashed, list(filter(str.strip, pieces)), has_pattern)
 
     def _excerpts_of_units(self, split: str, record: Record, slots: set[int]) -> Excerpts:
-        """The inventory needs all units of the record, so it is marked and cut as a whole."""
+        """The drawn pieces of a record. The units of its other pieces are only counted."""
         language, marked = self._finder.language, self._finder.mark(record)
         lines, pieces = Cutting().lines(record, marked, self._finder), []
         for n, line in enumerate(lines):
@@ -194,7 +196,7 @@ class _Drawer:
 def _pieces_of_text(
     text: str, drawn: Sequence[int], slots: int, language: Language
 ) -> Iterator[str]:
-    """The text of each drawn slot, found without marking the rest."""
+    """The text of each drawn slot, cut out without finding the units of the whole record."""
 
     def start_of(slot: int) -> int:
         if slot in (0, slots):
@@ -205,7 +207,7 @@ def _pieces_of_text(
 
 
 def _boundary_near(position: int, text: str, language: Language) -> int:
-    """Where a line or a word ends soon after the position, or else where a unit does."""
+    """The first line end shortly after `position`, or else a word end, or else a unit end."""
     end = position + SLOT_CHARACTERS // 2
     if found := _LINE_END.search(text, position, end) or _WORD_END.search(text, position, end):
         return found.end()
@@ -217,5 +219,5 @@ def _boundary_near(position: int, text: str, language: Language) -> int:
 
 
 def _hash_of_document(text: str, seed: int) -> int:
-    """A hash of the raw text without its whitespace. Marking it first would take far longer."""
+    """A hash of the raw text without whitespace. Hashing the marked text would be far slower."""
     return line_hash(hashlib.sha256(text.encode().translate(None, b" \t\r\n")).hexdigest(), seed)

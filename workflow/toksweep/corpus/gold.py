@@ -1,4 +1,4 @@
-"""Read `corpus.gold`: words, each with its true parts."""
+"""Read `corpus.gold`: words with their correct segmentation, such as into morphemes."""
 
 import csv
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -18,7 +18,7 @@ _FORM = "Each row is a word, a tab, and its parts with spaces between them: un @
 
 
 def read_gold(given: GivenGold, language: Language) -> Gold:
-    """The words go through the user's preprocess steps, as the corpus does."""
+    """Read the segmented words from a file, mapping or pairs, preprocessed like the corpus."""
     if isinstance(given, str | PathLike):
         source, rows = str(given), _file_rows(Path(given).expanduser())
     else:
@@ -35,7 +35,7 @@ def read_gold(given: GivenGold, language: Language) -> Gold:
 
 
 def _words(text: str, given: str | Sequence[str], language: Language) -> list[list[str]]:
-    """A row's words, each as its parts, or none if the parts do not spell the row."""
+    """Split each word of `text` into its given parts. Returns [] if they do not spell `text`."""
 
     def prepared(raw: str) -> list[str]:
         return "".join(language.after_steps(raw)).split()
@@ -58,19 +58,19 @@ def _file_rows(path: Path) -> Iterator[_Parted]:
     lines = [line for line in decoded_lines(path, advice="Save it as UTF-8.") if line.strip()]
     separator = max("\t,;", key=lambda each: sum(each in line for line in lines))
     for line in lines:
-        # One line at a time, so that a word which is a quotation mark swallows no other row.
+        # Parse each line separately, so that a word that is a quotation mark cannot swallow rows.
         try:
             cells = next(csv.reader([line], delimiter=separator, strict=True))
         except csv.Error:
             cells = line.split(separator)
-        # Further columns, such as SIGMORPHON's category, say nothing about boundaries.
+        # Ignore further columns, such as the category in SIGMORPHON files.
         word, parts, *_ = [*cells, ""]
         if "".join(cells).strip():
             yield word, parts
 
 
 def _given_rows(given: object) -> Iterator[_Parted]:
-    if hasattr(given, "itertuples"):  # A DataFrame, whose first two columns serve.
+    if hasattr(given, "itertuples"):  # a DataFrame: use its first two columns
         given = (row[:2] for row in given.itertuples(index=False))
     rows = given.items() if isinstance(given, Mapping) else given
     for row in rows if isinstance(rows, Iterable) else [rows]:

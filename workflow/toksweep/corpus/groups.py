@@ -1,4 +1,4 @@
-"""Check that the groups of a corpus can be measured, and say how large each is."""
+"""Check that each group (a language or source) can be measured, and work out its size."""
 
 from collections.abc import Mapping, Sized
 
@@ -12,6 +12,8 @@ from toksweep.wording import counted, listed
 
 
 class Groups:
+    """Collects the names of the groups in a corpus, and refuses too many."""
+
     def __init__(self, corpus: Corpus) -> None:
         self._corpus = corpus
         self._seen: dict[str, None] = {}  # A dict keeps the order in which they were read.
@@ -22,7 +24,10 @@ class Groups:
             check_group_count(self._seen, record.place)
 
     def sizes(self, extents: Mapping[str, Mapping[str, Extent]]) -> dict[str, GroupSize]:
-        """`extents` is by split, then by group. A group that cannot be measured is refused."""
+        """The size of each group. Raises an InputError if a group has no validation lines.
+
+        `extents` gives the amount of text by split and then by group.
+        """
         sizes = {
             group: GroupSize(
                 lines={split: of.get(group, Extent()).lines for split, of in extents.items()},

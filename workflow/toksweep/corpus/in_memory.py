@@ -1,4 +1,4 @@
-"""Prepare records that a caller holds in memory, all of them as training text."""
+"""Prepare in-memory text for the Python API, and reword messages for that API's callers."""
 
 import logging
 import re
@@ -21,21 +21,26 @@ from toksweep.reading.sources import Record
 from toksweep.store.corpus import Inventory, line_batches
 
 _SOURCE = "the given text"
-# The value is a shell word, which may hold quotes. Punctuation after it belongs to the sentence.
+# Matches `--set KEY=VALUE` in a message. The value may hold quotes, and ends before any punctuation
+# that belongs to the sentence.
 _SET_OPTION = r"""--set (?:'[^']*'|"[^"]*"|[^\s'"])+?(?=[.,)]*(?:\s|$))"""
 _SET_OPTIONS = re.compile(rf"{_SET_OPTION}(?: {_SET_OPTION})*")
 
 
 def config_for(records: Sequence[str], settings: Settings) -> Config:
-    """If the records decide the kind of unit, the logger `toksweep` says so."""
+    """The config for these records. Any automatic choice of units is logged to `toksweep`."""
     config, notice = settled(settings=settings, texts=records)
     if notice:
-        logging.getLogger("toksweep").warning(in_keywords(notice))  # Lower levels are not shown.
+        # Log at warning level, because Python hides lower levels by default.
+        logging.getLogger("toksweep").warning(in_keywords(notice))
     return config
 
 
 def marked_lines(config: Config, records: Iterable[str]) -> tuple[list[str], Inventory]:
-    """Records are checked and cut as in a sweep. What a sweep would print is a Python warning."""
+    """Check, mark and cut the records as a sweep does, and return the lines and known units.
+
+    All records are used for training. Warnings are issued as Python warnings.
+    """
     finder, cutting, census = UnitFinder(config), Cutting(), Census(_SOURCE)
     lines = chain.from_iterable(
         cutting.lines(record, finder.mark(record), finder) for record in _checked(records)
@@ -48,12 +53,13 @@ def marked_lines(config: Config, records: Iterable[str]) -> tuple[list[str], Inv
         raise InputError(f"{_SOURCE} holds no unit. Give at least one line that is not blank.")
     finder.require_a_match()
     for warning in [*finder.warnings(), *census.warnings(config)]:
-        warnings.warn(in_keywords(warning), stacklevel=4)  # That is the caller of toksweep.train.
+        # Stacklevel=4 points at the caller of toksweep.train.
+        warnings.warn(in_keywords(warning), stacklevel=4)
     return marked, census.inventory(config)
 
 
 def in_keywords(message: str) -> str:
-    """Reword a sweep's advice for a caller who has keywords, and no config or command line."""
+    """Rewrite the `--set` options and config keys in a message as Python keyword arguments."""
     message = re.sub(r"--set units\.kind=(\w+)", r'units="\1"', message)
     message = re.sub(r"--set preprocess=(\w+)", r'preprocess=["\1"]', message)
     message = re.sub(
@@ -67,13 +73,14 @@ def in_keywords(message: str) -> str:
 
 
 def in_settings(message: str) -> str:
-    """Reword each run of `--set KEY=VALUE` as the `settings` argument of `toksweep.run`."""
+    """Rewrite the `--set KEY=VALUE` options in a message as `settings=` for `toksweep.run`."""
 
     def reworded(options: re.Match[str]) -> str:
         try:
             pairs = (word.split("=", 1) for word in shlex.split(options[0])[1::2])
             return f"settings={ {key: yaml.safe_load(value) for key, value in pairs} }"
-        except (ValueError, yaml.YAMLError):  # It is no assignment, but a user's text in a quote.
+        except (ValueError, yaml.YAMLError):
+            # This is quoted text of the user's that only looks like an option.
             return options[0]
 
     return _SET_OPTIONS.sub(reworded, message)

@@ -1,4 +1,4 @@
-"""Mark the units of each record, and notice where the settings do not suit the text."""
+"""Mark the unit boundaries in each record, and detect settings that do not suit the text."""
 
 import signal
 import time
@@ -14,26 +14,30 @@ from toksweep.units import units_of
 from toksweep.units.components import normalizer, replace_regex
 
 BACKTRACKS = "backtracks without end. Remove nested repeats such as (a+)+, or bound them"
-# The regex engine cannot be interrupted, so this signal ends the whole process. The parent
-# process recognises the signal, and tells the user about the pattern.
+# A running regex cannot be interrupted, so this timer signal ends the whole process. The parent
+# process recognises the signal, and tells the user that their pattern is too slow.
 OVERTIME = signal.SIGVTALRM
 
 
 class UnitFinder:
-    """Marks and checks records. Each pass needs a new one, since it counts for its warnings."""
+    """Preprocesses records, marks their unit boundaries, and checks them.
+
+    It accumulates counts for its warnings, so use a new one for each pass over the corpus.
+    """
 
     def __init__(self, config: Config, *, isolated: bool = False) -> None:
-        """`isolated` says that this process may be killed to stop a pattern."""
+        """Pass `isolated` in a child process, which may be killed if a user's regex hangs."""
         self.config, self.language = config, config.language
         self._pattern_keys = pattern_keys(config)
         self._isolated = isolated
         self._seconds_left = float(limits.PATTERN_SECONDS)
         pattern = config.units.pattern
-        # This is set until units.pattern has matched something.
+        # Set to None once units.pattern has matched something.
         self._erase_matches = normalizer([replace_regex(pattern, "")]) if pattern else None
         self._special_tokens = SpecialTokenCheck(config)
 
     def mark(self, record: Record) -> str:
+        """The record's preprocessed text, with invisible marks at its unit boundaries."""
         if self._pattern_keys:
             with self._within_time(record):
                 marked = self._mark(record)
@@ -51,19 +55,20 @@ class UnitFinder:
         return marked
 
     def preprocessed(self, record: Record) -> str:
-        """The record after the user's steps, without the cost of marking it."""
+        """The record's text after preprocessing, without the slower step of marking units."""
         with self._within_time(record):
             parts = self.language.after_steps(record.text)
         return (" " if self.language.collapses else "").join(filter(None, parts))
 
     def mark_piece(self, piece: Record) -> str:
-        """Mark a piece of a record that was preprocessed and checked while it was whole."""
+        """Mark the units in a piece of a record that has already been preprocessed and checked."""
         with self._within_time(piece):
             marked = self.language.without_steps.mark(piece.text)
             self._look_for_match(marked)
         return marked
 
     def require_a_match(self) -> None:
+        """Raise an InputError if `units.pattern` has matched nothing in any record so far."""
         if self._erase_matches:
             raise InputError(
                 f"units.pattern: {excerpt(self.language.pattern)} matches nothing in the corpus "
@@ -86,7 +91,7 @@ class UnitFinder:
 
     @contextmanager
     def _within_time(self, record: Record) -> Iterator[None]:
-        """Refuse a pattern that is too slow, on this record or on all so far."""
+        """Raise an InputError if the user's regexes are too slow, on this record or in total."""
         if not self._pattern_keys:
             yield
             return
@@ -111,7 +116,7 @@ class UnitFinder:
 
 
 def pattern_keys(config: Config) -> str:
-    """The settings that hold a user's own patterns; empty if there are none."""
+    """Name the settings that hold the user's regexes, for an error message. "" if none do."""
     keys = ["units.pattern"] if config.units.pattern else []
     if any(isinstance(step, ReplaceStep) for step in config.preprocess):
         keys.append("a pattern in preprocess")

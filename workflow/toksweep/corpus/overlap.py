@@ -1,7 +1,7 @@
-"""Take out of held-out text whatever another split holds word for word.
+"""Remove from held-out text any passage that also occurs word for word in an earlier split.
 
-Records that differ can still share text, such as a system prompt or a licence header. A model
-predicts such text from memory, so measuring it would flatter every tokenizer.
+Different records can share text, such as a system prompt or a licence header. A model predicts such
+text from memory, so measuring it would make every tokenizer look better than it is.
 """
 
 import re
@@ -14,8 +14,10 @@ from numpy.typing import NDArray
 from toksweep.store.corpus import Line, line_batches
 from toksweep.units import Language, single_spaced
 
-PASSAGE_WORDS = 20  # So many words in a row seldom recur unless they were copied.
-_SHORTEST_REMAINDER = 40  # characters; less is a name or a year inside the copied passage
+PASSAGE_WORDS = 20  # This many words in a row seldom recur unless they were copied.
+# In characters. Shorter leftovers are usually a name or a year inside a copied passage, and are
+# dropped.
+_SHORTEST_REMAINDER = 40
 # Chinese and Japanese put no space between words, so each of their characters counts as a word.
 _UNSPACED = "\u3001-\u30ff\u3400-\u9fff\U00020000-\U0003ffff"
 _WORD = re.compile(rf"\s*(?:[{_UNSPACED}]|[^\s{_UNSPACED}]+)")
@@ -23,10 +25,10 @@ _MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)  # Any large odd number mixes the ha
 
 
 class SeenText:
-    """The lines of one or more splits and, for prose and code, their passages.
+    """An index of a split's lines and, for prose and code, of its passages of PASSAGE_WORDS words.
 
-    Lines of a closed set are compared only whole. Long runs of units recur in them by nature, as
-    chess openings and chord progressions do.
+    For other kinds of unit, only whole lines are compared. Long runs of units recur naturally in
+    such text, as chess openings and chord progressions do.
     """
 
     def __init__(self, lines: Sequence[Line], language: Language) -> None:
@@ -41,7 +43,7 @@ class SeenText:
         return single_spaced(line.marked) in self._lines
 
     def unseen_parts(self, lines: Iterable[Line]) -> Iterator[list[Line]]:
-        """For each line: the line itself, what remains of it, or nothing."""
+        """For each line, yield the parts of it that are not in this index, which may be none."""
         for batch in line_batches(lines):
             for line, copied in zip(batch, self._copied_words(batch), strict=True):
                 if self.has(line):
@@ -50,7 +52,7 @@ class SeenText:
                     yield self._without(copied, line) if copied else [line]
 
     def _copied_words(self, lines: Sequence[Line]) -> list[set[int]]:
-        """For each line, the positions of the words that lie in a passage that was seen."""
+        """For each line, the positions of the words that are part of an indexed passage."""
         copied: list[set[int]] = [set() for _ in lines]
         if len(self._passages):
             hashes, line_numbers, starts = _passages(map(self._text_of, lines))
@@ -85,9 +87,10 @@ def _words(text: str) -> list[str]:
 def _passages(
     texts: Iterable[str],
 ) -> tuple[NDArray[np.uint64], NDArray[np.int64], NDArray[np.int64]]:
-    """Each run of PASSAGE_WORDS words: its hash, the number of its text, and its place there.
+    """Hash every run of PASSAGE_WORDS consecutive words in the texts.
 
-    Python's hash of a word differs from one process to the next. Only equality matters here.
+    Returns three arrays: each run's hash, the index of its text, and the index of its first word.
+    Python's hash of a word differs between processes, so the hashes must not be stored.
     """
     by_text = list(map(_words, texts))
     lengths = np.array(list(map(len, by_text)), np.int64)

@@ -1,6 +1,6 @@
-"""Turn a corpus into its three splits, its samples, its inventory and a summary.
+"""Turn a corpus into its three splits, its samples, its list of known units and a summary.
 
-The corpus is read twice, a part at a time. `survey_part` finds how much text there is, `allot`
+The corpus is read twice, one part at a time. `survey_part` finds how much text there is, `allot`
 decides how much of it is needed, and `draw_part` draws that sample. Only the sample reaches
 `write_corpus`. The workflow runs these as jobs, and `prepare` runs them one after another.
 """
@@ -36,7 +36,7 @@ from toksweep.store.corpus import (
 )
 from toksweep.store.files import file_digest, write_record, write_text
 
-_RECORD_BYTES = 200  # what a record takes in memory, beside its text
+_RECORD_BYTES = 200  # the memory that a record takes in addition to its text
 
 
 def prepare(
@@ -47,10 +47,10 @@ def prepare(
     *,
     isolated: bool = False,
 ) -> None:
-    """Do all of the work in this process, with the corpus as one part.
+    """Prepare the whole corpus in this process, instead of in one job for each part.
 
-    `progress` counts both passes. `isolated` says that this process may be killed to stop a
-    pattern that does not finish.
+    `progress` is called with the bytes read over both passes. Pass `isolated` in a child process,
+    which may be killed if a user's regex hangs.
     """
     listing = listing or Listing.of(config.corpus)
     log, first_pass = ReadingLog(), _Remembered()
@@ -69,6 +69,7 @@ def prepare(
 
 
 def survey_part(part: Part, config: Config, progress: Progress | None = None) -> Survey:
+    """Read one part of the corpus to count its text, and hash the files that start in it."""
     log = ReadingLog()
     found = survey(part, read_part(part, config, log, progress), log, config)
     first_slices = (span for span in part if span.file and not span.start)
@@ -84,6 +85,7 @@ def draw_part(
     *,
     isolated: bool = False,
 ) -> Draw:
+    """Read part `number` of the corpus again, and draw its share of the sample."""
     part = [replace(part[0], first_line=allotment.first_lines[number]), *part[1:]]
     rows = read_part(part, config, ReadingLog(), progress)
     return draw(rows, number, allotment, UnitFinder(config, isolated=isolated))
@@ -97,7 +99,7 @@ def write_corpus(
     *,
     isolated: bool = False,
 ) -> None:
-    """Write the corpus folder. On bad input, the files of an earlier run stay as they were."""
+    """Split the sample and write the corpus folder. Bad input leaves earlier files unchanged."""
     gold = read_gold(config.corpus.gold, config.language) if config.corpus.gold else Gold()
     census, finder = Census(allotment.name), UnitFinder(config, isolated=isolated)
     drawn: list[Drawn] = []
@@ -147,7 +149,7 @@ class _Remembered:
 
 
 def _cuts(drawn: list[Drawn], split: str, allotment: Allotment, finder: UnitFinder) -> list[Cut]:
-    """Mark and cut what was drawn from the corpus itself, or from a held-out split's own files."""
+    """Mark the records drawn from the files of `split`, and cut the long ones into lines."""
     config = finder.config
     marks = ["" if each.excerpts else finder.mark(each.record) for each in drawn]
     is_to_be_split = split == "train" and not all(map(config.corpus.has_own, HELD_OUT))

@@ -1,4 +1,4 @@
-"""Draw the seeded samples of the training split that trainers and models learn from."""
+"""Draw seeded samples of the training split, for tokenizer trainers and for language models."""
 
 import random
 from collections import Counter
@@ -30,6 +30,7 @@ class Extent:
 
 
 def extents(lines: Sequence[Line]) -> dict[str, Extent]:
+    """The lines, units and bytes that each group has in these lines."""
     found: dict[str, Extent] = {}
     for line in lines:
         extent = Extent.of([line], len(units_of(line.marked)))
@@ -39,24 +40,25 @@ def extents(lines: Sequence[Line]) -> dict[str, Extent]:
 
 @dataclass(frozen=True)
 class Sampler:
-    """Draws from stored lines group by group, which leaves no group out by chance."""
+    """Samples lines separately from each group, so that no group is left out by chance."""
 
     lines: Sequence[Line]
     sizes: Mapping[str, Extent]
-    mix: Mapping[str, float]  # each group's share of the bytes; empty to keep the lines' own
+    # Each group's target share of the bytes; empty to keep the shares as they are.
+    mix: Mapping[str, float]
     seed: int
 
     def sample(self, megabytes: float) -> list[Line] | None:
-        """At most this much text, with no line twice. None if that is all of the lines."""
+        """A sample of about `megabytes` at most, without replacement. None means all the lines."""
         if not self.mix and sum(size.bytes for size in self.sizes.values()) <= megabytes * 1e6:
             return None
         return list(self._drawn(self._weights_of_mix(), megabytes))
 
     def balanced(self, balance: float, megabytes: float) -> list[Line]:
-        """Lines in which each group has units in proportion to its own units ** balance.
+        """A sample in which each group's units are proportional to (its units) ** balance.
 
-        The largest group is taken once and the others are repeated, so that no text is given up.
-        If that comes to more than `megabytes`, every group shrinks by the same factor.
+        The largest group is taken once and the others are repeated, so that no text is lost. If the
+        total exceeds `megabytes`, every group shrinks by the same factor.
         """
         of_mix = self._weights_of_mix()
         units = {group: of_mix[group] * size.units for group, size in self.sizes.items()}
@@ -68,7 +70,7 @@ class Sampler:
         return list(self._drawn(weights, megabytes))
 
     def _weights_of_mix(self) -> dict[str, float]:
-        """The part of each group to take. The one that is scarcest for its share is taken whole."""
+        """The fraction of each group to take to get the target mix. The scarcest group gets 1."""
         weights = {
             group: self.mix.get(group, 0) / size.bytes if self.mix else 1
             for group, size in self.sizes.items()
@@ -77,7 +79,7 @@ class Sampler:
         return {group: weight / most for group, weight in weights.items()}
 
     def _drawn(self, weights: Mapping[str, float], megabytes: float) -> Iterator[Line]:
-        """Each line as many times as its group's weight says, on average, or fewer to fit."""
+        """Yield each line `weights[group]` times on average, scaled down to fit `megabytes`."""
         weighted_bytes = sum(weights[group] * size.bytes for group, size in self.sizes.items())
         scale = min(1, megabytes * 1e6 / weighted_bytes)
         copies, one_more = {}, {}

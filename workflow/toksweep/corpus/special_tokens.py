@@ -1,7 +1,7 @@
-"""Notice special tokens that a tokenizer will not treat as the user means them.
+"""Detect special tokens that a tokenizer will not treat as the user intends.
 
-A tokenizer takes special tokens out of the raw text before anything else, wherever they stand.
-So one may be taken out of the middle of a unit, and one that a step writes comes too late.
+A tokenizer finds special tokens in the raw text first, wherever they occur. So it may find one in
+the middle of a unit, and it misses one that a preprocessing step produces.
 """
 
 import re
@@ -16,11 +16,13 @@ from toksweep.units import units_of
 from toksweep.units.one_offs import LONGEST_SHORT
 from toksweep.wording import counted
 
-# Such a token is meant to touch its neighbours, as in `<s>A:1 B:2</s>`.
+# A bracketed token is expected to touch its neighbours, as in `<s>A:1 B:2</s>`.
 _BRACKETED = re.compile(r"<.+>|\[.+\]|\{.+\}")
 
 
 class SpecialTokenCheck:
+    """Checks each record for special tokens that cut a unit or that preprocessing produces."""
+
     def __init__(self, config: Config) -> None:
         self._language = language = config.language
         self._bare = [token for token in language.special_tokens if not _BRACKETED.fullmatch(token)]
@@ -36,7 +38,8 @@ class SpecialTokenCheck:
             self._refuse_written_tokens(record, self._language.unmark(marked))
         if self._bare and any(token in record.text for token in self._bare):
             for token, unit, is_word in self._cutting_tokens(record.text):
-                # The warning goes into the report, and a long unit may be a secret.
+                # Do not quote a long unit: it may be a secret, and the warning goes into the
+                # report.
                 shown = excerpt(unit) if len(unit) <= LONGEST_SHORT else "a unit"
                 cut = f"{record.place}: the special token {excerpt(token)} cuts {shown}"
                 if is_word:
@@ -59,7 +62,7 @@ class SpecialTokenCheck:
         for token in self._language.special_tokens:
             if token not in preprocessed:
                 continue
-            # Text that only comes to look like a token, as `<S>` does in lower case, stays text.
+            # Blame only replace steps. It is fine if `lowercase` turns the text `<S>` into `<s>`.
             with_all, with_named = (
                 sum(stretch.count(token) for stretch in language.after_steps(record.text)[::2])
                 for language in (self._language, self._without_replace_steps)
@@ -73,7 +76,7 @@ class SpecialTokenCheck:
                 )
 
     def _cutting_tokens(self, text: str) -> Iterator[tuple[str, str, bool]]:
-        """Each token that cuts a unit, the unit, and whether the cut is at a letter or digit."""
+        """Yield (special token, unit that it cuts, whether the cut is at a letter or digit)."""
         parts = self._language.after_steps(text)
         for n in range(1, len(parts), 2):
             if (token := parts[n]) not in self._bare:

@@ -1,6 +1,6 @@
-"""Assign text to splits by a seeded hash, so that repeats and related lines fall on one side.
+"""Assign text to splits by a seeded hash, so that repeats and related lines share a split.
 
-A *bundle* is the lines that share a split: the pieces of a record, or of records that belong
+A *bundle* is a set of lines that share a split: the pieces of one record, or of records that belong
 together, such as the messages of a conversation.
 """
 
@@ -14,18 +14,19 @@ from functools import cache
 from toksweep.units import single_spaced
 
 HASHES = 2**64
-USUAL_PERCENT = 10  # of the text, for each held-out split
-_FEW_LINES = 5  # in a split
-# A bundle with more of its group's lines than this would swamp a split that should get a tenth.
+USUAL_PERCENT = 10  # the percentage of the text that each held-out split gets
+_FEW_LINES = 5  # A split with fewer lines than this is rebalanced.
+# A bundle with more than this share of its group's lines is too large for a held-out split.
 _LARGE_SHARE = 1 / 8
-# A bundle is *stretched* if each split takes a part of it. That takes a line for each split.
+# A very large bundle can be *divided* among the splits. That needs one line for each split.
 FEWEST_TO_STRETCH = 3
-# Text is *frequent* if its copies are over this share of a group's records, and this many or more.
+# A text is *frequent* if its copies exceed this share of its group's records, and there are at
+# least this many copies.
 _FREQUENT_SHARE, _FEWEST_COPIES = 1 / 100, 5
 
 
 def line_hash(marked: str, seed: int) -> int:
-    """Lines that differ only in their whitespace are repeats of each other, and hash alike."""
+    """A seeded 64-bit hash of a line. Lines that differ only in their spacing get the same hash."""
     hashed = _salted(seed).copy()  # Copying is faster than setting up a new one.
     hashed.update(single_spaced(marked).encode())
     return int.from_bytes(hashed.digest())
@@ -37,9 +38,9 @@ def _salted(seed: int) -> "hashlib.blake2b":
 
 
 def frequent(copies: Counter[int]) -> set[int]:
-    """The hashes of text that recurs so often that a tokenizer must be trained on it.
+    """The hashes of texts that recur so often that they must go to the training split.
 
-    If all the text recurs, the less common half is left to be held out.
+    At most half of the distinct texts are returned, so that some are left to hold out.
     """
     least = max(_FEWEST_COPIES, int(_FREQUENT_SHARE * copies.total()) + 1)
     found = sorted((-n, hashed) for hashed, n in copies.items() if n >= least)
@@ -48,18 +49,18 @@ def frequent(copies: Counter[int]) -> set[int]:
 
 @dataclass
 class Dealt:
-    """Where a splitter put the corpus."""
+    """Counts of where a `Splitter` put the corpus's lines, used to judge and improve it."""
 
-    hashes: set[int] = field(default_factory=set)  # of the bundles
+    hashes: set[int] = field(default_factory=set)  # the hash of each bundle
     # How often each bundle occurs, by group and hash.
     copies: dict[str, Counter[int]] = field(default_factory=lambda: defaultdict(Counter))
     # The number of lines, by split and group.
     lines: dict[str, Counter[str]] = field(default_factory=lambda: defaultdict(Counter))
-    # The number of lines, by group and hash, of the bundles that are long enough to stretch.
+    # The number of lines in each bundle that is long enough to divide, by group and hash.
     bundles: dict[str, Counter[int]] = field(default_factory=lambda: defaultdict(Counter))
 
     def lines_by_hash(self) -> dict[int, int]:
-        """A short bundle counts as one line, however often it is repeated."""
+        """The number of lines in each bundle. A short one counts as 1, even if it is repeated."""
         return dict.fromkeys(self.hashes, 1) | sum(self.bundles.values(), Counter())
 
     def lines_of(self, group: str) -> int:
@@ -68,13 +69,13 @@ class Dealt:
 
 @dataclass(frozen=True)
 class Splitter:
-    """The held-out splits take the lowest hashes in turn, and training takes the rest."""
+    """Maps a hash to a split. The held-out splits get the lowest hashes, and training the rest."""
 
     splits: Sequence[str]
-    percent: int  # of the text, for each held-out split
+    percent: int  # the percentage of the text that each held-out split gets
     bounds: Sequence[int] = ()
-    pinned: Mapping[int, str] = field(default_factory=dict)  # bundles that go elsewhere
-    stretched: frozenset[int] = frozenset()  # bundles of which each split takes a stretch
+    pinned: Mapping[int, str] = field(default_factory=dict)  # bundles with a fixed split, by hash
+    stretched: frozenset[int] = frozenset()  # hashes of bundles that are divided among the splits
 
     @classmethod
     def by_hash(cls, held_out: Sequence[str], percent: int) -> "Splitter":
@@ -85,28 +86,30 @@ class Splitter:
         return self.pinned.get(hashed) or self.splits[bisect_right(self.bounds, hashed)]
 
     def stretches(self, lines: int) -> list[str]:
-        """The split of each line of a bundle that is stretched."""
+        """The split of each line of a divided bundle: training first, then the held-out splits."""
         each = max(1, round(lines * self.percent / 100))
         ends = [split for split in self.splits[:-1] for _ in range(each)]
         return ["train"] * (lines - len(ends)) + ends
 
     def improved(self, dealt: Dealt) -> "Splitter | None":
-        """A better splitter, if chance did badly. None if there is too little text."""
+        """This splitter, adjusted if the splits came out unbalanced. None if text is too scarce."""
         if len(self.splits) == 1:
             return self
         better = self._sparing_large_bundles(dealt)
         held_out = [dealt.lines[split].total() for split in self.splits[:-1]]
         total = sum(held_out) + dealt.lines["train"].total()
         fewest = min(*held_out, total - sum(held_out))
-        # Short records even out by themselves. A few dozen files of code do not. Where a split
-        # takes more than usual, the text is a sample that has little to spare.
+        # Many short records balance out by themselves, but a few dozen long files do not. Allow
+        # less imbalance if a split takes more than the usual percentage, because the text is then a
+        # sample with little to spare.
         share, slack = total * self.percent / 100, 2 if self.percent == USUAL_PERCENT else 1.1
         is_even = all(share / slack <= n <= share * slack for n in held_out)
         is_uneven = bool(dealt.bundles) and not is_even
         if better != self or is_uneven or fewest < _FEW_LINES:
             lines = dealt.lines_by_hash()
             hashes = sorted(lines.keys() - better.stretched - better.pinned.keys())
-            if better.pinned:  # Training has text already, so it need not get any of the rest.
+            if better.pinned:
+                # Training already has the pinned bundles, so all others may be held out.
                 hashes.append(HASHES)
             if len(hashes) < len(self.splits):
                 all_to_training = [0] * len(self.bounds)
@@ -120,7 +123,7 @@ class Splitter:
     def _bounds_by_rank(
         self, hashes: list[int], lines: Mapping[int, int], wanted: int
     ) -> list[int]:
-        """Each held-out split takes the next bundles, as many as come nearest to `wanted` lines."""
+        """Hash bounds that give each held-out split as close to `wanted` lines as possible."""
         bounds, rank = [], 0
         for splits_after in range(len(self.bounds), 0, -1):
             taken = 0
@@ -132,7 +135,10 @@ class Splitter:
         return bounds
 
     def _sparing_large_bundles(self, dealt: Dealt) -> "Splitter":
-        """Send large and frequent bundles to training. Stretch large ones if they are most text."""
+        """Pin frequent and very large bundles to training.
+
+        If large bundles make up most of a group's text, divide them among the splits instead.
+        """
         pinned = {h: "train" for copies in dealt.copies.values() for h in frequent(copies)}
         stretched: set[int] = set()
         for group, bundles in dealt.bundles.items():
@@ -145,7 +151,7 @@ class Splitter:
         return replace(self, pinned=pinned, stretched=frozenset(stretched))
 
     def _measuring_every_group(self, dealt: Dealt) -> "Splitter":
-        """Move one bundle to validation for each group that chance left with none there."""
+        """Move one bundle to validation for each group that would otherwise have none there."""
         pinned = dict(self.pinned)
         for group, bundles in dealt.bundles.items():
             if 2 * bundles.total() <= dealt.lines_of(group) or self.stretched & bundles.keys():

@@ -1,4 +1,4 @@
-"""Sum up a prepared corpus, for the user and for the later stages."""
+"""Build the summary of a prepared corpus, which the user and the later stages read."""
 
 from collections import Counter
 from dataclasses import replace
@@ -25,7 +25,7 @@ def summarise(
     inventory: Inventory,
     finder: UnitFinder,
 ) -> Summary:
-    """A group that cannot be measured is refused."""
+    """Collect the corpus's counts and warnings. Fails if a group has no validation lines."""
     config, corpus = finder.config, finder.config.corpus
     cuts = [cut for its in cuts_by_origin.values() for cut in its]
     groups = Groups(corpus)
@@ -75,8 +75,9 @@ def summarise(
 
 
 def _scaled_up(summary: Summary, allotment: Allotment, census: Census) -> Summary:
-    """The user's model will train on the whole corpus, so its scale must not be the sample's."""
-    units: Counter[tuple[str, str]] = Counter()  # by the split of the file, and by group
+    """Scale the sample's counts up to the whole corpus, on which the user's model will train."""
+    # By the split that a file was given for, and by group.
+    units: Counter[tuple[str, str]] = Counter()
     for split, extents in census.extents.items():
         for group, extent in extents.items():
             origin = allotment.origin(split, group)

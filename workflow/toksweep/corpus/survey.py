@@ -1,4 +1,4 @@
-"""The first pass over a part of the corpus: find how much text each group has."""
+"""The first pass over one part of the corpus, which counts how much text each group has."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -8,8 +8,8 @@ from toksweep.corpus.groups import Groups
 from toksweep.reading.log import ReadingLog
 from toksweep.reading.parts import Part, Row, line_feeds_in
 
-# A sample is drawn in *slots*. A short record is one slot, and a long one has a slot for every so
-# many characters. Pieces of many records make a far better sample than a few whole ones.
+# A sample is drawn in *slots*. A short record is one slot, and a record of over LONG_CHARACTERS has
+# one for every SLOT_CHARACTERS. Pieces of many records are a better sample than a few whole.
 SLOT_CHARACTERS = 250
 LONG_CHARACTERS = 2000
 
@@ -24,17 +24,17 @@ class Tally:
         self.bytes += other.bytes
 
 
-Tallies = dict[str, dict[str, Tally]]  # by the split of the file, and then by group
+Tallies = dict[str, dict[str, Tally]]  # by the split that a file was given for, then by group
 
 
 @dataclass(frozen=True)
 class Survey:
-    """What one part of the corpus holds."""
+    """The amount of text in one part of the corpus, and what was noticed while reading it."""
 
     tallies: Tallies
     slots: int
     log: ReadingLog
-    line_feeds: int  # if the part is a slice of a text file
+    line_feeds: int  # counted only if the part is a slice of a text file
     digests: dict[str, str] = field(default_factory=dict)  # SHA-256 of the files that start in it
 
 
@@ -43,7 +43,7 @@ def slots_in(text: str) -> int:
 
 
 def survey(part: Part, rows: Iterable[Row], log: ReadingLog, config: Config) -> Survey:
-    """`rows` are those of the part, and `log` is the one that their reader writes to."""
+    """Count the records, bytes and slots in `rows`. `log` is the log that their reader fills."""
     tallies: Tallies = {}
     groups, slots = Groups(config.corpus), 0
     for split, record in rows:

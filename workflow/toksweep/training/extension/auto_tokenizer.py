@@ -36,7 +36,10 @@ _END = "<|endoftext|>"
 
 @dataclass(frozen=True)
 class ByteLevelClass:
-    """What a class supplies by itself, and so what must be written out for the general class."""
+    """The settings and steps that a model-specific tokenizer class of transformers builds in.
+
+    An export that switches to the general class has to write these into its files.
+    """
 
     settings: Mapping[str, Any]
     normalizer: Component | None = None
@@ -114,7 +117,7 @@ class AutoLoading:
 
     @property
     def can_take_another_pre_tokenizer(self) -> bool:
-        """Whether the general class can stand in for the base's, beside the model's config.json."""
+        """Whether transformers would use an edited pre-tokenizer for this tokenizer's model."""
         if self.settings.get("fix_mistral_regex"):  # This option replaces the file's pattern.
             return False
         if self.class_name == GENERAL_CLASS:
@@ -172,7 +175,7 @@ class AutoLoading:
 
 
 def settings_in(file: Path | None) -> dict[str, Any]:
-    """What a JSON file of transformers holds; nothing if there is no such file."""
+    """The content of one of transformers' JSON files, or {} if `file` is None."""
     try:
         return {**json.loads(file.read_bytes())} if file else {}
     except (ValueError, TypeError) as error:

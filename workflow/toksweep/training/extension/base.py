@@ -137,9 +137,9 @@ class Base:
 
     @property
     def decodes_inner_spaces(self) -> bool:
-        """Whether an entry may hold a space in its middle.
+        """Whether an entry with a space in its middle decodes correctly.
 
-        The `Metaspace` decoder drops every space in a text's first token, so there it may not.
+        It does not with the `Metaspace` decoder, which drops every space in a text's first token.
         """
         decoder = self.tokenizer.decoder
         return not decoder or decoder.decode([self.spelled("a b")]) == "a b"
@@ -207,7 +207,7 @@ class Base:
         return self._or_unknown([token.id for token in model.tokenize(piece)])
 
     def _continuing_ids(self, text: str) -> list[int]:
-        """WordPiece's ids for text from the middle of a word, which it cannot be asked for."""
+        """WordPiece's ids for text from the middle of a word. The library has no call for this."""
         ids = []
         while text:
             starts = (self.model.continuing_prefix + text[:n] for n in range(len(text), 0, -1))
@@ -218,7 +218,7 @@ class Base:
         return ids
 
     def _or_unknown(self, ids: list[int]) -> list[int]:
-        """If there are no ids, give the unknown token's, or the lowest id if the base has none."""
+        """Return `ids`, or if it is empty the unknown token's id, or else the lowest id."""
         return ids or [self.ids.get(self.file["model"].get("unk_token"), min(self.ids.values()))]
 
     @cached_property

@@ -28,12 +28,14 @@ Bundle = tuple[str, ...]
 _SINGLE_SPACE = re.compile(r" (?<=\S )(?=\S)")  # A search is quickest if the space comes first.
 _ITEM = re.compile(" *[^ ]+| +")  # text between spaces, with the spaces before it
 _PASSAGES_IN_A_BATCH = 1000
-# Each start of a bundle needs an entry, so the work grows with the square of a bundle's length.
+# Each prefix of a bundle needs an entry, so the work grows with the square of its length.
 _LONGEST_BUNDLE = 128  # in tokens. A longer one is cut into several.
 
 
 @dataclass(frozen=True)
 class BundledText:
+    """The training text of an extension, as runs of the base's tokens that cut no unit."""
+
     base: Base
     lines: Sequence[str]
     focus: Focus
@@ -163,7 +165,7 @@ class BundledText:
             yield list(map(shared.setdefault, bundles, bundles))
 
     def _tokenized(self, texts: Iterable[str]) -> Iterator[tuple[str, tuple[str, ...]]]:
-        """Each text spelled as entries are, and its tokens once the lacking letters are added."""
+        """Yield each text in the base's spelling, and its tokens with missing letters added."""
         base, letters = self.base, [*map(Entry, self.lacking_letters)]
         needs_a_copy = letters or base.file["model"].get("dropout")
         tokenizer = Tokenizer(base.model_with(letters) if needs_a_copy else base.tokenizer.model)

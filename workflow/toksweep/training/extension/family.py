@@ -69,13 +69,13 @@ def stored_base(config: Config, corpus: Prepared) -> Base:
 
 @dataclass(frozen=True)
 class Extension(Built):
-    # The same extension under other pre-tokenizers, to show what the splitting costs or saves.
-    # Each tokenizer.json stands under the leaderboard column that gets its fertility.
+    # The same extension trained with other pre-tokenizers, to show what splitting costs. Each
+    # tokenizer.json text is keyed by the leaderboard column that reports its fertility.
     others: Mapping[str, str] = field(default_factory=dict)
 
 
 class ExtensionTrainer:
-    """Has the interface of `Trainer`. Here, a size is the number of entries to add."""
+    """Builds extensions through the interface of `Trainer`. A size is the entries to add."""
 
     smallest, learned = 1, ""  # Only the size search reads these, and extensions have none.
 

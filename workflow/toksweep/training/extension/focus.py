@@ -25,23 +25,26 @@ from toksweep.units.one_offs import is_one_off
 _SHARED = re.compile(
     "[\0-\u036f\u1e00-\u1eff\u2000-\u2bff\ufe00-\ufe0f\ufeff\ufffd\U0001f000-\U0001faff]"
 )
-# A unit's *shape* is a pattern in which any digits are allowed, such as `A:\d+` for `A:50`.
-# This matches the first element of a shape, if the unit can be longer than that.
+# A unit's *shape* is a pattern in which any digits are allowed, such as `A:\d+` for `A:50`. This
+# regex matches the first element of a shape, provided that the unit can be longer than it.
 _OPENING = re.compile(r"\\d\+|(?:\\.|[^\\])(?=.)")
 _JOINERS = "\u200c\u200d"
 _SAMPLE_CHARACTERS = 500_000
-# Up to this share of the letters' bytes, Latin words count as quotations in another script.
+# Text counts as non-Latin if Latin letters make up less than this share of its letters' bytes.
 _MOST_LATIN = 1 / 3
 # A script writes its vowels as marks if at least this share of its letters' bytes are marks.
 _FEWEST_MARKS = 0.005
 # The units are a notation if this many shapes cover this share of them.
 _MOST_SHAPES, _LEAST_COVERED = 1000, 0.95
 _PROSE_KINDS = ("text", "characters", "graphemes")
-_KINDS_OF_WORD_LISTS = ("text", "graphemes", "delimited")  # To the others, a line is a sequence.
+# With any other kind of unit, a line is a sequence of units, not a word.
+_KINDS_OF_WORD_LISTS = ("text", "graphemes", "delimited")
 
 
 @dataclass(frozen=True)
 class Focus:
+    """Which parts of the text an extension learns from, and what it must keep whole."""
+
     passages: re.Pattern[str]  # matches each part of a word that is learned from
     unbroken: str | None = None  # a pattern for text that the pre-tokenizer should not split
     units: Language | None = field(default=None, repr=False)  # None if the units are characters
@@ -52,7 +55,10 @@ class Focus:
 def find_focus(
     base: Base, lines: Sequence[str], language: Language, *, spans_spaces: bool
 ) -> Focus:
-    """`spans_spaces` says whether an entry may hold a space in its middle."""
+    """Work out what kind of text `lines` is, and so which parts of it to learn from.
+
+    `spans_spaces` says whether a new entry may have a space in its middle.
+    """
     words = listed_words(lines) if language.kind in _KINDS_OF_WORD_LISTS else []
     if any(map(str.isalpha, "".join(words))):
         return _on_words(base, words, _on_prose(base, lines, language))
@@ -63,7 +69,7 @@ def find_focus(
 
 
 def _on_words(base: Base, words: Sequence[str], as_prose: Focus) -> Focus:
-    """Learn each word whole, with its digits. The pattern names the words that the base cuts."""
+    """The focus for a list of words: learn each word whole, even if the base would split it."""
     normalized = [base.text_of(base.spelled(base.normalized(word))).strip() for word in words]
     unbroken = as_prose.unbroken
     if not unbroken and base.is_byte_level:
@@ -94,9 +100,9 @@ def unit_ends(text: str, language: Language) -> Iterable[int]:
 
 
 def _only_gap(text: str, units: Sequence[str]) -> str | None:
-    """The empty string or a space, if that stands between all the units; otherwise None.
+    """The separator between all the units of `text` if it is "" or " ", and otherwise None.
 
-    With such a gap, the units' offsets follow from their lengths, and no search is needed.
+    With such a separator, the units' offsets follow from their lengths, and no search is needed.
     """
     return next((gap for gap in ("", " ") if text.lstrip(" ") == gap.join(units)), None)
 
@@ -134,7 +140,7 @@ def _on_script(
 
 
 def _run_of_units(base: Base, lines: Sequence[str], language: Language) -> str | None:
-    """A pattern that matches a run of the notation's units, or None if they are no notation.
+    """A regex for a run of the text's units, or None if they are too varied to list by shape.
 
     The run must be long enough that ordinary text is unlikely to match it.
     """
@@ -149,7 +155,8 @@ def _run_of_units(base: Base, lines: Sequence[str], language: Language) -> str |
         spans = list(_spans(line, units))
         shapes.update(line[start:end] for start, end in spans)
         gaps.update(line[end:start] for (_, end), (start, _) in pairwise(spans))
-    # The pattern is saved in the tokenizer, so it must not spell out a unit that is a one-off.
+    # The regex is saved in the tokenizer, so leave out long units that occur once: they may be
+    # secrets.
     of_one_offs = _with_any_digits(Counter(u for u, n in shapes.items() if is_one_off(u, n)))
     shapes = _with_any_digits(shapes)
     ranked = shapes.most_common(_MOST_SHAPES)
@@ -172,7 +179,7 @@ def _run_of_units(base: Base, lines: Sequence[str], language: Language) -> str |
 
 
 def _with_any_digits(units: Counter[str]) -> Counter[str]:
-    """The counts of the units' shapes."""
+    """Count the units by shape, a regex in which any digits match: `A:50` counts as `A:\\d+`."""
     shapes: Counter[str] = Counter()
     for unit, n in units.items():
         shapes[re.sub("[0-9]+", r"\\d+", literal(unit))] += n

@@ -156,7 +156,7 @@ class Extender:
                 yield Entry(pieces[n], (pieces[n - 1], bundle[n]), rank)
 
     def _reachable(self, entries: Sequence[Entry]) -> dict[str, Entry]:
-        """The entries that are new, and that their own text would be encoded to."""
+        """The entries that the base lacks and that encoding can produce, keyed by their text."""
         new: dict[str, Entry] = {}
         for entry in entries:
             if entry.piece not in self._base.ids:

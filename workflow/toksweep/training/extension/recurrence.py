@@ -16,6 +16,8 @@ from toksweep.units.one_offs import LONGEST_SHORT, occurring
 
 @dataclass(frozen=True)
 class Recurrence:
+    """Finds candidate entries that occur only once in the text, and so must not be learned."""
+
     passages: Counter[str]  # the normalized text that entries are learned from
     lines: Sequence[str]
     units: Language | None  # None if the units are characters
@@ -23,7 +25,7 @@ class Recurrence:
     normalized: Callable[[str], str]
 
     def occurring_once(self, texts: set[str]) -> set[str]:
-        """Those that neither recur, nor are part of a short or declared word or unit."""
+        """The `texts` that occur at most once and are not part of a short or declared string."""
         texts = texts - {""}
         twice = (text for text, count in self.passages.items() for _ in range(min(count, 2)))
         if once := texts - occurring(texts, twice, at_least=2):
