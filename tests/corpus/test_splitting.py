@@ -61,7 +61,7 @@ def test_a_long_fasta_record_stays_on_one_side(tmp_path):
 
 
 @pytest.mark.parametrize("count", [1, 2, 5])
-def test_of_a_few_records_each_split_takes_unbroken_stretches(tmp_path, count):
+def test_of_a_few_records_each_split_takes_consecutive_lines(tmp_path, count):
     file = write_corpus(tmp_path / "c.txt", [document(n, 4000) for n in range(count)])
     found, _ = dealt(tmp_path, file)
     for n in range(count):

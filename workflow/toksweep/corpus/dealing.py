@@ -10,7 +10,7 @@ from toksweep.config.schema import Config
 from toksweep.corpus.allotment import Allotment
 from toksweep.corpus.overlap import SeenText
 from toksweep.corpus.splitting import (
-    FEWEST_TO_STRETCH,
+    FEWEST_TO_DIVIDE,
     HASHES,
     Dealt,
     Splitter,
@@ -141,7 +141,7 @@ def _mended(splitter: Splitter, bundles: Sequence[_Bundle], config: Config) -> S
         if setting in (None, "line"):
             # With a label column, a repeated hash means a repeated label, not repeated text.
             dealt.copies[group][bundle.hashed] += 1
-        if not setting and lines >= FEWEST_TO_STRETCH:
+        if not setting and lines >= FEWEST_TO_DIVIDE:
             dealt.bundles[group][bundle.hashed] += lines
     if not (improved := splitter.improved(dealt)):
         raise TooLittleTextError
@@ -150,11 +150,11 @@ def _mended(splitter: Splitter, bundles: Sequence[_Bundle], config: Config) -> S
 
 def _by_split(bundle: _Bundle, splitter: Splitter) -> Iterator[tuple[str, Cut]]:
     """Yield each record with its split. A record divided among splits is yielded for each."""
-    if bundle.hashed not in splitter.stretched:
+    if bundle.hashed not in splitter.divided:
         split = splitter.split_of(bundle.hashed)
         yield from ((split, cut) for cut in bundle.cuts)
         return
-    of_lines = iter(splitter.stretches(bundle.line_count))
+    of_lines = iter(splitter.splits_of_lines(bundle.line_count))
     for cut in bundle.cuts:
         for split, lines in groupby(cut.lines, lambda _: next(of_lines)):
             yield split, cut._replace(lines=list(lines))

@@ -19,7 +19,7 @@ _FEW_LINES = 5  # A split with fewer lines than this is rebalanced.
 # A bundle with more than this share of its group's lines is too large for a held-out split.
 _LARGE_SHARE = 1 / 8
 # A very large bundle can be *divided* among the splits. That needs one line for each split.
-FEWEST_TO_STRETCH = 3
+FEWEST_TO_DIVIDE = 3
 # A text is *frequent* if its copies exceed this share of its group's records, and there are at
 # least this many copies.
 _FREQUENT_SHARE, _FEWEST_COPIES = 1 / 100, 5
@@ -75,7 +75,7 @@ class Splitter:
     percent: int  # the percentage of the text that each held-out split gets
     bounds: Sequence[int] = ()
     pinned: Mapping[int, str] = field(default_factory=dict)  # bundles with a fixed split, by hash
-    stretched: frozenset[int] = frozenset()  # hashes of bundles that are divided among the splits
+    divided: frozenset[int] = frozenset()  # hashes of bundles that are divided among the splits
 
     @classmethod
     def by_hash(cls, held_out: Sequence[str], percent: int) -> "Splitter":
@@ -85,7 +85,7 @@ class Splitter:
     def split_of(self, hashed: int) -> str:
         return self.pinned.get(hashed) or self.splits[bisect_right(self.bounds, hashed)]
 
-    def stretches(self, lines: int) -> list[str]:
+    def splits_of_lines(self, lines: int) -> list[str]:
         """The split of each line of a divided bundle: training first, then the held-out splits."""
         each = max(1, round(lines * self.percent / 100))
         ends = [split for split in self.splits[:-1] for _ in range(each)]
@@ -107,15 +107,15 @@ class Splitter:
         is_uneven = bool(dealt.bundles) and not is_even
         if better != self or is_uneven or fewest < _FEW_LINES:
             lines = dealt.lines_by_hash()
-            hashes = sorted(lines.keys() - better.stretched - better.pinned.keys())
+            hashes = sorted(lines.keys() - better.divided - better.pinned.keys())
             if better.pinned:
                 # Training already has the pinned bundles, so all others may be held out.
                 hashes.append(HASHES)
             if len(hashes) < len(self.splits):
                 all_to_training = [0] * len(self.bounds)
-                return replace(better, bounds=all_to_training) if better.stretched else None
-            unstretched = sum(n for h, n in lines.items() if h not in better.stretched)
-            wanted = max(1, unstretched * self.percent // 100)
+                return replace(better, bounds=all_to_training) if better.divided else None
+            undivided = sum(n for h, n in lines.items() if h not in better.divided)
+            wanted = max(1, undivided * self.percent // 100)
             if better != self or is_uneven or fewest < wanted:
                 better = replace(better, bounds=self._bounds_by_rank(hashes, lines, wanted))
         return better._measuring_every_group(dealt) if "validation" in self.splits else better
@@ -140,21 +140,21 @@ class Splitter:
         If large bundles make up most of a group's text, divide them among the splits instead.
         """
         pinned = {h: "train" for copies in dealt.copies.values() for h in frequent(copies)}
-        stretched: set[int] = set()
+        divided: set[int] = set()
         for group, bundles in dealt.bundles.items():
             lines = dealt.lines_of(group)
             large = {hashed: n for hashed, n in bundles.items() if n > _LARGE_SHARE * lines}
             if 2 * sum(large.values()) > lines:
-                stretched.update(large.keys() - pinned.keys())
+                divided.update(large.keys() - pinned.keys())
             else:
                 pinned |= dict.fromkeys(large, "train")
-        return replace(self, pinned=pinned, stretched=frozenset(stretched))
+        return replace(self, pinned=pinned, divided=frozenset(divided))
 
     def _measuring_every_group(self, dealt: Dealt) -> "Splitter":
         """Move one bundle to validation for each group that would otherwise have none there."""
         pinned = dict(self.pinned)
         for group, bundles in dealt.bundles.items():
-            if 2 * bundles.total() <= dealt.lines_of(group) or self.stretched & bundles.keys():
+            if 2 * bundles.total() <= dealt.lines_of(group) or self.divided & bundles.keys():
                 continue
             spare = [h for h in bundles if h not in pinned and self.split_of(h) == "train"]
             if spare and "validation" not in map(self.split_of, bundles):
