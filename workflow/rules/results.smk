@@ -9,7 +9,7 @@ rule leaderboard:
         language_models,
     output:
         "leaderboard.csv",
-        *["groups.csv"] * sweep.config.corpus.has_groups,
+        *(["groups.csv"] if sweep.config.corpus.has_groups else []),
     log:
         "logs/leaderboard.log",
     params:

@@ -144,7 +144,7 @@ def _unit_ids(tokenizer: Tokenizer, units: Sequence[str], language: Language) ->
     A lookup in the vocabulary would be wrong. A unit's entry includes a marker, as in `Cl‸` or
     `▁A:1`, and the entry without the marker may be one that encoding never produces.
     """
-    between = language.delimiter or " " * language.spaced
+    between = language.delimiter or (" " if language.spaced else "")
     start, found = len(_STRANGER + between), {}
     for unit in units:
         encoding = tokenizer.encode(between.join([_STRANGER, unit, _STRANGER]))

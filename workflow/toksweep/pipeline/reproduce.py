@@ -91,7 +91,8 @@ def summarised(changes: Sequence[Change]) -> list[str]:
     for variant, its_changes in groupby(changes, key=lambda change: change.variant):
         texts = [change.text for change in its_changes]
         more = f", and {len(texts) - 3} more" if len(texts) > 3 else ""
-        lines.append(f"{variant}: " * bool(variant) + ", ".join(texts[:3]) + more)
+        prefix = f"{variant}: " if variant else ""
+        lines.append(prefix + ", ".join(texts[:3]) + more)
     return lines
 
 

@@ -127,7 +127,7 @@ def locked(layout: Layout) -> Iterator[None]:
 def _request_for(config: Config, out: Path) -> Request:
     """Build the request, recording the fingerprints of input files and the library versions."""
     baselines = [file for source in config.baselines for file in _baseline_files(source)]
-    libraries = [*_LIBRARIES, *["torch"] * config.confirm.enabled]
+    libraries = [*_LIBRARIES, "torch"] if config.confirm.enabled else list(_LIBRARIES)
     base = _base_files(config)
     listing = Listing.of(config.corpus)
     others = [*_other_inputs(config), *base.values()]

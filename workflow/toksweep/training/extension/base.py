@@ -267,7 +267,7 @@ def _is_byte_level(file: Component) -> bool:
 
 def base_files(source: str | PathLike[str], *, to_export: bool = True) -> dict[str, Path]:
     """A base's tokenizer.json and the tokenizer's other files, by their paths in its folder."""
-    file = locate(source, _BESIDE, needed=[TOKENIZER_CONFIG] * to_export)
+    file = locate(source, _BESIDE, needed=[TOKENIZER_CONFIG] if to_export else [])
     with file.open("rb") as opened:
         _require_tokenizer_json(file.name, opened.read(1000), fspath(source))
     patterns = _BESIDE if file.name == TOKENIZER else ()
