@@ -23,7 +23,10 @@ class InputError(SweepError):
 
 
 def is_panic(error: BaseException) -> bool:
-    """A panic in a Rust library arrives as a BaseException whose class cannot be imported."""
+    """Whether the error is a panic in a Rust library, such as `tokenizers`.
+
+    The class of such a panic cannot be imported, so this function checks its name.
+    """
     return type(error).__name__ == "PanicException"
 
 
@@ -34,13 +37,14 @@ def excerpt(text: object, limit: int = 60) -> str:
 
 
 def nearest(word: str, choices: Iterable[str]) -> str:
-    """The way out of a misspelling: the closest choice, and all of them."""
+    """Advice for a misspelled word, such as `Did you mean bpe? Valid: bpe, unigram`."""
     valid = list(choices)
     close = difflib.get_close_matches(word.lower(), valid, n=1, cutoff=0.5)
     return (f"Did you mean {close[0]}? " if close else "") + f"Valid: {', '.join(valid)}"
 
 
 def no_room(place: object) -> SweepError:
+    """The error to raise when the disk is too full to write `place`."""
     return SweepError(
         f"no space left to write {place}. Free some disk space and run the same command; "
         "finished work is kept."
@@ -49,6 +53,7 @@ def no_room(place: object) -> SweepError:
 
 @contextmanager
 def explained_os_errors() -> Iterator[None]:
+    """Turn an OSError in the block into a SweepError that names the file and the way out."""
     try:
         yield
     except BrokenPipeError:
@@ -63,5 +68,5 @@ def explained_os_errors() -> Iterator[None]:
 
 
 def printable(text: str) -> str:
-    """Text that cannot steer a terminal: controls and direction overrides are spelled out."""
+    """Escape control characters and direction overrides, so that the text is safe in a terminal."""
     return _CONTROLS.sub(lambda match: match[0].encode("unicode_escape").decode(), text)

@@ -25,22 +25,26 @@ _pool_work: Callable[[Any], object]  # Set in each child process of `in_parallel
 
 
 class CrashError(Exception):
+    """A child process died, raised an unexpected error, or exceeded its time or memory limit."""
+
     def __init__(self, message: str, signal_number: int | None = None) -> None:
         super().__init__(message)
         self.signal_number = signal_number
 
 
 def exit_with_parent(wait_for_its_end: Callable[[], object] | None = None) -> None:
-    """Exit as soon as the parent is gone, because after SIGKILL it cannot stop its children.
+    """Start a thread that ends this process as soon as its parent is gone.
 
-    A process that `multiprocessing` did not start must say how to wait for its parent's end.
+    A parent that is killed by SIGKILL has no chance to stop its children. If `multiprocessing` did
+    not start this process, pass a function that blocks until the parent has ended.
     """
     parent = multiprocessing.parent_process()
     wait = wait_for_its_end or (parent and parent.join)
 
     def watch(wait: Callable[[], object]) -> None:
         wait()
-        for child in multiprocessing.active_children():  # A busy trainer cannot notice by itself.
+        # A child that is busy in a trainer's native code cannot notice that its parent has gone.
+        for child in multiprocessing.active_children():
             child.kill()
         os._exit(1)
 
@@ -53,12 +57,14 @@ def use_threads(count: int) -> None:
     os.environ["RAYON_NUM_THREADS"] = os.environ["OMP_NUM_THREADS"] = str(count)
     if count == 1:
         os.environ["TOKENIZERS_PARALLELISM"] = "false"
-    else:  # Unless this is set, `tokenizers` stops using threads where a fork would hang.
+    # With this variable unset, `tokenizers` turns its threads off after a fork, where they would
+    # hang.
+    else:
         os.environ.pop("TOKENIZERS_PARALLELISM", None)
 
 
 def allowed_threads() -> int:
-    """The count that this process gave to `use_threads`, or 1 if it gave none."""
+    """The number of threads that was passed to `use_threads`, or 1 if it was never called."""
     return int(os.environ.get("RAYON_NUM_THREADS", 1))
 
 
@@ -72,9 +78,10 @@ def peak_memory_mb() -> float:
 
 
 class Worker(Generic[A, T]):
-    """A child process that does `work` on request, and keeps its state between calls.
+    """A child process that runs `work` on request, and keeps its state between calls.
 
-    The limits hold for each call. After a failure, the next call starts a new child.
+    The limits `seconds` and `megabytes` apply to each call separately. After a failure, the next
+    call starts a new child.
     """
 
     def __init__(
@@ -94,7 +101,11 @@ class Worker(Generic[A, T]):
         self._stop()
 
     def call(self, argument: A) -> T:
-        """Our own errors and the system's pass through. Any other end is a CrashError."""
+        """Run `work(argument)` in the child, and return the result.
+
+        A SweepError or an OSError in the child is raised again here. Any other failure is raised as
+        a CrashError.
+        """
         started = time.monotonic()
         process, pipe = self._child or self._start()
         try:
@@ -141,13 +152,13 @@ class Worker(Generic[A, T]):
 
 
 def isolated(work: Callable[[], T]) -> T:
-    """Do one piece of work in a child process."""
+    """Run `work` once in a child process, and return its result."""
     with Worker[None, T](lambda _: work()) as worker:
         return worker.call(None)
 
 
 def in_parallel(work: Callable[[A], T], arguments: Iterable[A], processes: int) -> list[T]:
-    """Share the arguments among child processes, each of one thread."""
+    """Map `work` over the arguments in several single-threaded processes, keeping the order."""
     if processes == 1:
         return list(map(work, arguments))
     # The children inherit `work` when they are forked, so it need not be picklable.
@@ -167,7 +178,8 @@ def _do_pool_work(argument: object) -> object:
 
 
 def _serve(work: Callable[[object], object], pipe: Connection) -> None:
-    # On Ctrl-C the parent ends this process, so that no failure is recorded.
+    # Ignore Ctrl-C, which would otherwise be recorded as a failure of the work. The parent gets the
+    # signal too, and stops this process.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     exit_with_parent()
     while True:

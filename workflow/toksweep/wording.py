@@ -1,20 +1,26 @@
-"""Counts, lists and figures as a message or a sentence says them."""
+"""Format counts, lists and figures for messages."""
 
 
 def counted(number: int, what: str) -> str:
-    """Such as "2 rows with no text". The first word of `what` is the one that takes the plural."""
+    """A number with its noun: `counted(2, "row with no text")` gives `2 rows with no text`.
+
+    The plural goes on the first word of `what`.
+    """
     noun, space, rest = what.partition(" ")
     return f"{number:,} {noun}{'s' * (number != 1)}{space}{rest}"
 
 
 def listed(names: list[str], limit: int = 5) -> str:
-    """Such as `a, b and 3 more`."""
+    """The first `limit` names and a count of the rest, such as `a, b and 3 more`."""
     more = f" and {len(names) - limit:,} more" if len(names) > limit else ""
     return ", ".join(names[:limit]) + more
 
 
 def figure(value: float) -> str:
-    """Four digits. A share just under 1 gets as many more as it takes not to read as 1."""
+    """Format a value with four significant digits, and a whole or large number in full.
+
+    A value just under 1, such as 0.99997, gets as many digits as it needs to differ from 1.
+    """
     if value == int(value):
         return f"{int(value):,}"
     if abs(value) >= 1000:
@@ -25,7 +31,7 @@ def figure(value: float) -> str:
 
 
 def rough(count: float) -> str:
-    """Two digits, as in `22,000`, `2.1M` or `54B`."""
+    """Format a count with two significant digits, as in `22,000`, `2.1M` or `54B`."""
     rounded = float(f"{count:.2g}")
     for size, letter in ((1e12, "T"), (1e9, "B"), (1e6, "M")):
         if rounded >= size:
@@ -34,7 +40,7 @@ def rough(count: float) -> str:
 
 
 def in_bytes(count: float) -> str:
-    """Such as `640 kB`, `1.2 GB` or `50 GB`."""
+    """Format a number of bytes, as in `640 kB`, `1.2 GB` or `50 GB`."""
     for size, unit in ((1e12, "TB"), (1e9, "GB"), (1e6, "MB"), (1e3, "kB")):
         if count >= 0.9995 * size:
             return f"{count / size:,.{1 if count < 9.95 * size else 0}f} {unit}"
@@ -42,7 +48,10 @@ def in_bytes(count: float) -> str:
 
 
 def percent(share: float) -> str:
-    """Whole from 10% up, and with enough digits never to read as none or as all."""
+    """Format a share as a percentage: `35%` from 10% up, and `4.5%` below that.
+
+    A share that would be rounded to 0% or 100% gets more digits, as in `0.02%`.
+    """
     digits = 0 if share >= 0.0995 or not share else 1
     while 0 < share < 1 and round(100 * share, digits) in (0, 100):
         digits += 1
@@ -50,7 +59,7 @@ def percent(share: float) -> str:
 
 
 def more_or_fewer(value: float, base: float, things: str) -> str:
-    """Such as `12% fewer bits` or `2.4 times the tokens`."""
+    """Say how `value` compares with `base`, as in `12% fewer bits` or `2.4 times the tokens`."""
     if abs(value - base) <= 0.0005 * base:
         return f"as many {things}"
     if not base:

@@ -1,1 +1,1 @@
-"""A sweep's folder: where each file lies, and the typed record that it holds."""
+"""Read and write a sweep's folder: the path of each file, and the dataclass that it holds."""

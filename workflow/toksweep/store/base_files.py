@@ -1,4 +1,4 @@
-"""The files that an export takes over from a pretrained base, under transformers' names."""
+"""The files that an export copies from a pretrained tokenizer, named as in transformers."""
 
 from pathlib import PurePosixPath
 
@@ -13,5 +13,5 @@ KEPT_OF_A_BASE = (
 
 
 def is_kept_of_a_base(name: str) -> bool:
-    """`name` is a path within the base's folder."""
+    """Whether an export copies this file. `name` is relative to the base tokenizer's folder."""
     return any(PurePosixPath("/", name).match(f"/{pattern}") for pattern in KEPT_OF_A_BASE)

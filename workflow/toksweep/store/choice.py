@@ -11,7 +11,8 @@ from toksweep.store.base_files import is_kept_of_a_base
 from toksweep.store.files import digest, file_digest, read_record, write_record
 from toksweep.store.verdict import Verdict
 
-# The audit's checks that no short text can show, so that their example is a line of Python.
+# The audit's checks of a tokenizer file's settings. No short text can show these faults, so the
+# example of such a finding is a line of Python.
 FILE_CHECKS = ("truncation", "padding", "dropout", "missing_ids", "doubled_ids", "template_ids")
 TOKENIZER = "tokenizer.json"
 TOKENIZER_CONFIG = "tokenizer_config.json"
@@ -30,7 +31,7 @@ REFIT = "full"
 
 @dataclass(frozen=True)
 class Finding:
-    """What an audit found in a tokenizer. `compare` prints these, and `Choice` has the winner's."""
+    """One problem that the audit found in a tokenizer, with an example that shows it."""
 
     check: str
     message: str
@@ -38,13 +39,17 @@ class Finding:
 
     @property
     def to_paste(self) -> str:
-        """The example as Python, in which no character is invisible."""
+        """The example as Python source, with invisible characters escaped."""
         return self.example if self.check in FILE_CHECKS else repr(self.example)
 
 
 @dataclass(frozen=True)
 class Check:
-    """How one library did on the export: the lines that differ, or why it cannot load it."""
+    """The result of testing the export in one library.
+
+    If the library `loads` the export, `mismatches` of the `lines` that were tried came out
+    differently. If it does not, `reason` says why.
+    """
 
     loads: bool
     lines: int = 0
@@ -67,10 +72,11 @@ class Contents:
 
 @dataclass(frozen=True, kw_only=True)
 class Choice(Contents, Verdict):
-    """The verdict, the rule that gave it, and the winner's figures and audit on the test split."""
+    """best/choice.json: the verdict, the settings behind it, and the winner's test results."""
 
     select: dict[str, Any]
-    # Of the file in variants/, before a task's template is added.
+    # The SHA-256 of the winner's file in variants/. The exported file differs from that file if
+    # `model.task` adds tokens around each text.
     tokenizer_sha256: str | None = None
     test: dict[str, float] = field(default_factory=dict)
     audit: list[Finding] | None = None
@@ -91,7 +97,7 @@ def read_choice(folder: Path) -> Choice:
 
 
 def record_in(folder: Path) -> Choice | Refit | None:
-    """The record of an export or of its refit, if the folder has one that can be read."""
+    """Read the choice.json in a folder. Return None if it is missing or damaged."""
     if (folder / CHOICE).is_file():
         with suppress(InputError):
             return read_record(folder / CHOICE, Choice)
@@ -101,7 +107,7 @@ def record_in(folder: Path) -> Choice | Refit | None:
 
 
 def write_choice(folder: Path, record: Choice | Refit) -> None:
-    """A check is stored with either its counts or its reason, never both."""
+    """Write choice.json. Each library's check holds either its counts or its reason to fail."""
     data = plain(record)
     for check in data["checks"].values():
         for unused in ("reason",) if check["loads"] else ("lines", "mismatches"):
@@ -110,24 +116,31 @@ def write_choice(folder: Path, record: Choice | Refit) -> None:
 
 
 def exported_names(folder: Path) -> list[str]:
-    """The paths within a folder that can belong to its export, with choice.json last."""
+    """The relative paths of all files that an export in this folder may have.
+
+    choice.json comes last.
+    """
     return [*_names_from_base(folder), *EXPORTED]
 
 
 def _names_from_base(folder: Path) -> list[str]:
-    """A base's files have common names, so such a file counts only if choice.json lists it."""
+    """The files in the folder that were copied from a pretrained base tokenizer.
+
+    A user's own file could have the same name, such as vocab.json. So a file counts only if
+    choice.json lists it.
+    """
     record = record_in(folder)
     return list(filter(is_kept_of_a_base, record.files if record and record.files else ()))
 
 
 def export_digest(folder: Path) -> str:
-    """A digest of the files that users load, which changes with the template or the context."""
+    """A digest of the exported files that users load, including their template and context size."""
     names = [*LOADED, *_names_from_base(folder)]
     return digest({name: file_digest(folder / name) for name in names if (folder / name).exists()})
 
 
 def is_whole(folder: Path, kind: type[Contents] = Contents) -> bool:
-    """Whether a folder's record can be read, and every file that it lists is as it was written."""
+    """Whether the folder's choice.json can be read, and all the files it lists are unchanged."""
     try:
         listed = read_record(folder / CHOICE, kind).files or {}
         return all(file_digest(folder / name) == recorded for name, recorded in listed.items())
@@ -136,6 +149,6 @@ def is_whole(folder: Path, kind: type[Contents] = Contents) -> bool:
 
 
 def is_intact(folder: Path) -> bool:
-    """Whether an export is whole, and its refit too if it has one."""
+    """Whether an export is complete and unchanged, including its full/ folder if it has one."""
     full = folder / REFIT
     return is_whole(folder, Choice) and (not (full / CHOICE).exists() or is_whole(full))

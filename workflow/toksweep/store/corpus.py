@@ -1,7 +1,8 @@
-"""The corpus folder of a sweep, as later stages read it.
+"""The corpus/ folder of a sweep, as later stages read it.
 
-A split is three files whose lines correspond: `.txt` holds the text with spaces for its line
-breaks, `.marked` holds its units, and `.labels` holds whatever else a Line has.
+A split is stored as three files with one line for each `Line`. The `.txt` file holds the text, with
+spaces in place of line breaks. The `.marked` file holds the text with its units marked. The
+`.labels` file holds the other fields, and the exact text if that has line breaks.
 """
 
 import json
@@ -21,7 +22,9 @@ from toksweep.wording import counted
 
 SPLITS = ("train", "validation", "test")
 HELD_OUT = SPLITS[1:]
-MODEL_SAMPLE = "model"  # It is stored like a split, and is empty unless training is large.
+# The sample of a large training split that the n-gram and the language models learn from. It is
+# stored like a split, and is empty if the training split is small enough to use whole.
+MODEL_SAMPLE = "model"
 _BATCH_CHARACTERS = 500_000
 _BLOCK_CHARACTERS = 1 << 16
 _as_json = json.JSONEncoder(ensure_ascii=False).encode
@@ -36,18 +39,19 @@ Texted = TypeVar("Texted", bound=_HasText)
 
 
 class Line(NamedTuple):
-    """A record, or a piece of a long one, in a split."""
+    """One line of a split: a record of the corpus, or a piece of a long record."""
 
     text: str  # as the user will pass it, line breaks included
     marked: str
-    preprocessed: bool = False  # The steps have run on this text, and must not run again.
+    # If true, the preprocess steps have already run on `text`, and must not run again.
+    preprocessed: bool = False
     group: str = ""
     together: str = ""  # Lines with the same label are related, and share a split.
 
 
 @dataclass(frozen=True)
 class Inventory:
-    """inventory.json: what the training text is made of."""
+    """inventory.json: the known units, and the characters that the training text uses."""
 
     known: Sequence[str]  # the most frequent first
     alphabet: str  # the characters of all training units, known or not
@@ -80,6 +84,8 @@ class Gold:
 
 @dataclass(frozen=True)
 class Prepared:
+    """The corpus/ folder that the `prepare` step writes: the splits, samples and summary."""
+
     folder: Path
 
     # The trainers' sample. It is empty unless training is larger than training.sample_mb.
@@ -105,7 +111,7 @@ class Prepared:
         return self.folder / f"{split}.records"
 
     def files(self) -> list[Path]:
-        """Every file that `prepare` writes. They are the same for every corpus."""
+        """Every file that the `prepare` step writes. The names are the same for every corpus."""
         splits = [file for split in (*SPLITS, MODEL_SAMPLE) for file in self.split_files(split)]
         samples = [self.sample_file, self.balanced_file, *map(self.records_file, HELD_OUT)]
         return [*splits, *samples, self.inventory_file, self.summary_file, self.gold_file]
@@ -135,7 +141,10 @@ class Prepared:
         return list(_stored(self.marked_file("train"), summary.split_lines["train"]))
 
     def model_lines(self) -> Iterator[Line]:
-        """What models of the tokens learn from: the training split, or a sample of a large one."""
+        """The lines that the n-gram and the language models learn from.
+
+        These are the whole training split, or a sample of it if it is large.
+        """
         if self.summary.model_sample_lines is None:
             return self.lines("train")
         return stored_lines(self.split_files(MODEL_SAMPLE), self.summary.model_sample_lines)
@@ -145,12 +154,13 @@ class Prepared:
         return (text for text, _ in self.grouped_records(split))
 
     def grouped_records(self, split: str = "validation") -> Iterator[tuple[str, str]]:
-        """Each of the whole records, and its group."""
+        """The held-out records as `whole_records` gives them, each with the name of its group."""
         stored = _stored(self.records_file(split), self.summary.whole_records[split])
         return ((text, group) for text, group in map(json.loads, stored))
 
 
 def stored_lines(files: Sequence[Path], count: int) -> Iterator[Line]:
+    """Read the Lines that `write_lines` stored. Each file must have exactly `count` lines."""
     return starmap(_parsed, zip(*(_stored(file, count) for file in files), strict=True))
 
 
@@ -164,6 +174,7 @@ def write_lines(files: Sequence[Path], lines: Sequence[Line]) -> None:
 
 
 def stored_record(text: str, group: str) -> str:
+    """One line of a `.records` file: the text and its group, as JSON."""
     return _as_json([text, group]) + "\n"
 
 
@@ -182,7 +193,10 @@ def _parsed(flat: str, marked: str, labels: str = "") -> Line:
 
 
 def _stored(path: Path, count: int) -> Iterator[str]:
-    """The lines of a file that must have this many. Only LF ends one: other breaks are data."""
+    """The lines of a file, which is reported as damaged unless it has exactly `count` lines.
+
+    Only a line feed ends a line. Other line breaks, such as a carriage return, are data.
+    """
     return chain.from_iterable(_stored_blocks(path, count))
 
 
@@ -202,7 +216,7 @@ def _stored_blocks(path: Path, count: int) -> Iterator[list[str]]:
 
 
 def line_batches(lines: Iterable[Texted]) -> Iterator[list[Texted]]:
-    """Lines or records, a bounded amount of text at a time."""
+    """Group lines or records into batches of about half a million characters."""
     batch: list[Texted] = []
     size = 0
     for line in lines:

@@ -1,4 +1,4 @@
-"""Stored files: written whole or not at all, versioned, and identified by digest."""
+"""Write files atomically, read them with a check of their format version, and hash them."""
 
 import hashlib
 import json
@@ -16,11 +16,11 @@ T = TypeVar("T")
 
 
 class NewerFormatError(InputError):
-    """A later release wrote the file, so it must not be taken for damaged and replaced."""
+    """A later release of toksweep wrote the file. It is not damaged, and must not be replaced."""
 
 
 class InFolder:
-    """An attribute that is a path within its object's `folder`."""
+    """A descriptor for a path: `plan = InFolder("plan.json")` gives `self.folder / "plan.json"`."""
 
     def __init__(self, name: str) -> None:
         self._name = name
@@ -32,7 +32,7 @@ class InFolder:
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
-    """A draft path that takes the place of `path` if the block ends well."""
+    """Yield a temporary path to write to, and rename it to `path` if the block raises no error."""
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".{path.name}.part")
     try:
@@ -47,6 +47,7 @@ def replacing(path: Path) -> Iterator[Path]:
 
 @contextmanager
 def writing(path: Path) -> Iterator[TextIO]:
+    """Open a UTF-8 text file that replaces `path` only once it is completely written."""
     with replacing(path) as draft, draft.open("w", encoding="utf-8", newline="\n") as file:
         yield file
 
@@ -75,7 +76,10 @@ def read_record(path: Path) -> dict[str, Any]: ...
 @overload
 def read_record(path: Path, kind: type[T]) -> T: ...
 def read_record(path: Path, kind: Any = dict) -> Any:
-    """A record of this or an earlier format. Fields that a format lacks take their defaults."""
+    """Read a JSON file that `write_record` wrote, as the dataclass `kind` or as a dict.
+
+    The file may come from an earlier release. Fields that it lacks take their defaults.
+    """
     try:
         data = json.loads(path.read_text(encoding="utf-8"))
         if (version := data["format_version"]) > FORMAT_VERSION:
@@ -91,6 +95,7 @@ def read_record(path: Path, kind: Any = dict) -> Any:
 
 
 def damaged(path: Path) -> InputError:
+    """The error to raise for a stored file that is missing or cannot be parsed."""
     return InputError(f"{path} is missing or damaged. Run the sweep again to restore it.")
 
 
@@ -105,6 +110,9 @@ def digest(*values: object) -> str:
 
 
 def copy_folder(source: Path, target: Path) -> None:
-    """`shutil.copytree` would gather its errors into one list, which hides a full disk."""
+    """Copy all the files in a folder and its subfolders.
+
+    `shutil.copytree` would gather all errors into one list, which would hide a full disk.
+    """
     for file in filter(Path.is_file, source.rglob("*")):
         write_bytes(target / file.relative_to(source), file.read_bytes())

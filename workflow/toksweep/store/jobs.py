@@ -9,7 +9,7 @@ from toksweep.store.files import file_digest
 
 @dataclass(frozen=True)
 class Plan:
-    """plan.json"""
+    """plan.json: the variants and baselines that the sweep will train or measure."""
 
     variants: list[str]
     baselines: list[str]
@@ -20,14 +20,14 @@ class Plan:
 
 @dataclass(frozen=True)
 class Contenders:
-    """contenders.json"""
+    """contenders.json: the families that might win at another size, and so get a size search."""
 
     families: list[str]
 
 
 @dataclass(frozen=True)
 class Finalists:
-    """finalists.json"""
+    """finalists.json: the variants on which small language models will be trained."""
 
     variants: list[str]
 
@@ -37,26 +37,27 @@ class Written:
     """The files that one job wrote, so that a later change to them is noticed."""
 
     files: dict[str, str]  # each path within the sweep's folder, and its SHA-256
-    has_failure: bool = False  # whether a variant failed, which the next run tries again
+    has_failure: bool = False  # whether a variant failed; the next run then repeats the job
 
 
 @dataclass(frozen=True)
 class Learned:
     """What a family's trainer has learned, so that the size search need not train it again."""
 
-    smallest: int  # the size with no merges
-    pieces: str  # in the trainer's own form
+    smallest: int  # the vocabulary size before any piece is learned
+    pieces: str  # the learned pieces, in a format that only the trainer reads
 
 
 @dataclass(frozen=True)
 class Variants(Written):
-    """What a family's job, a search or a baseline's job made."""
+    """The variants that one job made: a family's training, a size search or a baseline."""
 
     variants: list[str] = field(default_factory=list)
     learned: Learned | None = None
 
 
 def digests(folder: Path, files: Iterable[Path]) -> dict[str, str]:
+    """The SHA-256 of each of the files that exists, by its path relative to `folder`."""
     present = sorted(filter(Path.is_file, files))
     return {str(file.relative_to(folder)): file_digest(file) for file in present}
 

@@ -8,7 +8,7 @@ from toksweep.store.corpus import Prepared
 from toksweep.store.files import InFolder
 
 ARTIFACTS = "mlartifacts"
-# All that a run may overwrite in a sweep's folder.
+# The only names in a sweep's folder that a run may overwrite.
 OWN_NAMES = (
     *("corpus", "families", "searches", "baselines", "variants", "best", "logs"),
     *("plan.json", "contenders.json", "finalists.json", "leaderboard.csv"),
@@ -19,6 +19,8 @@ OWN_NAMES = (
 
 @dataclass(frozen=True)
 class VariantFiles:
+    """The paths of one variant's files."""
+
     folder: Path
 
     metrics = InFolder("metrics.json")
@@ -28,13 +30,15 @@ class VariantFiles:
 
     @property
     def tokenizer(self) -> Path:
-        """A baseline from SentencePiece keeps its own format."""
+        """The variant's tokenizer.json, or tokenizer.model for a SentencePiece baseline."""
         model = self.folder / "tokenizer.model"
         return model if model.exists() else self.folder / "tokenizer.json"
 
 
 @dataclass(frozen=True)
 class Layout:
+    """The paths of the files in one sweep's folder."""
+
     folder: Path
 
     corpus_digests = InFolder("corpus/digests.json")
@@ -52,11 +56,12 @@ class Layout:
     logged_runs = InFolder("mlflow.json")
     state = InFolder(".state")  # The workflow's bookkeeping, which no result depends on.
     request = InFolder(".state/request.json")
-    # Stands for best/ in the workflow, since Snakemake deletes a job's outputs first.
+    # The export job declares this file as its output in place of best/, because Snakemake deletes a
+    # job's outputs before it runs the job.
     exported = InFolder(".state/exported")
     lock = InFolder(".state/lock")
     inputs = InFolder(".state/inputs.json")  # the SHA-256 of each file that was read
-    parts = InFolder(".state/parts")  # what the jobs that read a large corpus hand on
+    parts = InFolder(".state/parts")  # the intermediate files of the jobs that read a large corpus
     allotment = InFolder(".state/parts/allotment.json")
 
     @cached_property
@@ -82,10 +87,11 @@ class Layout:
         return self.folder / "baselines" / f"{name}.json"
 
     def job_records(self) -> list[Path]:
-        """The records that list the files of corpus/ and variants/."""
+        """The JSON files in which jobs list what they wrote to corpus/ and variants/."""
         patterns = ("corpus/digests.json", "families/*.json", "searches/*.json", "baselines/*.json")
         return [file for pattern in patterns for file in self.folder.glob(pattern)]
 
 
 def holds_results(folder: Path) -> bool:
+    """Whether toksweep wrote this folder, either for a sweep or for MLflow's artifacts."""
     return folder.name == ARTIFACTS or Layout(folder).request.exists()

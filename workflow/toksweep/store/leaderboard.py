@@ -20,9 +20,10 @@ IDENTITY_COLUMNS = [
     *("variant", "strategy", "algorithm", "library"),
     *("requested_size", "vocab_size", "status", "reason"),
 ]
-# A spreadsheet runs a cell that starts with = + - or @, unless an apostrophe comes first. In many
-# countries it splits at semicolons, and then a cell can also start in the middle of our text.
-# Text that has such apostrophes of its own gets one more, so that reading can always take one off.
+# A spreadsheet treats a cell that starts with = + - or @ as a formula, unless an apostrophe comes
+# first. So we write an apostrophe there. In many countries a spreadsheet also splits cells at
+# semicolons, so a formula could start in the middle of a text too. A text that already has an
+# apostrophe in such a place gets a second one, so that the reader can always remove exactly one.
 _CELL_START = r"(?:\A|(?<=[;\t\r\n]))"
 _FORMULA = r"""(?=['"]*[=+\-@])"""
 _LEADING_CONTROL = r"(?='*[\t\r\n])"
@@ -32,6 +33,8 @@ _ADDED_APOSTROPHE = re.compile(rf"{_CELL_START}'{_FORMULA}|\A'{_LEADING_CONTROL}
 
 @dataclass(frozen=True)
 class Row:
+    """One row of the leaderboard: a variant, its status and its figures."""
+
     variant: str
     strategy: str
     algorithm: str = ""
@@ -55,6 +58,7 @@ class Row:
         return (self.vocab_size or 0) if column == "vocab_size" else self.figures[column]
 
     def has(self, column: str) -> bool:
+        """Whether the variant was measured and has a value in this column."""
         return self.status == "ok" and (column == "vocab_size" or column in self.figures)
 
     def loss(self, objective: str) -> float:
@@ -63,7 +67,7 @@ class Row:
 
     @property
     def family(self) -> tuple[str, str, str, float | None]:
-        """What it shares with the variants that differ from it only in size."""
+        """A key that is equal for variants that differ only in vocabulary size."""
         return self.strategy, self.algorithm, self.library, self.balance
 
     @property
@@ -72,6 +76,7 @@ class Row:
 
     @property
     def is_lossy(self) -> bool:
+        """Whether some held-out line does not decode back to its own text."""
         return self.has("roundtrip") and self["roundtrip"] < 1
 
 
@@ -83,7 +88,10 @@ class GroupRow:
 
 
 def read_leaderboard(path: Path, expected: Iterable[str] = ()) -> list[Row]:
-    """A table that lost whole rows looks sound, so name the variants that it must have."""
+    """Read leaderboard.csv, and raise an error if one of the `expected` variants has no row.
+
+    Without that check, a file that had lost whole rows would look valid.
+    """
     rows = _read_table(path, _row)
     if not rows or not {row.variant for row in rows}.issuperset(expected):
         raise damaged(path)
@@ -91,7 +99,7 @@ def read_leaderboard(path: Path, expected: Iterable[str] = ()) -> list[Row]:
 
 
 def read_groups(path: Path) -> list[GroupRow]:
-    """A sweep without groups has no such file."""
+    """Read groups.csv. A sweep without groups has no such file, and gives an empty list."""
     if not path.exists():
         return []
     rows = _read_table(path, _group_row)
@@ -101,7 +109,7 @@ def read_groups(path: Path) -> list[GroupRow]:
 
 
 def write_table(path: Path, columns: Sequence[str], rows: Sequence[Row | GroupRow]) -> None:
-    """A column is either a field of the rows or one of their figures."""
+    """Write the rows as CSV. Each column names either a field of the rows or a figure."""
     with writing(path) as file:
         file.write(_csv_line(columns))
         for row in rows:
@@ -110,7 +118,8 @@ def write_table(path: Path, columns: Sequence[str], rows: Sequence[Row | GroupRo
 
 
 def _csv_line(cells: Sequence[object]) -> str:
-    # The writer quotes a cell that holds any character of its line terminator.
+    # `csv.writer` quotes a cell that holds any character of its line terminator. Passing all the
+    # separators as the terminator makes it quote semicolons and tabs too.
     separators = ";\t\r\n"
     csv.writer(line := io.StringIO(), lineterminator=separators).writerow(cells)
     return line.getvalue().removesuffix(separators) + "\n"
@@ -150,8 +159,10 @@ def _figures(cells: dict[str, str]) -> dict[str, float]:
 
 
 def _inert(value: object) -> object:
+    """Add the apostrophes that stop a spreadsheet from running a text as a formula."""
     return _NEEDS_APOSTROPHE.sub("'", value) if isinstance(value, str) else value
 
 
 def _text(cell: str) -> str:
+    """Remove the apostrophes that `_inert` added."""
     return _ADDED_APOSTROPHE.sub("", cell)

@@ -29,7 +29,7 @@ class Manifest:
     tokenizers: dict[str, str]
     winner: str | None
     rows: list[str] = field(default_factory=list)  # each row's name, to notice a cut leaderboard
-    files: dict[str, str] = field(default_factory=dict)  # the other results, and their SHA-256
+    files: dict[str, str] = field(default_factory=dict)  # the SHA-256 of each other result file
     format_version: int = FORMAT_VERSION
 
 
@@ -56,7 +56,10 @@ class Results:
 
     @classmethod
     def open(cls, folder: Path) -> "Results":
-        """A sweep of an earlier format is upgraded here, so that no other code need know."""
+        """Read a finished sweep from its folder.
+
+        A sweep of an earlier format is upgraded here, so other code sees only the current format.
+        """
         layout = Layout(folder)
         if not layout.manifest.exists():
             raise InputError(f"{folder}: no finished sweep here. {_where_to_look(layout)}")
@@ -72,7 +75,10 @@ class Results:
 
     @property
     def earlier_verdict(self) -> Verdict | None:
-        """The sweep's own verdict, if an earlier release made it. The rule has changed since."""
+        """The stored verdict if an earlier release made this sweep, and otherwise None.
+
+        Earlier releases chose by another rule, so their verdict cannot be computed again.
+        """
         manifest = self.manifest
         if manifest.format_version == FORMAT_VERSION:
             return None
@@ -80,7 +86,7 @@ class Results:
         return stored_verdict(self.layout, manifest.winner, objective, release)
 
     def require_figures(self, wanted: Set[str]) -> None:
-        """Refuse to choose by a figure that is newer than this sweep."""
+        """Raise an error if the release that made this sweep did not measure a wanted figure."""
         stored = {name for row in self.rows for name in row.figures}
         if missing := wanted & never_measured(self.manifest.format_version, stored):
             raise InputError(
@@ -89,6 +95,7 @@ class Results:
             )
 
     def require_files(self) -> None:
+        """Raise an error if the folder has only the sweep's figures, and not its corpus."""
         if not self.layout.corpus.summary_file.exists():
             raise InputError(
                 f"{self.layout.folder} holds a sweep's figures but not its corpus and tokenizers. "

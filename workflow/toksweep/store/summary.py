@@ -11,7 +11,7 @@ _GROUPS_SHOWN = 8
 
 @dataclass(frozen=True)
 class Reading:
-    """How the corpus's files were read, and what in them was not."""
+    """How the corpus's files were read, and what was skipped."""
 
     taken: list[str] = field(default_factory=list)  # one phrase for each way of reading
     first_sequence: str = ""  # only its start, if it is long
@@ -20,9 +20,10 @@ class Reading:
     warnings: list[str] = field(default_factory=list)
 
     def describe(self, *, quoting: bool = True) -> list[str]:
-        """Sentences for the terminal and the report. The caller shows the warnings.
+        """Sentences for the terminal and the report. They do not include the warnings.
 
-        Pages are shared, so they turn `quoting` off: the first sequence may hold a secret.
+        With `quoting=False` the corpus's first sequence is left out. The report needs that, because
+        people share reports and the sequence may hold a secret.
         """
         sentences = [f"Took {taken}." for taken in self.taken]
         if self.first_sequence and quoting:
@@ -53,9 +54,11 @@ class SampleSize:
 
 @dataclass(frozen=True)
 class Summary:
-    """With a `sample`, the counts are of that sample, except for three that describe the corpus.
+    """summary.json: the size of the corpus and its splits, and how it was read.
 
-    Those are `lines`, and the estimates `units` and `training_units`, also of each group.
+    If only a `sample` of the corpus was read, most counts describe that sample. Three still
+    describe the whole corpus: `lines`, which is exact, and `units` and `training_units`, which are
+    estimates. Each group's `training_units` is such an estimate too.
     """
 
     source: str
@@ -65,8 +68,8 @@ class Summary:
     units: int
     distinct_units: int
     known_units: int
-    unknown_types: int  # in any split
-    unknown_share: float  # of validation units
+    unknown_types: int  # the distinct units, in any split, that are not known
+    unknown_share: float  # the share of validation units that are not known
     has_spaces: bool
     split_lines: dict[str, int]
     sampled_lines: int | None  # None when training uses every line
@@ -77,15 +80,16 @@ class Summary:
     training_units: int = 0
     model_units: int = 0
     model_sample_lines: int | None = None  # None when models learn from every training line
-    lines_left_out: int = 0  # of training, since corpus.validation or corpus.test has them too
-    lines_unmeasured: int = 0  # held-out ones, of which an earlier split has all or a passage
-    balanced_lines: int = 0  # for all values of corpus.balance together
-    whole_records: dict[str, int] = field(default_factory=dict)  # by held-out split
-    gold: str = ""  # what was read of corpus.gold
+    lines_left_out: int = 0  # training lines that corpus.validation or corpus.test also has
+    lines_unmeasured: int = 0  # held-out lines that an earlier split has, wholly or in part
+    balanced_lines: int = 0  # the lines in balanced.marked, for all values of corpus.balance
+    # the number of uncut records in each held-out split
+    whole_records: dict[str, int] = field(default_factory=dict)
+    gold: str = ""  # a sentence that says what was read from corpus.gold
     sample: SampleSize | None = None
     weights: dict[str, float] = field(default_factory=dict)  # each source's share, if stated
-    # By split, each group's share of the bytes that are used. A split is absent if its stored
-    # lines have the right shares as they are.
+    # For each split, the share of the bytes that each group should have when the split is sampled.
+    # A split is absent if its stored lines already have the right shares.
     mixes: dict[str, dict[str, float]] = field(default_factory=dict)
 
     def describe(self, *, quoting: bool = True) -> list[str]:

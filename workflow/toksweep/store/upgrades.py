@@ -38,7 +38,7 @@ _FORMAT_1_SETTINGS = {
 
 
 def layout_of(folder: Path, format_version: int) -> Layout:
-    """Where the files of a sweep in this format lie, and how they are read."""
+    """The Layout that finds and reads the files of a sweep with this format version."""
     return {1: _Format1Layout, 2: _Format2Layout}.get(format_version, Layout)(folder)
 
 
@@ -64,12 +64,19 @@ def stored_verdict(layout: Layout, winner: str | None, objective: str, release: 
 
 
 def model_bits(row: Row) -> str:
-    """The column of bits that best predicts a model. Format 1 measured no n-gram."""
+    """The name of the column of bits that best predicts a trained model's loss.
+
+    That is the n-gram's column, except in a sweep of format 1, which has only unigram bits.
+    """
     return NGRAM_BITS if row.has(NGRAM_BITS) else "bits_per_unit"
 
 
 def with_file_digests(record: Choice | Refit, folder: Path) -> Choice | Refit:
-    """Format 1 listed no digests of an export's files, so those are recognised by their content."""
+    """The record of an export, with the digests of its files filled in if they are missing.
+
+    Format 1 stored no digests. The files that toksweep wrote are then told from a user's own files
+    by their content.
+    """
     if record.files is not None:
         return record
     files = map(folder.joinpath, (TOKENIZER, TOKENIZER_CONFIG, SENTENCEPIECE, CONFIG))
@@ -108,7 +115,7 @@ class _Format2Layout(Layout):
 
 @dataclass(frozen=True)
 class _Format1Corpus(Prepared):
-    """Format 1 stored no labels, no whole records, and no sample for the n-gram model."""
+    """A corpus folder of format 1, which has no `.labels`, no `.records` and no model sample."""
 
     def lines(self, split: str) -> Iterator[Line]:
         files = [self.raw_file(split), self.marked_file(split)]

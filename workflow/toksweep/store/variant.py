@@ -14,23 +14,27 @@ from toksweep.store.files import damaged, read_record, replacing, write_record
 
 @dataclass(frozen=True)
 class Sightings:
-    """How often an extension's added entries occur in so many tokens of training text."""
+    """How often the entries that an extension added occur in the training text."""
 
     tokens: int
-    by_count: Sequence[tuple[int, int, int]]  # A count, the entries with it, the tokens they save.
+    # Each triple holds a number of occurrences, how many added entries occur that often, and how
+    # many tokens those entries save in all.
+    by_count: Sequence[tuple[int, int, int]]
 
 
 @dataclass(frozen=True, kw_only=True)
 class Scores:
-    """What a tokenizer did to some held-out lines."""
+    """A tokenizer's figures on some held-out lines, and the size of those lines."""
 
     figures: Mapping[str, float]
     lines: int = 0
     units: int = 0
     bytes: int = 0
-    # From the next two, the figures for another `model` are worked out without encoding again.
-    ngram_bits: Mapping[int, float] = field(default_factory=dict)  # Per unit, for each order.
-    lengths: Mapping[int, int] = field(default_factory=dict)  # Records, for each token count.
+    # The next two fields let `toksweep best` compute the figures for other `model` settings without
+    # encoding the text again.
+    ngram_bits: Mapping[int, float] = field(default_factory=dict)  # Bits per unit, by order.
+    # How many records have each length in tokens.
+    lengths: Mapping[int, int] = field(default_factory=dict)
     sightings: Sightings | None = None
 
 
@@ -39,10 +43,12 @@ class Measured(Scores):
     """The scores on the whole validation split, and on each of its groups."""
 
     vocab_size: int
-    lost_bits_per_unit: float  # The part of every kind of bits that pays for lost text.
+    # The penalty for text that the tokenizer loses. Every figure of bits includes this penalty.
+    lost_bits_per_unit: float
     most_cut: Sequence[tuple[str, int]]  # Units, and how often each was cut.
     groups: Mapping[str, Scores] = field(default_factory=dict)
-    tokens_per_entry: float | None = None  # In the n-gram's text, of the entries that occur there.
+    # The mean count of an entry in the n-gram model's training text. Unused entries are left out.
+    tokens_per_entry: float | None = None
 
 
 @dataclass(frozen=True)
@@ -63,7 +69,7 @@ class VariantResult:
 
 @dataclass(frozen=True)
 class Resources:
-    """resources.json. A baseline has no figures for training."""
+    """resources.json: the time and memory that a variant took. A baseline has no training time."""
 
     train_seconds: float | None = None
     train_cpu_seconds: float | None = None
@@ -77,7 +83,7 @@ class Resources:
 
 
 def write_result(path: Path, result: VariantResult) -> None:
-    """The file is flat, so that a metric is found under its own name."""
+    """Write metrics.json as one flat object, so that each metric is a top-level key."""
     record = plain(result)
     measured = record.pop("measured") or {}
     write_record(path, record | measured.pop("figures", {}) | measured)

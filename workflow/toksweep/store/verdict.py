@@ -1,11 +1,15 @@
-"""The verdict, as choice.json and `toksweep best --json` hold it."""
+"""The verdict: which tokenizer to use, and why. choice.json and `best --json` hold it."""
 
 from dataclasses import dataclass, field
 
 
 @dataclass(frozen=True)
 class Difference:
-    """By how much a variant is better than `other`; negative if it is worse."""
+    """How a variant compares with the variant `other` on one metric.
+
+    `lead` is positive if the variant is better than `other`. `low` and `high` are the ends of the
+    lead's 95% interval.
+    """
 
     other: str
     lead: float
@@ -23,12 +27,14 @@ class Suggestion:
     """Another variant that the user may prefer to the winner."""
 
     variant: str
-    finding: str  # The one of the verdict's findings that is about it.
-    options: list[str]  # With these, `toksweep best` picks it.
+    finding: str  # The sentence in `Verdict.findings` that describes this variant.
+    options: list[str]  # The command-line options that make `toksweep best` pick this variant.
 
 
 @dataclass(frozen=True)
 class Verdict:
+    """The winning variant, if there is one, and the sentences that explain the choice."""
+
     variant: str | None
     objective: str
     why: str
@@ -38,9 +44,11 @@ class Verdict:
     runner_up: Difference | None = None
     unconstrained: Difference | None = None
     best_by_size: dict[str, str] = field(default_factory=dict)
-    ruled_out: dict[str, str] = field(default_factory=dict)  # Those that scored better, and why.
+    # The variants that scored better than the winner, each with the reason why it cannot win.
+    ruled_out: dict[str, str] = field(default_factory=dict)
     unknown_unit_types: int | None = None
-    # The variant with the shortest sequences among those that cost the model little.
+    # The variant with the shortest sequences, among those that predict almost as well as the
+    # winner.
     shortest: Suggestion | None = None  # None also when it is the winner itself.
     # The best variant that runs in tiktoken and llama.cpp, if the winner does not.
     servable: Suggestion | None = None
