@@ -1,1 +1,1 @@
-"""Check the cheap pick with small trained language models."""
+"""Train small language models on the best tokenizers, to check the n-gram model's pick."""

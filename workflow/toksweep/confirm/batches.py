@@ -13,7 +13,11 @@ BATCH_SIZE = 512  # positions
 
 @dataclass(frozen=True)
 class Span:
-    """A line, or a window of packed lines. All but the first `given` symbols are predicted."""
+    """The token ids of a line, or of a window of packed lines.
+
+    The first `given` symbols are only context, and the model predicts the rest. `units` is the
+    number of units that the predicted symbols stand for.
+    """
 
     symbols: Tensor
     units: float
@@ -37,7 +41,10 @@ def packed_epochs(
 def training_windows(
     lines: Sequence[Span], positions: int, context: int, rng: random.Random
 ) -> list[Span]:
-    """Pass over the lines, in a new order each time, until the positions are spent."""
+    """Cut training windows from repeated, shuffled passes over the lines.
+
+    Together, the windows predict exactly `positions` symbols.
+    """
     symbols = sum(len(line.symbols) - 1 for line in lines)
     passes = [joined(rng.sample(lines, len(lines))) for _ in range(positions // symbols + 1)]
     stream = joined(passes).symbols[: positions + 1]
@@ -47,7 +54,7 @@ def training_windows(
 
 
 def scoring_windows(lines: Sequence[Span], context: int) -> list[Span]:
-    """Windows that predict each symbol once. They overlap by half, so that none lacks context."""
+    """Windows that predict each symbol once. They overlap by half, to give every symbol context."""
     stream = joined(lines)
     end = len(stream.symbols)
     windows = []
@@ -59,7 +66,7 @@ def scoring_windows(lines: Sequence[Span], context: int) -> list[Span]:
 
 
 def joined(lines: Sequence[Span]) -> Span:
-    """Lines end to end. The symbol that ends one line also starts the next."""
+    """Join lines into one span. The symbol that ends one line also starts the next."""
     parts = [lines[0].symbols[:1], *(line.symbols[1:] for line in lines)]
     return Span(torch.cat(parts), units(lines))
 

@@ -1,4 +1,4 @@
-"""The variants that are worth a language model."""
+"""Choose the finalists: the variants on which small language models will be trained."""
 
 from collections.abc import Sequence
 
@@ -6,12 +6,12 @@ from toksweep.config.schema import Config
 from toksweep.selection.choose import Ranking, best_of_each_strategy, choose, without_model
 from toksweep.store.leaderboard import Row
 
-# Variants whose sequence lengths are within this ratio stand at one place on the trade-off.
+# Two variants count as similar if their sequence lengths are within this ratio.
 _LIKE_LENGTH = 1.1
 
 
 def pick_finalists(rows: Sequence[Row], config: Config) -> list[str]:
-    """The cheap pick, the best of each other strategy, and the pick's likeliest rivals."""
+    """The winner so far, the best variant of each other strategy, and the closest rivals."""
     select = without_model(config.select)
     rivals = _along_the_trade_off(choose(rows, select), config.confirm.top)
     finalists = (*best_of_each_strategy(rows, select), *rivals)
@@ -19,7 +19,10 @@ def pick_finalists(rows: Sequence[Row], config: Config) -> list[str]:
 
 
 def _along_the_trade_off(ranking: Ranking, top: int) -> list[Row]:
-    """The `top` best variants at different lengths, and the best at each end of the lengths."""
+    """The `top` best variants, preferring those whose sequence lengths differ.
+
+    Of the variants with different lengths, the shortest and the longest are added too.
+    """
     ordered = sorted(ranking.qualified or ranking.candidates, key=lambda r: r != ranking.winner)
     apart: list[Row] = []
     alike: list[Row] = []

@@ -27,7 +27,7 @@ class Block(nn.Module):
 
 
 class Transformer(nn.Module):
-    """Positions are rotary, so only the embeddings differ from one tokenizer to another."""
+    """A causal transformer with rotary positions. Only the vocabulary's layers vary in size."""
 
     def __init__(self, symbols: int, width: int, layers: int) -> None:
         super().__init__()
@@ -37,13 +37,13 @@ class Transformer(nn.Module):
         nn.init.normal_(self.embedding.weight, std=0.1)
 
     def start_from_frequencies(self, symbols: Tensor) -> None:
-        """Start the output bias at the token frequencies, so that no steps go on learning them."""
+        """Set the output bias to the log frequencies of the tokens, which saves training steps."""
         counts = torch.bincount(symbols, minlength=self.embedding.num_embeddings) + 0.5
         with torch.no_grad():
             self.output.get_parameter("1.bias").copy_((counts / counts.sum()).log())
 
     def forward(self, inputs: Tensor, wanted: Tensor) -> Tensor:
-        """The logits at the wanted positions only, because padding would cost as much as text."""
+        """The logits at the positions where `wanted` is true. Skipping the padding saves time."""
         states = self.embedding(inputs)
         pairs = states.shape[-1] // _HEADS // 2
         speeds = torch.logspace(0, -3, pairs + 1, device=inputs.device)[:-1]

@@ -1,4 +1,7 @@
-"""The text that every finalist's model sees, and how long it trains on it."""
+"""Choose the text for the small language models, and how long they train on it.
+
+Every tokenizer's models get the same text and the same number of training positions.
+"""
 
 import random
 from collections.abc import Iterable
@@ -12,7 +15,8 @@ from toksweep.store.corpus import Prepared
 from toksweep.units import units_of
 
 _STOPPING_SHARE = 10  # One training line in this many is set aside.
-# A check may take this many positions for each of confirm.train_units, however long the budget.
+# However large the user's budget, a model trains for at most this many times confirm.train_units
+# positions, unless confirm.epochs is higher.
 _MOST_EPOCHS = 16
 
 
@@ -65,7 +69,12 @@ def total_units(passages: Iterable[Passage]) -> int:
 
 
 def training_positions(config: Config, passages: Passages, corpus_units: int) -> int:
-    """The user's budget, scaled down as far as the text is, and bounded so that a check ends."""
+    """The number of token positions that each small model trains for.
+
+    This is `model.train_tokens`, scaled down by the share of the corpus that the passages hold, and
+    capped so that training ends soon. Without that setting, it is `confirm.epochs` positions for
+    each unit.
+    """
     settings, wanted = config.confirm, config.model.train_tokens
     units = total_units(passages.training)
     if wanted is None:

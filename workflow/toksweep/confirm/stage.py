@@ -31,7 +31,7 @@ def confirm_variant(name: str, config: Config, layout: Layout) -> LanguageModels
     context = settings.context_units
     positions = training_positions(config, passages, layout.corpus.summary.training_units)
     stopping, scored = scoring_windows(stopping, context), scoring_windows(lines, context)
-    # As in the cheap bits, text hidden in the unknown token is paid for.
+    # Charge for the text that the tokenizer loses, as the n-gram's bits do.
     measured = read_result(files.metrics).measured
     lost_bits = measured.lost_bits_per_unit if measured else 0.0
 
@@ -58,7 +58,7 @@ def confirm_variant(name: str, config: Config, layout: Layout) -> LanguageModels
 
 
 def _spans(encoder: Encoder, passages: Sequence[Passage]) -> list[Span]:
-    """One symbol beyond the vocabulary stands at both edges of a line."""
+    """Encode the passages. An extra id, just past the vocabulary, starts and ends each line."""
     edge, encoded = len(encoder.entries), encoder.encode([passage.text for passage in passages])
     return [
         Span(torch.tensor([edge, *ids, edge]), passage.units)
@@ -72,7 +72,11 @@ def _run(
     lost_bits_per_unit: float,
     curves: dict[str, list[float]],
 ) -> Run:
-    """Repeats of a line are added together, because they are no further evidence."""
+    """Sum up one model's scores.
+
+    The bits of a repeated line are added into one value, because repeats are not independent
+    evidence.
+    """
     line_bits = dict.fromkeys(scored, 0.0)
     for line, bits in zip(scored, symbol_bits_by_line, strict=True):
         line_bits[line] += bits.sum().item() + lost_bits_per_unit * line.units

@@ -12,7 +12,7 @@ from torch.nn.utils.rnn import pad_sequence
 from toksweep.confirm.batches import BATCH_SIZE, Minibatch, Span, units
 from toksweep.confirm.model import Transformer
 
-_LEARNING_RATE = 0.006  # This suits a width of 64, and a wider model gets less in proportion.
+_LEARNING_RATE = 0.006  # The rate for a width of 64. It is scaled by 64 / width.
 _WEIGHT_DECAY = 0.1
 _WARM_UP_SHARE = 0.05
 _SCORED_POSITIONS = 2048
@@ -63,7 +63,7 @@ def learn_from(batch: Minibatch, model: Transformer, optimizer: torch.optim.Opti
 
 
 def symbol_bits(model: Transformer, spans: Sequence[Span]) -> Tensor:
-    """The code length of every predicted symbol, in order."""
+    """The bits that the model needs for each predicted symbol, in order."""
     rows = max(1, _SCORED_POSITIONS // max(len(span.symbols) for span in spans))
     with torch.no_grad():
         bits = [_bits(model, spans[n : n + rows]) for n in range(0, len(spans), rows)]

@@ -1,5 +1,5 @@
 """Measure a saved tokenizer on held-out lines.
 
-`held_out` does that for all three callers: a sweep (`family`, `variant`), `toksweep compare`
-(`comparison`) and `toksweep.measure` (`in_memory`).
+`held_out.py` does the measuring. A sweep calls it through `family.py` and `variant.py`, and
+`toksweep compare` calls it through `comparison.py`.
 """

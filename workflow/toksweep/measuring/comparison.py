@@ -1,4 +1,4 @@
-"""Measure and audit existing tokenizers on one text, with no sweep and no files."""
+"""Measure and audit existing tokenizers on one text, without training or writing any file."""
 
 import os
 import re
@@ -42,13 +42,16 @@ _COMMON_WORDS = 10_000
 _NOT_A_LETTER = re.compile(r"[!-@\[-`{-~\u2010-\u2027]")
 _LONGEST_LABEL = 28
 _AT_ONCE = 3
-# No trainer reads these lines, so a record stays whole unless it would swamp the sample.
+# No trainer reads these lines, so a record is cut only if it is so long that it would dominate the
+# sample.
 _CUTTING = Cutting(above=200_000, piece=100_000)
 
 
 @dataclass(frozen=True)
 class Compared:
-    name: str  # As it was given.
+    """The figures and the audit of one tokenizer in a comparison."""
+
+    name: str  # The path or name that the user gave.
     label: str  # Short enough for a table.
     encoder: Encoder
     measured: Measured
@@ -58,12 +61,14 @@ class Compared:
 
     @property
     def lost(self) -> float:
-        """The share of the text's bytes that unknown tokens hide, or that no token has."""
+        """The share of the text's bytes that the tokenizer drops or turns into unknown tokens."""
         return self.measured.lost_bits_per_unit * self.measured.units / 8 / self.measured.bytes
 
 
 @dataclass(frozen=True)
 class Failed:
+    """A tokenizer that could not be loaded or could not encode the text, and the reason."""
+
     name: str
     error: str
 
@@ -72,7 +77,11 @@ class Failed:
 
 
 class Comparison:
-    """`records` are read once, and a sample is kept. `train` gives known units and fits bits."""
+    """Measures several tokenizers on the same sample of `records`.
+
+    If `train` is given, it supplies the known units, and the n-gram model is fitted on it.
+    Otherwise the measured text serves both purposes.
+    """
 
     def __init__(
         self,
@@ -105,7 +114,11 @@ class Comparison:
 
     @classmethod
     def of_files(cls, config: Config) -> tuple["Comparison", Reading]:
-        """As in a sweep, `corpus.validation` is the text to measure, if there is one."""
+        """Read the config's corpus, and return a Comparison and an account of the reading.
+
+        If `corpus.validation` is set, that text is measured and `corpus.path` is the training text,
+        as in a sweep.
+        """
         corpus, log = config.corpus, ReadingLog()
         gold = read_gold(corpus.gold, config.language) if corpus.gold else None
         records, train = main_records(config, log), None
@@ -122,20 +135,27 @@ class Comparison:
         return [each for each in self.tokenizers if isinstance(each, Failed)]
 
     def measure(self, tokenizers: Sequence[tuple[str, object]]) -> None:
-        """Each comes with its name. One that cannot be loaded or cannot encode stops no other."""
+        """Measure each `(name, tokenizer)` pair, and add the results to `self.tokenizers`.
+
+        A tokenizer that fails is recorded as `Failed`, and the others are still measured.
+        """
         names, sources = zip(*tokenizers, strict=True)
-        # While one tokenizer's library encodes, Python is free to count for another. All start
-        # at once, even on fewer cores, so that the largest does not end up running alone.
+        # Threads help here: while one tokenizer's library encodes, Python can do the counting for
+        # another. Several start at once, even on fewer cores, so that the slowest tokenizer does
+        # not end up running alone.
         with ThreadPoolExecutor(_AT_ONCE) as pool:
             self.tokenizers += pool.map(self._tried, names, _labels(names), sources)
 
     def saving(self, compared: Compared) -> float:
-        """The share of its tokens that the NEW_ENTRIES costliest words would save as entries."""
+        """Estimate the share of tokens that extending this tokenizer would save.
+
+        The estimate adds NEW_ENTRIES whole words as entries, and takes the words that save most.
+        """
         counts = Counter(" ".join(line.text for line in self.held_out.lines.pooled).split())
         # Most tokenizers let no entry hold both letters and punctuation.
         words = [w for w, _ in counts.most_common(_COMMON_WORDS) if not _NOT_A_LETTER.search(w)]
         alone, spaced = (probe(compared.encoder, [s + w for w in words]) for s in ("", " "))
-        # The first use of a word would only teach it.
+        # Leave out one use of each word, so that a word that occurs only once saves nothing.
         saved = [
             (counts[word] - 1) * max(min(len(one), len(other)) - 1, 0)
             for word, one, other in zip(words, alone, spaced, strict=True)
@@ -210,7 +230,8 @@ class Comparison:
 
     def _compared(self, name: str, label: str, encoder: Encoder) -> Compared:
         config = self.config
-        # The lines are past the preprocess steps, which a sweep's own file would run again.
+        # The lines are preprocessed already. A tokenizer that toksweep exported has those steps in
+        # its normalizer, and must not run them a second time.
         encoder = encoder.without_steps(config.language.preprocess)
         auditor = Auditor(encoder, config.language.special_tokens, config.seed)
         fitted = self._training.fit(encoder, ours=False) if self._training else None
@@ -239,7 +260,7 @@ class Comparison:
 
 
 def named(tokenizers: object) -> list[tuple[str, object]]:
-    """Each tokenizer that a caller gave, with the name under which it is shown."""
+    """Turn one tokenizer, a list or a mapping of tokenizers into `(name, tokenizer)` pairs."""
     if isinstance(tokenizers, Mapping):
         return [(str(name), source) for name, source in tokenizers.items()]
     is_one = isinstance(tokenizers, str) or not isinstance(tokenizers, Iterable)
@@ -253,11 +274,12 @@ def named(tokenizers: object) -> list[tuple[str, object]]:
 
 
 def numbered(texts: Iterable[str], source: str) -> Iterator[Record]:
+    """Turn texts into records with line numbers, and leave out the blank texts."""
     return (Record(text, source, n) for n, text in enumerate(texts, 1) if text.strip())
 
 
 def _labels(names: Sequence[str]) -> list[str]:
-    """As little of the end of each path as tells it from the others."""
+    """A short label for each path: the fewest final parts that tell it from the other paths."""
     paths = [PurePath(name) for name in names]
     parts = [p.parent.parts if p.stem == "tokenizer" and p.parent.name else p.parts for p in paths]
     labels, half = [], _LONGEST_LABEL // 2

@@ -1,7 +1,7 @@
-"""Fill variants/: train or fetch each tokenizer, save it, and measure the saved file.
+"""Train or fetch each tokenizer of a sweep, save it in variants/, and measure the saved file.
 
-The work is done in a child process. A crash or a passed limit then becomes that variant's result,
-and the sweep goes on.
+The work is done in a child process. If the child crashes or exceeds a limit, that variant is
+recorded as failed, and the sweep goes on.
 """
 
 import json
@@ -52,14 +52,16 @@ def measure_baseline(name: str, config: Config, layout: Layout) -> Variants:
 
 
 def _baseline_file(name: str, config: Config, layout: Layout) -> tuple[str, bytes]:
-    if name == base_name(config):  # Its settings may add tokens, or a space, to its file.
+    # Use the base as the extensions see it. Its tokenizer_config.json may add tokens or a prefix
+    # space that its tokenizer.json lacks.
+    if name == base_name(config):
         return TOKENIZER, json.dumps(stored_base(config, layout.corpus).file).encode()
     source = baseline_sources(config)[name]
     return fetch(source if Path(source).is_absolute() else downloaded(source) or source)
 
 
 def blank_result(variant: Variant) -> VariantResult:
-    """The result with nothing in it but which variant it is."""
+    """A result that names the variant, and has no measurements yet."""
     family = variant.family
     return VariantResult(
         variant.name,
@@ -72,7 +74,11 @@ def blank_result(variant: Variant) -> VariantResult:
 
 
 class FamilyWork:
-    """Trains and measures a family's sizes. It stays in the child, with what it has learned."""
+    """Trains and measures the sizes of one family.
+
+    The object lives in the worker's child process, so that each size can reuse what the trainer
+    learned for an earlier size.
+    """
 
     def __init__(
         self, family: Family, config: Config, layout: Layout, learned_before: str = ""
@@ -111,6 +117,7 @@ class FamilyWork:
 def limited(
     fill: Callable[[VariantResult], Filled], config: Config
 ) -> Worker[VariantResult, Filled]:
+    """A Worker that runs `fill` under the config's time and memory limits."""
     limits = config.training
     return Worker(fill, seconds=limits.time_limit_s, megabytes=limits.memory_limit_mb)
 
@@ -118,6 +125,7 @@ def limited(
 def record_each(
     blanks: Iterable[VariantResult], worker: Worker[VariantResult, Filled], layout: Layout
 ) -> Variants:
+    """Have the worker make each variant, and write the outcome to the variant's metrics.json."""
     results: list[VariantResult] = []
     learned = None
     for blank in blanks:

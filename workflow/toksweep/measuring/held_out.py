@@ -25,12 +25,17 @@ from toksweep.units.one_offs import is_one_off
 
 # A callback that gets the texts of each batch, their ids, and what those ids decode to.
 Watch = Callable[[Sequence[str], Sequence[Ids], Sequence[str]], None]
-_FEWEST_TO_DRAW = 5  # Resampling fewer records says next to nothing, and one never varies.
+# With fewer records than this, resampling whole records says almost nothing. The bootstrap then
+# resamples lines.
+_FEWEST_TO_DRAW = 5
 
 
 @dataclass(frozen=True)
 class HeldOut:
-    """The lines to measure. Make one for all the tokenizers, since they share its batches."""
+    """The held-out lines to measure on.
+
+    Use one object for all tokenizers, so that the lines are split into batches only once.
+    """
 
     lines: Sample[Line]
     language: Language
@@ -39,7 +44,10 @@ class HeldOut:
 
     @cached_property
     def batches(self) -> list[tuple[Batch, bool]]:
-        """Each batch, and whether it counts in the pooled figures as well as in its groups'."""
+        """Each batch, with a flag that says whether it counts in the overall figures.
+
+        A batch whose flag is false counts only in the figures of its lines' groups.
+        """
         return [
             (batch, pooled)
             for lines, pooled in ((self.lines.pooled, True), (self.lines.extra, False))
@@ -48,7 +56,10 @@ class HeldOut:
 
     @cached_property
     def in_every_group(self) -> set[str]:
-        """The `together` labels that all groups have, such as sentences with every translation."""
+        """The `together` labels that occur in every group.
+
+        In a parallel corpus, these identify the sentences that exist in every language.
+        """
         groups = defaultdict(set)
         for batch, pooled in self.batches:
             for line in batch.lines if pooled else ():
@@ -57,7 +68,10 @@ class HeldOut:
         return {label for label, its in groups.items() if label and its == every}
 
     def drawn_with(self, line: Line) -> str:
-        """The bootstrap draws as one the repeats of a line, a record's pieces, and related rows."""
+        """A key that is equal for lines that the bootstrap must resample together.
+
+        Such lines are repeats of one line, pieces of one record, or rows that share a label.
+        """
         return line.marked if self._has_few_records else line.together or line.marked
 
     @cached_property
@@ -94,9 +108,12 @@ class _RunningTotals:
 def measure(
     encoder: Encoder, fitted: Fitted | None, held_out: HeldOut, watch: Watch | None = None
 ) -> tuple[Measured, Floats]:
-    """The figures, and the bootstrap's table: the BUCKET_COLUMNS of each bucket that has lines.
+    """Measure a tokenizer, and return its figures and a table of counts for the bootstrap.
 
-    Without `fitted`, the model is fitted on these very lines, and its bits are not held-out.
+    The table has a row for each bucket that holds lines, and the columns BUCKET_COLUMNS.
+
+    `fitted` is the n-gram model of the training text. If it is None, a model is fitted on the
+    measured lines themselves, so the bits are optimistic.
     """
     # Held-out lines go through the whole file, exactly as a user's lines will.
     encodings: Iterable[tuple[Batch, bool, list[Ids]]] = (
@@ -150,7 +167,11 @@ def measure(
 
 
 def _most_cut(cut: Counter[str], known: Set[str]) -> list[tuple[str, int]]:
-    """These units go into reports and MLflow, so one-offs are left out."""
+    """The units that are cut most often, each with its count.
+
+    The list goes into reports and MLflow. So it leaves out a long unknown unit that was cut only
+    once, which might be a secret.
+    """
     shareable = Counter({u: n for u, n in cut.items() if u in known or not is_one_off(u, n)})
     return [(unit.removeprefix(SPECIAL), n) for unit, n in shareable.most_common(12)]
 
@@ -178,7 +199,11 @@ def _by_bucket(labels: Sequence[str], counts: Counts) -> Floats:
 
 
 def _parities(groups: dict[str, _RunningTotals], *, same_rows: bool) -> dict[str, float]:
-    """Each group's cost over the cheapest one's. A group that was dropped whole costs one token."""
+    """Each group's cost in tokens, divided by the cost of the cheapest group.
+
+    With `same_rows`, the cost is the tokens in the rows that all groups share. Otherwise it is the
+    tokens per unit. A group whose text was all dropped counts as one token, to avoid dividing by 0.
+    """
     costs = {
         group: max(tally.sums["shared_tokens"], 1)
         if same_rows
@@ -189,19 +214,21 @@ def _parities(groups: dict[str, _RunningTotals], *, same_rows: bool) -> dict[str
 
 
 def _inventory_coverage(encoder: Encoder, held_out: HeldOut) -> float:
+    """The share of the known units that have a vocabulary entry of their own."""
     known = held_out.known
     spelled = set(_spelled(encoder, held_out.language.delimiter, known))
     return len(spelled & known) / max(len(known), 1)
 
 
 def _spelled(encoder: Encoder, delimiter: str, known: Set[str]) -> Iterator[str]:
-    """The unit that each entry would be, without the spaces or the delimiter beside it."""
+    """The text of each entry, without the spaces or the delimiter at its ends."""
     fallback = set(encoder.spelling.fallback_ids)
     leading, trailing = delimiter.lstrip(" "), delimiter.rstrip(" ")
     for token_id, spelled in enumerate(encoder.spelling.texts):
         if token_id not in fallback:
             text = spelled.decode(errors="surrogateescape").strip(" ")
-            # The inner spaces of a delimiter tell `Na+` from `Na +`.
+            # Keep the delimiter's space on the side of the unit. With the delimiter ` + `, that
+            # space tells the unit `Na+` from the unit `Na` followed by a delimiter.
             if delimiter and text not in known:
                 text = text.removeprefix(leading).removesuffix(trailing).strip(" ")
             yield text

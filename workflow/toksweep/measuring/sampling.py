@@ -1,4 +1,4 @@
-"""Which held-out lines are measured, when there is more text than `training.measure_mb`."""
+"""Sample the held-out lines to measure, when there is more text than `training.measure_mb`."""
 
 import random
 from collections import Counter, defaultdict
@@ -12,17 +12,19 @@ from toksweep.store.corpus import Line
 
 Text = TypeVar("Text", Line, Record)
 
-# Related rows are drawn as one, so that translations stay comparable. A longer run of them, such
-# as the windows of a genome, is drawn in stretches, or a sample might hold one genome only.
+# Lines with the same `together` label are drawn together, so that translations stay comparable. If
+# a label has more lines than this, as the windows of a genome do, they are drawn in blocks of this
+# size. Otherwise one genome could fill the whole sample.
 _LINES_DRAWN_AS_ONE = 64
 _COUNTED_LABELS = 200_000
 
 
 @dataclass(frozen=True)
 class Sample(Generic[Text]):
-    """The `pooled` lines are a fair sample, and give the figures of the whole split.
+    """A sample of lines or records.
 
-    The `extra` lines top up small groups, and count only in their own group's figures.
+    The `pooled` lines are a fair sample, and give the overall figures. The `extra` lines give small
+    groups enough text, and count only in their own group's figures.
     """
 
     pooled: list[Text]
@@ -38,10 +40,11 @@ class _Drawn(NamedTuple):
 def sample(
     lines: Iterable[Text], megabytes: float, seed: int, mix: Mapping[str, float] | None = None
 ) -> Sample[Text]:
-    """Each line gets a random number, and the lowest are taken until there is enough text.
+    """Draw a seeded sample of about `megabytes` of text.
 
-    It reads the lines once, and holds a few times `megabytes` of them at most. With `mix`, the
-    groups have those shares of the pooled bytes.
+    Each line gets a random number, and the lines with the lowest numbers are taken. The lines are
+    read once, and at most a few times `megabytes` of them are held in memory. `mix` gives each
+    group's share of the bytes in the pooled sample.
     """
     budget, held = megabytes * 1e6, 0
     kept: list[tuple[_Drawn, Text]] = []
@@ -65,13 +68,15 @@ def sample(
 
 
 def _numbered(lines: Iterable[Text], seed: int) -> Iterator[tuple[float, Text]]:
+    """Pair each line with a random number from 0 to 1. Related lines get the same number."""
     rng = random.Random(seed)
     seen: Counter[tuple[str, str]] = Counter()
     for line in lines:
         if not line.together:
             yield rng.random(), line
             continue
-        if len(seen) > _COUNTED_LABELS:  # Counting afresh can only join stretches of one label.
+        # Bound the memory. At worst, two blocks of one label then get the same number.
+        if len(seen) > _COUNTED_LABELS:
             seen.clear()
         stretch = seen[line.together, line.group] // _LINES_DRAWN_AS_ONE
         seen[line.together, line.group] += 1
@@ -81,10 +86,11 @@ def _numbered(lines: Iterable[Text], seed: int) -> Iterator[tuple[float, Text]]:
 def _highest_pooled(
     draws: Sequence[_Drawn], budget: float, mix: Mapping[str, float] | None
 ) -> dict[str, float]:
+    """For each group, the highest random number with which a line joins the pooled sample."""
     by_group = _by_group(draws)
     if not mix:
         return dict.fromkeys(by_group, _highest_taken(draws, budget))
-    # The group that is scarcest for its share limits the others.
+    # To keep the shares, the sample ends when the first group runs out of text.
     shares = _shares_among(by_group, mix)
     total = min([budget, *(sum(d.size for d in its) / shares[g] for g, its in by_group.items())])
     return {group: _highest_taken(its, total * shares[group]) for group, its in by_group.items()}
@@ -93,7 +99,10 @@ def _highest_pooled(
 def _highest_by_group(
     draws: Sequence[_Drawn], budget: float, mix: Mapping[str, float] | None
 ) -> dict[str, float]:
-    """A group has its part of the pooled lines, and at least an equal share of the budget."""
+    """For each group, the highest random number with which a line is taken, as pooled or extra.
+
+    A group keeps its pooled lines, and is topped up to at least an equal share of the budget.
+    """
     by_group = _by_group(draws)
     pooled = 0 if mix else _highest_taken(draws, budget)
     shares = _shares_among(by_group, mix) if mix else {}
@@ -118,6 +127,7 @@ def _shares_among(groups: Collection[str], mix: Mapping[str, float]) -> dict[str
 
 
 def _highest_taken(draws: Sequence[_Drawn], budget: float) -> float:
+    """The random number at which the lines, taken from the lowest number up, fill the budget."""
     for drawn in sorted(draws):
         if (budget := budget - drawn.size) <= 0:
             return drawn.number

@@ -1,4 +1,4 @@
-"""Fit the model that prices held-out tokens, from one encoding of the training text."""
+"""Encode the training text, and fit the n-gram model that predicts the held-out tokens."""
 
 from collections import Counter
 from collections.abc import Iterable, Mapping, Set
@@ -21,18 +21,22 @@ _BATCHES_FOR_RATES_OF_TEXT = 4  # That is about 2 MB.
 
 @dataclass(frozen=True)
 class Fitted:
+    """An n-gram model of one tokenizer's tokens, and what was counted in the training text."""
+
     model: NgramModel
-    figures: Mapping[str, float]  # The TRAINING_METRICS, for one of our own files.
-    counts: Floats | None = None  # Of each id.
+    # The TRAINING_METRICS. Only tokenizers trained from scratch have them.
+    figures: Mapping[str, float]
+    counts: Floats | None = None  # How often each id occurs.
 
     @property
     def tokens_per_entry(self) -> float | None:
-        """The mean count of the entries that occur."""
+        """How often an entry occurs in the training text on average, leaving out unused entries."""
         if self.counts is None or not self.counts.any():
             return None
         return rounded(float(self.counts.sum() / np.count_nonzero(self.counts)))
 
     def line_bits(self, encoded: Encoded) -> Counts:
+        """The bits that each line costs, under the unigram, the bigram and each n-gram order."""
         tokens = encoded.ids, encoded.lengths
         rows = [*self.model.textbook_line_bits(*tokens), *self.model.line_bits(*tokens)]
         return dict(zip(("bits", "bigram_bits", *map(ngram_sum, ORDERS)), rows, strict=True))
@@ -44,7 +48,7 @@ class TrainingText:
     def __init__(
         self, sample: Iterable[Line], language: Language, known: Set[str], *, is_text: bool = False
     ) -> None:
-        """`is_text` says that this is prose or code, and has no closed set of units."""
+        """`is_text` is true for prose or code, and false for a closed set of units."""
         self._language, self._is_text = language, is_text
         repeats = _repeats(sample)
         self._batches = list(batches_of(repeats, language, known))
@@ -54,6 +58,7 @@ class TrainingText:
         self._earlier: tuple[TokenizersEncoder, list[Encoded]] | None = None
 
     def fit(self, encoder: Encoder, *, ours: bool, with_figures: bool = True) -> Fitted:
+        """Encode the text and fit the model. `ours` says that the sweep trained this tokenizer."""
         if ours and isinstance(encoder, TokenizersEncoder):
             encoded = self._encode_words(encoder)
         else:
@@ -74,7 +79,8 @@ class TrainingText:
             return [Words.from_tokens(earlier, tokens).encode(encoder) for tokens in its_tokens]
         is_bpe = encoder.file["model"]["type"] == "BPE"
         if is_bpe and may_use_threads():
-            # Finding the words takes one thread as long as encoding whole lines does.
+            # Splitting the lines into words uses one thread. With several threads, BPE encodes the
+            # whole lines in no more time than that.
             self._earlier = encoder, self._encode_lines(encoder)
             return self._earlier[1]
         if word_settings(encoder) != self._settings_of_words:
@@ -94,7 +100,8 @@ class TrainingText:
     def _figures(self, encoder: Encoder, encoded: list[Encoded]) -> dict[str, float]:
         sums: dict[str, float] = {}
         batches = list(zip(self._batches, encoded, self._repeats, strict=True))
-        # One cut of a rare unit rules a variant out, so a closed set needs every line looked at.
+        # For prose, a few batches are enough. For a closed set of units every line is checked,
+        # because a single cut in a rare unit rules the variant out.
         step = max(len(batches) // _BATCHES_FOR_RATES_OF_TEXT, 1) if self._is_text else 1
         for batch, tokens, repeats in batches[::step]:
             segmented = Segmented(encoder.for_line(batch.lines[0], batch.language), batch, tokens)
@@ -104,5 +111,5 @@ class TrainingText:
 
 
 def _repeats(lines: Iterable[Line]) -> Counter[Line]:
-    """Each distinct line is encoded only once, whatever its labels."""
+    """Count the lines, ignoring their labels, so that each distinct line is encoded only once."""
     return Counter(Line(*line[:3]) if line.group or line.together else line for line in lines)

@@ -32,16 +32,20 @@ AnyScores = TypeVar("AnyScores", bound=Scores)
 
 @dataclass
 class Measurer:
-    """Measures variants. One object serves a whole job, so that its variants share their work."""
+    """Measures saved variants. Use one object for a whole job, so that texts are loaded once."""
 
     config: Config
     layout: Layout
     _texts: "_Texts | None" = field(default=None, init=False)
-    # By digest. A vocabulary that runs out of pieces is the same file at several sizes.
+    # Earlier results, by the digest of the tokenizer's file. A trainer that runs out of pieces
+    # gives the same file at several sizes.
     _known: dict[str, tuple[Measured, Floats, float]] = field(default_factory=dict, init=False)
 
     def measure(self, name: str, spent: Resources | None = None) -> Measured:
-        """Measure a variant, and write buckets.npy and resources.json. `spent` is for training."""
+        """Measure a variant, and write its buckets.npy and resources.json.
+
+        `spent` is the time and memory that training took.
+        """
         files, started = self.layout.variant(name), time.perf_counter()
         self._texts = self._texts or _Texts(self.config, self.layout.corpus, "validation", name)
         if (sha := file_digest(files.tokenizer)) not in self._known:
@@ -57,7 +61,10 @@ class Measurer:
         return measured
 
     def fertility(self, saved: str) -> float:
-        """The fertility of a file that is no variant, on the lines that `measure` has just used."""
+        """The tokens per unit of another tokenizer, on the lines that `measure` last used.
+
+        `saved` is the text of that tokenizer's tokenizer.json.
+        """
         assert self._texts
         measured, _ = measure(TokenizersEncoder(saved), None, self._texts.held_out)
         return measured.figures["fertility"]
@@ -79,7 +86,8 @@ def measure_test(
 ) -> tuple[dict[str, float], list[Finding]]:
     """A variant's figures and audit on the test split, which plays no part in the choice.
 
-    The models are fitted again, which costs less than measuring every variant on this split.
+    The n-gram model is fitted a second time here. That costs less than measuring every variant on
+    the test split while its model is at hand.
     """
     texts = _Texts(config, layout.corpus, "test", name)
     encoder = load_encoder(layout.variant(name).tokenizer)
@@ -91,12 +99,16 @@ def measure_test(
 
 @dataclass(frozen=True)
 class _Texts:
-    """The corpus as one kind of tokenizer gets it: raw for `ours`, and otherwise preprocessed."""
+    """The training and held-out text, in the form that the variant `name` needs.
+
+    A tokenizer that the sweep trained from scratch (`ours`) preprocesses text itself, so it gets
+    raw lines. A baseline or an extension gets preprocessed lines.
+    """
 
     config: Config
     corpus: Prepared
     split: str
-    name: str  # of a variant of that kind
+    name: str
 
     @property
     def ours(self) -> bool:
@@ -108,7 +120,8 @@ class _Texts:
         if self.corpus.summary.lines_cut:
             on_lines = measured.figures["fertility"]
             measured = _on_whole_records(measured, encoder, self.records)
-            if on_lines:  # The intervals move with the figure.
+            # Scale the bootstrap's token counts, so that the interval matches the new figure.
+            if on_lines:
                 buckets[:, BUCKET_COLUMNS.index("tokens")] *= (
                     measured.figures["fertility"] / on_lines
                 )
@@ -168,7 +181,7 @@ def _on_whole_records(measured: Measured, encoder: Encoder, records: HeldOut) ->
 
 
 def _recounted(scores: AnyScores, records: Sequence[tuple[str, int]]) -> AnyScores:
-    """`records` are texts, each with its number of tokens."""
+    """The scores with their token counts taken from `records`, which are (text, tokens) pairs."""
     lengths = Counter(tokens for _, tokens in records)
     sums = {
         "tokens": sum(tokens for _, tokens in records),
@@ -177,7 +190,8 @@ def _recounted(scores: AnyScores, records: Sequence[tuple[str, int]]) -> AnyScor
         "units": scores.units,
     }
     figures = dict(scores.figures)
-    # The records may hold more than the measured lines, as when one book gives all three splits.
+    # Replace the figures only if the records hold the same text as the measured lines. They hold
+    # more when, for example, all three splits come from one book.
     if sums["bytes"] == scores.bytes:
         figures |= {name: ratio.of(sums) for name, ratio in TOKEN_COUNTS.items()}
     return replace(scores, figures=figures, lengths=dict(sorted(lengths.items())))

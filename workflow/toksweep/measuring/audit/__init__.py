@@ -1,6 +1,6 @@
-"""Audit a tokenizer: what is wrong with its file, and where it fails a text.
+"""Audit a tokenizer: find faults in its file, and ways in which it suits a text badly.
 
-docs/compare.md lists the checks. Each stays silent where there is nothing to report.
+docs/compare.md lists the checks. A check that finds nothing reports nothing.
 """
 
 from collections import Counter
@@ -21,17 +21,20 @@ from toksweep.store.variant import Measured
 
 @dataclass(frozen=True)
 class Audit:
-    findings: list[Finding]  # Faults come first, and then the ways in which the text is ill served.
+    findings: list[Finding]  # Faults come first, and then the signs of a poor fit to the text.
     unreachable: int
-    numbers: str  # How they are cut, such as "digit by digit".
+    numbers: str  # How the tokenizer splits numbers, such as "digit by digit".
     scripts: dict[str, fit.ScriptCost]
 
 
 class Auditor:
-    """Give `watch` to `measure`, and then ask for the `audit`."""
+    """Audits a tokenizer while it is measured, so that the text is encoded only once.
+
+    Pass the method `watch` to `held_out.measure`, and then call `audit`.
+    """
 
     def __init__(self, encoder: Encoder, special_tokens: Sequence[str], seed: int) -> None:
-        """`special_tokens` are the user's. They are checked if the text holds them."""
+        """`special_tokens` come from the config. Only those that occur in the text are checked."""
         self._encoder, self._special_tokens, self._seed = encoder, special_tokens, seed
         self._losses = Losses(encoder)
         self._used: Counter[int] = Counter()

@@ -25,8 +25,11 @@ _START_OF_A_LONG_WORD = 6
 _SMALLEST_SCRIPT = 0.01  # As a share of the sampled words.
 _NUMBER = re.compile(r"\W*([1-9]\d{1,11})\W*", re.ASCII)
 _USUAL_NUMBERS = [*range(10, 1000), *range(1000, 3000, 7), *range(10_000, 10**7, 49_999)]
-_MOST_UNUSED, _FEW_UNUSED = 0.5, 100  # Any tokenizer has some entries that only spell rare words.
-# By Good and Turing, the share of tokens seen once is the chance that the next one is new.
+# Unused entries are reported only if they exceed both this share and this number. Every tokenizer
+# has some entries that only rare words need.
+_MOST_UNUSED, _FEW_UNUSED = 0.5, 100
+# The share of tokens that occur once estimates the chance that the next token is new (Good-Turing).
+# Above this share, the text is too short to call an entry unused.
 _MOST_NEW_TOKENS = 0.02
 _MOST_CUT = 0.1
 _MOST_UNKNOWN = 0.1
@@ -40,7 +43,8 @@ class Specimen:
     by_script: dict[str, list[str]]
     short_words: set[str]  # Only these are quoted whole, since a long word may be a secret.
     numbers: list[str]
-    has_digits_only_in_units: bool  # As in A:50 or C1CC1, which are not numbers.
+    # True if digits occur only as in `A:50` or `C1CC1`, and never as numbers.
+    has_digits_only_in_units: bool
 
     @classmethod
     def of(cls, texts: Sequence[str], seed: int) -> "Specimen":
@@ -73,8 +77,10 @@ class Specimen:
 
 @dataclass(frozen=True)
 class ScriptCost:
+    """How well a tokenizer encodes the words of one script, such as Cyrillic."""
+
     tokens_per_character: float  # The space before each word counts as a character.
-    unknown_words: float  # The share of them with an unknown token.
+    unknown_words: float  # The share of the words that get an unknown token.
     worst_word: str
 
     @property
@@ -83,12 +89,12 @@ class ScriptCost:
 
     @property
     def is_poor(self) -> bool:
-        """Spelling a word letter by letter would cost one token a character."""
+        """Whether many words are unknown, or cost more than one token for each character."""
         return self.tokens_per_character > 1 or self.is_unknown
 
 
 def script_costs(encoder: Encoder, specimen: Specimen) -> dict[str, ScriptCost]:
-    """The worst served come first."""
+    """The cost of each script in the specimen, with the worst script first."""
     costs = {}
     for script, words in specimen.by_script.items():
         (tokens,) = probe(encoder, [" ".join(words)])
@@ -125,9 +131,12 @@ def script_findings(encoder: Encoder, costs: Mapping[str, ScriptCost]) -> Iterat
 
 
 def number_cutting(encoder: Encoder, specimen: Specimen) -> tuple[str, list[Finding]]:
-    """How numbers are cut, in words, and a finding if those of one length are not cut alike."""
+    """Describe how the tokenizer splits numbers, such as "digit by digit".
+
+    Also return a finding if two numbers of the same length are split at different places.
+    """
     numbers = list(dict.fromkeys([*specimen.numbers, *map(str, _USUAL_NUMBERS)]))
-    # For each length, the sizes of the tokens that occur, and a number that is cut so.
+    # For each length of number: each pattern of token lengths that occurs, with one example.
     ways: dict[int, dict[tuple[int, ...], str]] = defaultdict(dict)
     for number, ids in zip(numbers, probe(encoder, numbers), strict=True):
         digits = [text for i in ids if (text := encoder.spelling.texts[i].strip())]
@@ -152,7 +161,10 @@ def number_cutting(encoder: Encoder, specimen: Specimen) -> tuple[str, list[Find
 def unused_findings(
     encoder: Encoder, used: Mapping[int, int], unreachable: Iterable[int]
 ) -> Iterator[Finding]:
-    """Only for a text so long that more of it would seldom use another entry."""
+    """Report if the text leaves most of the vocabulary unused.
+
+    Nothing is reported for a text so short that more of it would probably use more entries.
+    """
     if sum(count == 1 for count in used.values()) > _MOST_NEW_TOKENS * sum(used.values()):
         return
     learned, size = learned_ids(encoder), len(encoder.entries)
@@ -172,6 +184,7 @@ def unused_findings(
 
 
 def unit_findings(encoder: Encoder, measured: Measured) -> Iterator[Finding]:
+    """Report if the tokenizer cuts a large share of the known units."""
     if (rate := measured.figures["known_split_rate"]) > _MOST_CUT:
         units = [excerpt(unit, 20) for unit, _ in measured.most_cut[:4]]
         example = measured.most_cut[0][0]
@@ -197,7 +210,7 @@ def _regular_cutting(ways: Sequence[tuple[int, ...]]) -> str:
 
 @cache
 def _script_of(character: str) -> str:
-    """A letter's Unicode name starts with its script. Other characters have none."""
+    """A letter's script, taken from the start of its Unicode name. Other characters give ""."""
     script = re.split("[ -]", unicodedata.name(character, ""))[0]
     if unicodedata.category(character)[0] not in "LM" or script in ("COMBINING", "MODIFIER"):
         return ""

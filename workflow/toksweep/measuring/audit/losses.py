@@ -1,4 +1,4 @@
-"""The lines that do not come back from their ids, by cause."""
+"""Find the lines that change when they are encoded and decoded, and tell why."""
 
 import re
 from collections import Counter
@@ -17,12 +17,17 @@ _CAUSES = {
     "whitespace": "Whitespace does not come back as it was",
 }
 _SPACES = re.compile(r"\s+")
-_SHORT, _SHORT_ENOUGH = 30, 12  # The characters of a part that is tried, and of an example.
+# In characters: the longest part of a line to try as an example, and the length above which an
+# example is shortened further.
+_SHORT, _SHORT_ENOUGH = 30, 12
 _MOST_TRIED = 5000
 
 
 class Losses:
-    """Is shown each batch of lines as it is measured, so that no line is encoded again."""
+    """Counts the lines that do not decode back to their text, for each cause.
+
+    `add` takes the ids that measuring has already computed, so no line is encoded again.
+    """
 
     def __init__(self, encoder: Encoder) -> None:
         self._encoder = encoder
@@ -43,7 +48,11 @@ class Losses:
                 self._shortest[cause] = min(self._shortest.get(cause, text), text, key=len)
 
     def findings(self, texts: Sequence[str]) -> Iterator[Finding]:
-        """`texts` are all the lines. An example holds no long string that they hold once."""
+        """A finding for each cause of loss, with a short example.
+
+        `texts` are all the measured lines. If an example has a long string that occurs only once in
+        them, its long words are masked, because that string may be a secret.
+        """
         for cause in filter(self._counts.get, _CAUSES):
             example, count = self._shortened(self._shortest[cause], cause), self._counts[cause]
             if quotable_stretches([example], texts) != [(0, len(example))]:
@@ -68,7 +77,7 @@ class Losses:
             yield [] if ok else self._causes_of(text, ids, back)
 
     def _causes_of(self, text: str, ids: Ids, back: str) -> list[str]:
-        """A line may have several."""
+        """The keys of `_CAUSES` that explain why `text` was decoded as `back`."""
         if self._encoder.adds_prefix_space and text[:1] != " ":
             back = back.removeprefix(" ")
         letters = _without_spaces(text)
@@ -95,7 +104,10 @@ class Losses:
         return [cause for cause, applies in found.items() if applies] or ["normalization"]
 
     def _find_dropped(self, texts: Sequence[str]) -> None:
-        """BPE without an unknown token leaves out the characters that it lacks."""
+        """Record which characters of the texts the tokenizer silently drops.
+
+        A BPE model with no unknown token drops every character that its vocabulary lacks.
+        """
         new = sorted(set(_without_spaces("".join(texts))) - self._tried)
         self._tried.update(new)
         for character, back in zip(
@@ -106,7 +118,7 @@ class Losses:
                 self._dropped[ord(character)] = None
 
     def _is_normalized(self, text: str) -> bool:
-        """Whether the normalizer does more to the text than to mark it and change its spaces."""
+        """Whether the normalizer changes or removes any character other than whitespace."""
         if not isinstance(self._encoder, TokenizersEncoder):
             return True
         normalizer = self._encoder.tokenizer.normalizer
@@ -114,7 +126,7 @@ class Losses:
         return not all(character in normalized for character in _without_spaces(text))
 
     def _shortened(self, line: str, cause: str) -> str:
-        """The first small part of the line that shows the same loss, if possible with no other."""
+        """A short part of the line that shows this cause of loss, and ideally no other."""
         words = re.findall(r"\S+", line)
         pairs = re.findall(r"(?<!\S)(?=(\S+\s+\S+))", line)
         edges = re.findall(r"\A\s+\S*|(?<!\S)\S*\s+\Z", line)
@@ -124,6 +136,7 @@ class Losses:
         return found
 
     def _showing(self, cause: str, parts: Sequence[str]) -> str | None:
+        """One of the short `parts` that shows this cause of loss, or None if no part does."""
         short = [part for part in dict.fromkeys(parts) if len(part) <= _SHORT]
         for start in range(0, len(short), _MOST_TRIED):
             some = short[start : start + _MOST_TRIED]

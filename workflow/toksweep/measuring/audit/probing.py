@@ -9,7 +9,7 @@ _SHOWN_TOKENS = 10
 
 
 def probe(encoder: Encoder, texts: Sequence[str]) -> list[Ids]:
-    """The ids of each text, or none where a tokenizer that lacks an unknown token fails on it."""
+    """The ids of each text, or an empty list for a text that the tokenizer cannot encode."""
     try:
         return encoder.encode(texts)
     except InputError:
@@ -24,7 +24,7 @@ def shown_tokens(encoder: Encoder, text: str) -> str:
 
 
 def share(part: float, whole: float) -> str:
-    """A percentage that is never rounded to none or to all."""
+    """Format `part / whole` as a percentage, with `under 1%` and `over 99%` at the extremes."""
     shown = f"{part / whole:.0%}"
     if shown == "0%" and part:
         return "under 1%"

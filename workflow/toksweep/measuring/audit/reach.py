@@ -1,7 +1,7 @@
-"""Find the entries that no text encodes to.
+"""Find the unreachable entries of a vocabulary: those that no text encodes to.
 
-Any text that gives an entry's id proves it reachable. So each entry's own text is tried, in one
-context after another, and what no context gives is reported.
+An entry is reachable if any text gives its id. So each entry's own text is encoded in many
+contexts, and the entries whose ids never appear are reported.
 """
 
 import random
@@ -25,15 +25,22 @@ _UTF_8_PART = re.compile(
     rb"[\x80-\xbf]{0,3}(?P<whole>.*?)(?:[\xc2-\xdf]|[\xe0-\xef][\x80-\xbf]?|[\xf0-\xf4][\x80-\xbf]{0,2})?",
     re.DOTALL,
 )
-_JOINED = 200  # Entries in one text. Texts cost the library more than their length does.
+# How many entries are joined into one text. The library encodes a few long texts faster than many
+# short ones.
+_JOINED = 200
 _JOINED_AT_ONCE = 100
-_LIKE_TRIES, _LIKE_TRIES_IN_VAIN = 20, 1000  # For one entry, and in all.
+# How many entries to try as the context of other entries, and how many failed tries to allow in
+# all.
+_LIKE_TRIES, _LIKE_TRIES_IN_VAIN = 20, 1000
 _NEWEST_TRIES = 4
 _LAST_TRIES, _LAST_TRIES_EACH = 10_000, 200  # The random contexts: in all, and for one entry.
 
 
 def learned_ids(encoder: Encoder) -> list[int]:
-    """All entries but the special ones and the single bytes, which need no text to justify them."""
+    """The ids of all entries except special tokens and single bytes.
+
+    A vocabulary needs those two kinds whether or not any text uses them.
+    """
     aside = {encoder.unknown_id, *encoder.spelling.fallback_ids}
     special = {*encoder.special_tokens, *encoder.control_tokens, *named_like_special(encoder)}
     texts = encoder.spelling.texts
@@ -53,7 +60,7 @@ def learned_ids(encoder: Encoder) -> list[int]:
 
 
 def unreachable(encoder: Encoder, ids: Iterable[int] | None = None) -> list[int]:
-    """The learned entries, or those of them among `ids`, that no text encodes to."""
+    """The ids of the learned entries that no text encodes to. `ids` limits which are checked."""
     wanted = learned_ids(encoder)
     if ids is not None:
         wanted = sorted(set(ids).intersection(wanted))
@@ -63,14 +70,16 @@ def unreachable(encoder: Encoder, ids: Iterable[int] | None = None) -> list[int]
         try:
             texts[token_id] = spelled[token_id].decode()
         except UnicodeDecodeError:
-            # It holds part of a character. Too many characters could complete it to try them all.
+            # The entry holds part of a character, and too many characters could complete it to try
+            # them all. So only check whether the entry is possible at all.
             if not _fits_in_text(spelled[token_id]) or not _model_keeps(encoder, token_id):
                 never.append(token_id)
 
     letters = _rare_letters(encoder)
-    # Most entries show at once: those that start a word, then those that continue one.
+    # Two quick passes reach most entries: first with each entry inside a word, and then with each
+    # at the start of a word.
     for start in (" " + letters[0], " "):
-        # In this order, a large vocabulary is looked up in half the time.
+        # Sorting the words halves the time that a large vocabulary takes to encode them.
         words = sorted(text if text[:1] == " " else start + text for text in texts.values())
         joined = ["".join(words[n : n + _JOINED]) for n in range(0, len(words), _JOINED)]
         for n in range(0, len(joined), _JOINED_AT_ONCE):
@@ -106,25 +115,34 @@ def reach_findings(encoder: Encoder, ids: Sequence[int]) -> Iterator[Finding]:
 
 
 def _strike_off(texts: dict[int, str], encoder: Encoder, probes: Sequence[str]) -> None:
+    """Encode the `probes`, and remove from `texts` every id that appears."""
     for token_id in set(chain.from_iterable(probe(encoder, probes))):
         texts.pop(token_id, None)
 
 
 def _in_context(before: str, text: str, after: str) -> str:
-    """At the start of a text, a leading space may be one that the tokenizer adds by itself."""
+    """Put an entry's text between `before` and `after`.
+
+    If nothing comes before, a leading space is removed, since the tokenizer may add that space
+    itself.
+    """
     return (before + text if before else text.removeprefix(" ")) + after
 
 
 def _contexts(
     encoder: Encoder, letters: Sequence[str], left: Mapping[int, str]
 ) -> Iterator[tuple[str, str]]:
-    """What to put before and after an entry: each class of character, then other entries."""
+    """Pairs of texts to put before and after an entry: kinds of characters, then other entries.
+
+    `left` holds the entries that are not yet reached. It shrinks as the caller tries each pair.
+    """
     first, second = letters[0], letters[-1]
     yield from product(("", " ", first, second), ("", first))
     yield from [("1", ""), ("", "1"), ("1", "1"), ("\n", ""), ("", "\n"), (first, " " + first)]
     yield from [("[", "]"), ("[", f"{first}]"), ("", "]"), ("§", ""), ("", "§"), ("A", "A")]
     yield from product(("", first), ("000", "987", "٣"))
-    # A pattern may keep an entry whole only amid its like, as an extension's does for a notation.
+    # Some pre-tokenizers keep an entry whole only next to similar text. An extension's pattern for
+    # a notation is an example. So use similar entries as the context.
     newest = (text.decode(errors="ignore") for text in encoder.spelling.texts[-_LIKE_TRIES:])
     for like in sorted(newest, key=len)[-_NEWEST_TRIES:]:
         yield from [(f" {like.strip()}" * 3, ""), (like.strip() * 8, "")]
@@ -145,10 +163,11 @@ def _contexts(
 
 
 def _rare_letters(encoder: Encoder) -> list[str]:
-    """Two letters that few entries hold, so that they seldom join the text beside them."""
+    """Two letters that few entries contain, and that therefore seldom merge with nearby text."""
     everything = b"".join(encoder.spelling.texts).decode(errors="ignore")
     counts = np.bincount(np.frombuffer(everything.encode("utf-32-le"), np.uint32))
-    # A letter must be a whole word and continue one, or WordPiece gives up on the word.
+    # Keep only letters that can both start and continue a word. With any other letter, WordPiece
+    # turns the whole word into an unknown token.
     letters = [chr(code) for code in np.argsort(counts, kind="stable") if counts[code]]
     letters = [letter for letter in letters if letter.islower()][:500]
     encoded = probe(encoder, [letter * 2 for letter in letters])
@@ -161,7 +180,10 @@ def _rare_letters(encoder: Encoder) -> list[str]:
 
 
 def _model_keeps(encoder: Encoder, token_id: int) -> bool:
-    """False if the entry is cut when it stands alone, by a step that then cuts it anywhere."""
+    """Whether the entry could be reachable.
+
+    The answer is no if the entry's own text is split by a step that would split it in any context.
+    """
     if not isinstance(encoder, TokenizersEncoder):
         return True
     model, settings = encoder.tokenizer.model, encoder.file["model"]
@@ -169,7 +191,8 @@ def _model_keeps(encoder: Encoder, token_id: int) -> bool:
     if any(token["id"] == token_id for token in encoder.file.get("added_tokens", ())):
         return True
     if marks_words and (encoder.file.get("pre_tokenizer") or {}).get("type") == "BertPreTokenizer":
-        # It cuts by each character alone. A word's inner piece must be able to follow itself.
+        # This pre-tokenizer splits by single characters, whatever the context. A `##` piece is
+        # written twice, to test that it can stand inside a word.
         entry = encoder.entries[token_id]
         inner = entry.removeprefix(settings.get("continuing_subword_prefix") or "")
         return len(encoder.words(bare(entry, settings) * (1 + (inner != entry)))) == 1
@@ -182,6 +205,6 @@ def _model_keeps(encoder: Encoder, token_id: int) -> bool:
 
 
 def _fits_in_text(spelled: bytes) -> bool:
-    """Whether these bytes can be a stretch of UTF-8."""
+    """Whether these bytes can occur inside valid UTF-8 text."""
     found = _UTF_8_PART.fullmatch(spelled)
     return bool(found and found["whole"].decode(errors="ignore").encode() == found["whole"])

@@ -1,4 +1,4 @@
-"""Faults that show in a tokenizer.json itself: settings left on, and ids that do not add up."""
+"""Find faults in a tokenizer.json itself: settings that were left on, and inconsistent ids."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -10,7 +10,11 @@ from toksweep.wording import counted, listed
 
 
 def file_findings(encoder: Encoder) -> Iterator[Finding]:
-    """SentencePiece has none of these settings, and refuses a model that has a piece twice."""
+    """The faults in a tokenizer.json.
+
+    A SentencePiece model needs no check: it has no such settings, and does not load with a
+    duplicate piece.
+    """
     if isinstance(encoder, TokenizersEncoder):
         yield from _settings_left_on(encoder)
         yield from _missing_ids(encoder)
@@ -19,7 +23,7 @@ def file_findings(encoder: Encoder) -> Iterator[Finding]:
 
 
 def template_tokens(encoder: Encoder) -> list[tuple[str, int]]:
-    """The tokens that the file puts around a text, each with the id that it gives them there."""
+    """The tokens that the post-processor adds around a text, each with the id that it uses."""
     processor = isinstance(encoder, TokenizersEncoder) and encoder.file.get("post_processor")
     found: list[tuple[str, int]] = []
     for step in processor.get("processors", [processor]) if processor else ():

@@ -1,4 +1,4 @@
-"""Special tokens that split when they stand in a text, or that bring a stray id with them."""
+"""Find special tokens that are split in a text, or that cause an extra whitespace token."""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -23,7 +23,10 @@ def named_like_special(encoder: Encoder) -> list[str]:
 def special_token_findings(
     encoder: Encoder, in_text: Iterable[str], words: Sequence[str]
 ) -> Iterator[Finding]:
-    """`in_text` are the special tokens that the corpus holds, and `words` some of its words."""
+    """Try each special token between two words, and report those that split or add a stray id.
+
+    `in_text` are the special tokens that occur in the corpus, and `words` are some of its words.
+    """
     # No text is meant to give the unknown token, or SentencePiece's control tokens.
     unread = {*encoder.control_tokens}
     if encoder.unknown_id is not None:
@@ -39,7 +42,8 @@ def special_token_findings(
         for text, ids in zip(texts, encoded, strict=True):
             if all(encoder.entries[token_id].strip("▁ ") != token for token_id in ids):
                 split.setdefault(token, text)
-        # An id for a space is no stray if the text comes back exactly: it stands for that space.
+        # An extra whitespace token is no fault if the text decodes exactly, because that token then
+        # stands for a real space.
         is_exact = all(map(encoder.restores, texts, encoder.decode(encoded)))
         if token not in split and not is_exact and _blanks(encoder, encoded[0]) > blanks:
             strays[token] = texts[0]
@@ -56,7 +60,7 @@ def special_token_findings(
 
 
 def _plain_word(encoder: Encoder, words: Sequence[str]) -> str:
-    """A word that comes back as it is, in as few tokens as can be."""
+    """A word that decodes back unchanged, and takes as few tokens as possible."""
     candidates = ["a", *(word for word in words if len(word) <= 12)]
     encoded = probe(encoder, candidates)
     tried = zip(candidates, encoded, encoder.decode(encoded), strict=True)
@@ -64,4 +68,5 @@ def _plain_word(encoder: Encoder, words: Sequence[str]) -> str:
 
 
 def _blanks(encoder: Encoder, ids: Ids) -> int:
+    """How many of the ids stand for nothing but whitespace."""
     return sum(not encoder.spelling.texts[token_id].strip() for token_id in ids)

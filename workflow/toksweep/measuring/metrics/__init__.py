@@ -1,4 +1,5 @@
-"""The figures. To add one, define it in `definitions` and name it in config/objectives.py.
+"""Compute the metrics.
 
-`counting` has the counts of each line that a definition can sum.
+To add a metric, define it in `definitions.py` and name it in `config/objectives.py`. A definition
+can use the sums of the counts that `counting.py` takes for each line.
 """

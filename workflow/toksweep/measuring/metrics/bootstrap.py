@@ -1,6 +1,7 @@
-"""95% intervals, by a seeded bootstrap over buckets of held-out lines.
+"""Compute 95% intervals for the metrics, with a seeded bootstrap over the held-out lines.
 
-Lines are hashed into buckets, so that related lines move together and memory is bounded.
+Each line is hashed into one of a fixed number of *buckets*, and the bootstrap resamples buckets.
+That keeps related lines together, and bounds the memory.
 """
 
 from functools import lru_cache
@@ -23,18 +24,21 @@ BUCKET_COLUMNS = (
 
 
 class Bootstrap:
-    """Every variant meets the same resamples, so that differences between them are paired."""
+    """A fixed set of resamples. All variants use the same set, so comparisons are paired."""
 
     def __init__(self, buckets: int, seed: int) -> None:
         self.buckets = buckets
         self._weights = _times_drawn(buckets, seed)
 
     def resampled(self, buckets: Floats, order: float | None = None) -> dict[str, Floats]:
-        """Each metric's value in each resample. `order` is the n-gram's, if it was measured."""
+        """Each metric's value in each resample.
+
+        `order` is the order of the n-gram model, or None if the sweep measured no n-gram.
+        """
         return ratios(self._weights @ buckets, order)
 
 
-@lru_cache(maxsize=1)  # A size search asks again after each variant.
+@lru_cache(maxsize=1)  # The size search needs the same table after each variant.
 def _times_drawn(buckets: int, seed: int) -> Floats:
     """How often each resample draws each bucket."""
     rng = np.random.default_rng(seed)
@@ -43,7 +47,7 @@ def _times_drawn(buckets: int, seed: int) -> Floats:
 
 
 def ratios(table: Floats, order: float | None) -> dict[str, Floats]:
-    """The metrics that follow from BUCKET_COLUMNS, for each row of a table of those."""
+    """Compute the metrics for each row of a table whose columns are BUCKET_COLUMNS."""
     sums = dict(zip(BUCKET_COLUMNS, table.T, strict=False))
     found = {name: sums[ratio.above] / sums[ratio.below] for name, ratio in INTERVALS.items()}
     if order:
@@ -54,6 +58,6 @@ def ratios(table: Floats, order: float | None) -> dict[str, Floats]:
 
 
 def intervals(*resampled: Floats) -> list[tuple[float, float]]:
-    """The 95% interval of each metric. Several take hardly longer than one."""
+    """The 95% interval of each array of resampled values. One call for many arrays is fastest."""
     ends = np.quantile(resampled, [0.025, 0.975], axis=1)
     return [(round(low, 9), round(high, 9)) for low, high in ends.T.tolist()]

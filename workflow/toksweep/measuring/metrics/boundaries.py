@@ -14,13 +14,17 @@ from toksweep.units import Language
 
 
 class TrueBoundaries:
-    """The words of `corpus.gold`. One object serves all tokenizers, which share its batches."""
+    """Scores tokenizers against the true boundaries, such as morphemes, in `corpus.gold`.
+
+    Use one object for all tokenizers, so that the words are prepared only once.
+    """
 
     def __init__(self, gold: Gold, language: Language) -> None:
         self._steps = language.preprocess
         spaced = Language(delimiter=language.delimiter)
-        # Many tokenizers cut the first word of a text differently, so each word follows another.
-        # That other is a copy of it, which brings in no character that the tokenizer may lack.
+        # Many tokenizers split the first word of a text differently. So each word is written twice,
+        # and the second copy is scored. Any other first word might have a character that the
+        # tokenizer lacks.
         texts = ((language.delimiter or " ").join(["".join(parts)] * 2) for parts in gold.words)
         lines = (Line(text, spaced.mark(text)) for text in texts)
         self._batches: list[tuple[Batch, Ints, Ints, Floats]] = []
@@ -35,7 +39,10 @@ class TrueBoundaries:
             self._batches.append((batch, starts, ends, np.array(true, np.float64)))
 
     def figures(self, encoder: Encoder) -> dict[str, float]:
-        """A boundary inside a character, as between two of its bytes, counts as a wrong one."""
+        """The precision, recall and F1 of the tokenizer's boundaries inside the words.
+
+        A boundary between two bytes of one character counts as wrong.
+        """
         encoder = encoder.without_steps(self._steps)
         right = made = wanted = 0
         for batch, starts, ends, true in self._batches:

@@ -1,4 +1,4 @@
-"""Lay the tokens of a batch against its units, and count what happens to them."""
+"""Compare token boundaries with unit boundaries, and count cut, spanned and lost units."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -18,6 +18,8 @@ Counts = dict[str, NDArray[Any]]  # Under each name, one number for each line.
 
 @dataclass(frozen=True)
 class Segmented:
+    """A batch of lines with its tokens, aligned with the lines' units."""
+
     encoder: Encoder
     batch: Batch
     encoded: Encoded
@@ -36,7 +38,7 @@ class Segmented:
         return token_spans(self.encoder, self.batch, self.encoded)
 
     def unit_around(self, positions: Floats) -> Ints:
-        """The unit that each position is strictly inside, or -1."""
+        """For each position: the index of the unit that it is strictly inside, or -1."""
         started = self.batch.units_started_before(positions).astype(np.int64)
         return np.where(started > self.batch.units_ended_by(positions), started - 1, -1)
 
@@ -48,7 +50,7 @@ class Segmented:
 
     @cached_property
     def spanning(self) -> Flags:
-        """For each token: whether it holds some of two or more units."""
+        """For each token: whether it overlaps two or more units."""
         started = self.batch.units_started_before(self.tokens.end)
         return started - self.batch.units_ended_by(self.tokens.start) > 1
 
@@ -61,21 +63,21 @@ class Segmented:
 
     @cached_property
     def lost_bytes(self) -> Flags:
-        """For each byte: whether an unknown token hides it, or no token has it."""
+        """For each byte of the text: whether it was dropped or became an unknown token."""
         lost = ~self._bytes_of(~self.tokens.hides_text)
         lost[self.batch.origins[:-1] - 1] = False
         return lost
 
     @cached_property
     def covered(self) -> Flags:
-        """For each unit: whether none of it is lost or left to byte fallback."""
+        """For each unit: whether it is encoded with no loss and no byte fallback."""
         fallback = self._bytes_of(np.isin(self.tokens.ids, self.encoder.spelling.fallback_ids))
         bad_before = np.concatenate([[0], np.cumsum(fallback | self.lost_bytes)])
         covered: Flags = bad_before[self.batch.units.end] == bad_before[self.batch.units.start]
         return covered
 
     def cut_counts(self) -> Counts:
-        """The counts that are quick enough to take on training lines too."""
+        """Per-line counts of tokens and cut units, which are cheap enough for the training text."""
         unit_line, known = self.batch.units.line, self.batch.known
         return {
             "tokens": self._per_line(self.tokens.line),
@@ -85,7 +87,7 @@ class Segmented:
         }
 
     def line_counts(self) -> Counts:
-        """Everything that a metric sums and that needs no model."""
+        """All the per-line counts that the metrics need, except for the n-gram model's bits."""
         unit_line, texts = self.batch.units.line, self.texts
         lost_line = np.searchsorted(self.batch.origins, np.flatnonzero(self.lost_bytes), "right")
         return self.cut_counts() | {
@@ -107,7 +109,7 @@ class Segmented:
         return np.bincount(line, minlength=len(self.batch.lines))
 
     def _bytes_of(self, chosen: Flags) -> Flags:
-        """For each byte of the stream: whether one of the chosen tokens has some of it."""
+        """For each byte of the stream: whether one of the chosen tokens overlaps it."""
         size = self.batch.origins[-1]
         start, end = self.tokens.start[chosen], self.tokens.end[chosen]
         opened = np.bincount(np.floor(start).astype(np.int64), minlength=size)

@@ -9,8 +9,10 @@ RENYI_ORDER = 2.5
 
 @dataclass(frozen=True)
 class Totals:
+    """The totals over a split's lines, from which every metric is computed."""
+
     sums: Mapping[str, float]  # The counts of counting.py and the bits, summed over all lines.
-    token_counts: Collection[int]  # One for each entry that was used.
+    token_counts: Collection[int]  # How often each used entry occurs.
     vocab_size: int
     inventory_coverage: float
 
@@ -20,6 +22,8 @@ class Totals:
 
 @dataclass(frozen=True)
 class Ratio:
+    """A metric that divides the sum named `above` by the sum named `below`."""
+
     above: str
     below: str
 
@@ -31,7 +35,7 @@ class Ratio:
 
 
 def rounded(figure: float) -> float:
-    """The last digits of a logarithm differ between processors, so they are not kept."""
+    """Round to 12 decimals, because the last digits of a logarithm differ between processors."""
     return round(float(figure), 12)
 
 
@@ -41,6 +45,7 @@ def ngram_sum(order: int) -> str:
 
 
 def renyi_efficiency(counts: Collection[int], vocab_size: int) -> float:
+    """How evenly the entries are used, from 0 to 1: the Rényi entropy over its maximum."""
     total = sum(counts)
     if not total or vocab_size < 2:
         return 0.0
@@ -71,7 +76,7 @@ TRAINING_METRICS = {
     "training_split_rate": Ratio("known_cut", "known"),
     "training_span_rate": Ratio("spanning", "tokens"),
 }
-# Those of the METRICS that have intervals.
+# The metrics that get a bootstrap interval: all ratios per unit.
 INTERVALS = {
     name: ratio
     for name, ratio in METRICS.items()

@@ -1,4 +1,4 @@
-"""What is measured of an extension, and of its base, beyond the figures of any tokenizer."""
+"""The extra metrics for an extended tokenizer, and for the base that it extends."""
 
 from collections import Counter
 from dataclasses import replace
@@ -16,12 +16,17 @@ from toksweep.training.extension.family import stored_base
 
 
 class AgainstBase:
+    """Compares an extended tokenizer with its pretrained base."""
+
     def __init__(self, config: Config, corpus: Prepared) -> None:
         self._base = stored_base(config, corpus)
         self._keep: list[str] = read_record(corpus.keep_file)["lines"] if config.extend.keep else []
 
     def added_to(self, measured: Measured, encoder: Encoder, counts: Floats) -> Measured:
-        """`counts` says how often the training text has each id."""
+        """`measured` with the figures about the added entries filled in.
+
+        `counts` says how often each id occurs in the training text.
+        """
         assert isinstance(encoder, TokenizersEncoder)
         # The user asked for the new special tokens, so only the learned entries are judged.
         special = encoder.tokenizer.get_added_tokens_decoder()
@@ -40,7 +45,8 @@ class AgainstBase:
         entries: Counter[int] = Counter()
         saved: Counter[int] = Counter()
         for new, old in new_tokens.items():
-            # One unknown token can hide a whole word, so such an entry replaces its characters.
+            # The base may encode a whole word as one unknown token. Count one token for each
+            # character in that case, or the new entry would seem to save nothing.
             characters = self._base.model.bare(encoder.entries[new])
             count, replaced = int(counts[new]), characters if encoder.unknown_id in old else old
             entries[count] += 1

@@ -1,4 +1,4 @@
-"""The figures that depend on the user's model. They need no tokenizer, only what was stored."""
+"""The figures that depend on the user's model, computed from stored results alone."""
 
 from collections.abc import Mapping
 
@@ -19,7 +19,7 @@ PERCENTILES = (50, 95, 99)
 def figures_for(
     measured: Measured, config: Config, summary: Summary, group: str | None = None
 ) -> dict[str, float]:
-    """The stored figures of a split or a group, and those that follow for this model."""
+    """The stored figures of a split or a group, plus the figures that depend on `config.model`."""
     scores = measured if group is None else measured.groups[group]
     figures, model = dict(scores.figures), config.model
     if scores.ngram_bits:
@@ -38,19 +38,24 @@ def figures_for(
 
 
 def further_tokens(model: Model, training_units: int) -> int:
-    """The tokens of a pretrained model's further training, of which its size says nothing."""
+    """The number of tokens on which a pretrained model will be trained further.
+
+    `model.parameters` is ignored, because a model's size says nothing about its further training.
+    """
     return Scale.of(Model(train_tokens=model.train_tokens), training_units).tokens
 
 
 def ngram_figures(scores: Scores, order: float) -> dict[str, float]:
+    """The n-gram model's bits per unit and per byte, at an order that may be fractional."""
     bits = rounded(sum(share * scores.ngram_bits[n] for n, share in order_weights(order).items()))
     return {NGRAM_BITS: bits, NGRAM_BITS_PER_BYTE: rounded(bits * scores.units / scores.bytes)}
 
 
 def embedding_share(vocab_size: int, parameters: int) -> float:
-    """The share of a transformer that one table of embeddings takes, at the width that fits.
+    """The share of a transformer's parameters that its embedding table takes.
 
-    The width solves: parameters = 12 * layers * width ** 2 + vocab_size * width.
+    The model's width is found from `parameters = 12 * layers * width ** 2 + vocab_size * width`,
+    where `layers = width / WIDTH_PER_LAYER`.
     """
     roots = np.roots([12 / WIDTH_PER_LAYER, 0, vocab_size, -float(parameters)])
     # The other two roots are complex, and their real parts are negative.
@@ -60,7 +65,11 @@ def embedding_share(vocab_size: int, parameters: int) -> float:
 def _learning_figures(
     sightings: Sightings, stored: Mapping[str, float], budget: int
 ) -> dict[str, float]:
-    """Neither an entry that training would see too seldom nor losing text saves any tokens."""
+    """The number of rare added entries, and the effective fertility of an extension.
+
+    An entry is rare if `budget` tokens of training would show it too seldom to learn it. The
+    effective fertility gives no credit for tokens saved by rare entries or by dropped text.
+    """
     least = SIGHTINGS_TO_LEARN * sightings.tokens / budget
     rare = [(entries, saved) for count, entries, saved in sightings.by_count if count < least]
     unsaved = sum(saved for _, saved in rare) / max(sightings.tokens, 1)
@@ -73,11 +82,15 @@ def _learning_figures(
 
 
 def length_figures(histogram: Mapping[int, int], config: Config) -> dict[str, float]:
+    """Percentiles of the records' lengths in tokens, and the share that overflows the context.
+
+    `histogram` says how many records have each length.
+    """
     model = config.model
     tokens, records = np.array(sorted(histogram.items())).T
     lengths = tokens + added_length(config.language.special_tokens, model.task)
     total = records.sum()
-    # A percentile is the shortest length that so many of a hundred records fit in.
+    # The p-th percentile is the shortest length that p% of the records fit in.
     places = np.searchsorted(100 * np.cumsum(records), np.array(PERCENTILES) * total)
     figures: dict[str, float] = {
         f"length_p{p}": int(lengths[place]) for p, place in zip(PERCENTILES, places, strict=True)

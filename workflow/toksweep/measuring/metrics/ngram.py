@@ -1,10 +1,11 @@
-"""Interpolated modified Kneser-Ney models of a token stream, of every order from one fit.
+"""Interpolated modified Kneser-Ney n-gram models of tokens. One fit gives all orders.
 
-A line is its tokens and then an end-of-line symbol. The same symbol stands before the line as its
-first context, and no context reaches further back than that.
+Each line is modelled as its tokens followed by an end-of-line symbol. That symbol is also the
+context of the line's first token, and no context reaches into the previous line.
 
-An n-gram is stored as one integer: the number of its first n - 1 symbols in the table of the
-order below, times the number of symbols, plus its last symbol. So each order costs one sort.
+An n-gram is stored as one integer key, `prefix * symbols + last`. Here `prefix` is the index of its
+first n - 1 symbols in the table of the order below, and `last` is its last symbol. So fitting an
+order takes one sort.
 """
 
 from dataclasses import dataclass
@@ -21,9 +22,9 @@ _TEXTBOOK_DISCOUNT = 0.75
 
 @dataclass(frozen=True)
 class _Estimate:
-    """One order's part of P(symbol | context) = kept[n-gram] + passed[context] * P(order below).
+    """One order's terms in P(symbol | context) = kept[n-gram] + passed[context] * P(lower order).
 
-    Both arrays end in an entry for what was never seen, which the index -1 finds.
+    The last item of each array is for an unseen n-gram or context, which has the index -1.
     """
 
     kept: NDArray[np.floating[Any]]
@@ -35,9 +36,10 @@ class _Estimate:
 
 
 class NgramModel:
-    """Fitted on `ids`, the tokens of all lines end to end, below the vocabulary size `symbols`.
+    """An n-gram model of a tokenized text.
 
-    `lengths` gives the tokens in each line, and `weights` how often each line occurs.
+    `ids` holds the tokens of all lines in one flat array, and `lengths` the number of tokens in
+    each line. `symbols` is the vocabulary size, and `weights` says how often each line occurs.
     """
 
     def __init__(
@@ -45,8 +47,9 @@ class NgramModel:
     ) -> None:
         self._symbols = symbols + 1
         self._keys: list[Ints] = []
-        # An order estimates from plain counts when it is the highest of a model. Below the
-        # highest, it counts the distinct symbols that were seen before each n-gram.
+        # Kneser-Ney needs two estimates for each order. The highest order of a model uses plain
+        # counts. A lower order uses continuation counts: how many distinct symbols precede the
+        # n-gram.
         self._as_highest: list[_Estimate] = []
         self._as_lower: list[_Estimate] = []
 
@@ -74,11 +77,14 @@ class NgramModel:
             grams[fits] = found
 
     def line_bits(self, ids: Ints, lengths: Ints) -> Floats:
-        """The code length of each line, its end included: one row for each of ORDERS."""
+        """The bits that each line costs, including its end. There is a row for each of ORDERS."""
         return _by_line(self.probabilities(ids, lengths), lengths)
 
     def textbook_line_bits(self, ids: Ints, lengths: Ints) -> Floats:
-        """Two rows, by the simplest smoothing: add-½ unigrams, and bigrams with one discount."""
+        """The bits that each line costs under two simpler models, with a row for each model.
+
+        The first is a unigram with add-½ smoothing, and the second a bigram with a fixed discount.
+        """
         stream = self._with_line_ends(ids, lengths)
         contexts = np.roll(_look_up(self._keys[0], stream), 1)
         grams = _look_up(self._keys[1], contexts * self._symbols + stream)
@@ -104,7 +110,7 @@ class NgramModel:
         return np.insert(ids, np.cumsum(lengths), self._symbols - 1)
 
     def _contexts(self, order: int, stream: Ints, shorter_grams: Ints) -> Ints:
-        """The number of each position's context, or -1 if it is unseen or overruns the line."""
+        """The index of each position's context, or -1 if it is unseen or starts before the line."""
         if order == 1:
             return np.zeros(len(stream), np.int64)
         # The stream ends in a line end, which rolls round to start the first line.
@@ -114,14 +120,14 @@ class NgramModel:
         return contexts
 
     def _estimate(self, counts: Floats) -> _Estimate:
-        """One order's estimate, by Chen and Goodman's discounts. Single precision halves memory."""
+        """One order's estimate with Chen and Goodman's discounts, as float32 to save memory."""
         capped = np.minimum(counts, 5).astype(np.int8)
         taken = discounts(np.bincount(capped, minlength=5))[np.minimum(capped, 3)]
         exact = self._discounted(counts, taken)
         return _Estimate(exact.kept.astype(np.float32), exact.passed.astype(np.float32))
 
     def _discounted(self, counts: Floats, taken: Floats) -> _Estimate:
-        """Discount the counts of the latest table, and pass what that frees to the order below."""
+        """Subtract `taken` from the newest order's counts, and give that to the order below."""
         contexts = self._keys[-1] // self._symbols
         size = len(self._keys[-2]) if len(self._keys) > 1 else 1
         totals = np.bincount(contexts, counts, size + 1)
@@ -131,9 +137,10 @@ class NgramModel:
 
 
 def discounts(counts_of_counts: Ints) -> Floats:
-    """What is taken from a count of 0, 1, 2, and 3 or more, by Chen and Goodman's formula.
+    """The discounts for counts of 0, 1, 2, and 3 or more, by Chen and Goodman's formula.
 
-    Where there are too few n-grams for it to lie between 0 and the count, half the count is taken.
+    With too few n-grams, the formula gives a discount that is not between 0 and the count. Half the
+    count is then used.
     """
     count = np.arange(1, 4)
     once, twice = counts_of_counts[1:3]
@@ -145,9 +152,10 @@ def discounts(counts_of_counts: Ints) -> Floats:
 
 
 def _distinct(keys: Ints) -> tuple[Ints, Ints]:
-    """The sorted distinct keys, and each key's place among them.
+    """The sorted distinct keys, and each key's index among them.
 
-    Sorting keys that carry their position in their low bits is three times as fast as `np.unique`.
+    This is `np.unique(keys, return_inverse=True)`, but three times as fast: each key's position is
+    packed into its low bits, so that a plain sort is enough.
     """
     low_bits = len(keys).bit_length()
     if int(keys.max(initial=0)).bit_length() + low_bits > 63:
@@ -171,7 +179,10 @@ def _by_line(probabilities: Floats, lengths: Ints) -> Floats:
 
 
 def _continuations(counts: Floats, grams: Ints, longer_grams: Ints) -> Floats:
-    """How many distinct symbols precede each n-gram. One that starts a line keeps its count."""
+    """How many distinct symbols precede each n-gram.
+
+    Nothing precedes an n-gram that starts a line, so that n-gram keeps its plain count.
+    """
     endings = np.empty(longer_grams.max(initial=-1) + 1, np.int64)
     endings[longer_grams] = grams
     preceding = np.bincount(endings, minlength=len(counts))
@@ -179,10 +190,11 @@ def _continuations(counts: Floats, grams: Ints, longer_grams: Ints) -> Floats:
 
 
 def _look_up(keys: Ints, wanted: Ints) -> Ints:
-    """The place of each wanted key among the sorted keys, or -1."""
+    """The index of each wanted key in the sorted `keys`, or -1 if it is absent."""
     if not len(keys):
         return np.full(len(wanted), -1)
-    # Searching in ascending order stays in the processor's cache, which repays the sort.
+    # Searching in ascending order uses the processor's cache well, which saves more time than the
+    # sort costs.
     order, places = np.argsort(wanted), np.empty(len(wanted), np.int64)
     places[order] = np.minimum(np.searchsorted(keys, wanted[order]), len(keys) - 1)
     return np.where(keys[places] == wanted, places, -1)

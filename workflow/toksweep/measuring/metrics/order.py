@@ -1,4 +1,4 @@
-"""The n-gram order, from 2 to 4, that ranks variants as the user's model would.
+"""Choose the n-gram order, from 2 to 4, that ranks tokenizers as the user's model would.
 
 docs/choosing.md has the rule, and docs/study.md the evidence.
 """
@@ -10,31 +10,44 @@ from toksweep.config.scale import POSITIONS_PER_UNIT, Scale
 from toksweep.config.schema import Config
 from toksweep.store.variant import Measured
 
-SIGHTINGS_TO_LEARN = 100  # Gowda and May (2020) ask for so many of 95% of the entries.
-_TOKENS_TO_LEARN_BIGRAMS = 100_000  # of a closed set, however large the corpus
-_POSITIONS_FOR_AN_ORDER = 5  # for each unit of prose or code
-_MEMORISED_BELOW = 0.6  # tokens for each entry, over the passes
+# Gowda and May (2020) advise that 95% of the entries occur at least this often in training.
+SIGHTINGS_TO_LEARN = 100
+# The training tokens after which a model of a closed set of units acts like a bigram model.
+_TOKENS_TO_LEARN_BIGRAMS = 100_000
+# On prose or code, the order rises by 1 for this many training positions per unit of the corpus.
+_POSITIONS_FOR_AN_ORDER = 5
+# A model memorises its text if an entry's mean count, divided by the number of passes, is below
+# this.
+_MEMORISED_BELOW = 0.6
 
 
 @dataclass(frozen=True)
 class TextSize:
+    """The size of the training text, in units."""
+
     training_units: int
-    fitted_units: int  # Those that the n-gram is fitted on. 0 stands for all.
+    fitted_units: int  # The training units that the n-gram is fitted on, or 0 for all of them.
     known_units: int
 
 
 def order_of(measured: Measured, config: Config, text: TextSize) -> float:
+    """The n-gram order at which to score this measured tokenizer."""
     return order_for(config, text, measured.figures["fertility"], measured.tokens_per_entry)
 
 
 def order_for(
     config: Config, text: TextSize, fertility: float, tokens_per_entry: float | None
 ) -> float:
-    """The more positions a model trains for on each unit, the more context it learns to use."""
+    """The n-gram order that best imitates the user's model. The order may be fractional.
+
+    The longer a model trains on a corpus, the more context it learns to use, so the higher the
+    order.
+    """
     tokens = max(Scale.of(config.model, text.training_units).tokens, 1)
     per_unit = tokens / max(text.fitted_units or text.training_units, 1)
     if config.units.kind == "text":
-        # A budget beyond the default is spent on more text, which the n-gram knows nothing about.
+        # Assume that a budget above the default goes on new text, and not on more passes over this
+        # text. So it does not raise the order.
         order = _on_text(min(per_unit, POSITIONS_PER_UNIT), fertility, tokens_per_entry)
     else:
         order = _on_a_closed_set(per_unit, tokens, text.known_units)
@@ -43,13 +56,17 @@ def order_for(
 
 
 def order_weights(order: float) -> dict[int, float]:
-    """The bits of an order such as 2.3 lie between those of its whole neighbours."""
+    """The weights for interpolating between whole orders: 2.3 gives `{2: 0.7, 3: 0.3}`."""
     whole, part = int(order), order % 1
     return {whole: 1 - part, whole + 1: part} if part else {whole: 1}
 
 
 def _on_text(per_unit: float, fertility: float, tokens_per_entry: float | None) -> float:
-    """With few tokens for each entry and many passes, a model memorises before it uses context."""
+    """The order for prose or code.
+
+    The order rises with the amount of training. It is capped if entries are rare and passes are
+    many, because a model then memorises the text before it learns to use context.
+    """
     order = 2 + (per_unit - 1) / _POSITIONS_FOR_AN_ORDER
     if not tokens_per_entry or not fertility:  # The tokenizer dropped all of the text.
         return order
@@ -58,9 +75,9 @@ def _on_text(per_unit: float, fertility: float, tokens_per_entry: float | None) 
 
 
 def _on_a_closed_set(per_unit: float, tokens: int, known_units: int) -> float:
-    """A closed set reaches a high order sooner than prose does.
+    """The order for a closed set of units, which reaches a high order sooner than prose does.
 
-    The order stays at 3 or below until there are 100 tokens for each known unit.
+    The order stays at 3 or below until there are 100 training tokens for each known unit.
     """
     order = max(int(per_unit), 2 + math.log(tokens / _TOKENS_TO_LEARN_BIGRAMS, 4))
     return order if tokens >= SIGHTINGS_TO_LEARN * known_units else min(order, 3)

@@ -1,8 +1,9 @@
-"""Some lines and the places of their units: the part of measuring that no tokenizer changes.
+"""A batch of lines and the positions of their units, which are the same for every tokenizer.
 
-Units and tokens are placed in one byte string, the *stream*: the preprocessed lines, each after a
-byte that parts them, without their spaces. Tokenizers disagree about which token owns a space, and
-no metric depends on it. Other whitespace has its place, and lies in no unit.
+Positions are byte offsets in the *stream*: the preprocessed lines, without their spaces, joined
+with one separator byte before each line. Spaces are left out because tokenizers disagree about
+which token owns a space, and no metric depends on that. Other whitespace stays in the stream, and
+belongs to no unit.
 """
 
 import re
@@ -27,7 +28,7 @@ _HIDDEN = re.compile("\r.")
 
 @dataclass(frozen=True)
 class Encoded:
-    """The tokens of some lines, end to end."""
+    """The token ids of several lines in one flat array, and the number of tokens in each line."""
 
     ids: Ints
     lengths: Ints
@@ -40,6 +41,8 @@ class Encoded:
 
 @dataclass(frozen=True)
 class UnitSpans:
+    """For each unit of a batch: the index of its line, and its start and end in the stream."""
+
     line: Ints
     start: Ints
     end: Ints
@@ -47,7 +50,7 @@ class UnitSpans:
 
 @dataclass(frozen=True)
 class Batch:
-    """Lines that one encoder serves: either all of them are preprocessed already, or none is."""
+    """Lines that are encoded together. Either all of them are preprocessed already, or none is."""
 
     lines: Sequence[Line]
     language: Language
@@ -60,17 +63,18 @@ class Batch:
 
     @cached_property
     def targets(self) -> list[bytes]:
-        """Each line's part of the stream."""
+        """Each line's bytes in the stream: its preprocessed text without spaces."""
         return [text.replace(" ", "").encode() for text in self.texts]
 
     @cached_property
     def origins(self) -> Ints:
-        """Where each line starts in the stream, and where one more would."""
+        """The offset of each line in the stream, plus one more offset past the last line."""
         return np.cumsum([1, *(len(target) + 1 for target in self.targets)])
 
     @cached_property
     def units(self) -> UnitSpans:
-        # Delimiters and whitespace lie in no unit, so each becomes a filler of its width.
+        # Delimiters and whitespace belong to no unit. Replace each of their bytes by a carriage
+        # return, so that the units keep their offsets.
         filler = "\r" * len(self.language.delimiter.replace(" ", "").encode())
         text = "\n".join(["", *(_with_fillers(line.marked) for line in self.lines), ""])
         data = np.frombuffer(text.replace(JOINT, JOINT + filler).encode(), dtype=np.uint8)
@@ -89,9 +93,9 @@ class Batch:
 
     @cached_property
     def _running_counts(self) -> list[NDArray[np.int32]]:
-        """For each position, how many units have started and how many have ended.
+        """For each position in the stream, how many units have started and how many have ended.
 
-        A look-up in these is several times quicker than a binary search.
+        Indexing these arrays is several times faster than a binary search among the units.
         """
         edges, size = (self.units.start + 1, self.units.end), self.origins[-1] + 1
         return [np.cumsum(np.bincount(at, minlength=size), dtype=np.int32) for at in edges]
@@ -125,5 +129,5 @@ def batches_of(lines: Iterable[Line], language: Language, known: Set[str]) -> It
 
 
 def for_a_baseline(lines: Iterable[Line], language: Language) -> Iterator[Line]:
-    """A tokenizer from elsewhere lacks the sweep's preprocessing, so it gets the result."""
+    """The lines with their preprocessed text, for a tokenizer that lacks the sweep's steps."""
     return (line._replace(text=language.unmark(line.marked), preprocessed=False) for line in lines)

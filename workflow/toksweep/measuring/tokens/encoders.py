@@ -1,6 +1,6 @@
-"""One interface to any tokenizer file: its ids, and what each entry spells.
+"""One interface to tokenizer.json and SentencePiece files: encode, decode and read entries.
 
-All of it is read from the file, so measuring cannot favour the strategy that made it.
+An encoder knows only the saved file, so measuring cannot favour the strategy that made the file.
 """
 
 import json
@@ -43,6 +43,8 @@ class Clock:
 
 
 class Encoder(ABC):
+    """A loaded tokenizer, with the operations that measuring needs."""
+
     entries: list[str]
     spelling: Spelling
     unknown_id: int | None
@@ -59,13 +61,14 @@ class Encoder(ABC):
 
     @abstractmethod
     def offsets(self, line: str) -> tuple[Ids, list[tuple[int, int]]]:
-        """The library's own idea of where the tokens are, in characters."""
+        """The ids of a line, and each token's character offsets as the library reports them."""
 
     def restores(self, text: str, decoded: str) -> bool:
+        """Whether `decoded` equals `text`, apart from a prefix space that the tokenizer adds."""
         return decoded == text or (self.adds_prefix_space and decoded == " " + text)
 
     def encode_lines(self, lines: Sequence[Line], language: Language) -> list[Ids]:
-        """Encode lines of a split with one of the sweep's own files."""
+        """Encode the lines of a split, without preprocessing any line a second time."""
         encoded: list[Ids] = []
         for _, run in groupby(lines, attrgetter("preprocessed")):
             alike = list(run)
@@ -73,18 +76,22 @@ class Encoder(ABC):
         return encoded
 
     def for_line(self, line: Line, language: Language) -> "Encoder":
-        """The encoder for a line, which must not go through the preprocess steps twice."""
+        """This encoder, or a copy without the preprocess steps if the line has had them already."""
         return self.without_steps(language.preprocess) if line.preprocessed else self
 
     def without_steps(self, steps: Sequence[Component]) -> "Encoder":
-        """This tokenizer without these steps, if its normalizer starts with them."""
+        """A copy of this encoder without `steps`, if its normalizer starts with those steps."""
         return self
 
     def text_of(self, token_id: int, *, first: bool = False) -> bytes:
+        """The bytes that one token stands for. `first` means at the start of a line."""
         return self.spelling.texts_of([token_id], first=first, last=False)[0]
 
     def hidden_text(self, line: str, ids: Ids) -> dict[int, bytes]:
-        """What each unknown token of a line stands for, by position, as far as can be told."""
+        """The text that each unknown token replaced, by the token's index in `ids`.
+
+        The result is a best guess, and is empty for a library that gives no way to tell.
+        """
         return {}
 
 
@@ -116,7 +123,7 @@ class TokenizersEncoder(Encoder):
         model, added = file["model"], file.get("added_tokens", ())
         if model.get("dropout"):
             tokenizer.model.dropout = None
-        # Asking the library for its whole vocabulary is several times slower than the file.
+        # Read the ids from the file, which is several times faster than `get_vocab`.
         vocab = model["vocab"]
         saved_ids = vocab.values() if isinstance(vocab, dict) else range(len(vocab))
         last = max([-1, *saved_ids, *tokenizer.get_added_tokens_decoder()])
@@ -124,7 +131,7 @@ class TokenizersEncoder(Encoder):
             raise ValueError(f"it has the id {last:,}" if last > 0 else "it has no entries")
         self.entries = [entry or "" for entry in map(tokenizer.id_to_token, range(last + 1))]
         # The library numbers the added tokens itself, whatever ids the file gives them.
-        self.renumbered: dict[str, int] = {}  # Each with the id in the file.
+        self.renumbered: dict[str, int] = {}  # Each such token, and its id in the file.
         for token in added:
             if (loaded := tokenizer.token_to_id(token["content"])) not in (None, token["id"]):
                 self.renumbered[token["content"]], token["id"] = token["id"], loaded
@@ -147,7 +154,9 @@ class TokenizersEncoder(Encoder):
             except Exception as error:  # tokenizers raises nothing narrower.
                 if len(lines) > 1:  # Go through them one by one, to name the line.
                     return [self.encode([line])[0] for line in lines]
-                shown = excerpt(with_long_words_masked(lines[0]))  # It goes into the leaderboard.
+                # Mask long words, which may be secrets, since the message goes into the
+                # leaderboard.
+                shown = excerpt(with_long_words_masked(lines[0]))
                 raise InputError(
                     f"the tokenizer cannot encode {shown} ({error}). "
                     "Give it an unknown token, or leave such lines out."
@@ -173,7 +182,7 @@ class TokenizersEncoder(Encoder):
         return self._without_steps[count]
 
     def words(self, line: str) -> Sequence[str | int]:
-        """The strings that the file's model gets from a line, with added tokens as their ids."""
+        """Normalize and pre-tokenize a line into words. An added token is given as its id."""
         return self._around(self._added_early, line, self._words_of_stretch)
 
     def _words_of_stretch(self, raw: str) -> Sequence[str | int]:
@@ -193,13 +202,13 @@ class TokenizersEncoder(Encoder):
 
     @cached_property
     def _added_early(self) -> dict[str, int]:
-        """The added tokens that are found in raw text."""
+        """The ids of the added tokens that the library matches before it normalizes the text."""
         added = self.file.get("added_tokens", ())
         return {token["content"]: token["id"] for token in added if not token["normalized"]}
 
     @cached_property
     def _added_late(self) -> dict[str, int]:
-        """The added tokens that are found in normalized text, as they are written there."""
+        """The ids of the added tokens that are matched after normalizing, by their normal form."""
         late = (token for token in self.file.get("added_tokens", ()) if token["normalized"])
         return {written: t["id"] for t in late if (written := self._normalize(t["content"]))}
 

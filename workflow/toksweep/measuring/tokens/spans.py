@@ -1,6 +1,7 @@
-"""Where the tokens of a batch lie in its stream, worked out from what they spell.
+"""Work out each token's start and end in a batch's stream, from the text that it spells.
 
-A boundary inside an escaped character lies at a half.
+`batch.py` defines the stream. Positions are floats: a token boundary that falls inside the escape
+sequence for a character gets a position such as 7.5, so that it counts as a cut.
 """
 
 from collections.abc import Sequence
@@ -16,15 +17,22 @@ from toksweep.measuring.tokens.spelling import EDGE, Spelling
 
 @dataclass(frozen=True)
 class TokenSpans:
+    """For each token of a batch: its id, its line's index, and its start and end in the stream."""
+
     ids: Ints
     line: Ints
     start: Floats
     end: Floats
-    hides_text: Flags  # True for an unknown token, unless the text spells that very token.
+    # True for an unknown token, unless the text literally holds `<unk>` or the like.
+    hides_text: Flags
 
 
 def token_spans(encoder: Encoder, batch: Batch, encoded: Encoded) -> TokenSpans:
-    """Place every token. Most lines are their tokens' texts end to end; the rest take longer."""
+    """Find the position of every token.
+
+    For most lines, the tokens' texts simply join up to give the line. Other lines take a slower
+    path.
+    """
     spans, misspelled = _end_to_end(encoder.spelling, batch, encoded)
     if not misspelled:
         return spans
@@ -37,12 +45,13 @@ def token_spans(encoder: Encoder, batch: Batch, encoded: Encoded) -> TokenSpans:
 
 
 def _end_to_end(spelling: Spelling, batch: Batch, encoded: Encoded) -> tuple[TokenSpans, list[int]]:
-    """The spans if each token spells its own text, and the lines on which that is wrong."""
+    """Place the tokens by joining their texts, and list the lines that this does not reproduce."""
     ids, lengths = encoded.ids, encoded.lengths
     entries = list(spelling.without_spaces)
     firsts, ends = np.cumsum(lengths) - lengths, np.cumsum(lengths)
     entry = ids.copy()
-    # A marker can spell something else at the edge of a line, so such tokens get new entries.
+    # A marker such as `▁` can decode differently at the start or end of a line. So the first and
+    # last tokens get their own texts, which are appended to `entries`.
     for first, last in ((True, False), (False, True), (True, True)):
         at = (firsts if first else ends - 1)[lengths == 1 if first and last else lengths > 1]
         distinct, place = np.unique(ids[at], return_inverse=True)
@@ -67,13 +76,16 @@ def _misspelled(spelled: bytes, starts: Ints, ends: Ints, batch: Batch) -> list[
     return [
         n
         for n, (start, end, target) in enumerate(bounds)
-        # Lowering ASCII letters, as many tokenizers do, moves no token.
+        # Many tokenizers lowercase the text. For ASCII letters, that changes no position.
         if spelled[start:end] != target and spelled[start:end] != target.lower()
     ]
 
 
 def _line_by_line(encoder: Encoder, batch: Batch, lines: dict[int, Ids]) -> TokenSpans:
-    """For lines with unknown tokens, with escapes or markers across tokens, or with lost text."""
+    """Place the tokens of the lines that `_end_to_end` could not handle.
+
+    These lines have unknown tokens, lost text, or an escape or marker that spans two tokens.
+    """
     hidden = [
         encoder.hidden_text(batch.lines[n].text, ids) if encoder.unknown_id in ids else {}
         for n, ids in lines.items()
@@ -106,12 +118,13 @@ def _line_by_line(encoder: Encoder, batch: Batch, lines: dict[int, Ids]) -> Toke
 def _spell(
     spellings: list[list[bytes]], rewrites: Sequence[tuple[bytes, bytes]]
 ) -> tuple[list[bytes], list[Floats]]:
-    """Each line as its tokens spell it, and where in it each token ends."""
+    """Decode each line from its tokens' written forms, and find where each token ends."""
     counts = [len(tokens) for tokens in spellings]
     line = np.repeat(np.arange(len(spellings)), counts)
     widths = np.fromiter(map(len, chain.from_iterable(spellings)), np.int64)
     ends = (np.cumsum(widths) + line + 1).astype(np.float64)
-    # A tokenizer that makes up this byte is lossy anyway; it must not shift the other lines.
+    # EDGE separates the lines, so replace that byte if a token has it. Valid text never does, so
+    # such a line is already wrong, but it must not shift the other lines.
     stream = b"".join(EDGE + b"".join(tokens).replace(EDGE, b"\xfe") for tokens in spellings)
     stream += EDGE
     for old, new in (*rewrites, (b" ", b"")):
@@ -128,7 +141,8 @@ def _replace(stream: bytes, old: bytes, new: bytes, positions: Floats) -> tuple[
     match_ends = np.cumsum(np.fromiter(map(len, parts), np.int64) + len(old))
     passed = np.searchsorted(match_ends[:-1], positions, side="right")
     next_match = match_ends[passed] - len(old)
-    # A boundary inside `old` cuts what it becomes, unless that is nothing or the end of the line.
+    # A token boundary inside `old` moves to half a byte into `new`, where it counts as a cut. It is
+    # no cut if `new` is empty, or if `old` ends the line.
     inside = 0.5 if new and not old.endswith(EDGE) else 0.0
     within = np.where(positions > next_match, next_match + inside, positions)
     return new.join(parts), within + passed * (len(new) - len(old))
@@ -137,7 +151,10 @@ def _replace(stream: bytes, old: bytes, new: bytes, positions: Floats) -> tuple[
 def _around_dropped_text(
     spelled: bytes, ends: Floats, target: bytes
 ) -> tuple[Floats, Floats] | None:
-    """The tokens' places if the tokenizer only dropped text. BPE's offsets are wrong after that."""
+    """The tokens' starts and ends if the tokenizer only dropped some text, and otherwise None.
+
+    The library's own offsets cannot be used here: BPE reports wrong ones after a dropped character.
+    """
     places, position = [], 0
     for start, end in pairwise([0, *ends.astype(int)]):
         found = target.find(spelled[start:end], position)
@@ -150,11 +167,15 @@ def _around_dropped_text(
 
 
 def _from_offsets(encoder: Encoder, text: str) -> tuple[Ids, Floats, Floats, set[int]]:
+    """Place a line's tokens by the library's offsets. This is the last resort.
+
+    Returns the ids, the starts, the ends, and the indexes of the unknown tokens that hide text.
+    """
     ids, offsets = encoder.offsets(text)
     widths = (0 if character == " " else len(character.encode()) for character in text)
     position = np.fromiter(accumulate(widths, initial=0), np.float64)
     start, end = position[np.array(offsets, dtype=np.int64).reshape(-1, 2)].T
-    # Tokens that share a character cut it.
+    # If two tokens overlap, they split one character. Put their boundary inside that character.
     shared = np.flatnonzero(start[1:] < end[:-1])
     end[shared] = start[shared + 1] = start[shared + 1] + 0.5
     hiding = {

@@ -1,4 +1,4 @@
-"""What the entries of a vocabulary spell, read from the tokenizer's decoder."""
+"""Work out the text that each vocabulary entry stands for, from the tokenizer's decoder."""
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
@@ -15,18 +15,20 @@ EDGE = b"\xff"  # It stands before and after a line. UTF-8 never has this byte.
 
 @dataclass(frozen=True)
 class Spelling:
-    """Join the `written` forms of a line's tokens, apply the `rewrites`, and the line results.
+    """How a tokenizer's ids turn back into text.
 
-    The rewrites expect an EDGE before and after the line.
+    To decode a line, join the `written` forms of its tokens, put an EDGE byte at each end, and
+    apply each `(old, new)` pair in `rewrites`, such as `▁` to a space.
     """
 
     written: Sequence[bytes]  # For each entry, with its markers and escapes.
     rewrites: Sequence[tuple[bytes, bytes]]
     fallback_ids: Sequence[int]
-    spaced: Mapping[int, bytes]  # Special tokens, with the markers that the decoder puts by them.
+    # Special tokens as the decoder rewrites them, with markers beside them.
+    spaced: Mapping[int, bytes]
 
     def texts_of(self, ids: Iterable[int], *, first: bool, last: bool) -> list[bytes]:
-        """What each entry spells on its own, or as the first or last token of a line."""
+        """The text of each id, as the first or last token of a line if those flags are set."""
         before, after = EDGE * first, EDGE * last
         texts = [before + self.written[token_id] + after for token_id in ids]
         everything = b"".join(texts)
@@ -38,7 +40,7 @@ class Spelling:
 
     @cached_property
     def texts(self) -> list[bytes]:
-        """What every entry spells in the middle of a line."""
+        """The text of every entry, when it stands in the middle of a line."""
         return self.texts_of(range(len(self.written)), first=False, last=False)
 
     @cached_property
@@ -47,16 +49,20 @@ class Spelling:
 
 
 def bare(entry: str, model: Component) -> str:
-    """An entry without the signs for the inside or the end of a word, such as ## and </w>."""
+    """An entry without its subword prefix or end-of-word suffix, such as `##` or `</w>`."""
     prefix, suffix = model.get("continuing_subword_prefix"), model.get("end_of_word_suffix")
     return entry.removeprefix(prefix or "").removesuffix(suffix or "")
 
 
 def spelling_of(entries: Sequence[str], file: Component, added: Mapping[int, str]) -> Spelling:
-    """Follow the steps of a tokenizer.json's decoder, apart from those that only tidy spaces."""
+    """Build the Spelling of a tokenizer.json from its decoder's steps.
+
+    Steps that only tidy up spaces are ignored.
+    """
     if file["model"].get("continuing_subword_prefix") or file["model"].get("end_of_word_suffix"):
         entries = [bare(entry, file["model"]) for entry in entries]
-    # Without a decoder the pre-tokenizer tells, since Metaspace and ByteLevel serve as both.
+    # If there is no decoder, read the pre-tokenizer. Metaspace and ByteLevel have the same settings
+    # in both roles.
     decoder = file.get("decoder") or file.get("pre_tokenizer") or {}
     written = [entry.encode() for entry in entries]
     rewrites: list[tuple[str, str]] = []

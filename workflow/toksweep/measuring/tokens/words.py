@@ -1,8 +1,11 @@
-"""A quicker way to the ids that one of our own files gives, for the training text.
+"""Encode the training text quickly with the several sizes of one family of tokenizers.
 
-The sizes of a family share a normalizer and a pre-tokenizer, so those run once. Each size then
-runs only its model, and only on the distinct words. Without a pre-tokenizer, a word is a line.
-A BPE file that is cut back from a larger one starts from that one's tokens, which are far fewer.
+The sizes share a normalizer and a pre-tokenizer, so the text is split into words only once. Each
+size then runs only its model, and only on the distinct words. If there is no pre-tokenizer, each
+line is one word.
+
+A smaller BPE vocabulary can instead use the tokens of a larger one as its words. There are far
+fewer distinct tokens than distinct words.
 """
 
 from collections.abc import Callable, Sequence
@@ -18,13 +21,15 @@ from toksweep.units.components import Component
 
 _WORTH_LOADING_AGAIN = 50_000  # characters
 _LOWEST_EXACT_SUM = -(2**24) * SCORE_STEP  # Single precision has 24 binary digits.
-_LONGEST_ENTRY = 1999  # At four bytes a character, SentencePiece takes no more.
+_LONGEST_ENTRY = 1999  # SentencePiece's limit on the length of a piece, at four bytes a character.
 
 
 @dataclass(frozen=True)
 class Words:
-    distinct: Sequence[str | int]  # A special token stands as its id.
-    sequence: Ints  # The lines' words end to end, as places in `distinct`.
+    """Lines that are split into words, with each distinct word stored once."""
+
+    distinct: Sequence[str | int]  # A special token is given as its id.
+    sequence: Ints  # The words of all lines in order, as indexes into `distinct`.
     line_ends: Ints  # Where each line ends in `sequence`.
 
     @classmethod
@@ -38,7 +43,7 @@ class Words:
 
     @classmethod
     def from_tokens(cls, encoder: TokenizersEncoder, encoded: Encoded) -> "Words":
-        """The tokens of a BPE file, as words for a file that `is_cut_back` from it."""
+        """Use a BPE tokenizer's tokens as the words for a smaller one. See `is_cut_back`."""
         is_used = np.bincount(encoded.ids) > 0
         used, sequence = np.flatnonzero(is_used), (np.cumsum(is_used) - 1)[encoded.ids]
         fixed = _fixed_ids(encoder)
@@ -68,6 +73,7 @@ def _ids(encoder: TokenizersEncoder, words: Sequence[str]) -> list[Ids]:
 
 
 def suits_sentencepiece(model: Component) -> bool:
+    """Whether this is a Unigram model that SentencePiece can load, with exactly the same scores."""
     return model["type"] == "Unigram" and all(
         score <= 0 and not score % SCORE_STEP and "\0" not in entry and len(entry) <= _LONGEST_ENTRY
         for entry, score in model["vocab"]
@@ -77,11 +83,12 @@ def suits_sentencepiece(model: Component) -> bool:
 def in_sentencepiece(
     model: Component, words: Sequence[str], otherwise: Callable[[str], Ids]
 ) -> list[Ids]:
-    """The ids that a Unigram model gives each word, several times as fast as in `tokenizers`.
+    """Encode words with a Unigram model in SentencePiece, several times as fast as `tokenizers`.
 
-    Both take the segmentation with the best total score, and of equal ones the first that they
-    find. One adds in single precision and the other in double, so a word whose sum is too low to
-    be exact is encoded `otherwise`, as is one with an unknown character.
+    Both libraries take the segmentation with the best total score, and break ties alike. But
+    SentencePiece adds the scores in single precision, and `tokenizers` in double. So the function
+    `otherwise` encodes any word whose total is too low to be exact in single precision, and any
+    word with an unknown character.
     """
     from sentencepiece import SentencePieceProcessor
     from sentencepiece.sentencepiece_model_pb2 import ModelProto
@@ -105,15 +112,15 @@ def in_sentencepiece(
 
 
 def word_settings(encoder: TokenizersEncoder) -> list[object]:
-    """Two files that agree on these have the same words."""
+    """The settings that decide how a tokenizer splits a text into words."""
     return [encoder.file[part] for part in ("added_tokens", "normalizer", "pre_tokenizer")]
 
 
 def is_cut_back(smaller: TokenizersEncoder, larger: TokenizersEncoder) -> bool:
-    """Whether each token of `smaller` is sure to lie within one token of `larger`.
+    """Whether `smaller` is the BPE tokenizer `larger` with its later merges removed.
 
-    BPE always applies the earliest merge that it can. So if `larger` starts from the same symbols
-    and has the merges of `smaller` first, it passes through the very tokens that `smaller` gives.
+    If so, each token of `smaller` lies within one token of `larger`. BPE always applies the
+    earliest merge that it can, so `larger` passes through the tokens of `smaller` on its way.
     """
     ours, theirs = smaller.file["model"], larger.file["model"]
     if ours["type"] != "BPE" or _starting_point(smaller) != _starting_point(larger):
@@ -123,7 +130,7 @@ def is_cut_back(smaller: TokenizersEncoder, larger: TokenizersEncoder) -> bool:
 
 
 def _starting_point(encoder: TokenizersEncoder) -> list[object]:
-    """All that decides a BPE file's tokens before its first merge."""
+    """Everything that decides a BPE tokenizer's tokens before the first merge."""
     options = {k: v for k, v in encoder.file["model"].items() if k not in ("vocab", "merges")}
     characters = {entry for entry in encoder.entries if len(entry) == 1}
     fixed = {i: encoder.entries[i] for i in _fixed_ids(encoder)}
@@ -131,5 +138,5 @@ def _starting_point(encoder: TokenizersEncoder) -> list[object]:
 
 
 def _fixed_ids(encoder: TokenizersEncoder) -> set[int]:
-    """The entries that do not spell their own text, and so cannot be encoded again."""
+    """The ids of byte-fallback and added tokens, whose strings the model cannot encode again."""
     return {*encoder.spelling.fallback_ids, *(t["id"] for t in encoder.file["added_tokens"])}
