@@ -1,4 +1,4 @@
-"""The names under which baselines stand among the variants."""
+"""Name the baselines: the existing tokenizers that are measured beside a sweep's variants."""
 
 import re
 from pathlib import Path
@@ -9,11 +9,12 @@ BASELINE = "baseline"
 
 
 def baseline_sources(config: Config) -> dict[str, str]:
-    """Each baseline's variant name, and its absolute path or hub name."""
+    """Map each baseline's name on the leaderboard to its absolute path or its hub name."""
     sources: dict[str, str] = {}
     for source in dict.fromkeys(filter(None, [config.extend.base, *config.baselines])):
         path = Path(source)
-        # Every export has the same names, so only the folder around it tells them apart.
+        # Every export is called best/tokenizer.json, so name the baseline after the folder above
+        # that.
         while (path.stem == "tokenizer" or path.name == "best") and path.parent.name:
             path = path.parent
         label = path.name
@@ -25,5 +26,5 @@ def baseline_sources(config: Config) -> dict[str, str]:
 
 
 def base_name(config: Config) -> str | None:
-    """The base of extensions stands beside them as the first baseline."""
+    """The baseline name of the tokenizer that is being extended, or None if there is none."""
     return next(iter(baseline_sources(config))) if config.extend.base else None

@@ -1,7 +1,7 @@
-"""`model.chat_template`: read the template, find its markers, and check that it works.
+"""Read the template in `model.chat_template`, find its markers, and check that it works.
 
-A *marker* is a string such as `<|im_start|>` that a template writes around a message. Only as a
-special token does it have one id whatever text stands beside it.
+A chat *marker* is a string such as `<|im_start|>` that a template writes around a message. Each
+marker must be a special token. Otherwise its ids would depend on the text beside it.
 """
 
 import json
@@ -44,12 +44,19 @@ _CONVERSATION = [("user", _QUESTION), ("assistant", _ANSWER), ("user", _FOLLOW_U
 
 
 def names_a_file(setting: str) -> bool:
-    """A loaded config holds the template's text, so a stored sweep needs no other file."""
+    """Whether a value of `model.chat_template` is a path, and not `chatml` or Jinja text.
+
+    Loading a config replaces the path by the file's text, so a stored sweep does not need the file.
+    """
     return setting != CHATML and "{{" not in setting and "{%" not in setting
 
 
 def with_defaults_of_chat(config: Config, *, lists_tokens: bool) -> Config:
-    """`lists_tokens` says whether the user set `special_tokens`. If so, we guess no markers."""
+    """The config with its chat template loaded, and the special tokens that the template needs.
+
+    `lists_tokens` says whether the user set `special_tokens`. If so, a marker of the user's own
+    template that is not in the list is an error.
+    """
     if config.model.chat_template is None:
         return config
     is_default = not lists_tokens and not config.extend.base
@@ -61,7 +68,8 @@ def with_chat_template(
 ) -> Config:
     """The config with the template's text in place of its path, and with its special tokens.
 
-    `from_scratch` starts the special tokens from those that a chat model needs.
+    With `from_scratch`, the config's special tokens are first replaced by the defaults for a chat
+    model. Without `may_add_markers`, an unlisted marker of the user's own template is an error.
     """
     if (setting := config.model.chat_template) is None:
         return config
@@ -81,13 +89,15 @@ def template_text(config: Config) -> str | None:
     """The template as it is exported."""
     if config.model.chat_template != CHATML:
         return config.model.chat_template
-    # apply_chat_template adds no start token itself, and a chat must start as other text does.
+    # `apply_chat_template` adds no start token by itself, so the template must write the one that
+    # all other text starts with.
     before, _ = around_text(config.language.special_tokens, config.model.task)
     has_start = before and config.model.task == "causal" and not config.extend.base
     return "{{ bos_token }}" + _CHATML_TEMPLATE if has_start else _CHATML_TEMPLATE
 
 
 def has_assistant_mask(config: Config) -> bool:
+    """Whether the template marks the assistant's text with `{% generation %}` tags."""
     return bool(_GENERATION_TAG.search(template_text(config) or ""))
 
 
@@ -141,7 +151,11 @@ def _with_markers(config: Config, *, may_add: bool) -> Config:
 
 
 def _unlisted_markers(config: Config) -> list[str]:
-    """Markers that are put together, as from `'<|' + role + '|>'`, show only in a rendered chat."""
+    """The template's markers that are not special tokens yet.
+
+    Some sample chats are rendered, because a template may build a marker from parts, as in `'<|' +
+    role + '|>'`.
+    """
     chats = [
         _rendered(config, _CONVERSATION, add_generation_prompt=True),
         _rendered(config, _CONVERSATION[:2]),
@@ -155,7 +169,11 @@ def _unlisted_markers(config: Config) -> list[str]:
 
 
 def _special_tokens(config: Config) -> Sequence[str]:
-    """An extension's start and end tokens are its base's, which has not been read yet."""
+    """The special tokens with which to render a sample chat.
+
+    An extension takes its start and end tokens from its base, which has not been read yet. Two
+    placeholders stand for them.
+    """
     if config.extend.base:
         return ["<_bos_>", "<_eos_>", *config.special_tokens]
     return config.language.special_tokens
@@ -175,7 +193,7 @@ def _tokens_between(chat: str, first: str, second: str, tokens: Sequence[str]) -
 
 
 def _rendered(config: Config, chat: Sequence[tuple[str, str]], **variables: object) -> str:
-    """A chat as `apply_chat_template` would write it. A sweep must not need transformers."""
+    """Render a chat as `apply_chat_template` would, without needing transformers."""
     from jinja2 import TemplateSyntaxError
     from jinja2.sandbox import ImmutableSandboxedEnvironment
 

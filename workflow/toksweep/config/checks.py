@@ -1,4 +1,4 @@
-"""What the types cannot say: settings that contradict each other or cannot work."""
+"""Check what the schema's types cannot: settings that contradict each other or cannot work."""
 
 import re
 from collections import Counter
@@ -36,6 +36,10 @@ def check(config: Config) -> None:
 
 
 def check_select(config: Config, *, confirmed: bool) -> None:
+    """Check that the winner can be chosen as `select` and `model` ask.
+
+    `confirmed` says whether the sweep trains language models, which some metrics need.
+    """
     select, model = config.select, config.model
     if model.context and model.context <= added_length(config.language.special_tokens, model.task):
         raise InputError(f"model.context: the task's own tokens fill {model.context}. Raise it.")
@@ -69,6 +73,7 @@ def check_select(config: Config, *, confirmed: bool) -> None:
 
 
 def check_extras(config: Config) -> None:
+    """Check that the optional packages that this config needs are installed."""
     if config.confirm.enabled and find_spec("torch") is None:
         raise InputError(
             "confirm.enabled needs PyTorch. Install the lm extra: "

@@ -1,11 +1,11 @@
-"""The names that a config can use. The packages that implement them look them up by name."""
+"""The names of the strategies, algorithms, libraries and formats that a config can choose."""
 
-AUTO = "auto"  # in place of a kind of unit: the corpus decides
+AUTO = "auto"  # as `units.kind`: guess the kind of unit from the corpus
 STRATEGIES = ("whitespace", "delimiter", "atomic", "presplit", "bytelevel", "superword")
 TEXT_STRATEGIES = ["bytelevel", "superword", "whitespace", "delimiter"]  # the default for `text`
 ALGORITHMS = ("bpe", "unigram", "wordpiece")
 LIBRARIES = ("tokenizers", "sentencepiece")
-FASTEST = "fastest"  # in place of a library: for each algorithm, the one that trains it soonest
+FASTEST = "fastest"  # in `sweep.libraries`: use the fastest library for each algorithm
 FORMATS = ("text", "table", "jsonl", "parquet", "fasta", "fastq", "smi", "xlsx", "conllu")
-# Parquet compresses its own pages, and pandas' manual still names such a file df.parquet.gzip.
+# These include Parquet's codecs, because pandas' manual names such files like df.parquet.gzip.
 COMPRESSION_SUFFIXES = (".gz", ".gzip", ".bgz", ".bz2", ".xz", ".zst", ".zstd", ".snappy", ".lz4")

@@ -1,7 +1,7 @@
-"""Validate plain data with pydantic, and word its errors as ours: place, cause and way out.
+"""Validate plain data with pydantic, and reword its errors to name place, cause and way out.
 
-YAML scalars arrive as text and the field's type decides what they mean, so `NO`, `007` and `1:30`
-stay text where text is wanted.
+Every YAML scalar arrives here as a string, and the field's type decides what it means. So `NO`,
+`007` and `1:30` stay as they are in a text field.
 """
 
 import re
@@ -38,13 +38,15 @@ def _as_list(value: Any) -> Any:
 # In a config, one value may stand for a list of one.
 ListOf = Annotated[list[T], BeforeValidator(_as_list)]
 
-# Tags for a setting that takes either a single word or a list or section. `word_or_other` picks one
-# of the two before validation, so that pydantic does not report an error for each.
+# Tags for a setting that is either a single word, or a list or section. `word_or_other` decides
+# which form was given before validation, so that pydantic reports errors for that form only.
 Word = Annotated[T, Tag("[word]")]
 Other = Annotated[T, Tag("[other]")]
 
 
 def word_or_other(words: Collection[str] | None = None) -> Discriminator:
+    """Tell a `Word` from an `Other`. If `words` is given, only those strings count as words."""
+
     def tag(value: Any) -> str:
         is_word = isinstance(value, str) and (words is None or value in words)
         return "[word]" if is_word else "[other]"
@@ -53,10 +55,13 @@ def word_or_other(words: Collection[str] | None = None) -> Discriminator:
 
 
 def float_if_exponent(value: Any) -> Any:
+    """Read a value such as `1e9` as a float, so that an integer field can accept it."""
     return float(value) if re.fullmatch(r"[\d.]+[eE]\+?\d+", str(value)) else value
 
 
 def one_of(choices: Collection[str]) -> AfterValidator:
+    """A validator that accepts only the `choices`, and suggests the nearest for a misspelling."""
+
     def check(value: str) -> str:
         if value not in choices:
             raise ValueError(f"{excerpt(value)} is unknown. {nearest(value, choices)}")
@@ -73,7 +78,7 @@ class Section:
         alias_generator=lambda name: name.rstrip("_"),
         allow_inf_nan=False,
         coerce_numbers_to_str=True,
-        str_min_length=0,  # makes pydantic read each string, and so refuse a lone surrogate
+        str_min_length=0,  # makes pydantic check each string, and refuse a lone surrogate
     )
 
     null_is_default: ClassVar[Collection[str]] = ()
@@ -96,6 +101,7 @@ adapter: Callable[[Any], TypeAdapter[Any]] = cache(TypeAdapter)
 
 
 def convert(kind: type[T], data: Any) -> T:
+    """Build the dataclass `kind` from plain data, or raise an InputError for the first fault."""
     try:
         converted: T = adapter(kind).validate_python(data)
     except ValidationError as error:
@@ -104,7 +110,7 @@ def convert(kind: type[T], data: Any) -> T:
 
 
 def plain(record: Any) -> dict[str, Any]:
-    """A dataclass as the data that `convert` would make it from."""
+    """A dataclass as plain dicts and lists. This is the inverse of `convert`."""
     return asdict(record, dict_factory=lambda pairs: {k.rstrip("_"): v for k, v in pairs})
 
 

@@ -8,9 +8,12 @@ KNOWN_UNITS = 250_000  # with the atomic strategy
 GROUPS = 250
 VARIANTS = 2_000
 VOCAB_SIZE = 4_000_000
-SEARCHED_PIECES = 2**18  # The size search ends where the largest models' vocabularies do.
+# The size search stops here, at the size of the largest models' vocabularies.
+SEARCHED_PIECES = 2**18
 CONFIG_DEPTH = 20
 CONFIG_VALUES = 300_000
 PATTERN_CHARACTERS = 10_000
-PATTERN_SECONDS = 5  # of CPU, for each started 100,000 characters
-MODEL_SAMPLE_MB = 10  # A larger training split is not refused: models learn from a sample of it.
+PATTERN_SECONDS = 5  # of CPU time for a user's pattern, for each 100,000 characters or fewer
+# The n-gram and the language models learn from a sample of this size if the training split is
+# larger.
+MODEL_SAMPLE_MB = 10

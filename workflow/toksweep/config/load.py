@@ -32,7 +32,7 @@ _LITERAL_KEYS = (
     *("corpus.sheet", "corpus.group", "corpus.keep_together", "extend.base", "extend.keep"),
     *("sweep.word_pattern", "model.chat_template"),
 )
-# What kind `text` takes for the settings that a user leaves out, or sets to null.
+# The defaults that differ when `units.kind` is `text`. They also replace a null.
 _TEXT_DEFAULTS = {
     "sweep.strategies": TEXT_STRATEGIES,
     "sweep.libraries": [FASTEST],
@@ -40,7 +40,8 @@ _TEXT_DEFAULTS = {
     "select.objective": NGRAM_BITS_PER_BYTE,
 }
 _CUTS = "select.require.known_split_rate"
-_ONE_OR_A_LIST = ("corpus.path", "corpus.column")  # also taken as typed, unless in brackets
+# These are taken as typed too, unless they start with `[`.
+_ONE_OR_A_LIST = ("corpus.path", "corpus.column")
 _CORPUS_SUFFIXES = (
     *(".txt", ".csv", ".tsv", ".jsonl", ".parquet", ".xlsx", ".smi"),
     *(".fa", ".faa", ".fasta", ".fastq", ".conllu", *COMPRESSION_SUFFIXES),
@@ -50,6 +51,10 @@ _CORPUS_SUFFIXES = (
 def load_config(
     files: Sequence[Path] = (), corpus: Sequence[str] = (), settings: Settings | None = None
 ) -> Config:
+    """Build and check a Config from config files, `--corpus` paths and `--set` settings.
+
+    A later file overrides an earlier one, and the command line overrides all files.
+    """
     data: dict[str, Any] = {}
     for file in files:
         data = _merged(data, {"name": file.stem, **_read(file)})
@@ -78,7 +83,7 @@ def load_config(
 
 
 def given_keys(files: Sequence[Path], settings: Settings) -> set[str]:
-    """The dotted keys that the user set, even if to their defaults."""
+    """The dotted keys that the user set, including any that were set to their default value."""
     values = dict(pair for layer in (*map(_read, files), settings) for pair in dotted(layer))
     return {key for key, value in values.items() if value is not None}
 
@@ -99,7 +104,8 @@ def _with_defaults_of_kind(config: Config, given: set[str]) -> Config:
 def _with_defaults_of_extension(config: Config, given: set[str]) -> Config:
     """Drop the default special tokens, the default constraints and the size search.
 
-    An extension cuts and loses what its base does, so those constraints could rule out every one.
+    An extension inherits its base's cuts and lost text, so the default constraints could rule out
+    every variant.
     """
     require = {
         metric: bounds
@@ -107,7 +113,8 @@ def _with_defaults_of_extension(config: Config, given: set[str]) -> Config:
         if any(key.startswith(f"select.require.{metric}") for key in given)
     }
     objective = config.select.objective if "select.objective" in given else EFFECTIVE_FERTILITY
-    # A tie saves a pretrained model new embeddings, which is worth more than it saves a new model.
+    # The default tolerance is wider here, because each added entry costs a pretrained model a new
+    # embedding that it must learn.
     tolerance = config.select.tolerance if "select.tolerance" in given else 0.01
     return replace(
         config,
@@ -118,6 +125,7 @@ def _with_defaults_of_extension(config: Config, given: set[str]) -> Config:
 
 
 def dotted(data: Settings, prefix: str = "") -> Iterator[tuple[str, Any]]:
+    """Flatten nested settings: `{"a": {"b": 1}}` gives `("a.b", 1)`."""
     for key, value in data.items():
         if isinstance(value, dict) and value:
             yield from dotted(value, f"{prefix}{key}.")
@@ -126,7 +134,7 @@ def dotted(data: Settings, prefix: str = "") -> Iterator[tuple[str, Any]]:
 
 
 def with_settings(config: Config, settings: Settings) -> Config:
-    """Paths among the settings are relative to the current folder."""
+    """A copy of the config with these settings. Relative paths start from the current folder."""
     data = plain(config)
     for key, value in settings.items():
         *parents, last = key.split(".")
@@ -147,7 +155,10 @@ def with_settings(config: Config, settings: Settings) -> Config:
 
 
 def _with_lists(value: Any) -> Any:
-    """From Python, a set or an array stands for a list. A set's order differs by run."""
+    """Turn the sets and arrays that a Python caller may pass into lists.
+
+    A set is sorted, because its order differs from run to run.
+    """
     if isinstance(value, Mapping):
         return {key: _with_lists(item) for key, item in value.items()}
     if isinstance(value, Set):
@@ -156,7 +167,7 @@ def _with_lists(value: Any) -> Any:
 
 
 def parse_settings(assignments: Sequence[str]) -> dict[str, Any]:
-    """`--set` arguments: a dotted key and a YAML value."""
+    """Parse `--set` arguments, each of the form `dotted.key=value` with the value in YAML."""
     settings = {}
     for assignment in assignments:
         key, equals, text = assignment.partition("=")
@@ -199,5 +210,6 @@ def _merged(base: dict[str, Any], layer: dict[str, Any]) -> dict[str, Any]:
 
 
 def config_text(config: Config) -> str:
+    """The config as YAML, with its format version and without credentials."""
     data = storable(config) | {"format_version": FORMAT_VERSION}
     return yaml.safe_dump(data, sort_keys=False, allow_unicode=True)

@@ -22,14 +22,15 @@ def _from_format_1(data: Data) -> None:
     data["select"].setdefault("follow_model", False)
     if data["sweep"].get("vocab_sizes") == "auto":
         data["sweep"]["vocab_sizes"] = "grid"
-    if data["units"].get("delimiter") == "\t":  # It meant any whitespace.
+    if data["units"].get("delimiter") == "\t":  # In format 1, a tab meant any whitespace.
         data["units"]["delimiter"] = None
 
 
 def _from_format_2(data: Data) -> None:
     data["training"].pop("markers", None)
     data["training"].pop("unknown_units", None)
-    # Every tokenizer did this, and any whitespace but a tab stood for all of it.
+    # In format 2, every tokenizer collapsed whitespace, and a whitespace delimiter other than a tab
+    # meant any whitespace.
     data["preprocess"] = [*(data.get("preprocess") or []), "collapse_whitespace"]
     if (delimiter := data["units"].get("delimiter")) and delimiter.isspace() and delimiter != "\t":
         data["units"]["delimiter"] = None
@@ -41,7 +42,7 @@ def _from_format_2(data: Data) -> None:
 
 
 def _from_format_3(data: Data) -> None:
-    """A user's own file may state this format, so any section may be missing."""
+    """Upgrade from format 3. Any section may be missing, since users write this format too."""
     if isinstance(sweep := data.get("sweep") or {}, dict):
         data["sweep"] = {"word_pattern": _FORMAT_3_WORD_PATTERN} | sweep
     # An extension stored the default special tokens, but did not add them to its base.
@@ -53,7 +54,10 @@ def _from_format_3(data: Data) -> None:
 
 
 def _list_added_tokens(data: Data) -> None:
-    """Every tokenizer got an unknown token, and then one for each role of its task."""
+    """List the special tokens that format 3 added without being asked.
+
+    These were an unknown token, and then a token for each role that `model.task` needed.
+    """
     tokens, model = data.get("special_tokens"), data.get("model")
     task = model.get("task") if isinstance(model, dict) else None
     is_valid = isinstance(tokens, list) and all(isinstance(token, str) for token in tokens)
@@ -82,6 +86,7 @@ _FORMAT_1_CONFIRM = {
 
 
 def migrated(stored: Data, version: int) -> Data:
+    """A copy of a stored config, upgraded from format `version` to the current format."""
     data = deepcopy(stored)
     for step in range(version, FORMAT_VERSION):
         _STEPS[step](data)
@@ -89,7 +94,7 @@ def migrated(stored: Data, version: int) -> Data:
 
 
 def migrated_file(data: Data) -> Data:
-    """The content of a config file, which a user or any release may have written."""
+    """Upgrade the content of a config file, which a user or an earlier release wrote."""
     if "format_version" not in data:
         return migrated(data, _unstated_format(data) or FORMAT_VERSION)
     data = dict(data)
@@ -105,7 +110,10 @@ def migrated_file(data: Data) -> Data:
 
 
 def _unstated_format(data: Data) -> int | None:
-    """Formats 1 and 2 wrote no version, but they wrote out every setting, which users do not."""
+    """The format of a config that toksweep stored without a version, or None for a user's file.
+
+    Formats 1 and 2 stored no version. They are recognised by having every setting written out.
+    """
     if not all(isinstance(data.get(section), dict) for section in _MIGRATED_SECTIONS):
         return None
     shape = (set(data), set(data["confirm"]))

@@ -1,11 +1,12 @@
 """The figures that a winner can be chosen or constrained by. docs/metrics.md defines them."""
 
-# A family that breaks a constraint on one of these is taken to break it at every size.
+# If one size of a family breaks a constraint on these metrics, all its sizes are assumed to.
 HOLD_AT_ANY_SIZE = frozenset({"known_split_rate", "roundtrip"})
 LM_BITS = "lm_bits_per_unit"
 NGRAM_BITS = "ngram_bits_per_unit"
 NGRAM_BITS_PER_BYTE = "ngram_bits_per_byte"
-# These objectives stand for a trained model's loss, so they are weighed against its compute.
+# These objectives predict a trained model's loss, so the choice weighs them against the model's
+# compute.
 MODEL_OBJECTIVES = (NGRAM_BITS, NGRAM_BITS_PER_BYTE)
 PREDICTED_LOSS = "predicted_loss"
 COMPUTE = "relative_compute"
@@ -13,7 +14,7 @@ EFFECTIVE_FERTILITY = "effective_fertility"
 EXTENSION_METRICS = (EFFECTIVE_FERTILITY, "added", "rare_entries", "unreachable")
 BOUNDARY_METRICS = ("boundary_precision", "boundary_recall", "boundary_f1")
 
-# For each, whether lower is better.
+# Each metric that can be an objective, and whether a lower value is better.
 OBJECTIVES = {
     "fertility": True,
     "tokens_per_word": True,

@@ -1,4 +1,4 @@
-"""The paths in a config: make them absolute, and name a sweep after one."""
+"""Make the paths in a config absolute, and derive a sweep's name from its corpus path."""
 
 import glob
 import re
@@ -19,7 +19,7 @@ _DOWNLOADERS = {"s3": "aws s3 cp", "gs": "gcloud storage cp", "hf": "hf download
 
 
 def refuse_text(path: str | Path) -> None:
-    """Say so if what was given as a path can only be the text itself."""
+    """Raise an error if the user passed the text itself where a path was expected."""
     if "\n" in str(path) or any(len(part) > _LONGEST_NAME for part in Path(path).parts):
         raise InputError(
             f"{excerpt(str(path))} is not a path. To pass text from Python: toksweep.run(lines=...)"
@@ -27,7 +27,10 @@ def refuse_text(path: str | Path) -> None:
 
 
 def _refuse_url(path: str) -> None:
-    """The message does not repeat the URL, which may hold a password or a signature."""
+    """Raise an error that explains how to download the corpus, if the path is a URL.
+
+    The message does not repeat the URL, which may hold a password or a signature.
+    """
     if dataset := _HUB_DATASET.match(path):
         name, folder = map(shlex.quote, dataset.groups())
         raise InputError(
@@ -43,7 +46,7 @@ def _refuse_url(path: str) -> None:
 
 
 def anchored(layer: dict[str, Any], folder: Path) -> dict[str, Any]:
-    """One file's or one setting's values, with relative paths taken from `folder`."""
+    """A copy of some nested settings, with each relative path resolved against `folder`."""
 
     def absolute(value: Any) -> Any:
         if isinstance(value, list | tuple):
@@ -99,7 +102,7 @@ def anchored(layer: dict[str, Any], folder: Path) -> dict[str, Any]:
 
 
 def sweep_name(path: str) -> str:
-    """The name that a corpus gives its sweep; for a glob, that of the folder it starts in."""
+    """The default name of a sweep: that of the corpus's file or folder, or of a glob's folder."""
     place = Path(path)
     while glob.has_magic(place.name) and not place.exists():
         place = place.parent

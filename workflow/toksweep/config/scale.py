@@ -1,4 +1,4 @@
-"""The scale of the user's model: what they stated, and the usual guess for the rest."""
+"""The size and training budget of the user's model, with defaults for what they did not state."""
 
 from dataclasses import dataclass
 
@@ -8,22 +8,28 @@ from toksweep.config.schema import Config, Model, Training
 POSITIONS_PER_UNIT = 4  # The default training budget: token positions for each unit of the corpus.
 TOKENS_PER_PARAMETER = 20  # Hoffmann et al. 2022
 WIDTH_PER_LAYER = 64  # As in GPT-2 small.
-# Doubling a vocabulary makes prose about 5% shorter. So it saves compute until the embeddings are
-# about that share of the model.
+# Doubling a vocabulary makes prose about 5% shorter. So a larger vocabulary saves compute until the
+# embeddings are about 5% of the model.
 _USUAL_EMBEDDING_SHARE = 0.05
 _ENTRIES_OF_THE_DEFAULT_SAMPLE = 32_768
 
 
 @dataclass(frozen=True)
 class Scale:
+    """How large the user's model is, and how long it trains."""
+
     tokens: int  # The token positions in all of training.
-    parameters: int  # Those that are the same for every tokenizer.
-    # The share of that training which the n-gram's text is enough for, at the default budget.
+    parameters: int  # The parameters apart from the embeddings.
+    # How far the n-gram's bits can be trusted, from 0 to 1. This is the share of `tokens` that the
+    # n-gram's text would supply, at POSITIONS_PER_UNIT for each of its units.
     trust: float = 1.0
 
     @classmethod
     def of(cls, model: Model, training_units: int, fitted_units: int = 0) -> "Scale":
-        """`fitted_units` are the training units that the n-gram is fitted on, if not all are."""
+        """The scale that `model` states, with defaults that follow from the size of the corpus.
+
+        `fitted_units` is the number of training units that the n-gram is fitted on, or 0 for all.
+        """
         for_parameters = TOKENS_PER_PARAMETER * (model.parameters or 0)
         tokens = model.train_tokens or max(POSITIONS_PER_UNIT * training_units, for_parameters)
         parameters = model.parameters or max(tokens // TOKENS_PER_PARAMETER, 1)
@@ -32,21 +38,28 @@ class Scale:
 
     @property
     def width(self) -> float:
-        """A transformer has 12 * layers * width ** 2 parameters beside its embeddings."""
+        """The model's width, from `parameters = 12 * layers * width ** 2` and WIDTH_PER_LAYER."""
         return float((self.parameters * WIDTH_PER_LAYER / 12) ** (1 / 3))
 
     def compute(self, entries: int, tokens: float) -> float:
-        """What the model spends on a text, up to a constant factor."""
+        """The compute for a text of `tokens` with a vocabulary of `entries`, up to a factor."""
         return (self.parameters + entries * self.width) * tokens
 
     @property
     def usual_entries(self) -> int:
-        """About the largest vocabulary that saves such a model compute. It decides no pick."""
+        """Roughly the largest vocabulary that still saves this model compute.
+
+        This estimate plays no part in choosing the winner.
+        """
         return min(round(_USUAL_EMBEDDING_SHARE * self.parameters / self.width), SEARCHED_PIECES)
 
 
 def sample_mb_for(config: Config) -> float:
-    """The trainers' default sample, doubled until it suits the listed sizes or the stated model."""
+    """The default for `training.sample_mb`, which is doubled until it suits the vocabulary.
+
+    The vocabulary is the largest listed size or, without a list, the usual size for the user's
+    model.
+    """
     listed = config.sweep.vocab_sizes
     if isinstance(listed, str):
         entries = Scale.of(config.model, 0).usual_entries

@@ -30,13 +30,15 @@ from toksweep.units.preprocess import COLLAPSE, NAMED_STEPS, replace_step
 from toksweep.units.roles import with_required
 
 Count = Annotated[int, Field(ge=1)]
-# Budgets are usually written as 1e9, which only a float can be read from.
+# Budgets are usually written like 1e9, which pydantic does not accept as an integer.
 LargeCount = Annotated[Count, BeforeValidator(float_if_exponent)]
 Objective = Annotated[str, one_of(OBJECTIVES)]
 
 
 @dataclass(frozen=True)
 class Generator(Section):
+    """`corpus.generator`: a synthetic corpus, which is used if no files are named."""
+
     kind: Annotated[str, one_of(("motifs", "uniform", "bytecode"))] = "motifs"
     lines: Count = 4000
     units_per_line: Annotated[int, Field(ge=1, le=1_000_000)] = 32
@@ -67,7 +69,10 @@ PATH_KEYS = ("path", "validation", "test")
 
 @dataclass(frozen=True)
 class Source(Files):
-    header: bool | None = None  # Like every key that is left unset, it is taken from `corpus`.
+    """One of `corpus.sources`: some files with their own reading settings, and a weight."""
+
+    # None means that the value is taken from `corpus`, as for the other keys.
+    header: bool | None = None
     weight: float | None = None
 
 
@@ -90,7 +95,7 @@ class Corpus(Files):
 
     @cached_property
     def by_source(self) -> dict[str, "Corpus"]:
-        """Each source as a corpus of its own. A corpus without sources is one, with no name."""
+        """Each source as a Corpus of its own, by name. Without sources, this is `{"": self}`."""
         return {name: self._of(source) for name, source in self.sources.items()} or {"": self}
 
     def of_group(self, group: str) -> "Corpus":
@@ -149,6 +154,8 @@ Sizes = Annotated[Word[str] | Other[ListOf[Size]], word_or_other(("auto", "grid"
 
 @dataclass(frozen=True)
 class Grid(Section):
+    """The `sweep` section: which variants to train."""
+
     null_is_default = ("strategies", "libraries", "max_token_units", "word_pattern")
 
     strategies: ListOf[Annotated[str, one_of(STRATEGIES)]] = field(
@@ -163,7 +170,8 @@ class Grid(Section):
     vocab_sizes: Sizes = "auto"
     max_token_units: Annotated[int, Field(ge=1, le=512)] = 8
     word_pattern: str = "qwen35"
-    kmers: ListOf[Annotated[int, Field(ge=1, le=32)]] | None = None  # the corpus's format decides
+    # If this is unset, the corpus's format decides.
+    kmers: ListOf[Annotated[int, Field(ge=1, le=32)]] | None = None
     quick: bool = False
 
 
@@ -181,7 +189,9 @@ class Extend(Section):
     base: str | None = None
     add: Annotated[Word[str] | Other[ListOf[Size]], word_or_other(("auto",))] = "auto"
     keep: str | None = None
-    widen: bool | None = None  # unless set, true where transformers would go by the file
+    # If this is unset, the base's word pattern is widened only if transformers would use the wider
+    # pattern.
+    widen: bool | None = None
 
 
 @dataclass(frozen=True)
@@ -252,6 +262,7 @@ class Config(Section):
 
     @cached_property
     def language(self) -> Language:
+        """The unit syntax: the settings that turn raw text into units."""
         collapses = self.preprocess[-1:] == [COLLAPSE]
         steps = self.preprocess[:-1] if collapses else self.preprocess
         return Language(

@@ -1,4 +1,4 @@
-"""MLflow's URIs: which ones apply, and how to show one without its credentials."""
+"""Work out MLflow's tracking and registry URIs, and show them without their credentials."""
 
 import os
 import re
@@ -22,7 +22,7 @@ _SECRET_PARAMETER = re.compile(
 
 
 def tracking_uri(configured: str | None, out: Path) -> str:
-    """Where a sweep is logged. A URI that cannot work is refused here, before any training."""
+    """The URI that a sweep is logged to. An unusable URI is refused here, before any training."""
     uri = configured or _from_environment(URI_VARIABLE) or sqlite_uri(out / STORE_NAME)
     if obstacle := why_unusable(uri):
         raise InputError(
@@ -38,12 +38,15 @@ def registry_uri(tracking: str) -> str:
 
 
 def job_environment(tracking: str) -> dict[str, str]:
-    """Both URIs for a job that runs in another folder. They may hold passwords."""
+    """The environment variables that give a job the tracking and registry URIs.
+
+    Their paths are absolute, since the job runs in another folder. The values may hold passwords.
+    """
     return {URI_VARIABLE: tracking, REGISTRY_VARIABLE: _from_environment(REGISTRY_VARIABLE)}
 
 
 def destination(tracking: str) -> str:
-    """Text without credentials that changes whenever a sweep would be logged elsewhere."""
+    """A string that identifies where a sweep is logged, and holds no credentials."""
     return f"{redacted(tracking)} {redacted(registry_uri(tracking))}"
 
 
@@ -76,13 +79,13 @@ def sqlite_options(uri: str) -> str:
 
 
 def anchored_uri(uri: str, folder: Path) -> str:
-    """The URI with a relative SQLite path taken from `folder`."""
+    """The URI, with a relative SQLite path resolved against `folder`."""
     file = sqlite_file(uri)
     return sqlite_uri(folder / file, sqlite_options(uri)) if file else uri
 
 
 def redacted(text: str, uri: str = "") -> str:
-    """The text without credentials: those of any URI in it, and the password of `uri` anywhere."""
+    """Remove the credentials from every URI in `text`, and mask the password of `uri` anywhere."""
     if text.startswith(_SQLITE):
         return text
     if (user_info := _USER_INFO.search(uri)) and (password := user_info[0][:-1].partition(":")[2]):

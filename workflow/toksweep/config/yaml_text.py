@@ -1,4 +1,4 @@
-"""YAML to plain data in which every scalar but null is still text."""
+"""Parse YAML into plain data, and leave every scalar except null as a string."""
 
 import re
 from collections.abc import Hashable
@@ -13,7 +13,7 @@ _NULL = "tag:yaml.org,2002:null"
 
 
 class _Loader(yaml.BaseLoader):
-    """PyYAML's loader that leaves scalars as text, with null added and a repeated key refused."""
+    """A loader that leaves scalars as strings, except for null, and refuses a repeated key."""
 
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Hashable, Any]:
         mapping: dict[Hashable, Any] = {}
@@ -30,12 +30,14 @@ _Loader.add_constructor(_NULL, lambda loader, node: None)
 
 
 def parse_yaml(text: str, place: str) -> Any:
+    """Parse YAML text. `place` names the file or the option in error messages."""
     too_deep = InputError(f"{place}: nested more than {limits.CONFIG_DEPTH} deep. Flatten it.")
     try:
         data = yaml.load(_as_typed(text), _Loader)
     except InputError as error:
         raise InputError(f"{place}, {error}") from None
-    except (RecursionError, yaml.constructor.ConstructorError):  # or a value holds itself
+    # The second is for an alias that refers to itself.
+    except (RecursionError, yaml.constructor.ConstructorError):
         raise too_deep from None
     except yaml.MarkedYAMLError as error:
         line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
@@ -45,7 +47,8 @@ def parse_yaml(text: str, place: str) -> Any:
         ) from None
     except yaml.YAMLError as error:
         raise InputError(f"{place}: {str(error).splitlines()[0]}. Remove it.") from None
-    # A few aliases can stand for more values than fit in memory, so count them level by level.
+    # A few YAML aliases can expand to more values than fit in memory. So count the values level by
+    # level, and stop at the limit.
     level, seen = [data], 0
     for _ in range(limits.CONFIG_DEPTH + 1):
         parents = [value for value in level if isinstance(value, list | dict)]
@@ -61,7 +64,7 @@ def parse_yaml(text: str, place: str) -> Any:
 
 
 def _as_typed(text: str) -> str:
-    """Forgive what editors and web pages add: tabs and no-break spaces around a line or a key."""
+    """Replace the tabs and no-break spaces that editors and web pages put around lines and keys."""
     text = re.sub(r"(?m)^([\t\xa0 ]*\w+:)[\t\xa0]", r"\1 ", text)
     text = re.sub(r"(?m)[\t\xa0 ]+$", "", text)
     return re.sub(r"(?m)^[\t\xa0 ]+", lambda m: m[0].replace("\xa0", " ").expandtabs(2), text)
