@@ -85,13 +85,13 @@ def _texts_of_fields(part: dict[str, Any], log: ReadingLog) -> Iterator[Any]:
 
 
 def _is_data(content: object) -> bool:
-    """Whether a tool's answer is JSON of its own, and not parts such as `{"type": "text"}`."""
+    """Whether a tool's answer is arbitrary JSON, and not message parts like `{"type": "text"}`."""
     if isinstance(content, list):
         return any(_is_data(part) or isinstance(part, Number | int | float) for part in content)
     return isinstance(content, dict) and content.keys().isdisjoint(("type", "content_type"))
 
 
 def _count(what: str, log: ReadingLog) -> None:
-    """Count something that was left out. A corpus can have any number of keys, so cap the kinds."""
+    """Count something that was left out. Past 20 kinds, new kinds are counted together."""
     has_room = what in log.passed_over or len(log.passed_over) < _MOST_KINDS_COUNTED
     log.count(what if has_room else "field of another kind in a message")

@@ -75,10 +75,10 @@ def decoded_blocks(
     long_lines: bool = False,
     only: Span | None = None,
 ) -> Iterator[str]:
-    """The file's text, many whole lines at a time. A byte order mark overrules `encoding`.
+    """Yield the file's text in blocks of whole lines. A byte order mark overrules `encoding`.
 
-    A line over the limit is an error or, with `long_lines`, goes on in the next block.
-    `only` is the slice to read, of a file for which `has_plain_lines` holds.
+    A line over the length limit is an error, unless `long_lines` lets it continue in the next
+    block. If `only` is given, just that slice is read. The file must then pass `has_plain_lines`.
     """
     longest, number = limits.LINE_CHARACTERS, only.first_line if only else 1
     encoding = _marked_encoding(first_bytes(path)) or encoding or "utf-8"
@@ -113,7 +113,7 @@ def decoded_blocks(
 
 
 def has_plain_lines(path: Path, encoding: str | None) -> bool:
-    """Whether the stored file can be decoded from just after any of its line feed bytes."""
+    """Whether reading can start at any line: the file is uncompressed, and not UTF-16 or UTF-32."""
     head = first_bytes(path)
     with path.open("rb") as file:
         is_compressed = file.read(len(head)) != head
@@ -158,11 +158,15 @@ def decompressed(path: Path) -> Iterator[BinaryIO]:
 
 
 def _opened(stored: io.BufferedReader, path: Path) -> BinaryIO:
-    """xopen recognises a compressed file by its first bytes, but gets these two cases wrong."""
+    """Open the file through xopen, which detects compression from the first bytes.
+
+    Two cases that xopen gets wrong are handled here.
+    """
     start = stored.peek(4)
-    if start.startswith(b"BZh") and path.suffix.lower() != ".bz2":  # Text can start so too.
+    # Plain text can start with `BZh` too.
+    if start.startswith(b"BZh") and path.suffix.lower() != ".bz2":
         return stored
-    is_from_pzstd = start[1:4] == b"\x2a\x4d\x18"  # It starts with a frame to be skipped.
+    is_from_pzstd = start[1:4] == b"\x2a\x4d\x18"  # pzstd starts with a skippable frame.
     return xopen(stored, "rb", threads=0, format="zst" if is_from_pzstd else None)
 
 

@@ -75,17 +75,17 @@ def _names_a_path(text: str) -> bool:
 
 
 def _is_a_corpus_name(text: str) -> bool:
-    """Whether text that names no existing file is still meant as one, such as `data/*.csv`.
+    """Whether the text looks like a corpus file's name, such as `data/*.csv`, existing or not.
 
-    A sentence may end in a file's name, and a sentence in Chinese has no spaces to show that it is
-    one. So only a single word of ASCII counts.
+    Only a single word of ASCII counts. A sentence may also end in a file's name, and a sentence in
+    Chinese has no spaces to tell it from a word.
     """
     is_one_word = text.isascii() and len(text.split()) == 1
     return is_one_word and "://" not in text and has_known_suffix(Path(text))
 
 
 def _is_a_file(text: str) -> bool:
-    """Whether this is an existing path. A plain word such as `test` is text, even if it is one."""
+    """Whether the text is an existing path. A plain word such as `test` never counts as one."""
     return bool(re.search(r"\w[./]\w", text)) and os.path.exists(text)  # noqa: PTH110
 
 

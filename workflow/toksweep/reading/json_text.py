@@ -130,7 +130,10 @@ def _ran_on(error: json.JSONDecodeError, start: int) -> bool:
 
 
 def _explained(error: Exception, path: Path, first_line: int, place: str) -> InputError:
-    """The message for a parser's error. A repeated key has no line, so it is put at `place`."""
+    """Turn a JSON parser's error into an InputError that names the line.
+
+    The error for a repeated key has no line number, so that message names `place` instead.
+    """
     if isinstance(error, _RepeatedKeyError):
         return InputError(
             f"{place}: an object has the key {excerpt(error.args[0])} twice, so one of its values "

@@ -13,7 +13,7 @@ _CHARACTERS_SHOWN = 200
 
 @dataclass(frozen=True)
 class Length:
-    """The length of a file whose lines are kept together with those of other files."""
+    """The length of one file, for checking that parallel files line up (`keep_together: line`)."""
 
     file: str
     split: str
@@ -23,7 +23,7 @@ class Length:
 
 @dataclass
 class ReadingLog:
-    """What happened in one pass over the corpus. A log that is used twice counts all twice."""
+    """What happened in one pass over the corpus. Use a new log for each pass."""
 
     first_sequence: str = ""
     is_lowercased: bool = False  # whether `preprocess` lowercases, so mixed case needs no warning
@@ -47,6 +47,7 @@ class ReadingLog:
             self.files_by_way.setdefault(way, []).extend(files)
 
     def saw(self, text: str) -> None:
+        """Remember the start of this text, if it is the corpus's first."""
         self.first_sequence = self.first_sequence or text[:_CHARACTERS_SHOWN]
 
     def took(self, file: str, way: str) -> None:
@@ -62,6 +63,7 @@ class ReadingLog:
             self.passed_over[what] = self.passed_over.get(what, 0) + number
 
     def reading(self) -> Reading:
+        """A summary of the log for the user, with long lists shortened."""
         ways = list(self.files_by_way.items())
         taken = [f"{listed(files, 3)} as {way}" for way, files in ways[:_WAYS_SHOWN]]
         if others := [file for _, files in ways[_WAYS_SHOWN:] for file in files]:

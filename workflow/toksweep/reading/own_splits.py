@@ -26,9 +26,10 @@ _INNER_CAPITAL = re.compile(r"(?<=[a-z])(?=[A-Z])")  # as in `wikiTest`
 def own_splits(files: Sequence[Path]) -> dict[str, list[str]]:
     """The settings that hold out a dataset's splits, such as `{"corpus.test": ["ds/test.txt"]}`.
 
-    A repository's `test/` folder, or a document called `blood-test.txt`, is no split. So names
-    count only if most of the remaining bytes are named as training text, or if two files at the top
-    are named alike, such as `wiki.valid.txt` and `wiki.test.txt`, beside enough text to train on.
+    A repository's `test/` folder is no split, and nor is a document called `blood-test.txt`. So the
+    names are trusted in only two cases. In the first, files named as training text hold more bytes
+    than files that name no split. In the second, two top-level files differ only in their split,
+    such as `wiki.valid.txt` and `wiki.test.txt`, and the other files hold enough text to train on.
     """
     if len(files) < 2 or not _ANY_SPLIT.search("\n".join(map(str, files))):
         return {}

@@ -15,7 +15,7 @@ from toksweep.reading.sources import Record, corpus_spans, is_one_record, read_s
 from toksweep.reading.spans import Span
 
 Part = Sequence[Span]
-Row = tuple[str, Record]  # a record, after the split of the file that it is in
+Row = tuple[str, Record]  # the split that a record's file belongs to, and the record
 Progress = Callable[[int], None]  # is told how many of a part's stored bytes have been read
 
 # A corpus of up to this size is prepared by one job. More jobs would cost more than they save.
@@ -52,10 +52,10 @@ class Listing:
 
 
 def _parts(spans: list[Span], corpus: Corpus) -> list[list[Span]]:
-    """The parts depend on the files alone, and not on the number of cores.
+    """Divide the files into parts. The result does not depend on the number of cores.
 
-    Their size grows as the square root of the corpus's, and so does their number: 1 GB has 16
-    parts, and 1 TB has 500. A scheduler would be slow with many thousands.
+    Both the size and the number of the parts grow as the square root of the corpus's size: 1 GB has
+    16 parts, and 1 TB has 500. Snakemake would be slow with many thousands of jobs.
     """
     target = math.isqrt(size_of(spans) * SMALL_CORPUS_BYTES // 8)
     parts: list[list[Span]] = []
@@ -85,7 +85,10 @@ def expected_text(part: Part, corpus: Corpus) -> int:
 def read_part(
     part: Part, config: Config, log: ReadingLog, progress: Progress | None = None
 ) -> Iterator[Row]:
-    """Progress within a compressed file is estimated from the text that has come out of it."""
+    """Yield each record of a part with its split, and call `progress` now and then.
+
+    Within a compressed file, progress is estimated from the amount of text that has been read.
+    """
     done = characters = 0
     for span in part:
         before, expansion = characters, _expansion(span, config.corpus)
@@ -101,7 +104,10 @@ def read_part(
 
 
 def line_feeds_in(part: Part, corpus: Corpus) -> int:
-    """For a slice of a text file, how far it moves the line numbers of the next slice."""
+    """The number of lines in a part that is a slice of a text file, and 0 for any other part.
+
+    The next slice of the file needs this count to number its own lines.
+    """
     span = part[0]
     return span.line_feeds() if span.is_slice and not _format(span, corpus).is_binary else 0
 
@@ -109,7 +115,7 @@ def line_feeds_in(part: Part, corpus: Corpus) -> int:
 def _records(span: Span, config: Config, log: ReadingLog) -> Iterator[Record]:
     try:
         yield from read_span(span, config, log)
-        if span.start:  # The first slice has said how the file was read.
+        if span.start:  # Only the first slice logs how the file was read.
             log.files_by_way.clear()
     except InputError:
         if span.start and span.first_line == 1:

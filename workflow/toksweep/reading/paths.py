@@ -40,7 +40,7 @@ _CODE_SUFFIXES = frozenset(
 _ALSO_LANGUAGES = (".cs", ".el", ".ml", ".pl", ".sv", ".ts")
 _LANGUAGES = (".en", ".de", ".es", ".fr", ".ru", ".zh", *_ALSO_LANGUAGES)
 _MANY_FILES = 10  # This many files of code are part of the corpus, however small they are.
-_SMALL_SHARE = 0.1  # A kind of file with less than this share of a folder's bytes is a stray.
+_SMALL_SHARE = 0.1  # A kind of file with less than this share of a folder's bytes is left out.
 
 
 def main_files(corpus: Corpus, log: ReadingLog | None = None) -> list[Path]:
@@ -101,7 +101,10 @@ def _by_target(paths: Sequence[str], log: ReadingLog, *, wants_data: bool) -> di
 
 
 def _matching(pattern: str, log: ReadingLog) -> list[Path]:
-    """The files that match a glob, without our results or installed code that a wildcard hit."""
+    """The files that match a glob, except toksweep's results and installed code.
+
+    A folder of installed code is left out only if a wildcard matched it.
+    """
     root = next(folder for folder in Path(pattern).parents if not glob.has_magic(str(folder)))
 
     @cache

@@ -91,7 +91,7 @@ def read_span(span: Span, config: Config, log: ReadingLog) -> Iterator[Record]:
 
 
 def is_one_record(file: Path, corpus: Corpus) -> bool:
-    """Whether to read this file whole. Source code is read so, unless it is the only file."""
+    """Whether this file is one record. A file of code is, unless it is the whole corpus."""
     if not is_code(file) or file_format(file, corpus) != "text":
         return False
     return len(corpus.path) != 1 or not Path(corpus.path[0]).is_file()
@@ -111,7 +111,7 @@ def _records_of_source(span: Span, corpus: Corpus, log: ReadingLog) -> Iterator[
 
 @contextmanager
 def advice_for(source: str) -> Iterator[None]:
-    """Make an error's advice change the setting of this source, and not that of all."""
+    """Rewrite `corpus.KEY` as `corpus.sources.SOURCE.KEY` in any InputError from the block."""
     try:
         yield
     except InputError as error:
@@ -168,7 +168,7 @@ def _items(span: Span, form: Format, corpus: Corpus, log: ReadingLog) -> Iterato
 
 
 def _code_items(span: Span, corpus: Corpus, log: ReadingLog) -> Iterable[Item]:
-    """Read a file of code, or skip it if it is not valid text, as a few in any repository are."""
+    """Read a file of code, or skip it if it is not valid text, which is common in repositories."""
     whole = replace(corpus, record=corpus.record or "file")
     try:
         return list(_items(span, FORMATS["text"], whole, log))

@@ -1,4 +1,4 @@
-"""Spans: the files of a corpus, or ranges of a large one, each of which can be read on its own."""
+"""Define a *span*: a file of the corpus, or a byte range of a large file, to be read alone."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -15,9 +15,9 @@ class Span:
 
     file: str  # empty for a generated corpus
     size: int = 0  # in bytes, as stored
-    split: str = "train"  # `train` stands for the corpus itself, and is yet to be split.
+    split: str = "train"  # `train` means the main corpus, which has yet to be split.
     source: str = ""  # its key in corpus.sources
-    group: str = ""  # unless a column gives it
+    group: str = ""  # the group of all its records, unless a column gives each record's group
     is_slice: bool = False
     start: int = 0
     first_line: int = 1  # A slice knows this only once the slices before it have been counted.

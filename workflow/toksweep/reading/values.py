@@ -40,7 +40,7 @@ def items_of(
     for number, cells, group, together in chain(head, rows):
         try:
             if len(cells) == 1 and type(cells[0]) is str and group is together is None:
-                yield Item(number, (_spelled(cells[0], encoding),))  # The usual row, done sooner.
+                yield Item(number, (_spelled(cells[0], encoding),))  # A shortcut for the usual row.
                 continue
             texts = [
                 text
@@ -86,7 +86,7 @@ def _joined(value: object, encoding: str | None) -> str:
 
 
 def _spelled(value: object, encoding: str | None) -> str:
-    """A single value as text. The ValueError for any other value is a message for the user."""
+    """A single value as text. Raises a ValueError, worded for the user, if it cannot be text."""
     if isinstance(value, str):
         if not is_unicode(value):
             raise ValueError("half of a surrogate pair is not text. Repair or remove it.")

@@ -1,6 +1,6 @@
-"""A tokenizer's files for tiktoken and llama.cpp, written only where those give the same ids.
+"""Write a tokenizer's files for tiktoken and llama.cpp, if those programs give the same ids.
 
-Whether they do is decided from tokenizer.json alone, so neither program has to be installed.
+The check reads only tokenizer.json, so neither program has to be installed.
 """
 
 from contextlib import suppress
@@ -16,7 +16,10 @@ RUNTIMES = tuple(_WRITERS)
 
 
 def obstacles(saved: str) -> dict[str, str]:
-    """Each runtime that would give other ids than this tokenizer.json, and why."""
+    """Map each runtime that cannot reproduce this tokenizer's ids to the reason.
+
+    `saved` is the text of a tokenizer.json.
+    """
     try:
         bpe = ByteLevelBpe.of(saved)
     except OtherIdsError as error:
@@ -31,7 +34,7 @@ def obstacles(saved: str) -> dict[str, str]:
 
 
 def write_for_runtimes(folder: Path) -> None:
-    """Add to a folder that holds tokenizer.json, and perhaps tokenizer_config.json."""
+    """Write the files for each runtime that gives the same ids as the folder's tokenizer.json."""
     try:
         bpe = ByteLevelBpe.of((folder / TOKENIZER).read_text("utf-8-sig"))
     except OtherIdsError:

@@ -1,4 +1,4 @@
-"""The kind of tokenizer that tiktoken and llama.cpp both run: a word pattern, and byte merges."""
+"""Read a byte-level BPE tokenizer in the form that both tiktoken and llama.cpp can run."""
 
 import json
 from collections import defaultdict
@@ -20,11 +20,16 @@ _ALL_LETTERS = frozenset(BYTE_LETTERS)
 
 
 class OtherIdsError(Exception):
-    """A runtime would give other ids than tokenizer.json. The message follows a "because"."""
+    """A runtime would give different ids from tokenizer.json.
+
+    The message is a clause that can follow "because", such as "it has no merges".
+    """
 
 
 @dataclass(frozen=True)
 class ByteLevelBpe:
+    """A byte-level BPE tokenizer that splits words by one pattern, and has no normalizer."""
+
     tokenizer: Tokenizer
     pattern: str
     ids: dict[str, int]  # of the entries that spell bytes, without the added tokens
@@ -35,6 +40,7 @@ class ByteLevelBpe:
 
     @classmethod
     def of(cls, saved: str) -> Self:
+        """Parse the text of a tokenizer.json, or raise OtherIdsError if it is of another kind."""
         file = json.loads(saved)
         model, splitting = file["model"], list(_steps(file.get("pre_tokenizer"), "pretokenizers"))
         if "merges" not in model or all(step["type"] != "ByteLevel" for step in splitting):
@@ -59,7 +65,7 @@ class ByteLevelBpe:
         if missing := sum(BYTE_LETTERS[byte] not in ids for byte in UTF8_BYTES):
             raise OtherIdsError(f"its vocabulary lacks {missing} of the bytes, and drops them")
         pairs = (merge.split(" ") if isinstance(merge, str) else merge for merge in model["merges"])
-        # Of a merge that is listed twice, `tokenizers` keeps the later place.
+        # If a merge is listed twice, `tokenizers` gives it the later of the two ranks.
         last_first = dict.fromkeys(reversed([(left, right) for left, right in pairs]))
         merges = [pair for pair in reversed(last_first) if ids.keys() >= {*pair, "".join(pair)}]
         ignore_merges = bool(model.get("ignore_merges"))
@@ -70,9 +76,10 @@ class ByteLevelBpe:
         return self.unreachable_by(self.merges)
 
     def unreachable_by(self, merges: Sequence[Merge]) -> dict[str, int]:
-        """The entries that these merges never make, each with the tokens that its bytes take.
+        """The entries that these merges never make, each with the number of tokens it splits into.
 
-        If an entry's own bytes do not merge into it, they do not inside a longer word either.
+        It is enough to try each entry alone. If its bytes do not merge into it there, they do not
+        inside a longer word either.
         """
         tokenize = models.BPE(self.ids, list(merges)).tokenize
         return {entry: tokens for entry in self.ids if (tokens := len(tokenize(entry))) != 1}
@@ -87,7 +94,10 @@ def _steps(component: Component | None, key: str) -> Iterator[Component]:
 
 
 def _require_plain(added_tokens: Sequence[Component]) -> None:
-    """The runtimes find an added token by its exact text, and each settles overlaps its own way."""
+    """Raise OtherIdsError if an added token has matching options, or can overlap another.
+
+    The runtimes match only a token's exact text, and each resolves overlaps in its own way.
+    """
     for token in added_tokens:
         if flag := next(filter(token.get, ("lstrip", "rstrip", "single_word")), None):
             raise OtherIdsError(f"its token {excerpt(token['content'])} sets {flag}")
@@ -97,7 +107,11 @@ def _require_plain(added_tokens: Sequence[Component]) -> None:
 
 
 def _overlapping(tokens: Collection[str]) -> tuple[str, str] | None:
-    """Two tokens of which one starts the other, or starts with the other's end."""
+    """Two tokens that can overlap in a text, or None.
+
+    Either the second token starts with the whole of the first, or it starts with the first's
+    ending.
+    """
     starting_with = defaultdict(list)
     for token in tokens:
         for end in range(1, len(token)):

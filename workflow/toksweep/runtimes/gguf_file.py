@@ -19,11 +19,13 @@ _BUILT_IN = {
     GPT2: "gpt-2",
     GPT2_AFTER_DIGITS: "smollm",
 }
-_IGNORES_MERGES = "llama-bpe"  # With this one, a word that is an entry is looked up whole.
+# With this pattern, llama.cpp looks up a whole word before it merges.
+_IGNORES_MERGES = "llama-bpe"
 _ROLES = ("bos", "eos", "unk", "sep", "pad", "mask")
 
 
 def require_same_ids(bpe: ByteLevelBpe) -> None:
+    """Raise OtherIdsError unless llama.cpp gives the same ids as this tokenizer."""
     if bpe.pattern not in _BUILT_IN:
         raise OtherIdsError("its word pattern is not built into llama.cpp")
     if bpe.ignore_merges != (_BUILT_IN[bpe.pattern] == _IGNORES_MERGES) and bpe.unreachable:
@@ -38,7 +40,7 @@ def require_same_ids(bpe: ByteLevelBpe) -> None:
 
 
 def write(bpe: ByteLevelBpe, folder: Path) -> None:
-    import gguf  # It takes 0.1 s, and only byte-level winners need it.
+    import gguf  # The import takes 0.1 s, and only byte-level tokenizers need it.
 
     settings = _settings(bpe, folder)
     entries = [bpe.tokenizer.id_to_token(n) for n in range(len(bpe.tokenizer.get_vocab()))]
@@ -72,7 +74,11 @@ def write(bpe: ByteLevelBpe, folder: Path) -> None:
 
 
 def _settings(bpe: ByteLevelBpe, folder: Path) -> dict[str, Any]:
-    """A pretrained base may spread these over several files, or leave the end token unstated."""
+    """The special tokens and the chat template, gathered from the files in the folder.
+
+    A pretrained tokenizer may spread them over several files. If no file names the end token, it is
+    guessed from the names of the special tokens.
+    """
     special = [token["content"] for token in bpe.added_tokens if token["special"]]
     settings: dict[str, Any] = {"eos_token": roles(special).get("eos")}
     for file in filter(Path.exists, (folder / ROLES, folder / TOKENIZER_CONFIG)):

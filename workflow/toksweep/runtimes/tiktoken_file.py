@@ -1,7 +1,7 @@
 """Write tokenizer.tiktoken and tiktoken.json.
 
-tiktoken has no list of merges. It joins the two neighbours that together spell the entry with the
-lowest id, which it calls that entry's rank.
+tiktoken has no list of merges. At each step it joins the two adjacent tokens that together spell
+the entry with the lowest id. It calls that id the entry's *rank*.
 """
 
 import base64
@@ -24,9 +24,11 @@ _BYTE_OF = {letter: byte for byte, letter in enumerate(BYTE_LETTERS)}
 
 
 def require_same_ids(bpe: ByteLevelBpe) -> None:
-    """Two neighbours that spell an entry are always the two that its own bytes merge into last.
+    """Raise OtherIdsError unless tiktoken gives the same ids as this tokenizer.
 
-    So tiktoken makes the same merges, provided that their order is the order of the entries' ids.
+    During BPE, an entry can only ever be made from one pair of tokens: the last pair that is merged
+    when the entry is encoded alone. So tiktoken makes the same merges, as long as the merges are in
+    the order of their entries' ids.
     """
     if not means_the_same_in_rust(bpe.pattern):
         raise OtherIdsError("its word pattern has syntax that tiktoken may read differently")
@@ -50,7 +52,7 @@ def _in_order_of_ids(bpe: ByteLevelBpe) -> Iterator[Merge]:
 
 
 def write(bpe: ByteLevelBpe, folder: Path) -> None:
-    # tiktoken would give the id of an entry that tokenizer.json never gives, so that is left out.
+    # Leave out the entries that the merges never make, because tiktoken would produce them.
     left_out = {} if bpe.ignore_merges else bpe.unreachable
     lines = (
         f"{base64.b64encode(bytes(map(_BYTE_OF.__getitem__, entry))).decode()} {rank}\n"
@@ -68,7 +70,7 @@ def write(bpe: ByteLevelBpe, folder: Path) -> None:
 
 
 def ids_in_tiktoken(folder: Path, texts: Sequence[str]) -> list[list[int] | None]:
-    """What tiktoken itself makes of each text, or None where it fails."""
+    """Encode the texts in tiktoken with the folder's files. If it fails, every result is None."""
     import tiktoken
 
     settings = json.loads((folder / TIKTOKEN_SETTINGS).read_bytes())

@@ -20,7 +20,7 @@ _FIRST_LINE = re.compile(rb"(\xef\xbb\xbf)?[A-Za-z0-9+/]+=* \d+\r?\n")
 
 _CONTRACTION = r"(?i:'s|'t|'re|'ve|'m|'ll|'d)"
 _UPPER, _LOWER = r"[\p{Lu}\p{Lt}\p{Lm}\p{Lo}\p{M}]", r"[\p{Ll}\p{Lm}\p{Lo}\p{M}]"
-# OpenAI publishes these files of ranks alone. Their patterns are in tiktoken's source code.
+# OpenAI publishes these rank files without their patterns, which are in tiktoken's source code.
 _OPENAI_PATTERNS = {
     "r50k_base": word_patterns.GPT2,
     "p50k_base": word_patterns.GPT2,
@@ -40,7 +40,10 @@ class _Settings:
 
 
 def is_ranks_file(file: Path) -> bool:
-    """The name alone does not tell, since Llama 3 calls its file of ranks tokenizer.model."""
+    """Whether a file is a tiktoken file of ranks, judged by its extension or its first line.
+
+    The extension is not enough, since Llama 3 calls its file of ranks tokenizer.model.
+    """
     with file.open("rb") as opened:
         return file.suffix == SUFFIX or starts_with_a_rank(opened.read(1000))
 
@@ -50,7 +53,10 @@ def starts_with_a_rank(content: bytes) -> bool:
 
 
 def as_tokenizer_json(ranks_file: Path) -> str:
-    """The word pattern and the special tokens come from the tiktoken.json beside the file."""
+    """Convert a tiktoken file of ranks to the text of a tokenizer.json with the same ids.
+
+    The word pattern and the special tokens come from the tiktoken.json beside the file.
+    """
     ranks = read_ranks(ranks_file)
     if missing := [byte for byte in UTF8_BYTES if bytes([byte]) not in ranks]:
         raise InputError(
@@ -72,7 +78,10 @@ def as_tokenizer_json(ranks_file: Path) -> str:
 
 
 def read_ranks(file: Path) -> dict[bytes, int]:
-    """tiktoken's own reader caches a file by its name, and would give an earlier winner's ranks."""
+    """Read a tiktoken file, and map each token's bytes to its rank.
+
+    tiktoken's own reader caches files by name, so it would return old ranks after a new export.
+    """
     ranks = {}
     for number, line in enumerate(file.read_text("utf-8-sig", "replace").splitlines(), 1):
         if not line.strip():

@@ -66,7 +66,7 @@ def stored_verdict(layout: Layout, winner: str | None, objective: str, release: 
 def model_bits(row: Row) -> str:
     """The name of the column of bits that best predicts a trained model's loss.
 
-    That is the n-gram's column, except in a sweep of format 1, which has only unigram bits.
+    That is the n-gram's column. A sweep of format 1 lacks it, so the unigram's column is used.
     """
     return NGRAM_BITS if row.has(NGRAM_BITS) else "bits_per_unit"
 

@@ -69,6 +69,7 @@ class Language:
 
     @property
     def marking(self) -> list[Component]:
+        """The normalizer steps that mark the units of preprocessed text."""
         return marking_steps(self.kind, self.delimiter, self.pattern)
 
     @cached_property
@@ -104,7 +105,10 @@ class Language:
         return self.delimiter.join(map(revealed, fields.split(JOINT)))
 
     def after_steps(self, raw: str) -> list[str]:
-        """As `split_special_tokens`, with the text between the tokens preprocessed."""
+        """Split a raw line at its special tokens, and preprocess the text between them.
+
+        The result alternates between text and special tokens, like that of `split_special_tokens`.
+        """
         parts = split_special_tokens(raw, self.special_tokens)
         parts[::2] = map(self._apply_steps, parts[::2])
         return parts
@@ -154,7 +158,8 @@ def single_spaced(marked: str) -> str:
 
 
 def _with_gaps(marked: str) -> str:
-    if "\r" in marked:  # Code is full of these two, and the pattern is slow.
+    """The marked line with GAP marks in place of any other whitespace between its units."""
+    if "\r" in marked:  # Code is full of line feeds and tabs, and the regex below is slow.
         marked = marked.replace(LINE_FEED, 2 * GAP).replace(TAB, 2 * GAP)
     is_plain = marked.isascii() and "\r" not in marked
     return marked if is_plain else OTHER_WHITESPACE.sub(GAP, marked)
@@ -171,9 +176,10 @@ def unit_counts(marked: Iterable[str]) -> Counter[str]:
 
 
 def stretches_of(lines: Sequence[str], *, with_spaces: bool = True) -> list[str]:
-    """Cut the special tokens out of marked lines. Trainers learn only from the parts that remain.
+    """The *stretches* of marked lines: the parts between their special tokens.
 
-    If `with_spaces` is false, the space on each side of a special token is removed as well.
+    Trainers learn only from these. If `with_spaces` is false, the space on each side of a special
+    token is removed as well.
     """
     edge = f"(?:{SEAM})?" if with_spaces else f"(?:{SEAM}|{GAP})?"
     split = re.compile(edge + _SPECIAL_TOKEN + edge).split

@@ -51,6 +51,7 @@ def split_at(pattern: str, behavior: str) -> Component:
 
 
 def in_turn(*pre_tokenizers: Component | None) -> Component:
+    """A pre-tokenizer that runs the given pre-tokenizers one after another."""
     return {"type": "Sequence", "pretokenizers": list(pre_tokenizers)}
 
 

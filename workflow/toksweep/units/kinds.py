@@ -48,7 +48,8 @@ BOUNDARIES = {
     "smiles": r"(?![^\[\]\s]{0,30}\])(?!(?<=C)l|(?<=B)r|(?<=%)\d\d|(?<=%\d)\d)",
     "characters": "",
     "graphemes": GRAPHEME_BOUNDARY,
-    "text": GRAPHEME_BOUNDARY,  # for counting only: prose and code have no closed set of units
+    # The units of prose and code are only counted, since they are not a closed set.
+    "text": GRAPHEME_BOUNDARY,
     "alphanumeric": rf"(?!(?<=\d)\d|(?<=[{_LETTER}])[{_LETTER}])",
 }
 # Finds the same SMILES atoms as the pattern above, but much faster. The two disagree only on a word
@@ -98,7 +99,7 @@ def marking_function(kind: str, delimiter: str, pattern: str | None) -> Callable
         if is_by_grapheme and text.isascii() and text.isprintable():
             return GAP.join(map(JOINT.join, text.split(" ")))
         if is_by_grapheme and text.isascii() and "\0" not in text:
-            # NUL stands for a joint until the text's own tabs are hidden.
+            # Use NUL in place of JOINT, which is a tab, until the text's own tabs are hidden.
             spread = "\0".join(text)
             for space in " \n\t\r\v\f":
                 if space in text:

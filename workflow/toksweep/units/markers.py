@@ -1,7 +1,7 @@
 """The *markers*: characters that a saved tokenizer writes for spaces and unit boundaries."""
 
 SPACE = "▁"
-UNIT = "‸"  # ends a unit, so that `C‸` cannot be taken for the start of `Cl‸`
+UNIT = "‸"  # ends a unit, so that the unit `C` differs from the start of the unit `Cl`
 INNER_SPACE = "␣"  # a space within a unit
 DELIMITER = "␟"  # a delimiter, where the unit marker does not already imply one
 ESCAPE = "␛"  # starts the escaped form of a marker that the text itself contains

@@ -14,7 +14,9 @@ from ahocorasick_rs import AhoCorasick
 # A string of up to this many characters is short. That covers rare units such as `Bb:sus4(b7)`.
 LONGEST_SHORT = 12
 _CHARACTERS_AT_ONCE = 20_000
-_MATCHES_FOR_EACH_STRING = 8  # Listing so many takes about as long as preparing a new search.
+# The search is rebuilt after this many matches for each wanted string. Listing that many matches
+# takes about as long as the rebuild.
+_MATCHES_FOR_EACH_STRING = 8
 # Thai, Lao, Tibetan, Myanmar, Khmer, Chinese and Japanese put no space between words. A long run
 # of those scripts is an ordinary sentence, so it does not count as a word.
 _UNSPACED = "\u0e00-\u109f\u1780-\u17ff\u2e80-\u9fff\uff00-\uffef\U00020000-\U0003ffff"
@@ -74,7 +76,7 @@ def _long_words(line: str, delimiter: str) -> Iterator[tuple[int, int]]:
 
 
 def occurring(strings: Collection[str], texts: Iterable[str], *, at_least: int) -> set[str]:
-    """Those of the strings that the texts hold at least so many times, in one pass over them."""
+    """The strings that occur `at_least` times in the texts. The texts are read only once."""
     used = set().union(*strings)
     separator = next(character for character in map(chr, count()) if character not in used)
     blocks = _joined(texts, separator)
@@ -94,7 +96,7 @@ def occurring(strings: Collection[str], texts: Iterable[str], *, at_least: int) 
 
 
 def _joined(texts: Iterable[str], separator: str) -> Iterator[str]:
-    """Few long texts are searched much faster than many short ones."""
+    """Join the texts into long blocks, which are searched much faster than many short texts."""
     block: list[str] = []
     length = 0
     for text in texts:

@@ -10,9 +10,12 @@ from collections.abc import Sequence
 from toksweep.units.one_offs import is_one_off
 
 _PARTS = 10
-_SMALL_SET = 5000  # distinct units. Any vocabulary can afford an entry for each.
+# A set of up to this many distinct units counts as closed, since any vocabulary can hold them all.
+_SMALL_SET = 5000
 _MOST_NEW_TEXT = 0.03  # of the characters
-_MOST_NEW_UNITS = 0.8  # of the distinct units. Chess moves and Finnish tags have 0.4.
+# The largest share of the distinct units that may occur in only one tenth of the text. Chess moves
+# and Finnish tags, which are closed sets, have 0.4.
+_MOST_NEW_UNITS = 0.8
 _MOST_IN_ONE_OFFS = 0.9  # of the characters
 
 
@@ -21,7 +24,8 @@ def why_open(lines: Sequence[str], delimiter: str | None) -> str | None:
     occurrences: Counter[str] = Counter()
     parts_with: Counter[str] = Counter()
     for n in range(_PARTS):
-        # A part is a run of lines, since neighbouring lines of a log share a time or an id.
+        # Each part is a run of consecutive lines, since neighbouring lines of a log often share a
+        # time or an id.
         part = lines[n * len(lines) // _PARTS : (n + 1) * len(lines) // _PARTS]
         counts = Counter(unit.strip() for line in part for unit in line.split(delimiter))
         occurrences.update(counts)

@@ -34,7 +34,7 @@ def is_portable(pattern: str) -> bool:
 
 
 def only_in_oniguruma(pattern: str) -> str:
-    """The same pattern, in a form that tokenizers 1.0 refuses and so cannot misread."""
+    """The same pattern, in a form that tokenizers 1.0 refuses to load instead of misreading."""
     return f"{ONLY_IN_ONIGURUMA}(?:{pattern})"
 
 

@@ -131,7 +131,8 @@ def _why_closed(items: Sequence[str]) -> str | None:
     if not items:
         return None
     once, words, are_few = _seen_once(items), _share(items, _is_word), len(items) < _FEW_ITEMS
-    # Neighbouring lines of names or prose share words, so in a small sample those prove little.
+    # Neighbouring lines of names or prose share words. So in a small sample, repeated words are
+    # weak evidence of a closed set.
     is_wordy = words > _MOSTLY or (are_few and _share(items, _holds_a_word) >= _SOME_WORDS)
     most = _MOST_WORDS_SEEN_ONCE if is_wordy else _MOST_SEEN_ONCE
     allowance = 1 if is_wordy and are_few else (_ITEMS / len(items)) ** 0.25
@@ -145,7 +146,10 @@ def _why_closed(items: Sequence[str]) -> str | None:
 
 
 def _one_shape(items: Sequence[str]) -> str:
-    """The reason goes into logs and reports, so its example must not be a one-off."""
+    """The reason to give for items that have one shape, with the commonest as an example.
+
+    The reason goes into logs and reports, so a long item that occurs only once is not quoted.
+    """
     commonest, count = Counter(items).most_common(1)[0]
     example = "" if is_one_off(commonest, count) else f", such as {commonest!r}"
     return f"they have one shape{example}"
@@ -154,7 +158,8 @@ def _one_shape(items: Sequence[str]) -> str:
 def _have_one_shape(items: Sequence[str]) -> bool:
     """Whether the items are built alike, as the instructions `A:50`, `LOAD:7` or `PUSH 12` are."""
     if _share(items, _is_short) < _NEARLY_ALL:
-        return False  # A sentence with a number in it, of a script that has no spaces.
+        # In a script without spaces, an item may be a whole sentence with a number in it.
+        return False
     shapes = Counter(re.sub(r"[^\W\d]+", "a", re.sub(r"-?\d[\w.]*", "0", item)) for item in items)
     usual = sum(n for shape, n in shapes.most_common(3) if " " not in shape)
     names = [item for item in items if not re.search(r"\d", item)]

@@ -1,9 +1,9 @@
-"""The role of a special token, told by its name, and the roles that a training task needs."""
+"""Tell a special token's role, such as padding, from its name, and list each task's roles."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-# The first name of each role is the one under which a missing token is added.
+# The names by which each role is recognised. A missing token is added under the first name.
 _NAMES = {
     "pad": ("pad", "padding"),
     "unk": ("unk", "unknown"),
@@ -20,12 +20,13 @@ _ENDS_OF_A_TURN = ("im_end", "eot_id", "end_of_turn")
 
 @dataclass(frozen=True)
 class Task:
-    """The roles of the tokens that a task puts before and after a sequence, and of its others."""
+    """The special-token roles that a training task needs: before a text, after it, and others."""
 
     before: Sequence[str] = ()
     after: Sequence[str] = ()
     others: Sequence[str] = ()
-    # The tokenizer also encodes prompts, so only training text gets `after`, from the trainer.
+    # If true, the tokenizer does not add the `after` tokens, because it also encodes prompts. The
+    # user's training code adds them.
     is_left_open: bool = False
 
     @property
@@ -43,7 +44,7 @@ TASKS: dict[str | None, Task] = {
 
 
 def roles(special_tokens: Sequence[str], task: str | None = None) -> dict[str, str]:
-    """Each role's token: `[PAD]` and `<|pad|>` are both padding. If two fit, the first has it."""
+    """Map each role to its token: `[PAD]` and `<|pad|>` both mean padding. The first match wins."""
     found = {
         role: token for role, names in _NAMES.items() if (token := _named(special_tokens, names))
     }
@@ -68,12 +69,16 @@ def with_task_tokens(special_tokens: Sequence[str], task: str | None) -> list[st
 
 
 def with_required(special_tokens: Sequence[str], task: str | None) -> list[str]:
-    """Those tokens and the unknown token, which only a byte-level tokenizer can do without."""
+    """The user's special tokens, followed by any that the task needs and an unknown token.
+
+    Only a byte-level tokenizer can do without an unknown token.
+    """
     tokens = with_task_tokens(special_tokens, task)
     return tokens if "unk" in roles(tokens) else with_tokens_for(["unk"], tokens)
 
 
 def with_tokens_for(missing_roles: Sequence[str], special_tokens: Sequence[str]) -> list[str]:
+    """The special tokens, followed by a new token for each of the missing roles."""
     in_brackets = bool(special_tokens) and all(token[:1] == "[" for token in special_tokens)
     return [*special_tokens, *(_new_token(role, in_brackets=in_brackets) for role in missing_roles)]
 

@@ -11,12 +11,14 @@ _KNOWN_KEY = re.compile(
 )
 _LONG_RUN = re.compile(r"[A-Za-z0-9]{16,}")
 _CHANGE = re.compile(r"\d(?=\D)|\D(?=\d)")
-# A random key keeps changing between letters and digits, and has more symbols than a molecule.
+# A random key switches between letters and digits many times, and has more distinct characters than
+# a SMILES molecule.
 _FEWEST_CHANGES, _FEWEST_SYMBOLS = 4, 10
 _SYMBOLS_OF_DNA = len("acgtn")
 
 
 def sensitive_strings(text: str) -> list[str]:
+    """The parts of the text that look like an email address, an IP address or a key."""
     found = [
         match for pattern in (_EMAIL, _IP_ADDRESS, _KNOWN_KEY) for match in pattern.findall(text)
     ]
@@ -28,7 +30,7 @@ def sensitive_strings(text: str) -> list[str]:
 
 
 def without_sensitive_strings(text: str) -> str:
-    """The text with an ellipsis for each such string, and for any run that could be a key."""
+    """The text with `…` in place of each address or key, and of anything that could be a key."""
     runs = [run for run in _LONG_RUN.findall(text) if len(set(run)) > _SYMBOLS_OF_DNA]
     # A run of capitals alone is a protein.
     possible_keys = [run for run in runs if not (run.isalpha() and run.isupper())]

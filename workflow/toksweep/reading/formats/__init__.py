@@ -12,7 +12,9 @@ from toksweep.reading.formats import conllu, fasta, jsonl, parquet, smi, table, 
 
 
 class Format(NamedTuple):
-    # It takes a Path, a Corpus and a ReadingLog and, where `can_slice` allows, the Span to read.
+    """How to read one file format."""
+
+    # `read` takes a Path, a Corpus and a ReadingLog. If `can_slice` allows, it also takes a Span.
     read: Callable[..., Iterator[Item]]
     suffixes: str
     item: str  # what a message calls one of its items

@@ -37,7 +37,7 @@ def read(path: Path, corpus: Corpus, log: ReadingLog, only: Span | None = None) 
     form, place, records = _records_of_slice(only, corpus) if only else _records(path, corpus)
     keys = _TextKeys(corpus)
     yield from items_of(_values(records, place, keys, corpus), place, log)
-    if not (only and only.start):  # Of a sliced file, only the first slice is checked.
+    if not (only and only.start):  # If the file is sliced, check only the first slice.
         keys.require_in_most()
     shown = " and ".join(excerpt(name, 40) for name in keys.names)
     log.took(path.name, f"{form}, key{'s' * (len(keys.names) > 1)} {shown}" if shown else form)
@@ -131,7 +131,7 @@ class _TextKeys:
         self._errors: dict[str, InputError] = {}
 
     def plain_values_in(self, record: Any) -> list[Any] | None:
-        """A quick way for a record that has the keys as they are spelled. It is None otherwise."""
+        """A fast path for the usual record, with one text key spelled as expected. Else None."""
         if type(record) is not dict or not (self._are_named or list(record) == self._last_keys):
             return None
         if len(self.names) != 1 or self.names[0] not in record:

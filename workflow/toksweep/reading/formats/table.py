@@ -52,7 +52,8 @@ def _items(path: Path, corpus: Corpus, log: ReadingLog) -> Iterator[Item]:
             yield "" if number in not_rows else line
 
     def head(separator: str, quoted: bool | None) -> list[TableRow]:
-        start = islice(lines(), _HEAD_LINES)  # An open quote must not run on to the file's end.
+        # Limit the lines, or an unclosed quote would be read to the end of the file.
+        start = islice(lines(), _HEAD_LINES)
         return head_of(_rows(start, separator, quoted=quoted is not False, strict=False))
 
     declared = _BY_SUFFIX.get(suffix_of(path))

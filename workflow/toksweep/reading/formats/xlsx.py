@@ -118,7 +118,10 @@ def _chosen(path: Path, sheets: dict[str, _Sheet], corpus: Corpus) -> str:
 
 
 def _check_numbers(table: Table, head: list[TableRow], corpus: Corpus) -> None:
-    """Refuse a column's number if the table starts after column A: it could count from either."""
+    """Refuse a column that is given by number, if the table does not start in column A.
+
+    The number could count from column A, or from the table's first column.
+    """
     if not table.header_line:
         return
     rows = [row.cells for row in head if row.line >= table.header_line]
