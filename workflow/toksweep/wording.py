@@ -7,7 +7,8 @@ def counted(number: int, what: str) -> str:
     The plural goes on the first word of `what`.
     """
     noun, space, rest = what.partition(" ")
-    return f"{number:,} {noun}{'s' * (number != 1)}{space}{rest}"
+    plural = "" if number == 1 else "s"
+    return f"{number:,} {noun}{plural}{space}{rest}"
 
 
 def listed(names: list[str], limit: int = 5) -> str:

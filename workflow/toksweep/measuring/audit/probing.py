@@ -20,7 +20,8 @@ def shown_tokens(encoder: Encoder, text: str) -> str:
     """The tokens of a text, as the library would print them."""
     (ids,) = probe(encoder, [text])
     shown = [excerpt(encoder.entries[token_id], 24) for token_id in ids[:_SHOWN_TOKENS]]
-    return f"[{', '.join(shown + ['…'] * (len(ids) > _SHOWN_TOKENS))}]"
+    more = ", …" if len(ids) > _SHOWN_TOKENS else ""
+    return f"[{', '.join(shown)}{more}]"
 
 
 def share(part: float, whole: float) -> str:

@@ -150,7 +150,8 @@ def _contexts(
     for like in sorted(left.values(), key=len)[-_LIKE_TRIES:]:
         count = len(left)
         yield from [(like * 8, ""), ("", f" {like.strip()}" * 3), (f"{like} ", f" {like.strip()}")]
-        if (in_vain := in_vain + count * (len(left) == count)) > _LIKE_TRIES_IN_VAIN:
+        in_vain += count if len(left) == count else 0
+        if in_vain > _LIKE_TRIES_IN_VAIN:
             break
     usual = Counter(filter(str.isalpha, "".join(left.values()))).most_common(_LIKE_TRIES)
     yield from ((letter * 8, "") for letter, _ in usual)
@@ -195,7 +196,8 @@ def _model_keeps(encoder: Encoder, token_id: int) -> bool:
         # written twice, to test that it can stand inside a word.
         entry = encoder.entries[token_id]
         inner = entry.removeprefix(settings.get("continuing_subword_prefix") or "")
-        return len(encoder.words(bare(entry, settings) * (1 + (inner != entry)))) == 1
+        text = bare(entry, settings)
+        return len(encoder.words(text if inner == entry else text + text)) == 1
     if marks_words or not isinstance(model, models.BPE | models.Unigram):
         return True
     try:

@@ -29,7 +29,7 @@ class Spelling:
 
     def texts_of(self, ids: Iterable[int], *, first: bool, last: bool) -> list[bytes]:
         """The text of each id, as the first or last token of a line if those flags are set."""
-        before, after = EDGE * first, EDGE * last
+        before, after = EDGE if first else b"", EDGE if last else b""
         texts = [before + self.written[token_id] + after for token_id in ids]
         everything = b"".join(texts)
         for old, new in self.rewrites:

@@ -40,7 +40,8 @@ def read(path: Path, corpus: Corpus, log: ReadingLog, only: Span | None = None) 
     if not (only and only.start):  # If the file is sliced, check only the first slice.
         keys.require_in_most()
     shown = " and ".join(excerpt(name, 40) for name in keys.names)
-    log.took(path.name, f"{form}, key{'s' * (len(keys.names) > 1)} {shown}" if shown else form)
+    noun = "keys" if len(keys.names) > 1 else "key"
+    log.took(path.name, f"{form}, {noun} {shown}" if shown else form)
 
 
 def can_slice(path: Path, corpus: Corpus) -> bool:

@@ -57,7 +57,8 @@ def _items(path: Path, corpus: Corpus, log: ReadingLog) -> Iterator[Item]:
         return head_of(_rows(start, separator, quoted=quoted is not False, strict=False))
 
     declared = _BY_SUFFIX.get(suffix_of(path))
-    usual = [declared or "\t", *_SEPARATORS, *" " * suffix_of(path).startswith(".smi")]
+    space = [" "] if suffix_of(path).startswith(".smi") else []
+    usual = [declared or "\t", *_SEPARATORS, *space]
     possible = corpus.separator or (hint[1] if hint else usual)
     heads = {separator: head(separator, corpus.quoted) for separator in dict.fromkeys(possible)}
     if not any(heads.values()):
