@@ -78,9 +78,9 @@ def _numbered(lines: Iterable[Text], seed: int) -> Iterator[tuple[float, Text]]:
         # Bound the memory. At worst, two blocks of one label then get the same number.
         if len(seen) > _COUNTED_LABELS:
             seen.clear()
-        stretch = seen[line.together, line.group] // _LINES_DRAWN_AS_ONE
+        block = seen[line.together, line.group] // _LINES_DRAWN_AS_ONE
         seen[line.together, line.group] += 1
-        yield line_hash(f"{stretch} {line.together}", seed) / 2**64, line
+        yield line_hash(f"{block} {line.together}", seed) / 2**64, line
 
 
 def _highest_pooled(

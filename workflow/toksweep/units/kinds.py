@@ -52,9 +52,9 @@ BOUNDARIES = {
     "text": GRAPHEME_BOUNDARY,
     "alphanumeric": rf"(?!(?<=\d)\d|(?<=[{_LETTER}])[{_LETTER}])",
 }
-# Finds the same SMILES atoms as the pattern above, but much faster. The two disagree only on a word
+# Finds the same SMILES units as the pattern above, but much faster. The two disagree only on a word
 # with an unmatched `]`.
-_ATOM = re.compile(r"\[[^\[\]]{0,30}\]|Cl|Br|%\d\d|.")
+_SMILES_UNIT = re.compile(r"\[[^\[\]]{0,30}\]|Cl|Br|%\d\d|.")
 KINDS = ("delimited", *BOUNDARIES, "pattern")
 
 
@@ -91,8 +91,8 @@ def marking_function(kind: str, delimiter: str, pattern: str | None) -> Callable
     def mark_word(word: str) -> str:
         if kind == "characters" or (is_by_grapheme and word.isascii()):
             return JOINT.join(word)
-        if kind == "smiles" and word.isascii() and "]" not in (atoms := _ATOM.findall(word)):
-            return JOINT.join(atoms)
+        if kind == "smiles" and word.isascii() and "]" not in (units := _SMILES_UNIT.findall(word)):
+            return JOINT.join(units)
         return by_steps_once(word) if len(word) <= _COMMON_WORD_LENGTH else by_steps(word)
 
     def mark(text: str) -> str:

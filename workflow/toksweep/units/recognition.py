@@ -116,7 +116,7 @@ def _ends_that_recur(lines: Sequence[str], delimiter: str | None) -> float:
 def _is_molecule(line: str) -> bool:
     """Whether the line is SMILES, perhaps followed by a name.
 
-    With a name, the molecule must have a branch. Otherwise `C C O`, whose atoms are set apart by
+    With a name, the molecule must have a branch. Otherwise `C C O`, whose symbols are set apart by
     spaces, would pass for a molecule and its name.
     """
     first, *name = line.split(maxsplit=1)

@@ -84,13 +84,13 @@ class Losses:
         if letters == _without_spaces(back):
             return ["whitespace"]
         if self._unknown and self._encoder.unknown_id in ids:
-            # Only the stretches between the unknown tokens can be compared.
-            known = [stretch.strip() for stretch in back.split(self._unknown)]
-            intact = [stretch for stretch in known if _without_spaces(stretch) in letters]
+            # Only the parts between the unknown tokens can be compared.
+            known = [part.strip() for part in back.split(self._unknown)]
+            intact = [part for part in known if _without_spaces(part) in letters]
             found = {
                 "unknown_tokens": len(known) - 1 > text.count(self._unknown),
                 "normalization": len(intact) < len(known),
-                "whitespace": any(stretch not in text for stretch in intact)
+                "whitespace": any(part not in text for part in intact)
                 or not {*_SPACES.findall(text)} <= {" ", *_SPACES.findall(back)},
             }
         else:
