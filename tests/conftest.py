@@ -12,6 +12,9 @@ from toksweep.processes import Worker
 
 os.environ.update(MLFLOW_DISABLE_TELEMETRY="true", TOKENIZERS_PARALLELISM="false")
 os.environ.pop("MLFLOW_TRACKING_URI", None)
+# With COLUMNS set, toksweep wraps its sentences. readline sets it behind the back of os.environ.
+os.environ.pop("COLUMNS", None)
+os.unsetenv("COLUMNS")
 # The test workers fill the cores, so idle threads of NumPy and PyTorch would only get in the way.
 os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
 # Searching the objects of PyTorch and MLflow for garbage is slow, and slower still in each fork.

@@ -99,7 +99,7 @@ def test_an_inventory_may_be_a_set_or_an_array(container):
 def test_prose_gets_a_subword_tokenizer_and_the_choice_is_said_once(caplog):
     tokenizer = toksweep.train(PROSE, 280)
     (said,) = caplog.messages
-    assert said.startswith("Units: text") and said.endswith('units="delimited"')
+    assert "treated as ordinary text" in said and said.endswith('units="delimited"')
     assert (
         tokenizer.to_str()
         == toksweep.train(PROSE, 280, units="text", strategy="bytelevel").to_str()

@@ -137,7 +137,7 @@ def test_the_terminal_has_a_table_a_verdict_and_a_line(folder):
 def test_it_says_which_units_it_chose(folder):
     write_corpus(folder / "motifs.txt")
     done = compare(folder, NAMES[0], "--corpus", "motifs.txt", "--json")
-    assert "Units: what stands between spaces" in done.stderr
+    assert "units of this corpus are the items between spaces" in done.stderr
     assert json.loads(done.stdout)[0]["split_rate"] == 1
 
 
@@ -153,7 +153,11 @@ def test_unknown_tokens_do_not_win_by_being_few():
 @pytest.mark.parametrize(
     ("shouted", "units", "verdict"),
     [
-        (100, "text", r"lower suits .* It changes 50% of the lines; .* exactly, take exact, with"),
+        (
+            100,
+            "text",
+            r"lower suits .* It changes 50% of the lines\. If .* exactly, take exact, with",
+        ),
         (1, "text", r"exact suits .* lower needs .* fewer tokens, but changes 1.0% of the lines"),
         (100, "delimited", r"exact suits .* but changes 50% of the lines"),
     ],

@@ -95,7 +95,7 @@ def test_a_check_says_when_it_fell_short_of_the_budget_and_speaks_for_no_other(t
         for name, cheap, bits in [("pick", 3, 3), ("rival", 4, 2)]
     ]
     same = opinion_of(tmp_path, finalists, replace(CONFIG, model=Model(9000)))
-    assert "2,000 of your 9,000 positions" in same.sentence
+    assert "2,000 of your 9,000 tokens" in same.sentence
     assert same.preferred == "rival"
     assert opinion_of(tmp_path, finalists, replace(CONFIG, model=Model(50))).preferred is None
 

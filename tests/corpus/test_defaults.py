@@ -223,6 +223,6 @@ def test_text_has_defaults_of_its_own_and_a_setting_overrules_each():
 def test_a_run_says_once_what_it_chose_and_records_it(tmp_path):
     write_corpus(tmp_path / "corpus.txt", [f"CC(=O){'N' * n}Cl" for n in range(60)])
     run = swept(tmp_path, **TINY)
-    assert (run.stdout + run.stderr).count("Units: SMILES atoms, since") == 1
+    assert (run.stdout + run.stderr).count("units of this corpus are SMILES atoms") == 1
     manifest = json.loads((run.folder / "manifest.json").read_text())
     assert manifest["config"]["units"]["kind"] == "smiles"

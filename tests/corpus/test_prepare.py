@@ -189,7 +189,7 @@ def test_a_damaged_split_gives_a_message(tmp_path, name, damage):
 def test_records_that_the_steps_leave_empty_are_counted(tmp_path):
     steps = [{"replace": {"pattern": "#.*", "with": ""}}]
     _, corpus = splits(tmp_path, ["# one", "# two", *motif_lines()], preprocess=steps)
-    assert "Passed over 2 records with no unit." in corpus.summary.describe()
+    assert "Skipped 2 records with no unit." in corpus.summary.describe()
 
 
 def test_models_learn_from_the_training_split_whatever_trainers_see(tmp_path):
@@ -258,5 +258,5 @@ def test_the_plan_leaves_out_what_cannot_exist_or_is_the_same(tmp_path):
     plan = make_plan(config, layout.corpus)
     families = ["whitespace-bpe", "whitespace-unigram", "bytelevel-bpe"]
     assert plan.variants == [f"{family}-tokenizers-300" for family in families]
-    assert "Left out delimiter: on this corpus it is the same as whitespace." in plan.notes
+    assert any("the delimiter strategy, which on this corpus is the same" in n for n in plan.notes)
     assert any("bytelevel with unigram" in note for note in plan.notes)

@@ -77,7 +77,7 @@ def test_a_causal_tokenizer_has_only_the_users_tokens(tmp_path, family, tokens):
 def test_a_token_that_a_tokenizer_cannot_do_without_is_named_in_the_verdict(tmp_path):
     write_corpus(tmp_path / "corpus.txt", LINES)
     given = {"special_tokens": ["<user>"], "sweep.strategies": ["whitespace"]}
-    assert "the winner needs and has </s> <pad> <unk>." in swept(tmp_path, **TEXT | given).stdout
+    assert "needs besides yours: </s> <pad> <unk>" in swept(tmp_path, **TEXT | given).stdout
 
 
 def test_a_stored_config_keeps_the_tokens_that_it_was_given_unasked(tmp_path):
@@ -138,7 +138,7 @@ def test_a_finished_sweep_takes_a_template_whose_tokens_it_has(tmp_path):
     unmasked = "{% for m in messages %}{{ m.content }}<|im_end|>{% endfor %}"
     (tmp_path / "unmasked.jinja").write_text(unmasked)
     said = command(*best, "model.chat_template=unmasked.jinja", cwd=tmp_path).stdout
-    assert "the assistant's mask is empty" in said
+    assert "does not mark the assistant's replies" in said
     assert (
         json.loads((tmp_path / "chat/tokenizer_config.json").read_text())["chat_template"]
         == unmasked

@@ -41,7 +41,8 @@ def test_files_that_users_have_join_the_table_and_a_lossy_one_shows(tmp_path, co
         0,
     )
     assert (broken["status"], run.choice["variant"]) == ("failed", "atomic-bpe-tokenizers-600")
-    assert any("drops.json" in line and "lossy" in line for line in run.stdout.splitlines())
+    assert any("drops.json" in line and "!" in line for line in run.stdout.splitlines())
+    assert "lossy: some lines do not decode" in run.stdout
     assert "baseline-mine.model" in command("show", run.folder, lines[0], cwd=tmp_path).stdout
 
 

@@ -18,7 +18,7 @@ def test_a_folder_says_what_it_passed_over(tmp_path):
     save(tmp_path, {"README.txt": "Hi\n", "prog.asm": "MOV a\n", "empty.txt": "", ".x": "x"})
     _, reading = records_and_reading(tmp_path)
     assert reading.describe()[-1] == (
-        "Passed over 1 item with a hidden name; 2 files (README.txt, empty.txt)."
+        "Skipped 1 item with a hidden name; 2 files (README.txt, empty.txt)."
     )
 
 

@@ -135,9 +135,9 @@ def test_a_run_says_what_it_took_and_passed_over(tmp_path):
     content = lines("My corpus /  / id;text / 1;A B / 2; / id;text / 3;C D / 4;")
     _, reading = read_file(tmp_path, "a.csv", content, column="text")
     assert reading.describe() == [
-        "Took a.csv as a table separated by semicolons, header on line 3, column 2 ('text').",
+        "Format: a.csv as a table separated by semicolons, header on line 3, column 2 ('text').",
         "First sequence: 'A B'",
-        "Passed over 1 row above the header; 2 rows with no text; 1 row repeating the header.",
+        "Skipped 1 row above the header; 2 rows with no text; 1 row repeating the header.",
     ]
     assert reading.warnings == []
 

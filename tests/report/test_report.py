@@ -81,7 +81,7 @@ def visit(browser):
 
 def test_the_verdict_comes_first_and_users_text_stays_text(run, visit):
     page = visit(run.folder / "report.html")
-    assert page.locator("section").first.locator("h1").inner_text() == run.choice["variant"]
+    assert page.locator("section").first.locator("h1").inner_text() == run.choice["advice"]
     assert page.locator("s, img, #examples b").count() == 0
     assert page.locator("script").count() == 1
     assert sorted(page.locator(".line").first.inner_text().split()) == sorted(MARKUP)
@@ -97,7 +97,7 @@ def test_sorting_is_numeric_and_leaves_empty_cells_last(run, visit):
     empty = [""] * (len(run.rows) - len(sizes))
     assert empty
     for order in (sizes, sizes[::-1]):
-        page.get_by_role("button", name="entries").click()
+        page.get_by_role("button", name="entries", exact=True).click()
         shown = page.locator(".sortable tbody td:nth-child(2)").all_inner_texts()
         assert shown == [f"{size:,}" for size in order] + empty
 
@@ -181,7 +181,7 @@ def test_the_printed_command_exports_the_shortest_sequences(grouped):
     most = 1.05 * float(winner["ngram_bits_per_unit"])
     cheap = [row for row in rows if float(row["ngram_bits_per_unit"]) <= most]
     shortest = min(cheap, key=lambda row: float(row["fertility"]))["variant"]
-    assert f"For shorter sequences, take {shortest}:" in said
+    assert f"For shorter sequences, take {shortest}." in said
     exported = (cwd / printed[-1] / "choice.json").read_text(encoding="utf-8")
     assert json.loads(exported)["variant"] == shortest
     assert str(cwd) not in exported + json.dumps(grouped.choice)

@@ -6,8 +6,9 @@ import pytest
 from rich.console import Console
 
 from driving import ONE, motif_lines, swept, write_corpus
-from toksweep.config.schema import Config, Select
+from toksweep.config.schema import Bounds, Config, Select
 from toksweep.report.tables import ranking_table
+from toksweep.report.terminal import say_wrapped
 from toksweep.selection.choose import choose
 from toksweep.store.leaderboard import Row
 from toksweep.wording import figure
@@ -25,9 +26,9 @@ def shown(rows):
 
 def test_the_title_counts_the_rows_that_are_shown():
     rows = [row(size, size) for size in range(1, 12)]
-    assert shown(rows[:3])[0].startswith("All 3 rows by")
+    assert shown(rows[:3])[0].startswith("All 3 variants, ranked by")
     title, names = shown([*rows, row(1, 99, strategy="delimiter")])
-    assert title.startswith("9 of 12 rows by")
+    assert title.startswith("9 of 12 variants")
     assert names == [*(f"atomic-{size}" for size in range(1, 9)), "delimiter-1"]
 
 
@@ -39,10 +40,32 @@ def test_the_table_of_extensions_fits_80_columns():
     assert Console(width=1000).measure(ranking_table(rows, ranking, Config()).table).maximum <= 80
 
 
+def test_the_legend_explains_every_column_and_only_the_marks_that_are_used():
+    rows = [row(100, 3), row(200, 2, strategy="delimiter")]
+    rows[1].figures["known_split_rate"] = 0.25
+    select = Select("bits_per_unit", require={"known_split_rate": Bounds(max=0)})
+    titled = ranking_table(rows, choose(rows, select), Config())
+    place, *columns = titled.table.columns
+    assert [str(cell) for cell in place.cells] == ["x1", "*2"]
+    headings = {str(column.header).replace("\n", "") for column in columns}
+    assert titled.legend.keys() == headings | {"*", "x", "atomic", "delimiter"}
+
+
+def test_prose_is_wrapped_only_at_a_known_width_and_keeps_an_option_whole(capsys, monkeypatch):
+    text = "To search for a size, use --set sweep.vocab_sizes=auto"
+    say_wrapped(text, bullet="- ")
+    assert capsys.readouterr().out == f"- {text}\n"
+    monkeypatch.setenv("COLUMNS", "40")
+    say_wrapped(text, bullet="- ")
+    assert (
+        capsys.readouterr().out == "- To search for a size, use\n  --set sweep.vocab_sizes=auto\n"
+    )
+
+
 def test_a_tokenizer_that_several_sizes_give_is_shown_once():
     title, names = shown([row(100, 3), row(200, 2, actual=150), row(400, 2, actual=150)])
     assert names == ["atomic-200", "atomic-100"]
-    assert title.startswith("2 of 3 rows by")
+    assert title.startswith("2 of 3 variants")
 
 
 @pytest.mark.parametrize(

@@ -75,8 +75,9 @@ def test_the_suggested_command_exports_a_variant_that_runs_everywhere(
 def test_the_suggested_settings_give_a_winner_that_runs_everywhere(tmp_path, given):
     base_folder(tmp_path / "base")
     write_corpus(tmp_path / "corpus.txt", LINES[-100:])  # An extension for Hindi is widened.
-    line = line_of(swept(tmp_path, **TEXT | given))
-    advice = [word for pair in re.findall(r"(--set) '?([\w.]+=[\w\[\]]+)", line) for word in pair]
+    first = swept(tmp_path, **TEXT | given)
+    line, step = line_of(first), first.choice["next_steps"][-1]
+    advice = [word for pair in re.findall(r"(--set) '?([\w.]+=[\w\[\]]+)", step) for word in pair]
     run = swept(tmp_path, *advice, **TEXT | given)
     assert line_of(run) == EVERYWHERE != line
     assert runs_in(run.folder / "best") == list(FILES)

@@ -122,15 +122,15 @@ def test_with_no_qualifier_the_nearest_is_named(tmp_path):
         tmp_path, row("a", 9, 1, known_split_rate=0.5), row("b", 9, 2, roundtrip=0.99)
     )
     assert (verdict.variant, verdict.nearest) == (None, "b")
-    assert "roundtrip is 0.99, below 1" in verdict.why
+    assert "it gives back 99% of the lines unchanged, below the minimum of 100%" in verdict.why
 
 
 def test_the_verdict_explains_what_was_passed_over(tmp_path):
     cuts = row("cuts", 1000, 2.5, "delimiter", known_split_rate=0.2)
     verdict = verdict_of(tmp_path, cuts, row("big", 2000, 2.99), row("small", 1000, 3.0))
     assert verdict.ruled_out == {
-        "cuts": "known_split_rate is 0.2, above 0",
-        "big": "a tie, and 2,000 entries are more",
+        "cuts": "it cuts 20% of the known units, above the limit of 0%",
+        "big": "it ties with the winner, but has more entries",
     }
     assert (verdict.unconstrained.other, verdict.unconstrained.lead) == ("cuts", -0.5)
     assert verdict.best_by_size == {"1000": "small", "2000": "big"}
@@ -193,7 +193,9 @@ def test_on_motifs_it_recommends_tokens_that_span_short_of_the_largest_size(tmp_
     assert chosen["fertility"] < 0.7
     assert chosen.requested_size < 16384
     assert verdict.runner_up.is_real
-    assert any("spanning units gives" in finding for finding in verdict.findings)
+    assert any(
+        "one token for each unit, the winner needs" in finding for finding in verdict.findings
+    )
     assert verdict.warnings == []
 
 

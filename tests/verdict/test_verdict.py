@@ -35,7 +35,7 @@ def verdict_of(tmp_path):
 
 def test_it_names_the_budget(verdict_of):
     verdict = verdict_of(row("a", 2, 0.5), row("b", 3, 0.5), **{"model.train_tokens": 5_000_000})
-    assert verdict.why.startswith("For a model that trains on 5M tokens")
+    assert verdict.why.endswith("for a model that trains on 5M tokens.")
 
 
 def text_row(name, bits, bytes_per_token, compute, strategy, size):
@@ -54,17 +54,19 @@ def test_text_gets_advice_a_range_of_sizes_and_a_comparison_with_byte_level_bpe(
         **{"units.kind": "text", "model.parameters": 1.13e9},
     )
     assert verdict.advice == "Use superword BPE with 16,000 entries."
-    assert verdict.why.startswith(
-        "For a model of 1.1B parameters that trains on about 23B tokens, it comes within 0.5% of "
-        "the lowest predicted loss of the 4 variants, and costs less compute than the leader."
+    assert verdict.why == (
+        "Its predicted loss is within 0.5% of the lowest among the 4 variants, which counts as a "
+        "tie. It wins the tie because it costs less compute. The prediction is for a model of 1.1B "
+        "parameters that trains on about 23B tokens."
     )
     assert verdict.findings == [
-        "Sizes from 16,000 to 32,000 are about as good: their predicted loss is within 0.5% of the "
-        "lowest.",
-        "A token covers 5.00 bytes on average. Compared with byte-level BPE with 8,000 entries, "
-        "the winner needs 20% fewer tokens and 0.7% fewer bits.",
+        "Sizes from 16,000 to 32,000 entries are about as good.",
+        "Compared with the usual choice, byte-level BPE with 8,000 entries, the winner needs 20% "
+        "fewer tokens and 0.7% fewer bits.",
     ]
-    assert verdict.ruled_out == {"more words": "a tie, for 1.05 times the compute"}
+    assert verdict.ruled_out == {
+        "more words": "it ties with the winner, but costs 5.0% more compute"
+    }
 
 
 def test_a_stated_model_is_told_why_a_much_cheaper_variant_lost(verdict_of):
@@ -83,11 +85,10 @@ def test_with_no_model_stated_it_names_the_sizes_for_larger_ones(tmp_path):
     corpus = ROOT / "configs" / "samples" / "medicines.txt"
     grid = {"strategies": "bytelevel", "vocab_sizes": [265, 300]}
     config, layout = prepared(tmp_path, corpus, units={"kind": "text"}, sweep=grid)
-    *_, tiny, larger, command, _runtimes = judge(measured(config, layout), config, layout).findings
-    assert tiny == "You gave no model size, so this pick suits a tiny model."
+    (step,) = judge(measured(config, layout), config, layout).next_steps
     # Embeddings cost such models nothing, so the fewest tokens win, and 512 was not tried.
-    assert larger == "A larger model should have at least 300 entries at 100M, 1B or 7B parameters."
-    assert "--parameters 1B" in command
+    assert "For 100M, 1B or 7B parameters, use at least 300 entries." in step
+    assert "--parameters 1B" in step
 
 
 @pytest.mark.parametrize(
@@ -123,7 +124,7 @@ def test_the_shortest_qualifies_and_costs_at_most_five_percent(verdict_of):
         row("cuts", 2.01, 0.2, known_split_rate=0.1),
     )
     assert (verdict.variant, verdict.shortest.variant) == ("best", "short")
-    assert verdict.findings[0].endswith("short: 50% fewer tokens, for 4.5% more bits.")
+    assert verdict.next_steps[0].endswith("it needs 50% fewer tokens and 4.5% more bits.")
 
 
 @pytest.mark.parametrize(("trained_bits", "expected"), [(3.1, "shortest"), (3.2, "short")])
@@ -148,17 +149,17 @@ def test_a_better_baseline_comes_first_and_each_has_a_sentence(verdict_of):
         "better (1,000 entries) beats the winner: it needs 20% fewer bits and 20% more tokens."
     )
     assert (
-        "Against the winner, worse (1,000 entries) needs 50% more bits and 3.0 times the tokens; "
-        "it cuts 40% of the units and alters 10% of the lines."
+        "Compared with the winner, worse (1,000 entries) needs 50% more bits and 3.0 times the "
+        "tokens. It cuts 40% of the units and changes the text of 10% of the lines."
     ) in findings
 
 
 @pytest.mark.parametrize(
     ("rows", "said"),
     [
-        ([row("plain", 4, 1), row("spans", 3, 0.4)], "gives 25% fewer bits and 60% fewer tokens"),
+        ([row("plain", 4, 1), row("spans", 3, 0.4)], "needs 25% fewer bits and 60% fewer tokens"),
         ([row("plain", 4, 1), row("spans", 4.5, 0.4)], "no better model"),
-        ([row("spans", 3, 0.4)], "it needs 60% fewer tokens than one for each unit."),
+        ([row("spans", 3, 0.4)], "for each unit, the winner needs 60% fewer tokens."),
     ],
 )
 def test_what_spanning_gains(verdict_of, rows, said):
@@ -166,17 +167,17 @@ def test_what_spanning_gains(verdict_of, rows, said):
 
 
 def test_nothing_is_said_of_spanning_when_no_variant_tried_it(verdict_of):
-    assert "span" not in " ".join(verdict_of(row("plain", 4, 1)).findings)
+    assert not verdict_of(row("plain", 4, 1)).findings
 
 
 def test_it_says_what_the_constraints_and_another_objective_cost(verdict_of):
     rows = [row("a", 2, 0.8), row("b", 2.5, 0.4), row("cuts", 1.5, 0.9, known_split_rate=0.2)]
     assert verdict_of(*rows).findings[-1] == (
-        "The constraints rule out cuts (known_split_rate is 0.2, above 0), "
-        "which needs 25% fewer bits."
+        "Compared with the winner, cuts needs 25% fewer bits. The constraints in select.require "
+        "rule it out: it cuts 20% of the known units, above the limit of 0%."
     )
     by_length = verdict_of(*rows, **{"select.objective": "fertility"})
-    assert by_length.findings[0].startswith("A model should need 20% fewer bits with a,")
+    assert by_length.findings[0].startswith("For a better model, take a. It needs 20% fewer bits")
 
 
 @pytest.mark.parametrize(("best", "side"), [(1000, "smaller"), (2000, None), (4000, "larger")])
@@ -206,7 +207,7 @@ def test_the_winner_follows_the_trained_model_if_asked(verdict_of, monkeypatch, 
     assert verdict.variant == expected
     assert "It disagrees." in verdict.findings
     assert verdict.ruled_out == (
-        {"pick": "the trained model prefers the winner"} if follows else {}
+        {"pick": "the trained language model does better with the winner"} if follows else {}
     )
     assert verdict.shortest is None  # The trained model found the shorter one 50% worse.
 
@@ -215,14 +216,14 @@ def test_once_a_trained_model_decides_its_bits_say_what_spanning_gains(verdict_o
     monkeypatch.setattr(verdict_module, "model_opinion", lambda *_: Opinion("It says.", "spans"))
     plain = row("plain", 2, 1, size=500, lm_bits_per_unit=4.0)
     verdict = verdict_of(plain, row("spans", 2.5, 0.5, lm_bits_per_unit=3.0))
-    assert "spanning units gives 25% fewer bits and 50% fewer tokens" in " ".join(verdict.findings)
+    assert "the winner needs 25% fewer bits and 50% fewer tokens" in " ".join(verdict.findings)
 
 
 def test_it_says_why_a_better_lookalike_did_not_win(verdict_of):
     lookalike = row("words", 1.9, 1, "whitespace", **{f"{NGRAM}_high": 2.1})
     verdict = verdict_of(row("plain", 2, 1), lookalike)
     assert verdict.variant == "plain"
-    assert "apart from some that also give one token for each unit." in verdict.why
+    assert "also give each unit one token are not counted" in verdict.why
     assert verdict.advice == "Use one token for each unit, with 1,000 entries."
 
 
@@ -247,8 +248,8 @@ def test_it_names_the_worst_served_group_and_what_fairness_costs(tmp_path):
     ]
     said = " ".join(judge(rows, config, layout).findings)
     assert f"worst-served group is {small}: it needs 2.50 times the tokens of {large}" in said
-    assert f"Coverage is lowest in {small}, at 0.979." in said
-    assert f"parity from 2.5 to 1.2, and the largest group, {large}, then needs 25% more" in said
+    assert f"In {small}, 2.1% of the units need an unknown token" in said
+    assert f"parity from 2.5 to 1.2. The largest group, {large}, then needs 25% more" in said
 
 
 def test_a_share_never_reads_as_none_or_all_unless_it_is():

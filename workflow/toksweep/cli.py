@@ -11,19 +11,31 @@ from pathlib import Path
 from toksweep.errors import SweepError, explained_os_errors, printable
 from toksweep.version import __version__
 
+_DESCRIPTION = """\
+Train many tokenizers on your corpus, measure them, and pick the best.
+If the corpus is made of units, such as instructions (A:50) or the atoms of
+a molecule ([nH]), the pick is a tokenizer that keeps those units whole."""
 _EXAMPLES = """examples:
-  toksweep run                                  a built-in corpus of instructions
-  toksweep run --corpus lines.txt               your text; its units are recognised
-  toksweep run --corpus lines.txt --quick       just the winner
-  toksweep run --corpus hiv.csv --set corpus.column=smiles
-  toksweep compare openai-community/gpt2 mine/tokenizer.json --corpus lines.txt
-  toksweep prune FacebookAI/xlm-roberta-base --corpus lines.txt --write pruned
-  toksweep adapt FacebookAI/xlm-roberta-base pruned --write model
-  toksweep best results/lines --objective fertility --set select.require.vocab_size.max=2000
-  toksweep best results/lines --parameters 1B   the pick for a model of that size
-  toksweep show results/lines "A:50 B:26 C:8"
+  Try a sweep on a built-in corpus of instructions:
+    toksweep run
+  Sweep your own text, for a model of 1 billion parameters:
+    toksweep run --corpus lines.txt --parameters 1B
+  Sweep one column of a table, and skip what is unlikely to win:
+    toksweep run --corpus hiv.csv --set corpus.column=smiles --quick
+  Pick again from a finished sweep, with at most 2,000 entries:
+    toksweep best results/lines --set select.require.vocab_size.max=2000
+  See the tokens of a text:
+    toksweep show results/lines "A:50 B:26 C:8"
+  Add entries for your text to a pretrained tokenizer:
+    toksweep run --corpus lines.txt --set extend.base=openai-community/gpt2
+  Compare tokenizers that already exist:
+    toksweep compare openai-community/gpt2 tokenizer.json --corpus lines.txt
+  Shrink a pretrained tokenizer, and then its model:
+    toksweep prune FacebookAI/xlm-roberta-base --corpus lines.txt --write small
+    toksweep adapt FacebookAI/xlm-roberta-base small --write model
 
-exit status: 0 done, 2 bad input or config, 130 interrupted, 1 no winner or any other failure"""
+exit status:
+  0 done, 1 no winner or another failure, 2 bad input or config, 130 interrupted"""
 _A_TOKENIZER = "a tokenizer.json, its folder, or a name on the hub"
 
 
@@ -67,8 +79,7 @@ def _repeat_lost_interrupt(lost: "sys.UnraisableHookArgs") -> None:
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="toksweep",
-        description="Train many tokenizers on one corpus, measure which cut your units, "
-        "and pick the best.",
+        description=_DESCRIPTION,
         epilog=_EXAMPLES,
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
@@ -78,31 +89,39 @@ def _parser() -> argparse.ArgumentParser:
     def command(name: str, summary: str, *, on_sweep: bool = False) -> argparse.ArgumentParser:
         added = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
         if on_sweep:
-            added.add_argument("sweep", type=Path, metavar="SWEEP", help="such as results/NAME")
+            added.add_argument(
+                "sweep",
+                type=Path,
+                metavar="SWEEP",
+                help="the folder of a finished sweep, such as results/NAME",
+            )
         return added
 
-    run = command("run", "run a sweep, or the part of it that is out of date")
-    run.epilog = "Arguments after -- go to Snakemake: -- --dry-run, or -- --profile slurm"
-    run.add_argument("config", nargs="?", type=Path, metavar="CONFIG", help="a YAML file")
-    _add_run_options(run, corpus_help="a file, folder or glob; several are read as one")
+    run = command("run", "train many tokenizers and pick the best (a sweep)")
+    run.epilog = (
+        "Running the same sweep again repeats only the work that is out of date. Arguments after "
+        "-- go to Snakemake, as in: toksweep run -- --dry-run"
+    )
+    run.add_argument(
+        "config", nargs="?", type=Path, metavar="CONFIG", help="a YAML file of settings"
+    )
+    _add_run_options(run, corpus_help="the text: a file, folder or glob; repeat it for several")
     run.add_argument(
         "--out",
         type=Path,
         default=Path("results"),
         metavar="DIR",
-        help="the sweep goes in DIR/<name>; default: results",
+        help="write the sweep to DIR/<name>; default: results",
     )
     run.add_argument(
         "--quick",
         action="store_true",
-        help="find the winner sooner: leave out what is unlikely to win",
+        help="finish sooner, by not training tokenizers that are unlikely to win",
     )
     _add_set(run, "units.kind=smiles")
     _add_parameters(run)
 
-    compare = command(
-        "compare", "compare and audit existing tokenizers on a text, with no training"
-    )
+    compare = command("compare", "compare existing tokenizers on a text, and look for faults")
     compare.add_argument(
         "tokenizers",
         nargs="+",
@@ -110,11 +129,19 @@ def _parser() -> argparse.ArgumentParser:
         help="a tokenizer.json, its folder, a .model or .tiktoken file, or a name on the hub",
     )
     compare.add_argument(
-        "--corpus", action="append", default=[], metavar="PATH", help="a file, folder or glob"
+        "--corpus",
+        action="append",
+        default=[],
+        metavar="PATH",
+        help="the text to measure on: a file, folder or glob",
     )
     _add_set(compare, "corpus.gold=morphs.tsv")
-    compare.add_argument("--json", action="store_true", help="print every figure and finding")
-    compare.add_argument("--report", type=Path, metavar="FILE", help="write a page with charts")
+    compare.add_argument(
+        "--json", action="store_true", help="print all figures and findings as JSON"
+    )
+    compare.add_argument(
+        "--report", type=Path, metavar="FILE", help="also write an HTML page with charts"
+    )
 
     prune = command(
         "prune", "remove the entries of a pretrained tokenizer that a text does not need"
@@ -129,7 +156,10 @@ def _parser() -> argparse.ArgumentParser:
         help="files, folders or globs with the kind of text that the model will read",
     )
     prune.add_argument(
-        "--size", type=int, metavar="N", help="how many entries stay; default: all that it needs"
+        "--size",
+        type=int,
+        metavar="N",
+        help="how many entries to keep; default: all that the text needs",
     )
     _add_set(prune, "corpus.column=text")
     _add_new_folder(prune)
@@ -139,10 +169,12 @@ def _parser() -> argparse.ArgumentParser:
     adapt.add_argument("tokenizer", metavar="TOKENIZER", help=_A_TOKENIZER)
     _add_new_folder(adapt)
 
-    best = command(
-        "best", "pick the winner again by other criteria, with no training", on_sweep=True
+    best = command("best", "pick from a finished sweep by other criteria", on_sweep=True)
+    best.add_argument(
+        "--objective",
+        metavar="METRIC",
+        help="rank by this column of leaderboard.csv, such as fertility (tokens for each unit)",
     )
-    best.add_argument("--objective", metavar="METRIC", help="such as fertility")
     _add_set(best, "select.require.vocab_size.max=2000")
     _add_parameters(best)
     instead = best.add_mutually_exclusive_group()
@@ -150,18 +182,26 @@ def _parser() -> argparse.ArgumentParser:
     instead.add_argument(
         "--shortest",
         action="store_true",
-        help="pick the variant with shorter sequences that the verdict offers",
+        help="pick the shortest sequences that need at most 5%% more bits than the winner",
     )
     best.add_argument("--json", action="store_true", help="print the verdict as JSON")
-    best.add_argument("--write", type=Path, metavar="DIR", help="export this choice to a folder")
     best.add_argument(
-        "--refit", action="store_true", help="train the winner on all lines, into best/full"
+        "--write", type=Path, metavar="DIR", help="export the picked tokenizer to this folder"
+    )
+    best.add_argument(
+        "--refit",
+        action="store_true",
+        help="train the winner again on all three splits, into best/full",
     )
 
-    show = command("show", "show how each strategy's best variant segments a text", on_sweep=True)
-    show.add_argument("text", metavar="TEXT", help="put -- before a text that starts with -")
+    show = command("show", "show how a sweep's best tokenizers split a text", on_sweep=True)
+    show.add_argument(
+        "text", metavar="TEXT", help="the text to split; if it starts with -, put -- before it"
+    )
 
-    reproduce = command("reproduce", "train everything again and compare", on_sweep=True)
+    reproduce = command(
+        "reproduce", "repeat a sweep, and check that the results are the same", on_sweep=True
+    )
     _add_run_options(reproduce, corpus_help="where the corpus is now, if it moved")
 
     ui = command("ui", "open the MLflow UI on this machine")
@@ -191,13 +231,17 @@ def _add_set(parser: argparse.ArgumentParser, example: str) -> None:
         action="append",
         default=[],
         metavar="KEY=VALUE",
-        help=f"a dotted key and a YAML value, such as {example}",
+        help=f"change a setting, such as {example}; the value is YAML",
     )
 
 
 def _add_new_folder(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "--write", type=Path, required=True, metavar="DIR", help="a new or an empty folder"
+        "--write",
+        type=Path,
+        required=True,
+        metavar="DIR",
+        help="where to write: a new or an empty folder",
     )
 
 
@@ -208,7 +252,7 @@ def _add_parameters(parser: argparse.ArgumentParser) -> None:
         dest="set",
         type=_parameters_setting,
         metavar="N",
-        help="the size of the model that you will train, such as 124M or 7B",
+        help="the parameters of the model that you will train, such as 124M or 7B",
     )
 
 

@@ -77,11 +77,14 @@ def compare(arguments: Namespace) -> int:
     from toksweep.verdict.comparison import advise
 
     def tell(text: str, *, is_trouble: bool = False) -> None:
-        print(printable(text), file=sys.stderr if is_trouble or arguments.json else sys.stdout)
+        if is_trouble or arguments.json:
+            print(printable(text), file=sys.stderr)
+        else:
+            terminal.say_wrapped(text, hanging="  ")
 
     page = arguments.report
     if page and page.exists() and (page.is_dir() or page.suffix.lower() not in (".html", ".htm")):
-        raise InputError(f"--report: {page} is there already, and is no page. Name an .html file.")
+        raise InputError(f"--report: {page} exists and is not an HTML file. Name an .html file.")
     config, notice = settled(corpus=arguments.corpus, settings=parse_settings(arguments.set))
     if not config.corpus.paths():
         raise InputError("compare needs text to measure on. Name it with --corpus PATH.")
@@ -144,7 +147,7 @@ def best(arguments: Namespace) -> int:
         if not verdict.shortest:
             raise SweepError(
                 "--shortest: the verdict offers no variant with shorter sequences. To rank by "
-                "length at any cost, give --objective fertility."
+                "length alone, whatever it costs the model, use --objective fertility."
             )
         results, verdict = _picked_again(
             stored, {**settings, **_settings_in(verdict.shortest.options)}

@@ -28,7 +28,7 @@ _BY_FORMAT = {
     "fastq": Recognised("characters", "the corpus is FASTQ"),
     "smi": Recognised("smiles", "the corpus is a .smi file"),
 }
-_NAMES = {"smiles": "SMILES atoms", "characters": "characters", "text": "text, in graphemes"}
+_NAMES = {"smiles": "SMILES atoms", "characters": "single characters"}
 _USUAL_KMERS = (3, 4, 5, 6)
 _MOST_CHARACTERS, _MOST_FILES = 500_000, 20  # how much is read to find the kind of unit
 _MOST_CHARACTERS_IF_OPEN = 5_000_000  # A large closed set stops growing only after much text.
@@ -123,14 +123,14 @@ def _agreed(found: list[Recognised]) -> Recognised:
 def _splits_notice(own: dict[str, list[str]]) -> str:
     names = listed([Path(path).name for paths in own.values() for path in paths])
     unset = " ".join(f"--set '{key}=[]'" for key in own)
-    return f"Held out: the dataset's own {names} (to split all of it anew: {unset})."
+    return f"The held-out text is the dataset's own {names} (to split the data afresh: {unset})."
 
 
 def _recognised(config: Config, main: list[Path], texts: Sequence[str] | None) -> Recognised:
     if texts is None and config.corpus.generator:
-        return Recognised("delimited", "the corpus is generated instructions")
+        return Recognised("delimited", "it is made of generated instructions")
     if texts is None and not config.units.inventory and is_source_code(config.corpus, main):
-        return Recognised("text", "the corpus is source code")
+        return Recognised("text", "it is source code")
     sample = _sample(config, main, texts, _MOST_CHARACTERS)
     found = recognise(_as_a_tokenizer_sees(excerpts(sample), config))
     if config.units.inventory:
@@ -193,11 +193,17 @@ def _as_a_tokenizer_sees(sample: list[str], config: Config) -> list[str]:
 
 
 def _notice(found: Recognised) -> str:
-    between = f"what stands between {repr(found.delimiter) if found.delimiter else 'spaces'}"
-    other = "delimited" if found.kind == "text" else "text"
+    if found.kind == "text":
+        return (
+            f"This corpus is treated as ordinary text, because {found.reason}. Below, a unit is "
+            "one character as a reader sees it. If instead each word is a symbol that must stay "
+            "whole, use --set units.kind=delimited"
+        )
+    between = f"the items between {repr(found.delimiter) if found.delimiter else 'spaces'}"
     return (
-        f"Units: {_NAMES.get(found.kind, between)}, since {found.reason}. "
-        f"To choose otherwise: --set units.kind={other}"
+        f"The units of this corpus are {_NAMES.get(found.kind, between)}, because {found.reason}. "
+        "A token may join units, but should never cut one. To treat the corpus as ordinary text, "
+        "use --set units.kind=text"
     )
 
 

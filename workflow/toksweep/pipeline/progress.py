@@ -15,6 +15,7 @@ from toksweep.pipeline.engine import Event, Options
 from toksweep.pipeline.request import Request
 from toksweep.pipeline.resources import available_cores
 from toksweep.pipeline.time_left import TimeLeft
+from toksweep.report.terminal import say_wrapped
 from toksweep.selection.screening import could_be_quicker
 from toksweep.store.files import read_record
 from toksweep.store.jobs import Plan
@@ -134,14 +135,17 @@ class SweepProgress(AbstractContextManager["SweepProgress"]):
         is_long = self._time_left and self._time_left.seconds > _LONG_SECONDS
         if is_long and stage == _STAGES["train"] and could_be_quicker(self._request.config):
             self._say(
-                f"This is a long sweep, with {self.time_left()}. For just the winner: --quick"
+                f"This is a long sweep, with {self.time_left()}. "
+                "To find the winner sooner, use --quick"
             )
         if self._bar.disable:
             print(f"{stage}... {self.time_left()}".rstrip(), file=sys.stderr, flush=True)
 
     def _say(self, *lines: str) -> None:
         with self.paused():
-            print("".join(f"{line}\n" for line in lines if line not in self._said), end="")
+            for line in lines:
+                if line not in self._said:
+                    say_wrapped(line, hanging="  ")
         self._said.update(lines)
 
 

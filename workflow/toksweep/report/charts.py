@@ -7,6 +7,7 @@ from itertools import cycle
 from toksweep.config.baselines import BASELINE
 from toksweep.config.objectives import COMPUTE, PREDICTED_LOSS
 from toksweep.report.axes import Axis, with_nearby
+from toksweep.report.columns import label
 from toksweep.report.labels import LETTER, Label, Pixel, place_labels
 from toksweep.selection.choose import Ranking, breaches, pareto_front
 from toksweep.store.leaderboard import Row
@@ -150,7 +151,7 @@ def of_tokenizers(rows: Sequence[Row], best: Row) -> Chart:
             x.place(row["vocab_size"]),
             y.place(row["fertility"]),
             interval=None,
-            tooltip=f"{row.variant}: fertility {figure(row['fertility'])}, "
+            tooltip=f"{row.variant}: {figure(row['fertility'])} tokens per unit, "
             f"{figure(row['vocab_size'])} entries",
             filled=True,
             beyond=False,
@@ -189,7 +190,8 @@ def _plot(
             x.place(row[across]),
             y.place(row[up]),
             interval=(y.place(low), y.place(high)) if has_interval else None,
-            tooltip=f"{row.variant}: {up} {figure(row[up])}{ends}, {across} {figure(row[across])}",
+            tooltip=f"{row.variant}: {label(up)} {figure(row[up])}{ends}, "
+            f"{label(across)} {figure(row[across])}",
             filled=row in filled or row.is_baseline,
             beyond=not (x.holds(row[across]) and y.holds(row[up])),
             wins=row.variant == winner,

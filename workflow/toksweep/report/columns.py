@@ -1,26 +1,91 @@
-"""What each column of a table means, for the legends in the terminal and in the report."""
+"""What each column and strategy means, for the legends in the terminal and on the pages."""
 
+from collections.abc import Iterable
+
+_BITS = "how hard the tokens are to predict: the bits that {} needs for one {} of held-out text"
 MEANINGS = {
     "vocab_size": "entries in the vocabulary",
-    "ngram_bits_per_unit": "the cost of predicting a unit of held-out text",
-    "ngram_bits_per_byte": "the cost of predicting a byte of held-out text",
-    "bits_per_unit": "the cost of predicting a unit of held-out text with no context",
-    "predicted_loss": "the bits weighed against compute, for your model",
-    "relative_compute": "parameters times tokens, as a multiple of the cheapest variant's",
-    "bytes_per_token": "the text that a token covers",
-    "fertility": "tokens for each unit",
-    "split_rate": "the share of held-out units that are cut",
-    "known_split_rate": "the share of known units that are cut",
-    "coverage": "the share of held-out units that need no unknown token or byte fallback",
+    "tokens": "tokens needed for the whole text",
+    "ngram_bits_per_unit": _BITS.format("an n-gram model", "unit"),
+    "ngram_bits_per_byte": _BITS.format("an n-gram model", "byte"),
+    "bits_per_unit": _BITS.format("a unigram model", "unit"),
+    "bigram_bits_per_unit": _BITS.format("a bigram model", "unit"),
+    "lm_bits_per_unit": _BITS.format("a small transformer", "unit"),
+    "predicted_loss": "the loss that your model should reach, estimated from bits and compute",
+    "relative_compute": "what a text costs your model (parameters times tokens), as a multiple of "
+    "the cheapest variant's cost",
+    "bytes_per_token": "bytes in an average token; more means shorter sequences",
+    "fertility": "tokens for each unit; fewer means shorter sequences",
+    "tokens_per_word": "tokens for each word between spaces",
+    "split_rate": "the share of units that are cut, because a token ends inside them",
+    "known_split_rate": "the share of known units that are cut, because a token ends inside them. "
+    "A unit is known if training saw it often enough",
+    "training_split_rate": "the share of known units that are cut in the training text",
+    "straddle_rate": "the share of tokens that hold part of one unit and some of another",
+    "coverage": "the share of units that need no unknown token or byte fallback",
+    "inventory_coverage": "the share of distinct known units that have an entry of their own",
     "worst_coverage": "the lowest coverage of any group",
-    "roundtrip": "the share of held-out lines that decode to themselves",
-    "parity": "tokens for the worst-served group, as a multiple of the best-served group's",
-    "overflow_rate": "the share of held-out records that are longer than the context",
+    "roundtrip": "the share of lines that decode back to exactly the same text",
+    "vocab_utilisation": "the share of the entries that the text uses",
+    "renyi_efficiency": "how evenly the text uses the entries, from 0 to 1",
+    "parity": "the tokens that the worst-served group needs, as a multiple of what the best-served "
+    "group needs. 1 is fair",
+    **{
+        f"length_p{share}": f"the length in tokens that {share}% of the records fit in"
+        for share in (50, 95, 99)
+    },
+    "overflow_rate": "the share of records that are longer than model.context",
     "embedding_share": "the share of the model's parameters that are embeddings",
-    "boundary_f1": "how well the token boundaries match those of corpus.gold",
-    "added": "new entries",
-    "rare_entries": "new entries that training would see too seldom",
-    "unreachable": "new entries that no text encodes to",
-    "effective_fertility": "tokens for each unit, with no credit for rare entries",
-    "retention": "the share of the lines of extend.keep that keep their ids",
+    "boundary_precision": "the share of token boundaries that corpus.gold also has",
+    "boundary_recall": "the share of the boundaries in corpus.gold that are token boundaries",
+    "boundary_f1": "how well the token boundaries match the true ones in corpus.gold, from 0 to 1",
+    "added": "entries added to the base tokenizer",
+    "rare_entries": "added entries that your model would see too seldom to learn",
+    "unreachable": "added entries that no text encodes to",
+    "effective_fertility": "tokens for each unit, if rare entries get no credit",
+    "retention": "the share of the lines in extend.keep that get the same ids as with the base",
 }
+# In a table by group, this column compares one group with the best-served group.
+GROUP_PARITY = "the tokens that this group needs, as a multiple of what the best-served group needs"
+
+# Headings for the pages. Any other column is headed by its name in leaderboard.csv.
+_LABELS = {
+    "vocab_size": "entries",
+    "ngram_bits_per_unit": "bits per unit",
+    "ngram_bits_per_byte": "bits per byte",
+    "bits_per_unit": "unigram bits per unit",
+    "lm_bits_per_unit": "transformer bits per unit",
+    "relative_compute": "compute",
+    "relative_loss": "predicted loss",
+    "fertility": "tokens per unit",
+    "effective_fertility": "effective tokens per unit",
+    "split_rate": "units cut",
+    "known_split_rate": "known units cut",
+    "added": "added entries",
+    "boundary_f1": "boundary F1",
+}
+
+_STRATEGIES = {
+    "atomic": "a strategy that builds tokens from whole units",
+    "whitespace": "a strategy that keeps tokens within words",
+    "delimiter": "a strategy that lets tokens cross spaces",
+    "presplit": "a strategy that keeps tokens within units",
+    "bytelevel": "a strategy that merges bytes within words, as GPT-2 does",
+    "superword": "a strategy that merges bytes, also across words",
+    "kmer": "a strategy that puts a fixed number of units in each token",
+    "extend": "the base tokenizer with up to this many new entries",
+    "baseline": "an existing tokenizer, shown only for comparison",
+}
+
+
+def label(column: str) -> str:
+    """A column's heading in words, such as `tokens per unit` for `fertility`."""
+    return _LABELS.get(column, column.replace("_", " "))
+
+
+def about_variants(strategies: Iterable[str]) -> dict[str, str]:
+    """The legend for the names of variants: how a name is built, and each of these strategies."""
+    present = {name: _STRATEGIES[name] for name in strategies if name in _STRATEGIES}
+    named = present.keys() - {"extend", "baseline", "kmer"}
+    form = ", named strategy-algorithm-library-size" if named else ""
+    return {"variant": f"one of the tokenizers{form}", **present}

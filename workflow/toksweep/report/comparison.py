@@ -15,7 +15,7 @@ from toksweep.report.examples import Example, examples_of
 from toksweep.report.groups import ByGroup
 from toksweep.report.passages import most_readable, quotable, spread
 from toksweep.report.tables import comparison_table
-from toksweep.report.terminal import print_example, say, say_wrapped
+from toksweep.report.terminal import print_example, print_table, say, say_wrapped
 from toksweep.store.leaderboard import GroupRow, Row
 from toksweep.verdict.comparison import Advice, is_worth_pruning, summary_of
 
@@ -29,9 +29,9 @@ _COLUMNS = (
 # Each metric that has a bar chart, its title, and which way is better.
 _BARS = {
     "tokens": ("Tokens", "lower"),
-    "roundtrip": ("Share of lines that come back", "higher"),
+    "roundtrip": ("Share of lines that decode back exactly", "higher"),
     "split_rate": ("Share of units cut", "lower"),
-    "boundary_f1": ("F1 of the true boundaries", "higher"),
+    "boundary_f1": ("Match with the true boundaries (F1)", "higher"),
 }
 
 
@@ -68,14 +68,14 @@ def print_comparison(comparison: Comparison, advice: Advice, commands: Commands)
     console = Console()
     table = comparison_table(_rows(comparison.compared), advice.best.label, console.width)
     say("")
-    Console(width=1000).print(table)
+    print_table(table)
     say("")
     say_wrapped(" ".join(advice.sentences), style="bold")
     say("")
     print_example(_examples(comparison, advice, 1)[0])
     for each in comparison.compared:
         say("")
-        say(f"Audit of {each.label}{': no finding' * (not each.audit.findings)}", "bold")
+        say(f"Audit of {each.label}{'' if each.audit.findings else ': nothing found'}", "bold")
         say_wrapped(summary_of(each))
         for finding in each.audit.findings:
             say_wrapped(finding.message, bullet="- ")

@@ -14,7 +14,7 @@ from toksweep.config.objectives import (
 )
 from toksweep.errors import printable
 from toksweep.report import charts, examples
-from toksweep.report.columns import MEANINGS
+from toksweep.report.columns import GROUP_PARITY, MEANINGS, about_variants, label
 from toksweep.report.groups import by_group
 from toksweep.report.suggestions import export_commands
 from toksweep.selection.choose import choose, ranked, without_model
@@ -63,7 +63,8 @@ def render(results: Results) -> str:
         by_name={row.variant: row for row in rows},
         terms=terms,
         columns=[c for c in columns if any(c in row.figures for row in rows)],
-        meanings=MEANINGS,
+        about_variants=about_variants(row.strategy for row in rows),
+        is_text=results.config.units.kind == "text",
         modelled=[row for row in ranked(rows, LM_BITS) if row.has(LM_BITS)],
         looks=charts.LOOKS,
         trade_off=terms.bits in charted
@@ -97,4 +98,6 @@ def template(name: str) -> Template:
         lstrip_blocks=True,
     )
     environment.filters.update(figure=figure, percent=percent, rough=rough, printable=printable)
+    environment.filters.update(label=label)
+    environment.globals.update(meanings=MEANINGS, group_parity=GROUP_PARITY)
     return environment.get_template(name)

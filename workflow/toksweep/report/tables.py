@@ -1,6 +1,6 @@
 """The tables in the terminal."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from rich.console import Console
@@ -15,29 +15,36 @@ from toksweep.config.objectives import (
 )
 from toksweep.config.schema import Config
 from toksweep.errors import printable
-from toksweep.report.columns import MEANINGS
+from toksweep.report.columns import GROUP_PARITY, MEANINGS, about_variants, label
 from toksweep.report.groups import by_group
 from toksweep.selection.choose import Ranking, ranked
 from toksweep.store.leaderboard import Row
 from toksweep.store.manifest import Results
 from toksweep.verdict.terms import Terms
-from toksweep.wording import counted, figure
+from toksweep.wording import counted, figure, percent
 
 _TOP = 8
 _GROUPS = 12
 _COMPARED = {
     **{"vocab_size": "size", "tokens": "tokens", "bytes_per_token": "bytes/token"},
-    **{"fertility": "fertility", "split_rate": "cut", "coverage": "coverage"},
+    **{"fertility": "tokens/unit", "split_rate": "cut", "coverage": "coverage"},
     **{"roundtrip": "roundtrip", "parity": "parity", "boundary_f1": "F1"},
 }
 _LEAST_NEEDED = ("bytes_per_token", "vocab_size", "fertility", "coverage", "split_rate")
+_MARKS = {
+    "*": "the winner",
+    "x": "ruled out by the constraints in select.require",
+    "=": "gives each unit one token, which the atomic strategy does more safely",
+    "!": "lossy: some lines do not decode back to the same text",
+}
+_SHARES = ("known_split_rate", "retention")  # The ranking shows these as percentages.
 
 
 @dataclass(frozen=True)
 class Titled:
     title: str
     table: Table
-    legend: str = ""
+    legend: Mapping[str, str]  # The meaning of each heading and mark.
 
 
 def ranking_table(rows: Sequence[Row], ranking: Ranking, config: Config) -> Titled | None:
@@ -46,51 +53,71 @@ def ranking_table(rows: Sequence[Row], ranking: Ranking, config: Config) -> Titl
     scored = [row for row in ranked(rows, objective) if row.has(objective)]
     if not scored:
         return None
-    terms = Terms.of(config, scored[0])
-    if config.units.kind == "text":
-        headings = {"vocab_size": "size", terms.bits: "bits/byte", terms.length: "bytes/token"}
-    else:
-        bits = objective if objective == "bits_per_unit" else terms.bits
-        headings = {"vocab_size": "size", bits: "bits", "fertility": "fertility"}
-        headings["known_split_rate"] = "known cut"
-    if scored[0].has(COMPUTE):
-        headings[COMPUTE] = "compute"
-    if scored[0].has("added"):  # Bits from scratch say nothing of a pretrained model.
-        headings = {"added": "added", "rare_entries": "rare", "fertility": "fertility"}
-        headings |= {"retention": "retention"} if scored[0].has("retention") else {}
-        headings[EFFECTIVE_FERTILITY] = "effective"
-    if scored[0].has("parity"):
-        headings["parity"] = "parity"
-    headings.setdefault(objective, objective)
-    is_predicted = objective in MODEL_OBJECTIVES and scored[0].has(PREDICTED_LOSS)
-    if is_predicted:
-        headings[PREDICTED_LOSS] = "loss"
+    headings = _headings(scored[0], objective, config)
 
     def cell(row: Row, column: str) -> str:
         if column == PREDICTED_LOSS:
-            return f"{row[column] / ((winner or scored[0])[column] or 1) - 1:+.1%}"
-        return _cell(row[column])
+            gap = row[column] / ((winner or scored[0])[column] or 1) - 1
+            return f"{gap:+.1%}" if gap else "0%"
+        if column == COMPUTE:
+            return f"{row[column]:.2f}x"
+        return percent(row[column]) if column in _SHARES else _cell(row[column])
 
-    table = _table(["#", "variant"], headings.values())
-    table.columns[0].justify = "right"
-    table.add_column("")
     distinct = _without_repeats(scored, winner)
-    shown = [*distinct[:_TOP], winner, *{row.strategy: row for row in reversed(distinct)}.values()]
-    for place, row in enumerate(scored, 1):
-        if row in shown or row.is_baseline:
-            marks = {"winner": row == winner, "lossy": row.is_lossy}
-            note = ", ".join(mark for mark, applies in marks.items() if applies)
-            is_out = not row.is_baseline and row not in ranking.qualified
-            passed_over = "like atomic" if ranking.is_passed_over(row) else ""
-            note = note or ("ruled out" if is_out else passed_over)
-            cells = [str(place), row.variant, *(cell(row, column) for column in headings), note]
-            table.add_row(*map(_text, cells), style="bold green" if row == winner else None)
-    meanings = MEANINGS | {PREDICTED_LOSS: "the predicted loss, against the winner's"}
-    legend = "; ".join(f"{headings[c]}: {meanings[c]}" for c in headings if c in meanings)
-    order = "predicted loss" if is_predicted else objective
-    return Titled(
-        f"{_shown(table.row_count, len(scored))} by {order}, on validation:", table, legend
-    )
+    picked = [*distinct[:_TOP], winner, *{row.strategy: row for row in reversed(distinct)}.values()]
+    shown = {n: row for n, row in enumerate(scored, 1) if row in picked or row.is_baseline}
+    marks = {place: _marks(row, ranking) for place, row in shown.items()}
+    # A heading such as bits/byte takes two lines, so that the table fits in 80 columns.
+    table = _table(["#", "variant"], (text.replace("/", "/\n") for text in headings.values()), 6)
+    table.columns[0].justify = "right"
+    for place, row in shown.items():
+        cells = [f"{marks[place]}{place}", row.variant, *(cell(row, c) for c in headings)]
+        table.add_row(*map(_text, cells), style="bold green" if row == winner else None)
+
+    against = "the winner's" if winner else "the first row's"
+    meanings = MEANINGS | {
+        PREDICTED_LOSS: "your model's loss as predicted from bits and compute, in percent above "
+        f"or below {against}"
+    }
+    legend = {mark: said for mark, said in _MARKS.items() if mark in "".join(marks.values())}
+    legend |= about_variants(row.strategy for row in shown.values())
+    legend |= {heading: meanings[c] for c, heading in headings.items() if c in meanings}
+    order = label(PREDICTED_LOSS if PREDICTED_LOSS in headings else objective)
+    title = f"{_shown(len(shown), len(scored))}, ranked by {order} on the validation split:"
+    return Titled(title, table, legend)
+
+
+def _headings(row: Row, objective: str, config: Config) -> dict[str, str]:
+    """The ranking's columns and their headings, for a sweep whose rows are like this one."""
+    terms = Terms.of(config, row)
+    if row.has("added"):  # Bits from scratch say nothing of a pretrained model.
+        headings = {"added": "added", "rare_entries": "rare", "fertility": "tokens/unit"}
+        headings |= {"retention": "retention"} if row.has("retention") else {}
+        headings[EFFECTIVE_FERTILITY] = "effective"
+    elif config.units.kind == "text":
+        headings = {"vocab_size": "size", terms.bits: "bits/byte", terms.length: "bytes/token"}
+    else:
+        bits = objective if objective == "bits_per_unit" else terms.bits
+        headings = {"vocab_size": "size", bits: "bits/unit", "fertility": "tokens/unit"}
+        headings["known_split_rate"] = "cut"
+    if row.has(COMPUTE):
+        headings[COMPUTE] = "compute"
+    if row.has("parity"):
+        headings["parity"] = "parity"
+    headings.setdefault(objective, objective)
+    if objective in MODEL_OBJECTIVES and row.has(PREDICTED_LOSS):
+        headings[PREDICTED_LOSS] = "loss"
+    return headings
+
+
+def _marks(row: Row, ranking: Ranking) -> str:
+    applies = {
+        "*": row == ranking.winner,
+        "x": not row.is_baseline and row not in ranking.qualified,
+        "=": ranking.is_passed_over(row),
+        "!": row.is_lossy,
+    }
+    return "".join(mark for mark in applies if applies[mark])
 
 
 def group_table(results: Results, variant: str | None) -> Titled | None:
@@ -98,19 +125,24 @@ def group_table(results: Results, variant: str | None) -> Titled | None:
     if not (found := by_group(results, variant)):
         return None
     baselines = [row.variant for row in found.compared if row.is_baseline]
-    columns = ("fertility", "parity", "coverage")
-    table = _table(["group"], [*columns, *baselines])
+    table = _table(["group"], ["tokens/unit", "parity", "coverage", *baselines])
     for group, cells in list(found.groups.items())[:_GROUPS]:
-        values = [cells[0].figures[column] for column in columns]
-        values += [cell.figures["fertility"] for cell in cells if cell.variant in baselines]
-        table.add_row(*map(_text, [group, *map(_cell, values)]))
-    title = "The winner by group, worst served first"
+        own = cells[0].figures
+        texts = [group, _cell(own["fertility"]), _cell(own["parity"]), percent(own["coverage"])]
+        texts += [_cell(cell.figures["fertility"]) for cell in cells if cell.variant in baselines]
+        table.add_row(*map(_text, texts))
+    title = "The winner in each group, worst served first"
     if len(found.groups) > _GROUPS:
-        title += f" ({_GROUPS} of {len(found.groups)}; groups.csv has all)"
-    return Titled(title + (", and each baseline's fertility:" if baselines else ":"), table)
+        title += f" ({_GROUPS} of {len(found.groups)} groups; groups.csv has them all)"
+    legend = {"parity": GROUP_PARITY, "coverage": MEANINGS["coverage"]}
+    if results.config.corpus.keep_together is not None:
+        legend["parity"] += " for the same content"
+    if baselines:
+        legend["baselines"] = "each baseline's tokens for each unit"
+    return Titled(f"{title}:", table, legend)
 
 
-def comparison_table(rows: Sequence[Row], best: str, width: int) -> Table:
+def comparison_table(rows: Sequence[Row], best: str, width: int) -> Titled:
     """The table of `toksweep compare`, with as many of the figures as fit the width."""
     headings = {column: heading for column, heading in _COMPARED.items() if rows[0].has(column)}
     least_needed = [column for column in _LEAST_NEEDED if column in headings]
@@ -120,7 +152,7 @@ def comparison_table(rows: Sequence[Row], best: str, width: int) -> Table:
             cells = [row.variant, *(_short_cell(row[column]) for column in headings)]
             table.add_row(*map(_text, cells), style="bold green" if row.variant == best else None)
         if not least_needed or Console(width=1000).measure(table).maximum <= width:
-            return table
+            return Titled("", table, {heading: MEANINGS[c] for c, heading in headings.items()})
         del headings[least_needed.pop(0)]
 
 
@@ -135,15 +167,16 @@ def _without_repeats(rows: Sequence[Row], winner: Row | None) -> list[Row]:
 
 
 def _shown(count: int, total: int) -> str:
-    return f"{'All' if count == total else f'{count} of'} {counted(total, 'row')}"
+    return f"{'All' if count == total else f'{count} of'} {counted(total, 'variant')}"
 
 
-def _table(names: Iterable[str], numbers: Iterable[str]) -> Table:
+def _table(names: Iterable[str], numbers: Iterable[str], min_width: int = 7) -> Table:
     table = Table(box=None, pad_edge=False, header_style="bold", collapse_padding=True)
     for heading in names:
         table.add_column(_text(heading))
     for heading in numbers:
-        table.add_column(_text(heading), justify="right", min_width=7)
+        lines = Text("\n").join(map(_text, heading.split("\n")))
+        table.add_column(lines, justify="right", min_width=min_width)
     return table
 
 

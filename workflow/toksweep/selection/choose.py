@@ -14,7 +14,14 @@ from toksweep.config.objectives import (
 from toksweep.config.schema import Select
 from toksweep.store.leaderboard import Row
 from toksweep.store.upgrades import model_bits
-from toksweep.wording import figure
+from toksweep.wording import figure, percent
+
+# The metrics that the default constraints limit. A user who set none may not know their names.
+_SHARES_IN_WORDS = {
+    "known_split_rate": "it cuts {} of the known units",
+    "training_split_rate": "it cuts {} of the known units in the training text",
+    "roundtrip": "it gives back {} of the lines unchanged",
+}
 
 
 @dataclass(frozen=True)
@@ -28,8 +35,10 @@ class Breach:
     def __str__(self) -> str:
         if self.value is None:
             return f"it has no {self.metric}"
-        side = "above" if self.value > self.bound else "below"
-        return f"{self.metric} is {figure(self.value)}, {side} {figure(self.bound)}"
+        side = "above the limit" if self.value > self.bound else "below the minimum"
+        if words := _SHARES_IN_WORDS.get(self.metric):
+            return f"{words.format(percent(self.value))}, {side} of {percent(self.bound)}"
+        return f"its {self.metric} is {figure(self.value)}, {side} of {figure(self.bound)}"
 
     @property
     def distance(self) -> float:
@@ -153,14 +162,17 @@ class Ranking:
         if row == winner:
             return ""
         if self.preferred and score(row, objective) <= score(winner, objective):
-            return "the trained model prefers the winner"
+            return "the trained language model does better with the winner"
         if row in self.tied:
             if cost(row) <= cost(winner):
-                return "a tie"
+                return "it ties with the winner"
             if not row.has(COMPUTE):
-                return f"a tie, and {row.vocab_size:,} entries are more"
-            return f"a tie, for {figure(cost(row) / cost(winner))} times the compute"
-        return "one token for each unit, as atomic gives" if self.is_passed_over(row) else ""
+                return "it ties with the winner, but has more entries"
+            extra = percent(cost(row) / cost(winner) - 1)
+            return f"it ties with the winner, but costs {extra} more compute"
+        if self.is_passed_over(row):
+            return "it gives each unit one token, which the atomic strategy does more safely"
+        return ""
 
     def is_passed_over(self, row: Row) -> bool:
         """Whether the row would have tied or won, had `_without_lookalikes` not left it out."""

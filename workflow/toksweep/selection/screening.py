@@ -48,8 +48,8 @@ def screened(plan: Plan, config: Config, layout: Layout, processes: int = 1) -> 
     }
     kept = [name for name in plan.variants if name not in dropped]
     note = (
-        f"Training {len(kept)} of the grid's {len(plan.variants)} variants. The others are "
-        "unlikely to win, and the leaderboard says why."
+        f"Starting with {len(kept)} of the {len(plan.variants)} planned tokenizers. The others are "
+        "unlikely to win, and leaderboard.csv will say why."
     )
     return Plan(kept, plan.baselines, [*plan.notes, note] if dropped else plan.notes, dropped)
 

@@ -25,7 +25,7 @@ class Reading:
         With `quoting=False` the corpus's first sequence is left out. The report needs that, because
         people share reports and the sequence may hold a secret.
         """
-        sentences = [f"Took {taken}." for taken in self.taken]
+        sentences = [f"Format: {taken}." for taken in self.taken]
         if self.first_sequence and quoting:
             shown = without_sensitive_strings(self.first_sequence)
             sentences.append(f"First sequence: {excerpt(shown, 80)}")
@@ -33,7 +33,7 @@ class Reading:
         if files := self.files_passed_over:
             counts.append(f"{counted(len(files), 'file')} ({listed(files)})")
         if counts:
-            sentences.append(f"Passed over {'; '.join(counts)}.")
+            sentences.append(f"Skipped {'; '.join(counts)}.")
         return sentences
 
 
@@ -93,23 +93,27 @@ class Summary:
     mixes: dict[str, dict[str, float]] = field(default_factory=dict)
 
     def describe(self, *, quoting: bool = True) -> list[str]:
-        sizes = ", ".join(f"{n:,} {split}" for split, n in self.split_lines.items())
         are_lines = not self.lines_cut and "\n" not in self.reading.first_sequence
         read = f"Read {self.source}: {counted(self.lines, 'line' if are_lines else 'record')}"
-        kinds = f"({counted(self.repeats, 'repeat')}, {self.lines_cut:,} cut)"
+        remarks = [counted(self.repeats, "duplicate")] if self.repeats else []
+        if self.lines_cut:
+            remarks.append(f"{self.lines_cut:,} cut into shorter lines")
+        kinds = f" ({', '.join(remarks)})" if remarks else ""
         if self.sample:
             opening = [
                 f"{read}, {in_bytes(self.sample.corpus_bytes)} of text, about "
                 f"{rough(self.units)} units.",
                 f"Drew a seeded sample of {in_bytes(self.sample.bytes)} from "
-                f"{self.sample.records:,} of them {kinds}.",
+                f"{self.sample.records:,} of them{kinds}.",
             ]
         else:
-            opening = [f"{read} {kinds}, {self.units:,} units, {self.distinct_units:,} distinct."]
+            opening = [
+                f"{read}{kinds} with {self.units:,} units ({self.distinct_units:,} distinct)."
+            ]
         sentences = [
             *opening,
             *self.reading.describe(quoting=quoting),
-            f"Lines: {sizes}. {self.unknown_share:.2%} of held-out units are unknown.",
+            self._describe_splits(),
         ]
         if self.lines_left_out:
             sentences.append(
@@ -132,8 +136,25 @@ class Summary:
         if self.sampled_lines is not None:
             # With weights, a small source may be what limits the sample.
             more = " in that mix" if self.weights else "; raise training.sample_mb to use more"
-            sentences.append(f"Training on a seeded sample of {self.sampled_lines:,} lines{more}.")
+            sentences.append(
+                f"The tokenizers learn from a seeded sample of {self.sampled_lines:,} lines{more}."
+            )
         return sentences
+
+    def _describe_splits(self) -> str:
+        train, validation, test = (
+            self.split_lines.get(split, 0) for split in ("train", "validation", "test")
+        )
+        said = (
+            f"Split: {counted(train, 'line')} for training, {validation:,} to pick the winner "
+            f"(validation) and {test:,} to check it (test). The last two are the held-out text."
+        )
+        if self.unknown_share:
+            said += (
+                f" {percent(self.unknown_share)} of the units in the validation lines are unknown: "
+                "rare in the training lines, or missing from them."
+            )
+        return said
 
     def _describe_groups(self) -> str:
         largest_first = sorted(self.group_sizes.items(), key=lambda item: -item[1].training_units)
@@ -143,6 +164,6 @@ class Summary:
             for group, size in largest_first
         ]
         return (
-            f"{counted(len(self.groups), 'group')}, by share of the training units: "
+            f"{counted(len(self.groups), 'group')}, each with its share of the training units: "
             f"{listed(phrases, _GROUPS_SHOWN)}."
         )

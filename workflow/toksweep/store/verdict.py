@@ -27,7 +27,7 @@ class Suggestion:
     """Another variant that the user may prefer to the winner."""
 
     variant: str
-    finding: str  # The sentence in `Verdict.findings` that describes this variant.
+    finding: str  # The sentence in `Verdict.next_steps` that describes this variant.
     options: list[str]  # The command-line options that make `toksweep best` pick this variant.
 
 
@@ -53,3 +53,4 @@ class Verdict:
     # The best variant that runs in tiktoken and llama.cpp, if the winner does not.
     servable: Suggestion | None = None
     advice: str = ""  # The headline, such as "Use byte-level BPE with 16,384 entries."
+    next_steps: list[str] = field(default_factory=list)  # What the user may want to do next.

@@ -25,7 +25,10 @@ def make_plan(config: Config, corpus: Prepared) -> Plan:
         require_something_to_learn(config, corpus)
         sizes = extension_sizes(config, corpus)
         variants = [Family(EXTEND).variant(add).name for add in sizes]
-        note = f"Entries to add: {', '.join(map(str, sizes))}. For others: --set extend.add=[...]"
+        note = (
+            f"Trying extensions of {', '.join(map(str, sizes))} new entries. "
+            "To try other sizes, use --set extend.add=[...]"
+        )
         return Plan(variants, list(baseline_sources(config)), [note])
     check_known_units(config, corpus.inventory)
     strategies, notes = _distinct_strategies(config, corpus.summary)
@@ -109,7 +112,9 @@ def _distinct_strategies(config: Config, summary: Summary) -> tuple[list[str], l
     for name in sorted(twins, key=lambda name: twins[name] is not None):
         first = by_view.setdefault(twins[name] or name, name)
         if first != name:
-            notes.append(f"Left out {name}: on this corpus it is the same as {first}.")
+            notes.append(
+                f"Left out the {name} strategy, which on this corpus is the same as {first}."
+            )
     return list(by_view.values()), notes
 
 
@@ -136,9 +141,9 @@ def _atomic_notes(
         needed = smallest_size("atomic", algorithm, config, corpus.inventory)
         if needed > size:
             yield (
-                f"Atomic {algorithm} needs a size of at least {needed} for "
-                f"{len(corpus.inventory.known):,} known units, and skips smaller ones. "
-                "A higher units.min_count needs less."
+                f"Atomic {algorithm} needs at least {needed} entries to hold the "
+                f"{len(corpus.inventory.known):,} known units, so its smaller sizes are skipped. "
+                "To make fewer units known, raise units.min_count."
             )
 
 

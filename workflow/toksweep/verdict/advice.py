@@ -13,21 +13,26 @@ _METHODS = {
     "atomic": "{} over whole units",
     "presplit": "{} within units",
 }
+# These strategies are named before the algorithm, so "with 500 entries" can follow directly.
+_BEFORE_THE_ALGORITHM = ("bytelevel", "superword")
 
 
 def advice(winner: Row) -> str:
-    return f"Use {described(winner)}."
+    comma = "" if winner.strategy in _BEFORE_THE_ALGORITHM else ","
+    return f"Use {method(winner)}{comma} with {winner.vocab_size:,} entries."
 
 
 def described(row: Row) -> str:
     """Such as `byte-level BPE with 16,384 entries`."""
-    return f"{method(row)} with {row.vocab_size:,} entries"
+    if row.strategy in _BEFORE_THE_ALGORITHM:
+        return f"{method(row)} with {row.vocab_size:,} entries"
+    return f"{method(row)} ({row.vocab_size:,} entries)"
 
 
 def method(row: Row) -> str:
     if row.strategy == KMER:
         return f"k-mers of {Variant.named(row.variant).size} units"
     if row.strategy == "atomic" and is_unit_by_unit(row):
-        return "one token for each unit,"
+        return "one token for each unit"
     algorithm = _ALGORITHMS.get(row.algorithm, row.algorithm)
     return _METHODS.get(row.strategy, row.strategy + " {}").format(algorithm)

@@ -55,7 +55,9 @@ def advise(comparison: Comparison) -> Advice:
         sentences.append(f"{first.label} needs {fewer}, but {harm}.")
     sentences += [*_about_groups(best, spelling), *_about_other_leaders(comparison, best)]
     if faults := [found.check for found in best.audit.findings if found.check in FILE_CHECKS]:
-        sentences.append(f"Mend the file of {best.label} before use: {', '.join(faults)}.")
+        sentences.append(
+            f"Before you use {best.label}, fix these faults in its file: {', '.join(faults)}."
+        )
     return Advice(best, sentences, _next_step(comparison, best))
 
 
@@ -78,7 +80,7 @@ def _about_tokens(
 ) -> str:
     tokens = best.figures["tokens"]
     if not contenders:
-        others = ", and the others lose more" * (len(ranked) > 1)
+        others = ", and the others lose more" if ranked[1:] else ""
         return f"{best.label} loses {percent(best.lost)} of this text{others}."
     if not ranked[1:]:
         size = best.figures["bytes_per_token"]
@@ -88,20 +90,21 @@ def _about_tokens(
         return f"{best.label} suits this text best."
     fewer = more_or_fewer(tokens, second.figures["tokens"], "tokens")
     if fewer.startswith("as many"):
-        return f"{best.label} suits this text best, level in tokens with {second.label}."
+        return f"{best.label} suits this text best, though {second.label} needs as many tokens."
     return f"{best.label} suits this text best: it needs {fewer} than {second.label}."
 
 
 def _about_roundtrip(best: Compared, spelling: Sequence[Compared]) -> Iterator[str]:
     if (share := best.figures["roundtrip"]) == 1:
-        yield "It gives every line back exactly."
+        yield "Every line decodes back to exactly the same text."
     elif spelling:
         said = f"It changes {percent(1 - share)} of the lines"
         if exact := next((each for each in spelling if each.figures["roundtrip"] == 1), None):
             cost = more_or_fewer(exact.figures["tokens"], best.figures["tokens"], "tokens")
-            yield f"{said}; if text must come back exactly, take {exact.label}, with {cost}."
+            yield f"{said}. If text must come back exactly, take {exact.label}, with {cost}."
         else:
-            yield f"{said}{', and no other gives all of them back' * (len(spelling) > 1)}."
+            others = ", and no other tokenizer gives every line back" if spelling[1:] else ""
+            yield f"{said}{others}."
 
 
 def _about_groups(best: Compared, spelling: Sequence[Compared]) -> Iterator[str]:
@@ -111,7 +114,7 @@ def _about_groups(best: Compared, spelling: Sequence[Compared]) -> Iterator[str]
     said = f"With {best.label}, {worst} needs {parity:.2f} times the tokens of {cheapest}"
     even = min(spelling or [best], key=lambda each: each.figures["parity"])
     if even is not best:
-        said += f"; {even.label} is more even, at {even.figures['parity']:.2f}"
+        said += f". With {even.label}, the largest such ratio is only {even.figures['parity']:.2f}"
     yield f"{said}."
 
 
@@ -125,7 +128,10 @@ def _about_other_leaders(comparison: Comparison, best: Compared) -> Iterator[str
         lowest = min(compared, key=lambda each: each.figures[NGRAM_BITS])
         if lowest is not best:
             fewer = more_or_fewer(lowest.figures[NGRAM_BITS], best.figures[NGRAM_BITS], "bits")
-            yield f"A model trained from scratch should need {fewer} with {lowest.label}."
+            yield (
+                f"A model trained from scratch should do better with {lowest.label}: an n-gram "
+                f"model needs {fewer} to predict held-out text with it than with {best.label}."
+            )
 
 
 def _next_step(comparison: Comparison, best: Compared) -> NextStep | None:
@@ -133,7 +139,7 @@ def _next_step(comparison: Comparison, best: Compared) -> NextStep | None:
     if _is_language(comparison):
         reason = _reason_to_extend(best, comparison.saving(best))
         if reason and _can_be_extended(best, comparison.config):
-            return NextStep(f"{reason}. To extend it, keeping its ids", best.name)
+            return NextStep(f"{reason}. To add entries to it and keep its ids", best.name)
     else:
         reason = _reason_to_train(best)
     return NextStep(f"{reason}. To train a tokenizer for this text") if reason else None
@@ -161,10 +167,10 @@ def _reason_to_extend(best: Compared, saving: float) -> str:
     if best.lost > _MOST_LOST:
         return f"{best.label} lacks characters of this text"
     if saving >= _WORTH_SAVING:
-        words = f"the {NEW_ENTRIES:,} costliest words alone"
-        return f"Entries for {words} would save {best.label} {percent(saving)} of its tokens"
+        words = f"just the {NEW_ENTRIES:,} words that cost the most tokens"
+        return f"{best.label} would need {percent(saving)} fewer tokens with entries for {words}"
     poor = [script for script, cost in best.audit.scripts.items() if cost.is_poor]
-    return f"{best.label} serves the {poor[0]} script poorly" if poor else ""
+    return f"{best.label} handles the {poor[0]} script poorly" if poor else ""
 
 
 def _reason_to_train(best: Compared) -> str:

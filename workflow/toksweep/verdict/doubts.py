@@ -27,7 +27,8 @@ def about_corpus(summary: Summary | None) -> Iterator[str]:
     if summary.unknown_share > _MOST_UNKNOWN:
         yield (
             f"this pick means little: {percent(summary.unknown_share)} of held-out units are "
-            "unknown, so the figures mostly show how a variant spells units that it never saw."
+            "unknown, which means that training saw them too seldom or never. The figures mostly "
+            "show how each variant spells such units."
         )
     yield from summary.warnings
 
@@ -43,8 +44,8 @@ def about_scale(winner: Row, config: Config, summary: Summary | None) -> Iterato
     if scale.trust < 1 and winner["vocab_size"] < scale.usual_entries and 0 < 2 * tokens < needed:
         megabytes = summary.units * winner["fertility"] * winner["bytes_per_token"] / 1e6
         yield (
-            f"this corpus is too small to fill the vocabulary that your model could use, which is "
-            f"about {rough(scale.usual_entries)} entries. Sweep about "
+            f"your model could use about {rough(scale.usual_entries)} entries, but this corpus is "
+            "too small to fill so large a vocabulary. Sweep about "
             f"{float(f'{megabytes * needed / tokens:.2g}'):,g} MB of text or more."
         )
 
@@ -72,17 +73,17 @@ def about_untrained_sizes(rows: Sequence[Row], config: Config, layout: Layout) -
         missing = {size for row in leaders for size in untrained_sizes(rows, row, config, units)}
         if missing:
             yield (
-                f"this pick needs sizes that were not trained, starting with "
-                f"{listed([f'{size:,}' for size in sorted(missing)])}, and one of them may do "
-                "better. To train them, repeat the toksweep run command with these options."
+                "sizes that were not trained may do better here, starting with "
+                f"{listed([f'{size:,}' for size in sorted(missing)])} entries. To train them, run "
+                "the sweep again with the options that you just gave."
             )
 
 
 def about_new_criteria(rows: Sequence[Row]) -> Iterator[str]:
     if dropped := sum(row.status == "dropped" for row in rows):
         yield (
-            f"the sweep dropped {dropped} of the variants by its own criteria, and one of "
-            "them might win by these. To be sure, give these settings to toksweep run."
+            f"the sweep dropped {dropped} of the variants as unlikely to win, but one of them "
+            "might win with your new options. To be sure, run the sweep again with those options."
         )
 
 
@@ -107,6 +108,6 @@ def about_sizes(rows: Sequence[Row], winner: Row, config: Config) -> Iterator[st
         sides.append("larger")
     if sides:
         yield (
-            f"the winner is at the edge of the grid, and a {' or '.join(sides)} size may do "
-            "better. To search for the best size: --set sweep.vocab_sizes=auto"
+            f"a {' or '.join(sides)} size than any that was tried may do better than the winner. "
+            "To search for the best size, run again with --set sweep.vocab_sizes=auto"
         )

@@ -26,21 +26,35 @@ _LAYOUT = re.compile(r"\A\s+|\s{2,}|[^\S ]")  # any whitespace but a single spac
 _LINES_TO_TRY = 100
 
 
-def how_many(ranking: Ranking, winner: Row, config: Config, summary: Summary | None) -> str | None:
-    """The answer and its rule; None if the user has chosen by something else."""
+def advice(winner: Row) -> str:
+    return f"Add {winner['added']:,} entries to the base tokenizer."
+
+
+def why_it_won(ranking: Ranking, config: Config, summary: Summary | None) -> str | None:
+    """Explain the default rule for extensions. Returns None if the user set another objective."""
     if ranking.select.objective != EFFECTIVE_FERTILITY:
         return None
     tokens = further_tokens(config.model, summary.training_units if summary else 0)
-    budget = f"{tokens:,} tokens" if tokens else "the default budget"
-    if not config.model.train_tokens:
-        budget += " (a guess: set model.train_tokens)"
+    training = f"{tokens:,} tokens of further training" if tokens else "further training"
     return (
-        f"Add {winner['added']:,} entries. The rule: an entry that training on {budget} would see "
-        f"under {SIGHTINGS_TO_LEARN} times is not learned, so it counts as the base's tokens that "
-        f"it replaces; then the smallest extension within {figure(100 * ranking.select.tolerance)}"
-        f"% of the fewest tokens wins ({EFFECTIVE_FERTILITY}: "
-        f"{figure(winner[EFFECTIVE_FERTILITY])})."
+        f"It is the smallest extension that comes within {figure(100 * ranking.select.tolerance)}% "
+        "of the fewest tokens, if rare entries get no credit. An entry is rare if your model would "
+        f"see it fewer than {SIGHTINGS_TO_LEARN} times in {training}, which is too seldom to "
+        "learn it."
     )
+
+
+def next_steps(ranking: Ranking, winner: Row, config: Config) -> Iterator[str]:
+    if ranking.select.objective == EFFECTIVE_FERTILITY and not config.model.train_tokens:
+        yield (
+            "The amount of further training is a guess, and more training can teach more entries. "
+            "Give the number of tokens that you will train on, such as --set model.train_tokens=1e9"
+        )
+    if not winner.has("retention"):
+        yield (
+            "To check that other text, such as English, keeps the base's ids, run again with "
+            "--set extend.keep=FILE"
+        )
 
 
 def findings(
@@ -54,49 +68,49 @@ def findings(
     if base and (special := winner["vocab_size"] - base["vocab_size"] - winner["added"]):
         yield f"The winner also has {counted(int(special), 'token')} from special_tokens."
     count = f"{winner['rare_entries']:,}" if winner["rare_entries"] else "None"
-    rare = f"{count} of its {winner['added']:,} entries would be seen too seldom"
+    rare = f"{count} of the {winner['added']:,} new entries are rare"
     if larger := [row for row in ranking.qualified if row["added"] > winner["added"]]:
         following = min(larger, key=lambda row: row["added"])
         tokens = more_or_fewer(following["fertility"], winner["fertility"], "tokens")
         rare += (
-            f". Adding {following['added']:,} would give {tokens}, with "
-            f"{following['rare_entries']:,} such entries"
+            f". Adding {following['added']:,} entries instead would give {tokens}, but "
+            f"{following['rare_entries']:,} of them would be rare"
         )
     yield f"{rare}."
     if winner.has("retention"):
-        yield f"{percent(winner['retention'])} of the lines of extend.keep keep the base's ids."
-    else:
-        yield "To see whether other text keeps its ids: --set extend.keep=FILE"
+        yield f"{percent(winner['retention'])} of the lines in extend.keep get the base's ids."
     yield from _about_pre_tokenizer(winner, layout)
 
 
 def doubts(rows: Sequence[Row], winner: Row) -> Iterator[str]:
     if winner.figures.get("retention", 1) < _LEAST_RETENTION:
         yield (
-            f"{percent(1 - winner['retention'])} of the lines of extend.keep get other ids, which "
-            "the model has yet to learn. Train on such text too, or ask for a smaller extension: "
+            f"{percent(1 - winner['retention'])} of the lines of extend.keep get other ids than "
+            "with the base, and the model has yet to learn those ids. Include such text in its "
+            "training, or ask for a smaller extension with "
             f"--set select.require.retention.min={_LEAST_RETENTION}"
         )
     if winner[EFFECTIVE_FERTILITY] - winner["lost_bytes_per_unit"] > _MUCH * winner["fertility"]:
         yield (
-            "much of the saving comes from entries that training would see too seldom to learn. "
-            "Check model.train_tokens."
+            "much of the saving in tokens comes from entries that your model would see too seldom "
+            "to learn. Check that model.train_tokens is the amount that you will train on."
         )
     sizes = [row.requested_size or 0 for row in rows if not row.is_baseline]
     if len(sizes) > 1 and winner["added"] == max(sizes):
         yield (
-            "the largest extension won, and a larger one may do better. To try it: "
+            "the largest extension won, and a larger one may do better. To try it, run again with "
             f"--set extend.add=[{max(sizes)},{2 * max(sizes)}]"
         )
 
 
 def _against_base(winner: Row, base: Row) -> str:
     tokens = more_or_fewer(winner["fertility"], base["fertility"], "tokens")
-    said = f"Against the base, held-out text takes {tokens}."
+    said = f"Compared with the base, the winner needs {tokens} for held-out text."
     if base["lost_bytes_per_unit"] > winner["lost_bytes_per_unit"]:
         said += (
-            f" But the base loses text, which the rule counts as a token for each byte: its "
-            f"coverage is {percent(base['coverage'])}, against {percent(winner['coverage'])}."
+            f" But the base loses text: it can spell {percent(base['coverage'])} of held-out "
+            f"units, and the winner {percent(winner['coverage'])}. The ranking counts each lost "
+            "byte as one token."
         )
     return said
 
@@ -135,23 +149,25 @@ def _about_pre_tokenizer(winner: Row, layout: Layout) -> Iterator[str]:
         cost = ""
         if winner.has("unwidened_fertility"):  # Earlier releases did not measure it.
             tokens = more_or_fewer(winner["unwidened_fertility"], fertility, "tokens")
-            cost = f" With the base's pattern, held-out text takes {tokens}."
+            cost = f" Without the new pattern, held-out text takes {tokens}."
         yield (
-            "The pre-tokenizer has one more pattern, which keeps this kind of text in one piece. "
-            "A runtime that has the base's pattern built in, such as llama.cpp, would give other "
-            f"ids.{cost} To keep the base's pattern: --set extend.widen=false"
+            "The base splits this kind of text into small pieces before it looks for tokens, so "
+            f"the winner's pre-tokenizer has a new pattern that keeps such text together.{cost} A "
+            "runtime with the base's pattern built in, such as llama.cpp, would give other ids. "
+            "To add no pattern, run again with --set extend.widen=false"
         )
     if winner.has("unlimited_fertility"):
         unlimited = winner["unlimited_fertility"]
         cut = f"The winner cuts {percent(winner['split_rate'])} of held-out units."
         if fertility < _SLIGHT * unlimited:
-            yield f"{cut} Splitting by the pre-tokenizer costs under 1% in tokens."
+            yield f"{cut} The pre-tokenizer's splits add less than 1% to the number of tokens."
         else:
             cost = more_or_fewer(fertility, unlimited, "tokens")
             yield (
-                f"{cut} Splitting by the pre-tokenizer costs {cost}: the winner needs "
-                f"{figure(fertility)} tokens for each unit. With no splitting at all it would need "
-                f"{figure(unlimited)}, but other text would then get other ids too."
+                f"{cut} No token can cross a place where the base's pre-tokenizer splits the text, "
+                f"so the pre-tokenizer costs {cost}: {figure(fertility)} for each unit, against "
+                f"{figure(unlimited)} with no splits. The splits stay, because without them other "
+                "text would get new ids too."
             )
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from toksweep.selection.choose import Ranking
 from toksweep.store.leaderboard import GroupRow, Row
 from toksweep.store.summary import Summary
-from toksweep.wording import figure, more_or_fewer
+from toksweep.wording import figure, more_or_fewer, percent
 
 
 def _kind(row: Row) -> tuple[str, str, str]:
@@ -37,7 +37,12 @@ def about_worst_group(groups: Sequence[GroupRow], winner: Row, *, parallel: bool
     basis = "for the same content" if parallel else "for each unit"
     least = min(own, key=lambda group: group.figures["coverage"])
     coverage = least.figures["coverage"]
-    lowest = f" Coverage is lowest in {least.group}, at {figure(coverage)}." * (coverage < 1)
+    lowest = ""
+    if coverage < 1:
+        lowest = (
+            f" In {least.group}, {percent(1 - coverage)} of the units need an unknown token or "
+            "byte fallback, which is the most of any group."
+        )
     if ratio < 1.005:
         yield f"All groups need about as many tokens {basis}.{lowest}"
     else:
@@ -61,9 +66,10 @@ def about_balance(
     largest = max(summary.groups, key=lambda group: summary.group_sizes[group].training_units)
     tokens = {g.variant: g.figures["fertility"] for g in groups if g.group == largest}
     place = "At" if _kind(equal) == _kind(winner) else f"For {'-'.join(_kind(equal))} at"
+    cost = more_or_fewer(tokens[equal.variant], tokens[natural.variant], "tokens")
     yield (
-        f"{place} {equal.requested_size:,} entries, a balance of {equal.balance:g} in place of "
-        f"{natural.balance:g} takes parity from {figure(natural['parity'])} to "
-        f"{figure(equal['parity'])}, and the largest group, {largest}, then needs "
-        f"{more_or_fewer(tokens[equal.variant], tokens[natural.variant], 'tokens')}."
+        f"{place} {equal.requested_size:,} entries, training on a more even mix of the groups "
+        f"(balance {equal.balance:g} instead of {natural.balance:g}) takes parity from "
+        f"{figure(natural['parity'])} to {figure(equal['parity'])}. The largest group, {largest}, "
+        f"then needs {cost}."
     )

@@ -13,7 +13,7 @@ from toksweep.store.summary import Summary
 from toksweep.store.verdict import Suggestion
 from toksweep.wording import figure, more_or_fewer, percent
 
-ACCEPTED_COST = 0.05  # The share of the winner's bits that shorter sequences may cost.
+_ACCEPTED_COST = 0.05  # The share of the winner's bits that shorter sequences may cost.
 _NOTICEABLE = 0.01  # A smaller share of the bits or of the tokens is not worth acting on.
 
 
@@ -22,7 +22,7 @@ def shortest_within_cost(ranking: Ranking, winner: Row) -> Suggestion | None:
     if not ranking.preferred and ranking.select.objective != LM_BITS:
         found = _shortest_by(NGRAM_BITS, ranking, winner)
         trained = {row.variant: row[LM_BITS] for row in ranking.candidates if row.has(LM_BITS)}
-        most = (1 + ACCEPTED_COST) * trained.get(winner.variant, math.inf)
+        most = (1 + _ACCEPTED_COST) * trained.get(winner.variant, math.inf)
         if found and trained.get(found.variant, 0) <= most:
             return found
     return _shortest_by(LM_BITS, ranking, winner) if winner.has(LM_BITS) else None
@@ -32,7 +32,7 @@ def _shortest_by(bits: str, ranking: Ranking, winner: Row) -> Suggestion | None:
     """The rule itself finds this variant, under the options that `best --shortest` then uses."""
     select = ranking.select
     bounds = select.require.get(bits) or Bounds()
-    most = math.floor(winner[bits] * (1 + ACCEPTED_COST) * 10_000) / 10_000
+    most = math.floor(winner[bits] * (1 + _ACCEPTED_COST) * 10_000) / 10_000
     most = most if bounds.max is None else min(most, bounds.max)
     require = select.require | {bits: replace(bounds, max=most)}
     found = choose(ranking.candidates, Select("fertility", tolerance=0, require=require)).winner
@@ -43,11 +43,11 @@ def _shortest_by(bits: str, ranking: Ranking, winner: Row) -> Suggestion | None:
     if winner.has(LM_BITS):
         settings.append("select.follow_model=false")
     options = ["--objective", "fertility", *(word for s in settings for word in ("--set", s))]
-    among = " among the trained finalists" if bits == LM_BITS else ""
+    in_model = " in the trained language model" if bits == LM_BITS else ""
     finding = (
-        f"For shorter sequences{among}, take {found.variant}: "
-        f"{more_or_fewer(found['fertility'], winner['fertility'], 'tokens')}, "
-        f"for {more_or_fewer(found[bits], winner[bits], 'bits')}."
+        f"For shorter sequences, take {found.variant}. Compared with the winner, it needs "
+        f"{more_or_fewer(found['fertility'], winner['fertility'], 'tokens')} and "
+        f"{more_or_fewer(found[bits], winner[bits], 'bits')}{in_model}."
     )
     return Suggestion(found.variant, finding, options)
 
@@ -56,20 +56,21 @@ def about_baseline(baseline: Row, comparer: Comparer, unit: str) -> str:
     """The comparer's objective is the kind of bits to compare."""
     winner, bits = comparer.winner, comparer.objective
     difference = comparer.against(baseline)
-    noise = " (within the noise)" if difference.lead and difference.is_real is False else ""
+    noise = " (a gap that may be chance)" if difference.lead and difference.is_real is False else ""
     is_better = score(baseline, bits) < score(winner, bits) and not noise
     faults = []
     if cut := baseline.figures.get("split_rate"):
-        which = " (none that is known)" * (baseline.figures.get("known_split_rate") == 0)
+        cuts_no_known_unit = baseline.figures.get("known_split_rate") == 0
+        which = " (only unknown ones)" if cuts_no_known_unit else ""
         faults.append(f"cuts {percent(cut)} of the {unit}s{which}")
     if baseline.is_lossy:
-        faults.append(f"alters {percent(1 - baseline['roundtrip'])} of the lines")
+        faults.append(f"changes the text of {percent(1 - baseline['roundtrip'])} of the lines")
     name = f"{baseline.variant} ({baseline.vocab_size:,} entries)"
-    opening = f"{name} beats the winner: it" if is_better else f"Against the winner, {name}"
+    opening = f"{name} beats the winner: it" if is_better else f"Compared with the winner, {name}"
+    harm = f" It {' and '.join(faults)}." if faults else ""
     return (
         f"{opening} needs {more_or_fewer(baseline[bits], winner[bits], 'bits')}{noise} and "
-        f"{more_or_fewer(baseline['fertility'], winner['fertility'], 'tokens')}"
-        f"{'; it ' * bool(faults)}{' and '.join(faults)}."
+        f"{more_or_fewer(baseline['fertility'], winner['fertility'], 'tokens')}.{harm}"
     )
 
 
@@ -83,18 +84,18 @@ def about_spanning(ranking: Ranking, winner: Row) -> Iterator[str]:
     if not plain:
         if winner["fertility"] < 1:
             tokens = more_or_fewer(winner["fertility"], 1, "tokens")
-            yield f"By spanning units, it needs {tokens} than one for each unit."
+            yield f"Compared with one token for each unit, the winner needs {tokens}."
     elif best:
         gain = (
             f"{more_or_fewer(best[bits], plain[bits], 'bits')} and "
             f"{more_or_fewer(best['fertility'], plain['fertility'], 'tokens')}"
         )
         if best == winner:
-            yield f"Against one token for each unit, spanning units gives {gain}."
+            yield f"Compared with one token for each unit, the winner needs {gain}."
         elif best[bits] < (1 - _NOTICEABLE) * min(plain[bits], winner[bits]):
-            yield f"Against one token for each unit, {best.variant} spans units for {gain}."
+            yield f"Compared with one token for each unit, {best.variant} needs {gain}."
         else:
-            yield "Merging units gives shorter sequences, but no better model."
+            yield "Joining units into longer tokens gives shorter sequences, but no better model."
 
 
 def about_constraints(ranking: Ranking, winner: Row) -> Iterator[str]:
@@ -103,8 +104,8 @@ def about_constraints(ranking: Ranking, winner: Row) -> Iterator[str]:
     margin = max(ranking.select.tolerance, _NOTICEABLE)
     if not is_within(margin, ranking.qualified[0], best, objective):
         yield (
-            f"The constraints rule out {best.variant} ({ranking.objection(best)}), which "
-            f"{_advantage(best, winner, objective)}."
+            f"Compared with the winner, {best.variant} {_advantage(best, winner, objective)}. "
+            f"The constraints in select.require rule it out: {ranking.objection(best)}."
         )
 
 
@@ -112,7 +113,10 @@ def about_objective(for_model: Row | None, winner: Row) -> Iterator[str]:
     """What the user's own objective costs the model."""
     if for_model and for_model[NGRAM_BITS] < (1 - _NOTICEABLE) * winner[NGRAM_BITS]:
         bits = more_or_fewer(for_model[NGRAM_BITS], winner[NGRAM_BITS], "bits")
-        yield f"A model should need {bits} with {for_model.variant}, the pick by {NGRAM_BITS}."
+        yield (
+            f"For a better model, take {for_model.variant}. It needs {bits} than the winner, and "
+            "is the pick when the objective is predicted loss."
+        )
 
 
 def about_context(winner: Row, context: int | None) -> Iterator[str]:
@@ -123,9 +127,10 @@ def about_context(winner: Row, context: int | None) -> Iterator[str]:
 def about_unknown_units(summary: Summary | None) -> Iterator[str]:
     if summary and summary.unknown_types:
         yield (
-            f"It does not know {summary.unknown_types:,} of the corpus's "
-            f"{summary.distinct_units:,} unit types, since training has them too seldom or not at "
-            "all. To train it on the held-out lines too, give toksweep best the option --refit."
+            f"The winner does not know {summary.unknown_types:,} of the corpus's "
+            f"{summary.distinct_units:,} distinct units, because they are rare in the training "
+            "split or missing from it. To train the winner on all three splits, run toksweep best "
+            "with --refit."
         )
 
 

@@ -13,7 +13,7 @@ from toksweep.selection.prediction import scale_of
 from toksweep.store.layout import Layout
 from toksweep.store.leaderboard import Row, read_groups
 from toksweep.store.summary import Summary
-from toksweep.store.verdict import Suggestion, Verdict
+from toksweep.store.verdict import Verdict
 from toksweep.training.names import KMER
 from toksweep.verdict import doubts, extension, fairness, findings, text
 from toksweep.verdict.advice import advice
@@ -57,9 +57,12 @@ def judge(rows: Sequence[Row], config: Config, layout: Layout) -> Verdict:
         advice=advice(winner),
         why=why_it_won(ranking, winner, config, scale),
         findings=[
-            *_findings(rows, ranking, comparer, shortest, config),
+            *_findings(rows, ranking, comparer, config),
             *_about_groups(ranking, winner, config, layout, summary),
             *([opinion.sentence] if opinion else []),
+        ],
+        next_steps=[
+            *([shortest.finding] if shortest else []),
             *(
                 text.about_larger_models(rows, winner, config, summary)
                 if is_text
@@ -83,13 +86,14 @@ def judge(rows: Sequence[Row], config: Config, layout: Layout) -> Verdict:
         return with_serving(verdict, ranking, winner, config, layout)
     verdict = replace(
         verdict,
-        advice="",  # `why` opens with how many entries to add.
-        why=extension.how_many(ranking, winner, config, summary) or verdict.why,
+        advice=extension.advice(winner),
+        why=extension.why_it_won(ranking, config, summary) or verdict.why,
         findings=[
             *extension.findings(rows, ranking, winner, config, layout),
             *_about_groups(ranking, winner, config, layout, summary),
             *findings.about_context(winner, config.model.context),
         ],
+        next_steps=list(extension.next_steps(ranking, winner, config)),
         warnings=[
             *(summary.warnings if summary else ()),
             *doubts.about_lines(comparer, runner_up, select),
@@ -125,7 +129,6 @@ def _findings(
     rows: Sequence[Row],
     ranking: Ranking,
     comparer: Comparer,
-    shortest: Suggestion | None,
     config: Config,
 ) -> Iterator[str]:
     """A baseline that beats the winner comes before all else."""
@@ -136,25 +139,19 @@ def _findings(
     baselines = [row for row in ranked(rows, bits) if row.is_baseline and row.has(bits)]
     better = [row for row in baselines if score(row, bits) < score(winner, bits)]
     # Only finalists get a trained model, so where it decided, the other bits are just estimates.
-    caveat = " Those are n-gram bits: no model was trained on it." if ranking.preferred else ""
+    caveat = ""
+    if ranking.preferred:
+        caveat = " These bits are the n-gram's, since no language model is trained on a baseline."
     about_baselines = [findings.about_baseline(r, by_bits, terms.unit) + caveat for r in baselines]
     yield from about_baselines[: len(better)]
     if is_text:
         yield from text.about_range(ranking, winner)
-        yield text.about_bytelevel(ranking, winner)
+        yield from text.about_bytelevel(ranking, winner)
         if config.model.parameters:
             yield from text.about_cheapest(ranking, winner)
-    if shortest:
-        yield shortest.finding
-    elif not _is_for_model(select, winner) and not ranking.preferred:
+    if not _is_for_model(select, winner) and not ranking.preferred:
         for_model = choose(rows, replace(select, objective=NGRAM_BITS)).winner
         yield from findings.about_objective(for_model, winner)
-    elif _is_for_model(select, winner) and not is_text:
-        among = "finalist" if winner.has(LM_BITS) else "variant"
-        yield (
-            f"No {among} that qualifies gives clearly shorter sequences for at most "
-            f"{findings.ACCEPTED_COST:.0%} more bits."
-        )
     yield from about_baselines[len(better) :]
     if not is_text:
         yield from findings.about_spanning(ranking, winner)

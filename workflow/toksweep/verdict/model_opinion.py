@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from toksweep.config.objectives import LM_BITS
+from toksweep.config.objectives import LM_BITS, MODEL_OBJECTIVES
 from toksweep.config.schema import Config
 from toksweep.selection.choose import choose, without_model
 from toksweep.store.files import read_record
@@ -54,12 +54,14 @@ def model_opinion(
     own = models.pop(pick.variant)
     if own.positions and own.train_tokens != config.model.train_tokens:
         return Opinion(
-            "The language model cannot tell: it was trained for another model.train_tokens. "
-            "Run the sweep again with this one."
+            "The language model cannot tell which variant is best, because it was trained for "
+            "another value of model.train_tokens. Run the sweep again with the new value."
         )
-    about = f"the pick by {cheap.select.objective}, {pick.variant}"
+    objective = cheap.select.objective
+    measure = "predicted loss" if objective in MODEL_OBJECTIVES else objective
+    about = f"the pick by {measure} ({pick.variant})"
     if not models:
-        return Opinion(f"The language model cannot tell: {about}, is the only finalist.")
+        return Opinion(f"The language model cannot tell anything: {about} is the only finalist.")
 
     tolerance, scale = max(config.select.tolerance, _SEED_NOISE), _scale(own, config)
     savings = {name: saving(own, rival) for name, rival in models.items()}
@@ -69,7 +71,7 @@ def model_opinion(
         rival = preferred.variant if preferred else better[0]
         but = "" if preferred else ", though the constraints rule it out"
         if preferred and own.positions and own.positions < _SMALLEST_CHECK * budget:
-            preferred, but = None, ", but so small a check does not overrule the pick"
+            preferred, but = None, ", but this check was too small to overrule the pick"
         return Opinion(
             f"The language model disagrees with {about}: "
             f"{rival} needs {savings[rival]}{but}.{scale}",
@@ -77,12 +79,12 @@ def model_opinion(
         )
     if unsure := [name for name, s in savings.items() if s.share + s.margin > tolerance]:
         return Opinion(
-            f"The language model cannot tell {about}, from {unsure[0]}, which needs "
-            f"{savings[unsure[0]]}. More confirm.seeds or more text would narrow that.{scale}"
+            f"The language model cannot tell {about} from {unsure[0]}, which needs "
+            f"{savings[unsure[0]]}. For a narrower margin, raise confirm.seeds or add text.{scale}"
         )
     return Opinion(
         f"The language model agrees with {about}: "
-        f"no finalist is more than {figure(100 * tolerance)}% better.{scale}"
+        f"no other finalist saves more than {figure(100 * tolerance)}% of its bits.{scale}"
     )
 
 
@@ -116,6 +118,7 @@ def _scale(models: LanguageModels, config: Config) -> str:
         return ""
     of_budget = f" of your {wanted:,}" if wanted and wanted > models.positions else ""
     return (
-        f" It trained for {models.positions:,}{of_budget} positions on {models.training_units:,} "
-        "units; raise confirm.train_units for a check nearer to your scale."
+        f" Each model trained for {models.positions:,}{of_budget} tokens, on "
+        f"{models.training_units:,} units of text. For a check nearer to the scale of your own "
+        "training, raise confirm.train_units."
     )

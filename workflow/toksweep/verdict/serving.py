@@ -24,16 +24,25 @@ def with_serving(
     if not (saved := _saved(winner, layout)):
         return verdict
     blocked = obstacles(saved)
-    finding, servable = _where_it_runs(blocked), None
+    steps, servable = [], None
     if blocked and (other := _best_that_runs_everywhere(ranking, layout)):
         tokens = more_or_fewer(other["fertility"], winner["fertility"], "tokens")
-        finding += f" The best variant that does is {other.variant}, with {tokens}."
-        servable = Suggestion(other.variant, finding, ["--variant", other.variant])
+        step = (
+            f"If you need {' or '.join(blocked)}, take {other.variant}. Compared with the winner, "
+            f"it needs {tokens}."
+        )
+        steps, servable = [step], Suggestion(other.variant, step, ["--variant", other.variant])
     elif blocked:
-        finding = " ".join([finding, *_how_to_train_one(ranking, config, layout)])
+        ways = _how_to_get_one(ranking, config, layout)
+        steps = [f"If you need {' or '.join(blocked)}, {way}" for way in ways]
     return replace(
         verdict,
-        findings=[*verdict.findings, *_about_special_tokens(saved, config), finding],
+        findings=[
+            *verdict.findings,
+            *_about_special_tokens(saved, config),
+            _where_it_runs(blocked),
+        ],
+        next_steps=[*verdict.next_steps, *steps],
         warnings=[*verdict.warnings, *_about_the_mask(config)],
         servable=servable,
     )
@@ -68,11 +77,11 @@ def _is_byte_level_bpe(row: Row) -> bool:
     return (row.strategy, row.algorithm) == ("bytelevel", "bpe")
 
 
-def _how_to_train_one(ranking: Ranking, config: Config, layout: Layout) -> Iterator[str]:
+def _how_to_get_one(ranking: Ranking, config: Config, layout: Layout) -> Iterator[str]:
     if config.extend.base:
         base = layout.corpus.base_folder / TOKENIZER
         if base.exists() and not obstacles(base.read_text("utf-8-sig")):
-            yield "For an extension that does, run with --set extend.widen=false."
+            yield "run again with --set extend.widen=false"
         return
     settings = []
     if not any(map(_is_byte_level_bpe, ranking.candidates)):
@@ -85,11 +94,14 @@ def _how_to_train_one(ranking: Ranking, config: Config, layout: Layout) -> Itera
     if settings:
         if config.select.require.get("known_split_rate"):
             settings.append("select.require.known_split_rate=null")
-        cost = " It may cut units." if config.units.kind != "text" else ""
-        yield f"To train one that does: --set {' --set '.join(settings)}.{cost}"
+        cost = "accept that tokens may cut units, and " if config.units.kind != "text" else ""
+        yield f"{cost}run again with --set {' --set '.join(settings)}"
     elif not any(map(_is_byte_level_bpe, ranking.qualified)):
         name = next(filter(_is_byte_level_bpe, ranking.candidates)).variant
-        yield f"{name} does, but breaks select.require. toksweep best --variant NAME exports it."
+        yield (
+            f"take {name}, although it breaks the constraints in select.require. To export it, "
+            f"run toksweep best with --variant {name} --write DIR"
+        )
 
 
 def _about_special_tokens(saved: str, config: Config) -> Iterator[str]:
@@ -100,12 +112,13 @@ def _about_special_tokens(saved: str, config: Config) -> Iterator[str]:
     if config.model.chat_template:
         yield f"The winner has the chat template, and the special tokens {' '.join(tokens)}."
     elif added := [token for token in tokens if token not in config.special_tokens]:
-        yield f"Besides your special tokens, the winner needs and has {' '.join(added)}."
+        yield f"The winner has special tokens that it needs besides yours: {' '.join(added)}"
 
 
 def _about_the_mask(config: Config) -> Iterator[str]:
     if config.model.chat_template and not has_assistant_mask(config):
         yield (
-            "the chat template does not mark the assistant's text, so the assistant's mask is "
-            "empty. Put {% generation %} and {% endgeneration %} around that text."
+            "the chat template does not mark the assistant's replies, so the mask for training "
+            "only on those replies is empty. Put {% generation %} and {% endgeneration %} around "
+            "each reply in the template."
         )

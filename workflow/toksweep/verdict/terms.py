@@ -22,5 +22,5 @@ class Terms:
     def of(cls, config: Config, row: Row) -> "Terms":
         if config.units.kind != "text":
             return cls(model_bits(row))
-        names = ("bits a byte", "bytes a token", "grapheme")
+        names = ("bits per byte", "bytes per token", "character")
         return cls(NGRAM_BITS_PER_BYTE, "bytes_per_token", *names)

@@ -18,26 +18,23 @@ from toksweep.selection.prediction import scale_of, with_predictions
 from toksweep.store.leaderboard import Row
 from toksweep.store.summary import Summary
 from toksweep.verdict.advice import described, method
-from toksweep.verdict.reason import TINY_MODEL
 from toksweep.wording import figure, more_or_fewer, percent, rough
 
 _REAL_MODELS = (10**8, 10**9, 7 * 10**9)  # parameters
 _NOTABLE_SAVING = 0.05
 
 
-def about_bytelevel(ranking: Ranking, winner: Row) -> str:
-    """The winner beside the usual choice, at the size that the same rule picks for that choice."""
-    said = f"A token covers {winner['bytes_per_token']:.2f} bytes on average."
+def about_bytelevel(ranking: Ranking, winner: Row) -> Iterator[str]:
+    """Compare the winner with the best byte-level variant, since byte-level BPE is the norm."""
     usual = [row for row in ranking.qualified if row.strategy == "bytelevel"]
     rival = choose(usual, ranking.select).winner
-    if not rival or winner.strategy == "bytelevel":
-        return said
-    bits = LM_BITS if rival.has(LM_BITS) and winner.has(LM_BITS) else NGRAM_BITS
-    return (
-        f"{said} Compared with {described(rival)}, the winner needs "
-        f"{more_or_fewer(winner['fertility'], rival['fertility'], 'tokens')} and "
-        f"{more_or_fewer(winner[bits], rival[bits], 'bits')}."
-    )
+    if rival and winner.strategy != "bytelevel":
+        bits = LM_BITS if rival.has(LM_BITS) and winner.has(LM_BITS) else NGRAM_BITS
+        yield (
+            f"Compared with the usual choice, {described(rival)}, the winner needs "
+            f"{more_or_fewer(winner['fertility'], rival['fertility'], 'tokens')} and "
+            f"{more_or_fewer(winner[bits], rival[bits], 'bits')}."
+        )
 
 
 def about_range(ranking: Ranking, winner: Row) -> Iterator[str]:
@@ -46,14 +43,13 @@ def about_range(ranking: Ranking, winner: Row) -> Iterator[str]:
     if select.objective not in MODEL_OBJECTIVES or winner not in ranking.tied:
         return
     sizes = ranking.good_sizes
-    margin = f"{figure(100 * select.tolerance)}%"
     if len(sizes) > 1:
-        yield (
-            f"Sizes from {min(sizes):,} to {max(sizes):,} are about as good: their predicted loss "
-            f"is within {margin} of the lowest."
-        )
+        yield f"Sizes from {min(sizes):,} to {max(sizes):,} entries are about as good."
     elif len({row.vocab_size for row in ranking.qualified if row.family == winner.family}) > 1:
-        yield f"No other size is about as good: each raises the predicted loss by over {margin}."
+        yield (
+            "The size matters: every other size that was tried raises the predicted loss by more "
+            f"than {figure(100 * select.tolerance)}%."
+        )
 
 
 def about_cheapest(ranking: Ranking, winner: Row) -> Iterator[str]:
@@ -79,23 +75,22 @@ def about_larger_models(
     if config.select.objective not in MODEL_OBJECTIVES:
         return
     guess = scale_of(config, summary)
-    kind = "a tiny model" if guess.parameters < TINY_MODEL else "a guess at your model"
-    yield f"You gave no model size, so this pick suits {kind}."
     picks = [
         (_pick_for(parameters, rows, winner, config, summary), rough(parameters))
         for parameters in _REAL_MODELS
         if parameters > guess.parameters and not config.model.train_tokens
     ]
-    phrases = [
-        f"{pick} at {_either([size for _, size in models])} parameters"
+    sentences = [
+        f"For {_either([size for _, size in models])} parameters, use {pick}."
         for pick, models in groupby(picks, key=lambda pair: pair[0])
         if pick
     ]
-    if phrases:
-        yield f"A larger model should have {'; '.join(phrases)}."
-    yield (
-        "To pick for your model, repeat the toksweep run command with its size, such as "
-        "--parameters 1B."
+    yield " ".join(
+        [
+            "The best vocabulary depends on your model's size, which you did not give.",
+            *sentences,
+            "To pick for your model, run the sweep again with its size, such as --parameters 1B.",
+        ]
     )
 
 
@@ -121,4 +116,4 @@ def _pick_for(
         size = f"at least {size}"
     elif missing:
         size = f"about {size}"
-    return size if pick.family == winner.family else f"{size} of {method(pick)}"
+    return size if pick.family == winner.family else f"{method(pick)} with {size}"
