@@ -1,4 +1,4 @@
-"""Settle the settings whose default depends on the corpus: its splits, the kind of unit, k-mers."""
+"""Choose the defaults that depend on the corpus: its held-out files, kind of unit and k-mers."""
 
 import re
 from collections import Counter
@@ -31,12 +31,13 @@ _BY_FORMAT = {
 _NAMES = {"smiles": "SMILES atoms", "characters": "single characters"}
 _USUAL_KMERS = (3, 4, 5, 6)
 _MOST_CHARACTERS, _MOST_FILES = 500_000, 20  # how much is read to find the kind of unit
-_MOST_CHARACTERS_IF_OPEN = 5_000_000  # A large closed set stops growing only after much text.
+# A large but fixed set of units looks open-ended until much text has been read.
+_MOST_CHARACTERS_IF_OPEN = 5_000_000
 
 
 class Settled(NamedTuple):
     config: Config
-    notice: str = ""  # what was chosen for the user, and why; empty if the settings chose it all
+    notice: str = ""  # what was chosen automatically and why, to tell the user
 
 
 def settled(
@@ -45,7 +46,10 @@ def settled(
     settings: Settings | None = None,
     texts: Sequence[str] | None = None,
 ) -> Settled:
-    """As `load_config`, with nothing left to the corpus. `texts` are a corpus in memory."""
+    """Load the config like `load_config`, and fill in the defaults that depend on the corpus.
+
+    `texts` is the corpus, if it is in memory instead of in files.
+    """
     config, notices = load_config(files, corpus, settings), []
     given = given_keys(files, settings or {})
     mains = {} if texts is not None else _main_files(config)
@@ -59,7 +63,7 @@ def settled(
     if config.units.kind == AUTO:
         found = _agreed([source.recognised(texts) for source in sources])
         chosen = {"units.kind": found.kind, "units.delimiter": found.delimiter}
-        # Loading again gives the defaults of this kind to whatever the user has left out.
+        # Load again, so that settings the user left out get the defaults for this kind of unit.
         reloaded = load_config(files, corpus, {**(settings or {}), **chosen})
         config = replace(reloaded, corpus=config.corpus)
         notices.append(_notice(found))
@@ -71,7 +75,7 @@ def settled(
 
 
 class _Source(NamedTuple):
-    """One of corpus.sources, or the whole of a corpus that has none."""
+    """One entry of `corpus.sources`, or the whole corpus if it lists no sources."""
 
     name: str
     config: Config
@@ -114,7 +118,7 @@ def _with_own_splits(config: Config, own: dict[str, list[str]]) -> Config:
 
 
 def _agreed(found: list[Recognised]) -> Recognised:
-    """Kind `text` suits any source, so it is the one to take where they differ."""
+    """The kind of unit that all sources share. If they differ, `text`, which suits any source."""
     if len({(each.kind, each.delimiter) for each in found}) == 1:
         return found[0]
     return Recognised("text", "the sources do not share another kind of unit")
@@ -148,7 +152,7 @@ def _recognised(config: Config, main: list[Path], texts: Sequence[str] | None) -
 def _sample(
     config: Config, files: list[Path], texts: Sequence[str] | None, characters: int
 ) -> list[str]:
-    """The distinct lines among so many characters of the texts, or else of the files."""
+    """The distinct lines in about `characters` characters of `texts`, or else of the files."""
     if texts is None:
         return distinct_parts(_starts_of_files(config, files, characters))
     spread = texts[:: sum(map(len, texts)) // characters + 1]
@@ -158,7 +162,8 @@ def _sample(
 def _starts_of_files(config: Config, files: list[Path], characters: int) -> Iterator[str]:
     files = files[:: (len(files) - 1) // _MOST_FILES + 1] if files else []
     corpus = config.corpus
-    if corpus.group == "file":  # Labelling each file would list all the others again.
+    if corpus.group == "file":
+        # Skip group labels, since labelling one file by name lists all the other files again.
         corpus = replace(corpus, group=None)
     for file in files:
         records = read_files([file], corpus)
@@ -173,11 +178,11 @@ def _start_of(texts: Iterable[str], characters: int) -> Iterator[str]:
 
 
 def _as_a_tokenizer_sees(sample: list[str], config: Config) -> list[str]:
-    """The sample after the user's steps, and without the special tokens."""
+    """The sample after preprocessing, with special tokens replaced by spaces."""
     for token in config.language.special_tokens:
         sample = [text.replace(token, " ") for text in sample]
-    # Leave out patterns that repeat a group. They can backtrack without end, and unlike a job's
-    # process, this one cannot be killed to stop them.
+    # Skip regexes that repeat a group. They can backtrack for ever, and this is the main process,
+    # which cannot be killed to stop them.
     steps = [
         step
         for step in config.preprocess
@@ -185,7 +190,7 @@ def _as_a_tokenizer_sees(sample: list[str], config: Config) -> list[str]:
     ]
     if steps:
         config = replace(config, preprocess=steps)
-        # A step that fails here fails again when the corpus is read, and the place is known then.
+        # Ignore a failing step here. It fails again when the corpus is read, with a line number.
         with suppress(InputError):
             finder = UnitFinder(config)
             return [config.language.unmark(finder.mark(Record(text, "", 0))) for text in sample]
