@@ -24,6 +24,7 @@ from toksweep.store.files import read_record
 from toksweep.store.jobs import Plan
 from toksweep.store.manifest import Results
 from toksweep.store.variant import read_result
+from toksweep.verdict.reason import described_model
 from toksweep.verdict.terms import Terms
 from toksweep.wording import figure, percent, rough
 
@@ -51,6 +52,7 @@ def render(results: Results) -> str:
     winner, model_charts = ranking.winner, []
     if winner and winner.has(PREDICTED_LOSS) and select.objective in MODEL_OBJECTIVES:
         model_charts = charts.for_model(measured, ranking, winner)
+    scale = scale_of(results.config, layout.corpus.summary)
     return template("report.html").render(
         name=results.config.name,
         versions=results.manifest.versions,
@@ -71,7 +73,8 @@ def render(results: Results) -> str:
         and measured
         and charts.trade_off(measured, terms, ranking, shortest.variant if shortest else None),
         model_charts=model_charts,
-        scale=scale_of(results.config, layout.corpus.summary),
+        scale=scale,
+        model=described_model(results.config, scale),
         size_charts=[
             charts.against_size(measured, metric, ranking)
             for metric in charted

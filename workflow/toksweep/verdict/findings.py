@@ -8,9 +8,11 @@ from toksweep.config.objectives import LM_BITS, NGRAM_BITS
 from toksweep.config.schema import Bounds, Select
 from toksweep.selection.choose import Ranking, choose, is_unit_by_unit, is_within, score
 from toksweep.selection.differences import Comparer
+from toksweep.selection.ladder import can_grow
 from toksweep.store.leaderboard import Row
 from toksweep.store.summary import Summary
 from toksweep.store.verdict import Suggestion
+from toksweep.training.names import KMER
 from toksweep.wording import figure, more_or_fewer, percent
 
 _ACCEPTED_COST = 0.05  # The share of the winner's bits that shorter sequences may cost.
@@ -116,6 +118,15 @@ def about_objective(for_model: Row | None, winner: Row) -> Iterator[str]:
         yield (
             f"For a better model, take {for_model.variant}. It needs {bits} than the winner, and "
             "is the pick when the objective is predicted loss."
+        )
+
+
+def about_size(winner: Row) -> Iterator[str]:
+    """Explain why the winner has clearly fewer entries than its name says."""
+    if winner.strategy != KMER and not can_grow(winner):
+        yield (
+            f"The winner's name has the {winner.requested_size:,} entries that were requested, but "
+            f"this corpus has only enough text for {winner.vocab_size:,}."
         )
 
 

@@ -144,6 +144,7 @@ def _findings(
         caveat = " These bits are the n-gram's, since no language model is trained on a baseline."
     about_baselines = [findings.about_baseline(r, by_bits, terms.unit) + caveat for r in baselines]
     yield from about_baselines[: len(better)]
+    yield from findings.about_size(winner)
     if is_text:
         yield from text.about_range(ranking, winner)
         yield from text.about_bytelevel(ranking, winner)

@@ -24,7 +24,7 @@ def why_it_won(ranking: Ranking, winner: Row, config: Config, scale: Scale) -> s
         claim = _claim(ranking, winner, objective, "best")
         return f"{claim} Its {objective} is {figure(winner[objective])}."
     claim = _claim(ranking, winner, "predicted loss", "lowest")
-    return f"{claim} The prediction is for {_model(config, scale)}."
+    return f"{claim} The prediction is for {described_model(config, scale)}."
 
 
 def _claim(ranking: Ranking, winner: Row, measure: str, best: str) -> str:
@@ -67,7 +67,7 @@ def why_none_won(ranking: Ranking, rows: Sequence[Row]) -> str:
     return f"No variant could be built. {nearest.variant} {nearest.status}: {nearest.reason}"
 
 
-def _model(config: Config, scale: Scale) -> str:
+def described_model(config: Config, scale: Scale) -> str:
     """The model that the pick is for, with what was guessed about it marked as `about`."""
     model = config.model
     if not model.parameters and not model.train_tokens:
