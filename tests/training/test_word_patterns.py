@@ -1,13 +1,16 @@
 import json
+import random
 
 import pytest
-from tokenizers import decoders
+from tokenizers import Regex, decoders
+from tokenizers.pre_tokenizers import Split
 
 from driving import trained, trained_json
 from toksweep.config.load import load_config, parse_settings
 from toksweep.config.migrations import migrated
 from toksweep.errors import InputError
 from toksweep.units.components import ONLY_IN_ONIGURUMA
+from toksweep.units.word_patterns import NAMED, word_finder
 
 PAIRS = r" ?\p{L}+|\p{N}{1,2}|[\s\S]"
 
@@ -86,3 +89,13 @@ def test_a_stored_config_keeps_the_pattern_of_its_release(version, words):
     stored = {section: {} for section in ("sweep", "training", "units", "confirm")}
     pattern = migrated(stored, version)["sweep"]["word_pattern"]
     assert tokens("bytelevel", "".join(words), pattern) == words
+
+
+@pytest.mark.parametrize("pattern", NAMED.values(), ids=NAMED)
+def test_the_quick_way_to_split_ascii_finds_the_words_that_tokenizers_does(pattern):
+    rng, split = random.Random(0), Split(Regex(pattern), "isolated").pre_tokenize_str
+    parts = [*map(chr, range(128)), *"  \n\r\t1aZ" * 8, *["'S", "'ll", "'Re", "2024"] * 4]
+    find_words = word_finder(pattern)
+    for _ in range(5000):
+        text = "".join(rng.choices(parts, k=rng.randrange(12)))
+        assert find_words(text) == [word for word, _ in split(text)]

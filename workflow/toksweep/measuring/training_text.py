@@ -78,7 +78,7 @@ class TrainingText:
         if earlier and is_cut_back(encoder, earlier):
             return [Words.from_tokens(earlier, tokens).encode(encoder) for tokens in its_tokens]
         is_bpe = encoder.file["model"]["type"] == "BPE"
-        if is_bpe and may_use_threads():
+        if is_bpe and may_use_threads() and not encoder.has_named_word_pattern:
             # Splitting the lines into words uses one thread. With several threads, BPE encodes the
             # whole lines in no more time than that.
             self._earlier = encoder, self._encode_lines(encoder)

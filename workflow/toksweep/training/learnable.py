@@ -33,7 +33,9 @@ class Learnable:
 
     def learn(self, algorithm: type[Learned], library: str, view: View, budget: Budget) -> Learned:
         """Train like `algorithm.learn`, but drop pieces that occur once and learn replacements."""
-        asked = budget.pieces
+        # BPE's vocabularies can be cut back exactly, so asking for spare pieces does no harm there,
+        # and saves a second round of training.
+        asked = 2 * budget.pieces if algorithm.nests else budget.pieces
         while True:
             learned = algorithm.learn(library, view, replace(budget, pieces=asked))
             kept = self.part_of(learned)
@@ -42,9 +44,7 @@ class Learnable:
                 return learned
             if left >= budget.pieces or found < asked:
                 return kept.cut(budget.pieces)
-            # If the algorithm's vocabularies can be cut back exactly, as BPE's can, asking for far
-            # too many pieces does no harm and saves further rounds.
-            asked = 4 * asked if algorithm.nests else budget.pieces + 2 * (found - left)
+            asked = 2 * asked if algorithm.nests else budget.pieces + 2 * (found - left)
 
     def part_of(self, learned: Learned) -> Learned:
         """The vocabulary without the pieces that occur only once and are not exempt."""

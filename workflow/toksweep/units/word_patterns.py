@@ -7,9 +7,12 @@ into them, so the named patterns must stay exactly as their models publish them.
 import re
 import sys
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 from itertools import product
+
+from tokenizers import Regex
+from tokenizers.pre_tokenizers import Split
 
 from toksweep.units.components import Component, normalizer, replace_regex
 from toksweep.units.preprocess import is_portable
@@ -46,6 +49,27 @@ _NEIGHBOURS = "aA1 \t\n\r.'_\u0301中"
 def pattern_of(setting: str) -> str:
     """The regular expression that a value of `sweep.word_pattern` stands for."""
     return NAMED.get(setting, setting)
+
+
+def word_finder(pattern: str) -> Callable[[str], list[str]]:
+    """A function that splits text into the words that a saved file with this pattern finds."""
+    split = Split(Regex(pattern), "isolated").pre_tokenize_str
+
+    def in_tokenizers(text: str) -> list[str]:
+        return [word for word, _ in split(text)]
+
+    if pattern not in NAMED.values():
+        return in_tokenizers
+    # Most lines of English and of code are ASCII, which Python splits four times as fast, since
+    # it works out no offsets.
+    in_ascii = re.compile(_for_ascii(pattern), re.ASCII).findall
+    return lambda text: in_ascii(text) if text.isascii() else in_tokenizers(text)
+
+
+def _for_ascii(pattern: str) -> str:
+    """A named pattern, with each Unicode category replaced by its ASCII characters."""
+    pattern = re.sub(r"(?<=[|?])\\p\{.\}", r"[\g<0>]", pattern)  # Those outside brackets.
+    return pattern.replace(r"\p{L}", "A-Za-z").replace(r"\p{N}", "0-9").replace(r"\p{M}", "")
 
 
 def as_one_pattern(pre_tokenizers: Sequence[Component]) -> str | None:

@@ -10,7 +10,7 @@ from bisect import bisect_right
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import accumulate, groupby
 from operator import attrgetter
 from pathlib import Path
@@ -23,8 +23,9 @@ from toksweep.measuring.tokens.spelling import Spelling, bare, spelling_of
 from toksweep.store.corpus import Line
 from toksweep.training.strategies.whitespace import WORD
 from toksweep.units import Language, split_special_tokens
-from toksweep.units.components import Component, in_python
+from toksweep.units.components import Component, in_byte_letters, in_python
 from toksweep.units.one_offs import with_long_words_masked
+from toksweep.units.word_patterns import NAMED, as_one_pattern, word_finder
 
 Ids = list[int]
 
@@ -216,6 +217,16 @@ class TokenizersEncoder(Encoder):
     def _normalize(self) -> Callable[[str], str]:
         return self.tokenizer.normalizer.normalize_str if self.tokenizer.normalizer else str
 
+    @property
+    def has_named_word_pattern(self) -> bool:
+        """Whether this is a byte-level tokenizer with one of the patterns of `word_patterns.py`."""
+        return self._word_pattern in NAMED.values()
+
+    @cached_property
+    def _word_pattern(self) -> str:
+        steps = (self.file.get("pre_tokenizer") or {}).get("pretokenizers", [])
+        return as_one_pattern(steps) or ""
+
     @cached_property
     def _split(self) -> Callable[[str], list[str]]:
         match self.file.get("pre_tokenizer"):
@@ -225,6 +236,9 @@ class TokenizersEncoder(Encoder):
                 # The library would also work out every offset, which takes ten times as long.
                 around_words = in_python(f"({WORD})").split
                 return lambda text: list(filter(None, around_words(text)))
+        if self.has_named_word_pattern:
+            find_words, spelled = word_finder(self._word_pattern), cache(in_byte_letters)
+            return lambda text: list(map(spelled, find_words(text)))
         split = self.tokenizer.pre_tokenizer.pre_tokenize_str
         return lambda text: [word for word, _ in split(text)]
 

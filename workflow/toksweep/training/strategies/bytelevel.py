@@ -2,16 +2,14 @@
 
 from collections import Counter
 from functools import cached_property
-
-from tokenizers import Regex
-from tokenizers.pre_tokenizers import Split
+from itertools import chain
 
 from toksweep.training.strategies.base import Strategy
 from toksweep.training.strategies.notation import TIDY_SPACES, Notation, respell
 from toksweep.training.view import BARRIER, View
 from toksweep.units.components import BYTE_LETTERS, Component, in_byte_letters, in_turn, split_at
 from toksweep.units.preprocess import only_in_oniguruma
-from toksweep.units.word_patterns import means_the_same_in_rust, pattern_of
+from toksweep.units.word_patterns import means_the_same_in_rust, pattern_of, word_finder
 
 # No prefix space is added, because tokenizers 1.0 would ignore the decoder step that removes it.
 _BYTE_LEVEL = {
@@ -58,9 +56,8 @@ class ByteLevel(Strategy):
 
     def split_by(self, pattern: str) -> View:
         """The training text split into words by the regex, and written in the byte alphabet."""
-        split = Split(Regex(pattern), "isolated").pre_tokenize_str
         lines = self.notation.write(self.stretches)
-        counts = Counter(word for line in lines for word, _ in split(line))
+        counts = Counter(chain.from_iterable(map(word_finder(pattern), lines)))
         return View([(in_byte_letters(word) + BARRIER) * n for word, n in counts.items()])
 
     @property
