@@ -32,8 +32,8 @@ NAMED = {
 }
 # The pattern that is built into the `ByteLevel` pre-tokenizer.
 GPT2 = r"'s|'t|'re|'ve|'m|'ll|'d| ?\p{L}+| ?\p{N}+| ?[^\s\p{L}\p{N}]+|\s+(?!\S)|\s+"
-# What that pattern comes to after `Digits` has cut out each digit, as in SmolLM: a digit takes no
-# space, and whitespace before one is whitespace at the end of a text.
+# One pattern with the effect of `Digits` followed by the GPT-2 pattern, as in SmolLM. Each digit is
+# a word with no leading space, and whitespace before a digit is treated as if it ended the text.
 GPT2_AFTER_DIGITS = GPT2.replace(r" ?\p{N}+", r"\p{N}").replace(r"(?!\S)", r"(?![^\s\p{N}])")
 
 # Word patterns often use these, and Oniguruma and Rust's regex engines read them alike.
@@ -73,7 +73,7 @@ def _for_ascii(pattern: str) -> str:
 
 
 def as_one_pattern(pre_tokenizers: Sequence[Component]) -> str | None:
-    """The pattern that finds the same words as a byte-level file's steps, if there is one."""
+    """One regex that splits text as these byte-level pre-tokenizers do, if one is known."""
     match pre_tokenizers:
         case [{"type": "ByteLevel"} as last]:
             return GPT2 if last.get("use_regex", True) else r"[\s\S]+"
@@ -98,15 +98,15 @@ def means_the_same_in_rust(pattern: str) -> bool:
 
 
 def from_rust(pattern: str) -> str:
-    """A pattern of tiktoken's, with its anchors and possessive counts in Oniguruma's syntax."""
+    """Translate a tiktoken pattern's anchors and possessive counts into Oniguruma's syntax."""
 
     def translated(part: re.Match[str]) -> str:
         if part["count"]:
-            return f"(?>{part['atom']}{part['count']})"
+            return f"(?>{part['item']}{part['count']})"
         return {"^": r"\A", "$": r"\z"}.get(part[0], part[0])
 
-    atom = rf"(?P<atom>\\[pP]\{{\w+\}}|{_ESCAPE_OR_CLASS.pattern})"
-    return re.sub(rf"{atom}(?:(?P<count>\{{[\d,]+\}})\+)?|[$^]", translated, pattern)
+    item = rf"(?P<item>\\[pP]\{{\w+\}}|{_ESCAPE_OR_CLASS.pattern})"
+    return re.sub(rf"{item}(?:(?P<count>\{{[\d,]+\}})\+)?|[$^]", translated, pattern)
 
 
 def matches_empty_text(pattern: str) -> bool:
