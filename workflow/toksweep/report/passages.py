@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from toksweep.store.corpus import Line, line_batches
 from toksweep.units import Language
-from toksweep.units.one_offs import LONGEST_SHORT, occurring, quotable_stretches
+from toksweep.units.one_offs import LONGEST_SHORT, occurring, quotable_ranges
 
 SHORTEST, TYPICAL, LONGEST = 25, 70, 120  # The length of a passage that is easy to read.
 _SEARCHED = 1000  # characters at the start of a line
@@ -53,11 +53,11 @@ def quotable(lines: Sequence[Line], corpus: Iterable[Line], language: Language) 
         for batch in line_batches(distinct)
     ]
     starts = [passage.text[:_SEARCHED] for passage in passages]
-    stretches = quotable_stretches(starts, texts, language.delimiter)
+    ranges = quotable_ranges(starts, texts, language.delimiter)
     words = [set(text.split()) for text in starts]
     recurring = occurring(set().union(*words), texts, at_least=2)
     found = []
-    for passage, (start, end), its in zip(passages, stretches, words, strict=True):
+    for passage, (start, end), its in zip(passages, ranges, words, strict=True):
         if end == _SEARCHED:  # The search may have stopped just inside a one-off.
             end = max(start, end - LONGEST_SHORT)
         found.append(passage._replace(start=start, end=end, is_usual=its <= recurring))

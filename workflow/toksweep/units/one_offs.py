@@ -27,10 +27,10 @@ def is_one_off(text: str, occurrences: int) -> bool:
     return occurrences < 2 and len(text) > LONGEST_SHORT
 
 
-def quotable_stretches(
+def quotable_ranges(
     lines: Sequence[str], corpus: Iterable[str], delimiter: str = ""
 ) -> list[tuple[int, int]]:
-    """The start and end of the longest stretch of each line that gives away no one-off.
+    """The start and end of the longest part of each line that gives away no one-off.
 
     A long word may be quoted if the corpus holds each of its *windows* twice. A window is a run of
     `LONGEST_SHORT + 1` characters. Most molecules pass that test, and no random key does. With a
@@ -45,7 +45,7 @@ def quotable_stretches(
         for n in range(start, end - width + 1)
     }
     once = windows - occurring(windows, corpus, at_least=2)
-    stretches = []
+    ranges = []
     for line, spans in zip(lines, words, strict=True):
         hidden: list[tuple[int, int]] = []
         for start, end in spans:
@@ -55,8 +55,8 @@ def quotable_stretches(
             elif starts:
                 hidden.append((start, end))
         after, before = [0, *(end for _, end in hidden)], [*(n for n, _ in hidden), len(line)]
-        stretches.append(max(zip(after, before, strict=True), key=lambda at: at[1] - at[0]))
-    return stretches
+        ranges.append(max(zip(after, before, strict=True), key=lambda at: at[1] - at[0]))
+    return ranges
 
 
 def with_long_words_masked(text: str) -> str:

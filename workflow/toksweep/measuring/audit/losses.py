@@ -8,7 +8,7 @@ from toksweep.errors import excerpt
 from toksweep.measuring.audit.probing import probe, share
 from toksweep.measuring.tokens.encoders import Encoder, Ids, TokenizersEncoder
 from toksweep.store.choice import Finding
-from toksweep.units.one_offs import quotable_stretches, with_long_words_masked
+from toksweep.units.one_offs import quotable_ranges, with_long_words_masked
 
 _CAUSES = {
     "unknown_tokens": "Characters that the vocabulary lacks become unknown tokens or vanish",
@@ -55,7 +55,7 @@ class Losses:
         """
         for cause in filter(self._counts.get, _CAUSES):
             example, count = self._shortened(self._shortest[cause], cause), self._counts[cause]
-            if quotable_stretches([example], texts) != [(0, len(example))]:
+            if quotable_ranges([example], texts) != [(0, len(example))]:
                 example = with_long_words_masked(example)
             (back,) = self._encoder.decode(probe(self._encoder, [example]))
             if cause == "normalization" and not self._is_normalized(example):
