@@ -1,4 +1,4 @@
-"""The public Python API. Imports wait until they are needed, so that the command starts fast."""
+"""The public Python API. Functions import what they need, so that the command starts quickly."""
 
 from __future__ import annotations
 
@@ -37,9 +37,9 @@ def train(
     >>> train("A:1 B:2 C:3 A:1 B:2 D:4", 300).encode("A:1 B:2").tokens
     ['▁A:1▁B:2']
 
-    The keywords mean what the config's keys do. `units` is a kind, or the whole section, and
-    `task` is `model.task`. Unless it is given, `strategy` is `atomic`, or `bytelevel` for prose
-    and code.
+    The keywords have the same meaning as in a config file, where `task` is `model.task`. `units` is
+    a value of `units.kind`, or a dict of the whole `units` section. The default `strategy` is
+    `bytelevel` for prose and code, and otherwise `atomic`.
     """
     from tokenizers import Tokenizer
 
@@ -69,9 +69,9 @@ def extend(
 ) -> tokenizers.Tokenizer:
     """Continue a pretrained tokenizer's training on the text. Every old id keeps its meaning.
 
-    `base` is a path, a hub name or a tokenizer object, and is left as it is. The result has `add`
-    more entries, or fewer with a warning if the text offers no more. `units` is a kind, or the
-    config's whole section, and `widen` is `extend.widen`.
+    `base` is a path, a hub name or a tokenizer object, and is not changed. The result has `add` new
+    entries. If the text is too small for that many, it has fewer, and a warning says so. `units` is
+    as for `train`. `widen` says whether the pre-tokenizer may get a new pattern (`extend.widen`).
     """
     from tokenizers import Tokenizer
 
@@ -113,8 +113,10 @@ def adapt(model: AnyPath, tokenizer: Any, out: AnyPath) -> Path:
     """Write a copy of a pretrained model that works with another tokenizer, and return its folder.
 
     `model` is a folder or a hub name. `tokenizer` is a path, a hub name or a tokenizer object, such
-    as one from `prune`, `extend` or `train`. An entry that the model has keeps its row, and a new
-    one starts at the mean of the rows for the same text. `out` must be a new or an empty folder.
+    as one from `prune`, `extend` or `train`. `out` must be a new or an empty folder.
+
+    An entry that the model already has keeps its embedding. A new entry starts at the mean of the
+    embeddings of the old tokens that spell its text.
     """
     from toksweep.adapting import require_extras
 
@@ -195,9 +197,10 @@ def _paths(given: object, keyword: str) -> list[str]:
 
 
 def load_leaderboard(sweep: AnyPath) -> pandas.DataFrame:
-    """A finished sweep's leaderboard, best first, with one row for each variant.
+    """Load a finished sweep's leaderboard as a DataFrame, with one row for each variant.
 
-    Its `attrs` hold the `winner`, and the `warnings` that stand beside it.
+    The best variant comes first. The DataFrame's `attrs` hold the name of the `winner` and the
+    verdict's `warnings`.
     """
     import pandas
 
@@ -221,13 +224,15 @@ def measure(
     train: Iterable[str] | None = None,
     preprocess: Sequence[Any] = (),
 ) -> dict[str, float]:
-    """The figures of any tokenizer on `lines`. They are those of its row in `compare`.
+    """Measure one tokenizer on `lines`, and return the figures that `compare` would give it.
 
     `tokenizer` is a path to a tokenizer.json or .model file, a hub name, or a tokenizer object of
-    `tokenizers`, `transformers` or `sentencepiece`. `units` is a kind, or the config's `units`
-    section. `train` gives the known units and the token counts for bits; without it `lines`
-    serve, and the bits are no longer held-out. `preprocess` lists steps, as in the config,
-    that are applied to the text before the tokenizer gets it.
+    `tokenizers`, `transformers` or `sentencepiece`. `units` is a value of `units.kind`, or a dict
+    of the config's `units` section. `preprocess` lists steps, as in the config, that are applied to
+    the text before the tokenizer gets it.
+
+    `train` is training text, which decides which units are known and fits the models that give the
+    bits. Without `train`, `lines` are used for that too, so the bits are not held-out.
     """
     comparison = _compared("measure", [tokenizer], lines, train, units, preprocess)
     return dict(comparison.compared[0].figures)
@@ -244,8 +249,10 @@ def compare(
 ) -> pandas.DataFrame:
     """Measure and audit tokenizers on `lines`: one row for each, in the order given.
 
-    The tokenizers and options are those of `measure`; a dict gives the tokenizers names. `gold` is
-    a file as for `corpus.gold`, or words with their parts: `{"undoing": ["un", "do", "ing"]}`.
+    Each tokenizer and option is as for `measure`. To name the tokenizers, pass them in a dict.
+    `gold` gives the true boundaries within words, as a file like that of `corpus.gold` or as a dict
+    such as `{"undoing": ["un", "do", "ing"]}`.
+
     The columns are the keys of `toksweep compare --json`, and `attrs` hold the `verdict`. A
     tokenizer that cannot be loaded gives a warning, and a row with its `error` and no figures.
     """
@@ -306,7 +313,7 @@ def _errors_in_keywords() -> AbstractContextManager[None]:
 
 @contextmanager
 def _errors_reworded(reword: Callable[[str], str]) -> Iterator[None]:
-    """Make an error advise a keyword argument, since the caller has no command line."""
+    """Reword any toksweep error so that its advice suits a Python call, not the command line."""
     try:
         with explained_os_errors():
             yield

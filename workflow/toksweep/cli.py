@@ -1,4 +1,7 @@
-"""The command line: arguments and exit status. `commands` does the work."""
+"""Parse the command line, and turn errors into messages and exit statuses.
+
+The commands themselves are in `commands.py`.
+"""
 
 import argparse
 import io
@@ -45,7 +48,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     if words[:1] == ["run"] and "--" in words:
         words, passed_on = words[: words.index("--")], words[words.index("--") + 1 :]
     arguments = _parser().parse_args(words, argparse.Namespace(snakemake=passed_on))
-    if argv is None:  # The process is ours, and not that of a program which calls us.
+    if argv is None:  # Set the hook only in our own process, not in a program that calls main.
         sys.unraisablehook = _repeat_lost_interrupt
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
@@ -68,10 +71,15 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def _repeat_lost_interrupt(lost: "sys.UnraisableHookArgs") -> None:
-    """Python discards a Ctrl-C that lands in a finalizer, or in some of pydantic's Rust code."""
+    """Raise a Ctrl-C again if Python discarded it.
+
+    Python discards a KeyboardInterrupt that is raised in a finalizer, or in some of pydantic's Rust
+    code, and reports it to `sys.unraisablehook` instead.
+    """
     if lost.exc_type is KeyboardInterrupt:
         signal.signal(signal.SIGALRM, signal.default_int_handler)
-        signal.setitimer(signal.ITIMER_REAL, 0.001)  # Raised in here, it would be lost again.
+        # An exception raised inside this hook would be lost too, so a timer raises it just after.
+        signal.setitimer(signal.ITIMER_REAL, 0.001)
     else:
         sys.__unraisablehook__(lost)
 
@@ -263,7 +271,7 @@ def _parameters_setting(text: str) -> str:
         count = round(float(text[:-1] + exponent if exponent else text))
     except (ValueError, OverflowError):
         count = 0
-    if count < 1000:  # Whoever writes 7 has left out the B.
+    if count < 1000:  # A number as small as 7 is surely a mistake for 7B.
         raise argparse.ArgumentTypeError("give a number of 1,000 or more, such as 124M, 7B or 3e8")
     return f"model.parameters={count}"
 

@@ -1,4 +1,4 @@
-"""What each command does. Each returns the exit status."""
+"""One function for each command of the command line. Each returns the exit status."""
 
 import json
 import sys
@@ -44,7 +44,7 @@ def run(arguments: Namespace) -> int:
 
         def follow(event: Event) -> None:
             nonlocal is_shown
-            if (event.kind, event.rule) == ("started", "report"):  # So best/ is written.
+            if (event.kind, event.rule) == ("started", "report"):  # best/ is complete by now.
                 progress.announce()
                 with progress.paused():
                     terminal.print_winner(chosen_results(request))
@@ -209,40 +209,43 @@ def ui(arguments: Namespace) -> int:
 
 
 def _picked_again(stored: Results, settings: Settings) -> tuple[Results, Verdict]:
-    """The sweep's rows and verdict under these `select` and `model` settings."""
+    """Pick the winner of a finished sweep again, with these `select` and `model` settings."""
     if not settings:
         return stored, stored.earlier_verdict or judge(stored.rows, stored.config, stored.layout)
     config, rows, layout = _with_new_criteria(stored, settings), stored.rows, stored.layout
     if config.model != stored.config.model:
         stored.require_files()
         rows = for_budget(rows, layout, config)
-    elif layout.corpus.summary_file.exists():  # Constraints bear on the predicted loss.
+    elif layout.corpus.summary_file.exists():  # Constraints affect the predicted loss.
         rows = with_model_figures(rows, layout, config)
     results = replace(stored, config=config, rows=rows)
-    # These two shape the export. They leave an earlier release's winner in place if it qualifies.
+    # The task and the context mainly affect the exported files. So if only they changed, keep the
+    # winner that an earlier release picked, as long as it meets the constraints.
     if settings.keys() <= {"model.task", "model.context"} and (kept := stored.earlier_verdict):
         qualified = {row.variant for row in choose(rows, config.select).qualified}
         if kept.variant in qualified:
             return results, kept
     verdict = judge(rows, config, layout)
     doubts = list(about_untrained_sizes(rows, config, layout))
-    # Another model moves the families by less than the margin of a default sweep's screening.
+    # A default sweep drops only families that lose by too much for another model size to matter.
+    # New criteria can bring them back, and after --quick so can another model.
     if config.select != stored.config.select or (config.sweep.quick and config != stored.config):
         doubts += about_new_criteria(rows)
     return results, replace(verdict, warnings=[*verdict.warnings, *doubts])
 
 
 def _picked_by_name(results: Results, name: str) -> tuple[Results, Verdict]:
+    """Make the named variant the winner, for `toksweep best --variant`."""
     config = results.config
     verdict = named_variant(name, results.rows, config, results.layout)
-    # The export's config.yaml must give this variant again, so it has no constraints.
+    # Running the export's config.yaml must pick this variant again, so drop the constraints.
     config = replace(config, select=replace(config.select, require={}))
     rows = [row for row in results.rows if row.variant == name]
     return replace(results, config=config, rows=rows), verdict
 
 
 def _settings_in(options: Sequence[str]) -> Settings:
-    """The settings that a list of `--objective METRIC` and `--set KEY=VALUE` options stands for."""
+    """Turn a list of `--objective METRIC` and `--set KEY=VALUE` options into settings."""
     pairs = zip(options[::2], options[1::2], strict=True)
     return parse_settings(
         [value if option == "--set" else f"select.objective={value}" for option, value in pairs]
@@ -250,8 +253,9 @@ def _settings_in(options: Sequence[str]) -> Settings:
 
 
 def _with_new_criteria(results: Results, settings: Settings) -> Config:
+    """Apply the settings of `toksweep best` to a sweep's config. Refuse any that need training."""
     stored = results.config
-    # `require.…` and `tolerance` can only mean the ones under `select`.
+    # Accept a key such as `tolerance` as short for `select.tolerance`.
     settings = {
         f"select.{key}" if key.split(".")[0] in plain(stored.select) else key: value
         for key, value in settings.items()
@@ -297,12 +301,13 @@ def _with_stored_tokens(config: Config, results: Results) -> Config:
 
 
 def _hand_over(arguments: Namespace, results: Results, verdict: Verdict) -> None:
+    """Export the winner, as the --write and --refit options of `toksweep best` ask."""
     from toksweep.export.folder import export_choice, export_refit
 
     results.require_files()
     if not verdict.variant:
         raise SweepError("there is no winner to write. Relax select.require.")
-    # The working folder may be best/, which is about to be renamed.
+    # Use absolute paths, because the working directory may be best/, which is about to be renamed.
     layout = replace(results.layout, folder=results.layout.folder.resolve())
     config = results.config
     named = arguments.write or results.layout.best
@@ -311,7 +316,7 @@ def _hand_over(arguments: Namespace, results: Results, verdict: Verdict) -> None
     def say(done: str) -> None:
         print(printable(done), file=sys.stderr if arguments.json else sys.stdout)
 
-    # Writing elsewhere takes no lock, so it works on a sweep that is read-only.
+    # Lock the sweep only to write inside it, so that a read-only sweep can be exported elsewhere.
     is_inside = folder.is_relative_to(layout.folder) or folder == layout.best.resolve()
     with locked(layout) if is_inside else nullcontext():
         if arguments.write:

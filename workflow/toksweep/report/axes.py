@@ -7,14 +7,16 @@ from dataclasses import dataclass
 
 from toksweep.wording import figure
 
-_INSET = 12  # Pixels between the frame and the outermost ticks. What does not fit is drawn there.
+_INSET = 12  # The pixels between the frame and the outermost ticks.
 
 
 @dataclass(frozen=True)
 class Axis:
+    """One axis of a chart, which maps values to pixels."""
+
     title: str
-    start: float  # The pixels of the frame's two edges, the low values' first.
-    end: float
+    start: float  # The pixel of the frame's edge on the side of the low values.
+    end: float  # The pixel of the opposite edge.
     least: float
     most: float
     ticks: list[float]
@@ -22,6 +24,7 @@ class Axis:
 
     @classmethod
     def spanning(cls, title: str, start: float, end: float, values: Sequence[float]) -> "Axis":
+        """Build an axis with round ticks that covers all the values."""
         # On a linear scale, the worst variants would flatten the differences among the best.
         logarithmic = 0 < 3 * min(values) < max(values)
         ticks = (_round_ratios if logarithmic else _round_steps)(min(values), max(values))
@@ -29,6 +32,7 @@ class Axis:
 
     @classmethod
     def of_sizes(cls, title: str, start: float, end: float, sizes: Sequence[float]) -> "Axis":
+        """Build a logarithmic axis of vocabulary sizes, with ticks at powers of two."""
         least, most = min(sizes) / 1.05, max(sizes) * 1.05
         powers = [2.0**power for power in range(32) if least <= 2**power <= most]
         ticks = powers[:: len(powers) // 7 + 1] if powers[1:] else sorted({min(sizes), max(sizes)})
@@ -38,7 +42,7 @@ class Axis:
         return self.least - 1e-9 <= value <= self.most + 1e-9
 
     def place(self, value: float) -> float:
-        """The pixel of a value, or the frame's edge for one that the axis does not hold."""
+        """Return a value's pixel. A value outside the axis is placed on the frame's edge."""
         if not self.holds(value):
             return self.start if value < self.least else self.end
         if self.logarithmic:
@@ -49,7 +53,11 @@ class Axis:
         return round(self.start + inset + share * (self.end - self.start - 2 * inset), 1)
 
     def beyond(self, value: float, arrows: str) -> str:
-        """If the axis does not hold a value: the first or second arrow, and the figure."""
+        """Return a label such as ` → 3` for a value outside the axis, or else an empty string.
+
+        `arrows` holds the arrow for a value that is too low, then the arrow for one that is too
+        high.
+        """
         return "" if self.holds(value) else f" {arrows[value > self.most]} {figure(value)}"
 
     @property
@@ -58,9 +66,10 @@ class Axis:
 
 
 def with_nearby(values: Sequence[float], others: Iterable[float]) -> list[float]:
-    """The values, and those of the others that would not squeeze them together.
+    """Return `values`, plus any of `others` that are close enough to share an axis with them.
 
-    Lower values get more room, since a baseline that is better matters more than one that is worse.
+    The others are baselines. Lower values are allowed to be further away, because a baseline that
+    is better matters more than a baseline that is worse.
     """
     least, most = min(values), max(values)
     floor, ceiling = max(least - 1.5 * (most - least), least / 2), most + (most - least) / 2

@@ -7,7 +7,7 @@ from toksweep.wording import percent
 
 
 def print_changes(figures: Mapping[str, tuple[int, int]]) -> None:
-    """Such as `Entries  250,002 -> 17,500  -93%`."""
+    """Print each figure's old and new value, such as `Entries  250,002 -> 17,500  -93%`."""
     label_width = max(map(len, figures))
     old_width, new_width = (len(f"{max(side):,}") for side in zip(*figures.values(), strict=True))
     for label, (old, new) in figures.items():

@@ -22,7 +22,10 @@ _RELATIVE_LOSS = "relative_loss"
 
 @dataclass(frozen=True)
 class Look:
-    """Shape and dash tell strategies apart without colour. The colours are Okabe and Ito's."""
+    """How one strategy is drawn. Shape and dash tell strategies apart without colour.
+
+    The colours are from Okabe and Ito's palette for colour-blind readers.
+    """
 
     colour: str
     dash: str
@@ -58,7 +61,7 @@ class Point:
     interval: tuple[float, float] | None
     tooltip: str
     filled: bool
-    beyond: bool  # It lies outside the axes, and is drawn on their edge.
+    beyond: bool  # Whether the point lies outside the axes, and so is drawn on their edge.
     wins: bool
 
 
@@ -68,13 +71,13 @@ class Chart:
     y: Axis
     points: list[Point]  # The best come last, so that they are drawn on top.
     labels: list[Label]
-    # The pixels of each line, under its strategy. The front belongs to none.
+    # The pixels of each line, by strategy. The line of best trade-offs has the key "".
     lines: Mapping[str, list[Pixel]] = field(default_factory=dict)
     band: tuple[float, float] | None = None  # The pixels between which the sizes are shaded.
 
 
 def for_model(rows: Sequence[Row], ranking: Ranking, winner: Row) -> list[Chart]:
-    """Predicted loss and compute against size, with the sizes that are about as good shaded."""
+    """Chart predicted loss and compute against size. The sizes that tie for best are shaded."""
     loss = winner[PREDICTED_LOSS] or 1
     # Only ratios of the predicted loss mean much, so it is drawn as a multiple of the winner's.
     shown = [
@@ -90,7 +93,7 @@ def for_model(rows: Sequence[Row], ranking: Ranking, winner: Row) -> list[Chart]
 
 
 def trade_off(rows: Sequence[Row], terms: Terms, ranking: Ranking, shortest: str | None) -> Chart:
-    """Model bits against sequence length, with the front of the variants that qualify."""
+    """Chart bits against sequence length, with a line through the best trade-offs."""
     bits, length = terms.bits, terms.length
     own = [row for row in rows if not row.is_baseline] or rows
     allowed = [row for row in own if not any(breaches(row, ranking.select))]
@@ -108,7 +111,10 @@ def trade_off(rows: Sequence[Row], terms: Terms, ranking: Ranking, shortest: str
 
 
 def against_size(rows: Sequence[Row], metric: str, ranking: Ranking, width: int = 372) -> Chart:
-    """Each strategy's line follows the family of its best variant. `rows` come best first."""
+    """Chart a metric against vocabulary size, with one line for each strategy.
+
+    The line joins the sizes of the strategy's best family. `rows` must be sorted best first.
+    """
     size, title = "vocab_size", "entries in the vocabulary"
     if extensions := [row for row in rows if row.strategy == EXTEND]:
         rows, size, title = extensions, "added", "added entries"
@@ -136,13 +142,13 @@ def against_size(rows: Sequence[Row], metric: str, ranking: Ranking, width: int 
 
 
 def _interval(row: Row, metric: str) -> tuple[float, float]:
-    """Just the figure itself, if it has no interval."""
+    """The ends of a figure's confidence interval. If it has none, both ends are the figure."""
     low, high = (row.figures.get(metric + end, row[metric]) for end in ("_low", "_high"))
     return low, high
 
 
 def of_tokenizers(rows: Sequence[Row], best: Row) -> Chart:
-    """Sequence length against size, for tokenizers that belong to no family."""
+    """Chart sequence length against vocabulary size, for the tokenizers of `toksweep compare`."""
     x = Axis.of_sizes("entries in the vocabulary", 56, 1168, [row["vocab_size"] for row in rows])
     y = Axis.spanning("fertility", 260, 12, [row["fertility"] for row in rows])
     points = [

@@ -37,7 +37,7 @@ _BARS = {
 
 @dataclass(frozen=True)
 class Commands:
-    """What the user could run next."""
+    """The commands that a comparison suggests to the user."""
 
     next_step: str  # empty if the advice has none
     to_prune: Mapping[str, str]  # by the tokenizer's label
@@ -46,7 +46,7 @@ class Commands:
     def of(
         cls, comparison: Comparison, advice: Advice, corpus: Sequence[str], settings: Sequence[str]
     ) -> "Commands":
-        """`corpus` and `settings` are the words of --corpus and --set, which commands repeat."""
+        """Build the commands. They repeat the user's own --corpus and --set values."""
         reading = [each for each in settings if re.match(r"corpus\.(?!balance|gold)", each)]
         to_prune = {
             each.label: _command(["prune", each.name], corpus, reading) + " --write pruned"
@@ -116,7 +116,10 @@ def render_comparison(
 
 
 def _rows(compared: Sequence[Compared]) -> list[Row]:
-    """In a chart, each tokenizer has a look of its own, as a strategy has in a sweep's."""
+    """Turn the compared tokenizers into leaderboard rows, for the code that draws charts.
+
+    Charts style points by strategy, so each tokenizer's label also serves as its strategy.
+    """
     return [
         Row(each.label, each.label, vocab_size=each.measured.vocab_size, figures=each.figures)
         for each in compared
@@ -137,7 +140,7 @@ def _by_group(compared: Sequence[Compared], best: Compared) -> ByGroup | None:
 
 
 def _examples(comparison: Comparison, advice: Advice, count: int) -> list[Example]:
-    """A line of each of the groups that are served worst, or else a few typical lines."""
+    """Choose lines to show: one from each worst-served group, or a few typical lines."""
     taken, language = comparison.held_out.lines, comparison.held_out.language
     lines = [*taken.pooled, *taken.extra]
     groups = _worst_first(advice.best)[:count]

@@ -1,4 +1,4 @@
-"""The same lines as each strategy segments them, with the cuts marked."""
+"""Example lines as each tokenizer splits them, with a mark wherever a token cuts a unit."""
 
 import unicodedata
 from collections import Counter
@@ -48,6 +48,8 @@ class Token:
 
 @dataclass(frozen=True)
 class Segmentation:
+    """One tokenizer's tokens for an example line."""
+
     variant: str
     tokens: list[Token]
     cut_units: int
@@ -55,6 +57,8 @@ class Segmentation:
 
 @dataclass(frozen=True)
 class Example:
+    """A line or an excerpt of a line, with each tokenizer's tokens for it."""
+
     text: str
     segmentations: list[Segmentation]
     group: str = ""
@@ -72,7 +76,7 @@ class Example:
 
 
 def representatives(results: Results) -> list[Row]:
-    """The winner, the best of each other strategy, and the baselines."""
+    """The variants to show examples for: the winner, each other strategy's best, and baselines."""
     best = {row.strategy: row for row in results.rows if row.variant == results.manifest.winner}
     for row in best_of_each_strategy(results.rows, results.config.select):
         best.setdefault(row.strategy, row)
@@ -85,7 +89,11 @@ def side_by_side(results: Results, texts: Sequence[str]) -> list[Example]:
 
 
 def held_out_examples(results: Results) -> list[Example]:
-    """One line from each group. Without groups: the two with the most cuts, then two typical."""
+    """Choose the report's example lines from the validation split.
+
+    With groups, there is one line from each group. Otherwise there are the two lines with the most
+    cuts, and two typical lines.
+    """
     if results.layout.corpus.summary.groups:
         return _examples(results, _one_from_each_group(results))
     passages = _quotable(results, spread(_held_out(results), _CANDIDATES))
@@ -114,10 +122,13 @@ def examples_of(
     encoders: Mapping[str, Encoder],
     baselines: Container[str] = (),
 ) -> list[Example]:
-    """Each tokenizer encodes the whole line, since a part of a line can get other tokens."""
+    """Split each passage with every tokenizer.
+
+    Each tokenizer encodes the passage's whole line, because an excerpt alone can get other tokens.
+    """
     examples = []
     for passage in passages:
-        # A baseline lacks the preprocess steps, so it is given their result.
+        # A baseline's file has none of our preprocess steps, so it gets the preprocessed text.
         line, preprocessed = passage.line, Line(passage.text, passage.line.marked)
         by_name = {
             name: Segmented.of(encoder, language, preprocessed if name in baselines else line)
@@ -129,7 +140,7 @@ def examples_of(
 
 def _example(passage: Passage, by_name: Mapping[str, Segmented]) -> Example:
     text = passage.text.encode()
-    # Tokens and units have positions in a stream with one byte before the line, and no spaces.
+    # The positions of tokens and units skip spaces and start at 1. This maps them back to bytes.
     byte_at = [0, *(n + 1 for n, byte in enumerate(text) if byte != ord(" "))]
     start, end = 0, len(text)
     if not passage.is_whole:
@@ -146,9 +157,10 @@ def _example(passage: Passage, by_name: Mapping[str, Segmented]) -> Example:
 def _edges(
     passage: Passage, all_segmented: Sequence[Segmented], byte_at: Sequence[int]
 ) -> tuple[int, int]:
-    """The stream positions at which an excerpt starts and ends, so that it holds whole units.
+    """Return the positions at which an excerpt starts and ends, so that it holds whole units.
 
-    In the second half of the passage, the best end is that of a word and of everyone's token.
+    Positions count bytes without spaces, as the tokens' do. The preferred end is in the second half
+    of the passage, at the end of a word, where the most tokenizers also end a token.
     """
     text, units = passage.text.encode(), all_segmented[0].batch.units
     first, last = (
@@ -174,7 +186,11 @@ def _examples(results: Results, passages: Sequence[Passage]) -> list[Example]:
 
 
 def _quotable(results: Results, lines: Sequence[Line]) -> list[Passage]:
-    """Strings are counted in a sample of the corpus, which can only make more of them one-offs."""
+    """Return the part of each line that is safe to quote, because it has no long, unique string.
+
+    Strings are counted in a sample of the corpus only. That errs on the safe side, since more
+    strings then look unique.
+    """
     counted_in = chain(results.layout.corpus.model_lines(), _held_out(results), lines)
     return quotable(lines, counted_in, results.config.language)
 
@@ -184,7 +200,7 @@ def _held_out(results: Results) -> list[Line]:
 
 
 def _one_from_each_group(results: Results) -> list[Passage]:
-    """Translations of one sentence, where every group has it, and else any readable lines."""
+    """Choose a readable line from each group: translations of one sentence, if there are any."""
     corpus = results.layout.corpus
     candidates: dict[str, list[Line]] = {group: [] for group in corpus.summary.groups}
     for line in corpus.lines("validation"):
@@ -214,14 +230,17 @@ def _visible(text: bytes) -> str:
 
 
 def _signed(text: str) -> str:
-    """With a sign for each character of whitespace but the space, so that it stays one line."""
+    """Replace whitespace other than spaces by visible signs, such as ⏎ for a line feed."""
     return text.translate(_SIGNS)
 
 
 def _segmentation(
     name: str, segmented: Segmented, byte_at: Sequence[int], first: int, last: int
 ) -> Segmentation:
-    """The tokens between two bytes of the line. Each is a slice of the line, with its spaces."""
+    """Return one tokenizer's tokens from byte `first` to byte `last` of a line.
+
+    Each token is shown as the slice of the line that it covers, including spaces.
+    """
     spans, encoder, text = segmented.tokens, segmented.encoder, segmented.texts[0].encode()
     cuts = segmented.unit_around(spans.end) >= 0
     tokens, end = [], 0

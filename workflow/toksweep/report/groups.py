@@ -1,4 +1,4 @@
-"""The figures by group that the page and the terminal show."""
+"""The figures for each group (such as a language) that the report and the terminal show."""
 
 from dataclasses import dataclass
 
@@ -6,17 +6,17 @@ from toksweep.store.leaderboard import GroupRow, Row, read_groups
 from toksweep.store.manifest import Results
 from toksweep.verdict.fairness import other_balances, worst_first
 
-_LONGEST_BAR = 2  # A baseline's bar may be this many times the longest of the sweep's own.
+_LONGEST_BAR = 2  # A baseline's bar is cut off at this many times the longest variant's bar.
 
 
 @dataclass(frozen=True)
 class ByGroup:
-    compared: list[Row]  # The winner, its other balances, then the baselines.
+    compared: list[Row]  # The winner, its twins with another corpus.balance, then the baselines.
     groups: dict[str, list[GroupRow]]  # Worst served first, each in the order of `compared`.
 
     @property
     def full_bar(self) -> float:
-        """The fertility at which a bar of the chart ends."""
+        """The tokens for each unit at which a bar fills the chart's width."""
         baselines = {row.variant for row in self.compared if row.is_baseline}
         cells = [cell for cells in self.groups.values() for cell in cells]
         own = max(cell.figures["fertility"] for cell in cells if cell.variant not in baselines)
@@ -24,7 +24,7 @@ class ByGroup:
 
 
 def by_group(results: Results, variant: str | None) -> ByGroup | None:
-    """None if the sweep has no groups or no winner."""
+    """Collect each group's figures for a variant. Returns None without groups or a variant."""
     stored = read_groups(results.layout.groups)
     winner = next((row for row in results.rows if row.variant == variant), None)
     if not stored or not winner:

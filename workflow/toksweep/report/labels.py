@@ -1,12 +1,12 @@
-"""Place the labels of a chart so that they cover as little as they can."""
+"""Place a chart's labels so that they cover as few points and other labels as possible."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from toksweep.report.axes import Axis
 
-LETTER, _LINE = 6.6, 14  # The room that a label takes, in pixels.
-_GAP = 11  # Between a label and any point, which leaves room for the winner's ring.
+LETTER, _LINE = 6.6, 14  # The width of a letter and the height of a line, in pixels.
+_GAP = 11  # The pixels between a label and any point, enough for the winner's ring.
 
 Pixel = tuple[float, float]
 
@@ -14,7 +14,7 @@ Pixel = tuple[float, float]
 @dataclass(frozen=True)
 class Label:
     text: str
-    x: float  # The middle of its left edge.
+    x: float  # With y, the middle of the label's left edge.
     y: float
     point: Pixel
 
@@ -24,7 +24,7 @@ class Label:
 
     @property
     def leader_start(self) -> Pixel:
-        """Where the line to its point leaves the label."""
+        """The pixel on the label at which the line to the label's point starts."""
         x, y = self.point
         return round(min(max(x, self.x), self.right), 1), min(max(y, self.y - 6), self.y + 6)
 
@@ -38,7 +38,7 @@ class Label:
 def place_labels(
     named: Sequence[tuple[str, Pixel]], points: Sequence[Pixel], x: Axis, y: Axis
 ) -> list[Label]:
-    """Put each label in the nearest place that covers the fewest labels, and then points."""
+    """Place each label near its point. Avoiding other labels comes before avoiding points."""
     labels: list[Label] = []
 
     def covered(label: Label) -> tuple[int, int]:
@@ -50,7 +50,10 @@ def place_labels(
 
 
 def _places(text: str, point: Pixel, x: Axis, y: Axis) -> Iterator[Label]:
-    """Places in the frame, nearest first. Above right and below left are clear of the front."""
+    """Yield the places inside the frame where a label could go, nearest to its point first.
+
+    Above right and below left come first, since the line of best trade-offs seldom runs there.
+    """
     width = LETTER * len(text)
     right, left = min(point[0] + _GAP, x.end - width), max(point[0] - _GAP - width, x.start)
     for step in range(1, 12):

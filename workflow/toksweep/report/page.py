@@ -1,4 +1,4 @@
-"""report.html: one file that needs no network."""
+"""Render report.html, a single file that opens without a network connection."""
 
 from functools import cache
 from pathlib import Path
@@ -28,7 +28,7 @@ from toksweep.verdict.reason import described_model
 from toksweep.verdict.terms import Terms
 from toksweep.wording import figure, percent, rough
 
-# The leaderboard shows those of these that some row has.
+# The report's leaderboard shows each of these columns if some row has a value in it.
 _COLUMNS = (
     *("added", "rare_entries", "unreachable", "retention"),
     *(PREDICTED_LOSS, COMPUTE, "split_rate", "known_split_rate", "coverage", "roundtrip"),
@@ -45,7 +45,7 @@ def render(results: Results) -> str:
     shortest = choice.shortest
     columns = dict.fromkeys((select.objective, terms.bits, terms.length, *_COLUMNS))
     charted = (terms.bits, terms.length, "split_rate")
-    if results.config.extend.base:  # Bits from scratch say nothing of a pretrained model.
+    if results.config.extend.base:  # Bits predict only how a model trained from scratch does.
         charted = (EFFECTIVE_FERTILITY, terms.length, "rare_entries")
         columns = dict.fromkeys((select.objective, terms.length, *_COLUMNS))
     shown = {row.variant: layout.variant(row.variant) for row in examples.representatives(results)}

@@ -1,4 +1,8 @@
-"""Choose the corpus text that a report quotes. Reports are shared, so it holds no one-off."""
+"""Choose the passages of the corpus that a report quotes.
+
+People share reports, so a passage must not hold a *one-off*: a long string that occurs only once in
+the corpus, such as an API key.
+"""
 
 from collections.abc import Iterable, Sequence
 from heapq import nsmallest
@@ -9,11 +13,11 @@ from toksweep.units import Language
 from toksweep.units.one_offs import LONGEST_SHORT, occurring, quotable_ranges
 
 SHORTEST, TYPICAL, LONGEST = 25, 70, 120  # The length of a passage that is easy to read.
-_SEARCHED = 1000  # characters at the start of a line
+_SEARCHED = 1000  # Passages are taken from this many characters at the start of a line.
 
 
 class Passage(NamedTuple):
-    """The characters of a preprocessed line, from `start` to `end`, that may be shown."""
+    """The part of a preprocessed line, from character `start` to `end`, that may be quoted."""
 
     line: Line
     text: str  # the whole preprocessed line
@@ -27,7 +31,7 @@ class Passage(NamedTuple):
 
     @property
     def size(self) -> int:
-        """In bytes, since a tokenizer from elsewhere may spend a token on each."""
+        """The passage's length in bytes, since some tokenizers spend a token on each byte."""
         return len(self.text[self.start : self.end].encode())
 
     def shortened(self) -> "Passage":
@@ -44,7 +48,10 @@ def whole(line: Line, language: Language) -> Passage:
 
 
 def quotable(lines: Sequence[Line], corpus: Iterable[Line], language: Language) -> list[Passage]:
-    """For each line, its longest passage with no one-off. `corpus` must include the lines."""
+    """Return each line's longest passage that has no long string found only once in `corpus`.
+
+    `corpus` must include `lines`.
+    """
     passages = [whole(line, language) for line in lines]
     # Equal lines count once, since a sample may hold copies that the corpus does not.
     distinct = {line.marked: line for line in corpus}.values()
@@ -65,8 +72,9 @@ def quotable(lines: Sequence[Line], corpus: Iterable[Line], language: Language) 
 
 
 def fit_to_show(passages: Sequence[Passage], count: int) -> list[Passage]:
-    """Whole lines if there are `count` of them, and otherwise any passage that has text."""
-    # Where most lines use only words that recur, another line may hold a password or a name.
+    """Keep the whole lines if there are at least `count`, or else any passage that has text."""
+    # If most lines have only words that recur, a line with a unique word may hold a password or a
+    # name, so leave such lines out.
     if 2 * len(usual := [p for p in passages if p.is_usual]) > len(passages):
         passages = usual
     if len(found := [passage for passage in passages if passage.is_whole]) >= count:
@@ -78,12 +86,12 @@ def fit_to_show(passages: Sequence[Passage], count: int) -> list[Passage]:
 
 
 def most_readable(passages: Sequence[Passage], count: int) -> list[Passage]:
-    """The passages that are nearest to a typical length. Long ones are shortened."""
+    """Return the `count` passages that are nearest to a typical length. Long ones are shortened."""
     nearest = nsmallest(count, fit_to_show(passages, count), key=lambda p: abs(p.size - TYPICAL))
     return [passage.shortened() for passage in nearest]
 
 
 def spread(lines: Iterable[Line], count: int) -> list[Line]:
-    """At most so many distinct lines, evenly spaced."""
+    """Return at most `count` distinct lines, evenly spaced through `lines`."""
     distinct = list({line.marked: line for line in lines}.values())
     return distinct[:: (len(distinct) - 1) // count + 1] if distinct else []

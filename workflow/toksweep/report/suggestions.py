@@ -10,13 +10,14 @@ from toksweep.selection.choose import breaches
 from toksweep.store.leaderboard import Row
 from toksweep.store.verdict import Verdict
 
-_SPLIT_RATES = ("known_split_rate", "training_split_rate")  # A bound on the first holds for both.
+# A limit on known_split_rate also applies to training_split_rate.
+_SPLIT_RATES = ("known_split_rate", "training_split_rate")
 
 
 def export_commands(verdict: Verdict, sweep: Path, settings: Sequence[str] = ()) -> dict[str, str]:
-    """The command for each finding that suggests another variant.
+    """Map each sentence of the verdict that suggests another variant to the command to export it.
 
-    `settings` are the `--set` words behind this verdict, which the commands must repeat.
+    `settings` are the `--set` values that gave this verdict, which the commands must repeat.
     """
     commands = {}
     if shortest := verdict.shortest:
@@ -29,7 +30,7 @@ def export_commands(verdict: Verdict, sweep: Path, settings: Sequence[str] = ())
 def relaxing_command(
     nearest: Row, select: Select, sweep: Path, settings: Sequence[str] = ()
 ) -> str:
-    """The command that loosens the constraints just enough to let the nearest variant in."""
+    """The `toksweep best` command that loosens the constraints just enough to admit `nearest`."""
     options = [word for setting in _relaxed(nearest, select) for word in ("--set", setting)]
     return _best_command(sweep, settings, options, "nearest")
 

@@ -1,4 +1,4 @@
-"""The tables in the terminal."""
+"""Build the tables that the terminal shows: the ranking, the groups and a comparison."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -42,13 +42,15 @@ _SHARES = ("known_split_rate", "retention")  # The ranking shows these as percen
 
 @dataclass(frozen=True)
 class Titled:
+    """A table with its title and legend."""
+
     title: str
     table: Table
     legend: Mapping[str, str]  # The meaning of each heading and mark.
 
 
 def ranking_table(rows: Sequence[Row], ranking: Ranking, config: Config) -> Titled | None:
-    """The top rows, and below them the winner, the other strategies' best and the baselines."""
+    """Build the ranking: the top variants, the winner, each strategy's best, and the baselines."""
     objective, winner = ranking.select.objective, ranking.winner
     scored = [row for row in ranked(rows, objective) if row.has(objective)]
     if not scored:
@@ -90,7 +92,7 @@ def ranking_table(rows: Sequence[Row], ranking: Ranking, config: Config) -> Titl
 def _headings(row: Row, objective: str, config: Config) -> dict[str, str]:
     """The ranking's columns and their headings, for a sweep whose rows are like this one."""
     terms = Terms.of(config, row)
-    if row.has("added"):  # Bits from scratch say nothing of a pretrained model.
+    if row.has("added"):  # An extension. Bits predict only how a model trained from scratch does.
         headings = {"added": "added", "rare_entries": "rare", "fertility": "tokens/unit"}
         headings |= {"retention": "retention"} if row.has("retention") else {}
         headings[EFFECTIVE_FERTILITY] = "effective"
@@ -157,7 +159,10 @@ def comparison_table(rows: Sequence[Row], best: str, width: int) -> Titled:
 
 
 def _without_repeats(rows: Sequence[Row], winner: Row | None) -> list[Row]:
-    """A family that has nothing left to learn gives the same tokenizer at every larger size."""
+    """Keep one row of each set of identical tokenizers.
+
+    Once a family has nothing left to learn, every larger size gives the same tokenizer.
+    """
 
     def tokenizer(row: Row) -> tuple[object, ...]:
         return row.family, row.vocab_size, row["fertility"], row["bits_per_unit"]
@@ -185,13 +190,13 @@ def _text(cell: str) -> Text:
 
 
 def _cell(value: float) -> str:
-    """Three decimals, unless they would hide a small difference from 0 or 1."""
+    """Format a figure with three decimals, or more if it would otherwise read as exactly 0 or 1."""
     rounded = f"{value:.3f}"
     return figure(value) if value == int(value) or rounded in ("0.000", "1.000") else rounded
 
 
 def _short_cell(value: float) -> str:
-    """As `_cell`, in six characters for any share."""
+    """Format a figure as `_cell` does, but write a share near 0 or 1 as `<0.001` or `>0.999`."""
     if 0 < value < 0.0005:
         return "<0.001"
     return ">0.999" if 0.9995 <= value < 1 else _cell(value)

@@ -1,4 +1,4 @@
-"""Results in the terminal. Users' text is never read as markup or control codes."""
+"""Print results in the terminal. Text from the user is never treated as markup or control codes."""
 
 import os
 import shlex
@@ -30,7 +30,7 @@ _WIDEST_PROSE = 100  # columns
 
 
 def print_winner(results: Results) -> None:
-    """The first part of a run's results, which needs neither the report nor MLflow."""
+    """Print a sweep's tables and verdict. This needs neither the report nor MLflow to be done."""
     choice = read_choice(results.layout.best)
     _print_tables(results, choice)
     _print_unbuilt(results.rows)
@@ -47,6 +47,7 @@ def print_winner(results: Results) -> None:
 
 
 def print_places(results: Results, tracking_uri: str) -> None:
+    """Print where to find the winning tokenizer, the report, the leaderboard and MLflow's runs."""
     layout = results.layout
     places = {"Tokenizer": _short(layout.best)} if results.manifest.winner else {}
     places |= {"Report": _short(layout.report), "Leaderboard": _short(layout.leaderboard)}
@@ -63,7 +64,11 @@ def print_places(results: Results, tracking_uri: str) -> None:
 
 
 def print_best(results: Results, verdict: Verdict, settings: Sequence[str] = ()) -> None:
-    """`results` has the config and rows behind this verdict, and `settings` the `--set` words."""
+    """Print the output of `toksweep best`.
+
+    `results` has the config and rows that gave the verdict. `settings` are the user's `--set`
+    values, which suggested commands must repeat.
+    """
     _print_tables(results, verdict)
     if verdict.ruled_out:
         say("")
@@ -182,7 +187,7 @@ def _about_the_test_split(choice: Choice, config: Config) -> Iterator[str]:
 
 
 def _failed_checks(choice: Choice) -> Iterator[str]:
-    """The checks of the exported files that went wrong.
+    """Yield a warning for each library in which the exported files failed their check.
 
     Many tokenizers have no SentencePiece form. That is no fault, so only the report mentions it.
     """

@@ -1,1 +1,1 @@
-"""The leaderboard, the rule that picks from it, and the search for sizes."""
+"""Build the leaderboard, pick the winner from it, and decide which variants are worth training."""

@@ -46,6 +46,7 @@ class Breach:
 
 
 def breaches(row: Row, select: Select) -> Iterator[Breach]:
+    """Yield each constraint in `select.require` that the row breaks."""
     for metric, bounds in select.require.items():
         if not bounds:
             continue
@@ -56,17 +57,18 @@ def breaches(row: Row, select: Select) -> Iterator[Breach]:
         elif bounds.max is not None and row[metric] > bounds.max:
             yield Breach(metric, row[metric], bounds.max)
         elif metric == "known_split_rate" and bounds.max is not None:
-            # A few held-out lines can miss every unit that a variant cuts.
+            # A small validation split may hold none of the units that a variant cuts, so the
+            # limit also applies to the training text.
             in_training = row.figures.get("training_split_rate", 0)
             if in_training > bounds.max:
                 yield Breach("training_split_rate", in_training, bounds.max)
 
 
 def score(row: Row, objective: str) -> float:
-    """The figure that a row is ranked by. Lower is better.
+    """Return the figure that a row is ranked by. Lower is better.
 
-    It is the objective itself, except that the n-gram's bits give way to the predicted loss, which
-    weighs them against compute (see `prediction.py`).
+    This is usually the objective. If the objective is the n-gram's bits, it is the predicted loss,
+    which weighs those bits against compute (see `prediction.py`).
     """
     if objective in MODEL_OBJECTIVES and row.has(PREDICTED_LOSS):
         return row[PREDICTED_LOSS]
@@ -74,7 +76,7 @@ def score(row: Row, objective: str) -> float:
 
 
 def ranked(rows: Sequence[Row], objective: str) -> list[Row]:
-    """The rows by their score, best first. Rows that lack the objective come last."""
+    """Sort the rows by their score, best first. Rows that lack the objective come last."""
     scored = [row for row in rows if row.has(objective)]
     scored.sort(key=lambda row: (score(row, objective), row.vocab_size, row.variant))
     rest = [row for row in rows if not row.has(objective)]
@@ -100,28 +102,35 @@ def pareto_front(rows: Sequence[Row], select: Select) -> list[Row]:
 
 
 def cost(row: Row) -> float:
-    """What decides a tie: compute, or the size where the model's shape is unknown (extensions)."""
+    """The figure that decides a tie: compute, or the vocabulary size if compute is unknown.
+
+    Compute is unknown for extensions, because the shape of a pretrained model cannot be guessed.
+    """
     return row[COMPUTE if row.has(COMPUTE) else "vocab_size"]
 
 
 def is_unit_by_unit(row: Row) -> bool:
-    """Whether the variant gives each known unit one token, so that it spans none and cuts none."""
+    """Whether the variant gives each known unit exactly one token."""
     return row.figures.get("training_span_rate") == row.figures.get("training_split_rate") == 0
 
 
 @dataclass(frozen=True)
 class Ranking:
-    """The variants at each stage of the choice, best score first. Baselines are in no list."""
+    """The variants left after each stage of the choice, best first. No list holds a baseline."""
 
     select: Select
-    candidates: list[Row]  # All that were measured.
+    candidates: list[Row]  # Every variant that was measured.
     qualified: list[Row]  # The candidates that meet the constraints.
     tied: list[Row]  # The qualified ones within `select.tolerance` of the best score.
-    preferred: Row | None = None  # The trained model's pick, where it overrules the objective.
+    preferred: Row | None = None  # The trained language models' pick, if it overrules the score.
 
     @property
     def winner(self) -> Row | None:
-        """The cheapest of the ties. The predicted loss picks the family, and leaves it the size."""
+        """The cheapest of the variants that tie for the best score.
+
+        When ranking by predicted loss, only the sizes of the leading family (one strategy,
+        algorithm and library) count as tied.
+        """
         objective, tied = self.select.objective, self.tied
         if objective in MODEL_OBJECTIVES:
             tied = [row for row in tied if row.family == tied[0].family]
@@ -131,7 +140,7 @@ class Ranking:
 
     @property
     def good_sizes(self) -> list[int]:
-        """The winner's size and the sizes of its family that tie, smallest first."""
+        """The vocabulary sizes of the winner and of its family's tied variants, smallest first."""
         winner = self.winner
         rows = (
             [winner, *(row for row in self.tied if row.family == winner.family)] if winner else []
@@ -140,7 +149,7 @@ class Ranking:
 
     @property
     def nearest(self) -> Row | None:
-        """The candidate that misses the constraints by least."""
+        """The variant that comes closest to meeting the constraints."""
         return min(
             self.candidates,
             key=lambda row: sum(breach.distance for breach in breaches(row, self.select)),
@@ -148,12 +157,12 @@ class Ranking:
         )
 
     def won_by(self, variant: str | None) -> "Ranking":
-        """This ranking, with the winner that the verdict settled on."""
+        """Return this ranking with the named variant as its winner, as a stored verdict says."""
         row = next((row for row in self.qualified if row.variant == variant), None)
         return self if row == self.winner else replace(self, preferred=row)
 
     def objection(self, row: Row) -> str:
-        """Why a row did not win, if there is more to it than its score."""
+        """Say why a row did not win. Returns an empty string if its score was simply worse."""
         winner, objective = self.winner, self.select.objective
         if row.is_baseline:
             return "a baseline, shown for comparison"
@@ -175,13 +184,14 @@ class Ranking:
         return ""
 
     def is_passed_over(self, row: Row) -> bool:
-        """Whether the row would have tied or won, had `_without_lookalikes` not left it out."""
+        """Whether the row scored well enough to tie, but `_without_lookalikes` left it out."""
         objective = self.select.objective
         is_left_out = row in self.qualified and row not in self.tied
         return is_left_out and score(row, objective) <= score(self.tied[-1], objective)
 
 
 def choose(rows: Sequence[Row], select: Select) -> Ranking:
+    """Rank the measured variants by the objective, and find which qualify and which tie."""
     objective = select.objective
     candidates = [
         row for row in ranked(rows, objective) if row.has(objective) and not row.is_baseline
@@ -214,14 +224,14 @@ def _without_lookalikes(qualified: list[Row]) -> list[Row]:
 
 
 def without_model(select: Select) -> Select:
-    """The criteria that can be applied before any language model is trained."""
+    """Return the criteria without the parts that need a trained language model."""
     objective = Select.objective if select.objective == LM_BITS else select.objective
     require = {metric: bounds for metric, bounds in select.require.items() if metric != LM_BITS}
     return replace(select, objective=objective, require=require)
 
 
 def best_of_each_strategy(rows: Sequence[Row], select: Select) -> list[Row]:
-    """One variant of each strategy, the winner first. The others may break constraints."""
+    """Return each strategy's best variant, the winner first. The others may break constraints."""
     winner = choose(rows, select).winner
     best = {winner.strategy: winner} if winner else {}
     for row in choose(rows, without_model(select)).candidates:

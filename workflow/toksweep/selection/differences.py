@@ -1,4 +1,4 @@
-"""How far one variant is ahead of another, with an interval from the same resampled lines."""
+"""How far the winner is ahead of another variant, with a paired bootstrap confidence interval."""
 
 import math
 from dataclasses import dataclass
@@ -26,6 +26,7 @@ class Comparer:
     seed: int
 
     def against(self, other: Row) -> Difference:
+        """Return the winner's lead over `other`. It has an interval if the data allows one."""
         lead = other.loss(self.objective) - self.winner.loss(self.objective)
         if self.buckets is None:
             return Difference(other.variant, lead)
@@ -41,7 +42,10 @@ class Comparer:
 
     @cached_property
     def buckets(self) -> Floats | None:
-        """The winner's buckets, or None if only the leaderboard of its sweep was kept."""
+        """The winner's counts for each bucket of held-out lines, which the bootstrap resamples.
+
+        This is None if the sweep was shared without its variants/ folder.
+        """
         kept = self.layout.variant(self.winner.variant).folder.exists()
         return buckets_of(self.winner, self.layout) if kept else None
 

@@ -1,4 +1,4 @@
-"""The sizes that `vocab_sizes: auto` may try, and which of them a family still needs."""
+"""The vocabulary sizes that `vocab_sizes: auto` may try, and which of them are still needed."""
 
 from collections.abc import Sequence
 
@@ -12,10 +12,10 @@ _UNITS_FOR_EACH_PIECE = 4
 
 
 def ladder(smallest: int, training_units: int) -> list[int]:
-    """The sizes that a search may try, from the one with no merges until the text runs out.
+    """List the vocabulary sizes that a search may try, up to as many as the text can fill.
 
-    They are the powers of two. Near the bottom those are too far apart, so steps lie between
-    them in which the number of learned pieces doubles:
+    `smallest` is the size with no merges. Most sizes are powers of two. Just above `smallest` the
+    powers are too far apart, so there are extra sizes at which the number of merges doubles:
 
     >>> ladder(676, 20_000)
     [676, 720, 752, 816, 944, 1024, 1200, 2048, 4096]
@@ -33,16 +33,17 @@ def ladder(smallest: int, training_units: int) -> list[int]:
 
 
 def missing_sizes(rungs: Sequence[int], rows: Sequence[Row], config: Config) -> list[int]:
-    """The sizes that one family must still try before its pick is known, given its rows so far.
+    """List the vocabulary sizes that a family must still try before its best size is known.
 
-    The pick depends on the size with the best objective and on the size with the best score, and
-    for a large model these lie far apart. The search tries every size between those two and the
-    pick, and one more size at each end.
+    `rungs` are the sizes on offer, and `rows` are the family's variants so far. Three of those
+    variants matter: the one with the best objective, the one with the best score, and the current
+    pick. For a large model they can lie far apart. The search tries every size between them, and
+    one more size at each end.
     """
     tried = {row.requested_size or 0 for row in rows}
     sizes = sorted({*rungs, *tried})
-    wanted = [rungs[0]]  # The size with no merges shows what spanning units gains.
-    if config.units.kind == "text":  # Nobody wants text without merges, nor such small steps.
+    wanted = [rungs[0]]  # The size with no merges shows how much merging units gains.
+    if config.units.kind == "text":  # Prose and code need only the powers of two.
         sizes, wanted = [size for size in sizes if size.bit_count() == 1 or size in tried], []
     ranking = choose(rows, without_model(config.select))
     if rivals := ranking.qualified or ranking.candidates:
@@ -57,16 +58,19 @@ def missing_sizes(rungs: Sequence[int], rows: Sequence[Row], config: Config) -> 
 
 
 def can_grow(row: Row) -> bool:
-    """A trainer that stopped well short of the requested size has nothing left to learn."""
+    """Whether a larger requested size might give this variant's family a larger vocabulary.
+
+    A trainer that stopped well short of the requested size has nothing left to learn.
+    """
     return row["vocab_size"] > 0.9 * (row.requested_size or 0)
 
 
 def untrained_sizes(
     rows: Sequence[Row], leader: Row, config: Config, training_units: int
 ) -> list[int]:
-    """The sizes of the leader's family that a finished sweep lacks to pick under `config`."""
+    """List the sizes of the leader's family that `config` calls for and the sweep lacks."""
     family = [row for row in rows if row.family == leader.family]
-    # A size that screening dropped was not tried, but it shows how far down the ladder reaches.
+    # A size that screening dropped was never trained, but it may still be the smallest on offer.
     sizes = [row.requested_size for row in family if row.requested_size and row.status != "skipped"]
     tried = [row for row in family if row.status != "dropped"]
     if not sizes:  # K-mers have no size to search.

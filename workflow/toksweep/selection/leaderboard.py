@@ -36,7 +36,7 @@ _FIRST_COLUMNS = [
     *(f"{name}_{end}" for name in INTERVALS for end in _ENDS),
     "pareto",
 ]
-# Each of these is written only if some row has it.
+# Each of these columns is written only if some row has a value in it.
 _FURTHER_FIGURES = [
     *LM_COLUMNS,
     *(NGRAM_BITS, f"{NGRAM_BITS}_low", f"{NGRAM_BITS}_high", NGRAM_BITS_PER_BYTE, "ngram_order"),
@@ -55,7 +55,10 @@ _FURTHER_FIGURES = [
 def gather(
     layout: Layout, names: Sequence[str], config: Config, finalists: Sequence[str] = ()
 ) -> list[Row]:
-    """The rows of these variants, with the figures that `config.model` calls for."""
+    """Build the leaderboard rows of the named variants from their stored measurements.
+
+    Some figures depend on `config.model`. The `finalists` also get their language models' figures.
+    """
     rows, bootstrap = [], None
     for name in names:
         result = _result(layout, name)
@@ -85,7 +88,7 @@ def with_model_figures(rows: Sequence[Row], layout: Layout, config: Config) -> l
 
 
 def for_budget(rows: Sequence[Row], layout: Layout, config: Config) -> list[Row]:
-    """Stored rows, with their figures worked out again for another `config.model`."""
+    """Return the stored rows with their figures worked out again for another `config.model`."""
     measured = [row.variant for row in rows if row.status == "ok"]
     confirmed = [row.variant for row in rows if row.has(LM_BITS)]
     again = {row.variant: row for row in gather(layout, measured, config, confirmed)}
@@ -93,7 +96,7 @@ def for_budget(rows: Sequence[Row], layout: Layout, config: Config) -> list[Row]
 
 
 def group_rows(layout: Layout, rows: Sequence[Row], config: Config) -> list[GroupRow]:
-    """Each group's figures under each measured variant, for `config.model`."""
+    """Build the rows of groups.csv: one for each group under each measured variant."""
     summary, found = layout.corpus.summary, []
     for row in rows if summary.groups else ():
         if row.status == "ok" and (measured := _result(layout, row.variant).measured):
@@ -130,7 +133,7 @@ def _result(layout: Layout, name: str) -> VariantResult:
 
 
 def dropped_rows(plan: Plan, trained: Container[str]) -> list[Row]:
-    """The variants that screening left out, unless the size search came back to them."""
+    """Build a row for each variant that screening dropped and the size search did not train."""
     return [
         Row.of(replace(blank_result(Variant.named(name)), status="dropped", reason=reason), {})
         for name, reason in plan.dropped.items()

@@ -1,4 +1,4 @@
-"""The loss that the user's model should reach with each variant. The winner is ranked by it.
+"""Predict the loss that the user's model would reach with each variant, for ranking the variants.
 
 docs/choosing.md explains the rule, and docs/study.md has the evidence.
 """
@@ -19,6 +19,7 @@ _LOSS_FOR_COMPUTE = 0.05  # Loss falls as compute to the power of -0.05 (Kaplan 
 
 
 def scale_of(config: Config, summary: Summary) -> Scale:
+    """The size and training tokens of the user's model, guessed from the corpus if not given."""
     return Scale.of(config.model, summary.training_units, summary.model_units)
 
 
@@ -40,14 +41,15 @@ def with_predictions(rows: Sequence[Row], config: Config, scale: Scale) -> list[
 
 
 def predicted_losses(sizes: Sequence[Row], config: Config, scale: Scale) -> list[float]:
-    """The predicted loss of each size of one family. Only ratios of these figures mean much.
+    """Predict the loss for each vocabulary size of one family. Only ratios of losses mean much.
 
-    A model that trains on just this corpus is limited by the text, so the n-gram's bits predict
-    its loss. A model that trains on far more text is limited by compute, so compute counts too.
+    A model that trains only on this corpus is limited by the text, so the n-gram's bits predict its
+    loss. A model that trains on far more text is limited by compute, so compute counts too.
 
-    An n-gram that has seen a few megabytes of prose or code is short of examples for a large
-    vocabulary, but such a model is not. So the bits count in full for how good the family is at its
-    best, and only as far as the n-gram is trusted for which size is that best.
+    On a few megabytes of prose or code, the n-gram sees too few examples of each entry of a large
+    vocabulary, and so it underrates large sizes. The user's model will see more. The bits therefore
+    count fully in comparing families, but in comparing the sizes of one family they are weighted by
+    `scale.trust`: the share of the model's training that the n-gram's text covers.
     """
     is_text = config.units.kind == "text"
     bits = NGRAM_BITS_PER_BYTE if is_text else NGRAM_BITS

@@ -1,8 +1,8 @@
-"""Leave out of the plan the variants that are unlikely to win, and record why.
+"""Screening: drop from a sweep's plan the variants that are unlikely to win, and record why.
 
-Each family is tried on a small sample of the training text. A default sweep of much prose or code
-then drops the families that plainly lose, and `--quick` drops more, on any corpus. This is all that
-`--quick` does: the later steps run as they do in any sweep.
+Each family (one strategy, algorithm and library) is tried on a small sample of the training text.
+On a large corpus of prose or code, a default sweep then drops the families that clearly lose.
+`--quick` drops more, and on any corpus. It changes nothing else about a sweep.
 """
 
 import json
@@ -40,6 +40,7 @@ _PLAIN_LOSS_ON_TEXT = 0.03
 
 
 def screened(plan: Plan, config: Config, layout: Layout, processes: int = 1) -> Plan:
+    """Return the plan without the variants that are unlikely to win."""
     if not is_screened(config, layout):
         return plan
     losing = _losing_families(plan, config, layout, processes)
@@ -55,14 +56,17 @@ def screened(plan: Plan, config: Config, layout: Layout, processes: int = 1) -> 
 
 
 def is_screened(config: Config, layout: Layout) -> bool:
-    """Without `--quick`, whatever strategies and sizes the user lists are all trained."""
+    """Whether this sweep drops unlikely variants before training.
+
+    Without `--quick`, a sweep for which the user listed strategies or sizes trains them all.
+    """
     is_default_grid = config.sweep.strategies == TEXT_STRATEGIES and is_size_free(config)
     is_wanted = config.sweep.quick or (is_default_grid and _is_much_text(config, layout))
     return is_wanted and not config.extend.base
 
 
 def could_be_quicker(config: Config) -> bool:
-    """Whether `--quick` would leave anything out. An extension has only one family."""
+    """Whether adding `--quick` could shorten this sweep. It cannot shorten an extension."""
     return not config.sweep.quick and not config.extend.base
 
 
@@ -72,7 +76,10 @@ def _is_much_text(config: Config, layout: Layout) -> bool:
 
 
 def _unlikely_sizes(plan: Plan, config: Config, layout: Layout) -> dict[str, str]:
-    """Sizes of the grid that are left to the size search, which tries them if they may win."""
+    """Map each planned variant whose size seldom wins to the reason for dropping it.
+
+    The size search can still train such a variant later, if the results point to its size.
+    """
     if not is_size_free(config):
         return {}
     variants = [
@@ -91,6 +98,7 @@ def _unlikely_sizes(plan: Plan, config: Config, layout: Layout) -> dict[str, str
 def _losing_families(
     plan: Plan, config: Config, layout: Layout, processes: int
 ) -> dict[Family, str]:
+    """Map each family that is not worth training in full to the reason for dropping it."""
     families = [family for family in families_of(plan) if family.has_sizes]
     cheapest = {
         family: _in_the_cheapest_library(family, families) if config.sweep.quick else family
@@ -115,8 +123,9 @@ def _in_the_cheapest_library(family: Family, families: Sequence[Family]) -> Fami
 def _out_on_a_sample(
     families: list[Family], config: Config, layout: Layout, processes: int
 ) -> dict[Family, str]:
+    """Train the families on a small sample, and map each clear loser to the reason why it lost."""
     corpus = layout.corpus
-    lines = list(corpus.model_lines())  # They hold the sources in the user's proportions.
+    lines = list(corpus.model_lines())  # These lines mix the sources as the user asked.
     wanted = _QUICK_SAMPLE_BYTES if config.sweep.quick else _SAMPLE_BYTES
     size = sum(len(line.text.encode()) + 1 for line in lines)
     stride = min(size // wanted, len(lines) // _FEWEST_LINES)
@@ -127,10 +136,11 @@ def _out_on_a_sample(
     with tempfile.TemporaryDirectory(prefix="toksweep-") as folder:
         texts = (config.language.unmark(line.marked) for line in taken)
         trial = _Trial.prepared(texts, rivals, config, Path(folder), processes)
-        # Compute counts for as much as it will in the sweep itself.
+        # Use the full sweep's scale, so that compute has the same weight as it will there.
         rows = with_predictions(trial.at_one_size(rivals), config, scale)
         reasons = dict(_reasons_to_drop(rows, config))
-        # Past its best size BPE falls behind Unigram, which says little about the best of each.
+        # At too large a size, BPE trails Unigram even if it is better at its best size. So
+        # compare the atomic families again, each at its own best size.
         atomic = [family for family in rivals - reasons.keys() if family.strategy == "atomic"]
         if len(atomic) > 1 and is_size_free(config):
             reasons |= _reasons_to_drop(trial.at_best_sizes(atomic), config)
@@ -138,21 +148,23 @@ def _out_on_a_sample(
 
 
 def _reasons_to_drop(rows: Sequence[Row], config: Config) -> Iterator[tuple[Family, str]]:
+    """Yield each family to drop, with the reason. `rows` has one sample variant for each family."""
     select = config.select
     ranking = choose(rows, at_any_size(select))
     objective = ranking.select.objective
-    # Where cuts are allowed, a family that spans no units might still win at a smaller size.
+    # If cuts are allowed, a family that never joins units might still win at a smaller size.
     forbids_cuts = select.require.get("known_split_rate") == Bounds(max=0)
     has_atomic = any(row.strategy == "atomic" for row in ranking.qualified)
     margin = search_margin(config) if config.sweep.quick else _PLAIN_LOSS_ON_TEXT
-    # For a stated model, families that nearly tie on text can call for very different sizes.
+    # If the user gave a model, families that nearly tie on prose can have very different best
+    # sizes, so the slower of the two is kept as well.
     has_model = config.model.parameters or config.model.train_tokens
     prefers_quicker = config.sweep.quick and not (has_model and config.units.kind == "text")
     kept: dict[Family, Row] = {}
     by_cost = sorted(ranking.candidates, key=lambda row: training_cost(_family(row)))
     for row in by_cost if ranking.qualified else ():
         family, best = _family(row), ranking.qualified[0]
-        may_go = row.strategy != "atomic"  # Atomic cuts nothing, and is best at other sizes.
+        may_go = row.strategy != "atomic"  # Atomic never cuts, and may win at another size.
         as_good = [
             quicker.name
             for quicker, its in kept.items()
@@ -162,7 +174,7 @@ def _reasons_to_drop(rows: Sequence[Row], config: Config) -> Iterator[tuple[Fami
         if may_go and row not in ranking.qualified:
             yield family, ranking.objection(row)
         elif not is_size_free(config):
-            continue  # It may still win if its rivals cannot have the size that suits them.
+            continue  # With fixed sizes, the family may win because no size suits its rivals.
         elif may_go and not is_within(margin, row, best, objective):
             gap = abs(score(row, objective) / (score(best, objective) or 1) - 1)
             yield family, f"it scores {gap:.1%} worse than {_family(best).name}"
@@ -189,7 +201,7 @@ def _grid_and_search(family: str, config: Config, layout: Layout) -> list[str]:
 
 @dataclass(frozen=True)
 class _Trial:
-    """A small sweep of its own, whose plan has each family at one size."""
+    """A small sweep on a sample of the corpus, in a temporary folder, to compare families."""
 
     config: Config
     layout: Layout

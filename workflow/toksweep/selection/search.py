@@ -1,4 +1,4 @@
-"""The size search of `vocab_sizes: auto`: which families go on after the grid, and to where."""
+"""The search of `vocab_sizes: auto`, which trains more sizes of the most promising families."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -18,18 +18,19 @@ from toksweep.training.names import Family, Variant
 
 
 def search_margin(config: Config) -> float:
-    """A family that trails by more than this share seldom catches up at another size.
+    """The share by which a family may trail the leader and still have more sizes tried.
 
-    On prose and code, the gap between two families is much the same at every size.
+    The margin is small on prose and code, where the gap between two families is much the same at
+    every size.
     """
     return 0.01 if config.units.kind == "text" else 0.10
 
 
 def contenders(rows: Sequence[Row], config: Config) -> list[Family]:
-    """The families that might win at another size.
+    """Return the families that might win at a vocabulary size that was not yet tried.
 
-    Atomic BPE is always among them: it trains quickly, and its smallest size shows what merging
-    gains.
+    Atomic BPE is always included, because it trains quickly and its smallest size shows how much
+    merging units gains.
     """
     select, margin = config.select, search_margin(config)
     ranking = choose(rows, at_any_size(select))
@@ -42,14 +43,14 @@ def contenders(rows: Sequence[Row], config: Config) -> list[Family]:
 
 
 def at_any_size(select: Select) -> Select:
-    """The criteria, without the constraints that another size could meet."""
+    """Return the criteria without the constraints that another vocabulary size could meet."""
     select = without_model(select)
     lasting = select.require.keys() & HOLD_AT_ANY_SIZE
     return replace(select, require={metric: select.require[metric] for metric in sorted(lasting)})
 
 
 def search_family(name: str, grid: Variants, config: Config, layout: Layout) -> Variants:
-    """Go on from the family's grid to the sizes that might do better."""
+    """Train and measure more sizes of one family, guided by its results on the planned sizes."""
     if not grid.learned:  # Every size of the grid failed.
         return Variants({})
     blanks = _further_sizes(config, layout, grid.variants, grid.learned)
@@ -61,7 +62,7 @@ def search_family(name: str, grid: Variants, config: Config, layout: Layout) -> 
 def _further_sizes(
     config: Config, layout: Layout, tried: list[str], learned: Learned
 ) -> Iterator[VariantResult]:
-    """The variants to train next. The caller must measure each before it asks for another."""
+    """Yield the variants to train next. The caller must measure each before asking for another."""
     family, summary = Variant.named(tried[0]).family, layout.corpus.summary
     rungs = ladder(learned.smallest, summary.model_units)
     scale = scale_of(config, summary)

@@ -1,1 +1,1 @@
-"""The sentences that a user reads: who won, what else is worth knowing, and what to doubt."""
+"""The verdict: the sentences that tell the user which tokenizer won, why, and what to do next."""

@@ -1,4 +1,4 @@
-"""The verdict's headline: the winner in ordinary words."""
+"""The verdict's headline, which names the winning tokenizer in ordinary words."""
 
 from toksweep.selection.choose import is_unit_by_unit
 from toksweep.store.leaderboard import Row
@@ -23,13 +23,14 @@ def advice(winner: Row) -> str:
 
 
 def described(row: Row) -> str:
-    """Such as `byte-level BPE with 16,384 entries`."""
+    """Name a variant and its size in words, such as `byte-level BPE with 16,384 entries`."""
     if row.strategy in _BEFORE_THE_ALGORITHM:
         return f"{method(row)} with {row.vocab_size:,} entries"
     return f"{method(row)} ({row.vocab_size:,} entries)"
 
 
 def method(row: Row) -> str:
+    """Name a variant's strategy and algorithm in words, such as `BPE within words`."""
     if row.strategy == KMER:
         return f"k-mers of {Variant.named(row.variant).size} units"
     if row.strategy == "atomic" and is_unit_by_unit(row):

@@ -1,4 +1,4 @@
-"""Which of the compared tokenizers suits a text, and whether a sweep would do better."""
+"""The verdict of `toksweep compare`: which tokenizer suits the text best, and what to try next."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -17,31 +17,41 @@ from toksweep.training.extension.base import unsupported_kind
 from toksweep.training.pretrained import baseline_file
 from toksweep.wording import more_or_fewer, percent
 
-_MOST_LOST = 0.01  # A tokenizer that loses more of the text owes its few tokens to that.
-_PRICE_OF_EXACT_TEXT = 1.1  # In tokens.
+# A tokenizer that loses more than this share of the text may need few tokens only for that reason.
+_MOST_LOST = 0.01
+# A tokenizer that keeps prose exactly is preferred if it needs at most this many times the tokens.
+_PRICE_OF_EXACT_TEXT = 1.1
 _WORTH_SAVING = 0.1
 _MOST_CUT = 0.01
 
 
 @dataclass(frozen=True)
 class NextStep:
+    """A sweep that should give a better tokenizer than any of those compared."""
+
     reason: str
     base: str | None = None  # The tokenizer to extend, or None to train a new one.
 
 
 @dataclass(frozen=True)
 class Advice:
+    """The best of the compared tokenizers, and the sentences that explain the choice."""
+
     best: Compared
     sentences: list[str]
     next_step: NextStep | None
 
 
 def advise(comparison: Comparison) -> Advice:
-    """The best needs the fewest tokens, of those that keep the text. Some must have loaded."""
+    """Pick the tokenizer that needs the fewest tokens without losing text, and explain the pick.
+
+    At least one of the compared tokenizers must have loaded.
+    """
     ranked = sorted(comparison.compared, key=lambda each: each.figures["tokens"])
     spelling = [each for each in ranked if each.lost <= _MOST_LOST]
     exact = [each for each in spelling if each.figures["roundtrip"] == 1]
-    # A language survives lowercasing and the like. In a notation, any change may be a wrong one.
+    # Prose stays readable after a change such as lowercasing. In a notation such as SMILES, any
+    # change can alter the meaning, so keeping the text exactly is worth any number of tokens.
     allowed = _PRICE_OF_EXACT_TEXT if _is_language(comparison) else math.inf
     is_affordable = exact and exact[0].figures["tokens"] <= allowed * spelling[0].figures["tokens"]
     contenders = exact if is_affordable else spelling
@@ -62,7 +72,7 @@ def advise(comparison: Comparison) -> Advice:
 
 
 def summary_of(compared: Compared) -> str:
-    """What an audit says of every tokenizer, sound or not."""
+    """Say how a tokenizer splits numbers, and what share of its entries the text uses."""
     used = percent(compared.figures["vocab_utilisation"])
     return f"It cuts numbers {compared.audit.numbers}, and this text uses {used} of its entries."
 
@@ -135,7 +145,11 @@ def _about_other_leaders(comparison: Comparison, best: Compared) -> Iterator[str
 
 
 def _next_step(comparison: Comparison, best: Compared) -> NextStep | None:
-    """A language gains from more entries, and a closed set of units from a tokenizer of its own."""
+    """Suggest a sweep if the best of the compared tokenizers leaves much to gain.
+
+    For ordinary text, the suggestion is to extend that tokenizer if possible. For units such as
+    instructions, the suggestion is to train a new tokenizer.
+    """
     if _is_language(comparison):
         reason = _reason_to_extend(best, comparison.saving(best))
         if reason and _can_be_extended(best, comparison.config):
@@ -146,7 +160,7 @@ def _next_step(comparison: Comparison, best: Compared) -> NextStep | None:
 
 
 def _can_be_extended(best: Compared, config: Config) -> bool:
-    """Whether a sweep of extensions would take this base, and these settings."""
+    """Whether `toksweep run` would accept this tokenizer as `extend.base` with this config."""
     return _can_be_a_base(best) and not config.preprocess and not config.corpus.balance
 
 

@@ -1,4 +1,4 @@
-"""The verdict's warnings: the reasons not to take the winner at its word."""
+"""The verdict's warnings, each of which gives a reason why the winner may not be the best."""
 
 from collections.abc import Iterator, Sequence
 
@@ -18,10 +18,12 @@ from toksweep.wording import listed, percent, rough
 
 _ENOUGH_LINES = 100
 _MOST_UNKNOWN = 0.5
-_TOKENS_TO_FILL_AN_ENTRY = 30  # With fewer, on average, trainers run out of repeated pieces.
+# With fewer training tokens than this for each entry, trainers run out of strings that repeat.
+_TOKENS_TO_FILL_AN_ENTRY = 30
 
 
 def about_corpus(summary: Summary | None) -> Iterator[str]:
+    """Repeat the corpus's own warnings, and warn if most held-out units are unknown."""
     if not summary:
         return
     if summary.unknown_share > _MOST_UNKNOWN:
@@ -34,13 +36,13 @@ def about_corpus(summary: Summary | None) -> Iterator[str]:
 
 
 def about_scale(winner: Row, config: Config, summary: Summary | None) -> Iterator[str]:
-    """Warn if the stated model could use a larger vocabulary than this corpus can fill."""
+    """Warn if the user's model could use a larger vocabulary than this corpus can fill."""
     if not summary or config.units.kind != "text" or not is_size_free(config):
         return
     scale = scale_of(config, summary)
     tokens = summary.training_units * winner["fertility"]
     needed = _TOKENS_TO_FILL_AN_ENTRY * scale.usual_entries
-    # Sizes are a factor of two apart, so a smaller shortfall changes nothing.
+    # Vocabulary sizes are tried in doublings, so warn only if the text is under half of the need.
     if scale.trust < 1 and winner["vocab_size"] < scale.usual_entries and 0 < 2 * tokens < needed:
         megabytes = summary.units * winner["fertility"] * winner["bytes_per_token"] / 1e6
         yield (
@@ -51,10 +53,14 @@ def about_scale(winner: Row, config: Config, summary: Summary | None) -> Iterato
 
 
 def about_lines(comparer: Comparer, runner_up: Difference | None, select: Select) -> Iterator[str]:
-    """Too few held-out lines, or too few to rule out that the runner-up is clearly better."""
+    """Warn if the validation split is too small to be sure of the winner.
+
+    It is too small if it has under 100 distinct lines, or if the confidence interval leaves open
+    that the runner-up is clearly better.
+    """
     if comparer.buckets is None:
         return
-    # The winner of a tie may already trail by the tolerance, so only twice that is news.
+    # The winner of a tie may trail by the tolerance, so warn only about a gap twice as large.
     tolerated = 2 * max(select.tolerance, 0.01) * abs(comparer.winner[select.objective])
     undecided = runner_up and runner_up.is_real is False and (runner_up.low or 0) < -tolerated
     if (lines := len(comparer.buckets)) < _ENOUGH_LINES or undecided:
@@ -66,7 +72,10 @@ def about_lines(comparer: Comparer, runner_up: Difference | None, select: Select
 
 
 def about_untrained_sizes(rows: Sequence[Row], config: Config, layout: Layout) -> Iterator[str]:
-    """Warn if a search with these criteria would have trained sizes that this sweep lacks."""
+    """Warn if a sweep run with `config` would train vocabulary sizes that this sweep lacks.
+
+    This happens when `toksweep best` is given another model or objective than the sweep had.
+    """
     if config.sweep.vocab_sizes == "auto" and layout.corpus.summary_file.exists():
         leaders = {row.family: row for row in choose(rows, config.select).tied}.values()
         units = layout.corpus.summary.model_units
@@ -80,6 +89,7 @@ def about_untrained_sizes(rows: Sequence[Row], config: Config, layout: Layout) -
 
 
 def about_new_criteria(rows: Sequence[Row]) -> Iterator[str]:
+    """Warn that a variant which the sweep did not train might win under the user's new settings."""
     if dropped := sum(row.status == "dropped" for row in rows):
         yield (
             f"the sweep dropped {dropped} of the variants as unlikely to win, but one of them "
@@ -88,10 +98,13 @@ def about_new_criteria(rows: Sequence[Row]) -> Iterator[str]:
 
 
 def about_sizes(rows: Sequence[Row], winner: Row, config: Config) -> Iterator[str]:
-    """A fixed grid whose edge wins. The search of `auto` has already looked past the winner."""
+    """Warn if the winner has the smallest or largest vocabulary size in a fixed list of sizes.
+
+    `vocab_sizes: auto` needs no such warning, because it also tries the sizes next to the winner.
+    """
     size, select = winner.requested_size, config.select
     is_fixed = config.sweep.vocab_sizes != "auto" and winner.strategy != KMER
-    is_alone = len(rows) == 1  # as in the sweep of best/config.yaml, where nothing is chosen
+    is_alone = len(rows) == 1  # An export's config.yaml lists one variant, so there is no choice.
     if is_alone or not is_fixed or not size or select.objective == "vocab_size":
         return
     sizes = [

@@ -1,4 +1,4 @@
-"""The verdict on extensions: how many entries to add, and what they cost."""
+"""The verdict of a sweep that extends a pretrained tokenizer: how many entries to add, and why."""
 
 import json
 import re
@@ -20,7 +20,7 @@ from toksweep.training.extension.pre_tokenizer import patterns_in
 from toksweep.wording import counted, figure, more_or_fewer, percent
 
 _LEAST_RETENTION = 0.98
-_MUCH = 1.5  # times the tokens, once the rare entries are taken out
+_MUCH = 1.5  # Warn if the text needs this many times the tokens when rare entries get no credit.
 _SLIGHT = 1.01  # A ratio of tokens below this is not worth a sentence.
 _LAYOUT = re.compile(r"\A\s+|\s{2,}|[^\S ]")  # any whitespace but a single space after text
 _LINES_TO_TRY = 100
@@ -60,7 +60,8 @@ def next_steps(ranking: Ranking, winner: Row, config: Config) -> Iterator[str]:
 def findings(
     rows: Sequence[Row], ranking: Ranking, winner: Row, config: Config, layout: Layout
 ) -> Iterator[str]:
-    # Of the baselines, only the base is measured as an extension is.
+    """Describe the winning extension: the tokens that it saves, and its drawbacks."""
+    # The base tokenizer is the only baseline that has the columns of an extension.
     base = next((row for row in rows if row.is_baseline and row.has("added")), None)
     if base:
         yield _against_base(winner, base)
@@ -83,6 +84,7 @@ def findings(
 
 
 def doubts(rows: Sequence[Row], winner: Row) -> Iterator[str]:
+    """The warnings that apply only to a sweep of extensions."""
     if winner.figures.get("retention", 1) < _LEAST_RETENTION:
         yield (
             f"{percent(1 - winner['retention'])} of the lines of extend.keep get other ids than "
@@ -116,7 +118,7 @@ def _against_base(winner: Row, base: Row) -> str:
 
 
 def _about_lost_text(winner: Row, layout: Layout) -> Iterator[str]:
-    """An extension keeps its base's normalizer and splitting, and so loses what those lose."""
+    """Say if the winner loses text, a fault that it inherits from its base tokenizer."""
     if not winner.is_lossy:
         return
     share = f"{percent(1 - winner['roundtrip'])} of held-out lines do not decode to the same text"
@@ -131,9 +133,10 @@ def _about_lost_text(winner: Row, layout: Layout) -> Iterator[str]:
 
 
 def _loses_layout(winner: Row, layout: Layout) -> bool:
+    """Whether line breaks, indents or repeated spaces are lost in encoding and decoding."""
     file = layout.variant(winner.variant).tokenizer
     if not (file.exists() and layout.corpus.raw_file("validation").exists()):
-        return False  # A sweep can be shared without them.
+        return False  # A shared sweep may lack these files.
     tokenizer = Tokenizer.from_file(str(file))
     tokenizer.no_truncation()
     texts = (line.text for line in layout.corpus.lines("validation"))
@@ -147,7 +150,7 @@ def _about_pre_tokenizer(winner: Row, layout: Layout) -> Iterator[str]:
     fertility = winner["fertility"]
     if _is_widened(winner, layout):
         cost = ""
-        if winner.has("unwidened_fertility"):  # Earlier releases did not measure it.
+        if winner.has("unwidened_fertility"):  # Sweeps of earlier releases lack this column.
             tokens = more_or_fewer(winner["unwidened_fertility"], fertility, "tokens")
             cost = f" Without the new pattern, held-out text takes {tokens}."
         yield (
@@ -172,8 +175,9 @@ def _about_pre_tokenizer(winner: Row, layout: Layout) -> Iterator[str]:
 
 
 def _is_widened(winner: Row, layout: Layout) -> bool:
+    """Whether the winner's pre-tokenizer has a pattern that the base's lacks."""
     files = (layout.variant(winner.variant).tokenizer, layout.corpus.base_folder / TOKENIZER)
-    if not all(file.exists() for file in files):  # A sweep can be shared without them.
+    if not all(file.exists() for file in files):  # A shared sweep may lack these files.
         return winner.has("unwidened_fertility")
     ours, theirs = (patterns_in(json.loads(file.read_text("utf-8-sig"))) for file in files)
     return ours != theirs

@@ -1,4 +1,4 @@
-"""What the verdict says about groups: which is served worst, and what balancing them costs."""
+"""The verdict's sentences about groups, such as languages: which group needs the most tokens."""
 
 from collections.abc import Iterator, Sequence
 
@@ -13,13 +13,16 @@ def _kind(row: Row) -> tuple[str, str, str]:
 
 
 def worst_first(groups: Sequence[GroupRow], variant: str) -> list[GroupRow]:
-    """One variant's groups, from the one that needs the most tokens."""
+    """Return one variant's rows for each group, starting with the group that needs most tokens."""
     own = [group for group in groups if group.variant == variant]
     return sorted(own, key=lambda group: -group.figures["parity"])
 
 
 def other_balances(rows: Sequence[Row], row: Row) -> list[Row]:
-    """The rows that differ from this one only in balance, and itself, from the most equal."""
+    """Return `row` and the variants that differ from it only in their value of `corpus.balance`.
+
+    The variant that was trained on the most even mix of the groups comes first.
+    """
 
     def recipe(row: Row) -> tuple[object, ...]:
         return _kind(row), row.requested_size, row.balance is None
@@ -29,6 +32,7 @@ def other_balances(rows: Sequence[Row], row: Row) -> list[Row]:
 
 
 def about_worst_group(groups: Sequence[GroupRow], winner: Row, *, parallel: bool) -> Iterator[str]:
+    """Name the group that needs the most tokens. With `parallel`, the groups are translations."""
     own = worst_first(groups, winner.variant)
     if len(own) < 2:
         return
@@ -55,7 +59,11 @@ def about_worst_group(groups: Sequence[GroupRow], winner: Row, *, parallel: bool
 def about_balance(
     groups: Sequence[GroupRow], ranking: Ranking, winner: Row, summary: Summary
 ) -> Iterator[str]:
-    """Compares at one size in one family, as near to the winner's as has two balances."""
+    """Say what training on a more even mix of the groups gains, and what it costs the largest.
+
+    The two variants compared differ only in `corpus.balance`, and are as like the winner as
+    possible.
+    """
     kin = [row for row in ranking.candidates if _kind(row) == _kind(winner)]
     nearest_first = (winner, *kin, *ranking.qualified, *ranking.candidates)
     sets = (other_balances(ranking.candidates, row) for row in nearest_first)

@@ -1,4 +1,4 @@
-"""What the verdict says about the winner. Each function gives a sentence only if it has news."""
+"""The verdict's sentences about the winner. Most are said only when they are worth knowing."""
 
 import math
 from collections.abc import Iterable, Iterator
@@ -20,7 +20,11 @@ _NOTICEABLE = 0.01  # A smaller share of the bits or of the tokens is not worth 
 
 
 def shortest_within_cost(ranking: Ranking, winner: Row) -> Suggestion | None:
-    """By the n-gram's bits, unless trained models chose the winner or dispute that answer."""
+    """Suggest the variant with the shortest sequences that needs at most 5% more bits.
+
+    The bits are the n-gram's. The trained language models' bits are used instead if those models
+    chose the winner, or if they find that the n-gram's suggestion costs more than 5%.
+    """
     if not ranking.preferred and ranking.select.objective != LM_BITS:
         found = _shortest_by(NGRAM_BITS, ranking, winner)
         trained = {row.variant: row[LM_BITS] for row in ranking.candidates if row.has(LM_BITS)}
@@ -31,7 +35,11 @@ def shortest_within_cost(ranking: Ranking, winner: Row) -> Suggestion | None:
 
 
 def _shortest_by(bits: str, ranking: Ranking, winner: Row) -> Suggestion | None:
-    """The rule itself finds this variant, under the options that `best --shortest` then uses."""
+    """Find the variant with the fewest tokens whose column `bits` is within 5% of the winner's.
+
+    The search uses the same settings that `toksweep best --shortest` will use, so that the command
+    picks the same variant.
+    """
     select = ranking.select
     bounds = select.require.get(bits) or Bounds()
     most = math.floor(winner[bits] * (1 + _ACCEPTED_COST) * 10_000) / 10_000
@@ -55,7 +63,10 @@ def _shortest_by(bits: str, ranking: Ranking, winner: Row) -> Suggestion | None:
 
 
 def about_baseline(baseline: Row, comparer: Comparer, unit: str) -> str:
-    """The comparer's objective is the kind of bits to compare."""
+    """Compare a baseline with the winner in bits and tokens, and name what it cuts or changes.
+
+    `comparer.objective` names the column of bits to compare.
+    """
     winner, bits = comparer.winner, comparer.objective
     difference = comparer.against(baseline)
     noise = " (a gap that may be chance)" if difference.lead and difference.is_real is False else ""
@@ -77,8 +88,8 @@ def about_baseline(baseline: Row, comparer: Comparer, unit: str) -> str:
 
 
 def about_spanning(ranking: Ranking, winner: Row) -> Iterator[str]:
-    """What tokens that span units gain over one token for each unit."""
-    # Where a trained model chose the winner, its bits count, and only finalists have them.
+    """Say what tokens that hold several units gain over one token for each unit."""
+    # If trained language models chose the winner, compare by their bits. Only finalists have those.
     bits = LM_BITS if ranking.preferred or ranking.select.objective == LM_BITS else NGRAM_BITS
     plain = _fewest(bits, filter(is_unit_by_unit, ranking.candidates))
     spanning = [row for row in ranking.qualified if row.figures.get("training_span_rate")]
@@ -101,7 +112,7 @@ def about_spanning(ranking: Ranking, winner: Row) -> Iterator[str]:
 
 
 def about_constraints(ranking: Ranking, winner: Row) -> Iterator[str]:
-    """What the constraints cost, if it is more than a tie."""
+    """Name the best variant that `select.require` rules out, if it clearly beats the winner."""
     best, objective = ranking.candidates[0], ranking.select.objective
     margin = max(ranking.select.tolerance, _NOTICEABLE)
     if not is_within(margin, ranking.qualified[0], best, objective):
@@ -112,7 +123,7 @@ def about_constraints(ranking: Ranking, winner: Row) -> Iterator[str]:
 
 
 def about_objective(for_model: Row | None, winner: Row) -> Iterator[str]:
-    """What the user's own objective costs the model."""
+    """Name the variant that is best for a model, if the user's own objective picked a worse one."""
     if for_model and for_model[NGRAM_BITS] < (1 - _NOTICEABLE) * winner[NGRAM_BITS]:
         bits = more_or_fewer(for_model[NGRAM_BITS], winner[NGRAM_BITS], "bits")
         yield (

@@ -1,4 +1,4 @@
-"""The choice in words and figures: who won, what else is worth knowing, and what to doubt."""
+"""Pick the winner from a leaderboard, and assemble the verdict from its sentences."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -25,6 +25,7 @@ from toksweep.wording import listed
 
 
 def judge(rows: Sequence[Row], config: Config, layout: Layout) -> Verdict:
+    """Pick the winner among the rows by `config.select`, and explain the choice."""
     select, objective = config.select, config.select.objective
     # A sweep can be shared as its leaderboard and manifest alone.
     summary = layout.corpus.summary if layout.corpus.summary_file.exists() else None
@@ -46,7 +47,8 @@ def judge(rows: Sequence[Row], config: Config, layout: Layout) -> Verdict:
     best = ranking.candidates[0]
     is_costly = score(best, objective) < score(ranking.qualified[0], objective)
     is_text, shortest = config.units.kind == "text", None
-    # For text, shorter sequences only come from more entries, and the compute has weighed those.
+    # On prose and code, shorter sequences need more entries. The pick has already weighed that
+    # trade, so no shorter variant is suggested.
     if _is_for_model(select, winner) and not is_text:
         shortest = findings.shortest_within_cost(ranking, winner)
     scored = [row for row in ranked(rows, objective) if row.has(objective)]
@@ -105,7 +107,7 @@ def judge(rows: Sequence[Row], config: Config, layout: Layout) -> Verdict:
 
 
 def named_variant(name: str, rows: Sequence[Row], config: Config, layout: Layout) -> Verdict:
-    """The user's own pick, which no constraint rules out."""
+    """The verdict for `toksweep best --variant NAME`, which ignores the constraints."""
     usable = {row.variant: row for row in rows if row.status == "ok" and not row.is_baseline}
     if not (row := usable.get(name)):
         raise InputError(
@@ -117,11 +119,15 @@ def named_variant(name: str, rows: Sequence[Row], config: Config, layout: Layout
 
 
 def _follows_model(select: Select) -> bool:
-    """Where the model's bits are the objective, they have decided already."""
+    """Whether the trained language models may overrule the pick.
+
+    If their bits are the objective, they made the pick, so there is nothing to overrule.
+    """
     return bool(select.follow_model) and select.objective != LM_BITS
 
 
 def _is_for_model(select: Select, winner: Row) -> bool:
+    """Whether the objective stands for a model's loss, and not for length or another figure."""
     return select.objective in (*MODEL_OBJECTIVES, LM_BITS) and winner.has(NGRAM_BITS)
 
 
@@ -131,14 +137,14 @@ def _findings(
     comparer: Comparer,
     config: Config,
 ) -> Iterator[str]:
-    """A baseline that beats the winner comes before all else."""
+    """The verdict's facts about the winner. Any baseline that beats the winner comes first."""
     winner, select = comparer.winner, config.select
     terms, is_text = Terms.of(config, winner), config.units.kind == "text"
     bits = terms.bits
     by_bits = replace(comparer, objective=bits)
     baselines = [row for row in ranked(rows, bits) if row.is_baseline and row.has(bits)]
     better = [row for row in baselines if score(row, bits) < score(winner, bits)]
-    # Only finalists get a trained model, so where it decided, the other bits are just estimates.
+    # Baselines get no trained language model, so they can only be compared by the n-gram's bits.
     caveat = ""
     if ranking.preferred:
         caveat = " These bits are the n-gram's, since no language model is trained on a baseline."
@@ -171,7 +177,10 @@ def _about_groups(
 
 
 def _best_by_size(ranking: Ranking) -> dict[str, str]:
-    """The best that meets the constraints at each requested size. K-mers request none."""
+    """Map each requested vocabulary size to its best variant that meets the constraints.
+
+    K-mer variants are left out, because their size is k and not a number of entries.
+    """
     sized = [row for row in ranking.qualified if row.strategy != KMER]
     best = {row.requested_size: row.variant for row in reversed(sized)}
     return {str(size): best[size] for size in sorted(filter(None, best))}

@@ -1,4 +1,4 @@
-"""Whether the trained language models agree with the pick of the cheap metrics."""
+"""Whether the small language models of `confirm` agree with the pick that was made without them."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -14,14 +14,16 @@ from toksweep.store.layout import Layout
 from toksweep.store.leaderboard import Row
 from toksweep.wording import figure
 
-# A check favours smaller vocabularies than the user's model would. Under this share of the
-# user's budget, it only advises.
+# Briefly trained models favour smaller vocabularies than the user's model would. If they trained on
+# less than this share of the user's tokens, they cannot overrule the pick.
 _SMALLEST_CHECK = 0.1
-_SEED_NOISE = 0.01  # A few small models seldom settle a smaller share of the bits.
+_SEED_NOISE = 0.01  # A smaller share of the bits is usually just the luck of the seeds.
 
 
 @dataclass(frozen=True)
 class Opinion:
+    """The verdict's sentence about the trained language models, and their preferred variant."""
+
     sentence: str
     preferred: str | None = None  # A qualifying finalist that is clearly better than the pick.
 
@@ -41,7 +43,11 @@ class Saving:
 def model_opinion(
     rows: Sequence[Row], config: Config, layout: Layout, budget: int = 0
 ) -> Opinion | None:
-    """None if no model was trained on the cheap pick. `budget` is the user's, in tokens."""
+    """Compare the pick with the other finalists by the bits of their trained language models.
+
+    Returns None if no model was trained with the pick. `budget` is the number of tokens that the
+    user's own model will train on.
+    """
     cheap = choose(rows, without_model(config.select))
     pick = cheap.winner
     if not pick or not pick.has(LM_BITS):
@@ -89,12 +95,16 @@ def model_opinion(
 
 
 def saving(pick: LanguageModels, rival: LanguageModels) -> Saving:
-    """Welch's interval, over the seeds of each side and the lines that both were scored on."""
+    """Return the share of the pick's bits that the rival saves, with Welch's 95% interval.
+
+    The interval allows for two sources of noise: the random seeds of the models, and which held-out
+    lines they were scored on.
+    """
     from scipy.special import stdtrit
 
     bits = [np.array([run.bits_per_unit for run in side.runs]) for side in (pick, rival)]
     gap = bits[0].mean() - bits[1].mean()
-    # Each source of noise is a set of draws, whose mean is the figure that it disturbs.
+    # Each source of noise is an array of samples, and adds the variance of its mean.
     sources = list(bits)
     if len(pick.line_units) > 1 and pick.line_units == rival.line_units:
         units = np.array(pick.line_units)
@@ -109,7 +119,7 @@ def saving(pick: LanguageModels, rival: LanguageModels) -> Saving:
 
 
 def _scale(models: LanguageModels, config: Config) -> str:
-    """A sentence for a check that was smaller than the user's own training."""
+    """A sentence to add if the language models trained on less text than the user's model will."""
     if not models.positions:
         return ""
     wanted, settings = config.model.train_tokens, config.confirm

@@ -1,4 +1,4 @@
-"""Why the winner won, or why there is none."""
+"""The verdict's reason: why the winner won, or why no variant did."""
 
 from collections.abc import Sequence
 
@@ -68,7 +68,7 @@ def why_none_won(ranking: Ranking, rows: Sequence[Row]) -> str:
 
 
 def described_model(config: Config, scale: Scale) -> str:
-    """The model that the pick is for, with what was guessed about it marked as `about`."""
+    """Describe the model that the pick is for. A guessed figure is preceded by `about`."""
     model = config.model
     if not model.parameters and not model.train_tokens:
         return f"{_guessed_model(scale)} that trains only on this corpus"

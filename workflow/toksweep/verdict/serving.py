@@ -1,4 +1,4 @@
-"""What the verdict says about using the winner: where it runs, and its special tokens."""
+"""The verdict's sentences about using the winner: its runtimes and its special tokens."""
 
 import json
 from collections.abc import Iterator, Mapping
@@ -19,7 +19,7 @@ from toksweep.wording import more_or_fewer
 def with_serving(
     verdict: Verdict, ranking: Ranking, winner: Row, config: Config, layout: Layout
 ) -> Verdict:
-    """The verdict with these findings at its end."""
+    """Add to a verdict which runtimes can run the winner, and what to do about the others."""
     # A sweep can be shared without its tokenizers, and then there is nothing to run.
     if not (saved := _saved(winner, layout)):
         return verdict
@@ -67,7 +67,11 @@ def _where_it_runs(blocked: Mapping[str, str]) -> str:
 
 
 def _best_that_runs_everywhere(ranking: Ranking, layout: Layout) -> Row | None:
-    """All byte-level BPE variants of a sweep split text alike, so the best one stands for all."""
+    """Return the best qualifying variant that runs in both tiktoken and llama.cpp, if any does.
+
+    Only the best byte-level BPE variant is checked. The sweep's others split text in the same way,
+    so they run in the same places.
+    """
     best = choose(list(filter(_is_byte_level_bpe, ranking.qualified)), ranking.select).winner
     saved = best and _saved(best, layout)
     return best if saved and not obstacles(saved) else None
@@ -78,6 +82,7 @@ def _is_byte_level_bpe(row: Row) -> bool:
 
 
 def _how_to_get_one(ranking: Ranking, config: Config, layout: Layout) -> Iterator[str]:
+    """Say how to get a tokenizer that runs in every runtime. The caller starts the sentence."""
     if config.extend.base:
         base = layout.corpus.base_folder / TOKENIZER
         if base.exists() and not obstacles(base.read_text("utf-8-sig")):
@@ -105,7 +110,7 @@ def _how_to_get_one(ranking: Ranking, config: Config, layout: Layout) -> Iterato
 
 
 def _about_special_tokens(saved: str, config: Config) -> Iterator[str]:
-    """Name every token that the user did not list."""
+    """Name the winner's special tokens that the user did not list, or all for a chat template."""
     if config.extend.base:
         return
     tokens = [token["content"] for token in json.loads(saved)["added_tokens"]]

@@ -1,4 +1,4 @@
-"""The terms in which a sweep is shown: by the unit, or for text by the byte."""
+"""Which figures a sweep shows: for each byte on prose and code, and otherwise for each unit."""
 
 from dataclasses import dataclass
 
@@ -10,7 +10,7 @@ from toksweep.store.upgrades import model_bits
 
 @dataclass(frozen=True)
 class Terms:
-    """The columns for bits and for length, and what a sentence or a chart calls them."""
+    """The leaderboard's columns for bits and for sequence length, and their names in words."""
 
     bits: str
     length: str = "fertility"

@@ -1,4 +1,4 @@
-"""What the verdict says about prose and code."""
+"""The verdict's sentences that apply only to prose and code."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -38,7 +38,7 @@ def about_bytelevel(ranking: Ranking, winner: Row) -> Iterator[str]:
 
 
 def about_range(ranking: Ranking, winner: Row) -> Iterator[str]:
-    """The sizes of the winner's family that are about as good as the winner."""
+    """Say which other vocabulary sizes are about as good as the winner's."""
     select = ranking.select
     if select.objective not in MODEL_OBJECTIVES or winner not in ranking.tied:
         return
@@ -53,7 +53,7 @@ def about_range(ranking: Ranking, winner: Row) -> Iterator[str]:
 
 
 def about_cheapest(ranking: Ranking, winner: Row) -> Iterator[str]:
-    """Why a variant that would cost the model much less compute did not win."""
+    """Explain why a variant that would cost the model much less compute did not win."""
     if ranking.select.objective not in MODEL_OBJECTIVES or not winner.has(COMPUTE):
         return
     cheapest = min(ranking.qualified, key=lambda row: row[COMPUTE])
@@ -69,7 +69,10 @@ def about_cheapest(ranking: Ranking, winner: Row) -> Iterator[str]:
 def about_larger_models(
     rows: Sequence[Row], winner: Row, config: Config, summary: Summary | None
 ) -> Iterator[str]:
-    """Without a stated model the pick suits a tiny one, which few users mean to train."""
+    """If the user gave no model size, say which vocabulary sizes suit models of common sizes.
+
+    Without a size the pick suits a tiny model, which few users mean to train.
+    """
     if config.model.parameters or not summary or not winner.has(PREDICTED_LOSS):
         return
     if config.select.objective not in MODEL_OBJECTIVES:
@@ -101,9 +104,10 @@ def _either(words: list[str]) -> str:
 def _pick_for(
     parameters: int, rows: Sequence[Row], winner: Row, config: Config, summary: Summary
 ) -> str:
-    """The size for a larger model in words, as far as the sizes that were trained can tell.
+    """Describe the pick for a model of this many parameters, such as `at least 65,536 entries`.
 
-    A longer training does not change the n-gram's order on text, so the stored bits still hold.
+    Nothing is trained or measured again. On prose and code, the n-gram's order does not depend on
+    the model, so the stored bits still apply.
     """
     config = replace(config, model=Model(parameters=parameters))
     rows = with_predictions(rows, config, scale_of(config, summary))
