@@ -87,5 +87,5 @@ def about_variants(strategies: Iterable[str]) -> dict[str, str]:
     """The legend for the names of variants: how a name is built, and each of these strategies."""
     present = {name: _STRATEGIES[name] for name in strategies if name in _STRATEGIES}
     named = present.keys() - {"extend", "baseline", "kmer"}
-    form = ", named strategy-algorithm-library-requested size" if named else ""
-    return {"variant": f"one of the tokenizers{form}", **present}
+    form = ", named by its strategy, algorithm, library and requested size" if named else ""
+    return {"variant": f"a tokenizer{form}", **present}

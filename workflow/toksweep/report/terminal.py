@@ -29,6 +29,12 @@ _LISTED = 10
 _WIDEST_PROSE = 100  # columns
 
 
+class _Console(Console):
+    def on_broken_pipe(self) -> None:
+        """Let `cli.main` handle a closed pipe. Rich would exit with 1, which means no winner."""
+        raise BrokenPipeError
+
+
 def print_winner(results: Results) -> None:
     """Print a sweep's tables and verdict. This needs neither the report nor MLflow to be done."""
     choice = read_choice(results.layout.best)
@@ -90,7 +96,7 @@ def print_example(example: Example) -> None:
         tokens = counted(len(segmentation.tokens), "token")
         counts = f"{tokens}, {counted(segmentation.cut_units, 'unit')} cut"
         say(f"{segmentation.variant}: {counts}", "cyan")
-        Console().print(line[:-1], soft_wrap=True)
+        _Console().print(line[:-1], soft_wrap=True)
     say_wrapped(
         "│ separates tokens, and ✂ separates tokens inside a unit, which cuts the unit. "
         "▁ is a space, ⇥ a tab and ⏎ a line feed.",
@@ -122,7 +128,7 @@ def print_table(titled: Titled) -> None:
     if titled.title:
         say_wrapped(titled.title)
     # The table is never cut to the terminal's width, which could cut a name or a figure.
-    Console(width=1000).print(titled.table)
+    _Console(width=1000).print(titled.table)
     say("")
     width = max(map(len, titled.legend))
     for heading, meaning in titled.legend.items():
@@ -213,7 +219,7 @@ def _short(path: Path) -> str:
 
 
 def say(text: str, style: str = "") -> None:
-    Console().print(Text(printable(text), style=style), soft_wrap=True)
+    _Console().print(Text(printable(text), style=style), soft_wrap=True)
 
 
 def say_wrapped(text: str, style: str = "", bullet: str = "", hanging: str = "") -> None:
@@ -222,7 +228,7 @@ def say_wrapped(text: str, style: str = "", bullet: str = "", hanging: str = "")
     The first line starts with `bullet`, and later lines are indented to match, plus `hanging`. In a
     pipe or a log the text stays on one line for grep, unless the variable COLUMNS gives a width.
     """
-    console = Console()
+    console = _Console()
     if not console.is_terminal and "COLUMNS" not in os.environ:
         say(bullet + text, style)
         return

@@ -24,7 +24,8 @@ def with_serving(
     if not (saved := _saved(winner, layout)):
         return verdict
     blocked = obstacles(saved)
-    steps, servable = [], None
+    steps: list[str] = []
+    servable = None
     if blocked and (other := _best_that_runs_everywhere(ranking, layout)):
         tokens = more_or_fewer(other["fertility"], winner["fertility"], "tokens")
         step = (
