@@ -35,7 +35,7 @@ class Learnable:
         """Train like `algorithm.learn`, but drop pieces that occur once and learn replacements."""
         # BPE's vocabularies can be cut back exactly, so asking for spare pieces does no harm there,
         # and saves a second round of training.
-        asked = 2 * budget.pieces if algorithm.nests else budget.pieces
+        asked = budget.pieces + budget.pieces // 4 if algorithm.nests else budget.pieces
         while True:
             learned = algorithm.learn(library, view, replace(budget, pieces=asked))
             kept = self.part_of(learned)
@@ -44,7 +44,7 @@ class Learnable:
                 return learned
             if left >= budget.pieces or found < asked:
                 return kept.cut(budget.pieces)
-            asked = 2 * asked if algorithm.nests else budget.pieces + 2 * (found - left)
+            asked = 4 * asked if algorithm.nests else budget.pieces + 2 * (found - left)
 
     def part_of(self, learned: Learned) -> Learned:
         """The vocabulary without the pieces that occur only once and are not exempt."""

@@ -30,8 +30,14 @@ class Merges(Vocabulary):
             # SentencePiece has no list of merges: it joins any two adjacent tokens that form a
             # piece. So every way to split a piece into two other pieces becomes a merge.
             pieces = sentencepiece.scores(view, budget, model_type="bpe")
-            splits = ((piece[:i], piece[i:]) for piece in pieces for i in range(1, len(piece)))
-            return cls([(a, b) for a, b in splits if a in pieces and b in pieces])
+            return cls(
+                [
+                    (piece[:i], piece[i:])
+                    for piece in pieces
+                    for i in range(1, len(piece))
+                    if piece[:i] in pieces and piece[i:] in pieces
+                ]
+            )
         trainer = trainers.BpeTrainer(
             vocab_size=len(view.symbols) + budget.pieces,
             max_token_length=budget.longest + 1,  # This bound is exclusive.
@@ -48,7 +54,9 @@ class Merges(Vocabulary):
         return list(dict.fromkeys(left + right for left, right in self.pairs))
 
     def keeping(self, wanted: Callable[[str], bool]) -> Self:
-        return type(self)([(a, b) for a, b in self.pairs if all(map(wanted, (a + b, a, b)))])
+        return type(self)(
+            [(a, b) for a, b in self.pairs if wanted(a + b) and wanted(a) and wanted(b)]
+        )
 
     def respelled(self, spelling: Mapping[int, str]) -> Self:
         return type(self)([(a.translate(spelling), b.translate(spelling)) for a, b in self.pairs])
