@@ -90,7 +90,7 @@ def _candidate(sweep: Sweep, name: str, measurer: Measurer) -> Candidate:
     splits = {}
     for split in SPLITS:
         lines = list(sweep.layout.corpus.lines(split))
-        encoded = encoder.encode_lines(lines, sweep.config.language)
+        encoded = encoder.encode_lines(lines, sweep.config.syntax)
         splits[split] = Encoded(
             np.fromiter(chain.from_iterable(encoded), np.int64),
             np.fromiter(map(len, encoded), np.int64),

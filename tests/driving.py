@@ -201,7 +201,7 @@ def results_of(folder):
 def trained_json(variant, lines, **settings):
     """Train a variant on all these lines, without a sweep around it."""
     config = load_config(settings=settings)
-    marked = [line for line in map(config.language.mark, lines) if line]
+    marked = [line for line in map(config.syntax.mark, lines) if line]
     counts = unit_counts(marked)
     inventory = Inventory.of(counts, declared_units(config), config.units.min_count)
     named = Variant.named(variant)

@@ -18,7 +18,7 @@ from toksweep.corpus.in_memory import marked_lines
 from toksweep.errors import InputError
 from toksweep.store.corpus import SPLITS
 from toksweep.training.plan import make_plan
-from toksweep.units import Language, units_of
+from toksweep.units import UnitSyntax, units_of
 
 ONE_VARIANT = {**TINY, "sweep.strategies": ["atomic"]}
 CODE = [f"def f{n}(x):\n    if x:\n        return {n % 5}\n    return x" for n in range(80)]
@@ -124,14 +124,14 @@ def test_a_step_can_match_across_the_place_of_a_cut(tmp_path):
 def test_line_breaks_and_indents_are_stored_and_measured_as_they_are(tmp_path):
     corpus = corpus_of(tmp_path, CODE)
     lines = all_lines(corpus)
-    assert sorted(Language().unmark(line.marked) for line in lines) == sorted(CODE)
+    assert sorted(UnitSyntax().unmark(line.marked) for line in lines) == sorted(CODE)
     assert all(units_of(line.marked) == line.text.split() for line in lines)
 
 
 @pytest.mark.parametrize("kind", ["text", "characters"])
 def test_the_pieces_of_a_long_record_are_whole_lines_of_it(kind):
     config, record = load_config(settings={"units.kind": kind}), "\r\n\n".join(CODE)
-    pieces = list(map(config.language.unmark, marked_lines(config, [record])[0]))
+    pieces = list(map(config.syntax.unmark, marked_lines(config, [record])[0]))
     assert len(pieces) > 3
     assert "".join(pieces) == record
     assert all(piece.endswith("\n") for piece in pieces[:-1])

@@ -28,7 +28,7 @@ def test_the_sentencepiece_model_gives_the_same_ids(family):
     saved = trained_json(f"{family}-600", LINES[:150])
     tokenizer = Tokenizer.from_str(saved)
     processor = sentencepiece.SentencePieceProcessor(
-        model_proto=sentencepiece_model(saved, load_config().language)
+        model_proto=sentencepiece_model(saved, load_config().syntax)
     )
     assert [processor.pad_id(), processor.unk_id(), processor.bos_id(), processor.eos_id()] == [
         0,
@@ -57,7 +57,7 @@ def test_dna_has_no_markers_and_a_sentencepiece_model(trainer):
     saved = trained_json(f"atomic-{trainer}-290", reads[:60], **settings)
     tokenizer = Tokenizer.from_str(saved)
     processor = sentencepiece.SentencePieceProcessor(
-        model_proto=sentencepiece_model(saved, load_config(settings=settings).language)
+        model_proto=sentencepiece_model(saved, load_config(settings=settings).syntax)
     )
     assert "".join(processor.encode(reads[0], out_type=str)) == reads[0]
     assert_same_ids(tokenizer, processor, [*reads[60:], "ACGT  NNACGT", *ODD], trainer)
@@ -68,7 +68,7 @@ def test_dna_has_no_markers_and_a_sentencepiece_model(trainer):
 )
 def test_no_model_is_written_for_an_algorithm_that_sentencepiece_lacks(variant, reason):
     with pytest.raises(NotExpressibleError, match=reason):
-        sentencepiece_model(trained_json(variant, LINES[:10]), load_config().language)
+        sentencepiece_model(trained_json(variant, LINES[:10]), load_config().syntax)
 
 
 @pytest.mark.parametrize(
@@ -83,14 +83,14 @@ def test_no_model_is_written_for_an_algorithm_that_sentencepiece_lacks(variant, 
 def test_no_model_is_written_that_would_segment_differently(strategy, settings, reason):
     saved = trained_json(f"{strategy}-bpe-tokenizers-600", LINES, **settings)
     with pytest.raises(NotExpressibleError, match=reason):
-        sentencepiece_model(saved, load_config(settings=settings).language)
+        sentencepiece_model(saved, load_config(settings=settings).syntax)
 
 
 @pytest.mark.parametrize("family", ["atomic-unigram-tokenizers", "atomic-bpe-tokenizers"])
 def test_no_model_is_written_with_an_entry_that_sentencepiece_cannot_load(family):
     def model_with_a_unit_of(length):
         saved = trained_json(f"{family}-600", [*LINES[:20], *["x" * length] * 2])
-        return sentencepiece_model(saved, load_config().language)
+        return sentencepiece_model(saved, load_config().syntax)
 
     # The unit's marker takes three more bytes.
     processor = sentencepiece.SentencePieceProcessor(model_proto=model_with_a_unit_of(7_996))

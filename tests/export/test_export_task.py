@@ -142,7 +142,7 @@ def test_the_checks_find_a_missing_template_and_stop_at_their_bound(tmp_path, mo
     saved_in(tmp_path)
     config = load_config(settings={"model.task": "causal"})
     monkeypatch.setattr(contents, "CHECKED_CHARACTERS", 70)
-    lines = [Line("A:1 B:2", config.language.mark("A:1 B:2"))] * 50
+    lines = [Line("A:1 B:2", config.syntax.mark("A:1 B:2"))] * 50
     found = contents.check_export(tmp_path, config, lines)
     assert found["tokenizers"] == Check(loads=True, lines=10, mismatches=10)
 

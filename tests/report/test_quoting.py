@@ -14,13 +14,13 @@ from toksweep.report.examples import examples_of, held_out_examples
 from toksweep.report.passages import most_readable, quotable
 from toksweep.store.corpus import Line
 from toksweep.store.manifest import Results
-from toksweep.units import Language
+from toksweep.units import UnitSyntax
 
 
 def passages_of(texts, **units):
-    language = Language(**units)
-    lines = [Line(text, language.mark(text)) for text in texts]
-    return most_readable(quotable(lines, lines, language), 4)
+    syntax = UnitSyntax(**units)
+    lines = [Line(text, syntax.mark(text)) for text in texts]
+    return most_readable(quotable(lines, lines, syntax), 4)
 
 
 def quoted(texts, **units):
@@ -90,7 +90,7 @@ def test_an_excerpt_ends_at_a_unit_and_has_the_tokens_of_the_whole_line(family):
     lines = [" ".join(motif_lines(8, seed=n, motifs=5)) for n in range(20)]
     tokenizer = trained(f"{family}-900", lines)
     passages = passages_of(lines)
-    examples = examples_of(passages, Language(), {"it": TokenizersEncoder(tokenizer.to_str())})
+    examples = examples_of(passages, UnitSyntax(), {"it": TokenizersEncoder(tokenizer.to_str())})
     for passage, example in zip(passages, examples, strict=True):
         assert passage.text.startswith(example.text + " ")
         assert not example.ends_line

@@ -19,7 +19,7 @@ from toksweep.training.algorithms.bpe import Merges
 from toksweep.training.strategies.atomic import Atomic
 from toksweep.training.tokenizer_file import tokenizer_json
 from toksweep.training.view import Budget, View
-from toksweep.units import Language
+from toksweep.units import UnitSyntax
 
 ORDINARY = "ab5:;.é語😀"
 AWKWARD = "▁‸␣␛▅\0<0x>1\ue000"
@@ -57,7 +57,7 @@ def test_no_known_unit_is_cut(trainer, corpus):
 def test_any_text_round_trips(trainer, corpus, unseen):
     units, training, others = corpus
     tokenizer = trained(f"atomic-{trainer}-480", training, **{"units.inventory": units})
-    line = Language().unmark(Language().mark(f"{others[0]} {unseen}"))
+    line = UnitSyntax().unmark(UnitSyntax().mark(f"{others[0]} {unseen}"))
     assert round_trip(tokenizer, line) == line
     assert toksweep.measure(tokenizer, others)["split_rate"] == 0
 
@@ -70,7 +70,7 @@ def test_the_compiled_file_matches_the_stand_in_tokenizer(trainer, corpus):
     config, inventory = Config(), Inventory.of(Counter(" ".join(training).split(" ")))
     rng = random.Random(0)
     lines = training + [" ".join(rng.choices(inventory.known, k=12)) for _ in range(5)]
-    marked = list(map(config.language.mark, lines))
+    marked = list(map(config.syntax.mark, lines))
     atomic = Atomic(config, inventory, algorithm_named(algorithm), marked)
     view = View(atomic.view.lines[: len(training)])
     learned = atomic.algorithm.learn(library, view, Budget(30, 8))

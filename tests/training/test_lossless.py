@@ -225,7 +225,7 @@ def test_transformers_gives_the_same_ids_and_text(kind, tmp_path):
 )
 def test_the_sentencepiece_model_is_lossless_too(strategy, kind):
     file = saved(f"{strategy}-bpe-tokenizers-640", kind).replace(r"\u0000", "ǂ")  # It has no NUL.
-    model = sentencepiece_model(file, load_config(settings=KINDS[kind]).language)
+    model = sentencepiece_model(file, load_config(settings=KINDS[kind]).syntax)
     theirs, ours = sentencepiece.SentencePieceProcessor(model_proto=model), Tokenizer.from_str(file)
     for text in texts(4, 200, WORDS + AWKWARD[:7], unseen=0.1):
         assert theirs.decode(theirs.encode(text)) == text

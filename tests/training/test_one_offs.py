@@ -12,7 +12,7 @@ from secret_logs import ALPHABETS, fragments_in, log_with_keys, spelled_entries
 from small_tokenizers import small
 from toksweep.errors import InputError
 from toksweep.store.corpus import Inventory
-from toksweep.units import Language, unit_counts
+from toksweep.units import UnitSyntax, unit_counts
 from toksweep.units.one_offs import occurring
 
 ROOMY = 20_000  # Every trainer runs out of pieces before this size.
@@ -114,7 +114,7 @@ def test_a_text_of_nothing_but_one_offs_is_refused():
 
 @pytest.mark.parametrize("name", ["chords_pop909.txt", "chess_openings.txt", "tags_finnish.txt"])
 def test_a_real_closed_set_loses_only_long_units_that_occur_once(name):
-    counts = unit_counts(map(Language().mark, real_corpus(name).read_text().splitlines()))
+    counts = unit_counts(map(UnitSyntax().mark, real_corpus(name).read_text().splitlines()))
     unknown = counts.keys() - set(Inventory.of(counts).known)
     assert all(counts[unit] == 1 for unit in unknown)
     assert bool(unknown) == (name == "tags_finnish.txt")

@@ -25,7 +25,7 @@ LINES = motif_lines(250)
 
 def trainer(family, lines=LINES, learned="", config=None, **settings):
     config = config or load_config(settings=settings)
-    marked = list(map(config.language.mark, lines))
+    marked = list(map(config.syntax.mark, lines))
     inventory = Inventory.of(Counter(unit for line in marked for unit in units_of(line)))
     return Trainer(Family.named(family), config, inventory, marked, learned)
 

@@ -8,20 +8,20 @@ from hypothesis import strategies as st
 from driving import ROOT, real_corpus
 from oracle import UNIT_PATTERNS
 from toksweep.config.load import load_config
-from toksweep.units import Language, units_of
+from toksweep.units import UnitSyntax, units_of
 from toksweep.units.components import WHITESPACE, normalizer, replace_regex
 from toksweep.units.kinds import SPECIAL
 
 
 def units(text, kind="delimited", **others):
-    return units_of(Language(kind, **others).mark(text))
+    return units_of(UnitSyntax(kind, **others).mark(text))
 
 
 def delimited(delimiter):
-    return Language(delimiter=delimiter)
+    return UnitSyntax(delimiter=delimiter)
 
 
-GRAPHEMES = Language("graphemes")
+GRAPHEMES = UnitSyntax("graphemes")
 
 
 def graphemes(text):
@@ -76,13 +76,13 @@ def test_smiles_matches_the_usual_pattern(text):
 @pytest.mark.parametrize("kind", ["smiles", "text"])
 @given(st.lists(st.sampled_from([*"[]%1 Cl\té", "Br", "[nH]", "x" * 29]), max_size=9).map("".join))
 def test_a_line_is_marked_as_a_saved_file_marks_it(kind, text):
-    language = Language(kind)
-    assert language.mark(text) == normalizer(language.marking)(text)
+    syntax = UnitSyntax(kind)
+    assert syntax.mark(text) == normalizer(syntax.marking)(text)
 
 
 @given(st.text("ab \n\t\r\v\f\x1c\0", max_size=9))
 def test_ascii_documents_are_marked_as_other_text_is(text):
-    mark = Language("text").mark
+    mark = UnitSyntax("text").mark
     assert mark(f"{text} é") == f"{mark(text)}\vé"
 
 
@@ -141,28 +141,28 @@ def test_on_real_sinhala_the_only_difference_is_that_conjuncts_stay_whole():
         assert graphemes(line) == [unit for word in line.split() for unit in conjunct.findall(word)]
 
 
-LANGUAGES = [
-    Language(),
+SYNTAXES = [
+    UnitSyntax(),
     GRAPHEMES,
-    Language("characters"),
-    Language("smiles"),
-    Language("alphanumeric"),
-    Language(delimiter="::"),
-    Language(delimiter=", "),
-    Language(delimiter="\t"),
-    Language(delimiter="\r\n"),
-    Language("pattern", pattern=r" ?a+ ?|: :"),
+    UnitSyntax("characters"),
+    UnitSyntax("smiles"),
+    UnitSyntax("alphanumeric"),
+    UnitSyntax(delimiter="::"),
+    UnitSyntax(delimiter=", "),
+    UnitSyntax(delimiter="\t"),
+    UnitSyntax(delimiter="\r\n"),
+    UnitSyntax("pattern", pattern=r" ?a+ ?|: :"),
 ]
 
 
 @given(
-    st.sampled_from(LANGUAGES),
+    st.sampled_from(SYNTAXES),
     st.text(st.sampled_from("a :,$\x1c" + WHITESPACE[:16]) | st.characters(codec="utf-8")),
 )
-def test_marking_loses_nothing_and_no_whitespace_is_a_unit(language, text):
-    language = replace(language, special_tokens=["$"])
-    marked = language.mark(text)
-    assert language.unmark(marked) == text
+def test_marking_loses_nothing_and_no_whitespace_is_a_unit(syntax, text):
+    syntax = replace(syntax, special_tokens=["$"])
+    marked = syntax.mark(text)
+    assert syntax.unmark(marked) == text
     assert "\n" not in marked
     for unit in units_of(marked):
         assert unit == SPECIAL + "$" or regex.fullmatch(
@@ -171,14 +171,14 @@ def test_marking_loses_nothing_and_no_whitespace_is_a_unit(language, text):
 
 
 @given(
-    st.sampled_from([*LANGUAGES, Language("text")]),
+    st.sampled_from([*SYNTAXES, UnitSyntax("text")]),
     st.text(
         st.sampled_from("aC[]l1\u0301 :,\t\r\x1c\x85")
         | st.characters(min_codepoint=32, codec="utf-8")
     ),
 )
-def test_python_marks_units_as_the_saved_file_does(language, text):
-    assert language.mark(text) == normalizer(language.marking)(text)
+def test_python_marks_units_as_the_saved_file_does(syntax, text):
+    assert syntax.mark(text) == normalizer(syntax.marking)(text)
 
 
 @given(st.text("ab \t\n\u00a0"))
@@ -192,8 +192,8 @@ def test_any_whitespace_but_a_single_space_ends_a_field():
 
 
 def test_the_ipa_example_takes_affricates_length_and_aspiration_as_one_unit():
-    language = load_config([ROOT / "configs" / "ipa.yaml"]).language
-    marked = language.mark("ˈt͡ʃaːpʰ.d͡ʒʷãn̩ t͡sʰiˑ")
+    syntax = load_config([ROOT / "configs" / "ipa.yaml"]).syntax
+    marked = syntax.mark("ˈt͡ʃaːpʰ.d͡ʒʷãn̩ t͡sʰiˑ")
     assert units_of(marked) == ["ˈ", "t͡ʃ", "aː", "pʰ", ".", "d͡ʒʷ", "ã", "n̩", "t͡sʰ", "iˑ"]
 
 

@@ -50,7 +50,7 @@ def train(
 
     strategies = None if strategy is None else [strategy]
     grid = {"strategies": strategies, "algorithms": [algorithm], "libraries": [library]}
-    settings = _language_settings(units, preprocess) | {"special_tokens": special_tokens}
+    settings = _syntax_settings(units, preprocess) | {"special_tokens": special_tokens}
     settings |= {"sweep": grid | {"vocab_sizes": [vocab_size]}, "model.task": task}
     with _errors_in_keywords():
         records = given_records(text_or_lines)
@@ -81,7 +81,7 @@ def extend(
 
     with _errors_in_keywords():
         records = given_records(text_or_lines)
-        config = config_for(records, _language_settings(units, ()) | {"extend.widen": widen})
+        config = config_for(records, _syntax_settings(units, ()) | {"extend.widen": widen})
         saved = extend_tokenizer(config, base, records, add)
     return Tokenizer.from_str(saved)
 
@@ -292,12 +292,12 @@ def _compared(
         )
     with _errors_in_keywords():
         texts, training = given_records(lines), None if train is None else given_records(train)
-        config = config_for(training or texts, _language_settings(units, preprocess))
+        config = config_for(training or texts, _syntax_settings(units, preprocess))
         comparison = Comparison(
             config,
             numbered(texts, "lines"),
             None if training is None else numbered(training, "train"),
-            None if gold is None else read_gold(gold, config.language),
+            None if gold is None else read_gold(gold, config.syntax),
         )
         comparison.measure(given)
         if not comparison.compared:
@@ -322,6 +322,6 @@ def _errors_reworded(reword: Callable[[str], str]) -> Iterator[None]:
         raise
 
 
-def _language_settings(units: str | Mapping[str, Any], preprocess: Sequence[Any]) -> dict[str, Any]:
+def _syntax_settings(units: str | Mapping[str, Any], preprocess: Sequence[Any]) -> dict[str, Any]:
     section = dict(units) if isinstance(units, Mapping) else {"kind": units}
     return {"units": section, "preprocess": preprocess}

@@ -170,7 +170,7 @@ def show(arguments: Namespace) -> int:
 
     results = Results.open(arguments.sweep)
     results.require_files()
-    if not is_unicode(arguments.text) or not results.config.language.mark(arguments.text).strip():
+    if not is_unicode(arguments.text) or not results.config.syntax.mark(arguments.text).strip():
         raise InputError("TEXT is empty or not valid UTF-8. Give a line like those of the corpus.")
     terminal.print_example(side_by_side(results, [arguments.text])[0])
     terminal.print_dropped(results.rows)

@@ -91,7 +91,7 @@ def template_text(config: Config) -> str | None:
         return config.model.chat_template
     # `apply_chat_template` adds no start token by itself, so the template must write the one that
     # all other text starts with.
-    before, _ = around_text(config.language.special_tokens, config.model.task)
+    before, _ = around_text(config.syntax.special_tokens, config.model.task)
     has_start = before and config.model.task == "causal" and not config.extend.base
     return "{{ bos_token }}" + _CHATML_TEMPLATE if has_start else _CHATML_TEMPLATE
 
@@ -107,7 +107,7 @@ def end_of_turn(config: Config) -> str | None:
     if template is None or "eos_token" in template:
         return None
     chat = _rendered(config, _CONVERSATION)
-    return _tokens_between(chat, _ANSWER, _FOLLOW_UP, config.language.special_tokens)[0]
+    return _tokens_between(chat, _ANSWER, _FOLLOW_UP, config.syntax.special_tokens)[0]
 
 
 def _read(file: Path) -> str:
@@ -176,7 +176,7 @@ def _special_tokens(config: Config) -> Sequence[str]:
     """
     if config.extend.base:
         return ["<_bos_>", "<_eos_>", *config.special_tokens]
-    return config.language.special_tokens
+    return config.syntax.special_tokens
 
 
 def _between(chat: str, first: str, second: str) -> str:

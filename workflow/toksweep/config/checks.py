@@ -41,7 +41,7 @@ def check_select(config: Config, *, confirmed: bool) -> None:
     `confirmed` says whether the sweep trains language models, which some metrics need.
     """
     select, model = config.select, config.model
-    if model.context and model.context <= added_length(config.language.special_tokens, model.task):
+    if model.context and model.context <= added_length(config.syntax.special_tokens, model.task):
         raise InputError(f"model.context: the task's own tokens fill {model.context}. Raise it.")
     for metric, bounds in select.require.items():
         if bounds and bounds.min is not None and bounds.max is not None and bounds.min > bounds.max:
@@ -187,16 +187,16 @@ def _check_grid(config: Config) -> None:
 def _check_units(config: Config) -> None:
     units = config.units
     for setting, kind in (("delimiter", "delimited"), ("pattern", "pattern")):
-        if getattr(units, setting) is not None and config.language.kind != kind:
+        if getattr(units, setting) is not None and config.syntax.kind != kind:
             raise InputError(
-                f"units.{setting} has no effect on kind {config.language.kind}. "
+                f"units.{setting} has no effect on kind {config.syntax.kind}. "
                 f"Remove it, or use --set units.kind={kind}"
             )
     if units.kind == "pattern" and not units.pattern:
         raise InputError("units.kind is pattern, but units.pattern is empty. Give the pattern.")
     if units.delimiter == "":
         raise InputError("units.delimiter is empty. For single characters use kind characters.")
-    if reserved := set(config.language.delimiter) & set(ESCAPE + HIDING_CODES):
+    if reserved := set(config.syntax.delimiter) & set(ESCAPE + HIDING_CODES):
         raise InputError(
             f"units.delimiter: {excerpt(units.delimiter)} cannot work, since toksweep reserves "
             f"U+{ord(min(reserved)):04X}. Turn it into another delimiter with a replace step."

@@ -23,7 +23,7 @@ from toksweep.config.convert import (
 )
 from toksweep.config.objectives import OBJECTIVES
 from toksweep.config.uri import redacted
-from toksweep.units import Language
+from toksweep.units import UnitSyntax
 from toksweep.units.components import Component
 from toksweep.units.kinds import KINDS, effective_delimiter
 from toksweep.units.preprocess import COLLAPSE, NAMED_STEPS, replace_step
@@ -261,11 +261,11 @@ class Config(Section):
     tracking: Tracking = field(default_factory=Tracking)
 
     @cached_property
-    def language(self) -> Language:
+    def syntax(self) -> UnitSyntax:
         """The unit syntax: the settings that turn raw text into units."""
         collapses = self.preprocess[-1:] == [COLLAPSE]
         steps = self.preprocess[:-1] if collapses else self.preprocess
-        return Language(
+        return UnitSyntax(
             kind="delimited" if self.units.kind == AUTO else self.units.kind,
             delimiter=effective_delimiter(self.units.delimiter),
             pattern=self.units.pattern,

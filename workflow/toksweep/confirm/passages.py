@@ -41,7 +41,7 @@ def make_passages(config: Config, corpus: Prepared) -> Passages:
         for line in lines:
             if units <= 0:
                 break
-            taken.append(Passage(config.language.unmark(line), len(units_of(line))))
+            taken.append(Passage(config.syntax.unmark(line), len(units_of(line))))
             units -= taken[-1].units
         return taken
 

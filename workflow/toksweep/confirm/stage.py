@@ -23,7 +23,7 @@ def confirm_variant(name: str, config: Config, layout: Layout) -> LanguageModels
     torch.set_num_threads(1)
     device = "cuda" if torch.cuda.is_available() else "cpu"
     # Passages are preprocessed already, and the steps must not run twice.
-    encoder = load_encoder(files.tokenizer).without_steps(config.language.preprocess)
+    encoder = load_encoder(files.tokenizer).without_steps(config.syntax.preprocess)
     passages = make_passages(config, layout.corpus)
     training, stopping, lines = (
         _spans(encoder, part) for part in (passages.training, passages.stopping, passages.scored)

@@ -61,7 +61,7 @@ class Census:
 
     def warnings(self, config: Config) -> list[str]:
         """Warn about frequent strings that look like special tokens but are not declared so."""
-        declared = config.language.special_tokens
+        declared = config.syntax.special_tokens
         least = max(3, min(50, _MANY_TOKENS * sum(map(self.lines, SPLITS))))
         found = self._like_special_tokens.most_common(20)
         missing = {token: n for token, n in found if n >= least and token not in declared}
@@ -113,7 +113,7 @@ def check_known_units(config: Config, inventory: Inventory) -> None:
 
 def declared_units(config: Config) -> list[str]:
     """The units listed in `units.inventory`, preprocessed in the same way as the corpus."""
-    inventory, language = config.units.inventory or [], config.language
+    inventory, syntax = config.units.inventory or [], config.syntax
     if isinstance(inventory, str):
         lines = decoded_lines(Path(inventory), advice="Save it as UTF-8.")
         entries = [(f"{inventory}, line {n}", line) for n, line in enumerate(lines, 1)]
@@ -121,13 +121,13 @@ def declared_units(config: Config) -> list[str]:
         entries = [("units.inventory", entry) for entry in inventory]
     declared: list[str] = []
     for place, entry in entries:
-        units = units_of(marked := language.mark(entry))
-        if len(units) > 1 and language.kind == "pattern" and SPECIAL not in marked:
+        units = units_of(marked := syntax.mark(entry))
+        if len(units) > 1 and syntax.kind == "pattern" and SPECIAL not in marked:
             # A pattern with look-arounds may not match a unit out of context, so keep it whole.
-            units = [language.unmark(marked)]
-        if len(units) > 1 and language.kind not in ("delimited", "pattern"):
+            units = [syntax.unmark(marked)]
+        if len(units) > 1 and syntax.kind not in ("delimited", "pattern"):
             raise InputError(
-                f"{place}: {excerpt(entry)} is {len(units)} units of kind {language.kind}, not "
+                f"{place}: {excerpt(entry)} is {len(units)} units of kind {syntax.kind}, not "
                 "one. List one unit at a time, or describe yours with units.pattern."
             )
         declared += (unit for unit in units if not unit.startswith(SPECIAL))

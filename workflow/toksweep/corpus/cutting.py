@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from toksweep.corpus.marking import UnitFinder
 from toksweep.reading.sources import Record
 from toksweep.store.corpus import Line
-from toksweep.units import Language, units_of
+from toksweep.units import UnitSyntax, units_of
 from toksweep.units.components import WHITESPACE
 from toksweep.units.kinds import GAP, JOINT, LINE_FEED, SPECIAL, TAB
 
@@ -56,21 +56,21 @@ class Cutting:
             return [Line(record.text, marked, False, record.group, record.together)]
         # The record was preprocessed whole, so the pieces must not be preprocessed again. Find
         # their units anew, as a tokenizer would, since a pattern may match differently at a cut.
-        preprocessed = bool(finder.language.preprocess)
+        preprocessed = bool(finder.syntax.preprocess)
         return [
             Line(text, marked_piece, preprocessed, record.group, record.together)
-            for text in map(finder.language.unmark, self._pieces(marked, finder.language))
+            for text in map(finder.syntax.unmark, self._pieces(marked, finder.syntax))
             if (marked_piece := finder.mark_piece(record._replace(text=text))).strip()
         ]
 
-    def _pieces(self, marked: str, language: Language) -> Iterator[str]:
+    def _pieces(self, marked: str, syntax: UnitSyntax) -> Iterator[str]:
         """Cut the text where tokens usually end, so that cutting barely changes the token count.
 
         The cut is at the end of a line or word if one is near, and otherwise between any two units.
         """
         # If the tokenizer starts every word with a space marker, cut only at the end of a word, and
         # drop the space: the marker that starts the next piece represents it.
-        ends = [_WORD_END] if language.spaced else [_LINE_END, _WORD_END]
+        ends = [_WORD_END] if syntax.spaced else [_LINE_END, _WORD_END]
         start = 0
         while len(marked) - start > 1.5 * self.piece:
             near = start + self.piece, start + self.piece * 3 // 2
@@ -79,6 +79,6 @@ class Cutting:
                 break
             cut = found.start()
             yield marked[start:cut]
-            is_spared = marked[cut] == JOINT or (language.spaced and marked[cut] == GAP)
+            is_spared = marked[cut] == JOINT or (syntax.spaced and marked[cut] == GAP)
             start = cut + is_spared
         yield marked[start:]

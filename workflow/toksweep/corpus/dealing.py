@@ -86,12 +86,12 @@ def deal(
             is_wanted = allotment.origin(split, cut.record.group) == "train"
             placed[split if is_wanted else "train"].append(cut)
     splits.lines["train"] = [line for cut in placed["train"] for line in cut.lines]
-    seen = [SeenText(splits.lines["train"], config.language)]
+    seen = [SeenText(splits.lines["train"], config.syntax)]
     _hold_out(splits, "validation", placed["validation"], seen)
     if "test" in held_out:
         # Remove validation text from the test split only if toksweep chose that split. The user may
         # give the same file for both.
-        seen.append(SeenText(splits.lines["validation"], config.language))
+        seen.append(SeenText(splits.lines["validation"], config.syntax))
     _hold_out(splits, "test", placed["test"], seen)
     splits.repeats = _repeats([*kept, *(cut for cuts in own.values() for cut in cuts)])
     if corpus.keep_together and "validation" in held_out:

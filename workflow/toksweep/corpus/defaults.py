@@ -179,7 +179,7 @@ def _start_of(texts: Iterable[str], characters: int) -> Iterator[str]:
 
 def _as_a_tokenizer_sees(sample: list[str], config: Config) -> list[str]:
     """The sample after preprocessing, with special tokens replaced by spaces."""
-    for token in config.language.special_tokens:
+    for token in config.syntax.special_tokens:
         sample = [text.replace(token, " ") for text in sample]
     # Skip regexes that repeat a group. They can backtrack for ever, and this is the main process,
     # which cannot be killed to stop them.
@@ -193,7 +193,7 @@ def _as_a_tokenizer_sees(sample: list[str], config: Config) -> list[str]:
         # Ignore a failing step here. It fails again when the corpus is read, with a line number.
         with suppress(InputError):
             finder = UnitFinder(config)
-            return [config.language.unmark(finder.mark(Record(text, "", 0))) for text in sample]
+            return [config.syntax.unmark(finder.mark(Record(text, "", 0))) for text in sample]
     return sample
 
 

@@ -28,7 +28,7 @@ from toksweep.corpus.survey import LONG_CHARACTERS, SLOT_CHARACTERS, slots_in
 from toksweep.reading.parts import Row
 from toksweep.reading.sources import Record
 from toksweep.store.files import write_text
-from toksweep.units import Language, units_of
+from toksweep.units import UnitSyntax, units_of
 from toksweep.units.kinds import GAP
 
 _COUNTED_LABELS = 200_000
@@ -85,7 +85,7 @@ def draw(rows: Iterable[Row], part: int, allotment: Allotment, finder: UnitFinde
 
 def hash_in_sample(record: Record, marked: str, config: Config) -> int:
     """The hash that decides a sampled record's split. Excerpts of the record get the same hash."""
-    if config.language.kind == "text" and len(record.text) > LONG_CHARACTERS:
+    if config.syntax.kind == "text" and len(record.text) > LONG_CHARACTERS:
         return _hash_of_document(record.text, config.seed)
     return line_hash(marked, config.seed)
 
@@ -132,7 +132,7 @@ class _Lottery:
 class _Drawer:
     def __init__(self, allotment: Allotment, finder: UnitFinder) -> None:
         self._name, self._finder, self._seed = allotment.name, finder, finder.config.seed
-        self._is_closed_set = finder.language.kind != "text"
+        self._is_closed_set = finder.syntax.kind != "text"
         self._draw = Draw()
         self._uncounted: list[str] = []  # marked text that was not drawn
         self._uncounted_characters = 0
@@ -165,21 +165,21 @@ class _Drawer:
         has_pattern = bool(pattern_keys(self._finder.config))
         text = self._finder.preprocessed(record) if has_pattern else record.text
         pieces = _pieces_of_text(
-            text, slots, slots_in(record.text), self._finder.language.without_steps
+            text, slots, slots_in(record.text), self._finder.syntax.without_steps
         )
         hashed = _hash_of_document(record.text, self._seed)
         return Excerpts(hashed, list(filter(str.strip, pieces)), has_pattern)
 
     def _excerpts_of_units(self, split: str, record: Record, slots: set[int]) -> Excerpts:
         """The drawn pieces of a record. The units of its other pieces are only counted."""
-        language, marked = self._finder.language, self._finder.mark(record)
+        syntax, marked = self._finder.syntax, self._finder.mark(record)
         lines, pieces = Cutting().lines(record, marked, self._finder), []
         for n, line in enumerate(lines):
             if n * slots_in(record.text) // len(lines) in slots:
-                pieces.append(language.unmark(line.marked))
+                pieces.append(syntax.unmark(line.marked))
             elif split == "train":
                 self._count(line.marked)
-        return Excerpts(line_hash(marked, self._seed), pieces, bool(language.preprocess))
+        return Excerpts(line_hash(marked, self._seed), pieces, bool(syntax.preprocess))
 
     def _count(self, marked: str) -> None:
         self._uncounted.append(marked)
@@ -194,28 +194,28 @@ class _Drawer:
 
 
 def _pieces_of_text(
-    text: str, drawn: Sequence[int], slots: int, language: Language
+    text: str, drawn: Sequence[int], slots: int, syntax: UnitSyntax
 ) -> Iterator[str]:
     """The text of each drawn slot, cut out without finding the units of the whole record."""
 
     def start_of(slot: int) -> int:
         if slot in (0, slots):
             return len(text) if slot else 0
-        return _boundary_near(len(text) * slot // slots, text, language)
+        return _boundary_near(len(text) * slot // slots, text, syntax)
 
     return (text[start_of(slot) : start_of(slot + 1)] for slot in drawn)
 
 
-def _boundary_near(position: int, text: str, language: Language) -> int:
+def _boundary_near(position: int, text: str, syntax: UnitSyntax) -> int:
     """The first line end shortly after `position`, or else a word end, or else a unit end."""
     end = position + SLOT_CHARACTERS // 2
     if found := _LINE_END.search(text, position, end) or _WORD_END.search(text, position, end):
         return found.end()
-    for token in language.special_tokens:
+    for token in syntax.special_tokens:
         if (start := text.find(token, max(position - len(token), 0), position + len(token))) >= 0:
             return start + len(token)
-    units = units_of(language.mark(text[position:end]))
-    return position + (len(language.unmark(units[0])) if units else 0)
+    units = units_of(syntax.mark(text[position:end]))
+    return position + (len(syntax.unmark(units[0])) if units else 0)
 
 
 def _hash_of_document(text: str, seed: int) -> int:

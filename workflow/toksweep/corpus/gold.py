@@ -9,7 +9,7 @@ from pathlib import Path
 from toksweep.errors import InputError, excerpt
 from toksweep.reading.decoding import decoded_lines
 from toksweep.store.corpus import Gold
-from toksweep.units import Language
+from toksweep.units import UnitSyntax
 
 _Parted = tuple[str, str | Sequence[str]]
 GivenGold = str | PathLike[str] | Mapping[str, str | Sequence[str]] | Iterable[_Parted]
@@ -17,7 +17,7 @@ GivenGold = str | PathLike[str] | Mapping[str, str | Sequence[str]] | Iterable[_
 _FORM = "Each row is a word, a tab, and its parts with spaces between them: un @@do @@ing"
 
 
-def read_gold(given: GivenGold, language: Language) -> Gold:
+def read_gold(given: GivenGold, syntax: UnitSyntax) -> Gold:
     """Read the segmented words from a file, mapping or pairs, preprocessed like the corpus."""
     if isinstance(given, str | PathLike):
         source, rows = str(given), _file_rows(Path(given).expanduser())
@@ -25,7 +25,7 @@ def read_gold(given: GivenGold, language: Language) -> Gold:
         source, rows = "gold", _given_rows(given)
     words, left_out = [], 0
     for text, parts in rows:
-        if found := _words(text, parts, language):
+        if found := _words(text, parts, syntax):
             words += found
         else:
             left_out += 1
@@ -34,11 +34,11 @@ def read_gold(given: GivenGold, language: Language) -> Gold:
     return Gold(words, left_out)
 
 
-def _words(text: str, given: str | Sequence[str], language: Language) -> list[list[str]]:
+def _words(text: str, given: str | Sequence[str], syntax: UnitSyntax) -> list[list[str]]:
     """Split each word of `text` into its given parts. Returns [] if they do not spell `text`."""
 
     def prepared(raw: str) -> list[str]:
-        return "".join(language.after_steps(raw)).split()
+        return "".join(syntax.after_steps(raw)).split()
 
     marked = (given if isinstance(given, str) else " ".join(given)).split()
     parts = prepared(" ".join(part.removeprefix("@@").removesuffix("@@") for part in marked))

@@ -27,7 +27,7 @@ class UnitFinder:
 
     def __init__(self, config: Config, *, isolated: bool = False) -> None:
         """Pass `isolated` in a child process, which may be killed if a user's regex hangs."""
-        self.config, self.language = config, config.language
+        self.config, self.syntax = config, config.syntax
         self._pattern_keys = pattern_keys(config)
         self._isolated = isolated
         self._seconds_left = float(limits.PATTERN_SECONDS)
@@ -57,13 +57,13 @@ class UnitFinder:
     def preprocessed(self, record: Record) -> str:
         """The record's text after preprocessing, without the slower step of marking units."""
         with self._within_time(record):
-            parts = self.language.after_steps(record.text)
-        return (" " if self.language.collapses else "").join(filter(None, parts))
+            parts = self.syntax.after_steps(record.text)
+        return (" " if self.syntax.collapses else "").join(filter(None, parts))
 
     def mark_piece(self, piece: Record) -> str:
         """Mark the units in a piece of a record that has already been preprocessed and checked."""
         with self._within_time(piece):
-            marked = self.language.without_steps.mark(piece.text)
+            marked = self.syntax.without_steps.mark(piece.text)
             self._look_for_match(marked)
         return marked
 
@@ -71,7 +71,7 @@ class UnitFinder:
         """Raise an InputError if `units.pattern` has matched nothing in any record so far."""
         if self._erase_matches:
             raise InputError(
-                f"units.pattern: {excerpt(self.language.pattern)} matches nothing in the corpus "
+                f"units.pattern: {excerpt(self.syntax.pattern)} matches nothing in the corpus "
                 "after preprocessing. It should match one unit, such as '[A-Z]:\\d+'."
             )
 
@@ -79,13 +79,13 @@ class UnitFinder:
         return self._special_tokens.warnings()
 
     def _mark(self, record: Record) -> str:
-        marked = self.language.mark(record.text)
+        marked = self.syntax.mark(record.text)
         self._special_tokens.check(record, marked)
         return marked
 
     def _look_for_match(self, marked: str) -> None:
         if self._erase_matches:
-            text = self.language.unmark(marked)
+            text = self.syntax.unmark(marked)
             if "".join(self._erase_matches(text).split()) != "".join(text.split()):
                 self._erase_matches = None
 

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from toksweep.store.corpus import Line, line_batches
-from toksweep.units import Language, single_spaced
+from toksweep.units import UnitSyntax, single_spaced
 
 PASSAGE_WORDS = 20  # This many words in a row seldom recur unless they were copied.
 # In characters. Shorter leftovers are usually a name or a year inside a copied passage, and are
@@ -31,11 +31,11 @@ class SeenText:
     such text, as chess openings and chord progressions do.
     """
 
-    def __init__(self, lines: Sequence[Line], language: Language) -> None:
-        self._language = language.without_steps
-        self._has_steps = bool(language.preprocess)
+    def __init__(self, lines: Sequence[Line], syntax: UnitSyntax) -> None:
+        self._syntax = syntax.without_steps
+        self._has_steps = bool(syntax.preprocess)
         self._lines = {single_spaced(line.marked) for line in lines}
-        batches = line_batches(lines if language.kind == "text" else ())
+        batches = line_batches(lines if syntax.kind == "text" else ())
         hashes = [_passages(map(self._text_of, batch))[0] for batch in batches]
         self._passages = np.sort(np.concatenate([np.zeros(0, np.uint64), *hashes]))
 
@@ -70,13 +70,13 @@ class SeenText:
             if not is_copied
         )
         return [
-            line._replace(text=text, marked=self._language.mark(text), preprocessed=self._has_steps)
+            line._replace(text=text, marked=self._syntax.mark(text), preprocessed=self._has_steps)
             for text in remainders
             if len(text) >= _SHORTEST_REMAINDER
         ]
 
     def _text_of(self, line: Line) -> str:
-        return self._language.unmark(line.marked) if self._has_steps else line.text
+        return self._syntax.unmark(line.marked) if self._has_steps else line.text
 
 
 def _words(text: str) -> list[str]:

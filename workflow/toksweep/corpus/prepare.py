@@ -100,7 +100,7 @@ def write_corpus(
     isolated: bool = False,
 ) -> None:
     """Split the sample and write the corpus folder. Bad input leaves earlier files unchanged."""
-    gold = read_gold(config.corpus.gold, config.language) if config.corpus.gold else Gold()
+    gold = read_gold(config.corpus.gold, config.syntax) if config.corpus.gold else Gold()
     census, finder = Census(allotment.name), UnitFinder(config, isolated=isolated)
     drawn: list[Drawn] = []
     for each in draws:

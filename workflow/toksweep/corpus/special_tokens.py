@@ -24,18 +24,18 @@ class SpecialTokenCheck:
     """Checks each record for special tokens that cut a unit or that preprocessing produces."""
 
     def __init__(self, config: Config) -> None:
-        self._language = language = config.language
-        self._bare = [token for token in language.special_tokens if not _BRACKETED.fullmatch(token)]
-        self._without_tokens = replace(language, preprocess=(), special_tokens=())
+        self._syntax = syntax = config.syntax
+        self._bare = [token for token in syntax.special_tokens if not _BRACKETED.fullmatch(token)]
+        self._without_tokens = replace(syntax, preprocess=(), special_tokens=())
         named = [step for step in config.preprocess if not isinstance(step, ReplaceStep)]
         self._has_replace_step = named != config.preprocess
-        self._without_replace_steps = replace(config, preprocess=list(named)).language
+        self._without_replace_steps = replace(config, preprocess=list(named)).syntax
         self._cuts = 0
         self._first_cut = ""
 
     def check(self, record: Record, marked: str) -> None:
         if self._has_replace_step:
-            self._refuse_written_tokens(record, self._language.unmark(marked))
+            self._refuse_written_tokens(record, self._syntax.unmark(marked))
         if self._bare and any(token in record.text for token in self._bare):
             for token, unit, is_word in self._cutting_tokens(record.text):
                 # Do not quote a long unit: it may be a secret, and the warning goes into the
@@ -59,13 +59,13 @@ class SpecialTokenCheck:
         ]
 
     def _refuse_written_tokens(self, record: Record, preprocessed: str) -> None:
-        for token in self._language.special_tokens:
+        for token in self._syntax.special_tokens:
             if token not in preprocessed:
                 continue
             # Blame only replace steps. It is fine if `lowercase` turns the text `<S>` into `<s>`.
             with_all, with_named = (
-                sum(stretch.count(token) for stretch in language.after_steps(record.text)[::2])
-                for language in (self._language, self._without_replace_steps)
+                sum(stretch.count(token) for stretch in syntax.after_steps(record.text)[::2])
+                for syntax in (self._syntax, self._without_replace_steps)
             )
             if with_all > with_named:
                 raise InputError(
@@ -77,7 +77,7 @@ class SpecialTokenCheck:
 
     def _cutting_tokens(self, text: str) -> Iterator[tuple[str, str, bool]]:
         """Yield (special token, unit that it cuts, whether the cut is at a letter or digit)."""
-        parts = self._language.after_steps(text)
+        parts = self._syntax.after_steps(text)
         for n in range(1, len(parts), 2):
             if (token := parts[n]) not in self._bare:
                 continue

@@ -29,7 +29,7 @@ from toksweep.store.choice import (
 from toksweep.store.corpus import Line, Prepared
 from toksweep.store.files import file_digest, write_bytes, write_text
 from toksweep.training.algorithms import algorithm_of
-from toksweep.units import Language
+from toksweep.units import UnitSyntax
 from toksweep.units.components import ONLY_IN_ONIGURUMA
 from toksweep.units.kinds import SPECIAL
 
@@ -51,11 +51,11 @@ def write_contents(saved: str, config: Config, corpus: Prepared, draft: Path) ->
         return replace(for_model, checks=checks, files=_digests(draft))
     write_text(draft / TOKENIZER, for_task(saved, config))
     write_text(draft / TOKENIZER_CONFIG, transformers_settings(saved, config))
-    unit_ids = _unit_ids(Tokenizer.from_str(saved), corpus.inventory.known, config.language)
+    unit_ids = _unit_ids(Tokenizer.from_str(saved), corpus.inventory.known, config.syntax)
     write_text(draft / UNIT_IDS, json.dumps(unit_ids, ensure_ascii=False, indent=0) + "\n")
     unwritten = {}
     try:
-        write_bytes(draft / SENTENCEPIECE, sentencepiece_model(saved, config.language))
+        write_bytes(draft / SENTENCEPIECE, sentencepiece_model(saved, config.syntax))
     except NotExpressibleError as error:
         unwritten["sentencepiece"] = Check(loads=False, reason=f"no {SENTENCEPIECE}: {error}")
     checks = check_export(draft, config, corpus.lines("test")) | unwritten
@@ -80,15 +80,15 @@ def check_export(folder: Path, config: Config, test_lines: Iterable[Line]) -> di
     With `tokenizers`, encoding and then decoding must give back the text. SentencePiece must give
     the same ids as `tokenizers`.
     """
-    language = config.language
-    lines = list(_sample(test_lines, language))
+    syntax = config.syntax
+    lines = list(_sample(test_lines, syntax))
     texts = [line.text for line in lines]
     tokenizer = Tokenizer.from_file(str(folder / TOKENIZER))
     before, after = template_tokens(config)
     ids = [encoding.ids for encoding in tokenizer.encode_batch_fast(texts)]
     ids = [its[len(before) : len(its) - len(after)] for its in ids]
     decoded = tokenizer.decode_batch(ids, skip_special_tokens=False)
-    checks = {"tokenizers": _compared(decoded, [language.unmark(line.marked) for line in lines])}
+    checks = {"tokenizers": _compared(decoded, [syntax.unmark(line.marked) for line in lines])}
     if (model := folder / SENTENCEPIECE).exists():
         processor = sentencepiece.SentencePieceProcessor(model_proto=model.read_bytes())
         # Skip lines with special tokens, because SentencePiece never finds them in text.
@@ -107,7 +107,7 @@ def _checked_runtime_files(draft: Path, config: Config, corpus: Prepared) -> dic
     write_for_runtimes(draft)
     if not (draft / TIKTOKEN_RANKS).exists() or not find_spec("tiktoken"):
         return {}
-    texts = [line.text for line in _sample(corpus.lines("test"), config.language)]
+    texts = [line.text for line in _sample(corpus.lines("test"), config.syntax)]
     tokenizer = Tokenizer.from_file(str(draft / TOKENIZER))
     tokenizer.no_truncation()
     tokenizer.no_padding()
@@ -121,13 +121,13 @@ def _checked_runtime_files(draft: Path, config: Config, corpus: Prepared) -> dic
     return {TIKTOKEN: Check(loads=False, reason=reason)}
 
 
-def _sample(lines: Iterable[Line], language: Language) -> Iterator[Line]:
+def _sample(lines: Iterable[Line], syntax: UnitSyntax) -> Iterator[Line]:
     """The first lines of the split, stopping once they total CHECKED_CHARACTERS characters."""
     characters = 0
     for line in lines:
         # The exported tokenizer preprocesses even text that is already preprocessed, so the
         # expected text must be preprocessed a second time too.
-        yield Line(line.text, language.mark(line.text)) if line.preprocessed else line
+        yield Line(line.text, syntax.mark(line.text)) if line.preprocessed else line
         characters += len(line.text)
         if characters >= CHECKED_CHARACTERS:
             return
@@ -138,13 +138,13 @@ def _compared(found: Sequence[object], expected: Sequence[object]) -> Check:
     return Check(loads=True, lines=len(expected), mismatches=mismatches)
 
 
-def _unit_ids(tokenizer: Tokenizer, units: Sequence[str], language: Language) -> dict[str, int]:
+def _unit_ids(tokenizer: Tokenizer, units: Sequence[str], syntax: UnitSyntax) -> dict[str, int]:
     """Map each unit that is encoded as one token in the middle of a line to that token's id.
 
     A lookup in the vocabulary would be wrong. A unit's entry includes a marker, as in `Cl‸` or
     `▁A:1`, and the entry without the marker may be one that encoding never produces.
     """
-    between = language.delimiter or (" " if language.spaced else "")
+    between = syntax.delimiter or (" " if syntax.spaced else "")
     start, found = len(_STRANGER + between), {}
     for unit in units:
         encoding = tokenizer.encode(between.join([_STRANGER, unit, _STRANGER]))

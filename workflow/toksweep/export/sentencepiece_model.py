@@ -9,7 +9,7 @@ import sentencepiece
 from sentencepiece.sentencepiece_model_pb2 import ModelProto, TrainerSpec
 
 from toksweep.training.algorithms import algorithm_of
-from toksweep.units import Language
+from toksweep.units import UnitSyntax
 from toksweep.units.components import BYTE_ENTRIES, WHITESPACE, Component
 from toksweep.units.markers import ESCAPE, SPACE
 from toksweep.units.roles import roles
@@ -33,19 +33,19 @@ class _Writing:
     escapes: list[tuple[str, str]]
 
 
-def sentencepiece_model(saved: str, language: Language) -> bytes:
+def sentencepiece_model(saved: str, syntax: UnitSyntax) -> bytes:
     """Convert the text of a tokenizer.json to the bytes of a SentencePiece tokenizer.model."""
     file = json.loads(saved)
-    model, by_role = file["model"], roles(language.special_tokens)
+    model, by_role = file["model"], roles(syntax.special_tokens)
     algorithm = algorithm_of(model)
     if not algorithm.sentencepiece_type:
         raise NotExpressibleError(f"SentencePiece has no {model['type']} model")
-    writing = _writing(file, language)
+    writing = _writing(file, syntax)
     proto, scores = ModelProto(), dict(algorithm.scored_entries(model))
     if file["pre_tokenizer"] and any(map(_is_in_a_run, scores)):
         raise NotExpressibleError("SentencePiece cannot keep runs of whitespace apart from words")
     for entry, score in scores.items():
-        if entry in language.special_tokens:
+        if entry in syntax.special_tokens:
             kind = _Piece.UNKNOWN if entry == by_role["unk"] else _Piece.CONTROL
         else:
             kind = _Piece.BYTE if entry in BYTE_ENTRIES else _Piece.NORMAL
@@ -58,11 +58,11 @@ def sentencepiece_model(saved: str, language: Language) -> bytes:
     trainer.vocab_size, trainer.byte_fallback = len(proto.pieces), model["byte_fallback"]
     for role in ("pad", "unk", "bos", "eos"):
         token = by_role.get(role)
-        setattr(trainer, f"{role}_id", language.special_tokens.index(token) if token else -1)
+        setattr(trainer, f"{role}_id", syntax.special_tokens.index(token) if token else -1)
         if token:
             setattr(trainer, f"{role}_piece", token)
     rules, rules_back = list(writing.escapes), [(new, old) for old, new in writing.escapes]
-    if language.collapses:
+    if syntax.collapses:
         rules += [(character, " ") for character in _OTHER_WHITESPACE]
     elif writing.prefixed:
         # A word after a tab or newline needs the marker too. SentencePiece's rules cannot look
@@ -75,17 +75,17 @@ def sentencepiece_model(saved: str, language: Language) -> bytes:
     _set_rules(proto.normalizer_spec, rules)
     _set_rules(proto.denormalizer_spec, rules_back)
     proto.normalizer_spec.escape_whitespaces = True
-    proto.normalizer_spec.remove_extra_whitespaces = language.collapses
+    proto.normalizer_spec.remove_extra_whitespaces = syntax.collapses
     proto.normalizer_spec.add_dummy_prefix = writing.prefixed
     return bytes(proto.SerializeToString())
 
 
-def _writing(file: dict[str, Any], language: Language) -> _Writing:
+def _writing(file: dict[str, Any], syntax: UnitSyntax) -> _Writing:
     """Read from a tokenizer.json how it writes spaces and escapes.
 
     Raises NotExpressibleError if SentencePiece's normalizer cannot do the same.
     """
-    if language.preprocess:
+    if syntax.preprocess:
         raise NotExpressibleError("SentencePiece cannot apply the preprocess steps")
     if any(step["type"] == "ByteLevel" for step in file["decoder"]["decoders"]):
         raise NotExpressibleError("SentencePiece has no byte-level alphabet")
@@ -93,7 +93,7 @@ def _writing(file: dict[str, Any], language: Language) -> _Writing:
     pairs = [(s["pattern"]["String"], s["content"]) for s in steps if "String" in _pattern(s)]
     others = [(old, new) for old, new in pairs if ESCAPE not in new]
     counts_units = _pattern(file["pre_tokenizer"] or {}).get("Regex", "").endswith("}")
-    spares_tabs = language.collapses and language.delimiter == "\t"
+    spares_tabs = syntax.collapses and syntax.delimiter == "\t"
     if [old for old, _ in others] != [" "] or counts_units or spares_tabs:
         raise NotExpressibleError(
             "this tokenizer divides the text by a pattern, which SentencePiece cannot apply"

@@ -22,7 +22,7 @@ def for_task(saved: str, config: Config) -> str:
         return saved
     tokenizer = Tokenizer.from_str(saved)
     before, after = template_tokens(config)
-    token_of = roles(config.language.special_tokens, config.model.task)
+    token_of = roles(config.syntax.special_tokens, config.model.task)
     separator = token_of.get("sep") or token_of["eos"]
     between = [*_missing_space(tokenizer), separator]
     template = {
@@ -40,7 +40,7 @@ def for_task(saved: str, config: Config) -> str:
 
 def template_tokens(config: Config) -> tuple[list[str], list[str]]:
     """The special tokens that encoding adds before a single sequence, and those added after it."""
-    before, after = around_text(config.language.special_tokens, config.model.task)
+    before, after = around_text(config.syntax.special_tokens, config.model.task)
     return before, [] if TASKS[config.model.task].is_left_open else after
 
 

@@ -106,11 +106,11 @@ class Comparison:
             self._units if train is None else unit_counts(line.marked for line in training.pooled)
         )
         inventory = Inventory.of(units, declared_units(config), config.units.min_count)
-        known, language = set(inventory.known), config.language
+        known, syntax = set(inventory.known), config.syntax
         self._text = TextSize(units.total(), units.total(), len(known))
         groups = dict.fromkeys(line.group for line in lines.pooled + lines.extra if line.group)
-        self.held_out = HeldOut(lines, language, known, list(groups))
-        self._training = None if train is None else TrainingText(training.pooled, language, known)
+        self.held_out = HeldOut(lines, syntax, known, list(groups))
+        self._training = None if train is None else TrainingText(training.pooled, syntax, known)
 
     @classmethod
     def of_files(cls, config: Config) -> tuple["Comparison", Reading]:
@@ -120,7 +120,7 @@ class Comparison:
         as in a sweep.
         """
         corpus, log = config.corpus, ReadingLog()
-        gold = read_gold(corpus.gold, config.language) if corpus.gold else None
+        gold = read_gold(corpus.gold, config.syntax) if corpus.gold else None
         records, train = main_records(config, log), None
         if corpus.has_own("validation"):
             records, train = main_records(config, log, "validation"), records
@@ -215,7 +215,7 @@ class Comparison:
             for record in records
             for line in _CUTTING.lines(record, self._finder.mark(record), self._finder)
         ]
-        return list(for_a_baseline(lines, self.config.language))
+        return list(for_a_baseline(lines, self.config.syntax))
 
     def _tried(self, name: str, label: str, source: object) -> Compared | Failed:
         try:
@@ -232,8 +232,8 @@ class Comparison:
         config = self.config
         # The lines are preprocessed already. A tokenizer that toksweep exported has those steps in
         # its normalizer, and must not run them a second time.
-        encoder = encoder.without_steps(config.language.preprocess)
-        auditor = Auditor(encoder, config.language.special_tokens, config.seed)
+        encoder = encoder.without_steps(config.syntax.preprocess)
+        auditor = Auditor(encoder, config.syntax.special_tokens, config.seed)
         fitted = self._training.fit(encoder, ours=False) if self._training else None
         measured, _ = measure(encoder, fitted, self.held_out, auditor.watch)
         audit = auditor.audit(measured)
@@ -256,7 +256,7 @@ class Comparison:
 
     @cached_property
     def _boundaries(self) -> TrueBoundaries | None:
-        return TrueBoundaries(self.gold, self.config.language) if self.gold else None
+        return TrueBoundaries(self.gold, self.config.syntax) if self.gold else None
 
 
 def named(tokenizers: object) -> list[tuple[str, object]]:

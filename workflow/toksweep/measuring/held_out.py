@@ -19,7 +19,7 @@ from toksweep.measuring.tokens.encoders import Encoder, Ids
 from toksweep.measuring.training_text import Fitted
 from toksweep.store.corpus import Line
 from toksweep.store.variant import Measured, Scores
-from toksweep.units import Language
+from toksweep.units import UnitSyntax
 from toksweep.units.kinds import SPECIAL
 from toksweep.units.one_offs import is_one_off
 
@@ -38,7 +38,7 @@ class HeldOut:
     """
 
     lines: Sample[Line]
-    language: Language
+    syntax: UnitSyntax
     known: Set[str]
     groups: Sequence[str] = ()
 
@@ -51,7 +51,7 @@ class HeldOut:
         return [
             (batch, pooled)
             for lines, pooled in ((self.lines.pooled, True), (self.lines.extra, False))
-            for batch in batches_of(lines, self.language, self.known)
+            for batch in batches_of(lines, self.syntax, self.known)
         ]
 
     @cached_property
@@ -117,7 +117,7 @@ def measure(
     """
     # Held-out lines go through the whole file, exactly as a user's lines will.
     encodings: Iterable[tuple[Batch, bool, list[Ids]]] = (
-        (batch, pooled, encoder.encode_lines(batch.lines, batch.language))
+        (batch, pooled, encoder.encode_lines(batch.lines, batch.syntax))
         for batch, pooled in held_out.batches
     )
     if fitted is None:
@@ -179,7 +179,7 @@ def _most_cut(cut: Counter[str], known: Set[str]) -> list[tuple[str, int]]:
 def _count(
     encoder: Encoder, fitted: Fitted, batch: Batch, encoded: list[Ids], watch: Watch | None
 ) -> tuple[Segmented, Encoded, Counts]:
-    encoder = encoder.for_line(batch.lines[0], batch.language)
+    encoder = encoder.for_line(batch.lines[0], batch.syntax)
     segmented = Segmented(encoder, batch, Encoded.of(encoded))
     counts = segmented.line_counts()
     tokens = Encoded(segmented.tokens.ids, counts["tokens"])
@@ -216,7 +216,7 @@ def _parities(groups: dict[str, _RunningTotals], *, same_rows: bool) -> dict[str
 def _inventory_coverage(encoder: Encoder, held_out: HeldOut) -> float:
     """The share of the known units that have a vocabulary entry of their own."""
     known = held_out.known
-    spelled = set(_spelled(encoder, held_out.language.delimiter, known))
+    spelled = set(_spelled(encoder, held_out.syntax.delimiter, known))
     return len(spelled & known) / max(len(known), 1)
 
 

@@ -14,7 +14,7 @@ from toksweep.measuring.tokens.encoders import Encoder, TokenizersEncoder
 from toksweep.measuring.tokens.words import Words, is_cut_back, word_settings
 from toksweep.processes import may_use_threads
 from toksweep.store.corpus import Line
-from toksweep.units import Language
+from toksweep.units import UnitSyntax
 
 _BATCHES_FOR_RATES_OF_TEXT = 4  # That is about 2 MB.
 
@@ -46,12 +46,12 @@ class TrainingText:
     """The text that the n-gram model is fitted on. It is held in memory."""
 
     def __init__(
-        self, sample: Iterable[Line], language: Language, known: Set[str], *, is_text: bool = False
+        self, sample: Iterable[Line], syntax: UnitSyntax, known: Set[str], *, is_text: bool = False
     ) -> None:
         """`is_text` is true for prose or code, and false for a closed set of units."""
-        self._language, self._is_text = language, is_text
+        self._syntax, self._is_text = syntax, is_text
         repeats = _repeats(sample)
-        self._batches = list(batches_of(repeats, language, known))
+        self._batches = list(batches_of(repeats, syntax, known))
         self._repeats = [np.array([repeats[n] for n in b.lines], float) for b in self._batches]
         self._words: list[Words] = []
         self._settings_of_words: list[object] = []
@@ -71,7 +71,7 @@ class TrainingText:
         return Fitted(NgramModel(ids, lengths, size, repeats), figures, counts)
 
     def _encode_lines(self, encoder: Encoder) -> list[Encoded]:
-        return [Encoded.of(encoder.encode_lines(b.lines, b.language)) for b in self._batches]
+        return [Encoded.of(encoder.encode_lines(b.lines, b.syntax)) for b in self._batches]
 
     def _encode_words(self, encoder: TokenizersEncoder) -> list[Encoded]:
         earlier, its_tokens = self._earlier or (None, [])
@@ -84,7 +84,7 @@ class TrainingText:
             self._earlier = encoder, self._encode_lines(encoder)
             return self._earlier[1]
         if word_settings(encoder) != self._settings_of_words:
-            steps = self._language.preprocess
+            steps = self._syntax.preprocess
             self._words = [
                 Words.of(
                     encoder.without_steps(steps) if batch.lines[0].preprocessed else encoder,
@@ -104,7 +104,7 @@ class TrainingText:
         # because a single cut in a rare unit rules the variant out.
         step = max(len(batches) // _BATCHES_FOR_RATES_OF_TEXT, 1) if self._is_text else 1
         for batch, tokens, repeats in batches[::step]:
-            segmented = Segmented(encoder.for_line(batch.lines[0], batch.language), batch, tokens)
+            segmented = Segmented(encoder.for_line(batch.lines[0], batch.syntax), batch, tokens)
             for name, counts in segmented.cut_counts().items():
                 sums[name] = sums.get(name, 0.0) + float(counts @ repeats)
         return {name: ratio.of(sums) for name, ratio in TRAINING_METRICS.items()}

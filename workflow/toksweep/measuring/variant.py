@@ -78,7 +78,7 @@ class Measurer:
 
     @cached_property
     def _gold(self) -> TrueBoundaries:
-        return TrueBoundaries(read_record(self.layout.corpus.gold_file, Gold), self.config.language)
+        return TrueBoundaries(read_record(self.layout.corpus.gold_file, Gold), self.config.syntax)
 
 
 def measure_test(
@@ -91,7 +91,7 @@ def measure_test(
     """
     texts = _Texts(config, layout.corpus, "test", name)
     encoder = load_encoder(layout.variant(name).tokenizer)
-    auditor = Auditor(encoder, config.language.special_tokens, config.seed)
+    auditor = Auditor(encoder, config.syntax.special_tokens, config.seed)
     measured, _ = texts.measure(encoder, auditor.watch)
     figures = figures_for(measured, config, layout.corpus.summary)
     return figures, auditor.audit(measured).findings
@@ -138,7 +138,7 @@ class _Texts:
     def training(self) -> TrainingText:
         fitted = self._given(self.corpus.model_lines())
         is_text = self.config.units.kind == "text"
-        return TrainingText(fitted, self.config.language, self._known, is_text=is_text)
+        return TrainingText(fitted, self.config.syntax, self._known, is_text=is_text)
 
     @cached_property
     def held_out(self) -> HeldOut:
@@ -148,7 +148,7 @@ class _Texts:
     def records(self) -> HeldOut:
         """The held-out records as they were before the long ones were cut into lines."""
         return self._sampled(
-            Line(text, "" if self.ours else self.config.language.mark(text), group=group)
+            Line(text, "" if self.ours else self.config.syntax.mark(text), group=group)
             for text, group in self.corpus.grouped_records(self.split)
         )
 
@@ -160,10 +160,10 @@ class _Texts:
         config = self.config
         mix = self.corpus.summary.mixes.get(self.split)
         taken = sample(self._given(lines), config.training.measure_mb, config.seed, mix)
-        return HeldOut(taken, config.language, self._known, self.corpus.summary.groups)
+        return HeldOut(taken, config.syntax, self._known, self.corpus.summary.groups)
 
     def _given(self, lines: Iterable[Line]) -> Iterable[Line]:
-        return lines if self.ours else for_a_baseline(lines, self.config.language)
+        return lines if self.ours else for_a_baseline(lines, self.config.syntax)
 
 
 def _on_whole_records(measured: Measured, encoder: Encoder, records: HeldOut) -> Measured:

@@ -27,12 +27,12 @@ class Stage:
     libraries: tuple[str, ...] = ()
 
 
-# `language` is the unit syntax: the settings that say how text is divided into units.
-_READING = ("language", "seed", "corpus", "units", "training", "base")
+# `syntax` is the unit syntax: the settings that say how text is divided into units.
+_READING = ("syntax", "seed", "corpus", "units", "training", "base")
 # Training depends on the `units` settings only through the prepared corpus, except that the atomic
 # strategy reads `min_count` directly.
 _TRAINING = (
-    *("language", "special_tokens", "min_count", "seed", "byte_fallback"),
+    *("syntax", "special_tokens", "min_count", "seed", "byte_fallback"),
     *("sweep", "training", "extend"),
 )
 _WHOLE_CONFIG = tuple(field.name for field in fields(Config))
@@ -43,7 +43,7 @@ _SELECT = (*_TRAIN, "selection")
 _TRAINERS = ("tokenizers", "sentencepiece")
 
 STAGES = {
-    "survey": Stage(("language", "seed", "corpus"), _READ, ("python",)),
+    "survey": Stage(("syntax", "seed", "corpus"), _READ, ("python",)),
     "allot": Stage(_READING, _READ),
     "draw": Stage(_READING, _READ, ("tokenizers", "python")),
     "prepare": Stage(_READING, _READ, ("tokenizers", "python")),
@@ -51,7 +51,7 @@ STAGES = {
     "train": Stage(_TRAINING, _TRAIN, _TRAINERS),
     "contenders": Stage(_WHOLE_CONFIG, _SELECT),
     "search": Stage((*_TRAINING, "select", "model"), _SELECT, _TRAINERS),
-    "baseline": Stage(("language", "seed", "training", "baselines"), _TRAIN, _TRAINERS),
+    "baseline": Stage(("syntax", "seed", "training", "baselines"), _TRAIN, _TRAINERS),
     "finalists": Stage(_WHOLE_CONFIG, (*_SELECT, "confirm")),
     "language_model": Stage((*_TRAINING, "confirm", "model"), (*_TRAIN, "confirm"), ("torch",)),
     "leaderboard": Stage(_WHOLE_CONFIG, _SELECT),
@@ -102,7 +102,7 @@ def _code(request: Request, stage: Stage) -> str:
 
 def _settings(config: Config) -> dict[str, Any]:
     derived: dict[str, Any] = {
-        "language": plain(config.language),
+        "syntax": plain(config.syntax),
         "base": [config.extend.base, config.extend.keep],
     }
     derived["min_count"] = config.units.min_count

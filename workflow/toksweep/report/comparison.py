@@ -141,15 +141,15 @@ def _by_group(compared: Sequence[Compared], best: Compared) -> ByGroup | None:
 
 def _examples(comparison: Comparison, advice: Advice, count: int) -> list[Example]:
     """Choose lines to show: one from each worst-served group, or a few typical lines."""
-    taken, language = comparison.held_out.lines, comparison.held_out.language
+    taken, syntax = comparison.held_out.lines, comparison.held_out.syntax
     lines = [*taken.pooled, *taken.extra]
     groups = _worst_first(advice.best)[:count]
     by_group = [[line for line in lines if line.group == group] for group in groups] or [lines]
     candidates = [line for its in by_group for line in spread(its, _CANDIDATES // len(by_group))]
-    passages = quotable(candidates, lines, language)
+    passages = quotable(candidates, lines, syntax)
     chosen = [
         most_readable([passage for passage in passages if passage.line.group == group], 1)[0]
         for group in groups
     ]
     encoders = {each.label: each.encoder for each in comparison.compared}
-    return examples_of(chosen or most_readable(passages, min(count, 3)), language, encoders)
+    return examples_of(chosen or most_readable(passages, min(count, 3)), syntax, encoders)

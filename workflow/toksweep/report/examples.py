@@ -25,7 +25,7 @@ from toksweep.selection.choose import best_of_each_strategy
 from toksweep.store.corpus import Line
 from toksweep.store.leaderboard import Row
 from toksweep.store.manifest import Results
-from toksweep.units import Language
+from toksweep.units import UnitSyntax
 from toksweep.units.components import WHITESPACE
 from toksweep.units.markers import SPACE
 
@@ -84,8 +84,8 @@ def representatives(results: Results) -> list[Row]:
 
 
 def side_by_side(results: Results, texts: Sequence[str]) -> list[Example]:
-    language = results.config.language
-    return _examples(results, [whole(Line(text, language.mark(text)), language) for text in texts])
+    syntax = results.config.syntax
+    return _examples(results, [whole(Line(text, syntax.mark(text)), syntax) for text in texts])
 
 
 def held_out_examples(results: Results) -> list[Example]:
@@ -109,16 +109,16 @@ def held_out_examples(results: Results) -> list[Example]:
 def notable_tokens(results: Results, variant: str) -> dict[str, list[tuple[str, int]]]:
     """The longest and the commonest tokens on held-out lines, with their counts."""
     encoder = load_encoder(results.layout.variant(variant).tokenizer)
-    language = results.config.language
-    used = Counter(chain.from_iterable(encoder.encode_lines(_held_out(results), language)))
-    tokens = [(_label(encoder, i, language), n) for i, n in used.most_common()]
+    syntax = results.config.syntax
+    used = Counter(chain.from_iterable(encoder.encode_lines(_held_out(results), syntax)))
+    tokens = [(_label(encoder, i, syntax), n) for i, n in used.most_common()]
     longest = sorted(tokens, key=lambda token: -len(token[0]))
     return {"Longest": longest[:_NOTABLE_TOKENS], "Commonest": tokens[:_NOTABLE_TOKENS]}
 
 
 def examples_of(
     passages: Sequence[Passage],
-    language: Language,
+    syntax: UnitSyntax,
     encoders: Mapping[str, Encoder],
     baselines: Container[str] = (),
 ) -> list[Example]:
@@ -131,7 +131,7 @@ def examples_of(
         # A baseline's file has none of our preprocess steps, so it gets the preprocessed text.
         line, preprocessed = passage.line, Line(passage.text, passage.line.marked)
         by_name = {
-            name: Segmented.of(encoder, language, preprocessed if name in baselines else line)
+            name: Segmented.of(encoder, syntax, preprocessed if name in baselines else line)
             for name, encoder in encoders.items()
         }
         examples.append(_example(passage, by_name))
@@ -182,7 +182,7 @@ def _examples(results: Results, passages: Sequence[Passage]) -> list[Example]:
     rows, variant = representatives(results), results.layout.variant
     encoders = {row.variant: load_encoder(variant(row.variant).tokenizer) for row in rows}
     baselines = {row.variant for row in rows if row.is_baseline}
-    return examples_of(passages, results.config.language, encoders, baselines)
+    return examples_of(passages, results.config.syntax, encoders, baselines)
 
 
 def _quotable(results: Results, lines: Sequence[Line]) -> list[Passage]:
@@ -192,7 +192,7 @@ def _quotable(results: Results, lines: Sequence[Line]) -> list[Passage]:
     strings then look unique.
     """
     counted_in = chain(results.layout.corpus.model_lines(), _held_out(results), lines)
-    return quotable(lines, counted_in, results.config.language)
+    return quotable(lines, counted_in, results.config.syntax)
 
 
 def _held_out(results: Results) -> list[Line]:
@@ -221,8 +221,8 @@ def _distance_from_typical(passage: Passage) -> int:
     return abs(passage.end - passage.start - TYPICAL)
 
 
-def _label(encoder: Encoder, token_id: int, language: Language) -> str:
-    return _visible(encoder.text_of(token_id, first=bool(language.delimiter)))
+def _label(encoder: Encoder, token_id: int, syntax: UnitSyntax) -> str:
+    return _visible(encoder.text_of(token_id, first=bool(syntax.delimiter)))
 
 
 def _visible(text: bytes) -> str:

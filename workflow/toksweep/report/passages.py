@@ -9,7 +9,7 @@ from heapq import nsmallest
 from typing import NamedTuple
 
 from toksweep.store.corpus import Line, line_batches
-from toksweep.units import Language
+from toksweep.units import UnitSyntax
 from toksweep.units.one_offs import LONGEST_SHORT, occurring, quotable_ranges
 
 SHORTEST, TYPICAL, LONGEST = 25, 70, 120  # The length of a passage that is easy to read.
@@ -42,25 +42,24 @@ class Passage(NamedTuple):
         return self._replace(start=start, end=start + len(kept))
 
 
-def whole(line: Line, language: Language) -> Passage:
-    text = language.unmark(line.marked)
+def whole(line: Line, syntax: UnitSyntax) -> Passage:
+    text = syntax.unmark(line.marked)
     return Passage(line, text, 0, len(text))
 
 
-def quotable(lines: Sequence[Line], corpus: Iterable[Line], language: Language) -> list[Passage]:
+def quotable(lines: Sequence[Line], corpus: Iterable[Line], syntax: UnitSyntax) -> list[Passage]:
     """Return each line's longest passage that has no long string found only once in `corpus`.
 
     `corpus` must include `lines`.
     """
-    passages = [whole(line, language) for line in lines]
+    passages = [whole(line, syntax) for line in lines]
     # Equal lines count once, since a sample may hold copies that the corpus does not.
     distinct = {line.marked: line for line in corpus}.values()
     texts = [
-        language.unmark("\n".join(line.marked for line in batch))
-        for batch in line_batches(distinct)
+        syntax.unmark("\n".join(line.marked for line in batch)) for batch in line_batches(distinct)
     ]
     starts = [passage.text[:_SEARCHED] for passage in passages]
-    ranges = quotable_ranges(starts, texts, language.delimiter)
+    ranges = quotable_ranges(starts, texts, syntax.delimiter)
     words = [set(text.split()) for text in starts]
     recurring = occurring(set().union(*words), texts, at_least=2)
     found = []

@@ -134,7 +134,7 @@ def _out_on_a_sample(
         return {}  # The trial would cost as much as it saves.
     taken, scale = lines[::stride], scale_of(config, corpus.summary)
     with tempfile.TemporaryDirectory(prefix="toksweep-") as folder:
-        texts = (config.language.unmark(line.marked) for line in taken)
+        texts = (config.syntax.unmark(line.marked) for line in taken)
         trial = _Trial.prepared(texts, rivals, config, Path(folder), processes)
         # Use the full sweep's scale, so that compute has the same weight as it will there.
         rows = with_predictions(trial.at_one_size(rivals), config, scale)

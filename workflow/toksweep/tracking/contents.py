@@ -106,7 +106,7 @@ class SweepContents:
         units = {key: value for key, value in settings["units"].items() if key != "inventory"}
         return {
             **{key: settings[key] for key in ("seed", "preprocess", "byte_fallback")},
-            "special_tokens": list(self.results.config.language.special_tokens),
+            "special_tokens": list(self.results.config.syntax.special_tokens),
             **{f"units.{key}": value for key, value in units.items()},
             "max_token_units": settings["sweep"]["max_token_units"],
             "effort": settings["training"]["effort"],

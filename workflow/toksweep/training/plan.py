@@ -104,7 +104,7 @@ def _distinct_strategies(config: Config, summary: Summary) -> tuple[list[str], l
     Returns the remaining strategies, and a note for the user about each dropped strategy.
     """
     twins = {
-        name: STRATEGIES[name].same_as(config.language, has_spaces=summary.has_spaces)
+        name: STRATEGIES[name].same_as(config.syntax, has_spaces=summary.has_spaces)
         for name in config.sweep.strategies
     }
     by_view: dict[str, str] = {}

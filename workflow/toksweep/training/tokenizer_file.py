@@ -11,7 +11,7 @@ from toksweep.units.roles import roles
 
 def tokenizer_json(strategy: Strategy, vocabulary: Vocabulary) -> str:
     """The text of the tokenizer.json for this strategy and vocabulary."""
-    special_tokens = strategy.language.special_tokens
+    special_tokens = strategy.syntax.special_tokens
     unknown = roles(special_tokens).get("unk")
     flags = dict.fromkeys(("single_word", "lstrip", "rstrip"), False)
     flags["normalized"] = bool(strategy.notation.around_special_tokens)

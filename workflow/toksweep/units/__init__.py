@@ -36,11 +36,8 @@ _SPECIAL_TOKEN = f"{SPECIAL}[^{WHITESPACE}]+"
 
 
 @dataclass(frozen=True)
-class Language:
-    """The settings that turn raw text into units. Every variant of a sweep shares them.
-
-    The name means a formal language, such as SMILES. Natural languages are *groups* in toksweep.
-    """
+class UnitSyntax:
+    """The settings that turn raw text into units. Every variant of a sweep shares them."""
 
     kind: str = "delimited"
     delimiter: str = ""  # empty if whitespace separates the units, or the kind has no delimiter
@@ -73,11 +70,11 @@ class Language:
         return marking_steps(self.kind, self.delimiter, self.pattern)
 
     @cached_property
-    def without_steps(self) -> "Language":
+    def without_steps(self) -> "UnitSyntax":
         """The same settings, for text that has been preprocessed already."""
         return replace(self, preprocess=())
 
-    def as_written_in(self, marked: Sequence[str]) -> "Language":
+    def as_written_in(self, marked: Sequence[str]) -> "UnitSyntax":
         """A copy that records whether these lines mostly write `<s>A` or `<s> A`."""
         text = "\n".join(line for line in marked if SPECIAL in line)
         return replace(self, special_tokens_touch=_sides(text, SEAM) > _sides(text, GAP))

@@ -82,7 +82,7 @@ def is_worth_pruning(compared: Compared) -> bool:
 
 
 def _is_language(comparison: Comparison) -> bool:
-    return comparison.config.language.kind in ("text", "graphemes")
+    return comparison.config.syntax.kind in ("text", "graphemes")
 
 
 def _about_tokens(

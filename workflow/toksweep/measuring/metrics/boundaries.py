@@ -10,7 +10,7 @@ from toksweep.measuring.metrics.definitions import rounded
 from toksweep.measuring.tokens.batch import Batch, Encoded, Floats, Ints, batches_of
 from toksweep.measuring.tokens.encoders import Encoder
 from toksweep.store.corpus import Gold, Line
-from toksweep.units import Language
+from toksweep.units import UnitSyntax
 
 
 class TrueBoundaries:
@@ -19,13 +19,13 @@ class TrueBoundaries:
     Use one object for all tokenizers, so that the words are prepared only once.
     """
 
-    def __init__(self, gold: Gold, language: Language) -> None:
-        self._steps = language.preprocess
-        spaced = Language(delimiter=language.delimiter)
+    def __init__(self, gold: Gold, syntax: UnitSyntax) -> None:
+        self._steps = syntax.preprocess
+        spaced = UnitSyntax(delimiter=syntax.delimiter)
         # Many tokenizers split the first word of a text differently. So each word is written twice,
         # and the second copy is scored. Any other first word might have a character that the
         # tokenizer lacks.
-        texts = ((language.delimiter or " ").join(["".join(parts)] * 2) for parts in gold.words)
+        texts = ((syntax.delimiter or " ").join(["".join(parts)] * 2) for parts in gold.words)
         lines = (Line(text, spaced.mark(text)) for text in texts)
         self._batches: list[tuple[Batch, Ints, Ints, Floats]] = []
         words = iter(gold.words)

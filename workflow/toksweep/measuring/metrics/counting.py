@@ -11,7 +11,7 @@ from toksweep.measuring.tokens.batch import Batch, Encoded, Flags, Floats, Ints
 from toksweep.measuring.tokens.encoders import Encoder
 from toksweep.measuring.tokens.spans import TokenSpans, token_spans
 from toksweep.store.corpus import Line
-from toksweep.units import Language
+from toksweep.units import UnitSyntax
 
 Counts = dict[str, NDArray[Any]]  # Under each name, one number for each line.
 
@@ -25,9 +25,9 @@ class Segmented:
     encoded: Encoded
 
     @classmethod
-    def of(cls, encoder: Encoder, language: Language, line: Line) -> "Segmented":
-        encoder = encoder.for_line(line, language)
-        return cls(encoder, Batch([line], language), Encoded.of(encoder.encode([line.text])))
+    def of(cls, encoder: Encoder, syntax: UnitSyntax, line: Line) -> "Segmented":
+        encoder = encoder.for_line(line, syntax)
+        return cls(encoder, Batch([line], syntax), Encoded.of(encoder.encode([line.text])))
 
     @property
     def texts(self) -> list[str]:

@@ -88,7 +88,7 @@ def length_figures(histogram: Mapping[int, int], config: Config) -> dict[str, fl
     """
     model = config.model
     tokens, records = np.array(sorted(histogram.items())).T
-    lengths = tokens + added_length(config.language.special_tokens, model.task)
+    lengths = tokens + added_length(config.syntax.special_tokens, model.task)
     total = records.sum()
     # The p-th percentile is the shortest length that p% of the records fit in.
     places = np.searchsorted(100 * np.cumsum(records), np.array(PERCENTILES) * total)

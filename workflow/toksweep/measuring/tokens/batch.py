@@ -16,7 +16,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from toksweep.store.corpus import Line, line_batches
-from toksweep.units import OTHER_WHITESPACE, Language, units_of
+from toksweep.units import OTHER_WHITESPACE, UnitSyntax, units_of
 from toksweep.units.kinds import GAP, JOINT, LINE_FEED, SEAM, SPECIAL, TAB
 
 Ints = NDArray[np.int64]
@@ -53,13 +53,13 @@ class Batch:
     """Lines that are encoded together. Either all of them are preprocessed already, or none is."""
 
     lines: Sequence[Line]
-    language: Language
+    syntax: UnitSyntax
     known_units: Set[str] = frozenset()
 
     @cached_property
     def texts(self) -> list[str]:
         """The preprocessed lines."""
-        return [self.language.unmark(line.marked) for line in self.lines]
+        return [self.syntax.unmark(line.marked) for line in self.lines]
 
     @cached_property
     def targets(self) -> list[bytes]:
@@ -75,7 +75,7 @@ class Batch:
     def units(self) -> UnitSpans:
         # Delimiters and whitespace belong to no unit. Replace each of their bytes by a carriage
         # return, so that the units keep their offsets.
-        filler = "\r" * len(self.language.delimiter.replace(" ", "").encode())
+        filler = "\r" * len(self.syntax.delimiter.replace(" ", "").encode())
         text = "\n".join(["", *(_with_fillers(line.marked) for line in self.lines), ""])
         data = np.frombuffer(text.replace(JOINT, JOINT + filler).encode(), dtype=np.uint8)
         in_unit = ~np.isin(data, list(f"\n\r{JOINT}{GAP}".encode()))
@@ -121,13 +121,13 @@ def _with_fillers(marked: str) -> str:
     return OTHER_WHITESPACE.sub(lambda found: "\r" * len(found[0].encode()), marked)
 
 
-def batches_of(lines: Iterable[Line], language: Language, known: Set[str]) -> Iterator[Batch]:
+def batches_of(lines: Iterable[Line], syntax: UnitSyntax, known: Set[str]) -> Iterator[Batch]:
     for some in line_batches(lines):
         for preprocessed in (False, True):
             if alike := [line for line in some if line.preprocessed == preprocessed]:
-                yield Batch(alike, language, known)
+                yield Batch(alike, syntax, known)
 
 
-def for_a_baseline(lines: Iterable[Line], language: Language) -> Iterator[Line]:
+def for_a_baseline(lines: Iterable[Line], syntax: UnitSyntax) -> Iterator[Line]:
     """The lines with their preprocessed text, for a tokenizer that lacks the sweep's steps."""
-    return (line._replace(text=language.unmark(line.marked), preprocessed=False) for line in lines)
+    return (line._replace(text=syntax.unmark(line.marked), preprocessed=False) for line in lines)

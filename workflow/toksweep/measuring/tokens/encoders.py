@@ -22,7 +22,7 @@ from toksweep.errors import InputError, excerpt
 from toksweep.measuring.tokens.spelling import Spelling, bare, spelling_of
 from toksweep.store.corpus import Line
 from toksweep.training.strategies.whitespace import WORD
-from toksweep.units import Language, split_special_tokens
+from toksweep.units import UnitSyntax, split_special_tokens
 from toksweep.units.components import Component, in_byte_letters, in_python
 from toksweep.units.one_offs import with_long_words_masked
 from toksweep.units.word_patterns import NAMED, as_one_pattern, word_finder
@@ -68,17 +68,17 @@ class Encoder(ABC):
         """Whether `decoded` equals `text`, apart from a prefix space that the tokenizer adds."""
         return decoded == text or (self.adds_prefix_space and decoded == " " + text)
 
-    def encode_lines(self, lines: Sequence[Line], language: Language) -> list[Ids]:
+    def encode_lines(self, lines: Sequence[Line], syntax: UnitSyntax) -> list[Ids]:
         """Encode the lines of a split, without preprocessing any line a second time."""
         encoded: list[Ids] = []
         for _, run in groupby(lines, attrgetter("preprocessed")):
             alike = list(run)
-            encoded += self.for_line(alike[0], language).encode([line.text for line in alike])
+            encoded += self.for_line(alike[0], syntax).encode([line.text for line in alike])
         return encoded
 
-    def for_line(self, line: Line, language: Language) -> "Encoder":
+    def for_line(self, line: Line, syntax: UnitSyntax) -> "Encoder":
         """This encoder, or a copy without the preprocess steps if the line has had them already."""
-        return self.without_steps(language.preprocess) if line.preprocessed else self
+        return self.without_steps(syntax.preprocess) if line.preprocessed else self
 
     def without_steps(self, steps: Sequence[Component]) -> "Encoder":
         """A copy of this encoder without `steps`, if its normalizer starts with those steps."""

@@ -106,7 +106,7 @@ def _line_by_line(encoder: Encoder, batch: Batch, lines: dict[int, Ids]) -> Toke
         elif kept := _around_dropped_text(spelled, ends, target):
             starts, stops = kept
         else:
-            without_steps = encoder.without_steps(batch.language.preprocess)
+            without_steps = encoder.without_steps(batch.syntax.preprocess)
             ids, starts, stops, hiding = _from_offsets(without_steps, batch.texts[n])
         hides_text = np.zeros(len(ids), dtype=bool)
         hides_text[list(hiding)] = True

@@ -56,7 +56,7 @@ def store_base(files: Mapping[str, str], keep: Sequence[str], corpus: Prepared) 
 def require_something_to_learn(config: Config, corpus: Prepared) -> None:
     """Refuse a text that offers no entry, before any variant is tried. A few lines usually tell."""
     base = stored_base(config, corpus).with_special_tokens(config.special_tokens)
-    lines = list(map(config.language.unmark, corpus.training_lines()))
+    lines = list(map(config.syntax.unmark, corpus.training_lines()))
     try:
         Extender(base, lines[:_FEW_LINES], config).entries(1)
     except InputError:
@@ -82,7 +82,7 @@ class ExtensionTrainer:
     def __init__(self, config: Config, corpus: Prepared, marked: Sequence[str]) -> None:
         self._config, self._sizes = config, extension_sizes(config, corpus)
         self._base = stored_base(config, corpus).with_special_tokens(config.special_tokens)
-        self._lines = list(map(config.language.unmark, marked))
+        self._lines = list(map(config.syntax.unmark, marked))
 
     def build(self, size: int) -> Extension:
         elapsed = stopwatch()

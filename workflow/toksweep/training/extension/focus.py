@@ -17,7 +17,7 @@ from operator import add
 
 from toksweep.training.extension.base import Base
 from toksweep.training.extension.word_list import listed_words
-from toksweep.units import Language, units_of
+from toksweep.units import UnitSyntax, units_of
 from toksweep.units.components import literal
 from toksweep.units.one_offs import is_one_off
 
@@ -47,25 +47,25 @@ class Focus:
 
     passages: re.Pattern[str]  # matches each part of a word that is learned from
     unbroken: str | None = None  # a pattern for text that the pre-tokenizer should not split
-    units: Language | None = field(default=None, repr=False)  # None if the units are characters
+    units: UnitSyntax | None = field(default=None, repr=False)  # None if the units are characters
     is_notation: bool = False  # whether the units are a closed set, to be kept whole
     words: frozenset[str] = frozenset()  # the normalized words, if the text is a list of them
 
 
 def find_focus(
-    base: Base, lines: Sequence[str], language: Language, *, spans_spaces: bool
+    base: Base, lines: Sequence[str], syntax: UnitSyntax, *, spans_spaces: bool
 ) -> Focus:
     """Work out what kind of text `lines` is, and so which parts of it to learn from.
 
     `spans_spaces` says whether a new entry may have a space in its middle.
     """
-    words = listed_words(lines) if language.kind in _KINDS_OF_WORD_LISTS else []
+    words = listed_words(lines) if syntax.kind in _KINDS_OF_WORD_LISTS else []
     if any(map(str.isalpha, "".join(words))):
-        return _on_words(base, words, _on_prose(base, lines, language))
-    if language.kind not in _PROSE_KINDS and (run := _run_of_units(base, lines, language)):
+        return _on_words(base, words, _on_prose(base, lines, syntax))
+    if syntax.kind not in _PROSE_KINDS and (run := _run_of_units(base, lines, syntax)):
         passage = "(?s).+" if spans_spaces else " ?[^ ]+"
-        return Focus(re.compile(passage), run, language, is_notation=True)
-    return _on_prose(base, lines, language)
+        return Focus(re.compile(passage), run, syntax, is_notation=True)
+    return _on_prose(base, lines, syntax)
 
 
 def _on_words(base: Base, words: Sequence[str], as_prose: Focus) -> Focus:
@@ -79,8 +79,8 @@ def _on_words(base: Base, words: Sequence[str], as_prose: Focus) -> Focus:
     return Focus(re.compile("(?s).+"), unbroken, as_prose.units, words=frozenset(normalized))
 
 
-def _on_prose(base: Base, lines: Sequence[str], language: Language) -> Focus:
-    units = language if language.kind == "graphemes" else None
+def _on_prose(base: Base, lines: Sequence[str], syntax: UnitSyntax) -> Focus:
+    units = syntax if syntax.kind == "graphemes" else None
     counts = Counter(base.normalized("\n".join(_sample(lines))))
     letters = {c: n * len(c.encode()) for c, n in counts.items() if _is_letter(c)}
     own = {c: n for c, n in letters.items() if not _SHARED.match(c)}
@@ -91,9 +91,9 @@ def _on_prose(base: Base, lines: Sequence[str], language: Language) -> Focus:
     return Focus(re.compile("(?s).+" if joins_digits else "[^0-9]+"), None, units)
 
 
-def unit_ends(text: str, language: Language) -> Iterable[int]:
+def unit_ends(text: str, syntax: UnitSyntax) -> Iterable[int]:
     """The offset at which each unit of the text ends."""
-    units = units_of(language.mark(text))
+    units = units_of(syntax.mark(text))
     if (gap := _only_gap(text, units)) is None:
         return (end for _, end in _spans(text, units))
     return map(add, accumulate(map(len, units)), count(len(text) - len(gap.join(units)), len(gap)))
@@ -116,7 +116,7 @@ def _spans(text: str, units: Iterable[str]) -> Iterator[tuple[int, int]]:
 
 
 def _on_script(
-    base: Base, letters: dict[str, int], present: set[str], units: Language | None
+    base: Base, letters: dict[str, int], present: set[str], units: UnitSyntax | None
 ) -> Focus:
     """Learn only from the characters that English does not use.
 
@@ -139,7 +139,7 @@ def _on_script(
     return Focus(re.compile(passage), unbroken, units)
 
 
-def _run_of_units(base: Base, lines: Sequence[str], language: Language) -> str | None:
+def _run_of_units(base: Base, lines: Sequence[str], syntax: UnitSyntax) -> str | None:
     """A regex for a run of the text's units, or None if they are too varied to list by shape.
 
     The run must be long enough that ordinary text is unlikely to match it.
@@ -147,7 +147,7 @@ def _run_of_units(base: Base, lines: Sequence[str], language: Language) -> str |
     shapes: Counter[str] = Counter()
     gaps: Counter[str] = Counter()
     for line in map(base.normalized if base.is_byte_level else str, _sample(lines)):
-        units = units_of(language.mark(line))
+        units = units_of(syntax.mark(line))
         if units and (gap := _only_gap(line, units)) is not None:
             shapes.update(units)
             gaps[gap] += len(units) - 1

@@ -48,7 +48,7 @@ class Extender:
         """
         self._base, self._declared = base, declared_units(config)
         spans_spaces = unlimited or base.decodes_inner_spaces
-        self.focus = focus = find_focus(base, lines, config.language, spans_spaces=spans_spaces)
+        self.focus = focus = find_focus(base, lines, config.syntax, spans_spaces=spans_spaces)
         self._longest = config.sweep.max_token_units if focus.is_notation else _LONGEST_RUN_IN_PROSE
         wider = widened(base, focus.unbroken) if focus.unbroken else None
         self.is_widened = bool(wider) and may_widen(base, config.extend.widen)

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from toksweep.training.extension.word_list import listed_words
-from toksweep.units import Language, unit_counts
+from toksweep.units import UnitSyntax, unit_counts
 from toksweep.units.one_offs import LONGEST_SHORT, occurring
 
 
@@ -20,7 +20,7 @@ class Recurrence:
 
     passages: Counter[str]  # the normalized text that entries are learned from
     lines: Sequence[str]
-    units: Language | None  # None if the units are characters
+    units: UnitSyntax | None  # None if the units are characters
     declared: Sequence[str]
     normalized: Callable[[str], str]
 

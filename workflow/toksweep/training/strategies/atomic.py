@@ -31,7 +31,7 @@ class Atomic(Strategy):
     @cached_property
     def writing(self) -> UnitNotation:
         """How units are written with markers, with the pattern that finds one written unit."""
-        return unit_notation(self.language, self.inventory)
+        return unit_notation(self.syntax, self.inventory)
 
     def make_notation(self) -> Notation:
         return self.writing.notation

@@ -13,7 +13,7 @@ from toksweep.training.algorithms import Vocabulary, algorithm_named
 from toksweep.training.learnable import Learnable, short_strings
 from toksweep.training.strategies.notation import Notation
 from toksweep.training.view import Budget, View
-from toksweep.units import Language, stretches_of
+from toksweep.units import UnitSyntax, stretches_of
 from toksweep.units.components import BYTE_ENTRIES, WHITESPACE, Component
 from toksweep.units.kinds import GAP, JOINT
 from toksweep.units.roles import with_task_tokens
@@ -53,11 +53,11 @@ class Strategy(ABC):
         `has_copies` is True if corpus.balance repeated some lines to give their group more weight.
         """
         self.config = config
-        self.language = config.language.as_written_in(marked)
+        self.syntax = config.syntax.as_written_in(marked)
         # A byte-level tokenizer can encode any text, so it gets no unknown token by default.
         if self.spells_all_bytes:
             tokens = with_task_tokens(config.special_tokens, config.model.task)
-            self.language = replace(self.language, special_tokens=tokens)
+            self.syntax = replace(self.syntax, special_tokens=tokens)
         self.inventory = inventory
         self.algorithm = algorithm
         self._marked, self._has_copies = marked, has_copies
@@ -65,7 +65,7 @@ class Strategy(ABC):
     @cached_property
     def stretches(self) -> list[str]:
         """The training text, split at special tokens, with the special tokens removed."""
-        takes_spaces = self.language.collapses or self.notation.around_special_tokens
+        takes_spaces = self.syntax.collapses or self.notation.around_special_tokens
         return stretches_of(self._marked, with_spaces=not takes_spaces)
 
     @abstractmethod
@@ -80,7 +80,7 @@ class Strategy(ABC):
         return None
 
     @staticmethod
-    def same_as(language: Language, *, has_spaces: bool) -> str | None:
+    def same_as(syntax: UnitSyntax, *, has_spaces: bool) -> str | None:
         """The name of a strategy that gives the same tokenizers on such a corpus, or None."""
         return None
 
@@ -106,7 +106,7 @@ class Strategy(ABC):
 
     def _view_of_units_and_short_strings(self) -> View:
         words = [*self.inventory.known, *short_strings(self.stretches)]
-        separator = JOINT if self.language.delimiter else GAP
+        separator = JOINT if self.syntax.delimiter else GAP
         # Include each word twice: as written at the start of a line, and after a separator.
         return self._view_of([before + word for word in words for before in ("", separator)])
 
@@ -134,7 +134,7 @@ class Strategy(ABC):
 
         Byte tokens are not flagged as special, because decoding can drop special tokens.
         """
-        return [*self.language.special_tokens, *(BYTE_ENTRIES if self.byte_fallback else ())]
+        return [*self.syntax.special_tokens, *(BYTE_ENTRIES if self.byte_fallback else ())]
 
     @cached_property
     def required(self) -> list[str]:

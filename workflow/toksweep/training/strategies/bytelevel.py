@@ -25,14 +25,14 @@ class ByteLevel(Strategy):
     splits_words = True
 
     def make_notation(self) -> Notation:
-        language = self.language
+        syntax = self.syntax
         # Collapsing whitespace removes the spaces beside special tokens, so the decoder puts one
         # back on each side.
-        space, tidying = (" ", TIDY_SPACES) if language.collapses else ("", [])
+        space, tidying = (" ", TIDY_SPACES) if syntax.collapses else ("", [])
         # Write special tokens in the byte alphabet too, or the decoder would garble them.
-        spellings = {t: in_byte_letters(space + t + space) for t in language.special_tokens}
+        spellings = {t: in_byte_letters(space + t + space) for t in syntax.special_tokens}
         respelling = [respell(token, new) for token, new in spellings.items() if new != token]
-        return Notation(language, writes=(), decoder=[*respelling, _BYTE_LEVEL, *tidying])
+        return Notation(syntax, writes=(), decoder=[*respelling, _BYTE_LEVEL, *tidying])
 
     @property
     def word_pattern(self) -> str:

@@ -5,7 +5,7 @@ A token may then cover several units, but it may also end in the middle of a uni
 
 from toksweep.training.strategies.base import Strategy
 from toksweep.training.strategies.notation import Notation, spaces_as
-from toksweep.units import Language
+from toksweep.units import UnitSyntax
 from toksweep.units.markers import UNIT
 
 _CANDIDATES = ";|~¦§"
@@ -13,12 +13,12 @@ _CANDIDATES = ";|~¦§"
 
 class Delimiter(Strategy):
     def make_notation(self) -> Notation:
-        language, alphabet = self.language, self.inventory.alphabet
-        taken = {*alphabet, *"".join(language.special_tokens), *language.delimiter}
+        syntax, alphabet = self.syntax, self.inventory.alphabet
+        taken = {*alphabet, *"".join(syntax.special_tokens), *syntax.delimiter}
         marker = next((c for c in _CANDIDATES if c not in taken), UNIT)
         # Only spaces are replaced. Leaving the user's delimiter alone keeps the offsets exact.
-        return spaces_as(marker, language, alphabet)
+        return spaces_as(marker, syntax, alphabet)
 
     @staticmethod
-    def same_as(language: Language, *, has_spaces: bool) -> str | None:
-        return None if has_spaces or language.delimiter else "whitespace"
+    def same_as(syntax: UnitSyntax, *, has_spaces: bool) -> str | None:
+        return None if has_spaces or syntax.delimiter else "whitespace"

@@ -8,7 +8,7 @@ import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
-from toksweep.units import Language
+from toksweep.units import UnitSyntax
 from toksweep.units.components import (
     Component,
     in_python,
@@ -39,7 +39,7 @@ _PLAINLY_BRACKETED = re.compile(rf"<[^<>\[\]#{LEADING}{GLUE}]+>|\[[^<>\[\]#{LEAD
 class Notation:
     """The replacements that put markers into text (`writes`), and the decoder that undoes them."""
 
-    language: Language
+    syntax: UnitSyntax
     writes: Sequence[Rewrite]
     decoder: Sequence[Component]
     markers: str = ""
@@ -57,12 +57,12 @@ class Notation:
         ]
         if self.marks_units:
             revealing = [replace_text(new, old) for old, new in reversed(HIDDEN_IN_TOKENIZERS)]
-            steps = [*self.language.marking, *steps, *revealing]
-        return [*self.language.preprocessing, *steps, *self.around_special_tokens]
+            steps = [*self.syntax.marking, *steps, *revealing]
+        return [*self.syntax.preprocessing, *steps, *self.around_special_tokens]
 
     def write(self, stretches: Sequence[str]) -> list[str]:
         """Apply the replacements in Python, giving the same text as the saved normalizer would."""
-        lines = list(stretches if self.marks_units else map(self.language.unmark, stretches))
+        lines = list(stretches if self.marks_units else map(self.syntax.unmark, stretches))
         for old, new in self.writes:
             if isinstance(old, Pattern):
                 substitute = in_python(old).sub
@@ -72,16 +72,16 @@ class Notation:
         return list(map(revealed, lines)) if self.marks_units else lines
 
 
-def spaces_as(marker: str, language: Language, alphabet: Collection[str]) -> Notation:
+def spaces_as(marker: str, syntax: UnitSyntax, alphabet: Collection[str]) -> Notation:
     """A notation that writes each space as `marker`: `C(=O) acid` becomes `C(=O)▁acid`."""
-    if language.spaced:
-        return _marker_before_words(marker, language, alphabet)
-    writes, unescapes = escapes(marker, language, alphabet)
-    decoder = decoder_of(language, [replace_text(marker, " ")], unescapes)
-    return Notation(language, [*writes, (" ", marker)], decoder, markers=marker)
+    if syntax.spaced:
+        return _marker_before_words(marker, syntax, alphabet)
+    writes, unescapes = escapes(marker, syntax, alphabet)
+    decoder = decoder_of(syntax, [replace_text(marker, " ")], unescapes)
+    return Notation(syntax, [*writes, (" ", marker)], decoder, markers=marker)
 
 
-def _marker_before_words(marker: str, language: Language, alphabet: Collection[str]) -> Notation:
+def _marker_before_words(marker: str, syntax: UnitSyntax, alphabet: Collection[str]) -> Notation:
     """A notation that starts every word with the marker: `A B` becomes `▁A▁B`.
 
     A word is then the same token wherever it occurs. Usually the marker replaces a space. At the
@@ -90,16 +90,16 @@ def _marker_before_words(marker: str, language: Language, alphabet: Collection[s
     the decoder keeps it. This matters because the text after a special token that the user adds
     later also looks like the start of a text.
     """
-    writes, unescapes = escapes(marker + LEADING + GLUE, language, alphabet)
+    writes, unescapes = escapes(marker + LEADING + GLUE, syntax, alphabet)
     space = literal(marker)
     writes += [
         (" ", marker),
         (Pattern(rf"\A(?={space})"), LEADING),
         (Pattern(rf"(?<!\S)(?=[^\s{LEADING}])"), marker),
     ]
-    around, back = _around_special_tokens(marker, language)
+    around, back = _around_special_tokens(marker, syntax)
     decoder = [
-        *(respell(t, marker + t) for t in language.special_tokens if language.collapses),
+        *(respell(t, marker + t) for t in syntax.special_tokens if syntax.collapses),
         *_BYTES_TO_TEXT,
         *back,
         replace_regex(rf"(?<!\S){space}", ""),
@@ -108,32 +108,32 @@ def _marker_before_words(marker: str, language: Language, alphabet: Collection[s
         *unescapes,
     ]
     return Notation(
-        language, writes, decoder, marker, rare_markers=LEADING + GLUE, around_special_tokens=around
+        syntax, writes, decoder, marker, rare_markers=LEADING + GLUE, around_special_tokens=around
     )
 
 
-def _special_tokens_are_words(language: Language) -> bool:
+def _special_tokens_are_words(syntax: UnitSyntax) -> bool:
     """Whether the space beside a special token, as in `<s> A`, should cost no extra token.
 
     If not, `<s>A` is the form that costs none. The spaced form needs a normalizer that sees the
     special tokens. It is not used with preprocessing, which might then rewrite those tokens.
     """
-    is_wanted = not language.special_tokens_touch
-    bracketed = map(_PLAINLY_BRACKETED.fullmatch, language.special_tokens)
-    return is_wanted and not language.preprocess and all(bracketed)
+    is_wanted = not syntax.special_tokens_touch
+    bracketed = map(_PLAINLY_BRACKETED.fullmatch, syntax.special_tokens)
+    return is_wanted and not syntax.preprocess and all(bracketed)
 
 
 def _around_special_tokens(
-    marker: str, language: Language
+    marker: str, syntax: UnitSyntax
 ) -> tuple[list[Component], list[Component]]:
     """The normalizer steps and the decoder steps that handle spaces beside special tokens.
 
     They are for the notation in which a marker starts every word.
     """
-    space, special = literal(marker), "|".join(map(literal, language.special_tokens))
-    if language.collapses:
+    space, special = literal(marker), "|".join(map(literal, syntax.special_tokens))
+    if syntax.collapses:
         return [], []  # The decoder already puts a marker before each special token.
-    if not _special_tokens_are_words(language):
+    if not _special_tokens_are_words(syntax):
         # The marker after a special token was inserted and is not a space, so remove it.
         return [], [replace_regex(f"(?<={special}){space}", "")]
     # `<s> A </s>` becomes `<s>▁A</s>`: a special token implies a space before it. Where the text
@@ -152,18 +152,18 @@ def _around_special_tokens(
 
 
 def decoder_of(
-    language: Language, steps: Sequence[Component], unescapes: Sequence[Component]
+    syntax: UnitSyntax, steps: Sequence[Component], unescapes: Sequence[Component]
 ) -> list[Component]:
     """A decoder that joins the tokens into text, runs `steps` on it, and then `unescapes`."""
-    if not language.collapses:
+    if not syntax.collapses:
         return [*_BYTES_TO_TEXT, *steps, *unescapes]
     # Collapsing whitespace removes the spaces beside special tokens, so put one back on each side.
-    spaced = [respell(token, f" {token} ") for token in language.special_tokens]
+    spaced = [respell(token, f" {token} ") for token in syntax.special_tokens]
     return [*spaced, *_BYTES_TO_TEXT, *steps, *TIDY_SPACES, *unescapes]
 
 
 def escapes(
-    markers: str, language: Language, alphabet: Collection[str]
+    markers: str, syntax: UnitSyntax, alphabet: Collection[str]
 ) -> tuple[list[Rewrite], list[Component]]:
     """Escape text that could be mistaken for a marker, a byte token or a special token.
 
@@ -174,8 +174,8 @@ def escapes(
     look_alikes = ["<0x"]  # Byte-fallback tokens look like <0x41>.
     if all(character in alphabet for character in "#version"):
         look_alikes.append("#version")  # `tokenizers` skips a merge that starts with this text.
-    if language.preprocess:  # A step such as `lowercase` could turn `<S>` into `<s>`.
-        look_alikes += [token for token in language.special_tokens if len(token) > 1]
+    if syntax.preprocess:  # A step such as `lowercase` could turn `<S>` into `<s>`.
+        look_alikes += [token for token in syntax.special_tokens if len(token) > 1]
     broken = [(text, text[0] + NOTHING + text[1:]) for text in look_alikes]
     back = [(NOTHING, ""), *((new, old) for old, new in reversed(characters))]
     # An escape is two characters. If the text ends after the first, decode it as nothing, because a

@@ -12,7 +12,7 @@ from toksweep.training.strategies.notation import (
     respell,
     spaces_as,
 )
-from toksweep.units import Language
+from toksweep.units import UnitSyntax
 from toksweep.units.components import replace_regex, replace_text
 from toksweep.units.kinds import GAP, JOINT
 from toksweep.units.markers import DELIMITER, GLUE, INNER_SPACE, SPACE, UNIT
@@ -28,29 +28,29 @@ class UnitNotation:
     closing: str = ""  # the marker that ends each unit, if there is one
 
 
-def unit_notation(language: Language, inventory: Inventory) -> UnitNotation:
+def unit_notation(syntax: UnitSyntax, inventory: Inventory) -> UnitNotation:
     """Choose how to mark the units of this corpus: a marker before each, after each, or none."""
-    plain = spaces_as(SPACE, language, inventory.alphabet)
-    if language.spaced:
+    plain = spaces_as(SPACE, syntax, inventory.alphabet)
+    if syntax.spaced:
         return UnitNotation(plain, rf"{SPACE}[^\s{SPACE}{GLUE}]+")
     # Nothing can cut a unit of one character, so it needs no marker.
-    if not language.delimiter and all(len(unit) == 1 for unit in plain.write(inventory.known)):
+    if not syntax.delimiter and all(len(unit) == 1 for unit in plain.write(inventory.known)):
         return UnitNotation(plain, rf"[^\s{SPACE}]", SPACE)
-    separators = SPACE + (DELIMITER if language.delimiter else "")
+    separators = SPACE + (DELIMITER if syntax.delimiter else "")
     unit = rf"[^\s{UNIT}{separators}]+{UNIT}"
-    return UnitNotation(_marker_after(language, inventory.alphabet), unit, separators, closing=UNIT)
+    return UnitNotation(_marker_after(syntax, inventory.alphabet), unit, separators, closing=UNIT)
 
 
-def _marker_after(language: Language, alphabet: str) -> Notation:
+def _marker_after(syntax: UnitSyntax, alphabet: str) -> Notation:
     """Write a marker after every unit, and another for a space: `10mg tab` is `10‸mg‸▁tab‸`.
 
     The marker goes after the unit because an inserted character takes the offsets of the character
     before it. If units have a delimiter, the marker also replaces a delimiter that lies directly
     between two units. Any other delimiter is written `␟`: `a,b, c` is `a‸b‸␟▁c‸`.
     """
-    inner = INNER_SPACE if language.units_may_hold_spaces else ""
-    lone = DELIMITER if language.delimiter else ""
-    writes, unescapes = escapes(UNIT + inner + lone, language, alphabet)
+    inner = INNER_SPACE if syntax.units_may_hold_spaces else ""
+    lone = DELIMITER if syntax.delimiter else ""
+    writes, unescapes = escapes(UNIT + inner + lone, syntax, alphabet)
     writes += [
         *((" ", space) for space in inner),
         (Pattern(rf"(?<=\S){JOINT}(?=\S)") if lone else JOINT, UNIT),
@@ -68,10 +68,10 @@ def _marker_after(language: Language, alphabet: str) -> Notation:
     steps = [
         *(no_delimiter_there if lone else ()),
         *(replace_text(space, " ") for space in SPACE + inner),
-        replace_text(UNIT, language.delimiter),
+        replace_text(UNIT, syntax.delimiter),
     ]
-    decoder = decoder_of(language, steps, unescapes)
+    decoder = decoder_of(syntax, steps, unescapes)
     # Keep the decoder from taking a special token for a unit, and writing a delimiter before it.
-    if lone and not language.collapses:
-        decoder[:0] = [respell(token, NOTHING + token) for token in language.special_tokens]
-    return Notation(language, writes, decoder, UNIT + SPACE + inner + lone, marks_units=True)
+    if lone and not syntax.collapses:
+        decoder[:0] = [respell(token, NOTHING + token) for token in syntax.special_tokens]
+    return Notation(syntax, writes, decoder, UNIT + SPACE + inner + lone, marks_units=True)

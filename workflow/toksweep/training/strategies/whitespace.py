@@ -27,7 +27,7 @@ class Whitespace(Strategy):
     splits_words = True
 
     def make_notation(self) -> Notation:
-        return spaces_as(SPACE, self.language, self.inventory.alphabet)
+        return spaces_as(SPACE, self.syntax, self.inventory.alphabet)
 
     @property
     def pre_tokenizer(self) -> Component:
