@@ -253,7 +253,10 @@ def _settings_in(options: Sequence[str]) -> Settings:
 
 
 def _with_new_criteria(results: Results, settings: Settings) -> Config:
-    """Apply the settings of `toksweep best` to a sweep's config. Refuse any that need training."""
+    """Apply the settings given to `toksweep best` to a finished sweep's config.
+
+    Raises an InputError for a setting that would require training the tokenizers again.
+    """
     stored = results.config
     # Accept a key such as `tolerance` as short for `select.tolerance`.
     settings = {
@@ -276,7 +279,10 @@ def _with_new_criteria(results: Results, settings: Settings) -> Config:
 
 
 def _with_stored_tokens(config: Config, results: Results) -> Config:
-    """Refuse a task or a chat template that needs tokens which the trained tokenizers lack."""
+    """Return the config with the special tokens for a changed task or chat template.
+
+    Raises an InputError if the sweep's tokenizers were trained without one of those tokens.
+    """
     stored = results.config
     tokens, model = with_task_tokens(stored.special_tokens, stored.model.task), config.model
     if is_new_task := model.task != stored.model.task:  # The tokens that the old task added stay.

@@ -64,8 +64,8 @@ def _count_file(request: Request, rule: str, part: int) -> Path:
 
 
 def _key(request: Request, rule: str) -> str:
-    """The prefix of a count file. It changes with the job's settings and code.
+    """A label for a job's saved count of bytes, made from the job's settings and code.
 
-    A count with another prefix is ignored, because Snakemake will run that job again.
+    A saved count with an outdated label is ignored, because Snakemake will run that job again.
     """
     return f"{rule} {settings_digest(request, rule)} {code_digest(request, rule)} "

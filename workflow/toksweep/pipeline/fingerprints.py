@@ -1,7 +1,7 @@
 """Detect that an input file has changed, between two runs or during one.
 
-A small file's fingerprint is its SHA-256. Hashing a large corpus at every start would take minutes,
-so its fingerprints are the files' sizes and time stamps, and jobs hash the files later.
+A file's fingerprint is normally its SHA-256. Hashing a large corpus at every start would take
+minutes, so each file of a large corpus is identified by its size and time stamps instead.
 """
 
 from collections.abc import Iterable, Iterator, Mapping

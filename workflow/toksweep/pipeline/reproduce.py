@@ -114,7 +114,10 @@ def likely_causes(stored: Results, fresh: Results) -> list[str]:
 
 
 def way_out(stored: Results, fresh: Results) -> str:
-    """Advice on which package versions made the stored sweep, or "" if they are installed."""
+    """Tell the user which package versions to install to reproduce the stored sweep.
+
+    Returns an empty string if those versions are already installed.
+    """
     was, now = stored.manifest.versions, fresh.manifest.versions
     pins = [
         f"{package}=={was[package]}"

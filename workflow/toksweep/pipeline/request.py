@@ -32,7 +32,7 @@ class Request:
 
     @classmethod
     def load(cls) -> "Request":
-        """Load the saved request from the sweep folder that TOKSWEEP_SWEEP names."""
+        """Load the description of the sweep from the folder in the variable TOKSWEEP_SWEEP."""
         layout = Layout(Path(os.environ[FOLDER_VARIABLE]))
         record = read_record(layout.request)
         config = convert(Config, record.pop("config"))

@@ -24,7 +24,10 @@ def available_cores() -> int:
 
 
 def expected_seconds(name: str, request: Request) -> float:
-    """The estimated seconds to train and measure all planned sizes of the family `name`."""
+    """The estimated seconds to train and measure one kind of tokenizer at all planned sizes.
+
+    `name` gives the strategy, algorithm and library, as in `atomic-bpe-tokenizers`.
+    """
     corpus, family = request.layout.corpus, Family.named(name)
     size = corpus.raw_file("train").stat().st_size
     symbols = corpus.summary.model_units if family.strategy == "atomic" else size
@@ -46,7 +49,7 @@ def priority(family: str, request: Request) -> int:
 
 
 def threads(request: Request, cores: int, jobs: int = 1) -> int:
-    """The threads for each of `jobs` parallel jobs. Spare cores are used from 1 MB of text up."""
+    """The number of threads for each of `jobs` parallel jobs. A corpus under 1 MB gets just one."""
     return min(max(cores // jobs, 1), _MOST_THREADS) if _corpus_mb(request) >= 1 else 1
 
 
@@ -86,7 +89,7 @@ def training_minutes(request: Request) -> int:
 
 
 def model_minutes(request: Request) -> int:
-    """The time to request for a job that trains the language models of one finalist."""
+    """The time to request for a job that trains small language models to test one tokenizer."""
     confirm = request.config.confirm
     work = confirm.seeds * max(confirm.epochs, 16) * confirm.train_units * confirm.layers
     return reading_minutes(request) + int(work * (confirm.width / 64) ** 2 / 200_000)

@@ -102,7 +102,7 @@ def checked_request(config: Config, out: Path) -> Request:
 
 @contextmanager
 def started(request: Request) -> Iterator[None]:
-    """Lock the sweep's folder, delete its outdated outputs, and save the request for the jobs."""
+    """Lock the sweep's folder, delete its outdated outputs, and save `request` for jobs to read."""
     with locked(request.layout):
         discard_unsound_outputs(request)
         request.save()
@@ -125,7 +125,7 @@ def locked(layout: Layout) -> Iterator[None]:
 
 
 def _request_for(config: Config, out: Path) -> Request:
-    """Build the request, recording the fingerprints of input files and the library versions."""
+    """Describe the sweep for its jobs: the config, fingerprints of inputs and library versions."""
     baselines = [file for source in config.baselines for file in _baseline_files(source)]
     libraries = [*_LIBRARIES, "torch"] if config.confirm.enabled else list(_LIBRARIES)
     base = _base_files(config)

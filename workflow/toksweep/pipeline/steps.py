@@ -88,7 +88,10 @@ def draw(request: Request, part: str) -> None:
 
 
 def prepare(request: Request) -> None:
-    """Write the corpus splits. For a small corpus, also run `survey`, `allot` and `draw`."""
+    """Write the training, validation and test splits of the corpus.
+
+    A small corpus is read here. A large corpus has already been sampled by earlier jobs.
+    """
     layout, config, listing = request.layout, request.config, request.listing
     earlier_splits = digests(layout.folder, map(layout.corpus.marked_file, SPLITS))
 
@@ -229,7 +232,7 @@ def track(request: Request) -> None:
 
 
 def chosen_results(request: Request) -> Results:
-    """The sweep's results with a newly built manifest, for use before manifest.json exists."""
+    """Build the sweep's `Results` from its output files, before manifest.json has been written."""
     layout, config = request.layout, request.config
     rows = read_leaderboard(layout.leaderboard)
     prepared = read_record(layout.corpus_digests, Written).files
@@ -250,7 +253,7 @@ def chosen_results(request: Request) -> Results:
 
 
 def _trained_variants(request: Request) -> list[str]:
-    """The names of the variants that were trained for the plan or by the size search."""
+    """The names of all trained variants, including any that `vocab_sizes: auto` added."""
     layout = request.layout
     jobs = [layout.family(family.name) for family in families_of(read_record(layout.plan, Plan))]
     if request.config.sweep.vocab_sizes == "auto":
@@ -274,9 +277,10 @@ def _while_patterns_finish(work: Callable[[], T], request: Request) -> T:
 
 
 def _remove_variants(request: Request) -> None:
-    """Delete the trained variants and the job records, after the corpus splits have changed.
+    """Delete the trained variants and the records of their jobs, as the corpus splits changed.
 
-    A folder is deleted only if its metrics.json has the folder's name, so a user's copy is kept.
+    A variant's folder that the user has copied or renamed is kept. Such a folder is recognised
+    because its name differs from the variant name in its metrics.json.
     """
     for result in request.layout.folder.glob("variants/*/metrics.json"):
         with suppress(InputError):

@@ -1,4 +1,7 @@
-"""Estimate how long a sweep's training will still take, the size search included."""
+"""Estimate how much longer a sweep will take to train its tokenizers.
+
+The estimate includes the extra vocabulary sizes that `vocab_sizes: auto` will try.
+"""
 
 import time
 

@@ -68,8 +68,8 @@ class Axis:
 def with_nearby(values: Sequence[float], others: Iterable[float]) -> list[float]:
     """Return `values`, plus any of `others` that are close enough to share an axis with them.
 
-    The others are baselines. Lower values are allowed to be further away, because a baseline that
-    is better matters more than a baseline that is worse.
+    `others` are the values of baseline tokenizers. The axis extends further down than up to include
+    them, because lower is better, and a baseline that beats the variants is worth showing.
     """
     least, most = min(values), max(values)
     floor, ceiling = max(least - 1.5 * (most - least), least / 2), most + (most - least) / 2

@@ -113,7 +113,8 @@ def trade_off(rows: Sequence[Row], terms: Terms, ranking: Ranking, shortest: str
 def against_size(rows: Sequence[Row], metric: str, ranking: Ranking, width: int = 372) -> Chart:
     """Chart a metric against vocabulary size, with one line for each strategy.
 
-    The line joins the sizes of the strategy's best family. `rows` must be sorted best first.
+    Each line shows only the algorithm and library that did best with that strategy. `rows` must be
+    sorted best first.
     """
     size, title = "vocab_size", "entries in the vocabulary"
     if extensions := [row for row in rows if row.strategy == EXTEND]:

@@ -140,7 +140,10 @@ def _by_group(compared: Sequence[Compared], best: Compared) -> ByGroup | None:
 
 
 def _examples(comparison: Comparison, advice: Advice, count: int) -> list[Example]:
-    """Choose lines to show: one from each worst-served group, or a few typical lines."""
+    """Choose one example line from each of the groups (such as languages) that need most tokens.
+
+    A corpus without groups gets a few typical lines instead.
+    """
     taken, syntax = comparison.held_out.lines, comparison.held_out.syntax
     lines = [*taken.pooled, *taken.extra]
     groups = _worst_first(advice.best)[:count]

@@ -157,10 +157,11 @@ def _example(passage: Passage, by_name: Mapping[str, Segmented]) -> Example:
 def _edges(
     passage: Passage, all_segmented: Sequence[Segmented], byte_at: Sequence[int]
 ) -> tuple[int, int]:
-    """Return the positions at which an excerpt starts and ends, so that it holds whole units.
+    """Return where to start and end an excerpt of the passage, so that no unit is cut.
 
-    Positions count bytes without spaces, as the tokens' do. The preferred end is in the second half
-    of the passage, at the end of a word, where the most tokenizers also end a token.
+    Both positions are counted in bytes, skipping spaces. If possible, the excerpt covers at least
+    half of the passage and ends with a whole word. Among such ends, the best is the one at which
+    the most tokenizers also end a token.
     """
     text, units = passage.text.encode(), all_segmented[0].batch.units
     first, last = (
@@ -200,7 +201,10 @@ def _held_out(results: Results) -> list[Line]:
 
 
 def _one_from_each_group(results: Results) -> list[Passage]:
-    """Choose a readable line from each group: translations of one sentence, if there are any."""
+    """Choose one readable validation line from each group, such as each language.
+
+    If the groups are translations of each other, the same sentence is chosen from all of them.
+    """
     corpus = results.layout.corpus
     candidates: dict[str, list[Line]] = {group: [] for group in corpus.summary.groups}
     for line in corpus.lines("validation"):

@@ -16,7 +16,7 @@ class ByGroup:
 
     @property
     def full_bar(self) -> float:
-        """The tokens for each unit at which a bar fills the chart's width."""
+        """The value, in tokens per unit, that is drawn as a bar of full width."""
         baselines = {row.variant for row in self.compared if row.is_baseline}
         cells = [cell for cells in self.groups.values() for cell in cells]
         own = max(cell.figures["fertility"] for cell in cells if cell.variant not in baselines)

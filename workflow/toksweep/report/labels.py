@@ -52,7 +52,7 @@ def place_labels(
 def _places(text: str, point: Pixel, x: Axis, y: Axis) -> Iterator[Label]:
     """Yield the places inside the frame where a label could go, nearest to its point first.
 
-    Above right and below left come first, since the line of best trade-offs seldom runs there.
+    Above right and below left are tried first, because the chart's curve seldom passes there.
     """
     width = LETTER * len(text)
     right, left = min(point[0] + _GAP, x.end - width), max(point[0] - _GAP - width, x.start)

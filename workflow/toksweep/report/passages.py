@@ -71,7 +71,11 @@ def quotable(lines: Sequence[Line], corpus: Iterable[Line], syntax: UnitSyntax) 
 
 
 def fit_to_show(passages: Sequence[Passage], count: int) -> list[Passage]:
-    """Keep the whole lines if there are at least `count`, or else any passage that has text."""
+    """Return the passages that are suitable as examples in a report.
+
+    Passages that cover a whole line are preferred. If there are fewer than `count` of those, parts
+    of lines are returned too.
+    """
     # If most lines have only words that recur, a line with a unique word may hold a password or a
     # name, so leave such lines out.
     if 2 * len(usual := [p for p in passages if p.is_usual]) > len(passages):

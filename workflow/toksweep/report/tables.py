@@ -161,7 +161,7 @@ def comparison_table(rows: Sequence[Row], best: str, width: int) -> Titled:
 def _without_repeats(rows: Sequence[Row], winner: Row | None) -> list[Row]:
     """Keep one row of each set of identical tokenizers.
 
-    Once a family has nothing left to learn, every larger size gives the same tokenizer.
+    Once a trainer has run out of tokens to learn, every larger size gives the same tokenizer.
     """
 
     def tokenizer(row: Row) -> tuple[object, ...]:
@@ -196,7 +196,7 @@ def _cell(value: float) -> str:
 
 
 def _short_cell(value: float) -> str:
-    """Format a figure as `_cell` does, but write a share near 0 or 1 as `<0.001` or `>0.999`."""
+    """Format a number for a table. Values very near 0 or 1 become `<0.001` or `>0.999`."""
     if 0 < value < 0.0005:
         return "<0.001"
     return ">0.999" if 0.9995 <= value < 1 else _cell(value)

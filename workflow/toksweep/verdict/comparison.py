@@ -145,10 +145,10 @@ def _about_other_leaders(comparison: Comparison, best: Compared) -> Iterator[str
 
 
 def _next_step(comparison: Comparison, best: Compared) -> NextStep | None:
-    """Suggest a sweep if the best of the compared tokenizers leaves much to gain.
+    """Suggest a sweep if it could clearly improve on the best of the compared tokenizers.
 
-    For ordinary text, the suggestion is to extend that tokenizer if possible. For units such as
-    instructions, the suggestion is to train a new tokenizer.
+    For natural language, the suggestion is to extend that tokenizer if possible. For text made of
+    units such as `A:50`, the suggestion is to train a new tokenizer.
     """
     if _is_language(comparison):
         reason = _reason_to_extend(best, comparison.saving(best))

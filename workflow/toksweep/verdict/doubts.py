@@ -23,7 +23,10 @@ _TOKENS_TO_FILL_AN_ENTRY = 30
 
 
 def about_corpus(summary: Summary | None) -> Iterator[str]:
-    """Repeat the corpus's own warnings, and warn if most held-out units are unknown."""
+    """Yield the warnings from reading the corpus, and warn if most held-out units are unknown.
+
+    A unit is unknown if it occurs too seldom, or never, in the training split.
+    """
     if not summary:
         return
     if summary.unknown_share > _MOST_UNKNOWN:
@@ -36,7 +39,7 @@ def about_corpus(summary: Summary | None) -> Iterator[str]:
 
 
 def about_scale(winner: Row, config: Config, summary: Summary | None) -> Iterator[str]:
-    """Warn if the user's model could use a larger vocabulary than this corpus can fill."""
+    """Warn if the corpus is too small to learn as large a vocabulary as the user's model needs."""
     if not summary or config.units.kind != "text" or not is_size_free(config):
         return
     scale = scale_of(config, summary)
@@ -55,8 +58,8 @@ def about_scale(winner: Row, config: Config, summary: Summary | None) -> Iterato
 def about_lines(comparer: Comparer, runner_up: Difference | None, select: Select) -> Iterator[str]:
     """Warn if the validation split is too small to be sure of the winner.
 
-    It is too small if it has under 100 distinct lines, or if the confidence interval leaves open
-    that the runner-up is clearly better.
+    It is too small if it has under 100 distinct lines, or if the confidence interval is so wide
+    that the runner-up could be clearly better.
     """
     if comparer.buckets is None:
         return
@@ -89,7 +92,7 @@ def about_untrained_sizes(rows: Sequence[Row], config: Config, layout: Layout) -
 
 
 def about_new_criteria(rows: Sequence[Row]) -> Iterator[str]:
-    """Warn that a variant which the sweep did not train might win under the user's new settings."""
+    """Warn that the sweep dropped some variants early, and that new settings might favour them."""
     if dropped := sum(row.status == "dropped" for row in rows):
         yield (
             f"the sweep dropped {dropped} of the variants as unlikely to win, but one of them "

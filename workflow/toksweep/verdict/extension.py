@@ -31,7 +31,10 @@ def advice(winner: Row) -> str:
 
 
 def why_it_won(ranking: Ranking, config: Config, summary: Summary | None) -> str | None:
-    """Explain the default rule for extensions. Returns None if the user set another objective."""
+    """Explain why the winner adds the right number of entries to the pretrained tokenizer.
+
+    Returns None if the user set an objective other than the default.
+    """
     if ranking.select.objective != EFFECTIVE_FERTILITY:
         return None
     tokens = further_tokens(config.model, summary.training_units if summary else 0)
@@ -60,7 +63,7 @@ def next_steps(ranking: Ranking, winner: Row, config: Config) -> Iterator[str]:
 def findings(
     rows: Sequence[Row], ranking: Ranking, winner: Row, config: Config, layout: Layout
 ) -> Iterator[str]:
-    """Describe the winning extension: the tokens that it saves, and its drawbacks."""
+    """Say how many tokens the winner saves over the tokenizer that it extends, and at what cost."""
     # The base tokenizer is the only baseline that has the columns of an extension.
     base = next((row for row in rows if row.is_baseline and row.has("added")), None)
     if base:
@@ -84,7 +87,7 @@ def findings(
 
 
 def doubts(rows: Sequence[Row], winner: Row) -> Iterator[str]:
-    """The warnings that apply only to a sweep of extensions."""
+    """Yield the warnings that apply only when a sweep extends a pretrained tokenizer."""
     if winner.figures.get("retention", 1) < _LEAST_RETENTION:
         yield (
             f"{percent(1 - winner['retention'])} of the lines of extend.keep get other ids than "
@@ -175,7 +178,7 @@ def _about_pre_tokenizer(winner: Row, layout: Layout) -> Iterator[str]:
 
 
 def _is_widened(winner: Row, layout: Layout) -> bool:
-    """Whether the winner's pre-tokenizer has a pattern that the base's lacks."""
+    """Whether the winner's pre-tokenizer has other regexes than the tokenizer that it extends."""
     files = (layout.variant(winner.variant).tokenizer, layout.corpus.base_folder / TOKENIZER)
     if not all(file.exists() for file in files):  # A shared sweep may lack these files.
         return winner.has("unwidened_fertility")

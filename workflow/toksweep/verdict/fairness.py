@@ -59,10 +59,10 @@ def about_worst_group(groups: Sequence[GroupRow], winner: Row, *, parallel: bool
 def about_balance(
     groups: Sequence[GroupRow], ranking: Ranking, winner: Row, summary: Summary
 ) -> Iterator[str]:
-    """Say what training on a more even mix of the groups gains, and what it costs the largest.
+    """Say how a more even mix of groups (such as languages) in training changes token counts.
 
-    The two variants compared differ only in `corpus.balance`, and are as like the winner as
-    possible.
+    The sentence gives the gain in fairness and the cost to the largest group. It compares two
+    variants that differ only in `corpus.balance`, preferably the winner and one other.
     """
     kin = [row for row in ranking.candidates if _kind(row) == _kind(winner)]
     nearest_first = (winner, *kin, *ranking.qualified, *ranking.candidates)

@@ -1,4 +1,4 @@
-"""The verdict's sentences about the winner. Most are said only when they are worth knowing."""
+"""The verdict's sentences about the winner, such as how it compares with the baselines."""
 
 import math
 from collections.abc import Iterable, Iterator
@@ -20,10 +20,11 @@ _NOTICEABLE = 0.01  # A smaller share of the bits or of the tokens is not worth 
 
 
 def shortest_within_cost(ranking: Ranking, winner: Row) -> Suggestion | None:
-    """Suggest the variant with the shortest sequences that needs at most 5% more bits.
+    """Suggest the variant with the fewest tokens that needs at most 5% more bits than the winner.
 
-    The bits are the n-gram's. The trained language models' bits are used instead if those models
-    chose the winner, or if they find that the n-gram's suggestion costs more than 5%.
+    Bits are normally measured with an n-gram model. If the sweep also trained neural language
+    models, their bits are used in two cases: they chose the winner, or they show that the variant
+    found with the n-gram model exceeds the 5%.
     """
     if not ranking.preferred and ranking.select.objective != LM_BITS:
         found = _shortest_by(NGRAM_BITS, ranking, winner)
@@ -35,10 +36,10 @@ def shortest_within_cost(ranking: Ranking, winner: Row) -> Suggestion | None:
 
 
 def _shortest_by(bits: str, ranking: Ranking, winner: Row) -> Suggestion | None:
-    """Find the variant with the fewest tokens whose column `bits` is within 5% of the winner's.
+    """Find the variant with the fewest tokens that needs at most 5% more bits than the winner.
 
-    The search uses the same settings that `toksweep best --shortest` will use, so that the command
-    picks the same variant.
+    `bits` names the leaderboard column to compare. The search uses the same settings as `toksweep
+    best --shortest`, so that this command picks the same variant.
     """
     select = ranking.select
     bounds = select.require.get(bits) or Bounds()
@@ -63,9 +64,10 @@ def _shortest_by(bits: str, ranking: Ranking, winner: Row) -> Suggestion | None:
 
 
 def about_baseline(baseline: Row, comparer: Comparer, unit: str) -> str:
-    """Compare a baseline with the winner in bits and tokens, and name what it cuts or changes.
+    """Say how a baseline tokenizer compares with the winner, in bits and in number of tokens.
 
-    `comparer.objective` names the column of bits to compare.
+    The text also says if the baseline cuts units or fails to decode lines exactly. The bits come
+    from the leaderboard column that `comparer.objective` names.
     """
     winner, bits = comparer.winner, comparer.objective
     difference = comparer.against(baseline)
@@ -88,7 +90,7 @@ def about_baseline(baseline: Row, comparer: Comparer, unit: str) -> str:
 
 
 def about_spanning(ranking: Ranking, winner: Row) -> Iterator[str]:
-    """Say what tokens that hold several units gain over one token for each unit."""
+    """Say how many bits and tokens are saved by letting a token span several units."""
     # If trained language models chose the winner, compare by their bits. Only finalists have those.
     bits = LM_BITS if ranking.preferred or ranking.select.objective == LM_BITS else NGRAM_BITS
     plain = _fewest(bits, filter(is_unit_by_unit, ranking.candidates))
@@ -123,7 +125,10 @@ def about_constraints(ranking: Ranking, winner: Row) -> Iterator[str]:
 
 
 def about_objective(for_model: Row | None, winner: Row) -> Iterator[str]:
-    """Name the variant that is best for a model, if the user's own objective picked a worse one."""
+    """Recommend the variant `for_model` if it needs clearly fewer bits than the winner.
+
+    `for_model` is the variant that would have won if the objective had been predicted loss.
+    """
     if for_model and for_model[NGRAM_BITS] < (1 - _NOTICEABLE) * winner[NGRAM_BITS]:
         bits = more_or_fewer(for_model[NGRAM_BITS], winner[NGRAM_BITS], "bits")
         yield (

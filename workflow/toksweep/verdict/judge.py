@@ -119,15 +119,15 @@ def named_variant(name: str, rows: Sequence[Row], config: Config, layout: Layout
 
 
 def _follows_model(select: Select) -> bool:
-    """Whether the trained language models may overrule the pick.
+    """Whether the results of the trained language models may change which variant wins.
 
-    If their bits are the objective, they made the pick, so there is nothing to overrule.
+    This is false if their loss is already the objective, because then they chose the winner.
     """
     return bool(select.follow_model) and select.objective != LM_BITS
 
 
 def _is_for_model(select: Select, winner: Row) -> bool:
-    """Whether the objective stands for a model's loss, and not for length or another figure."""
+    """Whether `select.objective` measures a language model's loss, as `predicted_loss` does."""
     return select.objective in (*MODEL_OBJECTIVES, LM_BITS) and winner.has(NGRAM_BITS)
 
 

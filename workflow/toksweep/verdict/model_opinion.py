@@ -1,4 +1,7 @@
-"""Whether the small language models of `confirm` agree with the pick that was made without them."""
+"""Check the choice of winner against small language models.
+
+The optional `confirm` step trains these models with each of the best few tokenizers.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -30,7 +33,7 @@ class Opinion:
 
 @dataclass(frozen=True)
 class Saving:
-    """The share of the pick's bits that a rival saves, and the half-width of its 95% interval."""
+    """How many fewer bits one variant needs than another: `share` ± `margin`, at 95% confidence."""
 
     share: float
     margin: float
@@ -43,10 +46,11 @@ class Saving:
 def model_opinion(
     rows: Sequence[Row], config: Config, layout: Layout, budget: int = 0
 ) -> Opinion | None:
-    """Compare the pick with the other finalists by the bits of their trained language models.
+    """Say whether the small language models that the sweep trained confirm the best variant.
 
-    Returns None if no model was trained with the pick. `budget` is the number of tokens that the
-    user's own model will train on.
+    The best variant is first chosen without those models. If no model was trained with that
+    variant, the result is None. `budget` is the number of tokens that the user's own model will
+    train on.
     """
     cheap = choose(rows, without_model(config.select))
     pick = cheap.winner
@@ -95,10 +99,11 @@ def model_opinion(
 
 
 def saving(pick: LanguageModels, rival: LanguageModels) -> Saving:
-    """Return the share of the pick's bits that the rival saves, with Welch's 95% interval.
+    """Return how many fewer bits the `rival` variant's models need than those of `pick`.
 
-    The interval allows for two sources of noise: the random seeds of the models, and which held-out
-    lines they were scored on.
+    The result is a share, such as 0.02 for 2% fewer, with Welch's 95% confidence interval. The
+    interval allows for two sources of noise: the models' random seeds, and the choice of held-out
+    lines.
     """
     from scipy.special import stdtrit
 
@@ -119,7 +124,7 @@ def saving(pick: LanguageModels, rival: LanguageModels) -> Saving:
 
 
 def _scale(models: LanguageModels, config: Config) -> str:
-    """A sentence to add if the language models trained on less text than the user's model will."""
+    """A caveat for the verdict, if the sweep's language models trained on little text."""
     if not models.positions:
         return ""
     wanted, settings = config.model.train_tokens, config.confirm

@@ -68,7 +68,7 @@ def why_none_won(ranking: Ranking, rows: Sequence[Row]) -> str:
 
 
 def described_model(config: Config, scale: Scale) -> str:
-    """Describe the model that the pick is for. A guessed figure is preceded by `about`."""
+    """Describe the user's model, as in `a model of 1B parameters that trains on 20B tokens`."""
     model = config.model
     if not model.parameters and not model.train_tokens:
         return f"{_guessed_model(scale)} that trains only on this corpus"

@@ -19,7 +19,10 @@ from toksweep.wording import more_or_fewer
 def with_serving(
     verdict: Verdict, ranking: Ranking, winner: Row, config: Config, layout: Layout
 ) -> Verdict:
-    """Add to a verdict which runtimes can run the winner, and what to do about the others."""
+    """Add to the verdict which runtimes, such as tiktoken, can run the winner.
+
+    If a runtime cannot, the verdict also says how to get a tokenizer that it can run.
+    """
     # A sweep can be shared without its tokenizers, and then there is nothing to run.
     if not (saved := _saved(winner, layout)):
         return verdict
@@ -68,10 +71,10 @@ def _where_it_runs(blocked: Mapping[str, str]) -> str:
 
 
 def _best_that_runs_everywhere(ranking: Ranking, layout: Layout) -> Row | None:
-    """Return the best qualifying variant that runs in both tiktoken and llama.cpp, if any does.
+    """Return the best variant that meets the constraints and runs in tiktoken and llama.cpp.
 
-    Only the best byte-level BPE variant is checked. The sweep's others split text in the same way,
-    so they run in the same places.
+    Only the best byte-level BPE variant is tested, because all byte-level BPE variants of a sweep
+    have the same pre-tokenizer. Returns None if that variant does not run in both.
     """
     best = choose(list(filter(_is_byte_level_bpe, ranking.qualified)), ranking.select).winner
     saved = best and _saved(best, layout)
@@ -83,7 +86,10 @@ def _is_byte_level_bpe(row: Row) -> bool:
 
 
 def _how_to_get_one(ranking: Ranking, config: Config, layout: Layout) -> Iterator[str]:
-    """Say how to get a tokenizer that runs in every runtime. The caller starts the sentence."""
+    """Advise how to get a tokenizer that runs in both tiktoken and llama.cpp.
+
+    The advice completes a sentence that starts like "If you need tiktoken, ...".
+    """
     if config.extend.base:
         base = layout.corpus.base_folder / TOKENIZER
         if base.exists() and not obstacles(base.read_text("utf-8-sig")):
@@ -111,7 +117,10 @@ def _how_to_get_one(ranking: Ranking, config: Config, layout: Layout) -> Iterato
 
 
 def _about_special_tokens(saved: str, config: Config) -> Iterator[str]:
-    """Name the winner's special tokens that the user did not list, or all for a chat template."""
+    """Name the special tokens that the winner has in addition to those in the user's config.
+
+    If the winner has a chat template, all of its special tokens are named.
+    """
     if config.extend.base:
         return
     tokens = [token["content"] for token in json.loads(saved)["added_tokens"]]

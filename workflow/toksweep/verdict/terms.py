@@ -1,4 +1,8 @@
-"""Which figures a sweep shows: for each byte on prose and code, and otherwise for each unit."""
+"""Choose how to express a sweep's results.
+
+Prose and code are measured in bits per byte and bytes per token. Other corpora are measured in bits
+per unit and tokens per unit.
+"""
 
 from dataclasses import dataclass
 

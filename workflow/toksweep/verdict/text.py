@@ -71,7 +71,7 @@ def about_larger_models(
 ) -> Iterator[str]:
     """If the user gave no model size, say which vocabulary sizes suit models of common sizes.
 
-    Without a size the pick suits a tiny model, which few users mean to train.
+    Without a model size, the winner is chosen for a tiny model, which few users mean to train.
     """
     if config.model.parameters or not summary or not winner.has(PREDICTED_LOSS):
         return
@@ -104,10 +104,10 @@ def _either(words: list[str]) -> str:
 def _pick_for(
     parameters: int, rows: Sequence[Row], winner: Row, config: Config, summary: Summary
 ) -> str:
-    """Describe the pick for a model of this many parameters, such as `at least 65,536 entries`.
+    """Say which vocabulary suits a model with this many parameters: `at least 65,536 entries`.
 
-    Nothing is trained or measured again. On prose and code, the n-gram's order does not depend on
-    the model, so the stored bits still apply.
+    The answer is computed from the stored measurements, which on prose and code do not depend on
+    the size of the model.
     """
     config = replace(config, model=Model(parameters=parameters))
     rows = with_predictions(rows, config, scale_of(config, summary))
