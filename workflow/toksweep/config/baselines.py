@@ -26,5 +26,5 @@ def baseline_sources(config: Config) -> dict[str, str]:
 
 
 def base_name(config: Config) -> str | None:
-    """The baseline name of the tokenizer that is being extended, or None if there is none."""
+    """The leaderboard name of the pretrained tokenizer that is being extended, if any."""
     return next(iter(baseline_sources(config))) if config.extend.base else None

@@ -52,10 +52,10 @@ def names_a_file(setting: str) -> bool:
 
 
 def with_defaults_of_chat(config: Config, *, lists_tokens: bool) -> Config:
-    """The config with its chat template loaded, and the special tokens that the template needs.
+    """Load the config's chat template, and add the special tokens that the template needs.
 
-    `lists_tokens` says whether the user set `special_tokens`. If so, a marker of the user's own
-    template that is not in the list is an error.
+    `lists_tokens` says whether the user set `special_tokens`. If the user did, and a custom
+    template writes a token such as `<|end|>` that is not in that list, an error is raised.
     """
     if config.model.chat_template is None:
         return config
@@ -66,10 +66,11 @@ def with_defaults_of_chat(config: Config, *, lists_tokens: bool) -> Config:
 def with_chat_template(
     config: Config, *, may_add_markers: bool, from_scratch: bool = False
 ) -> Config:
-    """The config with the template's text in place of its path, and with its special tokens.
+    """Load the chat template into the config, and add the special tokens that it needs.
 
-    With `from_scratch`, the config's special tokens are first replaced by the defaults for a chat
-    model. Without `may_add_markers`, an unlisted marker of the user's own template is an error.
+    A custom template may write markers, such as `<|end|>`, that are not special tokens yet. They
+    are added if `may_add_markers` is true, and are an error otherwise. If `from_scratch` is true,
+    the config's special tokens are first replaced by the defaults for a chat model.
     """
     if (setting := config.model.chat_template) is None:
         return config
@@ -86,7 +87,7 @@ def with_chat_template(
 
 
 def template_text(config: Config) -> str | None:
-    """The template as it is exported."""
+    """The chat template's Jinja text, as it is saved with the exported tokenizer."""
     if config.model.chat_template != CHATML:
         return config.model.chat_template
     # `apply_chat_template` adds no start token by itself, so the template must write the one that
@@ -171,8 +172,8 @@ def _unlisted_markers(config: Config) -> list[str]:
 def _special_tokens(config: Config) -> Sequence[str]:
     """The special tokens with which to render a sample chat.
 
-    An extension takes its start and end tokens from its base, which has not been read yet. Two
-    placeholders stand for them.
+    When a pretrained tokenizer is being extended, its start and end tokens are not known yet, so
+    two placeholders stand for them.
     """
     if config.extend.base:
         return ["<_bos_>", "<_eos_>", *config.special_tokens]

@@ -1,4 +1,4 @@
-"""Validate plain data with pydantic, and reword its errors to name place, cause and way out.
+"""Validate plain data with pydantic, and reword its errors to say what to fix and where.
 
 Every YAML scalar arrives here as a string, and the field's type decides what it means. So `NO`,
 `007` and `1:30` stay as they are in a text field.
@@ -45,7 +45,10 @@ Other = Annotated[T, Tag("[other]")]
 
 
 def word_or_other(words: Collection[str] | None = None) -> Discriminator:
-    """Tell a `Word` from an `Other`. If `words` is given, only those strings count as words."""
+    """Tell pydantic whether a setting is one string, such as `auto`, or a list or section.
+
+    If `words` is given, only those strings count as the first form.
+    """
 
     def tag(value: Any) -> str:
         is_word = isinstance(value, str) and (words is None or value in words)
@@ -72,7 +75,10 @@ def one_of(choices: Collection[str]) -> AfterValidator:
 
 @dataclass(frozen=True)
 class Section:
-    """A part of the config. A field named after a Python keyword ends in an underscore."""
+    """The base class of the config's sections.
+
+    A key that is a Python keyword gets a trailing underscore as a field: `with` becomes `with_`.
+    """
 
     __pydantic_config__ = ConfigDict(
         alias_generator=lambda name: name.rstrip("_"),

@@ -54,9 +54,9 @@ def _from_format_3(data: Data) -> None:
 
 
 def _list_added_tokens(data: Data) -> None:
-    """List the special tokens that format 3 added without being asked.
+    """Add to `special_tokens` the tokens that version 3 of the config format added implicitly.
 
-    These were an unknown token, and then a token for each role that `model.task` needed.
+    These are the unknown token and any that `model.task` needs, such as a mask token.
     """
     tokens, model = data.get("special_tokens"), data.get("model")
     task = model.get("task") if isinstance(model, dict) else None

@@ -1,6 +1,7 @@
 """The figures that a winner can be chosen or constrained by. docs/metrics.md defines them."""
 
-# If one size of a family breaks a constraint on these metrics, all its sizes are assumed to.
+# If a variant breaks a constraint on one of these metrics, the same variant is assumed to break it
+# at every other vocabulary size.
 HOLD_AT_ANY_SIZE = frozenset({"known_split_rate", "roundtrip"})
 LM_BITS = "lm_bits_per_unit"
 NGRAM_BITS = "ngram_bits_per_unit"

@@ -102,7 +102,7 @@ def anchored(layer: dict[str, Any], folder: Path) -> dict[str, Any]:
 
 
 def sweep_name(path: str) -> str:
-    """The default name of a sweep: that of the corpus's file or folder, or of a glob's folder."""
+    """A sweep's default name, taken from its corpus: `data/wiki.txt` and `wiki/*` give `wiki`."""
     place = Path(path)
     while glob.has_magic(place.name) and not place.exists():
         place = place.parent

@@ -26,9 +26,10 @@ class Scale:
 
     @classmethod
     def of(cls, model: Model, training_units: int, fitted_units: int = 0) -> "Scale":
-        """The scale that `model` states, with defaults that follow from the size of the corpus.
+        """The model's size and training budget. The defaults follow from the corpus's size.
 
-        `fitted_units` is the number of training units that the n-gram is fitted on, or 0 for all.
+        `training_units` is the size of the training split. `fitted_units` is how many of those
+        units are used to fit the n-gram model that scores tokenizers, or 0 if all are.
         """
         for_parameters = TOKENS_PER_PARAMETER * (model.parameters or 0)
         tokens = model.train_tokens or max(POSITIONS_PER_UNIT * training_units, for_parameters)
@@ -38,27 +39,32 @@ class Scale:
 
     @property
     def width(self) -> float:
-        """The model's width, from `parameters = 12 * layers * width ** 2` and WIDTH_PER_LAYER."""
+        """The model's hidden size, estimated from `parameters = 12 * layers * width ** 2`.
+
+        The estimate assumes that `width = WIDTH_PER_LAYER * layers`.
+        """
         return float((self.parameters * WIDTH_PER_LAYER / 12) ** (1 / 3))
 
     def compute(self, entries: int, tokens: float) -> float:
-        """The compute for a text of `tokens` with a vocabulary of `entries`, up to a factor."""
+        """The relative cost of running the model on `tokens` tokens, with `entries` embeddings."""
         return (self.parameters + entries * self.width) * tokens
 
     @property
     def usual_entries(self) -> int:
-        """Roughly the largest vocabulary that still saves this model compute.
+        """A rough estimate of the vocabulary size at which this model needs the least compute.
 
-        This estimate plays no part in choosing the winner.
+        A larger vocabulary shortens the text, but makes each token cost more. This estimate is not
+        used to choose the best tokenizer.
         """
         return min(round(_USUAL_EMBEDDING_SHARE * self.parameters / self.width), SEARCHED_PIECES)
 
 
 def sample_mb_for(config: Config) -> float:
-    """The default for `training.sample_mb`, which is doubled until it suits the vocabulary.
+    """The default size in MB of the training sample. A larger vocabulary gets a larger sample.
 
-    The vocabulary is the largest listed size or, without a list, the usual size for the user's
-    model.
+    The sample is doubled once for a vocabulary of over 32,768 entries, twice for one of over
+    65,536, and so on. The vocabulary size is the largest in `sweep.vocab_sizes`. If no sizes are
+    listed, it is estimated from the size of the user's model.
     """
     listed = config.sweep.vocab_sizes
     if isinstance(listed, str):

@@ -1,6 +1,7 @@
 """Every setting, with its type and default. docs/config.md explains them.
 
-The defaults here suit a closed set of units. `load` has those that differ for kind `text`.
+The defaults here suit a corpus made of a fixed set of units, such as opcodes. Some defaults differ
+for ordinary text (`units.kind: text`), and those are in config/load.py.
 """
 
 from dataclasses import dataclass, field, fields, replace
@@ -99,7 +100,7 @@ class Corpus(Files):
         return {name: self._of(source) for name, source in self.sources.items()} or {"": self}
 
     def of_group(self, group: str) -> "Corpus":
-        """The settings by which this group's files are read."""
+        """The settings of the source named `group`. A corpus without sources returns itself."""
         return self.by_source[group] if self.sources else self
 
     @property
@@ -113,11 +114,14 @@ class Corpus(Files):
         return {name: weight / sum(given.values()) for name, weight in given.items()}
 
     def paths(self, key: str = "path") -> list[str]:
-        """The paths that all sources give for one of the PATH_KEYS."""
+        """The paths that the corpus lists under `key`, which is `path`, `validation` or `test`.
+
+        If the corpus has several sources, the paths of all of them are returned.
+        """
         return [path for source in self.by_source.values() for path in getattr(source, key)]
 
     def has_own(self, split: str) -> bool:
-        """Whether the user's own files give all the text of this held-out split."""
+        """Whether every source lists its own files for this split, `validation` or `test`."""
         return all(getattr(source, split) for source in self.by_source.values())
 
     def _of(self, source: Source) -> "Corpus":

@@ -53,7 +53,7 @@ def is_tool_definition(value: object) -> bool:
 
 
 def message_texts(message: Any, log: ReadingLog) -> Iterator[Any]:
-    """The texts of a message or of one of its parts. What is left out is counted in the log."""
+    """The texts in a chat message or a part of one. Skipped fields are counted in the log."""
     if isinstance(message, list):
         for part in message:
             yield from message_texts(part, log)
@@ -92,6 +92,6 @@ def _is_data(content: object) -> bool:
 
 
 def _count(what: str, log: ReadingLog) -> None:
-    """Count something that was left out. Past 20 kinds, new kinds are counted together."""
+    """Count a skipped field of a message. Once the log lists 20 kinds, new kinds share a count."""
     has_room = what in log.passed_over or len(log.passed_over) < _MOST_KINDS_COUNTED
     log.count(what if has_room else "field of another kind in a message")

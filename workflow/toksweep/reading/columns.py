@@ -30,7 +30,11 @@ class Item(NamedTuple):
 
 @dataclass(frozen=True)
 class Columns:
-    """The positions, from 0, of the text columns and of each label's column, if it has one."""
+    """The positions, counted from 0, of the columns to read from a table.
+
+    `texts` are the columns of text. `group` and `together` are the columns that the settings
+    corpus.group and corpus.keep_together name, or None.
+    """
 
     texts: tuple[int, ...]
     group: int | None
@@ -63,7 +67,10 @@ class Columns:
 
 
 def label_columns(corpus: Corpus) -> dict[str, str | None]:
-    """The columns that corpus.group and corpus.keep_together name. `file` and `line` name none."""
+    """Map the settings `group` and `keep_together` to the table column that each names, or None.
+
+    The values `group: file` and `keep_together: line` are keywords, so they give None.
+    """
     return {
         "group": None if corpus.group == "file" else corpus.group,
         "keep_together": None if corpus.keep_together == "line" else corpus.keep_together,

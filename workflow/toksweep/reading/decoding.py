@@ -160,7 +160,7 @@ def decompressed(path: Path) -> Iterator[BinaryIO]:
 def _opened(stored: io.BufferedReader, path: Path) -> BinaryIO:
     """Open the file through xopen, which detects compression from the first bytes.
 
-    Two cases that xopen gets wrong are handled here.
+    xopen needs help with plain text that starts like a bzip2 file, and with files from pzstd.
     """
     start = stored.peek(4)
     # Plain text can start with `BZh` too.

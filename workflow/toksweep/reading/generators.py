@@ -27,7 +27,10 @@ def _uniform(settings: Generator, rng: random.Random) -> Iterator[str]:
 
 
 def _motifs(settings: Generator, rng: random.Random) -> Iterator[str]:
-    """Lines of short, recurring runs of instructions, some commoner than others."""
+    """Generate lines from motifs: short, random sequences of instructions that recur.
+
+    Some motifs are drawn more often than others.
+    """
     motifs = [
         rng.choices(INSTRUCTIONS, k=rng.randint(*_MOTIF_UNITS)) for _ in range(settings.motifs)
     ]

@@ -108,7 +108,7 @@ def _record(item: object, number: int) -> str:
         )
     if not is_unicode(item):
         raise InputError(f"line {number}: half of a surrogate pair is not text. Remove it.")
-    # Lines from an open file bring their ends, and the first may bring a byte order mark.
+    # Lines from an open file end in a line break, and the first may have a byte order mark.
     line = item.removeprefix("\ufeff").removesuffix("\n").removesuffix("\r")
     # A text of several lines is a document, and keeps its final line break.
     return item.removeprefix("\ufeff") if "\n" in line else line

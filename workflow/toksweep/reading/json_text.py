@@ -73,7 +73,10 @@ def parse_file(path: Path, encoding: str | None) -> Any:
 
 
 def written(value: Any) -> str:
-    """The value as JSON text, spaced as chat templates write a tool's arguments."""
+    """The value as JSON text on one line, with a space after each comma and colon.
+
+    Chat templates write the arguments of a tool call in this way.
+    """
     if isinstance(value, dict):
         # Parquet gives every object the keys of all the others, with no value.
         pairs = (f"{written(key)}: {written(v)}" for key, v in value.items() if v is not None)
@@ -86,7 +89,7 @@ def written(value: Any) -> str:
 
 
 def _more_than(characters: int, blocks: Iterator[str]) -> str:
-    """The next blocks, until they have more than this many characters or the file ends."""
+    """Join text from `blocks` until it is longer than `characters` or the blocks run out."""
     taken = []
     while characters >= 0 and (block := next(blocks, None)) is not None:
         taken.append(block)
@@ -125,7 +128,7 @@ def _array_items(text: str, blocks: Iterator[str], path: Path) -> Iterator[Any]:
 
 
 def _ran_on(error: json.JSONDecodeError, start: int) -> bool:
-    """Whether parsing failed only because the record goes on past the window."""
+    """Whether parsing failed because the record is longer than the text that was read ahead."""
     return error.msg.startswith("Unterminated") or error.pos - start >= limits.LINE_CHARACTERS
 
 

@@ -25,7 +25,7 @@ def file_labels(files: Sequence[Path], main: Sequence[Path]) -> dict[Path, str]:
 
 
 def _distinct_labels(files: Sequence[Path]) -> dict[Path, str]:
-    """Label files by name or by folder, or by more of their paths if those do not differ."""
+    """Give each file a different label: its name, else its folder, else more of its path."""
     if not files:
         return {}
     root = os.path.commonpath([file.parent for file in files])
@@ -53,10 +53,10 @@ def _stem(file: Path) -> str:
 
 
 def _label_alike(file: Path, labels: dict[Path, str]) -> str | None:
-    """The label of the main file that best matches this file's name, or None if there is a tie.
+    """Find the training file whose path is most like this held-out file's, and return its label.
 
-    Each main file's path has words that set it apart from the others, such as `en`. A main file
-    matches if this file's path has all of those words.
+    For example, dev.en.txt matches train.en.txt and not train.de.txt, because it has `en`, the word
+    that sets train.en.txt apart. Return None if no file matches, or if there is a tie.
     """
     if not labels:
         return None

@@ -47,7 +47,7 @@ class ReadingLog:
             self.files_by_way.setdefault(way, []).extend(files)
 
     def saw(self, text: str) -> None:
-        """Remember the start of this text, if it is the corpus's first."""
+        """Keep the start of the first text that is read, to show to the user as an example."""
         self.first_sequence = self.first_sequence or text[:_CHARACTERS_SHOWN]
 
     def took(self, file: str, way: str) -> None:
@@ -58,7 +58,7 @@ class ReadingLog:
         self.warnings[warning] = None
 
     def count(self, what: str, number: int = 1) -> None:
-        """Note something passed over. `what` starts with its noun, as in "row with no text"."""
+        """Count input that was skipped. `what` describes it, noun first: "row with no text"."""
         if number:
             self.passed_over[what] = self.passed_over.get(what, 0) + number
 

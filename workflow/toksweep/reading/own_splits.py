@@ -24,12 +24,15 @@ _INNER_CAPITAL = re.compile(r"(?<=[a-z])(?=[A-Z])")  # as in `wikiTest`
 
 
 def own_splits(files: Sequence[Path]) -> dict[str, list[str]]:
-    """The settings that hold out a dataset's splits, such as `{"corpus.test": ["ds/test.txt"]}`.
+    """Recognise a dataset's validation and test files by name, and return settings for them.
 
-    A repository's `test/` folder is no split, and nor is a document called `blood-test.txt`. So the
-    names are trusted in only two cases. In the first, files named as training text hold more bytes
-    than files that name no split. In the second, two top-level files differ only in their split,
-    such as `wiki.valid.txt` and `wiki.test.txt`, and the other files hold enough text to train on.
+    An example result is `{"corpus.test": ["ds/test.txt"]}`. A name can mislead, as with a
+    repository's `test/` folder or `blood-test.txt`. So names are trusted in only two cases:
+
+    1. Files with names like `train.txt` hold more bytes than files with no split in their names.
+
+    2. Two top-level files form a pair like `wiki.valid.txt` and `wiki.test.txt`, and the other
+       files hold enough text to train on.
     """
     if len(files) < 2 or not _ANY_SPLIT.search("\n".join(map(str, files))):
         return {}
@@ -53,7 +56,7 @@ def own_splits(files: Sequence[Path]) -> dict[str, list[str]]:
 
 
 def _have_sibling_names(files: Sequence[Path]) -> bool:
-    """Whether two of the files have names that differ only in their split and their digits."""
+    """Whether two files are named as splits of one dataset, like `a.dev.txt` and `a.test2.txt`."""
     splits_by_name: dict[tuple[str, ...], set[str]] = defaultdict(set)
     for file in files:
         words = _words(file.name)
@@ -64,11 +67,11 @@ def _have_sibling_names(files: Sequence[Path]) -> bool:
 
 
 def _named_split(file: Path, depth: int) -> tuple[str, int]:
-    """The split that the file's path names, or "", and the number of path parts up to that name.
+    """Find the split that a file's path names, and how many path components lead up to it.
 
-    The first `depth` parts are common to all files, and are ignored. A folder with a plain name
-    such as `test` decides for everything in it. Otherwise the innermost name with a split's word
-    decides.
+    With a `depth` of 1, `ds/test/a.txt` gives `("test", 2)`. The first `depth` components are
+    ignored. A folder called exactly `test`, `train` or the like takes priority. Otherwise the last
+    component that contains such a word is used. If there is none, the split is "".
     """
     # `train.py` is a program, but a folder `train` may hold a corpus of code.
     names = list(enumerate(file.parts[: -1 if is_code(file) else None], 1))[depth:]
@@ -89,5 +92,8 @@ def _words(name: str) -> list[str]:
 
 
 def _short(place: Path, files: list[Path]) -> list[Path]:
-    """Name the folder in place of its files if it holds no others, to keep the config short."""
+    """Return `[place]` if that folder holds exactly these files, and otherwise the files.
+
+    One folder is shorter to write in a config than a list of its files.
+    """
     return [place] if len(files) > 1 and find_files([str(place)]) == files else files

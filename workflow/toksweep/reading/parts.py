@@ -16,7 +16,7 @@ from toksweep.reading.spans import Span
 
 Part = Sequence[Span]
 Row = tuple[str, Record]  # the split that a record's file belongs to, and the record
-Progress = Callable[[int], None]  # is told how many of a part's stored bytes have been read
+Progress = Callable[[int], None]  # called with the number of bytes read so far
 
 # A corpus of up to this size is prepared by one job. More jobs would cost more than they save.
 SMALL_CORPUS_BYTES = 32_000_000
@@ -85,9 +85,10 @@ def expected_text(part: Part, corpus: Corpus) -> int:
 def read_part(
     part: Part, config: Config, log: ReadingLog, progress: Progress | None = None
 ) -> Iterator[Row]:
-    """Yield each record of a part with its split, and call `progress` now and then.
+    """Read one job's share of the corpus, and yield pairs such as `("train", record)`.
 
-    Within a compressed file, progress is estimated from the amount of text that has been read.
+    `progress` is called now and then with the number of bytes read so far. Within a compressed
+    file, that number is an estimate.
     """
     done = characters = 0
     for span in part:
@@ -104,9 +105,10 @@ def read_part(
 
 
 def line_feeds_in(part: Part, corpus: Corpus) -> int:
-    """The number of lines in a part that is a slice of a text file, and 0 for any other part.
+    """Count the lines in one job's share of the corpus, if that is a byte range of a text file.
 
-    The next slice of the file needs this count to number its own lines.
+    The job that reads the next range needs this count to number its own lines. For whole files and
+    binary formats, the result is 0.
     """
     span = part[0]
     return span.line_feeds() if span.is_slice and not _format(span, corpus).is_binary else 0

@@ -93,9 +93,10 @@ def named_header(head: Sequence[TableRow], corpus: Corpus) -> TableRow | None:
 
 
 def unnamed_header(place: str, head: Sequence[TableRow]) -> TableRow:
-    """Find the header without a column's name. It is the first row, or a row below a title.
+    """Find a table's header row when the user has not given a column name to look for.
 
-    If two rows could be the header, the error asks the user to name the column.
+    The header is the first row, or a row below a title. If two rows could be the header, an error
+    asks the user to name the column.
     """
     first, extent = head[0], median_low(row.extent for row in head)
     if first.has_usual_name:

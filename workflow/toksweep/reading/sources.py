@@ -66,7 +66,10 @@ def all_held_out(corpus_name: str) -> InputError:
 def main_records(
     config: Config, log: ReadingLog | None = None, split: str = "train"
 ) -> Iterator[Record]:
-    """The records of the corpus itself, or those of the user's own files for a held-out split."""
+    """Yield the records of the corpus's main files, those in corpus.path.
+
+    If `split` is `validation` or `test`, read the files that the user gave for that split instead.
+    """
     log = log or ReadingLog()
     for span in corpus_spans(config.corpus, log if split == "train" else ReadingLog()):
         if span.split == split:
@@ -75,7 +78,10 @@ def main_records(
 
 
 def read_files(files: Sequence[Path], corpus: Corpus) -> Iterator[Record]:
-    """Read these files with the corpus's own settings, ignoring those in corpus.sources."""
+    """Read these files with the top-level `corpus` settings, such as corpus.encoding.
+
+    Settings under corpus.sources are not applied.
+    """
     main = main_files(corpus) if corpus.group == "file" else []
     for span in _spans(files, main, "train", "", corpus):
         yield from _file_records(span, corpus, ReadingLog())
@@ -91,7 +97,10 @@ def read_span(span: Span, config: Config, log: ReadingLog) -> Iterator[Record]:
 
 
 def is_one_record(file: Path, corpus: Corpus) -> bool:
-    """Whether this file is one record. A file of code is, unless it is the whole corpus."""
+    """Whether to read the whole file as a single record.
+
+    This is true of source code, unless the user gave that one file as the entire corpus.
+    """
     if not is_code(file) or file_format(file, corpus) != "text":
         return False
     return len(corpus.path) != 1 or not Path(corpus.path[0]).is_file()
@@ -187,10 +196,10 @@ def _group(item: Item, place: str, column: str) -> str:
 
 
 def _together(item: Item, texts: list[str], group: str, corpus: Corpus, log: ReadingLog) -> str:
-    """The value for `Record.together`, which keeps a row's texts and related rows in one split.
+    """A key for this row. Texts with the same key go to the same split (train, validation, test).
 
-    A row with an empty label, such as a molecule with no scaffold, gets a hash of its texts. It
-    then stays together only with its own copies.
+    The key is the row's cell in the column that corpus.keep_together names. If there is no such
+    cell, or it is empty, the key is a hash of the row's texts.
     """
     if not corpus.keep_together:
         # Hash the group too. Otherwise equal rows in two groups would get the same value, and be

@@ -17,7 +17,7 @@ _ROWS_SAMPLED = 200
 
 
 class Values(NamedTuple):
-    """Like an `Item`, but its cells are still lists, objects or numbers as they were parsed."""
+    """One row of a JSON or Parquet file, before its lists, objects and numbers become text."""
 
     number: int
     texts: Sequence[Any]
@@ -56,7 +56,7 @@ def items_of(
 
 
 def holds_sentences(values: Sequence[object]) -> bool:
-    """Whether half of the values have several words, and so are unlikely to be units."""
+    """Whether at least half of the values have several words, as sentences do."""
     spaced = sum(isinstance(value, str) and " " in value.strip() for value in values)
     return spaced >= len(values) / 2 > 0
 

@@ -58,15 +58,18 @@ def _declared(line: str) -> list[str]:
 
 
 def _named(path: Path, fields: list[str], column: str, key: str) -> str:
-    """The column that a setting names. A number counts only the file's own fields."""
+    """The name of the CoNLL-U field that `column` selects, by name or by number.
+
+    The fields `text`, `sent_id` and `document` come from comment lines, so they have no number.
+    """
     names = fields if column.isdecimal() else list(dict.fromkeys(fields + _FROM_COMMENTS))
     return names[column_index(str(path), names, column, key)]
 
 
 def _lines_with_ids(path: Path, corpus: Corpus, fields: list[str]) -> Iterator[str]:
-    """The file's lines, with an ID added to each word if the file has no such field.
+    """Yield the file's lines. If it has no ID column, put a number before each word's line.
 
-    A line that started with the word `#` would otherwise be read as a comment.
+    Without the number, the line for the token `#` would be read as a comment.
     """
     for number, line in enumerate(decoded_lines(path, corpus.encoding), 1):
         is_comment = line.startswith("#") and not 0 < line.count("\t") == len(fields) - 1

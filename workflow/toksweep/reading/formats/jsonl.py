@@ -117,9 +117,10 @@ def _values(records: Records, place: str, keys: "_TextKeys", corpus: Corpus) -> 
 
 
 class _TextKeys:
-    """Takes the text from each record, by the keys in corpus.column or else by its only key.
+    """Takes the text from each JSON record, using the keys that corpus.column names.
 
-    A record may lack a key only if the user has named that key.
+    A record without those keys gives no text. If corpus.column is not set, all records must have
+    the same single key for their text.
     """
 
     def __init__(self, corpus: Corpus) -> None:
@@ -132,7 +133,11 @@ class _TextKeys:
         self._errors: dict[str, InputError] = {}
 
     def plain_values_in(self, record: Any) -> list[Any] | None:
-        """A fast path for the usual record, with one text key spelled as expected. Else None."""
+        """Quickly get a record's text, as a list of one value, if just one key is being read.
+
+        Return None if the record needs the slower `values_in`, for example because its key is
+        `Text` where `text` was expected.
+        """
         if type(record) is not dict or not (self._are_named or list(record) == self._last_keys):
             return None
         if len(self.names) != 1 or self.names[0] not in record:
@@ -190,7 +195,10 @@ def _label(record: Any, place: str, setting: str, column: str | None) -> Any:
 def _records_in(
     document: Any, place: str, corpus: Corpus, *, is_json: bool
 ) -> Iterable[Any] | None:
-    """The records inside a file's only value, or None if that value is itself a record."""
+    """Find the records in a file that is a single JSON value, such as `{"data": [...]}`.
+
+    Return None if the whole value is one record.
+    """
     if isinstance(document, Iterator):
         return document
     if isinstance(document, list):
@@ -233,7 +241,11 @@ def _holds_records(values: list[Any]) -> bool:
 
 
 def _is_conversation(values: list[Any], corpus: Corpus) -> bool:
-    """Whether a list is one conversation. If corpus.column names a message's key, it is a table."""
+    """Whether a JSON list is one conversation, to be read as a single record.
+
+    If corpus.column names a key of the messages, such as `content`, the answer is False, so that
+    each message is read as its own record.
+    """
     if not values or not is_message(values[0]) or not all(isinstance(v, dict) for v in values):
         return False
     return not any(same_name(key, column) for key in values[0] for column in corpus.columns)

@@ -42,7 +42,10 @@ def can_slice(path: Path, _: Corpus) -> bool:
 
 
 def _row_groups(file: Any, only: Span | None) -> range:
-    """A slice has the same share of the row groups as it has of the file's bytes."""
+    """The indexes of the row groups to read: all of them, or those for the byte range `only`.
+
+    For example, the second quarter of the file's bytes gets the second quarter of its row groups.
+    """
     if not only:
         return range(file.num_row_groups)
     ends, size = (only.start, only.start + only.size), only.path.stat().st_size

@@ -110,10 +110,11 @@ def _rows(
 def _separator(
     path: Path, heads: Mapping[str, Sequence[TableRow]], corpus: Corpus, declared: str | None
 ) -> str:
-    """Choose the separator: the one that isolates a named column, or else splits rows evenly.
+    """Choose a table's separator, such as a comma or a tab, by trying each on the first rows.
 
-    `heads` maps each possible separator to the file's first rows as it splits them. The likeliest
-    separator comes first. If several fit equally well, the error asks the user to choose.
+    `heads` maps each candidate to the rows that it gives, likeliest candidate first. A separator
+    wins if it gives a header with the column name that the user set. Failing that, it wins if it
+    gives rows of equal width. If several fit equally well, an error asks the user to choose.
     """
     if not all(heads.values()):
         raise InputError(f"{path} holds only separators. If they are text, set corpus.separator.")

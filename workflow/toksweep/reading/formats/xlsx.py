@@ -63,9 +63,9 @@ def read(path: Path, corpus: Corpus, log: ReadingLog) -> Iterator[Item]:
 
 
 def _filled_sheets(path: Path, wanted: str | None) -> tuple[dict[str, _Sheet], int]:
-    """The sheets with text that could be the corpus, and the number of sheets in the workbook.
+    """Load the sheet named `wanted`, or else all visible sheets, and drop the empty ones.
 
-    The candidates are the wanted sheet, or else the visible ones. Empty candidates are not counted.
+    Return the remaining sheets by name, and the workbook's number of sheets minus those dropped.
     """
     from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
@@ -135,7 +135,11 @@ def _check_numbers(table: Table, head: list[TableRow], corpus: Corpus) -> None:
 
 
 def _spread_merged_labels(sheet: _Sheet, table: Table) -> None:
-    """Copy a merged label into each row that it spans. Merged text is read only once."""
+    """Copy a merged cell's value into every row that the cell covers.
+
+    This applies only to the columns that corpus.group and corpus.keep_together name. Copying in a
+    text column would repeat the text in the corpus.
+    """
     labels = {table.columns.group, table.columns.together} - {*table.columns.texts}
     for (top, left), (bottom, right) in sheet.merged:
         rows = range(top, min(bottom + 1, len(sheet.values)))
