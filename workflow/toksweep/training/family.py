@@ -22,7 +22,7 @@ _LONGEST_PIECE = 512  # SentencePiece allows no more.
 
 
 class DoesNotFitError(Exception):
-    """Raised when no tokenizer of the requested size can be built. The message says what can."""
+    """Raised when no tokenizer of the requested size can be built. The message gives the limit."""
 
     def __init__(self, reason: str, smallest: int) -> None:
         super().__init__(reason)
@@ -116,7 +116,7 @@ class Trainer:
     def _is_derived(self, size: int) -> bool:
         """Whether to get this size by pruning the vocabulary of the next larger power of two.
 
-        The answer does not depend on the other sizes in the sweep, so neither does the tokenizer.
+        The sweep's other sizes play no part, so adding a size never changes another tokenizer.
         """
         return (
             self._config.training.effort == "derived"
@@ -140,7 +140,10 @@ class Trainer:
 
     @cached_property
     def _longest(self) -> int:
-        """The longest piece to learn: `sweep.max_token_units`, converted to training symbols."""
+        """The maximum length of a piece, in characters of the text that the trainer sees.
+
+        It is `sweep.max_token_units` times the mean length of a unit, within fixed bounds.
+        """
         most_units = self._config.sweep.max_token_units
         units = unit_counts(self._strategy.stretches).total()
         longest = round(most_units * self._strategy.view.length / max(units, 1))

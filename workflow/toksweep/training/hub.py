@@ -64,7 +64,7 @@ class _Model:
         self._revision = self._commit = parts["revision"]
 
     def tokenizer(self) -> Path:
-        """Download tokenizer.json, and take all later files from its commit."""
+        """Download tokenizer.json, and pin later downloads to the commit that it came from."""
         file = self.file(TOKENIZER)
         self._commit = file.parents[len(self._folder.parts)].name
         return file

@@ -32,7 +32,10 @@ class Learnable:
     make_allowed: Callable[[], View]
 
     def learn(self, algorithm: type[Learned], library: str, view: View, budget: Budget) -> Learned:
-        """Train like `algorithm.learn`, but drop pieces that occur once and learn replacements."""
+        """Train a vocabulary with `algorithm`, leaving out pieces that occur only once.
+
+        Extra pieces are learned to fill the places of those that are left out.
+        """
         # BPE's vocabularies can be cut back exactly, so asking for spare pieces does no harm there,
         # and saves a second round of training.
         asked = budget.pieces + budget.pieces // 4 if algorithm.nests else budget.pieces
@@ -47,7 +50,10 @@ class Learnable:
             asked = 4 * asked if algorithm.nests else budget.pieces + 2 * (found - left)
 
     def part_of(self, learned: Learned) -> Learned:
-        """The vocabulary without the pieces that occur only once and are not exempt."""
+        """Remove from `learned` the pieces that occur only once in the training text.
+
+        A piece is kept anyway if it is part of a known unit, a short word or a short line.
+        """
         pieces = _longer_pieces(learned)
         if once := pieces - occurring(pieces, _at_most_twice(self.text), at_least=2):
             once -= occurring(once, self._allowed.chunks, at_least=1)
@@ -59,7 +65,10 @@ class Learnable:
 
 
 def short_strings(marked: Sequence[str]) -> list[str]:
-    """The distinct short words and short lines in `marked`, which must hold no special tokens."""
+    """The distinct short words and short lines of the training text.
+
+    The lines in `marked` must have their unit boundaries marked and their special tokens removed.
+    """
     strings = {*marked, *_WORD.findall(GAP.join(marked))}
     return [string for string in strings if len(string) - string.count(JOINT) <= LONGEST_SHORT]
 

@@ -20,9 +20,9 @@ def smallest_size(strategy: str, algorithm: str, config: Config, inventory: Inve
 
 
 def auto_sizes(least: int, most: int) -> list[int]:
-    """Three consecutive powers of two, starting a little above `least`.
+    """Three consecutive powers of two, starting a little above `least`: 512, 1024, 2048 for 300.
 
-    If all three are below `most`, a fourth size that reaches `most` is added.
+    If all three are below `most`, the first power of two that is at least `most` is added.
     """
     smallest = 1 << int(least * _HEADROOM).bit_length()
     sizes = [smallest, 2 * smallest, 4 * smallest]
@@ -32,7 +32,8 @@ def auto_sizes(least: int, most: int) -> list[int]:
 def grid_sizes(config: Config, inventory: Inventory) -> list[int]:
     """The vocabulary sizes to start with when `sweep.vocab_sizes` is `auto` or `grid`.
 
-    All strategies share these sizes, so they suit the strategy that needs the most entries.
+    Every strategy is trained at the same sizes. They are therefore chosen for the strategy with the
+    largest minimum vocabulary.
     """
     strategies = config.sweep.strategies
     least = max(_entry_for_each_symbol(strategy, config, inventory) for strategy in strategies)
@@ -50,15 +51,20 @@ def grid_sizes(config: Config, inventory: Inventory) -> list[int]:
 
 
 def is_size_free(config: Config) -> bool:
-    """Whether the sizes are `auto`, and no requirement in `select.require` depends on the size."""
+    """Whether toksweep may choose the vocabulary size freely.
+
+    It may if `sweep.vocab_sizes` is `auto` and nothing in `select.require` depends on the size.
+    """
     on_size = config.select.require.keys() - {*HOLD_AT_ANY_SIZE, LM_BITS}
     return config.sweep.vocab_sizes == "auto" and not on_size
 
 
 def anchor_size(config: Config, inventory: Inventory) -> int:
-    """The size at and above which Unigram is trained directly. Smaller sizes may be pruned.
+    """The vocabulary size from which on Unigram is always trained from scratch.
 
-    It does not depend on the sweep's grid, so changing the grid changes no tokenizer.
+    A smaller vocabulary may be made by pruning a larger one, which is faster. This threshold
+    ignores which sizes the sweep tries, so adding a size to a sweep does not change its other
+    tokenizers.
     """
     # Return early: the atomic strategy may not have a placeholder character for so many units.
     if len(inventory.known) >= _HIGHEST_ANCHOR:
@@ -68,11 +74,11 @@ def anchor_size(config: Config, inventory: Inventory) -> int:
 
 
 def _entry_for_each_symbol(strategy: str, config: Config, inventory: Inventory) -> int:
-    """Roughly the number of entries that Unigram needs before it can learn any piece.
+    """Roughly the smallest possible size of a Unigram vocabulary with this strategy.
 
-    These are the special tokens, bytes and characters, and the known units if the strategy is
-    atomic. Entries that only attach a marker to a character are left out, so that the choice of
-    markers does not change the sweep's sizes.
+    The count covers special tokens, bytes and characters, plus the known units if the strategy is
+    atomic. It omits entries such as `g‸` (a character plus an end-of-unit marker), so that the
+    sweep's sizes do not depend on how units are marked.
     """
     its = STRATEGIES[strategy](config, inventory, algorithm_named("unigram"))
     units = len(inventory.known) if strategy == "atomic" else 0

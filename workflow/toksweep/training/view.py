@@ -26,14 +26,14 @@ class View:
 
     @cached_property
     def chunks(self) -> Counter[str]:
-        """The strings between barriers and line ends, each with the number of times it occurs."""
+        """Split the lines at each BARRIER character, and count the resulting strings."""
         chunks = Counter(BARRIER.join(self.lines).split(BARRIER))
         del chunks[""]
         return chunks
 
     @cached_property
     def symbol_counts(self) -> Counter[str]:
-        """How often each character occurs in the distinct chunks.
+        """How often each character occurs, if repeated strings of the text are counted only once.
 
         This uses numpy, which counts 20 times as fast as a Counter.
         """
@@ -50,7 +50,10 @@ class View:
 
     @cached_property
     def distinct_length(self) -> int:
-        """The total length of the distinct words, or of the distinct chunks if no word marker."""
+        """The total length of the distinct words in the text.
+
+        Words end at line ends, at BARRIER characters, and at `word_marker` if that is set.
+        """
         marker = self.word_marker or BARRIER
         return sum(map(len, {word for chunk in self.chunks for word in chunk.split(marker)}))
 

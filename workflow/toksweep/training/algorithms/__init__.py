@@ -107,7 +107,7 @@ class Vocabulary(ABC):
     def entries_for(cls, atoms: Atoms) -> list[str]:
         """The multi-character entries needed to encode each known unit as a single token.
 
-        They include `atoms.endings`: each character followed by the marker that ends a unit.
+        If a marker such as `‸` ends each unit, they include each character plus that marker (`g‸`).
         """
         raise NotImplementedError
 

@@ -107,9 +107,10 @@ class Merges(Vocabulary):
 def _building_merges(atoms: Atoms) -> Merges:
     """The BPE merges that build each known unit from its characters.
 
-    BPE runs on the list of distinct units until each is one token, so units share their common
-    parts. Each unit has a marker character at one end, so no merge can reach into the next unit. If
-    the marker ends the unit, it is merged with the unit's last character before anything else.
+    They come from running BPE on the list of distinct units until each unit is one token.
+
+    Every unit starts or ends with a marker character (`▁mg` or `mg‸`), so these merges never join
+    two units. An end marker is merged first: `g` and `‸` become `g‸` before any other merge.
     """
     units, endings = atoms.units, atoms.endings
     taken = set("".join(units))

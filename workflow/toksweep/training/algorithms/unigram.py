@@ -123,9 +123,9 @@ class ScoredPieces(Vocabulary):
 
     @classmethod
     def parts_of(cls, atoms: Atoms) -> list[str]:
-        """Use the fragments from which BPE builds the units.
+        """Fragments for encoding unseen units: the tokens that BPE makes on its way to each unit.
 
-        They encode unseen units better than the pieces that Unigram would learn itself.
+        These encode unseen units better than the pieces that Unigram would learn itself.
         """
         return Merges.entries_for(atoms)
 

@@ -1,10 +1,11 @@
-"""What `AutoTokenizer` of transformers 5 makes of a base's files.
+"""Predict how `AutoTokenizer` of transformers 5 loads a pretrained tokenizer's files.
 
-It picks a class from the base's settings. The general class runs tokenizer.json as it stands. A
-model's own class takes only the vocabulary from that file, and builds the other steps itself.
+`AutoTokenizer` picks a Python class from the settings files. The general class,
+`PreTrainedTokenizerFast`, uses tokenizer.json unchanged. A model-specific class, such as
+`GPT2Tokenizer`, takes only the vocabulary from that file and builds the other steps itself.
 
-transformers is optional, and a sweep's results must not depend on whether it is installed. So
-these facts are stated here and in auto_tokenizer.json, and the tests check them against it.
+transformers is optional, and results must not depend on whether it is installed. So its rules are
+restated here and in auto_tokenizer.json, and the tests compare them with the real library.
 """
 
 import json
@@ -36,9 +37,9 @@ _END = "<|endoftext|>"
 
 @dataclass(frozen=True)
 class ByteLevelClass:
-    """The settings and steps that a model-specific tokenizer class of transformers builds in.
+    """The settings and steps that are hard-coded in a transformers class such as `GPT2Tokenizer`.
 
-    An export that switches to the general class has to write these into its files.
+    A tokenizer that is exported as a plain `PreTrainedTokenizerFast` needs them in its own files.
     """
 
     settings: Mapping[str, Any]
@@ -79,7 +80,7 @@ BYTE_LEVEL_CLASSES = {
 
 
 class AutoLoading:
-    """How `AutoTokenizer` loads one base, given the files that lie beside its tokenizer.json."""
+    """How `AutoTokenizer` loads a pretrained tokenizer, judging by its settings files."""
 
     def __init__(self, files: Mapping[str, Path], name: str, *, is_byte_level: bool) -> None:
         self._name, self._is_byte_level = name, is_byte_level
@@ -129,7 +130,7 @@ class AutoLoading:
         return bool(self.settings.get("add_prefix_space"))
 
     def added_tokens(self, vocabulary: Mapping[str, int]) -> Iterator[AddedToken]:
-        """The tokens that the settings name, in the order in which loading would add them."""
+        """The added and special tokens in the settings files, in transformers' loading order."""
         listed = self.settings.get("added_tokens_decoder")
         # The two older files are read only if the settings do not list the added tokens.
         named = self.settings if listed is not None else self.settings | self._roles_file
@@ -145,7 +146,10 @@ class AutoLoading:
         yield from special
 
     def steps_built_by_class(self, vocabulary: Mapping[str, int]) -> Component:
-        """The parts of tokenizer.json that the base's class builds for itself."""
+        """The sections of tokenizer.json that transformers replaces on loading, as it builds them.
+
+        For example, the class `Qwen2Tokenizer` always builds its own normalizer and pre-tokenizer.
+        """
         if not (own := self.byte_level_class):
             return {}
         options = {
@@ -170,7 +174,7 @@ class AutoLoading:
 
     @property
     def _is_class_fixed(self) -> bool:
-        """For some types of model, transformers ignores the class that the settings name."""
+        """Whether transformers ignores the `tokenizer_class` setting for this type of model."""
         return self.model_type in _table()["model_types_with_fixed_class"]
 
 

@@ -1,4 +1,4 @@
-"""Make extensions the variants of a sweep: choose their sizes, store the base, and train them."""
+"""Extend a pretrained tokenizer within a sweep, where each variant adds more new tokens."""
 
 import shutil
 from collections.abc import Mapping, Sequence
@@ -45,7 +45,7 @@ def lines_to_keep(config: Config) -> list[str]:
 
 
 def store_base(files: Mapping[str, str], keep: Sequence[str], corpus: Prepared) -> None:
-    """Copy the base into the sweep, so later steps need neither the network nor the original."""
+    """Copy the pretrained tokenizer into the sweep's folder, so that later steps work offline."""
     shutil.rmtree(corpus.base_folder, ignore_errors=True)
     for name, path in files.items():
         write_bytes(corpus.base_folder / name, Path(path).read_bytes())
@@ -54,7 +54,10 @@ def store_base(files: Mapping[str, str], keep: Sequence[str], corpus: Prepared) 
 
 
 def require_something_to_learn(config: Config, corpus: Prepared) -> None:
-    """Refuse a text that offers no entry, before any variant is tried. A few lines usually tell."""
+    """Raise an InputError if the training text yields no new token for the pretrained tokenizer.
+
+    The first few lines usually yield one, so the whole text is tried only if they do not.
+    """
     base = stored_base(config, corpus).with_special_tokens(config.special_tokens)
     lines = list(map(config.syntax.unmark, corpus.training_lines()))
     try:
@@ -75,7 +78,7 @@ class Extension(Built):
 
 
 class ExtensionTrainer:
-    """Builds extensions through the interface of `Trainer`. A size is the entries to add."""
+    """Extends a pretrained tokenizer. Like `Trainer`, but `size` is the number of tokens to add."""
 
     smallest, learned = 1, ""  # Only the size search reads these, and extensions have none.
 

@@ -43,7 +43,7 @@ _KINDS_OF_WORD_LISTS = ("text", "graphemes", "delimited")
 
 @dataclass(frozen=True)
 class Focus:
-    """Which parts of the text an extension learns from, and what it must keep whole."""
+    """Which parts of the text new tokens are learned from, and which strings must stay whole."""
 
     passages: re.Pattern[str]  # matches each part of a word that is learned from
     unbroken: str | None = None  # a pattern for text that the pre-tokenizer should not split
@@ -69,7 +69,7 @@ def find_focus(
 
 
 def _on_words(base: Base, words: Sequence[str], as_prose: Focus) -> Focus:
-    """The focus for a list of words: learn each word whole, even if the base would split it."""
+    """Choose what to learn from a word list: each whole word, even if `base` would split it."""
     normalized = [base.text_of(base.spelled(base.normalized(word))).strip() for word in words]
     unbroken = as_prose.unbroken
     if not unbroken and base.is_byte_level:
@@ -118,10 +118,10 @@ def _spans(text: str, units: Iterable[str]) -> Iterator[tuple[int, int]]:
 def _on_script(
     base: Base, letters: dict[str, int], present: set[str], units: UnitSyntax | None
 ) -> Focus:
-    """Learn only from the characters that English does not use.
+    """Choose what to learn from prose in a non-Latin script: only its non-Latin characters.
 
-    `letters` has the bytes of each such letter in a sample, and `present` is all of the text's
-    characters.
+    `letters` maps each non-Latin letter to the number of bytes that it takes up in a sample of the
+    text. `present` is the set of all characters in the text.
     """
     own = {c for c in present if not _SHARED.match(c)}
     # Take whole blocks: the normalizer may compose characters, and later text may have others.
@@ -140,9 +140,10 @@ def _on_script(
 
 
 def _run_of_units(base: Base, lines: Sequence[str], syntax: UnitSyntax) -> str | None:
-    """A regex for a run of the text's units, or None if they are too varied to list by shape.
+    """A regex that matches a sequence of this text's units, such as `A:50 B:7 C:12`.
 
-    The run must be long enough that ordinary text is unlikely to match it.
+    If the units could be mistaken for ordinary text, the regex requires several in a row. Returns
+    None if there are too many different units to list in a regex.
     """
     shapes: Counter[str] = Counter()
     gaps: Counter[str] = Counter()
@@ -179,7 +180,10 @@ def _run_of_units(base: Base, lines: Sequence[str], syntax: UnitSyntax) -> str |
 
 
 def _with_any_digits(units: Counter[str]) -> Counter[str]:
-    """Count the units by shape, a regex in which any digits match: `A:50` counts as `A:\\d+`."""
+    """Add up the counts of units that differ only in their numbers, keyed by a regex for them.
+
+    For example, `A:50` and `A:7` both count towards `A:\\d+`.
+    """
     shapes: Counter[str] = Counter()
     for unit, n in units.items():
         shapes[re.sub("[0-9]+", r"\\d+", literal(unit))] += n
@@ -195,14 +199,17 @@ def _is_letter(character: str) -> bool:
 
 
 def _blocks_of(characters: Iterable[str]) -> Iterator[str]:
-    """All characters in the same rows of 128 code points. An alphabet fills one or more rows."""
+    """Expand the characters to their whole alphabets, roughly, leaving out any that English uses.
+
+    Unicode is taken in blocks of 128 code points, so one Hindi letter gives all of Devanagari.
+    """
     rows = {ord(c) // 128 for c in characters}
     near = (chr(point) for row in rows for point in range(128 * row, 128 * row + 128))
     return (c for c in near if not _SHARED.match(c))
 
 
 def _ranges(characters: Iterable[str]) -> str:
-    """The inside of a character class, for characters that are not ASCII."""
+    """Write non-ASCII characters as ranges for a regex's `[...]`: `αβγδω` gives `α-δω`."""
     runs = groupby(enumerate(sorted(characters)), key=lambda at: ord(at[1]) - at[0])
     texts = ("".join(c for _, c in run) for _, run in runs)
     return "".join(text if len(text) < 3 else f"{text[0]}-{text[-1]}" for text in texts)

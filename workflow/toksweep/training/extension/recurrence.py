@@ -1,7 +1,7 @@
-"""Keep out of an extension the entries that its text holds only once, such as API keys.
+"""Avoid adding tokens for strings that occur only once in the text, such as API keys.
 
-The rule is that of `training/learnable.py`. In addition, a text that is a list of words declares
-each of them, since such a list names every word just once.
+As in `training/learnable.py`, short words, short lines and declared units are exempt. So are the
+words of a word list, because such a list names each word only once.
 """
 
 from collections import Counter
@@ -25,7 +25,11 @@ class Recurrence:
     normalized: Callable[[str], str]
 
     def occurring_once(self, texts: set[str]) -> set[str]:
-        """The `texts` that occur at most once and are not part of a short or declared string."""
+        """Those of `texts` that occur at most once in the training text, and are not exempt.
+
+        A text is exempt if it is part of a short word, line or unit, or of a word or unit that the
+        user listed.
+        """
         texts = texts - {""}
         twice = (text for text, count in self.passages.items() for _ in range(min(count, 2)))
         if once := texts - occurring(texts, twice, at_least=2):

@@ -1,4 +1,4 @@
-"""Recognize a text that is a list of words, one on each line. Each should become one token."""
+"""Recognize training text that is a word list, with one word on each line."""
 
 import re
 from collections.abc import Sequence
@@ -11,7 +11,7 @@ _NEARLY_ALL = 0.9
 
 
 def listed_words(lines: Sequence[str]) -> list[str]:
-    """The distinct words in their order, or nothing if the text is no such list."""
+    """The distinct words, in order, if nearly every line is a single word. Otherwise []."""
     distinct = dict.fromkeys(filter(None, map(str.strip, lines)))
     words = [line for line in distinct if _WORD.fullmatch(line) and not sensitive_strings(line)]
     return words if len(words) >= _NEARLY_ALL * len(distinct) else []

@@ -30,7 +30,7 @@ class Atomic(Strategy):
 
     @cached_property
     def writing(self) -> UnitNotation:
-        """How units are written with markers, with the pattern that finds one written unit."""
+        """The rules that mark unit boundaries in the text, and a regex for one marked unit."""
         return unit_notation(self.syntax, self.inventory)
 
     def make_notation(self) -> Notation:
@@ -65,11 +65,13 @@ class Atomic(Strategy):
         return [*sorted(self.characters), *self.algorithm.entries_for(self.atoms)]
 
     def pieces_to_learn(self, size: int) -> int:
-        """How many entries go to learned pieces. The other free entries go to fragments of units.
+        """How many pieces the trainer should learn for a vocabulary of `size` entries.
 
-        Pieces for runs of whitespace are reserved first, or an indent would take one token per
-        space. Fragments, which encode unseen units, come next: they help a language model more than
-        the first pieces that span several units do.
+        After the required entries, the remaining room is given out in this order:
+
+        1. Learned pieces for runs of whitespace, so that an indent is not one token per space.
+        2. Fragments of units, which encode unseen units. These are not part of the returned count.
+        3. Other learned pieces. They come last because fragments help a language model more.
         """
         room = size - self.smallest
         for_runs = min(_PIECES_FOR_EACH_RUN * self._recurring_runs, room // 2)

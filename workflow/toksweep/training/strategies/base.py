@@ -48,9 +48,9 @@ class Strategy(ABC):
         *,
         has_copies: bool = False,
     ) -> None:
-        """Set up the strategy for the training lines in `marked`, whose units are already marked.
+        """Set up the strategy for `marked`, the training lines with their unit boundaries marked.
 
-        `has_copies` is True if corpus.balance repeated some lines to give their group more weight.
+        `has_copies` is True if the setting `corpus.balance` duplicated some of the lines.
         """
         self.config = config
         self.syntax = config.syntax.as_written_in(marked)
@@ -81,7 +81,7 @@ class Strategy(ABC):
 
     @staticmethod
     def same_as(syntax: UnitSyntax, *, has_spaces: bool) -> str | None:
-        """The name of a strategy that gives the same tokenizers on such a corpus, or None."""
+        """The name of another strategy that gives the same tokenizers for these units, or None."""
         return None
 
     @cached_property
@@ -93,7 +93,7 @@ class Strategy(ABC):
     def widest_view(self) -> View:
         """The training text, split only at the boundaries that no saved token can cross.
 
-        This equals `view`, except for a strategy that also learns across words in a second stage.
+        This differs from `self.view` only in the superword strategy, whose tokens may span words.
         """
         return self.view
 
@@ -138,7 +138,7 @@ class Strategy(ABC):
 
     @cached_property
     def required(self) -> list[str]:
-        """The entries besides `fixed` that every vocabulary size needs, such as the alphabet."""
+        """The entries needed at any size, such as the alphabet, except special and byte tokens."""
         return sorted(self.characters | self.view.symbols)
 
     @cached_property

@@ -37,7 +37,7 @@ _PLAINLY_BRACKETED = re.compile(rf"<[^<>\[\]#{LEADING}{GLUE}]+>|\[[^<>\[\]#{LEAD
 
 @dataclass(frozen=True)
 class Notation:
-    """The replacements that put markers into text (`writes`), and the decoder that undoes them."""
+    """A way to write text with marker characters, such as `▁` for a space, and to decode it."""
 
     syntax: UnitSyntax
     writes: Sequence[Rewrite]
@@ -61,7 +61,7 @@ class Notation:
         return [*self.syntax.preprocessing, *steps, *self.around_special_tokens]
 
     def write(self, stretches: Sequence[str]) -> list[str]:
-        """Apply the replacements in Python, giving the same text as the saved normalizer would."""
+        """Put the marker characters into each string, exactly as the saved normalizer would."""
         lines = list(stretches if self.marks_units else map(self.syntax.unmark, stretches))
         for old, new in self.writes:
             if isinstance(old, Pattern):
@@ -82,13 +82,15 @@ def spaces_as(marker: str, syntax: UnitSyntax, alphabet: Collection[str]) -> Not
 
 
 def _marker_before_words(marker: str, syntax: UnitSyntax, alphabet: Collection[str]) -> Notation:
-    """A notation that starts every word with the marker: `A B` becomes `▁A▁B`.
+    """Rules that start every word with the marker: `A B` becomes `▁A▁B`.
 
-    A word is then the same token wherever it occurs. Usually the marker replaces a space. At the
-    start of the text and after other whitespace, such as a tab, it is inserted, and the decoder
-    removes it. A real space at the start of the text gets the character LEADING before it, so that
-    the decoder keeps it. This matters because the text after a special token that the user adds
-    later also looks like the start of a text.
+    A word is then the same token wherever it occurs. Usually the marker replaces a space. Where a
+    word has no space before it (at the start of the text, or after a tab), the marker is inserted,
+    and the decoder removes it.
+
+    If the text starts with a real space, the character LEADING is put first, to tell the decoder to
+    keep that space. This case also arises in mid-text, after a special token that a user adds
+    later.
     """
     writes, unescapes = escapes(marker + LEADING + GLUE, syntax, alphabet)
     space = literal(marker)
@@ -113,10 +115,11 @@ def _marker_before_words(marker: str, syntax: UnitSyntax, alphabet: Collection[s
 
 
 def _special_tokens_are_words(syntax: UnitSyntax) -> bool:
-    """Whether the space beside a special token, as in `<s> A`, should cost no extra token.
+    """Whether `<s> A`, with a space beside the special token, should be the cheaper form.
 
-    If not, `<s>A` is the form that costs none. The spaced form needs a normalizer that sees the
-    special tokens. It is not used with preprocessing, which might then rewrite those tokens.
+    Only one of `<s> A` and `<s>A` can be encoded without an extra token. To favour `<s> A`, the
+    normalizer must run on the special tokens too. So the answer is False if the user has
+    preprocessing steps, because those could change the special tokens.
     """
     is_wanted = not syntax.special_tokens_touch
     bracketed = map(_PLAINLY_BRACKETED.fullmatch, syntax.special_tokens)
@@ -128,7 +131,7 @@ def _around_special_tokens(
 ) -> tuple[list[Component], list[Component]]:
     """The normalizer steps and the decoder steps that handle spaces beside special tokens.
 
-    They are for the notation in which a marker starts every word.
+    These steps apply to tokenizers that start every word with `marker`, as in `▁A▁B`.
     """
     space, special = literal(marker), "|".join(map(literal, syntax.special_tokens))
     if syntax.collapses:
@@ -154,7 +157,11 @@ def _around_special_tokens(
 def decoder_of(
     syntax: UnitSyntax, steps: Sequence[Component], unescapes: Sequence[Component]
 ) -> list[Component]:
-    """A decoder that joins the tokens into text, runs `steps` on it, and then `unescapes`."""
+    """Decoder steps that join the tokens into one string, then run `steps`, then `unescapes`.
+
+    `steps` turn marker characters such as `▁` back into text. `unescapes` restore any text that was
+    escaped because it looked like a marker.
+    """
     if not syntax.collapses:
         return [*_BYTES_TO_TEXT, *steps, *unescapes]
     # Collapsing whitespace removes the spaces beside special tokens, so put one back on each side.

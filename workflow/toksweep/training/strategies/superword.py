@@ -40,7 +40,10 @@ class Superword(ByteLevel):
 
     @property
     def saved_pattern(self) -> str:
-        """Keeps all text between two numbers together. Digits are split by the word pattern."""
+        """The saved tokenizer's splitting regex, which splits text only at numbers.
+
+        The digits of a number are grouped in the same way as by `self.word_pattern`.
+        """
         return rf"\P{{N}}+|(?:{self.word_pattern})"
 
     @cached_property

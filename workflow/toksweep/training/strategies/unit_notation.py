@@ -20,7 +20,7 @@ from toksweep.units.markers import DELIMITER, GLUE, INNER_SPACE, SPACE, UNIT
 
 @dataclass(frozen=True)
 class UnitNotation:
-    """A notation in which units can be found, with what the atomic strategy needs to find them."""
+    """Rules for writing text with marker characters, plus a regex that finds each unit in it."""
 
     notation: Notation
     unit: str  # a pattern for one written unit, with its marker
@@ -42,11 +42,13 @@ def unit_notation(syntax: UnitSyntax, inventory: Inventory) -> UnitNotation:
 
 
 def _marker_after(syntax: UnitSyntax, alphabet: str) -> Notation:
-    """Write a marker after every unit, and another for a space: `10mg tab` is `10‸mg‸▁tab‸`.
+    """Rules that write `‸` after every unit and `▁` for a space: `10mg tab` is `10‸mg‸▁tab‸`.
 
-    The marker goes after the unit because an inserted character takes the offsets of the character
-    before it. If units have a delimiter, the marker also replaces a delimiter that lies directly
-    between two units. Any other delimiter is written `␟`: `a,b, c` is `a‸b‸␟▁c‸`.
+    `‸` goes after the unit because `tokenizers` gives an inserted character the offsets of the
+    character before it.
+
+    If a delimiter such as a comma separates the units, `a,b` becomes `a‸b‸`. A delimiter that is
+    not directly between two units is written `␟`, so `b, c` becomes `b‸␟▁c‸`.
     """
     inner = INNER_SPACE if syntax.units_may_hold_spaces else ""
     lone = DELIMITER if syntax.delimiter else ""
