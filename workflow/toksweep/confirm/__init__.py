@@ -1,1 +1,1 @@
-"""Train small language models on the best tokenizers, to check the n-gram model's pick."""
+"""Train small language models with the best tokenizers, to check the n-gram model's ranking."""

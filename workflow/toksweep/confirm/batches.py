@@ -13,10 +13,10 @@ BATCH_SIZE = 512  # positions
 
 @dataclass(frozen=True)
 class Span:
-    """The token ids of a line, or of a window of packed lines.
+    """The token ids (`symbols`) of one line, or of one window cut from several joined lines.
 
-    The first `given` symbols are only context, and the model predicts the rest. `units` is the
-    number of units that the predicted symbols stand for.
+    The first `given` tokens are only context, and the model predicts the rest. `units` is the
+    number of units that the predicted tokens stand for.
     """
 
     symbols: Tensor
@@ -30,7 +30,7 @@ Minibatch = list[Span]
 def packed_epochs(
     lines: Sequence[Span], positions: int, context: int, epochs: int, rng: random.Random
 ) -> list[list[Minibatch]]:
-    """Batches that predict exactly `positions` symbols, in `epochs` parts of about equal size."""
+    """The training batches of each epoch. Over all epochs, they predict `positions` tokens."""
     windows = training_windows(lines, positions, context, rng)
     rows = max(1, BATCH_SIZE // context)
     batches = [windows[start : start + rows] for start in range(0, len(windows), rows)]
@@ -54,7 +54,10 @@ def training_windows(
 
 
 def scoring_windows(lines: Sequence[Span], context: int) -> list[Span]:
-    """Windows that predict each symbol once. They overlap by half, to give every symbol context."""
+    """Cut the lines into windows for scoring, so that each token is predicted exactly once.
+
+    The windows overlap by half, so that a token near a cut still has context before it.
+    """
     stream = joined(lines)
     end = len(stream.symbols)
     windows = []
@@ -66,7 +69,7 @@ def scoring_windows(lines: Sequence[Span], context: int) -> list[Span]:
 
 
 def joined(lines: Sequence[Span]) -> Span:
-    """Join lines into one span. The symbol that ends one line also starts the next."""
+    """Join lines into one sequence, with a single separator token between each two lines."""
     parts = [lines[0].symbols[:1], *(line.symbols[1:] for line in lines)]
     return Span(torch.cat(parts), units(lines))
 

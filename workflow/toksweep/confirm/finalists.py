@@ -11,7 +11,11 @@ _LIKE_LENGTH = 1.1
 
 
 def pick_finalists(rows: Sequence[Row], config: Config) -> list[str]:
-    """The winner so far, the best variant of each other strategy, and the closest rivals."""
+    """Name the variants to train language models on.
+
+    They are the winner so far, the best variant of each other strategy, and further good variants
+    that differ in sequence length.
+    """
     select = without_model(config.select)
     rivals = _along_the_trade_off(choose(rows, select), config.confirm.top)
     finalists = (*best_of_each_strategy(rows, select), *rivals)
@@ -19,9 +23,11 @@ def pick_finalists(rows: Sequence[Row], config: Config) -> list[str]:
 
 
 def _along_the_trade_off(ranking: Ranking, top: int) -> list[Row]:
-    """The `top` best variants, preferring those whose sequence lengths differ.
+    """Pick `top` good variants that differ in how many tokens they need for the same text.
 
-    Of the variants with different lengths, the shortest and the longest are added too.
+    Variants are taken best first. One whose token count is within 10% of an earlier pick is set
+    aside, and is used only if there are too few others. Of those not set aside, the variants with
+    the fewest and the most tokens are always added to the result.
     """
     ordered = sorted(ranking.qualified or ranking.candidates, key=lambda r: r != ranking.winner)
     apart: list[Row] = []

@@ -27,7 +27,10 @@ class Block(nn.Module):
 
 
 class Transformer(nn.Module):
-    """A causal transformer with rotary positions. Only the vocabulary's layers vary in size."""
+    """A causal transformer with rotary position embeddings.
+
+    The vocabulary size, `symbols`, affects only the embedding and the output layer.
+    """
 
     def __init__(self, symbols: int, width: int, layers: int) -> None:
         super().__init__()

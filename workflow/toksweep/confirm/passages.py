@@ -31,7 +31,7 @@ class Passage:
 @dataclass(frozen=True)
 class Passages:
     training: list[Passage]
-    stopping: list[Passage]  # These come from the training split, and pick the best epoch.
+    stopping: list[Passage]  # Set aside from the training split, to pick the best epoch.
     scored: list[Passage]  # These come from the validation split.
 
 
@@ -71,9 +71,9 @@ def total_units(passages: Iterable[Passage]) -> int:
 def training_positions(config: Config, passages: Passages, corpus_units: int) -> int:
     """The number of token positions that each small model trains for.
 
-    This is `model.train_tokens`, scaled down by the share of the corpus that the passages hold, and
-    capped so that training ends soon. Without that setting, it is `confirm.epochs` positions for
-    each unit.
+    By default, this is `confirm.epochs` times the number of units in the training passages. If the
+    user set `model.train_tokens`, that number is used instead. It is scaled down when the passages
+    are only a sample of the corpus, and capped so that training ends soon.
     """
     settings, wanted = config.confirm, config.model.train_tokens
     units = total_units(passages.training)

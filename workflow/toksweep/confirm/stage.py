@@ -1,4 +1,4 @@
-"""Train one finalist's language models, one for each seed."""
+"""Train a small language model for each seed, with one of the sweep's best tokenizers."""
 
 import random
 import time
@@ -58,7 +58,10 @@ def confirm_variant(name: str, config: Config, layout: Layout) -> LanguageModels
 
 
 def _spans(encoder: Encoder, passages: Sequence[Passage]) -> list[Span]:
-    """Encode the passages. An extra id, just past the vocabulary, starts and ends each line."""
+    """Encode each passage, and put a separator token before and after it.
+
+    The separator's id is the first one that the vocabulary does not use.
+    """
     edge, encoded = len(encoder.entries), encoder.encode([passage.text for passage in passages])
     return [
         Span(torch.tensor([edge, *ids, edge]), passage.units)
@@ -72,10 +75,10 @@ def _run(
     lost_bits_per_unit: float,
     curves: dict[str, list[float]],
 ) -> Run:
-    """Sum up one model's scores.
+    """Collect one trained model's bits on the held-out lines, and its learning curves.
 
-    The bits of a repeated line are added into one value, because repeats are not independent
-    evidence.
+    The copies of a repeated line are summed and stored as one line, because they are not
+    independent evidence.
     """
     line_bits = dict.fromkeys(scored, 0.0)
     for line, bits in zip(scored, symbol_bits_by_line, strict=True):

@@ -53,7 +53,7 @@ def new_optimizer(model: Transformer) -> torch.optim.Optimizer:
 
 
 def learn_from(batch: Minibatch, model: Transformer, optimizer: torch.optim.Optimizer) -> float:
-    """Take one step, and return the bits that the batch cost before it."""
+    """Take one optimizer step, and return the batch's total loss in bits before that step."""
     bits = _bits(model, batch).sum()
     optimizer.zero_grad()
     (bits / BATCH_SIZE).backward()

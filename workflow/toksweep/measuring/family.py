@@ -32,7 +32,7 @@ Filled = tuple[VariantResult, Learned | None]
 
 
 def train_family(name: str, config: Config, layout: Layout) -> Variants:
-    """Train and measure the sizes that the plan lists for one family."""
+    """Train and measure one kind of tokenizer at each vocabulary size in the sweep's plan."""
     family = Family.named(name)
     variants = map(family.variant, sizes_of(family, read_record(layout.plan, Plan)))
     with limited(FamilyWork(family, config, layout).fill, config) as worker:
@@ -74,9 +74,9 @@ def blank_result(variant: Variant) -> VariantResult:
 
 
 class FamilyWork:
-    """Trains and measures the sizes of one family.
+    """Trains and measures one kind of tokenizer at several vocabulary sizes.
 
-    The object lives in the worker's child process, so that each size can reuse what the trainer
+    The object stays alive in the worker process, so that each size can reuse what the trainer
     learned for an earlier size.
     """
 
@@ -117,7 +117,7 @@ class FamilyWork:
 def limited(
     fill: Callable[[VariantResult], Filled], config: Config
 ) -> Worker[VariantResult, Filled]:
-    """A Worker that runs `fill` under the config's time and memory limits."""
+    """A worker process that calls `fill` under the config's time and memory limits."""
     limits = config.training
     return Worker(fill, seconds=limits.time_limit_s, megabytes=limits.memory_limit_mb)
 
@@ -125,7 +125,11 @@ def limited(
 def record_each(
     blanks: Iterable[VariantResult], worker: Worker[VariantResult, Filled], layout: Layout
 ) -> Variants:
-    """Have the worker make each variant, and write the outcome to the variant's metrics.json."""
+    """Have the worker process train or fetch each variant and measure it, and save the results.
+
+    Each of `blanks` names a variant and has no measurements yet. The finished result, or the reason
+    for a failure, is written to the variant's metrics.json.
+    """
     results: list[VariantResult] = []
     learned = None
     for blank in blanks:

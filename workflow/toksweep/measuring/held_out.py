@@ -44,9 +44,10 @@ class HeldOut:
 
     @cached_property
     def batches(self) -> list[tuple[Batch, bool]]:
-        """Each batch, with a flag that says whether it counts in the overall figures.
+        """Each batch of lines, with a flag that says whether it counts in the overall metrics.
 
-        A batch whose flag is false counts only in the figures of its lines' groups.
+        The flag is false for lines that were sampled only to give a small group, such as a rare
+        language, enough text for its own metrics.
         """
         return [
             (batch, pooled)
@@ -56,9 +57,10 @@ class HeldOut:
 
     @cached_property
     def in_every_group(self) -> set[str]:
-        """The `together` labels that occur in every group.
+        """The labels (`Line.together`) that occur in every group of lines.
 
-        In a parallel corpus, these identify the sentences that exist in every language.
+        In a parallel corpus, a group is a language and a label identifies a sentence. The result is
+        then the sentences that exist in every language.
         """
         groups = defaultdict(set)
         for batch, pooled in self.batches:
@@ -68,9 +70,10 @@ class HeldOut:
         return {label for label, its in groups.items() if label and its == every}
 
     def drawn_with(self, line: Line) -> str:
-        """A key that is equal for lines that the bootstrap must resample together.
+        """Return a key for the line. The bootstrap resamples lines with equal keys together.
 
-        Such lines are repeats of one line, pieces of one record, or rows that share a label.
+        Copies of one line share a key. So do the pieces of one long record, and lines that the user
+        gave the same label, such as translations of one sentence.
         """
         return line.marked if self._has_few_records else line.together or line.marked
 
@@ -81,7 +84,7 @@ class HeldOut:
 
 @dataclass
 class _RunningTotals:
-    """The sums so far over the whole split, or over one group."""
+    """The counts so far, summed over all lines or over one group of lines, such as a language."""
 
     sums: dict[str, float] = field(default_factory=lambda: defaultdict(float))
     used: Counter[int] = field(default_factory=Counter)
@@ -110,12 +113,13 @@ def measure(
 ) -> tuple[Measured, Floats]:
     """Measure a tokenizer, and return its figures and a table of counts for the bootstrap.
 
-    The table has a row for each bucket that holds lines, and the columns BUCKET_COLUMNS.
+    The lines are hashed into buckets, which the bootstrap resamples. The table has a row for each
+    bucket that is not empty, and its columns are BUCKET_COLUMNS.
 
     `fitted` is the n-gram model of the training text. If it is None, a model is fitted on the
-    measured lines themselves, so the bits are optimistic.
+    measured lines themselves, which makes the text seem easier to predict than it is.
     """
-    # Held-out lines go through the whole file, exactly as a user's lines will.
+    # Encode the held-out lines with no shortcut, exactly as a user's lines will be encoded.
     encodings: Iterable[tuple[Batch, bool, list[Ids]]] = (
         (batch, pooled, encoder.encode_lines(batch.lines, batch.syntax))
         for batch, pooled in held_out.batches
@@ -199,10 +203,11 @@ def _by_bucket(labels: Sequence[str], counts: Counts) -> Floats:
 
 
 def _parities(groups: dict[str, _RunningTotals], *, same_rows: bool) -> dict[str, float]:
-    """Each group's cost in tokens, divided by the cost of the cheapest group.
+    """How many tokens each group of lines needs, relative to the group that needs the fewest.
 
-    With `same_rows`, the cost is the tokens in the rows that all groups share. Otherwise it is the
-    tokens per unit. A group whose text was all dropped counts as one token, to avoid dividing by 0.
+    A group is, for example, one language. `same_rows` says that the corpus is parallel, and the
+    groups are then compared on the sentences that they all have. Otherwise they are compared by
+    tokens per unit. A group with no tokens counts as having one, to avoid dividing by 0.
     """
     costs = {
         group: max(tally.sums["shared_tokens"], 1)
@@ -221,7 +226,10 @@ def _inventory_coverage(encoder: Encoder, held_out: HeldOut) -> float:
 
 
 def _spelled(encoder: Encoder, delimiter: str, known: Set[str]) -> Iterator[str]:
-    """The text of each entry, without the spaces or the delimiter at its ends."""
+    """The text of each vocabulary entry, trimmed so that it can be compared with a unit.
+
+    Spaces are removed from both ends, and so is `delimiter`, the text that separates units.
+    """
     fallback = set(encoder.spelling.fallback_ids)
     leading, trailing = delimiter.lstrip(" "), delimiter.rstrip(" ")
     for token_id, spelled in enumerate(encoder.spelling.texts):

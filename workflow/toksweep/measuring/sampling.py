@@ -23,8 +23,8 @@ _COUNTED_LABELS = 200_000
 class Sample(Generic[Text]):
     """A sample of lines or records.
 
-    The `pooled` lines are a fair sample, and give the overall figures. The `extra` lines give small
-    groups enough text, and count only in their own group's figures.
+    `pooled` is a random sample of the whole text, and gives the overall metrics. `extra` holds more
+    lines from small groups, such as rare languages, and counts only in those groups' own metrics.
     """
 
     pooled: list[Text]
@@ -43,8 +43,8 @@ def sample(
     """Draw a seeded sample of about `megabytes` of text.
 
     Each line gets a random number, and the lines with the lowest numbers are taken. The lines are
-    read once, and at most a few times `megabytes` of them are held in memory. `mix` gives each
-    group's share of the bytes in the pooled sample.
+    read once, and at most a few times `megabytes` of them are held in memory. `mix` maps each group
+    of lines, such as a language, to the share of the sample's bytes that it should have.
     """
     budget, held = megabytes * 1e6, 0
     kept: list[tuple[_Drawn, Text]] = []
@@ -68,7 +68,10 @@ def sample(
 
 
 def _numbered(lines: Iterable[Text], seed: int) -> Iterator[tuple[float, Text]]:
-    """Pair each line with a random number from 0 to 1. Related lines get the same number."""
+    """Pair each line with a random number from 0 to 1.
+
+    Lines that must be sampled together, such as translations of one sentence, get the same number.
+    """
     rng = random.Random(seed)
     seen: Counter[tuple[str, str]] = Counter()
     for line in lines:
@@ -86,7 +89,10 @@ def _numbered(lines: Iterable[Text], seed: int) -> Iterator[tuple[float, Text]]:
 def _highest_pooled(
     draws: Sequence[_Drawn], budget: float, mix: Mapping[str, float] | None
 ) -> dict[str, float]:
-    """For each group, the highest random number with which a line joins the pooled sample."""
+    """For each group of lines: the cutoff for the sample that gives the overall metrics.
+
+    Every line has a random number, and is taken if that number is at most its group's cutoff.
+    """
     by_group = _by_group(draws)
     if not mix:
         return dict.fromkeys(by_group, _highest_taken(draws, budget))
@@ -99,9 +105,11 @@ def _highest_pooled(
 def _highest_by_group(
     draws: Sequence[_Drawn], budget: float, mix: Mapping[str, float] | None
 ) -> dict[str, float]:
-    """For each group, the highest random number with which a line is taken, as pooled or extra.
+    """For each group of lines: the cutoff for the sample that gives that group's own metrics.
 
-    A group keeps its pooled lines, and is topped up to at least an equal share of the budget.
+    Every line has a random number, and is taken if that number is at most its group's cutoff. A
+    group keeps the lines that it has in the overall sample. A small group gets more, until it has
+    an equal share of the `budget` bytes.
     """
     by_group = _by_group(draws)
     pooled = 0 if mix else _highest_taken(draws, budget)
@@ -127,7 +135,10 @@ def _shares_among(groups: Collection[str], mix: Mapping[str, float]) -> dict[str
 
 
 def _highest_taken(draws: Sequence[_Drawn], budget: float) -> float:
-    """The random number at which the lines, taken from the lowest number up, fill the budget."""
+    """The cutoff at which a sample holds `budget` bytes, or 1 if there is too little text.
+
+    Every line has a random number from 0 to 1, and is taken if that number is at most the cutoff.
+    """
     for drawn in sorted(draws):
         if (budget := budget - drawn.size) <= 0:
             return drawn.number

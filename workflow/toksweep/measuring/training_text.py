@@ -21,7 +21,7 @@ _BATCHES_FOR_RATES_OF_TEXT = 4  # That is about 2 MB.
 
 @dataclass(frozen=True)
 class Fitted:
-    """An n-gram model of one tokenizer's tokens, and what was counted in the training text."""
+    """An n-gram model of the tokenized training text, and statistics of that text's tokens."""
 
     model: NgramModel
     # The TRAINING_METRICS. Only tokenizers trained from scratch have them.
@@ -48,7 +48,7 @@ class TrainingText:
     def __init__(
         self, sample: Iterable[Line], syntax: UnitSyntax, known: Set[str], *, is_text: bool = False
     ) -> None:
-        """`is_text` is true for prose or code, and false for a closed set of units."""
+        """`is_text` is true for prose or code, and false for text made of a fixed set of units."""
         self._syntax, self._is_text = syntax, is_text
         repeats = _repeats(sample)
         self._batches = list(batches_of(repeats, syntax, known))

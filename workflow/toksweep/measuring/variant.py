@@ -70,7 +70,7 @@ class Measurer:
         return measured.figures["fertility"]
 
     def _measured(self, texts: "_Texts", encoder: Encoder) -> tuple[Measured, Floats, float]:
-        """The figures, their buckets, and the CPU seconds that encoding took."""
+        """Return the metrics, the counts for the bootstrap, and the CPU seconds spent encoding."""
         measured, buckets = texts.measure(encoder)
         boundaries = self._gold.figures(encoder) if self.config.corpus.gold else {}
         measured = replace(measured, figures={**measured.figures, **boundaries})
@@ -167,7 +167,7 @@ class _Texts:
 
 
 def _on_whole_records(measured: Measured, encoder: Encoder, records: HeldOut) -> Measured:
-    """Count the tokens again on uncut records, as a model will get them."""
+    """Recount the tokens on whole records, since long records were cut into lines for measuring."""
     whole: list[tuple[str, int]] = []
     by_group: dict[str, list[tuple[str, int]]] = defaultdict(list)
     for batch, pooled in records.batches:
@@ -181,7 +181,10 @@ def _on_whole_records(measured: Measured, encoder: Encoder, records: HeldOut) ->
 
 
 def _recounted(scores: AnyScores, records: Sequence[tuple[str, int]]) -> AnyScores:
-    """The scores with their token counts taken from `records`, which are (text, tokens) pairs."""
+    """Return `scores` with its lengths and token ratios recomputed from uncut records.
+
+    Each item of `records` is the text of a record and its number of tokens.
+    """
     lengths = Counter(tokens for _, tokens in records)
     sums = {
         "tokens": sum(tokens for _, tokens in records),

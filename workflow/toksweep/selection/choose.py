@@ -65,10 +65,10 @@ def breaches(row: Row, select: Select) -> Iterator[Breach]:
 
 
 def score(row: Row, objective: str) -> float:
-    """Return the figure that a row is ranked by. Lower is better.
+    """Return the figure that a variant is ranked by. Lower is better.
 
-    This is usually the objective. If the objective is the n-gram's bits, it is the predicted loss,
-    which weighs those bits against compute (see `prediction.py`).
+    This is usually the metric named by `objective`. But if that metric is the n-gram model's bits,
+    the score is the predicted loss of the user's model, which counts compute as well as bits.
     """
     if objective in MODEL_OBJECTIVES and row.has(PREDICTED_LOSS):
         return row[PREDICTED_LOSS]
@@ -76,7 +76,7 @@ def score(row: Row, objective: str) -> float:
 
 
 def ranked(rows: Sequence[Row], objective: str) -> list[Row]:
-    """Sort the rows by their score, best first. Rows that lack the objective come last."""
+    """Sort the leaderboard rows, best first. Rows with no value for `objective` come last."""
     scored = [row for row in rows if row.has(objective)]
     scored.sort(key=lambda row: (score(row, objective), row.vocab_size, row.variant))
     rest = [row for row in rows if not row.has(objective)]
@@ -86,9 +86,9 @@ def ranked(rows: Sequence[Row], objective: str) -> list[Row]:
 
 
 def pareto_front(rows: Sequence[Row], select: Select) -> list[Row]:
-    """The variants that no other beats in both sequence length and bits, shortest first.
+    """The variants on the Pareto front of sequence length and bits, shortest sequences first.
 
-    Only variants that meet the constraints count, unless none does.
+    Variants that break the user's constraints are left out, unless all variants do.
     """
     own = [row for row in rows if row.status == "ok" and not row.is_baseline]
     allowed = [row for row in own if not any(breaches(row, select))] or own
@@ -104,7 +104,8 @@ def pareto_front(rows: Sequence[Row], select: Select) -> list[Row]:
 def cost(row: Row) -> float:
     """The figure that decides a tie: compute, or the vocabulary size if compute is unknown.
 
-    Compute is unknown for extensions, because the shape of a pretrained model cannot be guessed.
+    Compute is unknown when a pretrained tokenizer is extended, because its model's shape is
+    unknown.
     """
     return row[COMPUTE if row.has(COMPUTE) else "vocab_size"]
 
@@ -116,7 +117,10 @@ def is_unit_by_unit(row: Row) -> bool:
 
 @dataclass(frozen=True)
 class Ranking:
-    """The variants left after each stage of the choice, best first. No list holds a baseline."""
+    """The variants left after each stage of choosing a winner, best first.
+
+    Baselines, the existing tokenizers that are measured only for comparison, are left out.
+    """
 
     select: Select
     candidates: list[Row]  # Every variant that was measured.
@@ -126,10 +130,10 @@ class Ranking:
 
     @property
     def winner(self) -> Row | None:
-        """The cheapest of the variants that tie for the best score.
+        """The variant that needs the least compute among those that tie for the best score.
 
-        When ranking by predicted loss, only the sizes of the leading family (one strategy,
-        algorithm and library) count as tied.
+        When variants are ranked by predicted loss, a variant can tie only if it differs from the
+        best one in nothing but vocabulary size.
         """
         objective, tied = self.select.objective, self.tied
         if objective in MODEL_OBJECTIVES:
@@ -140,7 +144,7 @@ class Ranking:
 
     @property
     def good_sizes(self) -> list[int]:
-        """The vocabulary sizes of the winner and of its family's tied variants, smallest first."""
+        """The vocabulary sizes at which the winning kind of tokenizer wins or ties, in order."""
         winner = self.winner
         rows = (
             [winner, *(row for row in self.tied if row.family == winner.family)] if winner else []
@@ -157,12 +161,12 @@ class Ranking:
         )
 
     def won_by(self, variant: str | None) -> "Ranking":
-        """Return this ranking with the named variant as its winner, as a stored verdict says."""
+        """Return this ranking with `variant` as its winner, to match a choice saved earlier."""
         row = next((row for row in self.qualified if row.variant == variant), None)
         return self if row == self.winner else replace(self, preferred=row)
 
     def objection(self, row: Row) -> str:
-        """Say why a row did not win. Returns an empty string if its score was simply worse."""
+        """Say why a variant did not win, or return "" if its score was simply worse."""
         winner, objective = self.winner, self.select.objective
         if row.is_baseline:
             return "a baseline, shown for comparison"
@@ -184,7 +188,11 @@ class Ranking:
         return ""
 
     def is_passed_over(self, row: Row) -> bool:
-        """Whether the row scored well enough to tie, but `_without_lookalikes` left it out."""
+        """Whether the variant scored well enough to tie, but was left out in favour of a safer one.
+
+        That happens if it gives one token for each unit. The atomic strategy does the same, and can
+        never cut a unit.
+        """
         objective = self.select.objective
         is_left_out = row in self.qualified and row not in self.tied
         return is_left_out and score(row, objective) <= score(self.tied[-1], objective)
@@ -203,17 +211,17 @@ def choose(rows: Sequence[Row], select: Select) -> Ranking:
 
 
 def is_within(margin: float, row: Row, best: Row, objective: str) -> bool:
-    """Whether the row's score is worse than that of `best` by at most this share."""
+    """Whether `row` scores at most `margin` worse than `best`. A margin of 0.01 means 1%."""
     lowest = score(best, objective)
     return score(row, objective) <= lowest + margin * abs(lowest) + 1e-12
 
 
 def _without_lookalikes(qualified: list[Row]) -> list[Row]:
-    """Prefer atomic to other variants that give one token for each unit, unless clearly better.
+    """Remove the variants that merely imitate the atomic strategy, which can never cut a unit.
 
-    Atomic with no merges gives one token for each known unit. So does whitespace BPE, once it has
-    nothing left to merge. The two differ only in how they spell unknown units, and on a few lines
-    luck decides which does that better. Atomic is the safer one, since it can never cut a unit.
+    With no merges, the atomic strategy gives one token for each known unit. Another strategy may do
+    the same, and then differs only on unknown units. Those are so few that luck decides which
+    variant scores better. So the other variant is kept only if it is clearly better than atomic.
     """
     plain = list(filter(is_unit_by_unit, qualified))
     atomic = min((row[NGRAM_BITS] for row in plain if row.strategy == "atomic"), default=math.inf)
@@ -231,7 +239,10 @@ def without_model(select: Select) -> Select:
 
 
 def best_of_each_strategy(rows: Sequence[Row], select: Select) -> list[Row]:
-    """Return each strategy's best variant, the winner first. The others may break constraints."""
+    """Return the best variant of each strategy, starting with the overall winner.
+
+    Only the winner is sure to meet the user's constraints.
+    """
     winner = choose(rows, select).winner
     best = {winner.strategy: winner} if winner else {}
     for row in choose(rows, without_model(select)).candidates:

@@ -26,7 +26,7 @@ class Comparer:
     seed: int
 
     def against(self, other: Row) -> Difference:
-        """Return the winner's lead over `other`. It has an interval if the data allows one."""
+        """Return the winner's lead over `other`, with a confidence interval where possible."""
         lead = other.loss(self.objective) - self.winner.loss(self.objective)
         if self.buckets is None:
             return Difference(other.variant, lead)
@@ -42,9 +42,10 @@ class Comparer:
 
     @cached_property
     def buckets(self) -> Floats | None:
-        """The winner's counts for each bucket of held-out lines, which the bootstrap resamples.
+        """The winner's counts, such as tokens and bits, for the bootstrap to resample.
 
-        This is None if the sweep was shared without its variants/ folder.
+        Each row sums one bucket (a random subset) of the held-out lines. The result is None if the
+        sweep's variants/ folder is missing.
         """
         kept = self.layout.variant(self.winner.variant).folder.exists()
         return buckets_of(self.winner, self.layout) if kept else None
@@ -55,17 +56,17 @@ class Comparer:
 
 
 def buckets_of(row: Row, layout: Layout, count: int | None = None) -> Floats:
-    """Read a variant's counts for each bucket of held-out lines.
+    """Read a variant's buckets.npy, which has counts for each bucket (subset) of held-out lines.
 
-    The file counts as damaged if its counts do not add up to the row's figures, or if `count` is
-    given and the file has another number of buckets.
+    Raises an error if the counts do not add up to the metrics in `row`, or if `count` is given and
+    differs from the number of buckets.
     """
     path = layout.variant(row.variant).buckets
     buckets = read_buckets(path)
     try:
         with np.errstate(all="ignore"):
             totals = ratios(buckets.sum(axis=0, keepdims=True), row.figures.get("ngram_order"))
-    except KeyError:  # It has too few columns.
+    except KeyError:  # The file has too few columns.
         raise damaged(path) from None
     stated = filter(row.has, totals)
     adds_up = all(math.isclose(totals[name][0], row[name], abs_tol=1e-6) for name in stated)

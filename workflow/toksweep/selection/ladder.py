@@ -12,10 +12,10 @@ _UNITS_FOR_EACH_PIECE = 4
 
 
 def ladder(smallest: int, training_units: int) -> list[int]:
-    """List the vocabulary sizes that a search may try, up to as many as the text can fill.
+    """List the vocabulary sizes that a search may try. A longer text allows larger sizes.
 
     `smallest` is the size with no merges. Most sizes are powers of two. Just above `smallest` the
-    powers are too far apart, so there are extra sizes at which the number of merges doubles:
+    powers are too far apart, so sizes with about 32, 64, 128, ... merges are added:
 
     >>> ladder(676, 20_000)
     [676, 720, 752, 816, 944, 1024, 1200, 2048, 4096]
@@ -33,12 +33,12 @@ def ladder(smallest: int, training_units: int) -> list[int]:
 
 
 def missing_sizes(rungs: Sequence[int], rows: Sequence[Row], config: Config) -> list[int]:
-    """List the vocabulary sizes that a family must still try before its best size is known.
+    """List the vocabulary sizes that one kind of tokenizer must still be trained at.
 
-    `rungs` are the sizes on offer, and `rows` are the family's variants so far. Three of those
-    variants matter: the one with the best objective, the one with the best score, and the current
-    pick. For a large model they can lie far apart. The search tries every size between them, and
-    one more size at each end.
+    `rungs` are the sizes that may be tried, and `rows` are the variants trained so far. Three of
+    these variants matter: the best by the objective alone, the best once compute is counted too,
+    and the winner once ties are broken. The search tries every size from the smallest of the three
+    to the largest, and one more size at each end.
     """
     tried = {row.requested_size or 0 for row in rows}
     sizes = sorted({*rungs, *tried})
@@ -58,7 +58,7 @@ def missing_sizes(rungs: Sequence[int], rows: Sequence[Row], config: Config) -> 
 
 
 def can_grow(row: Row) -> bool:
-    """Whether a larger requested size might give this variant's family a larger vocabulary.
+    """Whether asking the trainer for a larger size might give a larger vocabulary than this one.
 
     A trainer that stopped well short of the requested size has nothing left to learn.
     """
@@ -68,7 +68,10 @@ def can_grow(row: Row) -> bool:
 def untrained_sizes(
     rows: Sequence[Row], leader: Row, config: Config, training_units: int
 ) -> list[int]:
-    """List the sizes of the leader's family that `config` calls for and the sweep lacks."""
+    """List the vocabulary sizes that a search under `config` would try, but the sweep has not.
+
+    Only variants that differ from `leader` in nothing but size are considered.
+    """
     family = [row for row in rows if row.family == leader.family]
     # A size that screening dropped was never trained, but it may still be the smallest on offer.
     sizes = [row.requested_size for row in family if row.requested_size and row.status != "skipped"]

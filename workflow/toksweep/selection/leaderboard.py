@@ -57,7 +57,8 @@ def gather(
 ) -> list[Row]:
     """Build the leaderboard rows of the named variants from their stored measurements.
 
-    Some figures depend on `config.model`. The `finalists` also get their language models' figures.
+    Some figures depend on `config.model`. `finalists` names the variants that small language models
+    were trained on, and their rows also get the results of those models.
     """
     rows, bootstrap = [], None
     for name in names:
@@ -88,7 +89,7 @@ def with_model_figures(rows: Sequence[Row], layout: Layout, config: Config) -> l
 
 
 def for_budget(rows: Sequence[Row], layout: Layout, config: Config) -> list[Row]:
-    """Return the stored rows with their figures worked out again for another `config.model`."""
+    """Return the leaderboard rows, recomputed for the model size and budget in `config.model`."""
     measured = [row.variant for row in rows if row.status == "ok"]
     confirmed = [row.variant for row in rows if row.has(LM_BITS)]
     again = {row.variant: row for row in gather(layout, measured, config, confirmed)}
@@ -96,7 +97,7 @@ def for_budget(rows: Sequence[Row], layout: Layout, config: Config) -> list[Row]
 
 
 def group_rows(layout: Layout, rows: Sequence[Row], config: Config) -> list[GroupRow]:
-    """Build the rows of groups.csv: one for each group under each measured variant."""
+    """Build the rows of groups.csv: each variant's metrics on each group, such as a language."""
     summary, found = layout.corpus.summary, []
     for row in rows if summary.groups else ():
         if row.status == "ok" and (measured := _result(layout, row.variant).measured):
@@ -133,7 +134,7 @@ def _result(layout: Layout, name: str) -> VariantResult:
 
 
 def dropped_rows(plan: Plan, trained: Container[str]) -> list[Row]:
-    """Build a row for each variant that screening dropped and the size search did not train."""
+    """Build a leaderboard row for each variant that was left untrained as unlikely to win."""
     return [
         Row.of(replace(blank_result(Variant.named(name)), status="dropped", reason=reason), {})
         for name, reason in plan.dropped.items()

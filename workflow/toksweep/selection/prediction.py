@@ -24,9 +24,10 @@ def scale_of(config: Config, summary: Summary) -> Scale:
 
 
 def with_predictions(rows: Sequence[Row], config: Config, scale: Scale) -> list[Row]:
-    """Add `relative_compute` and `predicted_loss` to each measured row.
+    """Add `relative_compute` and `predicted_loss` to each measured leaderboard row.
 
-    Pass all the sizes of a family together, because a size is judged against the others.
+    Variants that differ only in vocabulary size must be passed together, because the prediction for
+    one size depends on the other sizes.
     """
     families: dict[object, list[Row]] = defaultdict(list)
     for row in rows:
@@ -41,15 +42,17 @@ def with_predictions(rows: Sequence[Row], config: Config, scale: Scale) -> list[
 
 
 def predicted_losses(sizes: Sequence[Row], config: Config, scale: Scale) -> list[float]:
-    """Predict the loss for each vocabulary size of one family. Only ratios of losses mean much.
+    """Predict the loss of the user's model for variants that differ only in vocabulary size.
 
-    A model that trains only on this corpus is limited by the text, so the n-gram's bits predict its
-    loss. A model that trains on far more text is limited by compute, so compute counts too.
+    Only the ratios between predicted losses are meaningful.
 
-    On a few megabytes of prose or code, the n-gram sees too few examples of each entry of a large
-    vocabulary, and so it underrates large sizes. The user's model will see more. The bits therefore
-    count fully in comparing families, but in comparing the sizes of one family they are weighted by
-    `scale.trust`: the share of the model's training that the n-gram's text covers.
+    A prediction combines the n-gram model's bits on held-out text with the compute that a variant
+    needs. The more text the user's model trains on beyond this corpus, the more compute counts.
+
+    On prose or code, the n-gram model underrates large vocabularies, because it sees too few
+    examples of each entry. So differences in bits between sizes are scaled down by `scale.trust`,
+    which is near 0 if the user's model sees far more text than the n-gram model did. Differences
+    between kinds of tokenizer still count in full.
     """
     is_text = config.units.kind == "text"
     bits = NGRAM_BITS_PER_BYTE if is_text else NGRAM_BITS

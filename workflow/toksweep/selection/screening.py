@@ -1,8 +1,8 @@
 """Screening: drop from a sweep's plan the variants that are unlikely to win, and record why.
 
-Each family (one strategy, algorithm and library) is tried on a small sample of the training text.
-On a large corpus of prose or code, a default sweep then drops the families that clearly lose.
-`--quick` drops more, and on any corpus. It changes nothing else about a sweep.
+A family is a set of variants that differ only in vocabulary size. Each family is tried on a small
+sample of the training text. By default, the families that clearly lose are dropped only on a large
+corpus of prose or code. `--quick` drops more variants, and does so on any corpus.
 """
 
 import json
@@ -56,9 +56,9 @@ def screened(plan: Plan, config: Config, layout: Layout, processes: int = 1) -> 
 
 
 def is_screened(config: Config, layout: Layout) -> bool:
-    """Whether this sweep drops unlikely variants before training.
+    """Whether this sweep drops the variants that are unlikely to win, before training them.
 
-    Without `--quick`, a sweep for which the user listed strategies or sizes trains them all.
+    If the user listed strategies or sizes, all of them are trained unless `--quick` is given.
     """
     is_default_grid = config.sweep.strategies == TEXT_STRATEGIES and is_size_free(config)
     is_wanted = config.sweep.quick or (is_default_grid and _is_much_text(config, layout))
@@ -66,7 +66,10 @@ def is_screened(config: Config, layout: Layout) -> bool:
 
 
 def could_be_quicker(config: Config) -> bool:
-    """Whether adding `--quick` could shorten this sweep. It cannot shorten an extension."""
+    """Whether adding `--quick` could shorten this sweep.
+
+    The option has no effect on a sweep that extends a pretrained tokenizer.
+    """
     return not config.sweep.quick and not config.extend.base
 
 
@@ -76,9 +79,9 @@ def _is_much_text(config: Config, layout: Layout) -> bool:
 
 
 def _unlikely_sizes(plan: Plan, config: Config, layout: Layout) -> dict[str, str]:
-    """Map each planned variant whose size seldom wins to the reason for dropping it.
+    """Map each planned variant whose vocabulary size seldom wins to the reason for dropping it.
 
-    The size search can still train such a variant later, if the results point to its size.
+    The search for the best size may still train such a variant later.
     """
     if not is_size_free(config):
         return {}
@@ -98,7 +101,7 @@ def _unlikely_sizes(plan: Plan, config: Config, layout: Layout) -> dict[str, str
 def _losing_families(
     plan: Plan, config: Config, layout: Layout, processes: int
 ) -> dict[Family, str]:
-    """Map each family that is not worth training in full to the reason for dropping it."""
+    """Map each kind of tokenizer that is not worth training to the reason for dropping it."""
     families = [family for family in families_of(plan) if family.has_sizes]
     cheapest = {
         family: _in_the_cheapest_library(family, families) if config.sweep.quick else family
@@ -123,7 +126,7 @@ def _in_the_cheapest_library(family: Family, families: Sequence[Family]) -> Fami
 def _out_on_a_sample(
     families: list[Family], config: Config, layout: Layout, processes: int
 ) -> dict[Family, str]:
-    """Train the families on a small sample, and map each clear loser to the reason why it lost."""
+    """Train each kind of tokenizer on a small sample, and map the clear losers to why they lost."""
     corpus = layout.corpus
     lines = list(corpus.model_lines())  # These lines mix the sources as the user asked.
     wanted = _QUICK_SAMPLE_BYTES if config.sweep.quick else _SAMPLE_BYTES
@@ -148,7 +151,10 @@ def _out_on_a_sample(
 
 
 def _reasons_to_drop(rows: Sequence[Row], config: Config) -> Iterator[tuple[Family, str]]:
-    """Yield each family to drop, with the reason. `rows` has one sample variant for each family."""
+    """Yield each kind of tokenizer that is not worth training, with the reason.
+
+    `rows` has one variant of each kind, trained on a small sample of the corpus.
+    """
     select = config.select
     ranking = choose(rows, at_any_size(select))
     objective = ranking.select.objective
@@ -201,7 +207,7 @@ def _grid_and_search(family: str, config: Config, layout: Layout) -> list[str]:
 
 @dataclass(frozen=True)
 class _Trial:
-    """A small sweep on a sample of the corpus, in a temporary folder, to compare families."""
+    """A small sweep on a sample of the corpus, in a temporary folder, to find the clear losers."""
 
     config: Config
     layout: Layout

@@ -1,4 +1,7 @@
-"""The search of `vocab_sizes: auto`, which trains more sizes of the most promising families."""
+"""The search for the best vocabulary size, which runs when `vocab_sizes` is `auto`.
+
+It trains the most promising kinds of tokenizer at further sizes.
+"""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -18,19 +21,19 @@ from toksweep.training.names import Family, Variant
 
 
 def search_margin(config: Config) -> float:
-    """The share by which a family may trail the leader and still have more sizes tried.
+    """How far a kind of tokenizer may trail the best score and still be tried at more sizes.
 
-    The margin is small on prose and code, where the gap between two families is much the same at
-    every size.
+    A margin of 0.01 means 1%. It is small on prose and code, where the gap between two kinds of
+    tokenizer is much the same at every vocabulary size.
     """
     return 0.01 if config.units.kind == "text" else 0.10
 
 
 def contenders(rows: Sequence[Row], config: Config) -> list[Family]:
-    """Return the families that might win at a vocabulary size that was not yet tried.
+    """Return the kinds of tokenizer that might win at a vocabulary size that was not yet tried.
 
-    Atomic BPE is always included, because it trains quickly and its smallest size shows how much
-    merging units gains.
+    BPE with the atomic strategy, which merges whole units, is always included. It trains quickly,
+    and its smallest size has no merges, which shows how much the merges gain.
     """
     select, margin = config.select, search_margin(config)
     ranking = choose(rows, at_any_size(select))
@@ -43,15 +46,21 @@ def contenders(rows: Sequence[Row], config: Config) -> list[Family]:
 
 
 def at_any_size(select: Select) -> Select:
-    """Return the criteria without the constraints that another vocabulary size could meet."""
+    """Return the selection criteria with only the constraints that do not depend on size.
+
+    A variant that breaks any other constraint might still meet it at another vocabulary size.
+    """
     select = without_model(select)
     lasting = select.require.keys() & HOLD_AT_ANY_SIZE
     return replace(select, require={metric: select.require[metric] for metric in sorted(lasting)})
 
 
 def search_family(name: str, grid: Variants, config: Config, layout: Layout) -> Variants:
-    """Train and measure more sizes of one family, guided by its results on the planned sizes."""
-    if not grid.learned:  # Every size of the grid failed.
+    """Train and measure one kind of tokenizer at further vocabulary sizes, to find its best.
+
+    `grid` holds its results at the sizes that were planned in advance.
+    """
+    if not grid.learned:  # Training failed at every planned size.
         return Variants({})
     blanks = _further_sizes(config, layout, grid.variants, grid.learned)
     work = FamilyWork(Family.named(name), config, layout, grid.learned.pieces)
@@ -62,7 +71,11 @@ def search_family(name: str, grid: Variants, config: Config, layout: Layout) -> 
 def _further_sizes(
     config: Config, layout: Layout, tried: list[str], learned: Learned
 ) -> Iterator[VariantResult]:
-    """Yield the variants to train next. The caller must measure each before asking for another."""
+    """Yield an empty result for each further vocabulary size that the search wants to try.
+
+    The caller must train and measure each variant before it asks for the next, because the next
+    size depends on the measurements.
+    """
     family, summary = Variant.named(tried[0]).family, layout.corpus.summary
     rungs = ladder(learned.smallest, summary.model_units)
     scale = scale_of(config, summary)

@@ -1,7 +1,7 @@
 """Compute 95% intervals for the metrics, with a seeded bootstrap over the held-out lines.
 
 Each line is hashed into one of a fixed number of *buckets*, and the bootstrap resamples buckets.
-That keeps related lines together, and bounds the memory.
+That bounds the memory. Lines that are not independent, such as repeats, share a bucket.
 """
 
 from functools import lru_cache
@@ -40,14 +40,17 @@ class Bootstrap:
 
 @lru_cache(maxsize=1)  # The size search needs the same table after each variant.
 def _times_drawn(buckets: int, seed: int) -> Floats:
-    """How often each resample draws each bucket."""
+    """How often each bootstrap resample (a row) draws each bucket of held-out lines (a column)."""
     rng = np.random.default_rng(seed)
     draws = (rng.integers(buckets, size=buckets) for _ in range(RESAMPLES))
     return np.array([np.bincount(drawn, minlength=buckets) for drawn in draws], np.float64)
 
 
 def ratios(table: Floats, order: float | None) -> dict[str, Floats]:
-    """Compute the metrics for each row of a table whose columns are BUCKET_COLUMNS."""
+    """Compute metrics, such as tokens per unit, for each row of a table of counts.
+
+    BUCKET_COLUMNS names the table's columns. `order` is the n-gram order, or None for no n-gram.
+    """
     sums = dict(zip(BUCKET_COLUMNS, table.T, strict=False))
     found = {name: sums[ratio.above] / sums[ratio.below] for name, ratio in INTERVALS.items()}
     if order:

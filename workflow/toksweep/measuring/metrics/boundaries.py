@@ -1,4 +1,7 @@
-"""Score the token boundaries inside words against the true ones of `corpus.gold`."""
+"""Score the token boundaries inside words against true boundaries, such as morphemes.
+
+The user gives the true boundaries in the setting `corpus.gold`.
+"""
 
 from itertools import accumulate
 

@@ -77,7 +77,7 @@ class Segmented:
         return covered
 
     def cut_counts(self) -> Counts:
-        """Per-line counts of tokens and cut units, which are cheap enough for the training text."""
+        """Count each line's tokens and cut units. This is quick enough to run on training text."""
         unit_line, known = self.batch.units.line, self.batch.known
         return {
             "tokens": self._per_line(self.tokens.line),
@@ -109,7 +109,7 @@ class Segmented:
         return np.bincount(line, minlength=len(self.batch.lines))
 
     def _bytes_of(self, chosen: Flags) -> Flags:
-        """For each byte of the stream: whether one of the chosen tokens overlaps it."""
+        """For each byte of the batch's text, spaces aside: whether a chosen token overlaps it."""
         size = self.batch.origins[-1]
         start, end = self.tokens.start[chosen], self.tokens.end[chosen]
         opened = np.bincount(np.floor(start).astype(np.int64), minlength=size)

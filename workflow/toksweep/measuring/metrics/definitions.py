@@ -9,7 +9,7 @@ RENYI_ORDER = 2.5
 
 @dataclass(frozen=True)
 class Totals:
-    """The totals over a split's lines, from which every metric is computed."""
+    """The counts, summed over all measured lines, from which every metric is computed."""
 
     sums: Mapping[str, float]  # The counts of counting.py and the bits, summed over all lines.
     token_counts: Collection[int]  # How often each used entry occurs.
@@ -22,7 +22,7 @@ class Totals:
 
 @dataclass(frozen=True)
 class Ratio:
-    """A metric that divides the sum named `above` by the sum named `below`."""
+    """A metric that is one total divided by another, such as `Ratio("tokens", "units")`."""
 
     above: str
     below: str
@@ -40,7 +40,7 @@ def rounded(figure: float) -> float:
 
 
 def ngram_sum(order: int) -> str:
-    """The name under which the bits of one n-gram order are summed."""
+    """The key for the total bits at one n-gram order, such as `order_3_bits`."""
     return f"order_{order}_bits"
 
 

@@ -23,7 +23,7 @@ class AgainstBase:
         self._keep: list[str] = read_record(corpus.keep_file)["lines"] if config.extend.keep else []
 
     def added_to(self, measured: Measured, encoder: Encoder, counts: Floats) -> Measured:
-        """`measured` with the figures about the added entries filled in.
+        """Return `measured` plus metrics on the entries added to the pretrained tokenizer.
 
         `counts` says how often each id occurs in the training text.
         """

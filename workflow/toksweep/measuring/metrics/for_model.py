@@ -19,7 +19,10 @@ PERCENTILES = (50, 95, 99)
 def figures_for(
     measured: Measured, config: Config, summary: Summary, group: str | None = None
 ) -> dict[str, float]:
-    """The stored figures of a split or a group, plus the figures that depend on `config.model`."""
+    """Return a variant's stored metrics, plus those that depend on the model in `config.model`.
+
+    If `group` is given, the metrics cover only that group of lines, such as one language.
+    """
     scores = measured if group is None else measured.groups[group]
     figures, model = dict(scores.figures), config.model
     if scores.ngram_bits:
@@ -65,10 +68,11 @@ def embedding_share(vocab_size: int, parameters: int) -> float:
 def _learning_figures(
     sightings: Sightings, stored: Mapping[str, float], budget: int
 ) -> dict[str, float]:
-    """The number of rare added entries, and the effective fertility of an extension.
+    """Work out `rare_entries` and the effective fertility of an extended pretrained tokenizer.
 
-    An entry is rare if `budget` tokens of training would show it too seldom to learn it. The
-    effective fertility gives no credit for tokens saved by rare entries or by dropped text.
+    An added entry is rare if it would occur too seldom in `budget` training tokens for a model to
+    learn it. The effective fertility is the tokens per unit, after adding back the tokens that were
+    saved by using rare entries or by dropping text.
     """
     least = SIGHTINGS_TO_LEARN * sightings.tokens / budget
     rare = [(entries, saved) for count, entries, saved in sightings.by_count if count < least]

@@ -93,7 +93,7 @@ class NgramModel:
         return _by_line(np.array([self._unigram[stream], bigram]), lengths)
 
     def probabilities(self, ids: Ints, lengths: Ints) -> Floats:
-        """The probability of each token and each line end: one row for each of ORDERS."""
+        """The probability of each token and each line end, with one row for each n-gram order."""
         stream = self._with_line_ends(ids, lengths)
         rows = np.empty((len(ORDERS), len(stream)))
         below = np.full(len(stream), 1 / self._symbols)
@@ -110,7 +110,11 @@ class NgramModel:
         return np.insert(ids, np.cumsum(lengths), self._symbols - 1)
 
     def _contexts(self, order: int, stream: Ints, shorter_grams: Ints) -> Ints:
-        """The index of each position's context, or -1 if it is unseen or starts before the line."""
+        """For each token: the index of the `order - 1` symbols before it, in the n-gram table.
+
+        The index is -1 if training never saw those symbols, or if they reach into the previous
+        line.
+        """
         if order == 1:
             return np.zeros(len(stream), np.int64)
         # The stream ends in a line end, which rolls round to start the first line.
@@ -120,14 +124,20 @@ class NgramModel:
         return contexts
 
     def _estimate(self, counts: Floats) -> _Estimate:
-        """One order's estimate with Chen and Goodman's discounts, as float32 to save memory."""
+        """Smooth one order's n-gram counts with modified Kneser-Ney discounts.
+
+        The result is stored as float32 to save memory.
+        """
         capped = np.minimum(counts, 5).astype(np.int8)
         taken = discounts(np.bincount(capped, minlength=5))[np.minimum(capped, 3)]
         exact = self._discounted(counts, taken)
         return _Estimate(exact.kept.astype(np.float32), exact.passed.astype(np.float32))
 
     def _discounted(self, counts: Floats, taken: Floats) -> _Estimate:
-        """Subtract `taken` from the newest order's counts, and give that to the order below."""
+        """Apply the discounts `taken` to `counts`, the n-gram counts of the order fitted last.
+
+        The probability that the discounts free up goes to the next lower order.
+        """
         contexts = self._keys[-1] // self._symbols
         size = len(self._keys[-2]) if len(self._keys) > 1 else 1
         totals = np.bincount(contexts, counts, size + 1)

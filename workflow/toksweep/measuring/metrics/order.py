@@ -16,8 +16,8 @@ SIGHTINGS_TO_LEARN = 100
 _TOKENS_TO_LEARN_BIGRAMS = 100_000
 # On prose or code, the order rises by 1 for this many training positions per unit of the corpus.
 _POSITIONS_FOR_AN_ORDER = 5
-# A model memorises its text if an entry's mean count, divided by the number of passes, is below
-# this.
+# A model memorises its text if the mean number of times that a vocabulary entry occurs in it,
+# divided by the number of passes over the text, is below this value.
 _MEMORISED_BELOW = 0.6
 
 
@@ -62,10 +62,11 @@ def order_weights(order: float) -> dict[int, float]:
 
 
 def _on_text(per_unit: float, fertility: float, tokens_per_entry: float | None) -> float:
-    """The order for prose or code.
+    """The n-gram order for prose or code.
 
-    The order rises with the amount of training. It is capped if entries are rare and passes are
-    many, because a model then memorises the text before it learns to use context.
+    The order rises with `per_unit`, the number of training tokens for each unit of the corpus. It
+    is capped when a model would make many passes over a text in which each vocabulary entry is
+    rare. Such a model memorises the text before it learns to use context.
     """
     order = 2 + (per_unit - 1) / _POSITIONS_FOR_AN_ORDER
     if not tokens_per_entry or not fertility:  # The tokenizer dropped all of the text.
@@ -75,9 +76,10 @@ def _on_text(per_unit: float, fertility: float, tokens_per_entry: float | None) 
 
 
 def _on_a_closed_set(per_unit: float, tokens: int, known_units: int) -> float:
-    """The order for a closed set of units, which reaches a high order sooner than prose does.
+    """The n-gram order for text made of a fixed set of units, such as the atoms of molecules.
 
-    The order stays at 3 or below until there are 100 training tokens for each known unit.
+    The order rises with the amount of training, and faster than it does for prose. It stays at 3 or
+    below until there are 100 training tokens for each known unit.
     """
     order = max(int(per_unit), 2 + math.log(tokens / _TOKENS_TO_LEARN_BIGRAMS, 4))
     return order if tokens >= SIGHTINGS_TO_LEARN * known_units else min(order, 3)

@@ -41,7 +41,10 @@ class Encoded:
 
 @dataclass(frozen=True)
 class UnitSpans:
-    """For each unit of a batch: the index of its line, and its start and end in the stream."""
+    """Where each unit of a batch lies: the index of its line, and its start and end.
+
+    The start and end are byte offsets in the batch's lines, joined and without their spaces.
+    """
 
     line: Ints
     start: Ints
@@ -63,12 +66,15 @@ class Batch:
 
     @cached_property
     def targets(self) -> list[bytes]:
-        """Each line's bytes in the stream: its preprocessed text without spaces."""
+        """Each preprocessed line as bytes, without its spaces."""
         return [text.replace(" ", "").encode() for text in self.texts]
 
     @cached_property
     def origins(self) -> Ints:
-        """The offset of each line in the stream, plus one more offset past the last line."""
+        """The byte offset at which each line starts, in the batch's joined text without spaces.
+
+        One more offset at the end says where a further line would start.
+        """
         return np.cumsum([1, *(len(target) + 1 for target in self.targets)])
 
     @cached_property
@@ -93,7 +99,7 @@ class Batch:
 
     @cached_property
     def _running_counts(self) -> list[NDArray[np.int32]]:
-        """For each position in the stream, how many units have started and how many have ended.
+        """For each byte offset in the batch: how many units have started, and how many have ended.
 
         Indexing these arrays is several times faster than a binary search among the units.
         """
@@ -102,7 +108,7 @@ class Batch:
 
     @cached_property
     def known(self) -> Flags:
-        """For each unit: whether it is in the inventory, or a special token."""
+        """For each unit: whether it is one of `known_units`, or a special token."""
         units = self.unit_texts()
         known = {unit: unit in self.known_units or unit[0] == SPECIAL for unit in set(units)}
         return np.fromiter(map(known.__getitem__, units), bool, len(units))
@@ -112,7 +118,11 @@ class Batch:
 
 
 def _with_fillers(marked: str) -> str:
-    """The marked line with a CR for each byte of whitespace that is not a space."""
+    """Replace each byte of whitespace, other than a space, by a carriage return.
+
+    `marked` is a line with markers between its units. Its tabs and line breaks are stored as
+    escapes, and each escape becomes one carriage return. The units thus keep their byte offsets.
+    """
     if "\r" not in marked and marked.isascii():
         return marked
     if (plain := marked.replace(LINE_FEED, "\r").replace(TAB, "\r")).isascii():
@@ -129,5 +139,9 @@ def batches_of(lines: Iterable[Line], syntax: UnitSyntax, known: Set[str]) -> It
 
 
 def for_a_baseline(lines: Iterable[Line], syntax: UnitSyntax) -> Iterator[Line]:
-    """The lines with their preprocessed text, for a tokenizer that lacks the sweep's steps."""
+    """Replace each line's raw text by its preprocessed text.
+
+    A tokenizer that the sweep trains from scratch applies the config's `preprocess` steps itself. A
+    pretrained tokenizer does not, so it needs text to which they were already applied.
+    """
     return (line._replace(text=syntax.unmark(line.marked), preprocessed=False) for line in lines)

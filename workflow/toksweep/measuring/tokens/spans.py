@@ -1,7 +1,8 @@
-"""Work out each token's start and end in a batch's stream, from the text that it spells.
+"""Work out where each token starts and ends in a batch of lines, from the token's text.
 
-`batch.py` defines the stream. Positions are floats: a token boundary that falls inside the escape
-sequence for a character gets a position such as 7.5, so that it counts as a cut.
+Positions are byte offsets in the batch's lines, joined and without their spaces. They are floats,
+because a token may end inside the escape sequence for one character. Such a boundary gets a
+position like 7.5, so that it counts as a cut.
 """
 
 from collections.abc import Sequence
@@ -17,7 +18,10 @@ from toksweep.measuring.tokens.spelling import EDGE, Spelling
 
 @dataclass(frozen=True)
 class TokenSpans:
-    """For each token of a batch: its id, its line's index, and its start and end in the stream."""
+    """Where each token of a batch lies: its id, the index of its line, and its start and end.
+
+    The start and end are byte offsets in the batch's lines, joined and without their spaces.
+    """
 
     ids: Ints
     line: Ints
@@ -45,7 +49,10 @@ def token_spans(encoder: Encoder, batch: Batch, encoded: Encoded) -> TokenSpans:
 
 
 def _end_to_end(spelling: Spelling, batch: Batch, encoded: Encoded) -> tuple[TokenSpans, list[int]]:
-    """Place the tokens by joining their texts, and list the lines that this does not reproduce."""
+    """Find the tokens' positions, assuming that their texts join up to give each line exactly.
+
+    Also returns the indexes of the lines for which that assumption is false.
+    """
     ids, lengths = encoded.ids, encoded.lengths
     entries = list(spelling.without_spaces)
     firsts, ends = np.cumsum(lengths) - lengths, np.cumsum(lengths)
@@ -82,9 +89,10 @@ def _misspelled(spelled: bytes, starts: Ints, ends: Ints, batch: Batch) -> list[
 
 
 def _line_by_line(encoder: Encoder, batch: Batch, lines: dict[int, Ids]) -> TokenSpans:
-    """Place the tokens of the lines that `_end_to_end` could not handle.
+    """Find the tokens' positions in lines that differ from their tokens' texts joined together.
 
-    These lines have unknown tokens, lost text, or an escape or marker that spans two tokens.
+    That happens when a line has unknown tokens or dropped text, or when a character is written as
+    an escape sequence that two tokens share.
     """
     hidden = [
         encoder.hidden_text(batch.lines[n].text, ids) if encoder.unknown_id in ids else {}
@@ -118,7 +126,10 @@ def _line_by_line(encoder: Encoder, batch: Batch, lines: dict[int, Ids]) -> Toke
 def _spell(
     spellings: list[list[bytes]], rewrites: Sequence[tuple[bytes, bytes]]
 ) -> tuple[list[bytes], list[Floats]]:
-    """Decode each line from its tokens' written forms, and find where each token ends."""
+    """Decode each line, without its spaces, and find the byte offset where each token ends.
+
+    `spellings` holds each line's tokens as bytes, with markers such as `▁` still in them.
+    """
     counts = [len(tokens) for tokens in spellings]
     line = np.repeat(np.arange(len(spellings)), counts)
     widths = np.fromiter(map(len, chain.from_iterable(spellings)), np.int64)
@@ -151,9 +162,10 @@ def _replace(stream: bytes, old: bytes, new: bytes, positions: Floats) -> tuple[
 def _around_dropped_text(
     spelled: bytes, ends: Floats, target: bytes
 ) -> tuple[Floats, Floats] | None:
-    """The tokens' starts and ends if the tokenizer only dropped some text, and otherwise None.
+    """Find the tokens' starts and ends in `target`, a line from which some text was dropped.
 
-    The library's own offsets cannot be used here: BPE reports wrong ones after a dropped character.
+    Returns None if the tokenizer changed the line in any other way. The offsets from `tokenizers`
+    cannot be used here, because its BPE reports wrong ones after a dropped character.
     """
     places, position = [], 0
     for start, end in pairwise([0, *ends.astype(int)]):
@@ -167,9 +179,10 @@ def _around_dropped_text(
 
 
 def _from_offsets(encoder: Encoder, text: str) -> tuple[Ids, Floats, Floats, set[int]]:
-    """Place a line's tokens by the library's offsets. This is the last resort.
+    """Find the positions of a line's tokens from the offsets that the tokenizer's library gives.
 
-    Returns the ids, the starts, the ends, and the indexes of the unknown tokens that hide text.
+    This is the last resort, for a line that the tokens' texts do not match. Returns the ids, the
+    starts, the ends, and the indexes of the unknown tokens that replaced some text.
     """
     ids, offsets = encoder.offsets(text)
     widths = (0 if character == " " else len(character.encode()) for character in text)

@@ -1,11 +1,11 @@
-"""Encode the training text quickly with the several sizes of one family of tokenizers.
+"""Encode the training text quickly with tokenizers that differ only in vocabulary size.
 
-The sizes share a normalizer and a pre-tokenizer, so the text is split into words only once. Each
-size then runs only its model, and only on the distinct words. If there is no pre-tokenizer, each
-line is one word.
+Such tokenizers share a normalizer and a pre-tokenizer, so the text is split into words only once.
+Each tokenizer then encodes only the distinct words. If there is no pre-tokenizer, each line is one
+word.
 
-A smaller BPE vocabulary can instead use the tokens of a larger one as its words. There are far
-fewer distinct tokens than distinct words.
+BPE has a further shortcut. A smaller vocabulary can start from the tokens of a larger one, and
+split those. There are far fewer distinct tokens than distinct words.
 """
 
 from collections.abc import Callable, Sequence
@@ -43,7 +43,10 @@ class Words:
 
     @classmethod
     def from_tokens(cls, encoder: TokenizersEncoder, encoded: Encoded) -> "Words":
-        """Use a BPE tokenizer's tokens as the words for a smaller one. See `is_cut_back`."""
+        """Treat each token of a BPE tokenizer as a word, for a smaller tokenizer to split further.
+
+        This is valid only if the smaller tokenizer is the same one with its later merges removed.
+        """
         is_used = np.bincount(encoded.ids) > 0
         used, sequence = np.flatnonzero(is_used), (np.cumsum(is_used) - 1)[encoded.ids]
         fixed = _fixed_ids(encoder)
@@ -86,9 +89,8 @@ def in_sentencepiece(
     """Encode words with a Unigram model in SentencePiece, several times as fast as `tokenizers`.
 
     Both libraries take the segmentation with the best total score, and break ties alike. But
-    SentencePiece adds the scores in single precision, and `tokenizers` in double. So the function
-    `otherwise` encodes any word whose total is too low to be exact in single precision, and any
-    word with an unknown character.
+    SentencePiece adds the scores in single precision, so it may round a very negative total. A word
+    with such a total, or with an unknown character, is encoded by the function `otherwise` instead.
     """
     from sentencepiece import SentencePieceProcessor
     from sentencepiece.sentencepiece_model_pb2 import ModelProto
@@ -119,8 +121,8 @@ def word_settings(encoder: TokenizersEncoder) -> list[object]:
 def is_cut_back(smaller: TokenizersEncoder, larger: TokenizersEncoder) -> bool:
     """Whether `smaller` is the BPE tokenizer `larger` with its later merges removed.
 
-    If so, each token of `smaller` lies within one token of `larger`. BPE always applies the
-    earliest merge that it can, so `larger` passes through the tokens of `smaller` on its way.
+    If so, each token of `smaller` lies within one token of `larger`. That is because BPE applies
+    merges in order: `larger` first makes the tokens of `smaller`, and then merges them further.
     """
     ours, theirs = smaller.file["model"], larger.file["model"]
     if ours["type"] != "BPE" or _starting_point(smaller) != _starting_point(larger):
@@ -138,5 +140,8 @@ def _starting_point(encoder: TokenizersEncoder) -> list[object]:
 
 
 def _fixed_ids(encoder: TokenizersEncoder) -> set[int]:
-    """The ids of byte-fallback and added tokens, whose strings the model cannot encode again."""
+    """The ids of the byte-fallback tokens and the added tokens.
+
+    These ids must be copied as they are: BPE would read a name such as `<0x41>` as ordinary text.
+    """
     return {*encoder.spelling.fallback_ids, *(t["id"] for t in encoder.file["added_tokens"])}
