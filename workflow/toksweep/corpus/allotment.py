@@ -32,15 +32,15 @@ _WARN_BELOW, _REFUSE_BELOW = 0.9, 0.01
 
 @dataclass(frozen=True)
 class Allotment:
-    """The size of the whole corpus, and the rates at which each group is to be sampled."""
+    """The size of the whole corpus, and what fraction of each language or source to sample."""
 
     name: str  # the corpus's name in error messages
     short_name: str  # its name in the summary
     tallies: Tallies
-    # The sampling probability, by the split that a file was given for and then by group.
+    # `rates[split][group]` is the fraction of a group's text to sample from that split's files.
     rates: dict[str, dict[str, float]]
     held_out_percent: int  # the size of each held-out split for which the user gave no files
-    # For each part of the corpus, the number of sampling slots in earlier parts.
+    # For each part of the corpus, how many pieces the earlier parts offer for sampling.
     first_slots: list[int]
     first_lines: list[int]
     log: ReadingLog
@@ -51,13 +51,18 @@ class Allotment:
         return any(rate < 1 for rates in self.rates.values() for rate in rates.values())
 
     def origin(self, split: str, group: str) -> str:
-        """Which files supply this group's text in this split: the split's own, or "train"."""
+        """Name the files from which `split` takes its text of one language or source (`group`).
+
+        Returns `split` if the user gave separate files for that split and group. Otherwise returns
+        "train", because the text is then taken from the training files.
+        """
         return split if group in self.tallies.get(split, ()) else "train"
 
     def mix(self, split: str, drawn: Mapping[str, int], corpus: Corpus) -> Shares:
-        """The share that each group should have in a split, given the bytes `drawn` for each.
+        """The share of a split's bytes that each group (language or source) should have.
 
-        The result is empty if the sampled text already has the right shares.
+        `drawn` gives the number of bytes sampled from each group. The result is empty if the sample
+        already has the right shares.
         """
         if corpus.weights:
             return corpus.weights
@@ -72,7 +77,7 @@ class Allotment:
 
 
 def allot(listing: Listing, surveys: Sequence[Survey], config: Config) -> Allotment:
-    """Add up the surveys of all parts of the corpus, and choose the sampling rates."""
+    """Add up the amounts of text found in the corpus, and choose how much of it to sample."""
     log, corpus = ReadingLog(), config.corpus
     log.add(listing.log)
     tallies: Tallies = {}
@@ -109,10 +114,13 @@ def allot(listing: Listing, surveys: Sequence[Survey], config: Config) -> Allotm
 def _wanted_of_corpus(
     sizes: Mapping[str, int], config: Config, log: ReadingLog
 ) -> tuple[int, dict[str, float]]:
-    """Returns each held-out split's percentage of the sample, and the bytes to draw per group.
+    """Decide how much text to sample from the training files, and how much of it to hold out.
 
-    A held-out split gets a tenth of the corpus, up to `training.measure_mb`. When the corpus is
-    sampled, that amount can be more than a tenth of the sample.
+    Returns two values: the percentage of the sample that each held-out split gets, and the number
+    of bytes to sample from each language or source.
+
+    A held-out split gets a tenth of the whole corpus, up to `training.measure_mb`. That can be more
+    than a tenth of the sample.
     """
     corpus, training = config.corpus, config.training
     shares = corpus.weights or _shares(sizes)
@@ -142,23 +150,29 @@ def _wanted_of_corpus(
 
 
 def _wanted_of_own_files(sizes: Mapping[str, int], config: Config) -> dict[str, float]:
-    """The bytes to draw for each group from the user's held-out files.
+    """How many bytes of each language or source to sample from the user's held-out files.
 
-    This is twice what will be measured, since text that training also has is dropped later.
+    Twice the needed amount is sampled, because text that also occurs in training is dropped later.
     """
     shares = config.corpus.weights or _shares(sizes)
     return {g: 2e6 * config.training.measure_mb * _measured_share(g, shares) for g in sizes}
 
 
 def _measured_share(group: str, shares: Shares) -> float:
-    """A group's share of the held-out text: at least an equal one, for precise metrics."""
+    """The share of the held-out text to give to one language or source (`group`).
+
+    Each of n groups gets at least 1/n, so that small groups are measured precisely too.
+    """
     return max(shares[group], 1 / len(shares))
 
 
 def _check_weight(
     name: str, sizes: Mapping[str, int], shares: Shares, left: float, full: float, log: ReadingLog
 ) -> None:
-    """Warn or refuse if the weight of source `name` cuts training from `full` bytes to `left`."""
+    """Warn or raise an InputError if the source `name` has too little text for its weight.
+
+    Keeping to the weights shrinks the training sample from `full` bytes to `left` bytes.
+    """
     message = (
         f"corpus.sources: {excerpt(name)} has {in_bytes(sizes[name])} of text, which is too small "
         f"for its weight ({percent(shares[name])} of the mix). To keep that mix, trainers get "

@@ -1,4 +1,4 @@
-"""Count the lines and units of each split and group, and make the inventory of known units."""
+"""Count the lines and units in each split, and list the units that tokenizers should learn."""
 
 import json
 import re
@@ -52,7 +52,7 @@ class Census:
         check_distinct_units(self.units[split], self.source)
 
     def add_undrawn(self, units: Mapping[str, int]) -> None:
-        """Add unit counts from outside the sample to training's, so those units are known too."""
+        """Count the units in unsampled training text, so that rare units are not missed."""
         self.units["train"].update(units)
         check_distinct_units(self.units["train"], self.source)
 
@@ -75,7 +75,11 @@ class Census:
         ]
 
     def inventory(self, config: Config) -> Inventory:
-        """The known units and the alphabet of the training text. Fails if no unit is known."""
+        """List the units that tokenizers should learn, and the training text's characters.
+
+        A unit is listed if the user declared it, or if it occurs often enough in training. Raises
+        an InputError if no unit qualifies.
+        """
         min_count = config.units.min_count
         inventory = Inventory.of(self.units["train"], declared_units(config), min_count)
         if not inventory.known and inventory.alphabet and min_count == 1:
@@ -99,9 +103,10 @@ def check_distinct_units(units: Sized, source: str) -> None:
 
 
 def check_known_units(config: Config, inventory: Inventory) -> None:
-    """Raise an InputError if the atomic strategy is swept and there are too many known units.
+    """Raise an InputError if the corpus has too many distinct units for the `atomic` strategy.
 
-    Only that strategy has a limit, because only it needs an entry for every known unit.
+    That strategy gives each unit a vocabulary entry. A sweep that does not use it has no such
+    limit.
     """
     if "atomic" in config.sweep.strategies and len(inventory.known) > limits.KNOWN_UNITS:
         raise InputError(

@@ -27,7 +27,7 @@ _LINE_END = re.compile(f"(?<={LINE_FEED})(?={_INDENT}*+[^{WHITESPACE}])")
 class Cutting:
     """Cuts records longer than `above` characters into lines of about `piece` characters.
 
-    Lengths are measured in the marked text, in which unit boundaries are characters too.
+    Both lengths include the separator characters that toksweep inserts between units.
     """
 
     above: int = 4000

@@ -48,7 +48,7 @@ class _Bundle(NamedTuple):
 
 
 class TooLittleTextError(Exception):
-    """Raised if there are fewer distinct records, or sets of related records, than splits."""
+    """Raised if the corpus has too few unrelated records to put one in each split."""
 
 
 @dataclass
@@ -100,7 +100,7 @@ def deal(
 
 
 def _without(main: Sequence[Cut], held_out: Sequence[Cut]) -> Sequence[Cut]:
-    """The `main` records, minus those also in `held_out`. Very frequent records are kept."""
+    """Drop from `main` the records that `held_out` also has, unless `main` repeats them often."""
     if not held_out:
         return main
     given = {cut.hashed for cut in held_out} - frequent(Counter(cut.hashed for cut in main))
@@ -108,7 +108,10 @@ def _without(main: Sequence[Cut], held_out: Sequence[Cut]) -> Sequence[Cut]:
 
 
 def _bundles(cuts: Iterable[Cut], config: Config, *, is_sample: bool) -> Iterator[_Bundle]:
-    """Group the records that must share a split. Readers yield such records consecutively."""
+    """Group the records that must go to the same split, such as the messages of one chat.
+
+    Related records must be next to each other in `cuts`.
+    """
     seed = config.seed
     hash_of_position: dict[str, int] = {}
     for (label, _), run in groupby(cuts, lambda cut: (cut.record.together, cut.record.source)):
@@ -124,14 +127,14 @@ def _bundles(cuts: Iterable[Cut], config: Config, *, is_sample: bool) -> Iterato
             if len(members) > 1:
                 hashed = line_hash(" ".join(f"{cut.hashed:x}" for cut in members), seed)
             if setting == "line":
-                # Use the first file's text for this line number in all files, so that repeats of
-                # that text share a split.
+                # Line n of every file gets the hash of line n of the first file. Translations then
+                # share a split, and so do repeats of a line.
                 hashed = hash_of_position.setdefault(label, hashed)
             yield _Bundle(hashed, members)
 
 
 def _mended(splitter: Splitter, bundles: Sequence[_Bundle], config: Config) -> Splitter:
-    """Check how the hashes would divide the corpus, and adjust the splitter if it does badly."""
+    """Try the splitter on the corpus, and return an adjusted one if the splits are unbalanced."""
     dealt = Dealt()
     for bundle in bundles:
         group, lines = bundle.cuts[0].record.group, bundle.line_count
@@ -149,7 +152,10 @@ def _mended(splitter: Splitter, bundles: Sequence[_Bundle], config: Config) -> S
 
 
 def _by_split(bundle: _Bundle, splitter: Splitter) -> Iterator[tuple[str, Cut]]:
-    """Yield each record with its split. A record divided among splits is yielded for each."""
+    """Yield (split name, record) for each of the related records in `bundle`.
+
+    If a record's lines go to several splits, it is yielded once per split, with that split's lines.
+    """
     if bundle.hashed not in splitter.divided:
         split = splitter.split_of(bundle.hashed)
         yield from ((split, cut) for cut in bundle.cuts)
@@ -161,7 +167,7 @@ def _by_split(bundle: _Bundle, splitter: Splitter) -> Iterator[tuple[str, Cut]]:
 
 
 def _hold_out(splits: Splits, split: str, cuts: Sequence[Cut], seen: Sequence[SeenText]) -> None:
-    """Fill a held-out split with these records, minus any text that an earlier split has."""
+    """Fill the validation or test split with the records `cuts`, minus any text in `seen`."""
     given = remaining = [(n, line) for n, cut in enumerate(cuts) for line in cut.lines]
     unmeasured = 0
     for earlier in seen:
@@ -185,14 +191,20 @@ def _hold_out(splits: Splits, split: str, cuts: Sequence[Cut], seen: Sequence[Se
 
 
 def _labelled(line: Line, cut: Cut) -> Line:
-    """Label all pieces of one record alike, so that the bootstrap resamples them together."""
+    """If the line is a piece of a longer record, label it with that record's hash.
+
+    Confidence intervals are bootstrapped by label, so a record's pieces are resampled together.
+    """
     if line.together or line.text == cut.record.text:
         return line
     return line._replace(together=f"{line.group}:{cut.hashed:x}")
 
 
 def _repeats(cuts: Sequence[Cut]) -> int:
-    """Count the repeated lines. A piece of a record counts only if the whole record repeats."""
+    """Count the duplicate lines.
+
+    A line that was cut from a long record is a duplicate only if the whole record is one.
+    """
     hashes = [(cut.hashed + n) % HASHES for cut in cuts for n in range(len(cut.lines))]
     return len(hashes) - len(set(hashes))
 

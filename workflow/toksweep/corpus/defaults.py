@@ -118,7 +118,7 @@ def _with_own_splits(config: Config, own: dict[str, list[str]]) -> Config:
 
 
 def _agreed(found: list[Recognised]) -> Recognised:
-    """The kind of unit that all sources share. If they differ, `text`, which suits any source."""
+    """The kind of unit that was found in every source, or the kind `text` if the sources differ."""
     if len({(each.kind, each.delimiter) for each in found}) == 1:
         return found[0]
     return Recognised("text", "the sources do not share another kind of unit")
@@ -152,7 +152,10 @@ def _recognised(config: Config, main: list[Path], texts: Sequence[str] | None) -
 def _sample(
     config: Config, files: list[Path], texts: Sequence[str] | None, characters: int
 ) -> list[str]:
-    """The distinct lines in about `characters` characters of `texts`, or else of the files."""
+    """Read about `characters` characters of the corpus, and return the distinct lines.
+
+    The corpus is `texts` if that is given, and otherwise `files`.
+    """
     if texts is None:
         return distinct_parts(_starts_of_files(config, files, characters))
     spread = texts[:: sum(map(len, texts)) // characters + 1]
@@ -213,7 +216,7 @@ def _notice(found: Recognised) -> str:
 
 
 def _main_format(corpus: Corpus, files: list[Path]) -> tuple[str, Path | None]:
-    """The format that holds the most bytes, and its first file."""
+    """The file format that most of the corpus's bytes are in, and the first file in that format."""
     sizes: Counter[str] = Counter()
     first_files: dict[str, Path] = {}
     for file in files:

@@ -1,9 +1,9 @@
-"""The second pass over one part of the corpus, which draws that part's share of the sample.
+"""Draw a random sample of the corpus. Each part of the corpus is read and sampled separately.
 
-Text is sampled in *slots*: a short record, or about 250 characters of a long one. Each slot gets a
-random number, and is drawn if the number is below its group's sampling rate. The number depends
-only on the seed and the slot's position in the whole corpus, so the sample is the same however the
-text is divided into files and parts.
+Text is sampled in *slots*. A slot is a short record, or about 250 characters of a long one. Each
+slot gets a random number, and is drawn if the number is below the sampling rate of its language or
+source. The number depends only on the seed and the slot's position in the whole corpus, so the
+sample is the same however the text is divided into files.
 """
 
 import hashlib
@@ -46,14 +46,14 @@ class Excerpts(NamedTuple):
 
 
 class Drawn(NamedTuple):
-    split: str  # the split that the record's file was given for
+    split: str  # whether the record's file is a training, validation or test file
     record: Record  # Its text may be empty if there are excerpts.
     excerpts: Excerpts | None = None
 
 
 @dataclass
 class Draw:
-    """The text that one part of the corpus contributes to the sample."""
+    """The text that was sampled from one slice of the corpus."""
 
     drawn: list[Drawn] = field(default_factory=list)
     # Counts of the units in the text that was not drawn. Empty if `units.kind` is `text`.
@@ -73,7 +73,7 @@ class Draw:
 
 
 def draw(rows: Iterable[Row], part: int, allotment: Allotment, finder: UnitFinder) -> Draw:
-    """Draw the sample from `rows`, which are the records of part number `part`."""
+    """Sample the records `rows`. They are one slice of the corpus, and `part` is its index."""
     if not allotment.is_sample:
         return Draw([Drawn(split, record) for split, record in rows])
     drawer = _Drawer(allotment, finder)
@@ -84,7 +84,10 @@ def draw(rows: Iterable[Row], part: int, allotment: Allotment, finder: UnitFinde
 
 
 def hash_in_sample(record: Record, marked: str, config: Config) -> int:
-    """The hash that decides a sampled record's split. Excerpts of the record get the same hash."""
+    """The hash that assigns a record to a split, when only a sample of the corpus is used.
+
+    A long record gets the same hash whether all of it or only some pieces of it were sampled.
+    """
     if config.syntax.kind == "text" and len(record.text) > LONG_CHARACTERS:
         return _hash_of_document(record.text, config.seed)
     return line_hash(marked, config.seed)
@@ -115,11 +118,11 @@ class _Lottery:
         return drawn
 
     def _by_label(self, record: Record, slots: int) -> Iterator[int]:
-        """Random numbers for a record's slots that depend on its `keep_together` label.
+        """A random number for each of a record's `slots` pieces, seeded by `record.together`.
 
-        Translations of one text share a label, so all languages are sampled on the same rows. Each
-        slot of a label gets its own number, so a label with much text, such as a genome, can be
-        sampled in part.
+        Translations of one text have the same `together` label, so they get the same numbers and
+        are sampled together. The numbers differ from piece to piece, so a very long text, such as a
+        genome, can be sampled in part.
         """
         if len(self._slots_of_label) > _COUNTED_LABELS:
             self._slots_of_label.clear()
@@ -138,7 +141,7 @@ class _Drawer:
         self._uncounted_characters = 0
 
     def add(self, split: str, record: Record, slots: Sequence[int]) -> None:
-        """Add a record's drawn slots to the sample. `slots` lists their numbers in order."""
+        """Add the chosen pieces of a record to the sample. `slots` has their indices, in order."""
         if not slots:
             if self._is_closed_set and split == "train":
                 self._count(self._finder.mark(record))
@@ -171,7 +174,10 @@ class _Drawer:
         return Excerpts(hashed, list(filter(str.strip, pieces)), has_pattern)
 
     def _excerpts_of_units(self, split: str, record: Record, slots: set[int]) -> Excerpts:
-        """The drawn pieces of a record. The units of its other pieces are only counted."""
+        """Cut a record at unit boundaries, and return the pieces that `slots` picks for the sample.
+
+        In training text, the units of the other pieces are counted, so that no rare unit is missed.
+        """
         syntax, marked = self._finder.syntax, self._finder.mark(record)
         lines, pieces = Cutting().lines(record, marked, self._finder), []
         for n, line in enumerate(lines):
@@ -196,7 +202,7 @@ class _Drawer:
 def _pieces_of_text(
     text: str, drawn: Sequence[int], slots: int, syntax: UnitSyntax
 ) -> Iterator[str]:
-    """The text of each drawn slot, cut out without finding the units of the whole record."""
+    """Divide `text` into `slots` pieces of similar length, and yield those numbered in `drawn`."""
 
     def start_of(slot: int) -> int:
         if slot in (0, slots):
@@ -207,7 +213,7 @@ def _pieces_of_text(
 
 
 def _boundary_near(position: int, text: str, syntax: UnitSyntax) -> int:
-    """The first line end shortly after `position`, or else a word end, or else a unit end."""
+    """A place to cut the text just after `position`: the end of a line, else of a word or unit."""
     end = position + SLOT_CHARACTERS // 2
     if found := _LINE_END.search(text, position, end) or _WORD_END.search(text, position, end):
         return found.end()
@@ -219,5 +225,5 @@ def _boundary_near(position: int, text: str, syntax: UnitSyntax) -> int:
 
 
 def _hash_of_document(text: str, seed: int) -> int:
-    """A hash of the raw text without whitespace. Hashing the marked text would be far slower."""
+    """Hash a long text, ignoring its whitespace. This is fast because no units are looked for."""
     return line_hash(hashlib.sha256(text.encode().translate(None, b" \t\r\n")).hexdigest(), seed)

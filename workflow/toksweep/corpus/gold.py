@@ -35,7 +35,10 @@ def read_gold(given: GivenGold, syntax: UnitSyntax) -> Gold:
 
 
 def _words(text: str, given: str | Sequence[str], syntax: UnitSyntax) -> list[list[str]]:
-    """Split each word of `text` into its given parts. Returns [] if they do not spell `text`."""
+    """Split each word of `text` into the parts in `given`, such as "un do ing" for "undoing".
+
+    Returns [] if the parts do not spell `text`.
+    """
 
     def prepared(raw: str) -> list[str]:
         return "".join(syntax.after_steps(raw)).split()

@@ -12,7 +12,7 @@ from toksweep.wording import counted, listed
 
 
 class Groups:
-    """Collects the names of the groups in a corpus, and refuses too many."""
+    """Collects the names of a corpus's languages or sources, and fails if there are too many."""
 
     def __init__(self, corpus: Corpus) -> None:
         self._corpus = corpus
@@ -24,9 +24,9 @@ class Groups:
             check_group_count(self._seen, record.place)
 
     def sizes(self, extents: Mapping[str, Mapping[str, Extent]]) -> dict[str, GroupSize]:
-        """The size of each group. Raises an InputError if a group has no validation lines.
+        """The size of each language or source. Fails if one of them has no validation lines.
 
-        `extents` gives the amount of text by split and then by group.
+        `extents[split][group]` is the amount of text that a language or source has in a split.
         """
         sizes = {
             group: GroupSize(

@@ -28,7 +28,7 @@ _SET_OPTIONS = re.compile(rf"{_SET_OPTION}(?: {_SET_OPTION})*")
 
 
 def config_for(records: Sequence[str], settings: Settings) -> Config:
-    """The config for these records. Any automatic choice of units is logged to `toksweep`."""
+    """Build the config for these records, and log the kind of unit if it had to be guessed."""
     config, notice = settled(settings=settings, texts=records)
     if notice:
         # Log at warning level, because Python hides lower levels by default.
@@ -37,9 +37,10 @@ def config_for(records: Sequence[str], settings: Settings) -> Config:
 
 
 def marked_lines(config: Config, records: Iterable[str]) -> tuple[list[str], Inventory]:
-    """Check, mark and cut the records as a sweep does, and return the lines and known units.
+    """Prepare in-memory records for training, as a sweep would, but hold none of them out.
 
-    All records are used for training. Warnings are issued as Python warnings.
+    Returns the lines with their unit boundaries marked, and the inventory of their units. Warnings
+    are issued as Python warnings.
     """
     finder, cutting, census = UnitFinder(config), Cutting(), Census(_SOURCE)
     lines = chain.from_iterable(

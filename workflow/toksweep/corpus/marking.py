@@ -26,7 +26,7 @@ class UnitFinder:
     """
 
     def __init__(self, config: Config, *, isolated: bool = False) -> None:
-        """Pass `isolated` in a child process, which may be killed if a user's regex hangs."""
+        """Set `isolated` only in a child process: a regex that hangs will then kill the process."""
         self.config, self.syntax = config, config.syntax
         self._pattern_keys = pattern_keys(config)
         self._isolated = isolated
@@ -55,7 +55,7 @@ class UnitFinder:
         return marked
 
     def preprocessed(self, record: Record) -> str:
-        """The record's text after preprocessing, without the slower step of marking units."""
+        """The record's text after preprocessing, without the slower step of finding units."""
         with self._within_time(record):
             parts = self.syntax.after_steps(record.text)
         return (" " if self.syntax.collapses else "").join(filter(None, parts))
@@ -116,7 +116,10 @@ class UnitFinder:
 
 
 def pattern_keys(config: Config) -> str:
-    """Name the settings that hold the user's regexes, for an error message. "" if none do."""
+    """Name the settings that hold the user's regexes, for use in an error message.
+
+    Returns "" if the user gave no regex.
+    """
     keys = ["units.pattern"] if config.units.pattern else []
     if any(isinstance(step, ReplaceStep) for step in config.preprocess):
         keys.append("a pattern in preprocess")

@@ -1,4 +1,6 @@
-"""Remove from held-out text any passage that also occurs word for word in an earlier split.
+"""Remove from validation and test text any passage that also occurs word for word in training.
+
+Passages of the validation split are removed from the test split in the same way.
 
 Different records can share text, such as a system prompt or a licence header. A model predicts such
 text from memory, so measuring it would make every tokenizer look better than it is.
@@ -25,10 +27,10 @@ _MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)  # Any large odd number mixes the ha
 
 
 class SeenText:
-    """An index of a split's lines and, for prose and code, of its passages of PASSAGE_WORDS words.
+    """An index of the text in one split, used to find copies of that text in another split.
 
-    For other kinds of unit, only whole lines are compared. Long runs of units recur naturally in
-    such text, as chess openings and chord progressions do.
+    Prose and code are compared by whole lines and by runs of `PASSAGE_WORDS` words. Other text is
+    compared only by whole lines, since long runs recur naturally there, as chess openings do.
     """
 
     def __init__(self, lines: Sequence[Line], syntax: UnitSyntax) -> None:
@@ -43,7 +45,7 @@ class SeenText:
         return single_spaced(line.marked) in self._lines
 
     def unseen_parts(self, lines: Iterable[Line]) -> Iterator[list[Line]]:
-        """For each line, yield the parts of it that are not in this index, which may be none."""
+        """Remove already seen text from each line, and yield a list of its remaining pieces."""
         for batch in line_batches(lines):
             for line, copied in zip(batch, self._copied_words(batch), strict=True):
                 if self.has(line):
@@ -52,7 +54,7 @@ class SeenText:
                     yield self._without(copied, line) if copied else [line]
 
     def _copied_words(self, lines: Sequence[Line]) -> list[set[int]]:
-        """For each line, the positions of the words that are part of an indexed passage."""
+        """For each line, find the passages seen before, and return their words' positions."""
         copied: list[set[int]] = [set() for _ in lines]
         if len(self._passages):
             hashes, line_numbers, starts = _passages(map(self._text_of, lines))

@@ -47,10 +47,10 @@ def prepare(
     *,
     isolated: bool = False,
 ) -> None:
-    """Prepare the whole corpus in this process, instead of in one job for each part.
+    """Sample the corpus, split it and write the result, all in this process.
 
-    `progress` is called with the bytes read over both passes. Pass `isolated` in a child process,
-    which may be killed if a user's regex hangs.
+    The corpus is read twice, and `progress` is called with the total bytes read so far. Set
+    `isolated` only in a child process: a regex that hangs will then kill the process.
     """
     listing = listing or Listing.of(config.corpus)
     log, first_pass = ReadingLog(), _Remembered()
@@ -69,7 +69,7 @@ def prepare(
 
 
 def survey_part(part: Part, config: Config, progress: Progress | None = None) -> Survey:
-    """Read one part of the corpus to count its text, and hash the files that start in it."""
+    """Count the text in one slice of the corpus, and checksum each file that starts there."""
     log = ReadingLog()
     found = survey(part, read_part(part, config, log, progress), log, config)
     first_slices = (span for span in part if span.file and not span.start)
@@ -85,7 +85,7 @@ def draw_part(
     *,
     isolated: bool = False,
 ) -> Draw:
-    """Read part `number` of the corpus again, and draw its share of the sample."""
+    """Read one slice of the corpus (`part`, whose index is `number`), and sample its text."""
     part = [replace(part[0], first_line=allotment.first_lines[number]), *part[1:]]
     rows = read_part(part, config, ReadingLog(), progress)
     return draw(rows, number, allotment, UnitFinder(config, isolated=isolated))
@@ -99,7 +99,10 @@ def write_corpus(
     *,
     isolated: bool = False,
 ) -> None:
-    """Split the sample and write the corpus folder. Bad input leaves earlier files unchanged."""
+    """Divide the sampled text into training, validation and test, and write the corpus folder.
+
+    The input is checked before anything is written, so an error leaves existing files unchanged.
+    """
     gold = read_gold(config.corpus.gold, config.syntax) if config.corpus.gold else Gold()
     census, finder = Census(allotment.name), UnitFinder(config, isolated=isolated)
     drawn: list[Drawn] = []
@@ -149,7 +152,10 @@ class _Remembered:
 
 
 def _cuts(drawn: list[Drawn], split: str, allotment: Allotment, finder: UnitFinder) -> list[Cut]:
-    """Mark the records drawn from the files of `split`, and cut the long ones into lines."""
+    """Find the units of the sampled records, and cut the long records into lines.
+
+    `split` says whether the records come from the user's training, validation or test files.
+    """
     config = finder.config
     marks = ["" if each.excerpts else finder.mark(each.record) for each in drawn]
     is_to_be_split = split == "train" and not all(map(config.corpus.has_own, HELD_OUT))

@@ -15,7 +15,7 @@ from toksweep.units import units_of
 
 @dataclass(frozen=True)
 class Extent:
-    """How much text a group has."""
+    """The amount of text in one language or source, in lines, units and bytes."""
 
     lines: int = 0
     units: int = 0
@@ -30,7 +30,7 @@ class Extent:
 
 
 def extents(lines: Sequence[Line]) -> dict[str, Extent]:
-    """The lines, units and bytes that each group has in these lines."""
+    """Count the lines, units and bytes of each language or source in these lines."""
     found: dict[str, Extent] = {}
     for line in lines:
         extent = Extent.of([line], len(units_of(line.marked)))
@@ -40,7 +40,7 @@ def extents(lines: Sequence[Line]) -> dict[str, Extent]:
 
 @dataclass(frozen=True)
 class Sampler:
-    """Samples lines separately from each group, so that no group is left out by chance."""
+    """Samples lines separately from each language or source, so that none is left out by chance."""
 
     lines: Sequence[Line]
     sizes: Mapping[str, Extent]
@@ -49,16 +49,16 @@ class Sampler:
     seed: int
 
     def sample(self, megabytes: float) -> list[Line] | None:
-        """A sample of about `megabytes` at most, without replacement. None means all the lines."""
+        """Sample up to about `megabytes` of lines. Returns None if all lines can be used as is."""
         if not self.mix and sum(size.bytes for size in self.sizes.values()) <= megabytes * 1e6:
             return None
         return list(self._drawn(self._weights_of_mix(), megabytes))
 
     def balanced(self, balance: float, megabytes: float) -> list[Line]:
-        """A sample in which each group's units are proportional to (its units) ** balance.
+        """A sample that gives small groups (languages or sources) more weight by repeating them.
 
-        The largest group is taken once and the others are repeated, so that no text is lost. If the
-        total exceeds `megabytes`, every group shrinks by the same factor.
+        A group with n units gets a share proportional to `n ** balance`. The largest group is
+        included once. If the total exceeds `megabytes`, every group shrinks by the same factor.
         """
         of_mix = self._weights_of_mix()
         units = {group: of_mix[group] * size.units for group, size in self.sizes.items()}
@@ -70,7 +70,10 @@ class Sampler:
         return list(self._drawn(weights, megabytes))
 
     def _weights_of_mix(self) -> dict[str, float]:
-        """The fraction of each group to take to get the target mix. The scarcest group gets 1."""
+        """What fraction of each language or source to keep, to get the shares in `self.mix`.
+
+        The fractions are as large as possible, so the largest is 1.
+        """
         weights = {
             group: self.mix.get(group, 0) / size.bytes if self.mix else 1
             for group, size in self.sizes.items()
@@ -79,7 +82,10 @@ class Sampler:
         return {group: weight / most for group, weight in weights.items()}
 
     def _drawn(self, weights: Mapping[str, float], megabytes: float) -> Iterator[Line]:
-        """Yield each line `weights[group]` times on average, scaled down to fit `megabytes`."""
+        """Yield each line as many times, on average, as the weight of its language or source.
+
+        If the result would exceed `megabytes`, all weights are first scaled down to fit.
+        """
         weighted_bytes = sum(weights[group] * size.bytes for group, size in self.sizes.items())
         scale = min(1, megabytes * 1e6 / weighted_bytes)
         copies, one_more = {}, {}

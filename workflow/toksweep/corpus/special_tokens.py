@@ -21,7 +21,7 @@ _BRACKETED = re.compile(r"<.+>|\[.+\]|\{.+\}")
 
 
 class SpecialTokenCheck:
-    """Checks each record for special tokens that cut a unit or that preprocessing produces."""
+    """Checks records for special tokens that lie inside a unit, or that preprocessing creates."""
 
     def __init__(self, config: Config) -> None:
         self._syntax = syntax = config.syntax

@@ -40,7 +40,8 @@ def _salted(seed: int) -> "hashlib.blake2b":
 def frequent(copies: Counter[int]) -> set[int]:
     """The hashes of texts that recur so often that they must go to the training split.
 
-    At most half of the distinct texts are returned, so that some are left to hold out.
+    `copies` counts the texts by hash. At most half of its hashes are returned, so that some texts
+    remain for validation and test.
     """
     least = max(_FEWEST_COPIES, int(_FREQUENT_SHARE * copies.total()) + 1)
     found = sorted((-n, hashed) for hashed, n in copies.items() if n >= least)
@@ -60,7 +61,11 @@ class Dealt:
     bundles: dict[str, Counter[int]] = field(default_factory=lambda: defaultdict(Counter))
 
     def lines_by_hash(self) -> dict[int, int]:
-        """The number of lines in each bundle. A short one counts as 1, even if it is repeated."""
+        """Map the hash of each bundle (lines that must share a split) to its number of lines.
+
+        A bundle that cannot be divided among the splits, such as a very short one, counts as 1
+        line.
+        """
         return dict.fromkeys(self.hashes, 1) | sum(self.bundles.values(), Counter())
 
     def lines_of(self, group: str) -> int:
@@ -86,13 +91,19 @@ class Splitter:
         return self.pinned.get(hashed) or self.splits[bisect_right(self.bounds, hashed)]
 
     def splits_of_lines(self, lines: int) -> list[str]:
-        """The split of each line of a divided bundle: training first, then the held-out splits."""
+        """Divide a long run of `lines` lines among the splits, and return each line's split name.
+
+        The first lines go to training, and the last ones to validation and test.
+        """
         each = max(1, round(lines * self.percent / 100))
         ends = [split for split in self.splits[:-1] for _ in range(each)]
         return ["train"] * (lines - len(ends)) + ends
 
     def improved(self, dealt: Dealt) -> "Splitter | None":
-        """This splitter, adjusted if the splits came out unbalanced. None if text is too scarce."""
+        """Return a splitter that corrects any imbalance in `dealt`, this splitter's line counts.
+
+        Returns None if there is too little text to fill every split.
+        """
         if len(self.splits) == 1:
             return self
         better = self._sparing_large_bundles(dealt)
@@ -123,7 +134,10 @@ class Splitter:
     def _bounds_by_rank(
         self, hashes: list[int], lines: Mapping[int, int], wanted: int
     ) -> list[int]:
-        """Hash bounds that give each held-out split as close to `wanted` lines as possible."""
+        """Choose hash thresholds that give each held-out split about `wanted` lines.
+
+        `hashes` is sorted, and `lines` gives the number of lines for each hash.
+        """
         bounds, rank = [], 0
         for splits_after in range(len(self.bounds), 0, -1):
             taken = 0
@@ -135,9 +149,10 @@ class Splitter:
         return bounds
 
     def _sparing_large_bundles(self, dealt: Dealt) -> "Splitter":
-        """Pin frequent and very large bundles to training.
+        """Send very large or often repeated bundles (sets of related lines) to the training split.
 
-        If large bundles make up most of a group's text, divide them among the splits instead.
+        If large bundles hold most of the text of a language or source, each of them is divided
+        among the splits instead.
         """
         pinned = {h: "train" for copies in dealt.copies.values() for h in frequent(copies)}
         divided: set[int] = set()
@@ -151,7 +166,10 @@ class Splitter:
         return replace(self, pinned=pinned, divided=frozenset(divided))
 
     def _measuring_every_group(self, dealt: Dealt) -> "Splitter":
-        """Move one bundle to validation for each group that would otherwise have none there."""
+        """Give validation text to each language or source that would otherwise have none.
+
+        This moves one long record, or one set of related records, from training to validation.
+        """
         pinned = dict(self.pinned)
         for group, bundles in dealt.bundles.items():
             if 2 * bundles.total() <= dealt.lines_of(group) or self.divided & bundles.keys():

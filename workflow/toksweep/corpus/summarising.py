@@ -25,7 +25,10 @@ def summarise(
     inventory: Inventory,
     finder: UnitFinder,
 ) -> Summary:
-    """Collect the corpus's counts and warnings. Fails if a group has no validation lines."""
+    """Collect the corpus's counts and warnings.
+
+    Raises an InputError if a language or source has no validation lines.
+    """
     config, corpus = finder.config, finder.config.corpus
     cuts = [cut for its in cuts_by_origin.values() for cut in its]
     groups = Groups(corpus)
@@ -76,7 +79,7 @@ def summarise(
 
 def _scaled_up(summary: Summary, allotment: Allotment, census: Census) -> Summary:
     """Scale the sample's counts up to the whole corpus, on which the user's model will train."""
-    # By the split that a file was given for, and by group.
+    # The keys are (the split whose files the text came from, its language or source).
     units: Counter[tuple[str, str]] = Counter()
     for split, extents in census.extents.items():
         for group, extent in extents.items():

@@ -1,4 +1,4 @@
-"""The first pass over one part of the corpus, which counts how much text each group has."""
+"""Count the text of each language or source, one slice of the corpus at a time, before sampling."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -9,7 +9,8 @@ from toksweep.reading.log import ReadingLog
 from toksweep.reading.parts import Part, Row, line_feeds_in
 
 # A sample is drawn in *slots*. A short record is one slot, and a record of over LONG_CHARACTERS has
-# one for every SLOT_CHARACTERS. Pieces of many records are a better sample than a few whole.
+# one for every SLOT_CHARACTERS. Pieces of many records make a better sample than a few whole
+# records do.
 SLOT_CHARACTERS = 250
 LONG_CHARACTERS = 2000
 
@@ -24,12 +25,12 @@ class Tally:
         self.bytes += other.bytes
 
 
-Tallies = dict[str, dict[str, Tally]]  # by the split that a file was given for, then by group
+Tallies = dict[str, dict[str, Tally]]  # by split (as the user's files give it), then by group
 
 
 @dataclass(frozen=True)
 class Survey:
-    """The amount of text in one part of the corpus, and what was noticed while reading it."""
+    """The amount of text in one slice of the corpus, and any warnings from reading that slice."""
 
     tallies: Tallies
     slots: int
@@ -43,7 +44,10 @@ def slots_in(text: str) -> int:
 
 
 def survey(part: Part, rows: Iterable[Row], log: ReadingLog, config: Config) -> Survey:
-    """Count the records, bytes and slots in `rows`. `log` is the log that their reader fills."""
+    """Count the records and bytes in `rows`, and the pieces that could be sampled from them.
+
+    `log` collects warnings while `rows` is being read, and is returned with the counts.
+    """
     tallies: Tallies = {}
     groups, slots = Groups(config.corpus), 0
     for split, record in rows:

@@ -42,7 +42,7 @@ class UnitSyntax:
     kind: str = "delimited"
     delimiter: str = ""  # empty if whitespace separates the units, or the kind has no delimiter
     pattern: str | None = None
-    preprocess: Sequence[Component] = ()  # the user's steps, but for a final collapse_whitespace
+    preprocess: Sequence[Component] = ()  # the user's steps, except a final collapse_whitespace
     special_tokens: Sequence[str] = ()
     # Whether the user's last step is collapse_whitespace. That step is stored apart for two
     # reasons. Unlike the others it is safe to run twice, and it must leave one space on each side
@@ -66,21 +66,24 @@ class UnitSyntax:
 
     @property
     def marking(self) -> list[Component]:
-        """The normalizer steps that mark the units of preprocessed text."""
+        """The normalizer steps that insert a separator character at each boundary between units."""
         return marking_steps(self.kind, self.delimiter, self.pattern)
 
     @cached_property
     def without_steps(self) -> "UnitSyntax":
-        """The same settings, for text that has been preprocessed already."""
+        """A copy of this unit syntax with no `preprocess` steps, for text that has had them."""
         return replace(self, preprocess=())
 
     def as_written_in(self, marked: Sequence[str]) -> "UnitSyntax":
-        """A copy that records whether these lines mostly write `<s>A` or `<s> A`."""
+        """A copy of this unit syntax, with `special_tokens_touch` set to suit the given lines.
+
+        That field is true if the lines have `<s>A`, with no space, more often than `<s> A`.
+        """
         text = "\n".join(line for line in marked if SPECIAL in line)
         return replace(self, special_tokens_touch=_sides(text, SEAM) > _sides(text, GAP))
 
     def mark(self, raw: str) -> str:
-        """Preprocess a raw line, and mark its units."""
+        """Preprocess a raw line, and insert invisible characters that show where its units lie."""
         # A tokenizer finds the special tokens first, and then normalizes the text between them
         # piece by piece. Doing the same here gives the same result.
         parts = split_special_tokens(raw, self.special_tokens)
@@ -92,7 +95,7 @@ class UnitSyntax:
         return SEAM.join(filter(None, marked)).replace(SEAM + GAP, GAP).replace(GAP + SEAM, GAP)
 
     def unmark(self, marked: str) -> str:
-        """Remove the marks, which gives the preprocessed line."""
+        """Remove the unit boundaries that `mark` inserted, and return the preprocessed line."""
         # A JOINT is a tab. So the text's own tabs are restored only after the joints are replaced.
         fields = marked.replace(GAP, " ").replace(SPECIAL, "")
         if "\r" not in fields:
@@ -123,14 +126,14 @@ class UnitSyntax:
 
 
 def _sides(marked: str, between: str) -> int:
-    """Count the places where only `between` separates a special token from a unit."""
+    """Count how often the string `between` joins a special token to the unit before or after it."""
     unit = f"[^{WHITESPACE}]"
     before, after = f"{unit}{between}{SPECIAL}", f"{_SPECIAL_TOKEN}{between}{unit}"
     return len(re.findall(before, marked)) + len(re.findall(after, marked))
 
 
 def split_special_tokens(raw: str, special_tokens: Collection[str]) -> list[str]:
-    """Split at special tokens. Even places hold text, perhaps empty, and odd places the tokens."""
+    """Split a line into text and special tokens, alternately: `<s>A` gives ["", "<s>", "A"]."""
     for token in special_tokens:
         if token in raw:
             longest_first = sorted(special_tokens, key=len, reverse=True)
@@ -139,23 +142,26 @@ def split_special_tokens(raw: str, special_tokens: Collection[str]) -> list[str]
 
 
 def units_of(marked: str) -> list[str]:
-    """The units of a marked line. Special tokens are among them, and keep their mark."""
+    """Split a line from `UnitSyntax.mark` into its units.
+
+    A special token counts as a unit, and is returned with the character `SPECIAL` in front.
+    """
     return list(filter(None, _with_gaps(marked).replace(JOINT, GAP).split(GAP)))
 
 
 def has_whitespace(marked: str) -> bool:
-    """Whether the text has any whitespace, apart from what is in its delimiters."""
+    """Whether a line has any whitespace. Spaces in a delimiter such as `, ` do not count."""
     return " " in marked or GAP in _with_gaps(marked.replace(SEAM, ""))
 
 
 def single_spaced(marked: str) -> str:
-    """The line with one GAP for each run of whitespace, and none at its ends."""
+    """Strip a line, and collapse each run of whitespace between its units to one space (`GAP`)."""
     marked = _with_gaps(marked).strip(GAP)
     return GAP.join(filter(None, marked.split(GAP))) if GAP + GAP in marked else marked
 
 
 def _with_gaps(marked: str) -> str:
-    """The marked line with GAP marks in place of any other whitespace between its units."""
+    """Replace all whitespace between a line's units with `GAP`, the character for a space there."""
     if "\r" in marked:  # Code is full of line feeds and tabs, and the regex below is slow.
         marked = marked.replace(LINE_FEED, 2 * GAP).replace(TAB, 2 * GAP)
     is_plain = marked.isascii() and "\r" not in marked
@@ -163,7 +169,7 @@ def _with_gaps(marked: str) -> str:
 
 
 def unit_counts(marked: Iterable[str]) -> Counter[str]:
-    """How often each unit occurs in the marked lines."""
+    """Count how often each unit occurs in lines that come from `UnitSyntax.mark`."""
     counts: Counter[str] = Counter()
     # One long string splits faster than many short ones. Batches keep the memory bounded.
     lines = iter(marked)
@@ -173,10 +179,10 @@ def unit_counts(marked: Iterable[str]) -> Counter[str]:
 
 
 def stretches_of(lines: Sequence[str], *, with_spaces: bool = True) -> list[str]:
-    """The *stretches* of marked lines: the parts between their special tokens.
+    """Split lines at their special tokens, and return the text in between (the *stretches*).
 
-    Trainers learn only from these. If `with_spaces` is false, the space on each side of a special
-    token is removed as well.
+    Trainers learn only from this text. If `with_spaces` is false, the space on each side of a
+    special token is removed as well.
     """
     edge = f"(?:{SEAM})?" if with_spaces else f"(?:{SEAM}|{GAP})?"
     split = re.compile(edge + _SPECIAL_TOKEN + edge).split

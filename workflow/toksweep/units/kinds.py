@@ -59,7 +59,10 @@ KINDS = ("delimited", *BOUNDARIES, "pattern")
 
 
 def marking_steps(kind: str, delimiter: str, pattern: str | None) -> list[Component]:
-    """Steps that turn preprocessed text into marked text; `delimiter` is empty for whitespace."""
+    """The normalizer steps that insert a separator character at each boundary between units.
+
+    `delimiter` is empty if whitespace separates the units, or if this kind of unit needs none.
+    """
     hiding = [replace_text(raw, hidden) for raw, hidden in HIDDEN_IN_TOKENIZERS]
     outer_spaces = replace_regex(r"(?<!\S) | (?!\S)", GAP)
     if kind == "pattern":
@@ -78,7 +81,10 @@ def marking_steps(kind: str, delimiter: str, pattern: str | None) -> list[Compon
 
 
 def marking_function(kind: str, delimiter: str, pattern: str | None) -> Callable[[str], str]:
-    """A function that gives the result of `marking_steps`, with shortcuts for common text."""
+    """Return a function that inserts a separator character at each unit boundary in a text.
+
+    The function finds the same boundaries as the normalizers from `marking_steps`, but faster.
+    """
     by_steps = normalizer(marking_steps(kind, delimiter, pattern))
     if kind not in BOUNDARIES:
         return lambda text: replaced(by_steps(text), _HIDDEN_IN_LINES)
@@ -111,10 +117,10 @@ def marking_function(kind: str, delimiter: str, pattern: str | None) -> Callable
 
 
 def revealed(text: str) -> str:
-    """The text with its hidden whitespace put back as it was."""
+    """Restore the tabs, line feeds and other whitespace that were escaped to mark the units."""
     return replaced(text, _REVEALING) if "\r" in text else text
 
 
 def effective_delimiter(configured: str | None) -> str:
-    """The delimiter, or "" for "any whitespace", which is what a space or no setting means."""
+    """The configured delimiter. If it is unset or a space, return "", meaning any whitespace."""
     return "" if configured in (None, " ") else str(configured)

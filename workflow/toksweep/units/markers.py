@@ -1,4 +1,4 @@
-"""The *markers*: characters that a saved tokenizer writes for spaces and unit boundaries."""
+"""The characters, such as `▁`, that a saved tokenizer writes for spaces and unit boundaries."""
 
 SPACE = "▁"
 UNIT = "‸"  # ends a unit, so that the unit `C` differs from the start of the unit `Cl`

@@ -30,11 +30,11 @@ def is_one_off(text: str, occurrences: int) -> bool:
 def quotable_ranges(
     lines: Sequence[str], corpus: Iterable[str], delimiter: str = ""
 ) -> list[tuple[int, int]]:
-    """The start and end of the longest part of each line that gives away no one-off.
+    """For each line, the (start, end) of its longest part that is safe to quote in a report.
 
-    A long word may be quoted if the corpus holds each of its *windows* twice. A window is a run of
-    `LONGEST_SHORT + 1` characters. Most molecules pass that test, and no random key does. With a
-    delimiter, the words are the fields between delimiters.
+    A long word may be a secret. It is safe only if each of its substrings of `LONGEST_SHORT + 1`
+    characters occurs at least twice in the corpus. Most molecules pass that test, but a random API
+    key that occurs once does not. If `delimiter` is given, it separates the words.
     """
     width = LONGEST_SHORT + 1
     words = [list(_long_words(line, delimiter)) for line in lines]
@@ -60,7 +60,7 @@ def quotable_ranges(
 
 
 def with_long_words_masked(text: str) -> str:
-    """The text with `x` for each letter of a long word, and `0` for each of its digits."""
+    """Disguise long words, which may be secrets, by writing `x` for letters and `0` for digits."""
     return _LONG_WORD.sub(lambda word: re.sub(r"[^\W\d_]", "x", re.sub(r"\d", "0", word[0])), text)
 
 

@@ -1,7 +1,7 @@
-"""Test whether the units of a text are a closed set, by holding out each tenth of it in turn.
+"""Test whether a text keeps using the same units, by holding out each tenth of it in turn.
 
-Numbers, addresses and time stamps can look as regular as instructions do, but new ones keep coming.
-A vocabulary with an entry for each of them would be a list of the training text.
+Numbers, addresses and time stamps look like units, but new ones keep appearing. A vocabulary with
+an entry for each of them would only memorise the training text.
 """
 
 from collections import Counter
@@ -13,14 +13,14 @@ _PARTS = 10
 # A set of up to this many distinct units counts as closed, since any vocabulary can hold them all.
 _SMALL_SET = 5000
 _MOST_NEW_TEXT = 0.03  # of the characters
-# The largest share of the distinct units that may occur in only one tenth of the text. Chess moves
-# and Finnish tags, which are closed sets, have 0.4.
+# A unit is *new* if it occurs in only one tenth of the text. At most this share of the distinct
+# units may be new. For chess moves and Finnish tags, which are fixed sets, the share is 0.4.
 _MOST_NEW_UNITS = 0.8
 _MOST_IN_ONE_OFFS = 0.9  # of the characters
 
 
 def why_open(lines: Sequence[str], delimiter: str | None) -> str | None:
-    """The evidence that the units of these distinct lines are an open set, or None."""
+    """Explain why the lines seem to have no fixed set of units. Return None if they have one."""
     occurrences: Counter[str] = Counter()
     parts_with: Counter[str] = Counter()
     for n in range(_PARTS):
@@ -47,7 +47,7 @@ def why_open(lines: Sequence[str], delimiter: str | None) -> str | None:
     new_share = sum(len(unit) * occurrences[unit] for unit in new) / characters
     if new_share > _MOST_NEW_TEXT:
         return f"new words keep coming ({new_share:.0%} of held-out text is in unseen words)"
-    # One-offs never become entries, so a few keys in a closed set do it no harm.
+    # Long units that occur once, such as API keys, never enter a vocabulary, so ignore them here.
     if len(new) - len(one_offs) > _MOST_NEW_UNITS * len(occurrences):
         return "new words keep coming (most of the distinct words do not recur)"
     return None

@@ -34,7 +34,10 @@ def is_portable(pattern: str) -> bool:
 
 
 def only_in_oniguruma(pattern: str) -> str:
-    """The same pattern, in a form that tokenizers 1.0 refuses to load instead of misreading."""
+    """Wrap a regex so that it loads only in Oniguruma, the regex engine of tokenizers 0.x.
+
+    Tokenizers 1.0 then raises an error, instead of silently matching different text.
+    """
     return f"{ONLY_IN_ONIGURUMA}(?:{pattern})"
 
 

@@ -42,12 +42,12 @@ class Recognised:
 
 
 def distinct_parts(texts: Iterable[str]) -> list[str]:
-    """Cut long texts into parts, and drop blank and repeated ones. The order is kept."""
+    """Cut long texts into short pieces, and return the distinct, non-blank pieces in order."""
     return list(dict.fromkeys(filter(str.strip, chain.from_iterable(map(_parts, texts)))))
 
 
 def excerpts(distinct: Iterable[str]) -> list[str]:
-    """Draw a seeded sample of about `_ITEMS` items from the result of `distinct_parts`."""
+    """Choose some of the texts at random (with a fixed seed), about `_ITEMS` words in total."""
     parts = list(distinct)
     random.Random(0).shuffle(parts)
     counts = (len(part.split()) for part in parts)
@@ -55,7 +55,7 @@ def excerpts(distinct: Iterable[str]) -> list[str]:
 
 
 def recognise(sample: Sequence[str]) -> Recognised:
-    """Guess the kind of unit. The sample comes from `excerpts`, and has been preprocessed."""
+    """Guess the kind of unit, such as SMILES atoms, from a small sample of preprocessed lines."""
     lines = [line for line in map(str.strip, sample) if line]
     if not lines:
         return Recognised("delimited", "there is no text to judge by")
@@ -103,10 +103,11 @@ def _likeliest_delimiter(lines: Sequence[str]) -> str | None:
 
 
 def _ends_that_recur(lines: Sequence[str], delimiter: str | None) -> float:
-    """The share of first and last items that also stand inside a line.
+    """Score a candidate delimiter, from 0 to 1, by splitting the lines at it.
 
-    This tells a true delimiter from a false one. Splitting `NOUN|Sing VERB|Past NOUN|Plur` at `|`
-    leaves half a unit at each end, and such halves never occur inside a line.
+    The score is the share of first and last fields that also occur in the middle of some line. A
+    wrong delimiter scores low: splitting `NOUN|Sing VERB|Past NOUN|Plur` at `|` leaves the half
+    units `NOUN` and `Plur` at the ends, and those never occur in the middle.
     """
     rows = [items for line in lines if (items := _items([line], delimiter))]
     inner = {item for items in rows for item in items[1:-1]}
@@ -114,10 +115,10 @@ def _ends_that_recur(lines: Sequence[str], delimiter: str | None) -> float:
 
 
 def _is_molecule(line: str) -> bool:
-    """Whether the line is SMILES, perhaps followed by a name.
+    """Whether the line is a SMILES molecule, perhaps followed by its name.
 
-    With a name, the molecule must have a branch. Otherwise `C C O`, whose symbols are set apart by
-    spaces, would pass for a molecule and its name.
+    If a name follows, the molecule must contain `(`. Otherwise the line `C C O` would be read as
+    the molecule `C` with the name `C O`.
     """
     first, *name = line.split(maxsplit=1)
     if not (_CARBON.search(first) and _MOLECULE.fullmatch(first)) or (name and "(" not in first):
@@ -127,7 +128,7 @@ def _is_molecule(line: str) -> bool:
 
 
 def _why_closed(items: Sequence[str]) -> str | None:
-    """The evidence that the items come from a closed set, if there is any."""
+    """Explain why the items seem to come from a fixed set, as chords do. Otherwise return None."""
     if not items:
         return None
     once, words, are_few = _seen_once(items), _share(items, _is_word), len(items) < _FEW_ITEMS
@@ -146,9 +147,10 @@ def _why_closed(items: Sequence[str]) -> str | None:
 
 
 def _one_shape(items: Sequence[str]) -> str:
-    """The reason to give for items that have one shape, with the commonest as an example.
+    """The message that tells the user that the items look alike: "they have one shape, such as…".
 
-    The reason goes into logs and reports, so a long item that occurs only once is not quoted.
+    The example is the commonest item. It is left out if it is long and occurs only once, since it
+    could be a secret and the message goes into reports.
     """
     commonest, count = Counter(items).most_common(1)[0]
     example = "" if is_one_off(commonest, count) else f", such as {commonest!r}"
@@ -174,7 +176,7 @@ def _are_kmers(items: Sequence[str]) -> bool:
 
 
 def _small_alphabet(items: Sequence[str]) -> int | None:
-    """The size of the alphabet if the items are sequences such as DNA or proteins, else None."""
+    """If the items look like DNA or protein sequences, count their distinct letters. Else None."""
     text = "".join(items)
     is_long = len(text) >= 20 * len(items)
     if not text.isascii() or len(alphabet := set(text)) > 40:

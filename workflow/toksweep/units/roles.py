@@ -20,7 +20,7 @@ _ENDS_OF_A_TURN = ("im_end", "eot_id", "end_of_turn")
 
 @dataclass(frozen=True)
 class Task:
-    """The special-token roles that a training task needs: before a text, after it, and others."""
+    """The special tokens that a training task needs, named by role, such as "bos" or "pad"."""
 
     before: Sequence[str] = ()
     after: Sequence[str] = ()
@@ -44,7 +44,10 @@ TASKS: dict[str | None, Task] = {
 
 
 def roles(special_tokens: Sequence[str], task: str | None = None) -> dict[str, str]:
-    """Map each role to its token: `[PAD]` and `<|pad|>` both mean padding. The first match wins."""
+    """Find each special token's role from its name: `[PAD]` gives {"pad": "[PAD]"}.
+
+    If several tokens fit one role, the first of them gets the role.
+    """
     found = {
         role: token for role, names in _NAMES.items() if (token := _named(special_tokens, names))
     }
@@ -84,9 +87,9 @@ def with_tokens_for(missing_roles: Sequence[str], special_tokens: Sequence[str])
 
 
 def _new_token(role: str, *, in_brackets: bool) -> str:
-    """The name of a missing token: `[MASK]` beside tokens like BERT's, and otherwise `<mask>`.
+    """Name a new special token for `role`: `[MASK]` if `in_brackets`, and otherwise `<mask>`.
 
-    The unknown token is `<unk>` in either style, since stored sweeps have it under that name.
+    The unknown token is always `<unk>`, because sweeps that users have saved use that name.
     """
     if in_brackets and role != "unk":
         return f"[{role.upper()}]"
