@@ -16,7 +16,8 @@ from toksweep.training.strategies import STRATEGIES
 from toksweep.verdict.terms import Terms
 from toksweep.wording import figure
 
-_CONTENDING = 1.1  # The trade-off's axes span the variants with up to this many times the bits.
+# The chart of bits against length covers variants with up to this many times the fewest bits.
+_CONTENDING = 1.1
 _RELATIVE_LOSS = "relative_loss"
 
 

@@ -11,7 +11,8 @@ _LONGEST_BAR = 2  # A baseline's bar is cut off at this many times the longest v
 
 @dataclass(frozen=True)
 class ByGroup:
-    compared: list[Row]  # The winner, its twins with another corpus.balance, then the baselines.
+    # The winner, the variants that differ from it only in corpus.balance, then the baselines.
+    compared: list[Row]
     groups: dict[str, list[GroupRow]]  # Worst served first, each in the order of `compared`.
 
     @property

@@ -84,7 +84,7 @@ def fit_to_show(passages: Sequence[Passage], count: int) -> list[Passage]:
         return found
     if found := [p for p in passages if p.text[p.start : p.end].strip()]:
         return found
-    # Every line is one long one-off, as a protein is. A short string of it can still be shown.
+    # Every line is a single long, unique string, such as a protein. Show only its first characters.
     return [p._replace(start=0, end=min(LONGEST_SHORT, len(p.text))) for p in passages]
 
 

@@ -127,7 +127,7 @@ def _follows_model(select: Select) -> bool:
 
 
 def _is_for_model(select: Select, winner: Row) -> bool:
-    """Whether `select.objective` measures a language model's loss, as `predicted_loss` does."""
+    """Whether the sweep ranks variants by the loss of a language model (n-gram or neural)."""
     return select.objective in (*MODEL_OBJECTIVES, LM_BITS) and winner.has(NGRAM_BITS)
 
 
