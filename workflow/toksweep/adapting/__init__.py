@@ -11,7 +11,10 @@ from toksweep.errors import InputError
 
 
 def require_extras() -> None:
-    """Call this before importing the modules of this package, which need both libraries."""
+    """Raise an InputError unless torch and transformers are installed.
+
+    Call this before importing the modules of this package, which need both.
+    """
     for library in ("torch", "transformers"):
         try:
             import_module(library)

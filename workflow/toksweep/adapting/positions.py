@@ -18,9 +18,10 @@ class Positions:
     """Shifts a model's position embeddings if they depend on a padding id that has changed."""
 
     def __init__(self, architecture: Architecture, config: Settings) -> None:
-        """`config` is the model's config with the new token ids.
+        """Work out how many rows the position embeddings must shift, if the padding id changed.
 
-        `self.config` is the same config with `max_position_embeddings` adjusted to the shift.
+        `config` is the model's config with the new token ids. It is stored as `self.config`, with
+        the shift added to `max_position_embeddings`.
         """
         self.config, self._shift = config, 0
         self._tables: set[Key] = set()

@@ -45,10 +45,11 @@ class NewTokenizer:
         self.encoder, self._saved = encoder, content.decode("utf-8-sig")
 
     def write(self, old: Base, draft: Path) -> None:
-        """Write the tokenizer's files to `draft`, including a tokenizer_config.json.
+        """Write the new tokenizer's files to the folder `draft`, with a tokenizer_config.json.
 
-        A tokenizer that has no such file takes the settings of the model's `old` tokenizer if it
-        was derived from that one, and otherwise gets generic settings.
+        If the new tokenizer has no tokenizer_config.json, one is made. Its settings are copied from
+        `old` (the model's original tokenizer) if the two tokenizers are alike, and are generic
+        otherwise.
         """
         if TOKENIZER_CONFIG in self._files:
             self._write_with_own_settings(draft)

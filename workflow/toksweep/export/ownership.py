@@ -66,11 +66,11 @@ def own_files(folder: Path) -> list[Path]:
 
 
 def replace_files(old: Sequence[Path], draft: Path, folder: Path) -> None:
-    """Replace the `old` files in `folder` with the files in `draft`. Any error undoes it all.
+    """Replace the `old` files in `folder` with those in `draft`, or change nothing on an error.
 
-    All old files are removed before any new file arrives, and choice.json is removed last and added
-    first. So even a killed process leaves no mix of two exports, and no file that the next export
-    would refuse to replace.
+    The order of the steps matters if the process is killed. Old files go before new ones arrive, so
+    two exports are never mixed. choice.json is removed last and added first, because a later export
+    replaces only the files that choice.json lists.
     """
     places = (".", REFIT)
     names = [Path(at, name) for at in places for name in reversed(exported_names(draft / at))]

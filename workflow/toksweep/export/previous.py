@@ -22,10 +22,10 @@ def is_sweeps_best(folder: Path, layout: Layout) -> bool:
 
 
 def replace_best(draft: Path, layout: Layout) -> None:
-    """Replace best/ with the export in `draft`. The caller must hold the sweep's lock.
+    """Replace best/ with the files in the folder `draft`. The caller must hold the sweep's lock.
 
-    If the process is killed, the old export is still complete, in best/ or in previous/. best/ is
-    then either complete or missing.
+    Even if the process is killed, the old files all survive, in best/ or in previous/, and best/ is
+    never left half written.
     """
     best, old, new = layout.best.absolute(), _exported(layout.best), _exported(draft)
     if old == new:

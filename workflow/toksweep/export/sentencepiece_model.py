@@ -26,7 +26,10 @@ class NotExpressibleError(Exception):
 
 @dataclass(frozen=True)
 class _Writing:
-    """How a tokenizer writes spaces and escapes, in the terms that SentencePiece supports."""
+    """The replacements that a tokenizer's normalizer makes, such as `▁` for a space.
+
+    `escapes` holds (old, new) pairs for special characters, such as `▁`, in the input text itself.
+    """
 
     marker: str  # what a space becomes
     prefixed: bool  # whether the marker starts every word, and so each line
@@ -81,7 +84,7 @@ def sentencepiece_model(saved: str, syntax: UnitSyntax) -> bytes:
 
 
 def _writing(file: dict[str, Any], syntax: UnitSyntax) -> _Writing:
-    """Read from a tokenizer.json how it writes spaces and escapes.
+    """Read the replacements that a tokenizer.json's normalizer makes, such as `▁` for a space.
 
     Raises NotExpressibleError if SentencePiece's normalizer cannot do the same.
     """

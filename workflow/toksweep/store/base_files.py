@@ -13,5 +13,8 @@ KEPT_OF_A_BASE = (
 
 
 def is_kept_of_a_base(name: str) -> bool:
-    """Whether an export copies this file. `name` is relative to the base tokenizer's folder."""
+    """Whether an export copies this file from the pretrained tokenizer that it was made from.
+
+    `name` is relative to the pretrained tokenizer's folder.
+    """
     return any(PurePosixPath("/", name).match(f"/{pattern}") for pattern in KEPT_OF_A_BASE)

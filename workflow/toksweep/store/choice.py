@@ -45,10 +45,10 @@ class Finding:
 
 @dataclass(frozen=True)
 class Check:
-    """The result of testing the export in one library.
+    """The result of testing an exported tokenizer in one library, such as SentencePiece.
 
-    If the library `loads` the export, `mismatches` of the `lines` that were tried came out
-    differently. If it does not, `reason` says why.
+    `loads` is whether the library can load the tokenizer. If so, `lines` counts the lines that were
+    tested, and `mismatches` those that gave a wrong result. If not, `reason` says why.
     """
 
     loads: bool
@@ -84,7 +84,10 @@ class Choice(Contents, Verdict):
 
 @dataclass(frozen=True, kw_only=True)
 class Refit(Contents):
-    """The choice.json in full/, where the winner is trained again on all splits."""
+    """The choice.json of an export's full/ subfolder.
+
+    That subfolder holds the winner trained again on all the text, held-out lines included.
+    """
 
     variant: str
     refit_of: str  # The `tokenizer_sha256` of the winner.
@@ -107,7 +110,11 @@ def record_in(folder: Path) -> Choice | Refit | None:
 
 
 def write_choice(folder: Path, record: Choice | Refit) -> None:
-    """Write choice.json. Each library's check holds either its counts or its reason to fail."""
+    """Write choice.json, the file that describes an exported tokenizer.
+
+    Unused fields are left out of the test results: `reason` for a library that loaded the
+    tokenizer, and `lines` and `mismatches` for a library that did not.
+    """
     data = plain(record)
     for check in data["checks"].values():
         for unused in ("reason",) if check["loads"] else ("lines", "mismatches"):
@@ -134,7 +141,7 @@ def _names_from_base(folder: Path) -> list[str]:
 
 
 def export_digest(folder: Path) -> str:
-    """A digest of the exported files that users load, including their template and context size."""
+    """One digest of an export's tokenizer files and their config files, such as chat templates."""
     names = [*LOADED, *_names_from_base(folder)]
     return digest({name: file_digest(folder / name) for name in names if (folder / name).exists()})
 

@@ -1,8 +1,9 @@
 """The corpus/ folder of a sweep, as later stages read it.
 
-A split is stored as three files with one line for each `Line`. The `.txt` file holds the text, with
-spaces in place of line breaks. The `.marked` file holds the text with its units marked. The
-`.labels` file holds the other fields, and the exact text if that has line breaks.
+Each split is stored as three parallel files, with one row for each line of the split. The `.txt`
+file holds the text, with spaces in place of line breaks. The `.marked` file holds the text with
+characters inserted to show where each unit ends. The `.labels` file holds the other fields of a
+`Line`, such as its group, and the exact text if that has line breaks.
 """
 
 import json
@@ -51,7 +52,10 @@ class Line(NamedTuple):
 
 @dataclass(frozen=True)
 class Inventory:
-    """inventory.json: the known units, and the characters that the training text uses."""
+    """inventory.json: the known units, and the characters that the training text uses.
+
+    A unit is *known* if the user listed it, or if it is frequent enough in the training text.
+    """
 
     known: Sequence[str]  # the most frequent first
     alphabet: str  # the characters of all training units, known or not
@@ -71,7 +75,10 @@ class Inventory:
 
 @dataclass(frozen=True)
 class Gold:
-    """gold.json: the words of `corpus.gold`, with their true boundaries."""
+    """gold.json: words that the user has split correctly, such as `un` + `break` + `able`.
+
+    They come from the file that the setting `corpus.gold` names.
+    """
 
     words: list[list[str]] = field(default_factory=list)  # Each as its parts, after preprocessing.
     left_out: int = 0  # The rows whose parts do not spell their word.
@@ -88,7 +95,7 @@ class Prepared:
 
     folder: Path
 
-    # The trainers' sample. It is empty unless training is larger than training.sample_mb.
+    # The sample that tokenizers train on. Empty unless the split exceeds training.sample_mb.
     sample_file = InFolder("sample.marked")
     # Each line is a value of corpus.balance, a space, and a marked line for that value.
     balanced_file = InFolder("balanced.marked")
@@ -128,7 +135,12 @@ class Prepared:
         return stored_lines(self.split_files(split), self.summary.split_lines[split])
 
     def training_lines(self, balance: float | None = None) -> list[str]:
-        """The marked lines that trainers see. `balance` is one of the values in corpus.balance."""
+        """The lines that tokenizers are trained on, with the boundaries of their units marked.
+
+        `balance` is one of the values of the setting corpus.balance. It picks a sample in which the
+        corpus's groups, such as languages, have their natural shares (1), equal shares (0) or
+        shares in between.
+        """
         summary = self.summary
         if balance is not None:
             prefix = f"{float(balance)} "
@@ -141,7 +153,7 @@ class Prepared:
         return list(_stored(self.marked_file("train"), summary.split_lines["train"]))
 
     def model_lines(self) -> Iterator[Line]:
-        """The lines that the n-gram and the language models learn from.
+        """The lines that n-gram models and small language models are trained on.
 
         These are the whole training split, or a sample of it if it is large.
         """
@@ -150,11 +162,15 @@ class Prepared:
         return stored_lines(self.split_files(MODEL_SAMPLE), self.summary.model_sample_lines)
 
     def whole_records(self, split: str = "validation") -> Iterator[str]:
-        """Held-out records, uncut and as the user will pass them."""
+        """Yield the held-out records (such as documents) of a split, each as one text.
+
+        They are not cut into lines or preprocessed, so they are what a user would pass to a
+        tokenizer.
+        """
         return (text for text, _ in self.grouped_records(split))
 
     def grouped_records(self, split: str = "validation") -> Iterator[tuple[str, str]]:
-        """The held-out records as `whole_records` gives them, each with the name of its group."""
+        """Yield (text, group name) for each held-out record of a split, such as a document."""
         stored = _stored(self.records_file(split), self.summary.whole_records[split])
         return ((text, group) for text, group in map(json.loads, stored))
 
@@ -165,7 +181,7 @@ def stored_lines(files: Sequence[Path], count: int) -> Iterator[Line]:
 
 
 def write_lines(files: Sequence[Path], lines: Sequence[Line]) -> None:
-    """Write a split's three files."""
+    """Write the lines of a split to its `.txt`, `.marked` and `.labels` files."""
     flat = [line.text.replace("\n", " ").replace("\r", " ") for line in lines]
     columns = (flat, [line.marked for line in lines], map(_labels, lines, flat))
     for path, column in zip(files, columns, strict=True):

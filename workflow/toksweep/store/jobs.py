@@ -20,7 +20,11 @@ class Plan:
 
 @dataclass(frozen=True)
 class Contenders:
-    """contenders.json: the families that might win at another size, and so get a size search."""
+    """contenders.json: the families for which more vocabulary sizes will be tried.
+
+    A family is a set of variants that differ only in vocabulary size. It is listed here if it might
+    win at a size that has not been tried yet.
+    """
 
     families: list[str]
 
@@ -42,7 +46,10 @@ class Written:
 
 @dataclass(frozen=True)
 class Learned:
-    """What a family's trainer has learned, so that the size search need not train it again."""
+    """The pieces that a tokenizer trainer has learned.
+
+    They are stored so that a later job can build other vocabulary sizes without training again.
+    """
 
     smallest: int  # the vocabulary size before any piece is learned
     pieces: str  # the learned pieces, in a format that only the trainer reads
@@ -50,7 +57,7 @@ class Learned:
 
 @dataclass(frozen=True)
 class Variants(Written):
-    """The variants that one job made: a family's training, a size search or a baseline."""
+    """The names of the variants that one job trained or measured, and the files that it wrote."""
 
     variants: list[str] = field(default_factory=list)
     learned: Learned | None = None

@@ -62,7 +62,7 @@ class Row:
         return self.status == "ok" and (column == "vocab_size" or column in self.figures)
 
     def loss(self, objective: str) -> float:
-        """The objective, signed so that lower is better."""
+        """This variant's value of the metric `objective`, negated if higher values are better."""
         return self[objective] if OBJECTIVES[objective] else -self[objective]
 
     @property
@@ -164,5 +164,5 @@ def _inert(value: object) -> object:
 
 
 def _text(cell: str) -> str:
-    """Remove the apostrophes that `_inert` added."""
+    """Remove the apostrophes that were added to stop a spreadsheet from running a formula."""
     return _ADDED_APOSTROPHE.sub("", cell)

@@ -28,7 +28,7 @@ class Manifest:
     splits: dict[str, str]
     tokenizers: dict[str, str]
     winner: str | None
-    rows: list[str] = field(default_factory=list)  # each row's name, to notice a cut leaderboard
+    rows: list[str] = field(default_factory=list)  # each variant, to detect lost leaderboard rows
     files: dict[str, str] = field(default_factory=dict)  # the SHA-256 of each other result file
     format_version: int = FORMAT_VERSION
 
@@ -95,7 +95,7 @@ class Results:
             )
 
     def require_files(self) -> None:
-        """Raise an error if the folder has only the sweep's figures, and not its corpus."""
+        """Raise an error if the sweep's folder has no corpus, as in a copy of its results alone."""
         if not self.layout.corpus.summary_file.exists():
             raise InputError(
                 f"{self.layout.folder} holds a sweep's figures but not its corpus and tokenizers. "

@@ -1,4 +1,4 @@
-"""What a sweep read, and what the user should know about it before training."""
+"""Statistics and warnings about a sweep's corpus, which the user sees before training starts."""
 
 from dataclasses import dataclass, field
 
@@ -13,17 +13,17 @@ _GROUPS_SHOWN = 8
 class Reading:
     """How the corpus's files were read, and what was skipped."""
 
-    taken: list[str] = field(default_factory=list)  # one phrase for each way of reading
+    taken: list[str] = field(default_factory=list)  # a phrase for each file format that was read
     first_sequence: str = ""  # only its start, if it is long
     passed_over: dict[str, int] = field(default_factory=dict)  # such as {"row with no text": 3}
     files_passed_over: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
 
     def describe(self, *, quoting: bool = True) -> list[str]:
-        """Sentences for the terminal and the report. They do not include the warnings.
+        """Sentences that tell the user how the corpus was read. Warnings are not included.
 
-        With `quoting=False` the corpus's first sequence is left out. The report needs that, because
-        people share reports and the sequence may hold a secret.
+        One sentence quotes the start of the corpus, unless `quoting` is False. The HTML report
+        leaves the quote out, because people share reports and the text may hold a secret.
         """
         sentences = [f"Format: {taken}." for taken in self.taken]
         if self.first_sequence and quoting:
@@ -56,9 +56,9 @@ class SampleSize:
 class Summary:
     """summary.json: the size of the corpus and its splits, and how it was read.
 
-    If only a `sample` of the corpus was read, most counts describe that sample. Three still
-    describe the whole corpus: `lines`, which is exact, and `units` and `training_units`, which are
-    estimates. Each group's `training_units` is such an estimate too.
+    For a very large corpus, the sweep uses only a sample, and most counts describe that sample. The
+    exceptions are `lines`, an exact count for the whole corpus, and `units` and `training_units`
+    (also those of each group), which are estimates for the whole corpus.
     """
 
     source: str

@@ -43,14 +43,17 @@ def layout_of(folder: Path, format_version: int) -> Layout:
 
 
 def never_measured(format_version: int, stored_figures: set[str]) -> set[str]:
-    """The objectives that a sweep lacks because its release did not have them yet."""
+    """The objectives that a sweep lacks because an earlier release of toksweep made it."""
     if format_version > 1:
         return set()
     return OBJECTIVES.keys() - stored_figures - {"vocab_size", LM_BITS}
 
 
 def stored_verdict(layout: Layout, winner: str | None, objective: str, release: str) -> Verdict:
-    """The verdict that an earlier release gave by its own rule, which has since changed."""
+    """Read the verdict (the winner, and why it won) of a sweep made by an earlier release.
+
+    The rule for picking a winner has changed since, so a note is added that names the release.
+    """
     verdict = Verdict(winner, objective, "This is the outcome that the sweep's manifest records.")
     with suppress(InputError):  # A sweep can be shared as its leaderboard and manifest alone.
         # Formats 1 and 2 kept the verdict only in best/, where another choice may have replaced it.
@@ -64,18 +67,19 @@ def stored_verdict(layout: Layout, winner: str | None, objective: str, release: 
 
 
 def model_bits(row: Row) -> str:
-    """The name of the column of bits that best predicts a trained model's loss.
+    """Name the leaderboard column that best predicts the loss of a model with this tokenizer.
 
-    That is the n-gram's column. A sweep of format 1 lacks it, so the unigram's column is used.
+    That column holds the bits per unit of an n-gram model. Sweeps stored in format version 1 have
+    no such column, so for them this names the bits per unit of a unigram model.
     """
     return NGRAM_BITS if row.has(NGRAM_BITS) else "bits_per_unit"
 
 
 def with_file_digests(record: Choice | Refit, folder: Path) -> Choice | Refit:
-    """The record of an export, with the digests of its files filled in if they are missing.
+    """Return `record`, an export's choice.json, with a digest for each exported file.
 
-    Format 1 stored no digests. The files that toksweep wrote are then told from a user's own files
-    by their content.
+    Format version 1 stored no digests, so they are computed here. Each file's content is inspected
+    first, to leave out files that the user wrote.
     """
     if record.files is not None:
         return record
@@ -115,7 +119,11 @@ class _Format2Layout(Layout):
 
 @dataclass(frozen=True)
 class _Format1Corpus(Prepared):
-    """A corpus folder of format 1, which has no `.labels`, no `.records` and no model sample."""
+    """Reads a corpus/ folder that was stored in format version 1.
+
+    That version stored only the lines of each split. The uncut records and the sample for training
+    language models did not exist yet, so those lines are used in their place.
+    """
 
     def lines(self, split: str) -> Iterator[Line]:
         files = [self.raw_file(split), self.marked_file(split)]

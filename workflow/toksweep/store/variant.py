@@ -14,7 +14,7 @@ from toksweep.store.files import damaged, read_record, replacing, write_record
 
 @dataclass(frozen=True)
 class Sightings:
-    """How often the entries that an extension added occur in the training text."""
+    """How often the entries added to a pretrained tokenizer occur in the training text."""
 
     tokens: int
     # Each triple holds a number of occurrences, how many added entries occur that often, and how
@@ -40,7 +40,7 @@ class Scores:
 
 @dataclass(frozen=True, kw_only=True)
 class Measured(Scores):
-    """The scores on the whole validation split, and on each of its groups."""
+    """A tokenizer's scores on the whole validation split, and on each group, such as a language."""
 
     vocab_size: int
     # The penalty for text that the tokenizer loses. Every figure of bits includes this penalty.
@@ -53,7 +53,7 @@ class Measured(Scores):
 
 @dataclass(frozen=True)
 class VariantResult:
-    """metrics.json. A variant has been measured if, and only if, its status is `ok`."""
+    """metrics.json: a variant's settings and status, and its scores if the status is `ok`."""
 
     variant: str
     strategy: str
@@ -62,7 +62,7 @@ class VariantResult:
     requested_size: int | None = None
     status: str = "ok"  # Or skipped, failed or dropped.
     reason: str = ""
-    derived: bool = False  # Pruned from a larger size, and not trained at its own.
+    derived: bool = False  # Whether it was pruned from a larger vocabulary, and not trained.
     balance: float | None = None
     measured: Measured | None = None
 
@@ -110,7 +110,11 @@ def write_buckets(path: Path, buckets: NDArray[np.float64]) -> None:
 
 
 def read_buckets(path: Path) -> NDArray[np.float64]:
-    """buckets.npy: a row for each bucket of held-out lines, and a column for each count."""
+    """Read buckets.npy, the table from which confidence intervals are bootstrapped.
+
+    The held-out lines are hashed into buckets. Each row holds one bucket's totals, such as its
+    number of tokens.
+    """
     try:
         with path.open("rb") as file:
             buckets: NDArray[np.float64] = np.lib.format.read_array(file)

@@ -97,10 +97,10 @@ class SweepContents:
         )
 
     def _shared_params(self) -> dict[str, object]:
-        """The params that all runs share.
+        """The MLflow params that every run of the sweep has.
 
-        MLflow cannot update a param, so these are only settings whose change starts a new parent
-        run.
+        MLflow cannot update a param. So a setting belongs here only if changing it makes toksweep
+        create new runs.
         """
         settings = self.settings
         units = {key: value for key, value in settings["units"].items() if key != "inventory"}

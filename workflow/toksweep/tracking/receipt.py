@@ -14,17 +14,20 @@ from toksweep.tracking.database import beside
 
 
 def is_logged(uri: str, run_ids: Collection[str]) -> bool:
-    """Whether these runs and their registered winner are certainly still in the store.
+    """Whether these MLflow runs, and the model registered for their winner, are known to exist.
 
-    Asking MLflow would add seconds to every command, so this reads only the receipt file. The
-    answer is True only for a local store that has not changed since the receipt was written. A
-    wrong False is harmless, because logging again creates no duplicates.
+    Asking MLflow would add seconds to every command. So this reads a small file of run ids that
+    toksweep keeps beside a local database, and trusts it only if the database has not changed
+    since. A wrong False is harmless, because logging again creates no duplicates.
     """
     return bool(run_ids) and set(run_ids) <= logged_runs(uri)
 
 
 def logged_runs(uri: str) -> set[str]:
-    """The run ids in the store's receipt file, or an empty set if the store has since changed."""
+    """The run ids that toksweep noted in a file beside a local MLflow database.
+
+    Returns an empty set if the database has changed since that file was written.
+    """
     if (file := sqlite_file(uri)) and registry_uri(uri) == uri:
         with suppress(InputError, OSError, KeyError):
             receipt = read_record(beside(file, "receipt"))

@@ -43,10 +43,10 @@ def upload_export(client: MlflowClient, run_id: str, results: Results) -> Export
 
 
 def crown(export: Export, sweep: str, tracking_uri: str, moved: Mapping[str, str]) -> bool:
-    """Register the export with the alias `champion`, and return whether that worked.
+    """Register the exported winner in MLflow as `champion`, and return whether that worked.
 
-    `moved` is the result of `moved_runs`. Many servers have no model registry, so a failure only
-    prints a warning.
+    Many servers have no model registry, so a failure only prints a warning. If the database has
+    been moved, `moved` maps the ids of earlier runs to the new URIs of their artifacts.
     """
     uri = registry_uri(tracking_uri)
     if not (obstacle := why_unusable(uri)):

@@ -82,11 +82,11 @@ class Logger:
         save_view(self.client, self.experiment, config.select.objective, config.select.require)
 
     def _experiment(self, uri: str) -> Experiment:
-        """Find or create the sweep's experiment. With a local store, its artifacts go beside it.
+        """Find or create the sweep's MLflow experiment.
 
-        MLflow never changes an experiment's absolute artifact path. So if the store has been moved,
-        the old experiment is renamed and a new one is created. If the store is moved back, the old
-        experiment gets its name back.
+        Artifacts are kept beside a local database, at an absolute path that MLflow cannot change.
+        So if the database has been moved, the old experiment is renamed and a new one is created.
+        If the database is moved back, the old experiment gets its name back.
         """
         client, name, store = self.client, self.results.config.name, sqlite_file(uri)
         root = (store or self.results.layout.folder).parent
@@ -116,9 +116,10 @@ class Logger:
         return self.client.create_run(self.experiment.experiment_id, run_name=name, tags=tags)
 
     def _write(self, run: Run | None, wanted: RunContents, place: Mapping[str, str]) -> str:
-        """Create or update a run, and return its id.
+        """Create or update an MLflow run, and return its id.
 
-        The run is marked as finished last, so that a later sweep completes an interrupted write.
+        The last step marks the run as finished. If writing is interrupted, the next sweep therefore
+        sees an unfinished run and completes it.
         """
         figures = " ".join(key for key in wanted.metrics if not key.startswith(GROUP_PREFIX))
         tags = {**self.shared_tags, **place, **wanted.tags}
@@ -183,9 +184,10 @@ def _same(first: float, second: float) -> bool:
 
 
 def _missing_points(run: Run, wanted: RunContents) -> list[Metric]:
-    """The points of each loss curve that the run does not yet have in full.
+    """All the points of each loss curve that is not yet completely logged in the run.
 
-    All points carry the run's start time, so MLflow ignores a point that is logged twice.
+    Some of them may be logged already. MLflow ignores those, because they get the same timestamp as
+    before: the run's start time.
     """
     return [
         Metric(key, value, run.info.start_time, epoch)

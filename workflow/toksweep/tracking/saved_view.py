@@ -1,7 +1,8 @@
-"""Set up MLflow's UI to show a sweep as a training experiment, with a table of its variants.
+"""Set up how MLflow's web UI shows a sweep.
 
-The UI reads both settings from tags of the experiment. The tags' format is internal to the UI, so a
-test checks the result in a browser.
+Two tags on the experiment do this. One marks it as model training, and the other saves the columns
+and order of its table of runs. The tags' format is internal to the UI, so a test checks the result
+in a browser.
 """
 
 import json
@@ -26,7 +27,7 @@ _MAIN_METRICS = ("vocab_size", "fertility", "known_split_rate", "roundtrip", "pa
 def save_view(
     client: MlflowClient, experiment: Experiment, objective: str, constrained: Iterable[str]
 ) -> None:
-    """Save a view that lists the current variants, sorted by the objective."""
+    """Make MLflow's UI list the sweep's current variants in a table, sorted by `objective`."""
     metrics = dict.fromkeys((objective, *constrained, *_MAIN_METRICS))
     columns = ["tags.`winner`", *(f"metrics.`{name}`" for name in metrics), "tags.`status`"]
     # The UI folds runs under their parent unless it is asked to sort or filter them.
@@ -57,7 +58,10 @@ def save_view(
 
 
 def sweep_pages(client: MlflowClient) -> Iterator[tuple[Experiment, str]]:
-    """Yield each sweep's experiment with the URL path of its view, saving the view if needed."""
+    """Yield each sweep's experiment, and the URL path of its table of variants in MLflow's UI.
+
+    The table's layout is saved first if it is missing or out of date.
+    """
     current_parent = f"tags.`{CURRENT}` = 'true' AND tags.`select` != ''"
     for experiment in sorted(all_pages(client.search_experiments), key=lambda found: found.name):
         number = experiment.experiment_id
