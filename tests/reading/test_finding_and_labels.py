@@ -10,8 +10,12 @@ from toksweep.corpus.defaults import settled
 from toksweep.errors import InputError
 from toksweep.reading.paths import find_files, main_files
 from toksweep.reading.sources import read_files
+from toksweep.store.choice import Refit, write_choice
 
-EXPORT = {"choice.json": "{}", "tokenizer.json": "{}", "tokenizer_config.json": "{}"}
+EXPORT = dict.fromkeys(
+    ("choice.json", "tokenizer.json", "tokenizer_config.json", "tiktoken.json", "unit_ids.json"),
+    '{"key": "not of the corpus"}',
+)
 
 
 def test_a_folder_says_what_it_passed_over(tmp_path):
@@ -28,6 +32,12 @@ def test_an_export_is_not_part_of_the_corpus(tmp_path, place, pattern):
     exported = {place + inner + name: t for name, t in EXPORT.items() for inner in ("", "full/")}
     save(tmp_path, {"prog.asm": "MOV a\n", "results/mlflow.db": "SQLite", **exported})
     assert [record.text for record in records_and_reading(tmp_path / pattern)[0]] == ["MOV a\n"]
+
+
+def test_a_file_with_the_name_of_a_bases_is_left_out_only_if_the_export_lists_it(tmp_path):
+    save(tmp_path, {**EXPORT, "merges.txt": "a b\n", "vocab.txt": "the user's words\n"})
+    write_choice(tmp_path, Refit(variant="v", refit_of="", why="", files={"merges.txt": ""}))
+    assert [file.name for file in find_files([str(tmp_path)])] == ["vocab.txt"]
 
 
 def test_a_link_is_read_by_its_own_name(tmp_path):

@@ -14,11 +14,11 @@ from toksweep.reading.columns import label_columns
 from toksweep.reading.decoding import suffix_of
 from toksweep.reading.formats import format_by_name, has_known_suffix, is_text
 from toksweep.reading.log import ReadingLog
+from toksweep.store.base_files import KEPT_OF_A_BASE
+from toksweep.store.choice import CHOICE, EXPORTED, TOKENIZER, exported_names
 from toksweep.store.layout import holds_results
 
-_EXPORTED = re.compile(
-    r"(choice|new_tokens|special_tokens_map)\.json|tokenizer(_config)?\.(json|model)"
-)
+_MAYBE_EXPORTED = frozenset((*EXPORTED, *KEPT_OF_A_BASE))
 _STORE = re.compile(r"mlflow\.db([.-].*)?")
 _PAPERWORK = re.compile(
     r"(readme|licen[cs]e|copying|changelog|citation|cmakelists|package-lock|dataset_infos?"
@@ -222,13 +222,14 @@ def _why_left_out(folder: Path) -> str:
 
 
 def _is_export(folder: Path) -> bool:
-    return (folder / "choice.json").is_file() and (folder / "tokenizer.json").is_file()
+    return (folder / CHOICE).is_file() and (folder / TOKENIZER).is_file()
 
 
 def _is_our_file(file: Path) -> bool:
     """Whether toksweep wrote this file. An export or MLflow's store may lie beside the corpus."""
-    exported = _EXPORTED.fullmatch(file.name) and _is_export(file.parent)
-    return bool(exported or _STORE.fullmatch(file.name))
+    if file.name in _MAYBE_EXPORTED and _is_export(file.parent):
+        return file.name in exported_names(file.parent)
+    return bool(_STORE.fullmatch(file.name))
 
 
 def is_code(file: Path) -> bool:
