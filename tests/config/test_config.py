@@ -16,6 +16,14 @@ def from_text(folder, text, *assignments):
     return load_config([file], settings=parse_settings(assignments))
 
 
+def test_a_corpus_is_not_read_as_a_config_but_json_is(tmp_path):
+    for name in ("reads.fq", "sweep.json"):
+        (tmp_path / name).write_text('{"seed": 7}')
+    assert load_config([tmp_path / "sweep.json"]).seed == 7
+    with pytest.raises(InputError, match="looks like a corpus"):
+        load_config([tmp_path / "reads.fq"])
+
+
 def test_the_spelled_out_example_is_the_default():
     assert load_config([ROOT / "configs" / "instructions.yaml"]) == load_config()
 

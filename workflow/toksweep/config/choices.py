@@ -6,6 +6,18 @@ TEXT_STRATEGIES = ["bytelevel", "superword", "whitespace", "delimiter"]  # the d
 ALGORITHMS = ("bpe", "unigram", "wordpiece")
 LIBRARIES = ("tokenizers", "sentencepiece")
 FASTEST = "fastest"  # in `sweep.libraries`: use the fastest library for each algorithm
-FORMATS = ("text", "table", "jsonl", "parquet", "fasta", "fastq", "smi", "xlsx", "conllu")
+_SUFFIXES = {
+    "text": (".txt", ".text"),
+    "table": (".csv", ".tsv", ".tab"),
+    "jsonl": (".jsonl", ".ndjson", ".json"),
+    "parquet": (".parquet", ".parq", ".pq"),
+    "fasta": (".fasta", ".fa", ".faa", ".fna", ".ffn", ".frn", ".fas", ".fsa", ".mfa", ".pep"),
+    "fastq": (".fastq", ".fq"),
+    "smi": (".smi", ".smiles"),
+    "xlsx": (".xlsx", ".xlsm"),
+    "conllu": (".conllu", ".conllup"),
+}
+FORMATS = tuple(_SUFFIXES)
+FORMAT_OF_SUFFIX = {suffix: name for name, its in _SUFFIXES.items() for suffix in its}
 # These include Parquet's codecs, because pandas' manual names such files like df.parquet.gzip.
 COMPRESSION_SUFFIXES = (".gz", ".gzip", ".bgz", ".bz2", ".xz", ".zst", ".zstd", ".snappy", ".lz4")

@@ -11,7 +11,13 @@ import yaml
 
 from toksweep.config.chat_template import with_defaults_of_chat
 from toksweep.config.checks import check
-from toksweep.config.choices import AUTO, COMPRESSION_SUFFIXES, FASTEST, TEXT_STRATEGIES
+from toksweep.config.choices import (
+    AUTO,
+    COMPRESSION_SUFFIXES,
+    FASTEST,
+    FORMAT_OF_SUFFIX,
+    TEXT_STRATEGIES,
+)
 from toksweep.config.convert import convert, plain
 from toksweep.config.migrations import migrated_file
 from toksweep.config.objectives import EFFECTIVE_FERTILITY, NGRAM_BITS_PER_BYTE
@@ -42,10 +48,7 @@ _TEXT_DEFAULTS = {
 _CUTS = "select.require.known_split_rate"
 # These are taken as typed too, unless they start with `[`.
 _ONE_OR_A_LIST = ("corpus.path", "corpus.column")
-_CORPUS_SUFFIXES = (
-    *(".txt", ".csv", ".tsv", ".jsonl", ".parquet", ".xlsx", ".smi"),
-    *(".fa", ".faa", ".fasta", ".fastq", ".conllu", *COMPRESSION_SUFFIXES),
-)
+_CORPUS_SUFFIXES = {*FORMAT_OF_SUFFIX, *COMPRESSION_SUFFIXES} - {".json"}  # A config may be JSON.
 
 
 def load_config(

@@ -1,10 +1,11 @@
-"""One module for each format. To add one, list it here and name it in config/choices.py."""
+"""One module for each format. To add one, list it here and in config/choices.py."""
 
 import re
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+from toksweep.config.choices import FORMAT_OF_SUFFIX
 from toksweep.config.schema import Corpus
 from toksweep.reading.columns import Item
 from toksweep.reading.decoding import NotTextError, first_bytes, has_stray_nul, suffix_of
@@ -16,7 +17,6 @@ class Format(NamedTuple):
 
     # `read` takes a Path, a Corpus and a ReadingLog. If `can_slice` allows, it also takes a Span.
     read: Callable[..., Iterator[Item]]
-    suffixes: str
     item: str  # what a message calls one of its items
     counted_in: str = "line"  # what an item's number counts
     is_binary: bool = False
@@ -24,26 +24,16 @@ class Format(NamedTuple):
 
 
 FORMATS = {
-    "text": Format(text.read, ".txt .text", "line", can_slice=text.can_slice),
-    "table": Format(table.read, ".csv .tsv .tab", "row"),
-    "xlsx": Format(xlsx.read, ".xlsx .xlsm", "row", "row", is_binary=True),
-    "jsonl": Format(jsonl.read, ".jsonl .ndjson .json", "record", can_slice=jsonl.can_slice),
-    "parquet": Format(
-        parquet.read,
-        ".parquet .parq .pq",
-        "row",
-        "row",
-        is_binary=True,
-        can_slice=parquet.can_slice,
-    ),
-    "fasta": Format(
-        fasta.read, ".fasta .fa .faa .fna .ffn .frn .fas .fsa .mfa .pep", "record", "record"
-    ),
-    "fastq": Format(fasta.read_fastq, ".fastq .fq", "record", "record"),
-    "smi": Format(smi.read, ".smi .smiles", "line"),
-    "conllu": Format(conllu.read, ".conllu .conllup", "sentence", "sentence"),
+    "text": Format(text.read, "line", can_slice=text.can_slice),
+    "table": Format(table.read, "row"),
+    "xlsx": Format(xlsx.read, "row", "row", is_binary=True),
+    "jsonl": Format(jsonl.read, "record", can_slice=jsonl.can_slice),
+    "parquet": Format(parquet.read, "row", "row", is_binary=True, can_slice=parquet.can_slice),
+    "fasta": Format(fasta.read, "record", "record"),
+    "fastq": Format(fasta.read_fastq, "record", "record"),
+    "smi": Format(smi.read, "line"),
+    "conllu": Format(conllu.read, "sentence", "sentence"),
 }
-_BY_SUFFIX = {suffix: name for name, form in FORMATS.items() for suffix in form.suffixes.split()}
 
 # The first bytes of files that are not a corpus, and what to tell the user. Without this check,
 # some would be read as text, and the others would get misleading advice about encodings.
@@ -59,11 +49,11 @@ _NOT_A_CORPUS = {
 
 
 def has_known_suffix(file: Path) -> bool:
-    return suffix_of(file) in _BY_SUFFIX
+    return suffix_of(file) in FORMAT_OF_SUFFIX
 
 
 def format_by_name(file: Path) -> str:
-    return _BY_SUFFIX.get(suffix_of(file), "text")
+    return FORMAT_OF_SUFFIX.get(suffix_of(file), "text")
 
 
 def file_format(file: Path, corpus: Corpus) -> str:
