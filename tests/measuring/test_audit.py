@@ -176,6 +176,24 @@ def test_a_special_token_with_a_stray_id_beside_it():
     assert tokens[tokens.index("<unk>") - 1] == "▁"
 
 
+def test_steps_in_nested_sequences_are_read_like_any_others(tmp_path):
+    tokenizer = small()
+    tokenizer.pre_tokenizer = pre_tokenizers.ByteLevel(add_prefix_space=True)
+    tokenizer.post_processor = processors.TemplateProcessing("$A <e>", special_tokens=[("<e>", 5)])
+    file = json.loads(tokenizer.to_str())
+    flat, flat_findings = audited(saved(file, tmp_path))
+    parts = {
+        "pre_tokenizer": "pretokenizers",
+        "post_processor": "processors",
+        "decoder": "decoders",
+    }
+    for part, key in [*parts.items()] * 2:
+        file[part] = {"type": "Sequence", key: [file[part]]}
+    nested, findings = audited(saved(file, tmp_path))
+    assert "template_ids" in findings and findings == flat_findings
+    assert (nested.roundtrip, nested.split_rate) == (1, flat.split_rate)
+
+
 def test_settings_left_on_are_named_and_do_not_bend_the_figures(tmp_path):
     tokenizer = small()
     tokenizer.enable_truncation(4)

@@ -30,7 +30,7 @@ from toksweep.store.corpus import Line, Prepared
 from toksweep.store.files import file_digest, write_bytes, write_text
 from toksweep.training.algorithms import algorithm_of
 from toksweep.units import UnitSyntax
-from toksweep.units.components import ONLY_IN_ONIGURUMA
+from toksweep.units.components import ONLY_IN_ONIGURUMA, steps_of
 from toksweep.units.kinds import SPECIAL
 
 CHECKED_CHARACTERS = 200_000
@@ -160,8 +160,7 @@ def _unit_ids(tokenizer: Tokenizer, units: Sequence[str], syntax: UnitSyntax) ->
 
 def _exceptions(file: dict[str, Any], *, has_model: bool) -> list[str]:
     """Notes for the user on where other programs or versions treat this tokenizer differently."""
-    splitting = (file["pre_tokenizer"] or {}).get("pretokenizers", [])
-    steps = [*file["normalizer"]["normalizers"], *splitting]
+    steps = [*steps_of(file["normalizer"]), *steps_of(file["pre_tokenizer"])]
     patterns = [step.get("pattern", {}).get("Regex", "") for step in steps]
     exceptions = [
         "Versions of tokenizers have different Unicode tables, so rare or recent characters may "
@@ -173,7 +172,7 @@ def _exceptions(file: dict[str, Any], *, has_model: bool) -> list[str]:
             "tokenizers 1.0 refuses this file, because it would read your pattern differently. "
             "Use tokenizers<1."
         )
-    decoders = [step["type"] for step in file["decoder"]["decoders"]]
+    decoders = [step["type"] for step in steps_of(file["decoder"])]
     if "ByteLevel" in decoders and len(decoders) > 1:
         exceptions.append(
             "tokenizers 1.0 gives the same ids, but in decoding puts no space beside a special "

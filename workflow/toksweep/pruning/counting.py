@@ -10,8 +10,8 @@ from tokenizers import Tokenizer
 
 from toksweep.errors import InputError, excerpt
 from toksweep.pruning.renumbering import entries_by_id
-from toksweep.training.extension.base import Base, steps_of
-from toksweep.units.components import Component
+from toksweep.training.extension.base import Base
+from toksweep.units.components import Component, steps_of
 from toksweep.units.word_patterns import as_one_pattern
 
 _BATCH_CHARACTERS = 500_000  # Enough to keep every core busy.

@@ -2,7 +2,7 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
@@ -10,7 +10,7 @@ from typing import Self
 from tokenizers import Tokenizer, models
 
 from toksweep.errors import excerpt
-from toksweep.units.components import BYTE_LETTERS, Component
+from toksweep.units.components import BYTE_LETTERS, Component, steps_of
 from toksweep.units.word_patterns import as_one_pattern
 
 Merge = tuple[str, str]
@@ -42,10 +42,10 @@ class ByteLevelBpe:
     def of(cls, saved: str) -> Self:
         """Parse the text of a tokenizer.json, or raise OtherIdsError if it is of another kind."""
         file = json.loads(saved)
-        model, splitting = file["model"], list(_steps(file.get("pre_tokenizer"), "pretokenizers"))
+        model, splitting = file["model"], steps_of(file.get("pre_tokenizer"))
         if "merges" not in model or all(step["type"] != "ByteLevel" for step in splitting):
             raise OtherIdsError("it is not byte-level BPE")
-        if any(_steps(file.get("normalizer"), "normalizers")):
+        if steps_of(file.get("normalizer")):
             raise OtherIdsError("it normalizes the text first")
         if any(step.get("add_prefix_space") or step["type"] == "Metaspace" for step in splitting):
             raise OtherIdsError("it puts a space before the text")
@@ -83,14 +83,6 @@ class ByteLevelBpe:
         """
         tokenize = models.BPE(self.ids, list(merges)).tokenize
         return {entry: tokens for entry in self.ids if (tokens := len(tokenize(entry))) != 1}
-
-
-def _steps(component: Component | None, key: str) -> Iterator[Component]:
-    if component and component["type"] == "Sequence":
-        for step in component[key]:
-            yield from _steps(step, key)
-    elif component:
-        yield component
 
 
 def _require_plain(added_tokens: Sequence[Component]) -> None:

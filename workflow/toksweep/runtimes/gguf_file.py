@@ -10,14 +10,14 @@ from toksweep.store.base_files import CHAT_TEMPLATE, ROLES
 from toksweep.store.choice import GGUF, TOKENIZER_CONFIG
 from toksweep.store.files import replacing
 from toksweep.units.roles import roles
-from toksweep.units.word_patterns import GPT2, GPT2_AFTER_DIGITS, NAMED
+from toksweep.units.word_patterns import GPT2, NAMED, gpt2_after_digits
 
 # A GGUF file cannot hold a pattern. It names one of those that are built into llama.cpp.
 _BUILT_IN = {
     NAMED["qwen35"]: "qwen35",
     NAMED["llama3"]: "llama-bpe",
     GPT2: "gpt-2",
-    GPT2_AFTER_DIGITS: "smollm",
+    gpt2_after_digits(individual_digits=True): "smollm",
 }
 # With this pattern, llama.cpp looks up a whole word before it merges.
 _IGNORES_MERGES = "llama-bpe"

@@ -13,14 +13,12 @@ from toksweep.runtimes.byte_level import ByteLevelBpe, Merge, OtherIdsError
 from toksweep.runtimes.tiktoken_reading import read_ranks
 from toksweep.store.choice import TIKTOKEN_RANKS, TIKTOKEN_SETTINGS
 from toksweep.store.files import write_text
-from toksweep.units.components import BYTE_LETTERS
+from toksweep.units.components import BYTE_OF_LETTER
 from toksweep.units.word_patterns import (
     matches_empty_text,
     means_the_same_in_rust,
     unmatched_character,
 )
-
-_BYTE_OF = {letter: byte for byte, letter in enumerate(BYTE_LETTERS)}
 
 
 def require_same_ids(bpe: ByteLevelBpe) -> None:
@@ -55,7 +53,7 @@ def write(bpe: ByteLevelBpe, folder: Path) -> None:
     # Leave out the entries that the merges never make, because tiktoken would produce them.
     left_out = {} if bpe.ignore_merges else bpe.unreachable
     lines = (
-        f"{base64.b64encode(bytes(map(_BYTE_OF.__getitem__, entry))).decode()} {rank}\n"
+        f"{base64.b64encode(bytes(BYTE_OF_LETTER[letter] for letter in entry)).decode()} {rank}\n"
         for entry, rank in sorted(bpe.ids.items(), key=lambda item: item[1])
         if entry not in left_out
     )

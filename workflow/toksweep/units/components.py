@@ -9,10 +9,14 @@ from tokenizers import Tokenizer
 
 Component = dict[str, Any]
 
+# The key under which a `Sequence` lists its steps depends on the kind of component.
+_KEYS_OF_STEPS = ("normalizers", "pretokenizers", "processors", "decoders")
+
 # The character that `ByteLevel` writes for each byte. A byte that is printable in Latin-1 keeps its
 # character, and the others get the characters from U+0100 on.
 _UNPRINTABLE = (*range(0x21), *range(0x7F, 0xA1), 0xAD)
 BYTE_LETTERS = [chr(0x100 + _UNPRINTABLE.index(b) if b in _UNPRINTABLE else b) for b in range(256)]
+BYTE_OF_LETTER = {letter: byte for byte, letter in enumerate(BYTE_LETTERS)}
 
 # The 256 entries of byte fallback, and a pattern that also finds them in other people's files.
 BYTE_ENTRIES = [f"<0x{byte:02X}>" for byte in range(256)]
@@ -53,6 +57,19 @@ def split_at(pattern: str, behavior: str) -> Component:
 def in_turn(*pre_tokenizers: Component | None) -> Component:
     """A pre-tokenizer that runs the given pre-tokenizers one after another."""
     return {"type": "Sequence", "pretokenizers": list(pre_tokenizers)}
+
+
+def steps_of(component: Component | None) -> list[Component]:
+    """The steps of a normalizer, pre-tokenizer, post-processor or decoder, in order.
+
+    A `Sequence` is replaced by its steps, however deeply it is nested.
+    """
+    if not component:
+        return []
+    for key in _KEYS_OF_STEPS:
+        if key in component:
+            return [step for inner in component[key] for step in steps_of(inner)]
+    return [component]
 
 
 def in_byte_letters(text: str) -> str:

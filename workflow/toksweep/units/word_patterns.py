@@ -32,9 +32,6 @@ NAMED = {
 }
 # The pattern that is built into the `ByteLevel` pre-tokenizer.
 GPT2 = r"'s|'t|'re|'ve|'m|'ll|'d| ?\p{L}+| ?\p{N}+| ?[^\s\p{L}\p{N}]+|\s+(?!\S)|\s+"
-# One pattern with the effect of `Digits` followed by the GPT-2 pattern, as in SmolLM. Each digit is
-# a word with no leading space, and whitespace before a digit is treated as if it ended the text.
-GPT2_AFTER_DIGITS = GPT2.replace(r" ?\p{N}+", r"\p{N}").replace(r"(?!\S)", r"(?![^\s\p{N}])")
 
 # Word patterns often use these, and Oniguruma and Rust's regex engines read them alike.
 _ALSO_PORTABLE = re.compile(
@@ -49,6 +46,15 @@ _NEIGHBOURS = "aA1 \t\n\r.'_\u0301中"
 def pattern_of(setting: str) -> str:
     """The regular expression that a value of `sweep.word_pattern` stands for."""
     return NAMED.get(setting, setting)
+
+
+def gpt2_after_digits(*, individual_digits: bool) -> str:
+    """One pattern with the effect of a `Digits` step followed by GPT-2's pattern, as in SmolLM.
+
+    A number takes no leading space, and whitespace before it is treated as if it ended the text.
+    """
+    number = r"\p{N}" if individual_digits else r"\p{N}+"
+    return GPT2.replace(r" ?\p{N}+", number).replace(r"(?!\S)", r"(?![^\s\p{N}])")
 
 
 def word_finder(pattern: str) -> Callable[[str], list[str]]:
@@ -81,7 +87,7 @@ def as_one_pattern(pre_tokenizers: Sequence[Component]) -> str | None:
             {"type": "Digits", "individual_digits": each},
             {"type": "ByteLevel", "use_regex": True, "add_prefix_space": False},
         ]:
-            return GPT2_AFTER_DIGITS if each else GPT2_AFTER_DIGITS.replace(r"|\p{N}|", r"|\p{N}+|")
+            return gpt2_after_digits(individual_digits=each)
         case [
             {"pattern": {"Regex": str(pattern)}, "behavior": "Isolated"},
             {"type": "ByteLevel", "use_regex": False, "add_prefix_space": False},

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from toksweep.errors import excerpt
 from toksweep.measuring.tokens.encoders import Encoder, TokenizersEncoder
 from toksweep.store.choice import Finding
+from toksweep.units.components import steps_of
 from toksweep.wording import counted, listed
 
 
@@ -24,9 +25,10 @@ def file_findings(encoder: Encoder) -> Iterator[Finding]:
 
 def template_tokens(encoder: Encoder) -> list[tuple[str, int]]:
     """The tokens that the post-processor adds around a text, each with the id that it uses."""
-    processor = isinstance(encoder, TokenizersEncoder) and encoder.file.get("post_processor")
+    if not isinstance(encoder, TokenizersEncoder):
+        return []
     found: list[tuple[str, int]] = []
-    for step in processor.get("processors", [processor]) if processor else ():
+    for step in steps_of(encoder.file.get("post_processor")):
         found += [(step[role][0], step[role][1]) for role in ("cls", "sep") if role in step]
         for special in step.get("special_tokens", {}).values():
             found += zip(special["tokens"], special["ids"], strict=False)

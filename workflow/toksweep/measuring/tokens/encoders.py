@@ -23,7 +23,7 @@ from toksweep.measuring.tokens.spelling import Spelling, bare, spelling_of
 from toksweep.store.corpus import Line
 from toksweep.training.strategies.whitespace import WORD
 from toksweep.units import UnitSyntax, split_special_tokens
-from toksweep.units.components import Component, in_byte_letters, in_python
+from toksweep.units.components import Component, in_byte_letters, in_python, steps_of
 from toksweep.units.one_offs import with_long_words_masked
 from toksweep.units.word_patterns import NAMED, as_one_pattern, word_finder
 
@@ -141,10 +141,9 @@ class TokenizersEncoder(Encoder):
         unknown = model.get("unk_token")
         self.unknown_id = tokenizer.token_to_id(unknown) if unknown else model.get("unk_id")
         self.spelling = spelling_of(self.entries, file, self._added)
-        splitting = file.get("pre_tokenizer") or {}
         self.adds_prefix_space = any(
             step.get("type") == "ByteLevel" and step.get("add_prefix_space")
-            for step in splitting.get("pretokenizers", [splitting])
+            for step in steps_of(file.get("pre_tokenizer"))
         )
         self._without_steps: dict[int, TokenizersEncoder] = {}
 
@@ -224,8 +223,7 @@ class TokenizersEncoder(Encoder):
 
     @cached_property
     def _word_pattern(self) -> str:
-        steps = (self.file.get("pre_tokenizer") or {}).get("pretokenizers", [])
-        return as_one_pattern(steps) or ""
+        return as_one_pattern(steps_of(self.file.get("pre_tokenizer"))) or ""
 
     @cached_property
     def _split(self) -> Callable[[str], list[str]]:

@@ -5,7 +5,14 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from toksweep.units.components import BYTE_ENTRY, BYTE_LETTERS, WHITESPACE, Component, literal
+from toksweep.units.components import (
+    BYTE_ENTRY,
+    BYTE_OF_LETTER,
+    WHITESPACE,
+    Component,
+    literal,
+    steps_of,
+)
 
 _AT_THE_END = re.compile(r"([^\x00-\x7f])\\z")
 _BEFORE_WHITESPACE = re.compile(r"([^\x00-\x7f])\(\?!\\S\)")
@@ -63,12 +70,12 @@ def spelling_of(entries: Sequence[str], file: Component, added: Mapping[int, str
         entries = [bare(entry, file["model"]) for entry in entries]
     # If there is no decoder, read the pre-tokenizer. Metaspace and ByteLevel have the same settings
     # in both roles.
-    decoder = file.get("decoder") or file.get("pre_tokenizer") or {}
+    decoder = file.get("decoder") or file.get("pre_tokenizer")
     written = [entry.encode() for entry in entries]
     rewrites: list[tuple[str, str]] = []
     fallback_ids, spaced = [], {}
     whole_token = {rf"\A{literal(token)}\z": token_id for token_id, token in added.items()}
-    for step in decoder.get("decoders") or decoder.get("pretokenizers", [decoder]):
+    for step in steps_of(decoder):
         match step:
             case {"type": "Replace", "pattern": {"String": old}, "content": new}:
                 rewrites.append((old, new))
@@ -89,11 +96,10 @@ def spelling_of(entries: Sequence[str], file: Component, added: Mapping[int, str
                         written[token_id] = bytes.fromhex(byte[1])
                         fallback_ids.append(token_id)
             case {"type": "ByteLevel"}:
-                to_byte = {letter: byte for byte, letter in enumerate(BYTE_LETTERS)}
-                letters = set(to_byte)
+                letters = set(BYTE_OF_LETTER)
                 for token_id, entry in enumerate(entries):
                     if token_id not in added and letters.issuperset(entry):
-                        written[token_id] = bytes(map(to_byte.__getitem__, entry))
+                        written[token_id] = bytes(map(BYTE_OF_LETTER.__getitem__, entry))
     as_bytes = [(_as_bytes(old), _as_bytes(new)) for old, new in rewrites]
     return Spelling(written, as_bytes, fallback_ids, spaced)
 

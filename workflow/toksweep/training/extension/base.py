@@ -19,7 +19,7 @@ from toksweep.training.extension.auto_tokenizer import MODEL_CONFIG, AutoLoading
 from toksweep.training.extension.models import MODELS, Bpe, Entry
 from toksweep.training.hub import HOW_TO_CONVERT
 from toksweep.training.pretrained import fetch, locate
-from toksweep.units.components import BYTE_LETTERS, Component, in_byte_letters
+from toksweep.units.components import BYTE_LETTERS, Component, in_byte_letters, steps_of
 from toksweep.units.markers import SPACE
 
 _BESIDE = (TOKENIZER_CONFIG, MODEL_CONFIG, *KEPT_OF_A_BASE)
@@ -244,15 +244,6 @@ def _unsupported_model(tokenizer: Tokenizer, file: Component) -> str | None:
     if not _is_byte_level(file) and not model.get("byte_fallback"):
         return "a BPE with neither bytes nor byte fallback"
     return None
-
-
-def steps_of(pre_tokenizer: Component | None) -> list[Component]:
-    """The steps of a saved pre-tokenizer, with any nested sequences flattened."""
-    if not pre_tokenizer:
-        return []
-    if pre_tokenizer["type"] != "Sequence":
-        return [pre_tokenizer]
-    return [step for inner in pre_tokenizer["pretokenizers"] for step in steps_of(inner)]
 
 
 def loaded_pre_tokenizer(saved: Component | None) -> Any:

@@ -8,9 +8,9 @@ Other bases keep their pre-tokenizer. SentencePiece's splits only at spaces, and
 lose a space inside a token. WordPiece gives its unknown token for a word of over 100 characters.
 """
 
-from toksweep.training.extension.base import Base, steps_of
-from toksweep.units.components import Component, in_turn, literal, split_at
-from toksweep.units.word_patterns import GPT2
+from toksweep.training.extension.base import Base
+from toksweep.units.components import Component, in_turn, literal, split_at, steps_of
+from toksweep.units.word_patterns import GPT2, gpt2_after_digits
 
 # Qwen's pattern, unlike its relatives', takes digits one by one.
 _IN_QWENS_PATTERN = r"+|\p{N}| ?[^"
@@ -56,9 +56,7 @@ def _with_built_in_pattern(splits: list[Component], add_prefix_space: bool) -> l
     """The steps before `ByteLevel`, followed by its built-in splitting as steps of their own."""
     match splits:
         case [{"type": "Digits", "individual_digits": each}] if not add_prefix_space:
-            # One pattern serves for both steps: a number takes no space, and ends the text before.
-            pattern = GPT2.replace(r" ?\p{N}+", r"\p{N}" if each else r"\p{N}+")
-            return [split_at(pattern.replace(r"(?!\S)", r"(?![^\s\p{N}])"), "Isolated")]
+            return [split_at(gpt2_after_digits(individual_digits=each), "Isolated")]
     # `ByteLevel` would add its prefix space to every word, so a step before the split adds it.
     prefix = {"type": "Metaspace", "replacement": " ", "prepend_scheme": "always", "split": False}
     return [*splits, *([prefix] if add_prefix_space else []), split_at(GPT2, "Isolated")]
