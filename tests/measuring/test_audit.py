@@ -5,7 +5,16 @@ import random
 
 import pytest
 from sentencepiece import SentencePieceProcessor
-from tokenizers import Regex, Tokenizer, decoders, models, normalizers, pre_tokenizers, processors
+from tokenizers import (
+    AddedToken,
+    Regex,
+    Tokenizer,
+    decoders,
+    models,
+    normalizers,
+    pre_tokenizers,
+    processors,
+)
 
 import toksweep
 from driving import TINY, round_trip, swept, write_corpus
@@ -167,6 +176,14 @@ def test_a_special_token_that_splits(tmp_path):
     example = only("special_split", path)["example"]
     assert "<|end|>" in example
     assert "<|end|>" not in Tokenizer.from_file(str(path)).encode(example).tokens
+
+
+def test_a_special_token_that_the_normalizer_rewrites_is_still_whole():
+    tokenizer = small()
+    tokenizer.normalizer = normalizers.Lowercase()
+    tokenizer.add_special_tokens([AddedToken("<TOOL>", normalized=True)])
+    assert tokenizer.token_to_id("<TOOL>") in tokenizer.encode("a<TOOL>a").ids
+    assert "special_split" not in audited(tokenizer)[1]
 
 
 def test_a_special_token_with_a_stray_id_beside_it():

@@ -4,7 +4,7 @@ import json
 import re
 
 import pytest
-from tokenizers import Tokenizer
+from tokenizers import AddedToken, Tokenizer, normalizers
 
 import toksweep
 from bases import base_folder, count_tokens, english, small_base
@@ -73,6 +73,19 @@ def test_transformers_loads_the_folder_with_its_roles_and_template(folder):
     assert new_tokens == old_tokens
     assert new.eos_token == "</s>" and new.eos_token_id < old.eos_token_id
     assert "Ġcountry" in old.vocab and "Ġcountry" not in new.vocab
+
+
+def test_an_id_in_the_settings_follows_a_token_that_the_normalizer_rewrites(folder):
+    base = Tokenizer.from_file(str(folder / "base/tokenizer.json"))
+    base.normalizer = normalizers.Lowercase()
+    base.add_tokens([AddedToken("<IMAGE>", normalized=True)])
+    base.save(str(folder / "base/tokenizer.json"))
+    old_id = base.token_to_id("<IMAGE>")
+    (folder / "base/tokenizer_config.json").write_text(json.dumps({"image_token_id": old_id}))
+    prune(folder)
+    new_id = Tokenizer.from_file(str(folder / "out/tokenizer.json")).token_to_id("<IMAGE>")
+    settings = json.loads((folder / "out/tokenizer_config.json").read_text())
+    assert settings["image_token_id"] == new_id < old_id
 
 
 @pytest.mark.parametrize(

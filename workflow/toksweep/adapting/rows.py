@@ -66,8 +66,7 @@ def _rows_by_text(
     tokenizer, and `the` implies the start of a word only in WordPiece.
     """
     added = {token["id"]: token["content"] for token in new.file.get("added_tokens", ())}
-    # Take added tokens from the file, because `tokenizers` returns some of them normalized.
-    entries = [added.get(n, entry) for n, entry in enumerate(new.entries)]
+    entries = new.saved_entries
     texts, as_old = (_texts(entries, file, added) for file in (new.file, old.file))
     normalizes_alike = new.file.get("normalizer") == old.file["normalizer"]
     rows, kept, with_rows = [], {}, set(old_ids.values())

@@ -89,9 +89,10 @@ def _settings(
         tokens = [*listed.values(), *({k: v for k, v in t.items() if k != "id"} for t in new)]
         tokens.sort(key=lambda token: ids[token["content"]])
         settings["added_tokens_decoder"] = {ids[token["content"]]: token for token in tokens}
+    old_entries = base.entries_by_id()
     for key, value in settings.items():
-        if key.endswith("_token_id") and isinstance(value, int) and value >= 0:
-            settings[key] = ids.get(base.tokenizer.id_to_token(value), value)
+        if key.endswith("_token_id") and isinstance(value, int) and value in old_entries:
+            settings[key] = ids.get(old_entries[value], value)
     if "vocab_size" in settings:
         settings["vocab_size"] = len(file["model"]["vocab"])
     return _with_special_tokens(settings, new)

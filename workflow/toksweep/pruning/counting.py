@@ -9,7 +9,6 @@ from itertools import chain
 from tokenizers import Tokenizer
 
 from toksweep.errors import InputError, excerpt
-from toksweep.pruning.renumbering import entries_by_id
 from toksweep.training.extension.base import Base
 from toksweep.units.components import Component, steps_of
 from toksweep.units.word_patterns import as_one_pattern
@@ -24,7 +23,7 @@ class TokenCounter:
     def __init__(self, base: Base) -> None:
         """Prepare to count, which turns off truncation, padding and dropout in `base.tokenizer`."""
         self._name, self._tokenizers = base.name, list(map(for_counting, _readings_of(base)))
-        self._entries = entries_by_id(base)
+        self._entries = base.entries_by_id()
         line_feed = base.spelled("\n")
         self._with_break = {n for e, n in base.ids.items() if line_feed in e and e != line_feed}
 

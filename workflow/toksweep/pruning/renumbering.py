@@ -24,14 +24,9 @@ def saved_with_only(base: Base, model: PrunableModel, kept: Container[str]) -> s
     return json.dumps(file | {"model": model.with_only(ids)}, ensure_ascii=False)
 
 
-def entries_by_id(base: Base) -> dict[int, str]:
-    """Map each id to its entry. Unlike `id_to_token`, this never normalizes an added token."""
-    return {n: entry for entry, n in base.ids.items()}
-
-
 def named_entries(base: Base) -> list[str]:
     """The entries that a tokenizer.json uses as added tokens, for padding or in its template."""
-    named, entries = [], entries_by_id(base)
+    named, entries = [], base.entries_by_id()
 
     def note(token_id: int) -> int:
         if (entry := entries.get(token_id)) is None:

@@ -50,7 +50,7 @@ def learned_ids(encoder: Encoder) -> list[int]:
     )
     return [
         token_id
-        for token_id, entry in enumerate(encoder.entries)
+        for token_id, entry in enumerate(encoder.saved_entries)
         if entry
         and token_id not in aside
         and entry not in special

@@ -16,7 +16,8 @@ _SPECIAL_NAME = re.compile(rf"<\|\w+\|>|</?s>|<(?:{_ROLES})>|\[(?:{_ROLES})\]", 
 
 def named_like_special(encoder: Encoder) -> list[str]:
     """The entries that are meant as special tokens, whether or not the file marks them so."""
-    named = [e for e in encoder.entries if e.endswith((">", "]")) and _SPECIAL_NAME.fullmatch(e)]
+    entries = encoder.saved_entries
+    named = [e for e in entries if e.endswith((">", "]")) and _SPECIAL_NAME.fullmatch(e)]
     return [*named, *(token for token, _ in template_tokens(encoder))]
 
 
@@ -30,7 +31,7 @@ def special_token_findings(
     # No text is meant to give the unknown token, or SentencePiece's control tokens.
     unread = {*encoder.control_tokens}
     if encoder.unknown_id is not None:
-        unread.add(encoder.entries[encoder.unknown_id])
+        unread.add(encoder.saved_entries[encoder.unknown_id])
     meant = [token for token in named_like_special(encoder) if token not in unread]
     word = _plain_word(encoder, words)
     blanks = _blanks(encoder, probe(encoder, [f"{word} {word}"])[0])
@@ -40,7 +41,7 @@ def special_token_findings(
         texts = [f"{word} {token} {word}", f"{word}{token}{word}"]
         encoded = probe(encoder, texts)
         for text, ids in zip(texts, encoded, strict=True):
-            if all(encoder.entries[token_id].strip("▁ ") != token for token_id in ids):
+            if all(encoder.saved_entries[token_id].strip("▁ ") != token for token_id in ids):
                 split.setdefault(token, text)
         # An extra whitespace token is no fault if the text decodes exactly, because that token then
         # stands for a real space.

@@ -46,6 +46,8 @@ class Clock:
 class Encoder(ABC):
     """A loaded tokenizer, with the operations that measuring needs."""
 
+    # By id, as the library prints and decodes them. It gives an added token with the `normalized`
+    # flag in its normalized form, such as `▁<tool>` for `<tool>`. See `saved_entries`.
     entries: list[str]
     spelling: Spelling
     unknown_id: int | None
@@ -63,6 +65,11 @@ class Encoder(ABC):
     @abstractmethod
     def offsets(self, line: str) -> tuple[Ids, list[tuple[int, int]]]:
         """The ids of a line, and each token's character offsets as the library reports them."""
+
+    @cached_property
+    def saved_entries(self) -> list[str]:
+        """The entries as the tokenizer's file writes them, with no added token normalized."""
+        return self.entries
 
     def restores(self, text: str, decoded: str) -> bool:
         """Whether `decoded` equals `text`, apart from a prefix space that the tokenizer adds."""
@@ -146,6 +153,10 @@ class TokenizersEncoder(Encoder):
             for step in steps_of(file.get("pre_tokenizer"))
         )
         self._without_steps: dict[int, TokenizersEncoder] = {}
+
+    @cached_property
+    def saved_entries(self) -> list[str]:
+        return [self._added.get(n, entry) for n, entry in enumerate(self.entries)]
 
     def encode(self, lines: Sequence[str]) -> list[Ids]:
         with self.clock.running():

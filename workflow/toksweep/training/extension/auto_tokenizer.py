@@ -27,10 +27,10 @@ from toksweep.units.word_patterns import NAMED
 MODEL_CONFIG = "config.json"
 GENERAL_CLASS = "PreTrainedTokenizerFast"
 LISTS_OF_SPECIAL_TOKENS = ("extra_special_tokens", "additional_special_tokens")
+TOKEN_FLAGS = ("single_word", "lstrip", "rstrip", "normalized", "special")  # of an added token
 
 # transformers adds missing tokens in this order, and then those of any other role.
 _ROLES = tuple(f"{role}_token" for role in ("bos", "eos", "unk", "sep", "pad", "cls", "mask"))
-_FLAGS = ("single_word", "lstrip", "rstrip", "normalized", "special")
 _NFC = {"type": "NFC"}
 _END = "<|endoftext|>"
 
@@ -199,7 +199,7 @@ def _special_tokens(settings: Mapping[str, Any]) -> Iterator[AddedToken]:
 def _added_token(saved: str | Mapping[str, Any], **flags: bool) -> AddedToken:
     if isinstance(saved, str):
         return AddedToken(saved, **flags)
-    return AddedToken(saved["content"], **{f: saved[f] for f in _FLAGS if f in saved} | flags)
+    return AddedToken(saved["content"], **{f: saved[f] for f in TOKEN_FLAGS if f in saved} | flags)
 
 
 def _known_classes() -> set[str]:

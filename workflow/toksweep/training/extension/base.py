@@ -15,7 +15,7 @@ from toksweep.runtimes.byte_level import UTF8_BYTES
 from toksweep.runtimes.tiktoken_reading import starts_with_a_rank
 from toksweep.store.base_files import KEPT_OF_A_BASE
 from toksweep.store.choice import TOKENIZER, TOKENIZER_CONFIG
-from toksweep.training.extension.auto_tokenizer import MODEL_CONFIG, AutoLoading
+from toksweep.training.extension.auto_tokenizer import MODEL_CONFIG, TOKEN_FLAGS, AutoLoading
 from toksweep.training.extension.models import MODELS, Bpe, Entry
 from toksweep.training.hub import HOW_TO_CONVERT
 from toksweep.training.pretrained import fetch, locate
@@ -105,7 +105,7 @@ class Base:
                 present.add(token.content)
                 self.tokenizer.add_tokens([token])
         self.file["added_tokens"] = [
-            {"id": number, **token.__getstate__()}
+            {"id": number, "content": token.content} | {f: getattr(token, f) for f in TOKEN_FLAGS}
             for number, token in sorted(self.tokenizer.get_added_tokens_decoder().items())
         ]
         # `get_vocab` gives another order on each call. Sorting keeps saved files reproducible.
@@ -119,6 +119,10 @@ class Base:
             if step["type"] == "ByteLevel":
                 step["add_prefix_space"] = is_added
         self.tokenizer.pre_tokenizer = loaded_pre_tokenizer(self.file["pre_tokenizer"])
+
+    def entries_by_id(self) -> dict[int, str]:
+        """Map each id to its entry. Unlike `id_to_token`, this never normalizes an added token."""
+        return {n: entry for entry, n in self.ids.items()}
 
     @property
     def splitting(self) -> list[Component]:
