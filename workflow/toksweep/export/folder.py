@@ -4,11 +4,8 @@ A *refit* is the winner trained again on all splits. It is exported to the subfo
 """
 
 import shutil
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from tokenizers import Tokenizer
 
@@ -16,6 +13,7 @@ from toksweep.config.convert import plain
 from toksweep.config.load import config_text
 from toksweep.config.schema import Config, Confirm, Tracking
 from toksweep.export.contents import write_contents
+from toksweep.export.new_folder import draft_folder
 from toksweep.export.ownership import own_files, replace_files, require_writable
 from toksweep.export.previous import is_sweeps_best, replace_best
 from toksweep.export.refit import write_refit
@@ -47,7 +45,7 @@ def export_choice(verdict: Verdict, config: Config, layout: Layout, folder: Path
     """
     full, is_best = folder / REFIT, is_sweeps_best(folder, layout)
     require_writable(folder, config, layout)
-    with _draft() as draft:
+    with draft_folder() as draft:
         choice = Choice(**vars(verdict), select=plain(config.select), files={})
         if verdict.variant:
             saved = _read_variant(verdict.variant, layout, must_be_recorded=not is_best)
@@ -73,22 +71,13 @@ def export_refit(name: str, config: Config, layout: Layout, folder: Path) -> Non
     # Check the folder and the variant first, because training may take a long time.
     require_writable(folder, config, layout)
     _read_variant(name, layout, must_be_recorded=not is_best)
-    with _draft() as draft:
+    with draft_folder() as draft:
         write_refit(name, config, layout, draft / REFIT)
         if is_best:
             _copy_export(folder, draft)
             replace_best(draft, layout)
         else:
             replace_files(own_files(folder / REFIT), draft, folder)
-
-
-@contextmanager
-def _draft() -> Iterator[Path]:
-    with TemporaryDirectory(prefix="toksweep-") as temporary:
-        # Use a subfolder, because the temporary folder itself is readable only by its owner.
-        draft = Path(temporary, "draft")
-        draft.mkdir()
-        yield draft
 
 
 def _copy_export(source: Path, draft: Path) -> None:

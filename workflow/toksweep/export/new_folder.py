@@ -22,6 +22,16 @@ def _require_empty(folder: Path, apart_from: str = "") -> None:
 
 
 @contextmanager
+def draft_folder(within: Path | None = None) -> Iterator[Path]:
+    """Yield an empty temporary folder with the usual permissions, and remove it afterwards."""
+    with TemporaryDirectory(prefix=".toksweep-", dir=within) as temporary:
+        # Use a subfolder, because the temporary folder itself is readable only by its owner.
+        draft = Path(temporary, "draft")
+        draft.mkdir()
+        yield draft
+
+
+@contextmanager
 def new_folder(folder: Path) -> Iterator[Path]:
     """Yield a temporary folder, and move its files into `folder` if the block succeeds."""
     _require_empty(folder)
@@ -29,16 +39,13 @@ def new_folder(folder: Path) -> Iterator[Path]:
     nearest = next(path for path in (folder, *folder.absolute().parents) if path.exists())
     if not nearest.is_dir():
         raise InputError(f"{nearest} is not a folder, so {folder} cannot be made. Name another.")
-    with TemporaryDirectory(prefix=".toksweep-", dir=nearest) as temporary:
-        # Use a subfolder, because the temporary folder itself is readable only by its owner.
-        draft = Path(temporary, "draft")
-        draft.mkdir()
+    with draft_folder(nearest) as draft:
         yield draft
         # Keep an existing folder and move the files in: it may be a mount point or the working
         # directory.
         if nearest == folder:
             # Check again, in case files appeared while the block ran.
-            _require_empty(folder, apart_from=Path(temporary).name)
+            _require_empty(folder, apart_from=draft.parent.name)
             for path in list(draft.iterdir()):
                 path.rename(folder / path.name)
         else:

@@ -2,27 +2,11 @@
 
 import heapq
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Mapping
 from itertools import chain, islice
 
 from toksweep.pruning.models import PrunableModel
-
-
-def with_parts(model: PrunableModel, entries: Iterable[str]) -> Iterator[str]:
-    """Yield the entries and all entries that BPE builds them from, each once and parts first.
-
-    Any prefix of the result is therefore a vocabulary in which every entry can be reached.
-    """
-    done: set[str] = set()
-
-    def visit(entry: str) -> Iterator[str]:
-        if entry not in done:
-            done.add(entry)
-            for part in model.built_from(entry):
-                yield from visit(part)
-            yield entry
-
-    return chain.from_iterable(map(visit, entries))
+from toksweep.training.extension.merges import parts_first
 
 
 def entries_to_keep(
@@ -33,11 +17,12 @@ def entries_to_keep(
     If `size` is larger than that, the original tokenizer's most common other entries fill the gap.
     If it is smaller, the least useful entries are removed.
     """
-    needed = list(with_parts(model, chain(required, counts)))
+    needed = list(parts_first(chain(required, counts), model.built_from))
     if size is None:
         return set(needed)
     if size >= len(needed):
-        return set(islice(with_parts(model, chain(needed, model.commonest_first())), size))
+        wanted = chain(needed, model.commonest_first())
+        return set(islice(parts_first(wanted, model.built_from), size))
     return _without_least_useful(model, set(needed), required, Counter(counts), size)
 
 

@@ -7,6 +7,7 @@ from functools import cached_property
 from itertools import filterfalse, pairwise
 
 from toksweep.training.extension.base import Base
+from toksweep.training.extension.merges import saved_merges
 from toksweep.units.components import BYTE_ENTRIES, Component
 
 
@@ -185,15 +186,6 @@ class Unigram(PrunableModel):
         vocab = [[entry, self._scores[entry]] for entry in self._in_model(ids)]
         unknown_id = None if self._unknown is None else ids[self._unknown]
         return self._saved | {"vocab": vocab, "unk_id": unknown_id}
-
-
-def saved_merges(pairs: Sequence[Sequence[str]]) -> Sequence[object]:
-    """The merges as "left right" strings, or as pairs if some entry contains a space.
-
-    Strings are preferred because tokenizers before 0.20 cannot read pairs.
-    """
-    lines = [f"{left} {right}" for left, right in pairs]
-    return lines if all(line.count(" ") == 1 for line in lines) else pairs
 
 
 def _in_bytes(letter: str) -> list[str]:

@@ -6,12 +6,13 @@ from numbers import Integral
 
 from toksweep.errors import InputError
 from toksweep.pruning.chat_text import chat_texts, templates_of
-from toksweep.pruning.choosing import entries_to_keep, with_parts
+from toksweep.pruning.choosing import entries_to_keep
 from toksweep.pruning.counting import TokenCounter
 from toksweep.pruning.models import MODELS
 from toksweep.pruning.renumbering import named_entries, saved_with_only
 from toksweep.training.extension.auto_tokenizer import MODEL_CONFIG, settings_in
 from toksweep.training.extension.base import Base
+from toksweep.training.extension.merges import parts_first
 
 
 class Pruner:
@@ -24,7 +25,7 @@ class Pruner:
         self._model = MODELS[base.file["model"]["type"]](base)
         in_chats = self.counter.in_texts(chat_texts(templates_of(base, source)))
         required = [*self._model.required(), *named_entries(base), *_of_model(base), *in_chats]
-        self._required = set(with_parts(self._model, required))
+        self._required = set(parts_first(required, self._model.built_from))
         if size is not None and size < len(self._required):
             raise InputError(
                 f"a size of {size:,} is too small for {base.name}, which must keep its special and "

@@ -7,7 +7,7 @@ The pretrained tokenizer is called the *base*. In the order of the work:
 - `pre_tokenizer` stops the base from splitting text that should become one token.
 - `bundles` tokenizes those parts with the base.
 - `learning` chooses the new entries, and `recurrence` keeps secrets out of them.
-- `models` writes the entries into a BPE, Unigram or WordPiece model.
+- `models` writes the entries into a BPE, Unigram or WordPiece model, with the help of `merges`.
 
 `family` runs all this as the variants of a sweep.
 """

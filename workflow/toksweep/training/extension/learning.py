@@ -22,6 +22,7 @@ from toksweep.training.algorithms.bpe import Merges
 from toksweep.training.extension.base import Base
 from toksweep.training.extension.bundles import Bundle, BundledText
 from toksweep.training.extension.focus import find_focus
+from toksweep.training.extension.merges import parts_first
 from toksweep.training.extension.models import Bpe, Entry
 from toksweep.training.extension.pre_tokenizer import may_widen, widened, without_splitting
 from toksweep.training.extension.recurrence import Recurrence
@@ -94,20 +95,10 @@ class Extender:
         return self._base.saved_with(entries, self._steps)
 
     def _with_parts(self, pieces: Iterable[str]) -> Iterator[Entry]:
-        """The entries for these pieces, each after the entries that it is made of.
-
-        So the sequence can be cut off anywhere, and every entry before the cut can be reached.
-        """
-        done: set[str] = set()
-
-        def visit(piece: str) -> Iterator[Entry]:
-            if piece in self._entries and piece not in done:
-                done.add(piece)
-                for part in self._entries[piece].parts:
-                    yield from visit(part)
-                yield self._entries[piece]
-
-        return chain.from_iterable(map(visit, pieces))
+        """The new entries for these pieces, each after the new entries that it is made of."""
+        new = self._entries
+        ordered = parts_first(pieces, lambda piece: new[piece].parts if piece in new else ())
+        return (new[piece] for piece in ordered if piece in new)
 
     def _learn(self, merges: int) -> None:
         """Run BPE for this many merges, and list all the candidates anew."""

@@ -6,6 +6,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+from toksweep.training.extension.merges import saved_merges
 from toksweep.units.components import Component
 
 _SCORE_MARGIN = 0.01
@@ -53,11 +54,7 @@ class Bpe(ExtendableModel):
         # tiktoken uses an entry's id as the priority of its merge, so ids follow the merges.
         entries = sorted(entries, key=lambda entry: entry.rank)
         pairs = [*self.saved["merges"], *(entry.parts for entry in entries if entry.parts)]
-        # tokenizers before 0.20 reads merges only as strings, so use those unless an entry
-        # holds a space.
-        lines = [f"{left} {right}" for left, right in pairs]
-        merges = lines if all(line.count(" ") == 1 for line in lines) else pairs
-        return self.saved | {"vocab": self._numbered(entries), "merges": merges}
+        return self.saved | {"vocab": self._numbered(entries), "merges": saved_merges(pairs)}
 
 
 class WordPiece(ExtendableModel):
