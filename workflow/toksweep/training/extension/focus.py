@@ -124,15 +124,15 @@ def _on_script(
     text. `present` is the set of all characters in the text.
     """
     own = {c for c in present if not _SHARED.match(c)}
-    # Take whole blocks: the normalizer may compose characters, and later text may have others.
-    letter = _ranges(filter(_is_letter, _blocks_of(own)))
+    # Take whole alphabets: the normalizer may compose characters, and later text may have others.
+    letter = _ranges(filter(_is_letter, _alphabets_of(own)))
     signs = _ranges(c for c in own if not _is_letter(c))
     passage = f" ?[{letter}][{letter}{_JOINERS}]*" + (f"| ?[{signs}]+" if signs else "")
     marks = {c: n for c, n in letters.items() if unicodedata.category(c)[0] == "M"}
     unbroken = None
     if sum(marks.values()) >= _FEWEST_MARKS * sum(letters.values()):
         common = (c for c, n in marks.items() if 100 * n >= max(marks.values()))
-        script = _ranges(filter(_is_letter, _blocks_of(common)))
+        script = _ranges(filter(_is_letter, _alphabets_of(common)))
         commonest_mark = max(marks, key=marks.__getitem__)
         if len(base.words(f"a{commonest_mark}a")) > 1:  # Newer patterns keep marks in their word.
             unbroken = f"[{script}][{script}{_JOINERS}]*"
@@ -198,7 +198,7 @@ def _is_letter(character: str) -> bool:
     return unicodedata.category(character)[0] in "LM"
 
 
-def _blocks_of(characters: Iterable[str]) -> Iterator[str]:
+def _alphabets_of(characters: Iterable[str]) -> Iterator[str]:
     """Expand the characters to their whole alphabets, roughly, leaving out any that English uses.
 
     Unicode is taken in blocks of 128 code points, so one Hindi letter gives all of Devanagari.

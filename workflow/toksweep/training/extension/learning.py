@@ -1,10 +1,10 @@
 """Choose an extension's entries, by running BPE over the tokens that the base gives.
 
-`bundles.py` groups those tokens into *bundles*, which cut no unit. There are three kinds of entry:
+`blocks.py` groups those tokens into *blocks*, which cut no unit. There are three kinds of entry:
 
 - a character or a byte that the base lacks;
-- a step towards making one bundle a single token;
-- a *run*, which joins whole bundles. BPE finds these.
+- a step towards making one block a single token;
+- a *run*, which joins whole blocks. BPE finds these.
 """
 
 import warnings
@@ -20,7 +20,7 @@ from toksweep.corpus.census import declared_units
 from toksweep.errors import InputError
 from toksweep.training.algorithms.bpe import Merges
 from toksweep.training.extension.base import Base
-from toksweep.training.extension.bundles import Bundle, BundledText
+from toksweep.training.extension.blocks import Block, TextInBlocks
 from toksweep.training.extension.focus import find_focus
 from toksweep.training.extension.merges import parts_first
 from toksweep.training.extension.models import Bpe, Entry
@@ -29,12 +29,12 @@ from toksweep.training.extension.recurrence import Recurrence
 from toksweep.training.view import FIRST_STAND_IN, Budget, View
 from toksweep.units.components import Component
 
-_SHARE_FOR_BUNDLES = 3 / 4  # At most this share of the entries goes to bundles before runs start.
+_SHARE_FOR_BLOCKS = 3 / 4  # At most this share of the entries goes to blocks before runs start.
 _SHARE_FOR_BYTES = 1 / 10  # The bytes that the base lacks are added if they take no more than this.
-_USUAL_COVERAGE = 0.999  # In a notation, the bundles that cover this share of the text come first.
-_LONGEST_RUN_IN_PROSE = 24  # in bundles
-_LONGEST_WORD = 256  # in bundles. The trainer slows down badly on longer words.
-_FIRST_RUN_RANK = 3  # Ranks 0 to 2 are for the merges within a bundle.
+_USUAL_COVERAGE = 0.999  # In a notation, the blocks that cover this share of the text come first.
+_LONGEST_RUN_IN_PROSE = 24  # in blocks
+_LONGEST_WORD = 256  # in blocks. The trainer slows down badly on longer words.
+_FIRST_RUN_RANK = 3  # Ranks 0 to 2 are for the merges within a block.
 
 
 class Extender:
@@ -61,7 +61,7 @@ class Extender:
             self._steps = {"pre_tokenizer": without_splitting(base)}
         elif wider and self.is_widened:
             self._steps = wider
-        self._text = BundledText(base, lines, focus, self._steps["pre_tokenizer"])
+        self._text = TextInBlocks(base, lines, focus, self._steps["pre_tokenizer"])
         self._entries: dict[str, Entry] = {}  # every candidate so far, by its piece
         self._runs: list[str] = []  # the pieces of the runs among them, the best first
         self._has_every_run = False
@@ -75,8 +75,8 @@ class Extender:
             self._learn(asked)
             if 2 * len(self._runs) < asked:  # The text has few pieces left that recur.
                 asked *= 2
-        bundles = islice(self._with_parts(self._pressing_bundles), int(_SHARE_FOR_BUNDLES * add))
-        wanted = chain(self._usual_units, (e.piece for e in bundles), self._runs, self._entries)
+        blocks = islice(self._with_parts(self._urgent_blocks), int(_SHARE_FOR_BLOCKS * add))
+        wanted = chain(self._usual_units, (e.piece for e in blocks), self._runs, self._entries)
         # With every byte, an extension drops no text, and can run in tiktoken and llama.cpp.
         lacking = self._base.lacking_bytes
         new_bytes = lacking if len(lacking) <= _SHARE_FOR_BYTES * add else []
@@ -111,40 +111,40 @@ class Extender:
             runs.append(Entry(spelling[left + right], (spelling[left], spelling[right]), rank))
         letters = map(Entry, self._text.lacking_letters)
         runs = self._without_one_offs(runs)
-        self._entries = self._reachable([*letters, *self._entries_within_bundles(), *runs])
+        self._entries = self._reachable([*letters, *self._entries_within_blocks(), *runs])
         self._runs = [run.piece for run in runs if self._entries.get(run.piece) is run]
 
     @cached_property
     def _view(self) -> tuple[View, dict[str, str]]:
-        """The text for the trainer, with one stand-in character for each bundle.
+        """The text for the trainer, with one stand-in character for each block.
 
         The second result gives the piece that each stand-in character spells.
         """
-        numbered = enumerate(sorted(self._text.bundles), FIRST_STAND_IN)
-        stand_ins = {bundle: chr(n) for n, bundle in numbered}
+        numbered = enumerate(sorted(self._text.blocks), FIRST_STAND_IN)
+        stand_ins = {block: chr(n) for n, block in numbered}
         lines: list[str] = []
-        for bundles, count in self._text.bundled_passages:
-            word = "".join(map(stand_ins.__getitem__, bundles))
+        for blocks, count in self._text.passages_in_blocks:
+            word = "".join(map(stand_ins.__getitem__, blocks))
             for start in range(0, len(word) - 1, _LONGEST_WORD):
                 lines += [word[start : start + _LONGEST_WORD]] * count
-        return View(lines), {symbol: self._piece(bundle) for bundle, symbol in stand_ins.items()}
+        return View(lines), {symbol: self._piece(block) for block, symbol in stand_ins.items()}
 
-    def _entries_within_bundles(self) -> Iterator[Entry]:
-        """The merges that make each bundle one token.
+    def _entries_within_blocks(self) -> Iterator[Entry]:
+        """The merges that make each block one token.
 
-        A bundle grows from its left end. An entry for only its tail could turn up in other text,
+        A block grows from its left end. An entry for only its tail could turn up in other text,
         and change that text's ids.
         """
-        inner_tokens = {token for bundle in self._text.bundles for token in bundle[1:]}
-        for bundle, _ in self._text.bundles.most_common():
-            if bundle in self._one_off_bundles:
+        inner_tokens = {token for block in self._text.blocks for token in block[1:]}
+        for block, _ in self._text.blocks.most_common():
+            if block in self._one_off_blocks:
                 continue
-            pieces = list(accumulate(bundle, self._base.model.joined))
-            for n in range(1, len(bundle)):
-                # Finish a bundle that is begun (rank 0) before beginning another (rank 1). Last
-                # come the bundles whose first token also lies inside a bundle (rank 2).
-                rank = 0 if n > 1 else 2 if bundle[0] in inner_tokens else 1
-                yield Entry(pieces[n], (pieces[n - 1], bundle[n]), rank)
+            pieces = list(accumulate(block, self._base.model.joined))
+            for n in range(1, len(block)):
+                # Finish a block that is begun (rank 0) before beginning another (rank 1). Last
+                # come the blocks whose first token also lies inside a block (rank 2).
+                rank = 0 if n > 1 else 2 if block[0] in inner_tokens else 1
+                yield Entry(pieces[n], (pieces[n - 1], block[n]), rank)
 
     def _reachable(self, entries: Sequence[Entry]) -> dict[str, Entry]:
         """The entries that the base lacks and that encoding can produce, keyed by their text."""
@@ -158,24 +158,24 @@ class Extender:
         return {piece: e for piece, e in new.items() if len(model.tokenize(piece)) == 1}
 
     @cached_property
-    def _pressing_bundles(self) -> list[str]:
-        """The pieces of the bundles that get entries before the runs do, the commonest first.
+    def _urgent_blocks(self) -> list[str]:
+        """The pieces of the blocks that get entries before the runs do, the commonest first.
 
         A character that occurs once can wait, if the base can spell it in bytes.
         """
         is_lossless = self._base.is_byte_level or self._base.has_byte_fallback
         least = 2 if is_lossless and not self.focus.is_notation else 1
-        return [self._piece(bundle) for bundle, n in self._text.bundles.most_common() if n >= least]
+        return [self._piece(block) for block, n in self._text.blocks.most_common() if n >= least]
 
     @cached_property
     def _usual_units(self) -> list[str]:
-        """The pieces of a notation's common bundles, which may take up all the entries."""
+        """The pieces of a notation's common blocks, which may take up all the entries."""
         if not self.focus.is_notation:
             return []
-        ranked = self._text.bundles.most_common()
+        ranked = self._text.blocks.most_common()
         covered = list(accumulate(n for _, n in ranked))
-        count = bisect_left(covered, _USUAL_COVERAGE * self._text.bundles.total()) + 1
-        return [self._piece(bundle) for bundle, _ in ranked[:count]]
+        count = bisect_left(covered, _USUAL_COVERAGE * self._text.blocks.total()) + 1
+        return [self._piece(block) for block, _ in ranked[:count]]
 
     def _without_one_offs(self, runs: Sequence[Entry]) -> list[Entry]:
         texts = [self._text_of(run.piece) for run in runs]
@@ -183,19 +183,19 @@ class Extender:
         return [run for run, text in zip(runs, texts, strict=True) if text not in once]
 
     @cached_property
-    def _one_off_bundles(self) -> set[Bundle]:
-        texts = {bundle: self._text_of(self._piece(bundle)) for bundle in self._text.bundles}
+    def _one_off_blocks(self) -> set[Block]:
+        texts = {block: self._text_of(self._piece(block)) for block in self._text.blocks}
         once = self._recurrence.occurring_once({text for text in texts.values() if len(text) > 1})
-        return {bundle for bundle, text in texts.items() if text in once}
+        return {block for block, text in texts.items() if text in once}
 
     @cached_property
     def _recurrence(self) -> Recurrence:
         text, normalized = self._text, self._base.normalized
         return Recurrence(text.passages, text.lines, self.focus.units, self._declared, normalized)
 
-    def _piece(self, bundle: Bundle) -> str:
-        """The bundle's tokens, joined into the spelling of one entry."""
-        return bundle[0] + "".join(map(self._base.model.bare, bundle[1:]))
+    def _piece(self, block: Block) -> str:
+        """The block's tokens, joined into the spelling of one entry."""
+        return block[0] + "".join(map(self._base.model.bare, block[1:]))
 
     def _text_of(self, piece: str) -> str:
         return self._base.text_of(self._base.model.bare(piece)).strip()

@@ -2,11 +2,11 @@
 
 1. The pre-tokenizer cuts the text into *words*.
 2. The focus picks the *passages*: the parts of those words that are to be learned from.
-3. The base tokenizes each passage, and its tokens are grouped into *bundles*.
+3. The base tokenizes each passage, and its tokens are grouped into *blocks*.
 
-A bundle is a shortest run of the base's tokens that cuts no unit (in prose, no character). GPT-2
-spells `क` with two tokens, so those two form one bundle. It spells ` the` with one token, which
-is a bundle by itself.
+A block is a shortest run of the base's tokens that cuts no unit (in prose, no character). GPT-2
+spells `क` with two tokens, so those two form one block. It spells ` the` with one token, which
+is a block by itself.
 """
 
 import re
@@ -23,17 +23,17 @@ from toksweep.training.extension.focus import Focus, unit_ends
 from toksweep.training.extension.models import Entry
 from toksweep.units.components import Component
 
-Bundle = tuple[str, ...]
+Block = tuple[str, ...]
 
 _SINGLE_SPACE = re.compile(r" (?<=\S )(?=\S)")  # A search is quickest if the space comes first.
 _ITEM = re.compile(" *[^ ]+| +")  # text between spaces, with the spaces before it
 _PASSAGES_IN_A_BATCH = 1000
-# Each prefix of a bundle needs an entry, so the work grows with the square of its length.
-_LONGEST_BUNDLE = 128  # in tokens. A longer one is cut into several.
+# Each prefix of a block needs an entry, so the work grows with the square of its length.
+_LONGEST_BLOCK = 128  # in tokens. A longer one is cut into several.
 
 
 @dataclass(frozen=True)
-class BundledText:
+class TextInBlocks:
     """The training text of an extension, as runs of the base's tokens that cut no unit."""
 
     base: Base
@@ -62,33 +62,33 @@ class BundledText:
         return passages
 
     @cached_property
-    def bundled_passages(self) -> list[tuple[list[Bundle], int]]:
-        """Each distinct passage as a list of bundles, with the passage's count."""
+    def passages_in_blocks(self) -> list[tuple[list[Block], int]]:
+        """Each distinct passage as a list of blocks, with the passage's count."""
         passages, units = self.passages, self.focus.units
         # A run of spaced units seldom repeats, but its units do. If no token of the base can cross
         # a space, it is much quicker to tokenize each distinct unit once.
         spaced = passages if units and units.spaced else ()
         items = dict.fromkeys(chain.from_iterable(map(_ITEM.findall, spaced)))
         if not items or not self.base.stops_at_spaces("".join(items)):
-            return list(zip(self._bundles_of(passages), passages.values(), strict=True))
-        bundles_of = dict(zip(items, self._bundles_of(items), strict=True)).__getitem__
+            return list(zip(self._blocks_of(passages), passages.values(), strict=True))
+        blocks_of = dict(zip(items, self._blocks_of(items), strict=True)).__getitem__
         return [
-            (list(chain.from_iterable(map(bundles_of, _ITEM.findall(text)))), count)
+            (list(chain.from_iterable(map(blocks_of, _ITEM.findall(text)))), count)
             for text, count in passages.items()
         ]
 
     @cached_property
-    def bundles(self) -> Counter[Bundle]:
-        """How often the text has each bundle."""
-        counts: Counter[Bundle] = Counter()
-        for bundles, count in self.bundled_passages:
+    def blocks(self) -> Counter[Block]:
+        """How often the text has each block."""
+        counts: Counter[Block] = Counter()
+        for blocks, count in self.passages_in_blocks:
             if count == 1:  # Most long passages occur once, and `update` is several times quicker.
-                counts.update(bundles)
+                counts.update(blocks)
             else:
-                for bundle in bundles:
-                    counts[bundle] += count
+                for block in blocks:
+                    counts[block] += count
         # An unknown character outside the passages needs an entry too, though it joins no other.
-        return counts | Counter[Bundle](
+        return counts | Counter[Block](
             {(letter,): n for letter, n in self._unknown_letters.items()}
         )
 
@@ -149,20 +149,20 @@ class BundledText:
         space = "" if writes_space else " "
         return openings + Counter({space + chunk: n for chunk, n in others.items()})
 
-    def _bundles_of(self, texts: Collection[str]) -> Iterator[list[Bundle]]:
+    def _blocks_of(self, texts: Collection[str]) -> Iterator[list[Block]]:
         model = self.base.model
-        shared: dict[Bundle, Bundle] = {}  # Equal bundles share one tuple, which saves memory.
+        shared: dict[Block, Block] = {}  # Equal blocks share one tuple, which saves memory.
         for text, (word, tokens) in zip(texts, self._tokenized(texts), strict=True):
             bare = map(model.bare, tokens) if model.continuing_prefix else tokens
             ends = list(accumulate(map(len, bare)))
             if ends[-1:] != [len(word)]:  # WordPiece gives one unknown token for a long word.
                 ends = []
-            # A bundle stops after each token that ends where a unit ends.
+            # A block stops after each token that ends where a unit ends.
             stops = compress(range(1, len(ends) + 1), map(self._unit_ends(text).__contains__, ends))
-            bundles = [tokens[start:stop] for start, stop in pairwise([0, *stops])]
-            if max(map(len, bundles), default=0) > _LONGEST_BUNDLE:
-                bundles = list(chain.from_iterable(map(_in_parts, bundles)))
-            yield list(map(shared.setdefault, bundles, bundles))
+            blocks = [tokens[start:stop] for start, stop in pairwise([0, *stops])]
+            if max(map(len, blocks), default=0) > _LONGEST_BLOCK:
+                blocks = list(chain.from_iterable(map(_in_parts, blocks)))
+            yield list(map(shared.setdefault, blocks, blocks))
 
     def _tokenized(self, texts: Iterable[str]) -> Iterator[tuple[str, tuple[str, ...]]]:
         """Yield each text in the base's spelling, and its tokens with missing letters added."""
@@ -185,5 +185,5 @@ class BundledText:
         return {places[end] for end in ends} if places else ends
 
 
-def _in_parts(bundle: Bundle) -> Iterator[Bundle]:
-    return (bundle[n : n + _LONGEST_BUNDLE] for n in range(0, len(bundle), _LONGEST_BUNDLE))
+def _in_parts(block: Block) -> Iterator[Block]:
+    return (block[n : n + _LONGEST_BLOCK] for n in range(0, len(block), _LONGEST_BLOCK))
