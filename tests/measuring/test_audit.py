@@ -289,6 +289,8 @@ def test_a_vocabulary_that_the_text_mostly_leaves_unused(tmp_path):
     assert finding["example"] == "catss"
     # Two lines say nothing about what more of such text would use.
     assert audited(saved(file, tmp_path), LINES[:2])[1] == {}
+    # These 48 tokens all recur, but are too few to use half of the entries.
+    assert audited(saved(file, tmp_path), LINES[:2] * 3)[1] == {}
 
 
 def test_the_script_that_is_served_worst():

@@ -226,7 +226,11 @@ class Comparison:
         except BaseException as error:
             if not is_panic(error):
                 raise
-            return Failed(name, f"it crashes on this text ({excerpt(str(error), 120)}). Mend it.")
+            return Failed(
+                name,
+                f"the tokenizer's library crashed on this text ({excerpt(str(error), 120)}). Its "
+                "file may be damaged, so download or save the tokenizer again.",
+            )
 
     def _compared(self, name: str, label: str, encoder: Encoder) -> Compared:
         config = self.config

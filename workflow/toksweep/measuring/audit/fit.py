@@ -10,13 +10,13 @@ from functools import cache
 from itertools import accumulate
 
 from toksweep.errors import excerpt
-from toksweep.measuring.audit.probing import probe, share, shown_tokens
+from toksweep.measuring.audit.probing import probe, shown_tokens
 from toksweep.measuring.audit.reach import learned_ids
 from toksweep.measuring.tokens.encoders import Encoder
 from toksweep.store.choice import Finding
 from toksweep.store.variant import Measured
 from toksweep.units.one_offs import LONGEST_SHORT
-from toksweep.wording import listed
+from toksweep.wording import listed, percent
 
 IRREGULAR = "irregularly"
 _SAMPLED_LINES, _SAMPLED_CHARACTERS = 2000, 500
@@ -116,7 +116,7 @@ def script_costs(encoder: Encoder, specimen: Specimen) -> dict[str, ScriptCost]:
 def script_findings(encoder: Encoder, costs: Mapping[str, ScriptCost]) -> Iterator[Finding]:
     if poor := {script: cost for script, cost in costs.items() if cost.is_poor}:
         details = [
-            f"{script} ({share(cost.unknown_words, 1)} of its words are unknown in part)"
+            f"{script} ({percent(cost.unknown_words)} of its words are unknown in part)"
             if cost.is_unknown
             else f"{script} ({cost.tokens_per_character:.2f} tokens a character)"
             for script, cost in poor.items()
@@ -163,11 +163,13 @@ def unused_findings(
 ) -> Iterator[Finding]:
     """Report if the text leaves most of the vocabulary unused.
 
-    Nothing is reported for a text so short that more of it would probably use more entries.
+    Nothing is reported for a text with fewer tokens than the vocabulary has entries, or for a text
+    so short that more of it would probably use more entries.
     """
-    if sum(count == 1 for count in used.values()) > _MOST_NEW_TOKENS * sum(used.values()):
+    tokens, size = sum(used.values()), len(encoder.entries)
+    if tokens < size or sum(count == 1 for count in used.values()) > _MOST_NEW_TOKENS * tokens:
         return
-    learned, size = learned_ids(encoder), len(encoder.entries)
+    learned = learned_ids(encoder)
     unused = [token_id for token_id in learned if token_id not in used]
     if len(unused) > max(_MOST_UNUSED * len(learned), _FEW_UNUSED):
         skipped = set(unreachable)
@@ -177,7 +179,7 @@ def unused_findings(
         example = next((text for text in texts if text.strip()[3:] and text.isprintable()), None)
         yield Finding(
             "unused",
-            f"This text never uses {share(size - len(used), size)} of the vocabulary "
+            f"This text never uses {percent(1 - len(used) / size)} of the vocabulary "
             f"({size - len(used):,} of {size:,} entries), such as the example.",
             example or encoder.entries[unused[0]],
         )
@@ -190,7 +192,7 @@ def unit_findings(encoder: Encoder, measured: Measured) -> Iterator[Finding]:
         example = measured.most_cut[0][0]
         yield Finding(
             "units",
-            f"Tokens cut {share(rate, 1)} of the known units, most often {', '.join(units)}. The "
+            f"Tokens cut {percent(rate)} of the known units, most often {', '.join(units)}. The "
             f"example gives {shown_tokens(encoder, example)}.",
             example,
         )

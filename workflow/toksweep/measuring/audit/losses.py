@@ -5,10 +5,11 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from toksweep.errors import excerpt
-from toksweep.measuring.audit.probing import probe, share
+from toksweep.measuring.audit.probing import probe
 from toksweep.measuring.tokens.encoders import Encoder, Ids, TokenizersEncoder
 from toksweep.store.choice import Finding
 from toksweep.units.one_offs import quotable_ranges, with_long_words_masked
+from toksweep.wording import percent
 
 _CAUSES = {
     "unknown_tokens": "Characters that the vocabulary lacks become unknown tokens or vanish",
@@ -63,7 +64,7 @@ class Losses:
             yield Finding(
                 cause,
                 f"{_CAUSES[cause]} in {count:,} of {self._lines:,} lines "
-                f"({share(count, self._lines)}): the example comes back as {excerpt(back)}.",
+                f"({percent(count / self._lines)}): the example comes back as {excerpt(back)}.",
                 example,
             )
 

@@ -22,11 +22,3 @@ def shown_tokens(encoder: Encoder, text: str) -> str:
     shown = [excerpt(encoder.entries[token_id], 24) for token_id in ids[:_SHOWN_TOKENS]]
     more = ", …" if len(ids) > _SHOWN_TOKENS else ""
     return f"[{', '.join(shown)}{more}]"
-
-
-def share(part: float, whole: float) -> str:
-    """Format `part / whole` as a percentage, with `under 1%` and `over 99%` at the extremes."""
-    shown = f"{part / whole:.0%}"
-    if shown == "0%" and part:
-        return "under 1%"
-    return "over 99%" if shown == "100%" and part < whole else shown
