@@ -90,6 +90,8 @@ def test_keywords():
         (lambda: api.run(corpus="a.txt", lines=LINES), "one of them"),
         (lambda: api.run(corpus=7), "corpus: 7 is not a path"),
         (lambda: api.run(corpus=[None]), "is not a path"),
+        (lambda: api.run(out=None), "out: None is not a path"),
+        (lambda: api.load_leaderboard(None), "sweep: None is not a path"),
         (lambda: api.run(cores="two"), "at least 1"),
         (lambda: api.run(cores=0), "at least 1"),
         (lambda: api.run(cores=1.5), "at least 1"),

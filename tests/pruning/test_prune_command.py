@@ -93,6 +93,7 @@ def test_an_id_in_the_settings_follows_a_token_that_the_normalizer_rewrites(fold
     [
         (["--size", "100"], "corpus.txt", "Ask for at least 2"),
         (["--set", "preprocess=[lowercase]"], "corpus.txt", "preprocess cannot be used"),
+        (["--set", "extnd.add=3"], "corpus.txt", "Did you mean extend"),
         ([], "missing.txt", "missing.txt"),
         ([], "empty.txt", "no text"),
     ],
@@ -102,6 +103,13 @@ def test_a_refusal_leaves_nothing_behind(folder, arguments, corpus, message):
     before = set(folder.iterdir())
     assert message in prune(folder, *arguments, corpus=[corpus], status=2).stderr
     assert set(folder.iterdir()) == before
+
+
+def test_options_that_change_nothing_are_named(folder):
+    done = prune(folder, "--size", "100000", "--set", "extend.add=3")
+    assert "extend.add has no effect on pruning" in done.stderr
+    assert "nothing is removed" in done.stderr
+    assert "No id has changed" in done.stdout and "toksweep adapt" not in done.stdout
 
 
 def test_only_an_empty_folder_is_written_to(folder):

@@ -123,7 +123,7 @@ def adapt(model: AnyPath, tokenizer: Any, out: AnyPath) -> Path:
     require_extras()
     from toksweep.adapting.adapter import adapt_model
 
-    folder = Path(out).expanduser()
+    folder = _folder(out, "out").expanduser()
     with explained_os_errors():
         adapted = adapt_model(model, tokenizer, folder)
     for warning in adapted.warnings:
@@ -162,12 +162,13 @@ def run(
         raise InputError(f"cores: {cores!r} cannot be used. Give at least 1, or None for all.")
     if not isinstance(settings, Mapping | None):
         raise InputError('settings: give a dict, such as {"sweep.vocab_sizes": [512, 1024]}.')
+    folder = _folder(out, "out")
     options = Options(int(str(cores)) if str(cores).isdecimal() else None)
     with _errors_reworded(in_settings), ExitStack() as stack:
         if lines is None:
-            request = make_request(files, paths, settings or {}, Path(out))
+            request = make_request(files, paths, settings or {}, folder)
         else:
-            copied = request_for_lines(files, given_records(lines), settings or {}, Path(out))
+            copied = request_for_lines(files, given_records(lines), settings or {}, folder)
             request = stack.enter_context(copied)
         followers = (
             [stack.enter_context(SweepProgress(request, options)).follow] if progress else []
@@ -180,6 +181,12 @@ def run(
     for warning in dict.fromkeys([*map(printable, doubts), *ending.warnings]):
         warnings.warn(warning, stacklevel=2)
     return request.layout.folder
+
+
+def _folder(given: object, keyword: str) -> Path:
+    if not isinstance(given, str | PathLike):
+        raise InputError(f"{keyword}: {excerpt(given)} is not a path. Name a folder.")
+    return Path(given)
 
 
 def _paths(given: object, keyword: str) -> list[str]:
@@ -207,7 +214,7 @@ def load_leaderboard(sweep: AnyPath) -> pandas.DataFrame:
     from toksweep.store.manifest import Results
     from toksweep.verdict.judge import judge
 
-    results = Results.open(Path(sweep))
+    results = Results.open(_folder(sweep, "sweep"))
     sizes = dict.fromkeys(("requested_size", "vocab_size"), "Int64")
     texts = dict.fromkeys(("algorithm", "library", "reason"), str)
     board = pandas.read_csv(results.layout.leaderboard, dtype=sizes, converters=texts)

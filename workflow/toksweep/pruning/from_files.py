@@ -9,7 +9,8 @@ from rich.console import Console
 from rich.progress import Progress, SpinnerColumn
 from tokenizers import Tokenizer
 
-from toksweep.config.load import Settings, load_config
+from toksweep.config.load import Settings, load_config, with_settings
+from toksweep.config.schema import Config
 from toksweep.errors import InputError
 from toksweep.export.extension import write_like_base
 from toksweep.export.new_folder import new_folder
@@ -43,6 +44,7 @@ class Pruning:
 
     base: Base
     entries: int
+    keeps_ids: bool  # whether the result has exactly the base's entries and ids
     keeps_corpus_tokens: bool
     cost: Cost
     reading: Reading
@@ -53,19 +55,7 @@ def prune_files(
     source: str, paths: Sequence[str], settings: Settings, size: int | None, folder: Path
 ) -> Pruning:
     """Prune the tokenizer `source` for the corpus at `paths`, and write it to `folder`."""
-    config, log = load_config(corpus=paths, settings=settings), ReadingLog()
-    if not config.corpus.paths():
-        raise InputError("prune needs the text to keep entries for. Name it with --corpus PATH.")
-    if config.corpus.weights:
-        raise InputError(
-            "the weights of corpus.sources cannot be used in pruning, which counts the tokens of "
-            "every source as it is. Remove them."
-        )
-    if config.preprocess or config.corpus.balance:
-        raise InputError(
-            f"{'preprocess' if config.preprocess else 'corpus.balance'} cannot be used in pruning, "
-            "which counts the tokens of the corpus as it is. Unset it."
-        )
+    config, log = _config_for(paths, settings), ReadingLog()
     with new_folder(folder) as draft:
         most_bytes = config.training.measure_mb * 1e6
         users_own = chain(*(main_records(config, split=split) for split in HELD_OUT))
@@ -87,7 +77,36 @@ def prune_files(
     unused = [key for key in settings if not key.startswith(_USED_SETTINGS)]
     warnings = [*reading.warnings, *pruner.warnings]
     warnings += [f"{key} has no effect on pruning." for key in unused]
-    return Pruning(pruner.base, len(kept), counts.keys() <= kept.keys(), cost, reading, warnings)
+    return Pruning(
+        base=pruner.base,
+        entries=len(kept),
+        keeps_ids=kept == pruner.base.ids,
+        keeps_corpus_tokens=counts.keys() <= kept.keys(),
+        cost=cost,
+        reading=reading,
+        warnings=warnings,
+    )
+
+
+def _config_for(paths: Sequence[str], settings: Settings) -> Config:
+    """The config for reading the corpus. Raises an error for a setting that pruning cannot obey."""
+    # Every setting must be valid by itself, but only those that pruning uses must fit together.
+    given = with_settings(Config(), settings)
+    used = {key: value for key, value in settings.items() if key.startswith(_USED_SETTINGS)}
+    config = load_config(corpus=paths, settings=used)
+    if not config.corpus.paths():
+        raise InputError("prune needs the text to keep entries for. Name it with --corpus PATH.")
+    if config.corpus.weights:
+        raise InputError(
+            "the weights of corpus.sources cannot be used in pruning, which counts the tokens of "
+            "every source as it is. Remove them."
+        )
+    if given.preprocess or config.corpus.balance:
+        raise InputError(
+            f"{'preprocess' if given.preprocess else 'corpus.balance'} cannot be used in pruning, "
+            "which counts the tokens of the corpus as it is. Unset it."
+        )
+    return config
 
 
 def _with_progress(records: Iterable[Record]) -> Iterable[Record]:

@@ -38,6 +38,9 @@ def print_pruning(pruning: Pruning, folder: Path) -> None:
     say("")
     remarks = (_about_corpus(pruning), _about_held_out_text(cost), about_embeddings)
     say_wrapped(" ".join(filter(None, remarks)))
+    if pruning.keeps_ids:
+        say(f"Wrote the tokenizer to {folder}. No id has changed, so the model needs no adapting.")
+        return
     say(f"Wrote the tokenizer to {folder}. Its ids are new, so adapt the model to it:")
     model_name = base.name if MODEL_CONFIG in base.files else "MODEL"
     words = [model_name, str(folder), "--write", f"{folder.name}-model"]

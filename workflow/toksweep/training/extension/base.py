@@ -48,7 +48,9 @@ class Base:
         self.file: Component = json.loads(self.tokenizer.to_str())
         self.is_byte_level = _is_byte_level(self.file)
         if kind := _unsupported_model(self.tokenizer, self.file):
-            raise InputError(f"{name} is {kind}, and only {_EXTENDABLE} can be extended.")
+            raise InputError(
+                f"{name} is {kind}. Only {_EXTENDABLE} can be extended, pruned or adapted."
+            )
         if self.file["model"]["type"] == "Unigram":
             # The library rounds a score's last digit, which can decide a tie between spellings.
             self.file["model"]["vocab"] = json.loads(saved)["model"]["vocab"]
