@@ -62,7 +62,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         print(f"error: {printable(str(error))}", file=sys.stderr)
         return error.exit_status
     except KeyboardInterrupt:
-        print("Interrupted. Finished work is kept; run the same command to go on.", file=sys.stderr)
+        advice = " Finished work is kept; run the same command to go on."
+        print(f"Interrupted.{advice if arguments.command == 'run' else ''}", file=sys.stderr)
         return 130
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
