@@ -105,7 +105,7 @@ def test_a_wrong_call_names_the_way_out(call, message):
 
 
 def test_a_sweep_of_lines_warns_shows_progress_and_reproduces_from_its_copy(tmp_path, capsys):
-    with pytest.warns(UserWarning, match="held-out") as raised:
+    with pytest.warns(UserWarning, match="the winner is uncertain") as raised:
         folder = api.run(lines=pandas.Series(LINES), out=tmp_path, settings=TINY, progress=True)
     assert "Training" in capsys.readouterr().err
     assert {str(warning.message) for warning in raised} >= {
