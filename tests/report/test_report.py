@@ -97,7 +97,7 @@ def test_sorting_is_numeric_and_leaves_empty_cells_last(run, visit):
     empty = [""] * (len(run.rows) - len(sizes))
     assert empty
     for order in (sizes, sizes[::-1]):
-        page.get_by_role("button", name="entries", exact=True).click()
+        page.locator(".sortable th:nth-child(2) button").click()
         shown = page.locator(".sortable tbody td:nth-child(2)").all_inner_texts()
         assert shown == [f"{size:,}" for size in order] + empty
 
