@@ -220,7 +220,8 @@ def test_a_default_sweep_of_much_text_drops_what_plainly_loses(
     assert bool(plan.dropped) == is_screened
     if is_screened:
         assert "worse than" in plan.dropped["delimiter-bpe-tokenizers-16384"]
-        assert {name.rpartition("-")[2] for name in plan.variants} == {"16384"}
+        assert "bytelevel-bpe-tokenizers-16384" in plan.variants
+        assert not [name for name in plan.variants if name.endswith(("-1024", "-4096"))]
 
 
 def test_screening_preprocesses_cut_records_once(tmp_path, monkeypatch):

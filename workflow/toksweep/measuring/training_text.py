@@ -10,7 +10,7 @@ from toksweep.measuring.metrics.counting import Counts, Segmented
 from toksweep.measuring.metrics.definitions import TRAINING_METRICS, ngram_sum, rounded
 from toksweep.measuring.metrics.ngram import ORDERS, NgramModel
 from toksweep.measuring.tokens.batch import Encoded, Floats, batches_of
-from toksweep.measuring.tokens.encoders import Encoder, TokenizersEncoder
+from toksweep.measuring.tokens.encoders import Encoder, Ids, TokenizersEncoder
 from toksweep.measuring.tokens.words import Words, is_cut_back, word_settings
 from toksweep.processes import may_use_threads
 from toksweep.store.corpus import Line
@@ -75,8 +75,9 @@ class TrainingText:
 
     def _encode_words(self, encoder: TokenizersEncoder) -> list[Encoded]:
         earlier, its_tokens = self._earlier or (None, [])
+        known: dict[str, Ids] = {}
         if earlier and is_cut_back(encoder, earlier):
-            return [Words.from_tokens(earlier, tokens).encode(encoder) for tokens in its_tokens]
+            return [Words.from_tokens(earlier, t).encode(encoder, known) for t in its_tokens]
         is_bpe = encoder.file["model"]["type"] == "BPE"
         if is_bpe and may_use_threads() and not encoder.has_named_word_pattern:
             # Splitting the lines into words uses one thread. With several threads, BPE encodes the
@@ -93,7 +94,7 @@ class TrainingText:
                 for batch in self._batches
             ]
             self._settings_of_words = word_settings(encoder)
-        encoded = [words.encode(encoder) for words in self._words]
+        encoded = [words.encode(encoder, known) for words in self._words]
         self._earlier = encoder, encoded
         return encoded
 

@@ -171,11 +171,11 @@ def _on_whole_records(measured: Measured, encoder: Encoder, records: HeldOut) ->
     whole: list[tuple[str, int]] = []
     by_group: dict[str, list[tuple[str, int]]] = defaultdict(list)
     for batch, pooled in records.batches:
-        encoded = encoder.encode([record.text for record in batch.lines])
-        for record, ids in zip(batch.lines, encoded, strict=True):
-            by_group[record.group].append((record.text, len(ids)))
+        counts = encoder.count_tokens([record.text for record in batch.lines])
+        for record, tokens in zip(batch.lines, counts, strict=True):
+            by_group[record.group].append((record.text, tokens))
             if pooled:
-                whole.append((record.text, len(ids)))
+                whole.append((record.text, tokens))
     groups = {group: _recounted(its, by_group[group]) for group, its in measured.groups.items()}
     return replace(_recounted(measured, whole), groups=groups)
 

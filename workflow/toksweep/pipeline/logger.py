@@ -10,6 +10,7 @@ from logging import LogRecord
 from typing import Any
 
 import snakemake.cli
+from snakemake.exceptions import print_exception
 from snakemake_interface_logger_plugins.base import LogHandlerBase
 from snakemake_interface_logger_plugins.common import LogEvent
 from snakemake_interface_logger_plugins.registry import LoggerPluginRegistry
@@ -57,4 +58,14 @@ def main() -> None:
     exit_with_parent(lambda: os.read(sys.stdin.fileno(), 1))
     plugin = sys.modules[__name__]
     LoggerPluginRegistry().register_plugin("snakemake_logger_plugin_toksweep", plugin)
-    snakemake.cli.main(sys.argv[2:])
+    try:
+        parser, options = snakemake.cli.parse_args(sys.argv[2:])
+        if options.executor in (None, "local"):
+            # The limit on jobs per second protects a cluster's scheduler. Locally, its timer only
+            # keeps Snakemake alive for a second after the last job.
+            options.max_jobs_per_timespan = None
+        has_succeeded = snakemake.cli.args_to_api(options, parser)
+    except Exception as error:
+        print_exception(error)
+        has_succeeded = False
+    sys.exit(0 if has_succeeded else 1)

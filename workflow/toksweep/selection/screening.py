@@ -52,6 +52,10 @@ def screened(plan: Plan, config: Config, layout: Layout, processes: int = 1) -> 
         f"Starting with {len(kept)} of the {len(plan.variants)} planned tokenizers. The others are "
         "unlikely to win, and leaderboard.csv will say why."
     )
+    is_lone = len(kept) == 1 and Variant.named(kept[0]).family.has_sizes
+    if is_lone and _is_much_text(config, layout) and is_size_free(config):
+        kept = _with_neighbours(Variant.named(kept[0]))
+        dropped = {name: reason for name, reason in dropped.items() if name not in kept}
     return Plan(kept, plan.baselines, [*plan.notes, note] if dropped else plan.notes, dropped)
 
 
@@ -96,6 +100,15 @@ def _unlikely_sizes(plan: Plan, config: Config, layout: Layout) -> dict[str, str
     if "atomic" in config.sweep.strategies:
         return {v.name: "the largest size seldom wins" for v in variants if v.size == sizes[-1]}
     return {}
+
+
+def _with_neighbours(variant: Variant) -> list[str]:
+    """The names of a lone variant and of the sizes around it that the size search usually asks for.
+
+    One job then trains them all, and no second job has to prepare the same text again.
+    """
+    sizes = (variant.size // 2, variant.size, 2 * variant.size, 4 * variant.size)
+    return [variant.family.variant(size).name for size in sizes]
 
 
 def _losing_families(

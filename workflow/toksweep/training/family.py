@@ -16,9 +16,10 @@ from toksweep.training.strategies.base import Strategy
 from toksweep.training.strategies.kmer import MOST_RUNS, Kmer
 from toksweep.training.tokenizer_file import tokenizer_json
 from toksweep.training.view import Budget
-from toksweep.units import unit_counts
+from toksweep.units import units_of
 
 _LONGEST_PIECE = 512  # SentencePiece allows no more.
+_SELDOM_EXCEEDED_SIZE = 65_536
 
 
 class DoesNotFitError(Exception):
@@ -99,7 +100,8 @@ class Trainer:
     def _cut_back(self, size: int) -> Vocabulary:
         if max(self._learned, default=0) < size:
             # Training to twice the size costs little more, and the size search often needs it.
-            ahead = 2 * size if self._config.sweep.vocab_sizes == "auto" else size
+            will_search = self._config.sweep.vocab_sizes == "auto"
+            ahead = 2 * size if will_search and size < _SELDOM_EXCEEDED_SIZE else size
             self._learned = {ahead: self._learn(ahead)}
         return self._learned[max(self._learned)].cut(self._budget(size).pieces)
 
@@ -145,7 +147,7 @@ class Trainer:
         It is `sweep.max_token_units` times the mean length of a unit, within fixed bounds.
         """
         most_units = self._config.sweep.max_token_units
-        units = unit_counts(self._strategy.stretches).total()
+        units = sum(map(len, map(units_of, self._strategy.stretches)))
         longest = round(most_units * self._strategy.view.length / max(units, 1))
         return min(max(most_units, longest), _LONGEST_PIECE)
 

@@ -69,7 +69,7 @@ def short_strings(marked: Sequence[str]) -> list[str]:
 
     The lines in `marked` must have their unit boundaries marked and their special tokens removed.
     """
-    strings = {*marked, *_WORD.findall(GAP.join(marked))}
+    strings = {*marked, *_WORD.findall(GAP.join(set(GAP.join(marked).split(GAP))))}
     return [string for string in strings if len(string) - string.count(JOINT) <= LONGEST_SHORT]
 
 

@@ -81,7 +81,22 @@ class Encoder(ABC):
         for _, run in groupby(lines, attrgetter("preprocessed")):
             alike = list(run)
             encoded += self.for_line(alike[0], syntax).encode([line.text for line in alike])
+        self._token_counts.update(
+            (line.text, len(ids))
+            for line, ids in zip(lines, encoded, strict=True)
+            if not line.preprocessed
+        )
         return encoded
+
+    def count_tokens(self, texts: Sequence[str]) -> list[int]:
+        """The number of tokens in each text. Lines that `encode_lines` has seen cost nothing."""
+        new = [text for text in texts if text not in self._token_counts]
+        self._token_counts.update(zip(new, map(len, self.encode(new)), strict=True))
+        return [self._token_counts[text] for text in texts]
+
+    @cached_property
+    def _token_counts(self) -> dict[str, int]:
+        return {}
 
     def for_line(self, line: Line, syntax: UnitSyntax) -> "Encoder":
         """This encoder, or a copy without the preprocess steps if the line has had them already."""

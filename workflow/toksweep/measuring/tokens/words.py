@@ -20,6 +20,7 @@ from toksweep.training.algorithms.unigram import SCORE_STEP
 from toksweep.units.components import Component
 
 _WORTH_LOADING_AGAIN = 50_000  # characters
+_LONGEST_LIKELY_TO_RECUR = 32  # characters
 _LOWEST_EXACT_SUM = -(2**24) * SCORE_STEP  # Single precision has 24 binary digits.
 _LONGEST_ENTRY = 1999  # SentencePiece's limit on the length of a piece, at four bytes a character.
 
@@ -53,10 +54,16 @@ class Words:
         distinct = [i if i in fixed else encoder.entries[i] for i in used.tolist()]
         return cls(distinct, sequence, np.cumsum(encoded.lengths))
 
-    def encode(self, encoder: TokenizersEncoder) -> Encoded:
+    def encode(self, encoder: TokenizersEncoder, known: dict[str, Ids] | None = None) -> Encoded:
+        """The tokens of the lines. `known` carries the ids of words from one batch to the next."""
+        known = {} if known is None else known
+        new = [word for word in self.distinct if isinstance(word, str) and word not in known]
         with encoder.clock.running():
-            of_texts = iter(_ids(encoder, [w for w in self.distinct if isinstance(w, str)]))
-        once = Encoded.of([[w] if isinstance(w, int) else next(of_texts) for w in self.distinct])
+            known.update(zip(new, _ids(encoder, new), strict=True))
+        once = Encoded.of([[w] if isinstance(w, int) else known[w] for w in self.distinct])
+        for word in new:
+            if len(word) > _LONGEST_LIKELY_TO_RECUR:
+                del known[word]
         lengths = once.lengths[self.sequence]
         starts = np.concatenate([[0], np.cumsum(lengths)])
         shift = (np.cumsum(once.lengths) - once.lengths)[self.sequence] - starts[:-1]
