@@ -216,7 +216,7 @@ def no_text(name: str) -> InputError:
 def _names(parts: Sequence[Part], corpus: Corpus) -> tuple[str, str]:
     """The corpus's name for error messages, and its shorter name for the summary."""
     if corpus.generator:
-        return (f"the {corpus.generator.kind} generator",) * 2
+        return (f"the generated corpus ({corpus.generator.kind})",) * 2
     files = {span.path for part in parts for span in part if span.split == "train"}
     if len(files) > 1:
         return ", ".join(corpus.paths()), f"{len(files):,} files"

@@ -11,7 +11,8 @@ MEANINGS = {
     "bits_per_unit": _BITS.format("a unigram model", "unit"),
     "bigram_bits_per_unit": _BITS.format("a bigram model", "unit"),
     "lm_bits_per_unit": _BITS.format("a small transformer", "unit"),
-    "predicted_loss": "the loss that your model should reach, estimated from bits and compute",
+    "predicted_loss": "the loss that your model should reach, estimated from bits and compute. "
+    "Only its ratio between variants has a meaning",
     "relative_compute": "what a text costs your model (parameters times tokens), as a multiple of "
     "the cheapest variant's cost",
     "bytes_per_token": "bytes in an average token; more means shorter sequences",
@@ -40,9 +41,10 @@ MEANINGS = {
     "boundary_recall": "the share of the boundaries in corpus.gold that are token boundaries",
     "boundary_f1": "how well the token boundaries match the true ones in corpus.gold, from 0 to 1",
     "added": "entries added to the base tokenizer",
-    "rare_entries": "added entries that your model would see too seldom to learn",
+    "rare_entries": "added entries that your model would see too seldom to learn. Many are only "
+    "steps towards longer entries, and so cost nothing",
     "unreachable": "added entries that no text encodes to",
-    "effective_fertility": "tokens for each unit, if rare entries get no credit",
+    "effective_fertility": "tokens for each unit, not counting the tokens that rare entries save",
     "retention": "the share of the lines in extend.keep that get the same ids as with the base",
 }
 # In a table by group, this column compares one group with the best-served group.

@@ -33,7 +33,8 @@ _COMPARED = {
 _LEAST_NEEDED = ("bytes_per_token", "vocab_size", "fertility", "coverage", "split_rate")
 _MARKS = {
     "*": "the winner",
-    "x": "ruled out by the constraints in select.require",
+    "x": "ruled out by a constraint in select.require. By default, a winner must lose no text "
+    "and cut no known unit",
     "=": "gives each unit one token, which the atomic strategy does more safely",
     "!": "lossy: some lines do not decode back to the same text",
 }

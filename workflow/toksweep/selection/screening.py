@@ -48,14 +48,11 @@ def screened(plan: Plan, config: Config, layout: Layout, processes: int = 1) -> 
         name: reason for name in plan.variants if (reason := losing.get(Variant.named(name).family))
     }
     kept = [name for name in plan.variants if name not in dropped]
-    note = (
-        f"Starting with {len(kept)} of the {len(plan.variants)} planned tokenizers. The others are "
-        "unlikely to win, and leaderboard.csv will say why."
-    )
     is_lone = len(kept) == 1 and Variant.named(kept[0]).family.has_sizes
     if is_lone and _is_much_text(config, layout) and is_size_free(config):
         kept = _with_neighbours(Variant.named(kept[0]))
         dropped = {name: reason for name, reason in dropped.items() if name not in kept}
+    note = f"Skipping {len(dropped)} tokenizers that are unlikely to win. The leaderboard says why."
     return Plan(kept, plan.baselines, [*plan.notes, note] if dropped else plan.notes, dropped)
 
 
@@ -95,7 +92,7 @@ def _unlikely_sizes(plan: Plan, config: Config, layout: Layout) -> dict[str, str
     sizes = sorted({variant.size for variant in variants})
     if _is_much_text(config, layout):
         first = next((size for size in sizes if size >= _FIRST_SIZE_FOR_MUCH_TEXT), None)
-        reason = f"on this much text, the search for a size starts at {first}"
+        reason = f"its result with {first} entries gave no reason to try this size"
         return {variant.name: reason for variant in variants if first and variant.size != first}
     if "atomic" in config.sweep.strategies:
         return {v.name: "the largest size seldom wins" for v in variants if v.size == sizes[-1]}

@@ -38,12 +38,16 @@ def why_it_won(ranking: Ranking, config: Config, summary: Summary | None) -> str
     if ranking.select.objective != EFFECTIVE_FERTILITY:
         return None
     tokens = further_tokens(config.model, summary.training_units if summary else 0)
-    training = f"{tokens:,} tokens of further training" if tokens else "further training"
+    training = "its further training"
+    if tokens:
+        guessed = "" if config.model.train_tokens else "a guessed "
+        training = f"{guessed}{tokens:,} tokens of further training"
     return (
-        f"It is the smallest extension that comes within {figure(100 * ranking.select.tolerance)}% "
-        "of the fewest tokens, if rare entries get no credit. An entry is rare if your model would "
-        f"see it fewer than {SIGHTINGS_TO_LEARN} times in {training}, which is too seldom to "
-        "learn it."
+        "A model cannot learn an entry that it seldom sees, so the tokens that rare entries save "
+        "are not counted as a gain. Counted that way, no extension needs over "
+        f"{figure(100 * ranking.select.tolerance)}% fewer tokens than this one, and every smaller "
+        f"one does worse. An entry is rare if your model would see it fewer than "
+        f"{SIGHTINGS_TO_LEARN} times in {training}."
     )
 
 
@@ -155,12 +159,14 @@ def _about_pre_tokenizer(winner: Row, layout: Layout) -> Iterator[str]:
         cost = ""
         if winner.has("unwidened_fertility"):  # Sweeps of earlier releases lack this column.
             tokens = more_or_fewer(winner["unwidened_fertility"], fertility, "tokens")
-            cost = f" Without the new pattern, held-out text takes {tokens}."
+            cost = f" Without that change, held-out text takes {tokens}."
         yield (
-            "The base splits this kind of text into small pieces before it looks for tokens, so "
-            f"the winner's pre-tokenizer has a new pattern that keeps such text together.{cost} A "
-            "runtime with the base's pattern built in, such as llama.cpp, would give other ids. "
-            "To add no pattern, run again with --set extend.widen=false"
+            "The base's regular expression for finding words cuts this text into small pieces, so "
+            f"toksweep changed it to keep this text's words whole.{cost}"
+        )
+        yield (
+            "llama.cpp has the base's regular expression built in, and would give other ids. To "
+            "leave the expression unchanged, run again with --set extend.widen=false"
         )
     if winner.has("unlimited_fertility"):
         unlimited = winner["unlimited_fertility"]
