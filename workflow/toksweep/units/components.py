@@ -73,19 +73,20 @@ def steps_of(component: Component | None) -> list[Component]:
 
 
 def in_byte_letters(text: str) -> str:
-    """The text as a byte-level tokenizer's entries spell it: ` é` is `ĠÃ©`."""
+    """Spell the text as a byte-level vocabulary does, with one character per byte: `é` is `Ã©`."""
     return text.encode().decode("latin-1").translate(BYTE_LETTERS)
 
 
 def literal(text: str) -> str:
-    """A pattern for exactly this text, in every version's regex engine."""
+    """Escape `text` for use in a regex, in a way that every version of `tokenizers` accepts."""
     return "".join(f"\\{c}" if c in r"\.+*?()|[]{}^$" else c for c in text)
 
 
 def normalizer(steps: Sequence[Component]) -> Callable[[str], str]:
-    """A function that runs the steps in `tokenizers`, exactly as a saved tokenizer will.
+    """Return a function that applies these normalizer steps to text, as a saved tokenizer would.
 
-    If every step only replaces a fixed string, Python gives the same result much faster.
+    If every step only replaces a fixed string, the function uses `str.replace`, which is much
+    faster than calling `tokenizers`.
     """
     pairs = [(step.get("pattern", {}).get("String"), step.get("content", "")) for step in steps]
     if all(old for old, _ in pairs):

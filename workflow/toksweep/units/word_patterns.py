@@ -58,7 +58,7 @@ def gpt2_after_digits(*, individual_digits: bool) -> str:
 
 
 def word_finder(pattern: str) -> Callable[[str], list[str]]:
-    """A function that splits text into the words that a saved file with this pattern finds."""
+    """Return a function that splits text into words by this regex, as a saved tokenizer would."""
     split = Split(Regex(pattern), "isolated").pre_tokenize_str
 
     def in_tokenizers(text: str) -> list[str]:
@@ -73,7 +73,7 @@ def word_finder(pattern: str) -> Callable[[str], list[str]]:
 
 
 def _for_ascii(pattern: str) -> str:
-    """A named pattern, with each Unicode category replaced by its ASCII characters."""
+    """Rewrite a regex from `NAMED` for ASCII text: the Unicode letter class becomes `A-Za-z`."""
     pattern = re.sub(r"(?<=[|?])\\p\{.\}", r"[\g<0>]", pattern)  # Those outside brackets.
     return pattern.replace(r"\p{L}", "A-Za-z").replace(r"\p{N}", "0-9").replace(r"\p{M}", "")
 
@@ -97,14 +97,17 @@ def as_one_pattern(pre_tokenizers: Sequence[Component]) -> str | None:
 
 
 def means_the_same_in_rust(pattern: str) -> bool:
-    """Whether tiktoken and tokenizers 1.0 are known to split text as tokenizers 0.x does."""
+    """Whether this regex is known to match alike in tokenizers 0.x, tokenizers 1.0 and tiktoken."""
     # In Oniguruma, ^ and $ match at every line. In tiktoken they match only at the text's ends.
     has_anchors = set("^$") & set(_ESCAPE_OR_CLASS.sub("", pattern))
     return not has_anchors and is_portable(_ALSO_PORTABLE.sub("", pattern))
 
 
 def from_rust(pattern: str) -> str:
-    """Translate a tiktoken pattern's anchors and possessive counts into Oniguruma's syntax."""
+    """Translate a regex from tiktoken's syntax into that of tokenizers 0.x.
+
+    The two differ in the meaning of `^`, `$` and possessive counts such as `{1,3}+`.
+    """
 
     def translated(part: re.Match[str]) -> str:
         if part["count"]:
@@ -121,9 +124,9 @@ def matches_empty_text(pattern: str) -> bool:
 
 @cache
 def unmatched_character(pattern: str) -> str | None:
-    """A character that the pattern leaves out of every word in some text, if one is found.
+    """Try the regex on test strings, and return a character that it fails to match, or None.
 
-    `tokenizers` keeps such text, but tiktoken drops it.
+    Unmatched characters matter because `tokenizers` keeps them, but tiktoken drops them.
     """
     if pattern in NAMED.values():
         return None
@@ -132,7 +135,11 @@ def unmatched_character(pattern: str) -> str | None:
 
 
 def _probes() -> Iterator[str]:
-    """Each kind of character beside each other kind, and then characters from all of Unicode."""
+    """Yield test strings for finding characters that a regex fails to match.
+
+    The first strings mix letters, digits, whitespace and punctuation in every order. The rest
+    sample all of Unicode.
+    """
     yield from map("".join, product(_NEIGHBOURS, repeat=3))
     points = [*range(0x3100), *range(0x3100, sys.maxunicode + 1, 101)]
     characters = [c for c in map(chr, points) if unicodedata.category(c) != "Cs"]
