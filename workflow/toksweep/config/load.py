@@ -105,10 +105,11 @@ def _with_defaults_of_kind(config: Config, given: set[str]) -> Config:
 
 
 def _with_defaults_of_extension(config: Config, given: set[str]) -> Config:
-    """Drop the default special tokens, the default constraints and the size search.
+    """Adjust the defaults for a sweep that adds tokens to a pretrained tokenizer.
 
-    An extension inherits its base's cuts and lost text, so the default constraints could rule out
-    every variant.
+    Such a sweep does not search for a vocabulary size, and has only the special tokens and
+    constraints that the user set. If the pretrained tokenizer cuts units or drops text, so does
+    every variant, and the default constraints would rule them all out.
     """
     require = {
         metric: bounds

@@ -101,9 +101,9 @@ def _by_target(paths: Sequence[str], log: ReadingLog, *, wants_data: bool) -> di
 
 
 def _matching(pattern: str, log: ReadingLog) -> list[Path]:
-    """The files that match a glob, except toksweep's results and installed code.
+    """The files that match a glob, except toksweep's results and folders like `node_modules`.
 
-    A folder of installed code is left out only if a wildcard matched it.
+    A folder of installed packages is kept if the pattern spells out its name.
     """
     root = next(folder for folder in Path(pattern).parents if not glob.has_magic(str(folder)))
 
@@ -135,10 +135,10 @@ def _in_folder(folder: Path, log: ReadingLog, *, wants_data: bool) -> list[Path]
 
 
 def _corpus_among(folder: Path, files: list[Path], *, wants_data: bool) -> list[Path]:
-    """The files that hold most of a folder's text, without its stray scripts, notes or settings.
+    """Choose the files in a folder that are the corpus, leaving out stray scripts and notes.
 
-    Files are of three kinds: `known` formats, source `code`, and `other` text such as Markdown. If
-    no files that can be read together hold half of the bytes, the user must choose.
+    The corpus is either the data files, such as CSV and JSON, or the plain text and source code,
+    whichever holds most of the bytes. If that is unclear, an error asks the user to choose.
     """
     known, code, other = [], [], []
     for file in files:
@@ -182,7 +182,10 @@ def _mixed(folder: Path, kinds: list[list[Path]]) -> InputError:
 
 
 def _not_ignored(folder: Path, code: list[Path]) -> list[Path]:
-    """The code without what .gitignore lists, which is built or copied from elsewhere."""
+    """Drop the files that the folder's .gitignore lists, unless that would drop them all.
+
+    Ignored files are usually build output or copies of other projects.
+    """
     if not code or not (rules := folder / ".gitignore").is_file():
         return code
     from pathspec import GitIgnoreSpec

@@ -76,10 +76,10 @@ class ByteLevelBpe:
         return self.unreachable_by(self.merges)
 
     def unreachable_by(self, merges: Sequence[Merge]) -> dict[str, int]:
-        """The entries that these merges never make, each with the number of tokens it splits into.
+        """Find the vocabulary entries that these merges can never produce.
 
-        It is enough to try each entry alone. If its bytes do not merge into it there, they do not
-        inside a longer word either.
+        Each is mapped to the number of tokens that it is encoded as. It is enough to encode each
+        entry alone: an entry that BPE does not produce then is never produced inside a longer word.
         """
         tokenize = models.BPE(self.ids, list(merges)).tokenize
         return {entry: tokens for entry in self.ids if (tokens := len(tokenize(entry))) != 1}
@@ -99,10 +99,9 @@ def _require_plain(added_tokens: Sequence[Component]) -> None:
 
 
 def _overlapping(tokens: Collection[str]) -> tuple[str, str] | None:
-    """Two tokens that can overlap in a text, or None.
+    """Find two tokens that can overlap in a text, or return None.
 
-    Either the second token starts with the whole of the first, or it starts with the first's
-    ending.
+    For example, `<a>` overlaps `<a>b`, which starts with it, and `ab` overlaps `bc` in `abc`.
     """
     starting_with = defaultdict(list)
     for token in tokens:

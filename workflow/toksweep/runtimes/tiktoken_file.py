@@ -24,9 +24,9 @@ from toksweep.units.word_patterns import (
 def require_same_ids(bpe: ByteLevelBpe) -> None:
     """Raise OtherIdsError unless tiktoken gives the same ids as this tokenizer.
 
-    During BPE, an entry can only ever be made from one pair of tokens: the last pair that is merged
-    when the entry is encoded alone. So tiktoken makes the same merges, as long as the merges are in
-    the order of their entries' ids.
+    tiktoken has no list of merges. It joins any two adjacent tokens that spell a vocabulary entry,
+    lowest id first. That gives the same result as BPE if earlier merges produce lower ids, because
+    BPE always builds a given entry from the same pair of tokens.
     """
     if not means_the_same_in_rust(bpe.pattern):
         raise OtherIdsError("its word pattern has syntax that tiktoken may read differently")
