@@ -28,14 +28,19 @@ _FROM_BYTES = decoders.ByteLevel().decode
 
 
 class Base:
-    """A tokenizer.json, with the added tokens and the prefix space that its settings give it.
+    """A pretrained tokenizer that is to be extended, loaded as transformers would load it.
 
-    A *word* is one of the parts that the pre-tokenizer cuts a text into. Words and entries are
-    *spelled* in the base's own way: the text ` cat` is `Ġcat` in GPT-2, and `▁cat` in T5.
+    Its settings files may add tokens or a prefix space to what its tokenizer.json says.
+
+    In this class, a *word* is one of the parts that the pre-tokenizer cuts a text into. To *spell*
+    a text is to write it as the vocabulary does: ` cat` is `Ġcat` in GPT-2, and `▁cat` in T5.
     """
 
     def __init__(self, saved: bytes, name: str, files: Mapping[str, Path] | None = None) -> None:
-        """`saved` is the content of tokenizer.json, and `files` come from `base_files`."""
+        """Load the tokenizer from `saved`, the content of its tokenizer.json.
+
+        `files` maps the names of its other files, such as tokenizer_config.json, to their paths.
+        """
         self.name, self.files = name, files or {}
         try:
             self.tokenizer = Tokenizer.from_str(saved.decode("utf-8-sig"))
@@ -68,10 +73,10 @@ class Base:
 
     @classmethod
     def fetched(cls, source: object, *, to_export: bool = False) -> "Base":
-        """Read a base from a path, a hub name or a tokenizer object.
+        """Read a pretrained tokenizer from a path, a hub name or a tokenizer object.
 
-        An export needs the base's settings. So with `to_export`, it is an error if the hub is
-        offline and its cache lacks them.
+        Set `to_export` if the result will be exported, which needs tokenizer_config.json. It is
+        then an error if that file is not cached and the hub is offline.
         """
         if isinstance(source, str | PathLike):
             base = cls.read(base_files(source, to_export=to_export), fspath(source))
@@ -100,7 +105,7 @@ class Base:
         return base
 
     def _add(self, tokens: Sequence[AddedToken]) -> None:
-        """Make each token an added token, unless it already is one. Then update `ids`."""
+        """Register the tokens as added tokens, skipping existing ones, and update `self.ids`."""
         present = {token["content"] for token in self.file["added_tokens"]}
         for token in tokens:
             if token.content not in present:
@@ -133,7 +138,7 @@ class Base:
 
     @property
     def lacking_bytes(self) -> list[str]:
-        """The entries for the bytes that a byte-level base drops, since it has no id for them."""
+        """The byte tokens that are missing from a byte-level vocabulary. Other kinds give []."""
         letters = (BYTE_LETTERS[byte] for byte in UTF8_BYTES) if self.is_byte_level else ()
         return [letter for letter in letters if letter not in self.ids]
 
@@ -176,32 +181,38 @@ class Base:
         return "".join(self.model.bare(token.value) for token in tokens) != word
 
     def stops_at_spaces(self, characters: str) -> bool:
-        """Whether text of these characters gets the same tokens if it is first cut at spaces."""
+        """Whether it is safe to split a text at spaces and tokenize each part separately.
+
+        The answer holds for any text that consists of `characters`.
+        """
         if self.model.continuing_prefix or self.file["model"].get("ignore_merges"):
             return False
         space, letters = self.spelled(" "), set(self.spelled(characters))
         return not any(space in e.lstrip(space) and letters.issuperset(e) for e in self.ids)
 
     def model_with(self, entries: Sequence[Entry], **bpe_options: bool) -> Any:
-        """A loaded model that also has these entries. Dropout is off, so its tokens never vary."""
+        """A `tokenizers` model with the old vocabulary plus `entries`, and no BPE dropout."""
         model = self.model.with_entries(entries)
         if isinstance(self.model, Bpe):
             model |= {"dropout": None, **bpe_options}
         return Tokenizer.from_str(json.dumps({"model": model})).model
 
     def saved_with(self, entries: Sequence[Entry], steps: Component) -> str:
-        """The text of a tokenizer.json. `steps` are the other parts of the file that change."""
+        """The text of this tokenizer's tokenizer.json, with `entries` added to the vocabulary.
+
+        `steps` replaces other sections of the file, as in `{"pre_tokenizer": ...}`.
+        """
         model = {"model": self.model.with_entries(entries)}
         return json.dumps(self.file | steps | model, ensure_ascii=False)
 
     def new_tokens(self, extended: Tokenizer) -> dict[int, list[int]]:
-        """The id of each entry that the base lacks, with the base's ids for the same text."""
+        """Map the id of each token that `extended` adds to the old ids that encode its text."""
         added = sorted((n, e) for e, n in extended.get_vocab().items() if e not in self.ids)
         as_text = extended.get_added_tokens_decoder()  # Added tokens are stored as plain text.
         return {n: self.ids_for(self.spelled(e) if n in as_text else e) for n, e in added}
 
     def ids_for(self, piece: str) -> list[int]:
-        """The base's ids for a new entry's text, with no prefix space or special token added."""
+        """Encode a new token's text with the old vocabulary, adding no space or special token."""
         model = self.tokenizer.model
         if prefix := self.model.continuing_prefix:
             if piece.startswith(prefix):
@@ -224,7 +235,10 @@ class Base:
         return ids
 
     def _or_unknown(self, ids: list[int]) -> list[int]:
-        """Return `ids`, or if it is empty the unknown token's id, or else the lowest id."""
+        """Return `ids`, or the unknown token's id in a list if `ids` is empty.
+
+        A tokenizer with no unknown token uses its lowest id instead.
+        """
         return ids or [self.ids.get(self.file["model"].get("unk_token"), min(self.ids.values()))]
 
     @cached_property
@@ -233,7 +247,10 @@ class Base:
 
 
 def unsupported_kind(tokenizer: Tokenizer, file: Component) -> str | None:
-    """A description of the tokenizer if it cannot be extended. `file` is its tokenizer.json."""
+    """None if the tokenizer can be extended, or else its kind, such as "a WordLevel tokenizer".
+
+    `file` is the tokenizer's parsed tokenizer.json.
+    """
     return "Whisper's tokenizer" if _is_whispers(file) else _unsupported_model(tokenizer, file)
 
 
@@ -253,7 +270,10 @@ def _unsupported_model(tokenizer: Tokenizer, file: Component) -> str | None:
 
 
 def loaded_pre_tokenizer(saved: Component | None) -> Any:
-    """The library loads a pre-tokenizer only as part of a tokenizer, so wrap it in an empty one."""
+    """Build a pre-tokenizer object from the `pre_tokenizer` section of a tokenizer.json.
+
+    `tokenizers` can only load a whole tokenizer, so the section is wrapped in an empty one.
+    """
     shell = {"pre_tokenizer": saved, "model": {"type": "BPE", "vocab": {}, "merges": []}}
     return Tokenizer.from_str(json.dumps(shell)).pre_tokenizer
 
@@ -263,7 +283,7 @@ def _is_byte_level(file: Component) -> bool:
 
 
 def base_files(source: str | PathLike[str], *, to_export: bool = True) -> dict[str, Path]:
-    """A base's tokenizer.json and the tokenizer's other files, by their paths in its folder."""
+    """Find or download a pretrained tokenizer's files, and map each file's name to its path."""
     file = locate(source, _BESIDE, needed=[TOKENIZER_CONFIG] if to_export else [])
     with file.open("rb") as opened:
         _require_tokenizer_json(file.name, opened.read(1000), fspath(source))

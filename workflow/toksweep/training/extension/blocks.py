@@ -1,11 +1,11 @@
-"""Turn the training text into the form that an extension is learned from.
+"""Prepare the training text for learning new tokens on top of a pretrained tokenizer.
 
 1. The pre-tokenizer cuts the text into *words*.
-2. The focus picks the *passages*: the parts of those words that are to be learned from.
-3. The base tokenizes each passage, and its tokens are grouped into *blocks*.
+2. `focus.py` picks the parts of those words to learn from, which are called *passages*.
+3. The pretrained tokenizer encodes each passage, and its tokens are grouped into *blocks*.
 
-A block is a shortest run of the base's tokens that cuts no unit (in prose, no character). GPT-2
-spells `क` with two tokens, so those two form one block. It spells ` the` with one token, which
+A block is the smallest group of consecutive tokens that cuts no unit (in prose, no character).
+GPT-2 encodes `क` as two tokens, so those two form one block. It encodes ` the` as one token, which
 is a block by itself.
 """
 
@@ -34,7 +34,11 @@ _LONGEST_BLOCK = 128  # in tokens. A longer one is cut into several.
 
 @dataclass(frozen=True)
 class TextInBlocks:
-    """The training text of an extension, as runs of the base's tokens that cut no unit."""
+    """The training text as a pretrained tokenizer encodes it, with the tokens put in groups.
+
+    Each group, or *block*, is as short as it can be without cutting a unit. If `A:50` is encoded as
+    `A`, `:`, `50`, those three tokens are one block.
+    """
 
     base: Base
     lines: Sequence[str]
@@ -43,7 +47,7 @@ class TextInBlocks:
 
     @cached_property
     def passages(self) -> Counter[str]:
-        """The text of each distinct passage, with its count."""
+        """The strings to learn from (pre-tokenized words, or parts of them), with their counts."""
         base, is_list = self.base, bool(self.focus.words)
         # A base with byte fallback may lack an ASCII character, such as the line break. An entry
         # for it would save nothing and would change the ids of English, so a passage ends there.
@@ -63,7 +67,7 @@ class TextInBlocks:
 
     @cached_property
     def passages_in_blocks(self) -> list[tuple[list[Block], int]]:
-        """Each distinct passage as a list of blocks, with the passage's count."""
+        """Each distinct string to learn from, as its tokens grouped by unit, with its count."""
         passages, units = self.passages, self.focus.units
         # A run of spaced units seldom repeats, but its units do. If no token of the base can cross
         # a space, it is much quicker to tokenize each distinct unit once.
@@ -79,7 +83,7 @@ class TextInBlocks:
 
     @cached_property
     def blocks(self) -> Counter[Block]:
-        """How often the text has each block."""
+        """How often each block (a shortest group of tokens that cuts no unit) occurs."""
         counts: Counter[Block] = Counter()
         for blocks, count in self.passages_in_blocks:
             if count == 1:  # Most long passages occur once, and `update` is several times quicker.
@@ -94,7 +98,7 @@ class TextInBlocks:
 
     @cached_property
     def lacking_letters(self) -> list[str]:
-        """The entries of one character that the text needs and the base lacks."""
+        """The single-character tokens that the text needs and the pretrained vocabulary lacks."""
         base, passages = self.base, self.passages
         opening = base.spelled("".join({passage[0] for passage in passages}))
         inner = base.spelled("".join(set().union(*(passage[1:] for passage in passages))))
@@ -103,7 +107,10 @@ class TextInBlocks:
 
     @cached_property
     def _unknown_letters(self) -> Counter[str]:
-        """The characters that the base loses anywhere in the text, spelled as entries."""
+        """Count the characters that the pretrained tokenizer drops or encodes as unknown.
+
+        Each key is written as a vocabulary entry, such as `##é` inside a word for WordPiece.
+        """
         base, counts = self.base, Counter[str]()
         if base.has_byte_fallback:
             return counts
@@ -127,9 +134,9 @@ class TextInBlocks:
         return words
 
     def _chunks(self) -> Counter[str]:
-        """The text between the base's added tokens.
+        """Split the lines at added tokens such as `<s>`, and count the resulting strings.
 
-        Prose is also cut at single spaces, so that the pre-tokenizer sees each distinct word once.
+        Prose is also split at single spaces, so that each distinct word is pre-tokenized only once.
         """
         base = self.base
         texts: Iterable[str] = self.lines
@@ -165,7 +172,10 @@ class TextInBlocks:
             yield list(map(shared.setdefault, blocks, blocks))
 
     def _tokenized(self, texts: Iterable[str]) -> Iterator[tuple[str, tuple[str, ...]]]:
-        """Yield each text in the base's spelling, and its tokens with missing letters added."""
+        """Yield each text as the vocabulary writes it (`Ġcat` for ` cat`), with its tokens.
+
+        Characters that the vocabulary lacks are added to it first, so that none is lost.
+        """
         base, letters = self.base, [*map(Entry, self.lacking_letters)]
         needs_a_copy = letters or base.file["model"].get("dropout")
         tokenizer = Tokenizer(base.model_with(letters) if needs_a_copy else base.tokenizer.model)
@@ -176,7 +186,7 @@ class TextInBlocks:
                 yield word, tuple(map(piece_of, encoding.ids))
 
     def _unit_ends(self, text: str) -> set[int] | range:
-        """The offsets at which a unit ends: in bytes for a byte-level base, else in characters."""
+        """The offsets at which units end, in characters (in bytes for a byte-level tokenizer)."""
         in_bytes = self.base.is_byte_level and not text.isascii()
         places = [0, *accumulate(map(len, map(str.encode, text)))] if in_bytes else None
         if not self.focus.units:

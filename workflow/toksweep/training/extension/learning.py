@@ -1,10 +1,11 @@
-"""Choose an extension's entries, by running BPE over the tokens that the base gives.
+"""Choose the entries to add to a pretrained vocabulary, by running BPE over its tokens.
 
-`blocks.py` groups those tokens into *blocks*, which cut no unit. There are three kinds of entry:
+The text's tokens are first grouped into *blocks*, the shortest groups that cut no unit. If `A:50`
+is encoded as `A`, `:`, `50`, those three tokens are one block. A new entry is one of:
 
-- a character or a byte that the base lacks;
-- a step towards making one block a single token;
-- a *run*, which joins whole blocks. BPE finds these.
+- a character or a byte that the vocabulary lacks;
+- a merge inside a block, such as `A:` and then `A:50`;
+- a *run* of whole blocks, such as `A:50 B:7`. BPE finds these.
 """
 
 import warnings
@@ -38,14 +39,15 @@ _FIRST_RUN_RANK = 3  # Ranks 0 to 2 are for the merges within a block.
 
 
 class Extender:
-    """Builds extensions of any size from one reading of the text."""
+    """Learns new tokens for a pretrained tokenizer. The text is prepared once for all sizes."""
 
     def __init__(
         self, base: Base, lines: Sequence[str], config: Config, *, unlimited: bool = False
     ) -> None:
-        """With `unlimited`, the pre-tokenizer does not split at all.
+        """Prepare to learn new tokens for the pretrained tokenizer `base` from `lines`.
 
-        Such an extension changes the ids of other text. It only shows what splitting costs.
+        `unlimited` turns off the pre-tokenizer's splitting, to measure how many tokens that
+        splitting costs. The result is only for comparison, since it changes the ids of other text.
         """
         self._base, self._declared = base, declared_units(config)
         spans_spaces = unlimited or base.decodes_inner_spaces
@@ -67,7 +69,7 @@ class Extender:
         self._has_every_run = False
 
     def entries(self, add: int) -> list[Entry]:
-        """The best `add` entries, or all that the text offers if those are fewer."""
+        """The best new vocabulary entries: `add` of them, or fewer if the text yields no more."""
         asked = add
         while len(self._runs) < add and not self._has_every_run:
             # Ask for extra merges, because some spell an old entry or can never be reached.
@@ -95,13 +97,17 @@ class Extender:
         return self._base.saved_with(entries, self._steps)
 
     def _with_parts(self, pieces: Iterable[str]) -> Iterator[Entry]:
-        """The new entries for these pieces, each after the new entries that it is made of."""
+        """Yield the new entry for each piece, preceded by the new entries that it is merged from.
+
+        For example, `ab` comes before `abc`. The list can then be cut short at any point without
+        leaving an entry whose parts are missing.
+        """
         new = self._entries
         ordered = parts_first(pieces, lambda piece: new[piece].parts if piece in new else ())
         return (new[piece] for piece in ordered if piece in new)
 
     def _learn(self, merges: int) -> None:
-        """Run BPE for this many merges, and list all the candidates anew."""
+        """Run BPE for this many merges, and rebuild the list of candidate vocabulary entries."""
         view, spelling = self._view
         pairs = Merges.learn("tokenizers", view, Budget(merges, self._longest)).pairs
         self._has_every_run = len({left + right for left, right in pairs}) < merges
@@ -116,9 +122,9 @@ class Extender:
 
     @cached_property
     def _view(self) -> tuple[View, dict[str, str]]:
-        """The text for the trainer, with one stand-in character for each block.
+        """The text for the BPE trainer, and a map from its characters back to the real pieces.
 
-        The second result gives the piece that each stand-in character spells.
+        Each group of tokens that must stay together is written as one placeholder character.
         """
         numbered = enumerate(sorted(self._text.blocks), FIRST_STAND_IN)
         stand_ins = {block: chr(n) for n, block in numbered}
@@ -130,10 +136,10 @@ class Extender:
         return View(lines), {symbol: self._piece(block) for block, symbol in stand_ins.items()}
 
     def _entries_within_blocks(self) -> Iterator[Entry]:
-        """The merges that make each block one token.
+        """The merges that join the tokens of each unit (in prose, each character) into one token.
 
-        A block grows from its left end. An entry for only its tail could turn up in other text,
-        and change that text's ids.
+        Tokens are joined from left to right: `A`, `:`, `50` gives `A:` and then `A:50`. An entry
+        for the tail alone, `:50`, could match unrelated text and change that text's ids.
         """
         inner_tokens = {token for block in self._text.blocks for token in block[1:]}
         for block, _ in self._text.blocks.most_common():
@@ -147,7 +153,7 @@ class Extender:
                 yield Entry(pieces[n], (pieces[n - 1], block[n]), rank)
 
     def _reachable(self, entries: Sequence[Entry]) -> dict[str, Entry]:
-        """The entries that the base lacks and that encoding can produce, keyed by their text."""
+        """Keep the entries that are new and that encoding can produce, keyed by their text."""
         new: dict[str, Entry] = {}
         for entry in entries:
             if entry.piece not in self._base.ids:
@@ -169,7 +175,10 @@ class Extender:
 
     @cached_property
     def _usual_units(self) -> list[str]:
-        """The pieces of a notation's common blocks, which may take up all the entries."""
+        """The commonest units of a notation such as SMILES, or [] for other kinds of text.
+
+        These units get tokens before anything else is learned, even if that leaves no room.
+        """
         if not self.focus.is_notation:
             return []
         ranked = self._text.blocks.most_common()
@@ -194,7 +203,7 @@ class Extender:
         return Recurrence(text.passages, text.lines, self.focus.units, self._declared, normalized)
 
     def _piece(self, block: Block) -> str:
-        """The block's tokens, joined into the spelling of one entry."""
+        """Join the tokens into one vocabulary entry: `play`, `##ing` gives `playing`."""
         return block[0] + "".join(map(self._base.model.bare, block[1:]))
 
     def _text_of(self, piece: str) -> str:
@@ -202,7 +211,7 @@ class Extender:
 
 
 def extend_tokenizer(config: Config, source: object, lines: Sequence[str], add: int) -> str:
-    """The text of a tokenizer.json, learned from text in memory with no sweep around it."""
+    """Add up to `add` tokens learned from `lines` to a tokenizer, and return its JSON text."""
     if isinstance(add, bool) or not isinstance(add, Integral) or not 0 < add <= limits.VOCAB_SIZE:
         raise InputError(f"add: expected a count from 1 to {limits.VOCAB_SIZE:,}, got {add!r}.")
     if not any(map(str.strip, lines)):

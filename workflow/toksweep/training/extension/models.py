@@ -14,7 +14,7 @@ _SCORE_MARGIN = 0.01
 
 @dataclass(frozen=True)
 class Entry:
-    """A new entry: a character that the base lacks, or two earlier entries joined."""
+    """A token to add to a vocabulary: a missing character, or the merge of two other tokens."""
 
     piece: str
     parts: tuple[str, ...] = ()
@@ -25,19 +25,19 @@ class ExtendableModel(ABC):
     continuing_prefix = ""  # WordPiece's `##`, which marks an entry that does not begin a word
 
     def __init__(self, saved: Component, ids: Mapping[str, int]) -> None:
-        """`ids` is the base's whole vocabulary, with its added tokens.
+        """Wrap `saved`, the `model` section of a pretrained tokenizer.json.
 
-        The added tokens are written into the model too. Otherwise `tokenizers` would renumber them
-        on loading, so that they follow the new entries.
+        `ids` is the whole vocabulary, including added tokens such as `<s>`. Those are written into
+        the extended model too, because `tokenizers` would otherwise change their ids on loading.
         """
         self.saved, self.ids = saved, ids
 
     @abstractmethod
     def with_entries(self, entries: Sequence[Entry]) -> Component:
-        """The saved model, with the entries numbered after every old id."""
+        """The `model` section of tokenizer.json with `entries` added, after the highest old id."""
 
     def bare(self, piece: str) -> str:
-        """The piece without its continuing prefix."""
+        """The piece without WordPiece's prefix for the middle of a word: `##ing` gives `ing`."""
         return piece.removeprefix(self.continuing_prefix) or piece
 
     def joined(self, left: str, right: str) -> str:
@@ -50,7 +50,7 @@ class ExtendableModel(ABC):
 
 class Bpe(ExtendableModel):
     def with_entries(self, entries: Sequence[Entry]) -> Component:
-        """New merges come last, so they only ever join tokens that the base would have given."""
+        """Add the entries, and put their merges last so that the old merges still apply first."""
         # tiktoken uses an entry's id as the priority of its merge, so ids follow the merges.
         entries = sorted(entries, key=lambda entry: entry.rank)
         pairs = [*self.saved["merges"], *(entry.parts for entry in entries if entry.parts)]
@@ -68,9 +68,9 @@ class WordPiece(ExtendableModel):
 
 class Unigram(ExtendableModel):
     def with_entries(self, entries: Sequence[Entry]) -> Component:
-        """Give each new piece the base's median score, or more if it needs more to be chosen.
+        """Add the entries, each with the median of the old scores or, if necessary, a higher one.
 
-        A piece is chosen only if it scores above every way to spell it in shorter pieces. The old
+        Unigram uses a piece only if it outscores every way to split it into shorter pieces. The old
         scores do not change, so text with no new piece keeps its tokens.
         """
         old = self.saved["vocab"]

@@ -1,11 +1,11 @@
-"""*Widen* a byte-level pre-tokenizer: keep some text in one word, and split the rest as before.
+"""Edit a byte-level pre-tokenizer so that it stops splitting certain text. This is *widening*.
 
-No token can span two words. GPT-2's pattern ends a word at every Indic vowel sign, and at every
-change between letters, digits and signs. Each step of a pre-tokenizer splits the output of the step
-before, so the new pattern becomes the first alternative in every step that splits.
+A token cannot cross a split that the pre-tokenizer makes. GPT-2's regex splits `A:50` into `A`, `:`
+and `50`, so `A:50` could never become one token. Widening takes a regex for the text to keep whole,
+and makes it the first alternative in every splitting step. Other text is split as before.
 
-Other bases keep their pre-tokenizer. SentencePiece's splits only at spaces, and its decoder would
-lose a space inside a token. WordPiece gives its unknown token for a word of over 100 characters.
+Only byte-level tokenizers are widened. A SentencePiece tokenizer splits only at spaces, and its
+decoder would lose a space inside a token. WordPiece cannot encode a word of over 100 characters.
 """
 
 from toksweep.training.extension.base import Base
@@ -18,7 +18,10 @@ _PUNCTUATION = r"[\p{P}!-/:-@\[-`{-~]"  # what the `Punctuation` step splits at
 
 
 def may_widen(base: Base, setting: bool | None) -> bool:
-    """Follow `extend.widen`. By default, widen only if `AutoTokenizer` would use the result."""
+    """Whether the pre-tokenizer may be edited to split less. `setting` is `extend.widen`.
+
+    If `setting` is None, an edit is allowed only if `AutoTokenizer` would not ignore it.
+    """
     if setting is not None:
         return setting
     # With no config.json, Qwen's pattern may be that of a model whose class is fixed.
@@ -29,15 +32,18 @@ def may_widen(base: Base, setting: bool | None) -> bool:
 
 
 def patterns_in(file: Component) -> list[str]:
-    """The regular expressions in a tokenizer.json's pre-tokenizer. Widening changes them."""
+    """The regular expressions in a tokenizer.json's pre-tokenizer."""
     steps = steps_of(file["pre_tokenizer"])
     return [step["pattern"]["Regex"] for step in steps if "Regex" in step.get("pattern", {})]
 
 
 def widened(base: Base, unbroken: str) -> Component | None:
-    """The parts of the file that change, or None if one of the base's steps cannot be widened.
+    """Edit the pre-tokenizer so that it does not split text that matches the regex `unbroken`.
 
-    The base's own class would ignore the new pattern, so the file takes over the class's steps.
+    Returns the changed sections of tokenizer.json, or None if the pre-tokenizer cannot be edited.
+
+    A transformers class such as `GPT2Tokenizer` would ignore the edit, so the result must load
+    without that class. It therefore includes the steps that the class would have built.
     """
     if not base.is_byte_level:
         return None
@@ -53,7 +59,11 @@ def widened(base: Base, unbroken: str) -> Component | None:
 
 
 def _with_built_in_pattern(splits: list[Component], add_prefix_space: bool) -> list[Component]:
-    """The steps before `ByteLevel`, followed by its built-in splitting as steps of their own."""
+    """Append to `splits` explicit steps for what `ByteLevel` does internally before encoding.
+
+    `ByteLevel` may add a prefix space, and then splits by GPT-2's regex. That built-in regex cannot
+    be edited, but the regex of a separate `Split` step can.
+    """
     match splits:
         case [{"type": "Digits", "individual_digits": each}] if not add_prefix_space:
             return [split_at(gpt2_after_digits(individual_digits=each), "Isolated")]
@@ -82,7 +92,10 @@ def _widened_step(step: Component, unbroken: str) -> Component | None:
 
 
 def without_splitting(base: Base) -> Component | None:
-    """A pre-tokenizer that spells text as the base does, but splits as little as it can."""
+    """The pre-tokenizer of `base`, with as much of its splitting turned off as possible.
+
+    It still rewrites characters as before, such as a space to `Ġ` or `▁`.
+    """
     if base.model.continuing_prefix:
         longest = base.file["model"]["max_input_chars_per_word"]
         word = rf"\S.{{0,{longest - 1}}}(?= |$)|\S{{1,{longest}}}"
