@@ -114,7 +114,7 @@ class Comparison:
 
     @classmethod
     def of_files(cls, config: Config) -> tuple["Comparison", Reading]:
-        """Read the config's corpus, and return a Comparison and an account of the reading.
+        """Read the config's corpus, and return a Comparison and a summary of what was read.
 
         If `corpus.validation` is set, that text is measured and `corpus.path` is the training text,
         as in a sweep.
@@ -149,7 +149,7 @@ class Comparison:
     def saving(self, compared: Compared) -> float:
         """Estimate the share of tokens that extending this tokenizer would save.
 
-        The estimate adds NEW_ENTRIES whole words as entries, and takes the words that save most.
+        The estimate assumes that the NEW_ENTRIES words that save the most tokens become entries.
         """
         counts = Counter(" ".join(line.text for line in self.held_out.lines.pooled).split())
         # Most tokenizers let no entry hold both letters and punctuation.

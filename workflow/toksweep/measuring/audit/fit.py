@@ -94,7 +94,7 @@ class ScriptCost:
 
 
 def script_costs(encoder: Encoder, specimen: Specimen) -> dict[str, ScriptCost]:
-    """The cost of each script in the specimen, with the worst script first."""
+    """How well the tokenizer encodes the sampled words of each script, worst script first."""
     costs = {}
     for script, words in specimen.by_script.items():
         (tokens,) = probe(encoder, [" ".join(words)])

@@ -49,10 +49,10 @@ class Losses:
                 self._shortest[cause] = min(self._shortest.get(cause, text), text, key=len)
 
     def findings(self, texts: Sequence[str]) -> Iterator[Finding]:
-        """A finding for each cause of loss, with a short example.
+        """A finding, with a short example, for each cause of lines not decoding back unchanged.
 
-        `texts` are all the measured lines. If an example has a long string that occurs only once in
-        them, its long words are masked, because that string may be a secret.
+        An example could reveal a secret, such as a key. So if it contains a long string that occurs
+        only once in `texts` (all the measured lines), its long words are masked.
         """
         for cause in filter(self._counts.get, _CAUSES):
             example, count = self._shortened(self._shortest[cause], cause), self._counts[cause]
@@ -78,7 +78,7 @@ class Losses:
             yield [] if ok else self._causes_of(text, ids, back)
 
     def _causes_of(self, text: str, ids: Ids, back: str) -> list[str]:
-        """The keys of `_CAUSES` that explain why `text` was decoded as `back`."""
+        """The causes, such as "normalization", that explain why `text` was decoded as `back`."""
         if self._encoder.adds_prefix_space and text[:1] != " ":
             back = back.removeprefix(" ")
         letters = _without_spaces(text)
@@ -127,7 +127,7 @@ class Losses:
         return not all(character in normalized for character in _without_spaces(text))
 
     def _shortened(self, line: str, cause: str) -> str:
-        """A short part of the line that shows this cause of loss, and ideally no other."""
+        """A short part of the line that fails to decode back, ideally because of `cause` alone."""
         words = re.findall(r"\S+", line)
         pairs = re.findall(r"(?<!\S)(?=(\S+\s+\S+))", line)
         edges = re.findall(r"\A\s+\S*|(?<!\S)\S*\s+\Z", line)
@@ -137,7 +137,7 @@ class Losses:
         return found
 
     def _showing(self, cause: str, parts: Sequence[str]) -> str | None:
-        """One of the short `parts` that shows this cause of loss, or None if no part does."""
+        """A short text from `parts` that fails to decode back because of `cause`, or None."""
         short = [part for part in dict.fromkeys(parts) if len(part) <= _SHORT]
         for start in range(0, len(short), _MOST_TRIED):
             some = short[start : start + _MOST_TRIED]

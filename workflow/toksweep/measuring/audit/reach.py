@@ -121,10 +121,10 @@ def _strike_off(texts: dict[int, str], encoder: Encoder, probes: Sequence[str]) 
 
 
 def _in_context(before: str, text: str, after: str) -> str:
-    """Put an entry's text between `before` and `after`.
+    """Put a vocabulary entry's text between `before` and `after`.
 
-    If nothing comes before, a leading space is removed, since the tokenizer may add that space
-    itself.
+    If `before` is empty, a space at the start of `text` is removed, because many tokenizers add a
+    space to the start of their input.
     """
     return (before + text if before else text.removeprefix(" ")) + after
 
@@ -132,9 +132,11 @@ def _in_context(before: str, text: str, after: str) -> str:
 def _contexts(
     encoder: Encoder, letters: Sequence[str], left: Mapping[int, str]
 ) -> Iterator[tuple[str, str]]:
-    """Pairs of texts to put before and after an entry: kinds of characters, then other entries.
+    """Yield `(before, after)` pairs of texts, between which to try encoding a vocabulary entry.
 
-    `left` holds the entries that are not yet reached. It shrinks as the caller tries each pair.
+    The first pairs are letters, digits and punctuation. Later pairs are made from other entries.
+    `left` holds the entries that no text has encoded to yet, and the caller removes entries from it
+    between pairs.
     """
     first, second = letters[0], letters[-1]
     yield from product(("", " ", first, second), ("", first))
@@ -181,9 +183,9 @@ def _rare_letters(encoder: Encoder) -> list[str]:
 
 
 def _model_keeps(encoder: Encoder, token_id: int) -> bool:
-    """Whether the entry could be reachable.
+    """Return False if a quick test proves that no text encodes to this vocabulary entry.
 
-    The answer is no if the entry's own text is split by a step that would split it in any context.
+    For example, if BPE splits an entry's own text into two tokens, it does so in every context.
     """
     if not isinstance(encoder, TokenizersEncoder):
         return True

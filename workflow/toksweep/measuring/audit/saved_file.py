@@ -11,10 +11,9 @@ from toksweep.wording import counted, listed
 
 
 def file_findings(encoder: Encoder) -> Iterator[Finding]:
-    """The faults in a tokenizer.json.
+    """The faults in a tokenizer.json, such as truncation left on or two entries with one id.
 
-    A SentencePiece model needs no check: it has no such settings, and does not load with a
-    duplicate piece.
+    A SentencePiece model cannot have these faults, so it is not checked.
     """
     if isinstance(encoder, TokenizersEncoder):
         yield from _settings_left_on(encoder)

@@ -24,7 +24,7 @@ def named_like_special(encoder: Encoder) -> list[str]:
 def special_token_findings(
     encoder: Encoder, in_text: Iterable[str], words: Sequence[str]
 ) -> Iterator[Finding]:
-    """Try each special token between two words, and report those that split or add a stray id.
+    """Report special tokens that get split, or gain an extra whitespace token, between two words.
 
     `in_text` are the special tokens that occur in the corpus, and `words` are some of its words.
     """

@@ -1,6 +1,6 @@
 """One interface to tokenizer.json and SentencePiece files: encode, decode and read entries.
 
-An encoder knows only the saved file, so measuring cannot favour the strategy that made the file.
+An encoder reads only the saved file, so every tokenizer is measured alike, however it was trained.
 """
 
 import json
@@ -99,11 +99,14 @@ class Encoder(ABC):
         return {}
 
     def for_line(self, line: Line, syntax: UnitSyntax) -> "Encoder":
-        """This encoder, or a copy without the preprocess steps if the line has had them already."""
+        """The encoder to use for `line`, which skips preprocessing if the line is preprocessed."""
         return self.without_steps(syntax.preprocess) if line.preprocessed else self
 
     def without_steps(self, steps: Sequence[Component]) -> "Encoder":
-        """A copy of this encoder without `steps`, if its normalizer starts with those steps."""
+        """A copy of this encoder whose normalizer skips the given preprocessing steps.
+
+        If the normalizer does not start with those steps, the encoder itself is returned.
+        """
         return self
 
     def text_of(self, token_id: int, *, first: bool = False) -> bytes:
@@ -234,7 +237,10 @@ class TokenizersEncoder(Encoder):
 
     @cached_property
     def _added_late(self) -> dict[str, int]:
-        """The ids of the added tokens that are matched after normalizing, by their normal form."""
+        """Map the text of each added token that is matched after normalization to its id.
+
+        The keys are normalized too, so that they can be found in normalized text.
+        """
         late = (token for token in self.file.get("added_tokens", ()) if token["normalized"])
         return {written: t["id"] for t in late if (written := self._normalize(t["content"]))}
 

@@ -24,8 +24,9 @@ EDGE = b"\xff"  # It stands before and after a line. UTF-8 never has this byte.
 class Spelling:
     """How a tokenizer's ids turn back into text.
 
-    To decode a line, join the `written` forms of its tokens, put an EDGE byte at each end, and
-    apply each `(old, new)` pair in `rewrites`, such as `▁` to a space.
+    `written` holds the bytes of each vocabulary entry, with markers such as `▁` still in them. To
+    decode a line, join those bytes for its tokens, and mark both ends of the line with the byte
+    EDGE. Then apply each `(old, new)` pair in `rewrites`, which may turn `▁` into a space.
     """
 
     written: Sequence[bytes]  # For each entry, with its markers and escapes.
@@ -35,7 +36,11 @@ class Spelling:
     spaced: Mapping[int, bytes]
 
     def texts_of(self, ids: Iterable[int], *, first: bool, last: bool) -> list[bytes]:
-        """The text of each id, as the first or last token of a line if those flags are set."""
+        """The text that each token id decodes to.
+
+        A token may decode differently at the edge of a line. Set `first` to decode each id as the
+        first token of a line, and `last` to decode it as the last.
+        """
         before, after = EDGE if first else b"", EDGE if last else b""
         texts = [before + self.written[token_id] + after for token_id in ids]
         everything = b"".join(texts)
