@@ -30,8 +30,8 @@ def origins_of(
 ) -> Origins:
     """Match each entry of the new tokenizer to the old embedding rows that will initialise it.
 
-    A new special token takes the row of the old token with the same role, as `</s>` does of
-    `[SEP]`.
+    A new special token takes the row of the old token with the same role. For example, `</s>` takes
+    the row of `[SEP]`.
     """
     old_ids = {entry: n for entry, n in old.ids.items() if n < old_rows}
     if old.ids.keys() - old_ids.keys() - set(old.added_tokens):

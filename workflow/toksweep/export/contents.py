@@ -141,8 +141,9 @@ def _compared(found: Sequence[object], expected: Sequence[object]) -> Check:
 def _unit_ids(tokenizer: Tokenizer, units: Sequence[str], syntax: UnitSyntax) -> dict[str, int]:
     """Map each unit that is encoded as one token in the middle of a line to that token's id.
 
-    A lookup in the vocabulary would be wrong. A unit's entry includes a marker, as in `Cl‸` or
-    `▁A:1`, and the entry without the marker may be one that encoding never produces.
+    Each unit is really encoded, because looking it up in the vocabulary could give the wrong id.
+    For example, the unit `A:1` may be encoded as the entry `▁A:1`, although the vocabulary also has
+    an entry `A:1`.
     """
     between = syntax.delimiter or (" " if syntax.spaced else "")
     start, found = len(_STRANGER + between), {}

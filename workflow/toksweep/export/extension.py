@@ -41,7 +41,10 @@ _OF_THE_BASE_ALONE = ("auto_map", "tokenizer_file", "fast_tokenizer_files")
 
 
 def write_extension(saved: str, config: Config, corpus: Prepared, draft: Path) -> None:
-    """Write an extended tokenizer's files, and a map from each new id to its ids in the base."""
+    """Write the files of a pretrained tokenizer that was extended with new tokens.
+
+    new_tokens.json maps each new token's id to the ids that the original tokenizer gives its text.
+    """
     base = stored_base(config, corpus)
     write_like_base(base, saved, draft)
     if template := template_text(config):
@@ -55,9 +58,10 @@ def write_extension(saved: str, config: Config, corpus: Prepared, draft: Path) -
 
 
 def write_like_base(base: Base, saved: str, folder: Path) -> None:
-    """Write the tokenizer.json text `saved`, and the base's other files updated to match it.
+    """Save a changed copy of the pretrained tokenizer `base` in `folder`.
 
-    The new tokenizer may have more or fewer entries than the base, and different ids.
+    `saved` is the text of the new tokenizer.json, which may have other entries and ids. The other
+    files of `base` are copied, and updated to match.
     """
     file, tokenizer = json.loads(saved), Tokenizer.from_str(saved)
     # An added token that is listed only in tokenizer_config.json gets the next free id, as it would
@@ -83,7 +87,10 @@ def write_like_base(base: Base, saved: str, folder: Path) -> None:
 def _settings(
     base: Base, file: Component, ids: Mapping[str, int], new: Sequence[Component]
 ) -> dict[str, Any]:
-    """The exported tokenizer_config.json. `new` lists the added tokens that the base lacks."""
+    """The settings for the tokenizer_config.json of a changed copy of the tokenizer `base`.
+
+    `new` lists the added tokens that `base` lacks.
+    """
     settings = _with_class(base, is_widened=patterns_in(file) != patterns_in(base.file))
     if (listed := settings.get("added_tokens_decoder")) is not None:
         tokens = [*listed.values(), *({k: v for k, v in t.items() if k != "id"} for t in new)]
@@ -99,10 +106,10 @@ def _settings(
 
 
 def _with_class(base: Base, *, is_widened: bool) -> dict[str, Any]:
-    """The base's tokenizer_config.json settings, with `tokenizer_class` filled in.
+    """The tokenizer_config.json of the pretrained tokenizer `base`, with `tokenizer_class` set.
 
-    The base may name its class only in config.json, which is not exported. `is_widened` is True if
-    the extension changed the pre-tokenizer's regex.
+    `base` may name its class only in the model's config.json, which is not exported. Pass
+    `is_widened=True` if the exported tokenizer splits words with a different regex than `base`.
     """
     loading = base.loading
     settings = {k: v for k, v in loading.settings.items() if k not in _OF_THE_BASE_ALONE}
@@ -133,7 +140,7 @@ def _with_special_tokens(settings: dict[str, Any], new: Sequence[Component]) -> 
 def _rewritten(
     name: str, source: Path, file: Component, ids: Mapping[str, int], new: Sequence[Component]
 ) -> str | None:
-    """The updated text of one of the base's files, or None if it can be copied unchanged."""
+    """The updated text of a pretrained tokenizer's file, or None if it needs no change."""
     model = file["model"]
     if name == ADDED_TOKENS:
         listed = {*settings_in(source), *(token["content"] for token in new)}

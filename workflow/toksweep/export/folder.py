@@ -90,8 +90,8 @@ def _copy_export(source: Path, draft: Path) -> None:
 def _read_variant(name: str, layout: Layout, *, must_be_recorded: bool) -> str:
     """The text of a variant's tokenizer.json. Raises an error if the file is damaged.
 
-    With `must_be_recorded`, the file must also match the digest in the sweep's manifest. A running
-    sweep does not ask for that, because its manifest may still be from the previous run.
+    With `must_be_recorded`, the file must also match its digest in manifest.json. Pass False while
+    the sweep is running, because manifest.json may then still describe the previous run.
     """
     file = layout.variant(name).tokenizer
     try:
@@ -136,7 +136,10 @@ def _config_of(variant: Variant, config: Config) -> Config:
 
 
 def _is_outdated(record: Choice | Refit | None, choice: Choice) -> bool:
-    """Whether the refit in full/ was made from another tokenizer, or for other model settings."""
+    """Whether the tokenizer in full/ no longer matches the winner or the model's settings.
+
+    full/ holds a winner that was trained again on all splits, and `record` is its choice.json.
+    """
     if not isinstance(record, Refit):
         return False
     wanted = (choice.tokenizer_sha256, choice.task, choice.context, choice.chat_template)

@@ -12,10 +12,10 @@ from toksweep.training.extension.merges import parts_first
 def entries_to_keep(
     model: PrunableModel, required: Collection[str], counts: Mapping[str, int], size: int | None
 ) -> set[str]:
-    """The entries to keep: the `required` ones, and those that the corpus uses (`counts`).
+    """The vocabulary entries to keep: the `required` ones, and those in the corpus's `counts`.
 
-    If `size` is larger than that, the original tokenizer's most common other entries fill the gap.
-    If it is smaller, the least useful entries are removed.
+    If these are fewer than `size`, the original tokenizer's most common other entries are added. If
+    they are more than `size`, the least useful are removed.
     """
     needed = list(parts_first(chain(required, counts), model.built_from))
     if size is None:

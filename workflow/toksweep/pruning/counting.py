@@ -21,7 +21,7 @@ _AROUND_A_BREAK = 200  # characters on each side; more than any entry holds
 
 class TokenCounter:
     def __init__(self, base: Base) -> None:
-        """Prepare to count, which turns off truncation, padding and dropout in `base.tokenizer`."""
+        """Turn off truncation, padding and dropout in `base.tokenizer`, ready for counting."""
         self._name, self._tokenizers = base.name, list(map(for_counting, _readings_of(base)))
         self._entries = base.entries_by_id()
         line_feed = base.spelled("\n")
@@ -50,7 +50,11 @@ class TokenCounter:
         return counts
 
     def _ids(self, texts: list[str]) -> list[list[int]]:
-        """For each text, the ids that all of the tokenizers give it, joined into one list."""
+        """Encode each text into a list of ids.
+
+        If `AutoTokenizer` and tokenizer.json split text differently, the list holds both encodings,
+        one after the other.
+        """
         try:
             batches = [
                 tokenizer.encode_batch_fast(texts, add_special_tokens=False)
@@ -111,10 +115,10 @@ def _batches(texts: Iterable[str]) -> Iterator[list[str]]:
 
 
 def _noting_breaks(lines: Iterable[str], breaks: Counter[str]) -> Iterator[str]:
-    """Yield the lines unchanged, and count the text around each line break in `breaks`.
+    """Yield the lines unchanged, and count the punctuation and whitespace around line breaks.
 
-    That text is the punctuation and whitespace between the last word of a line and the next word,
-    with the letter `a` standing for each of the two words.
+    For example, the lines `Stop.` and `- Go` add 1 to `breaks["a.\\n- a"]`. The letter `a` replaces
+    the word on each side, so that similar line breaks share a key.
     """
     ending = ""
     for line in lines:

@@ -108,7 +108,11 @@ class Bpe(PrunableModel):
 
 class WordPiece(PrunableModel):
     def required(self) -> set[str]:
-        """The single characters, and entries with a character that has no entry of its own."""
+        """The entries that pruning must keep, so that the same text can still be encoded.
+
+        These are the single characters, and any longer entry that they cannot spell. For example,
+        `ab` must stay if the vocabulary has no `##b`.
+        """
         letters, prefix = super().required(), self._base.model.continuing_prefix
         inner = {entry[-1] for entry in letters if entry[:-1] == prefix}
 
@@ -155,7 +159,11 @@ class Unigram(PrunableModel):
         self._unknown = None if unknown_id is None else self._saved["vocab"][unknown_id][0]
 
     def required(self) -> set[str]:
-        """The single characters, and entries with a character that has no entry of its own."""
+        """The entries that pruning must keep, so that the same text can still be encoded.
+
+        These are the single characters, and any longer entry that they cannot spell. For example,
+        `ab` must stay if the vocabulary has neither `b` nor byte fallback.
+        """
         required = super().required() | (self._scores.keys() & {self._unknown})
         if not self._base.has_byte_fallback:
             required |= set(filterfalse(required.issuperset, self._scores))

@@ -48,7 +48,10 @@ def print_pruning(pruning: Pruning, folder: Path) -> None:
 
 
 def _model_config(base: Base) -> Path | None:
-    """The model's config.json, found beside the tokenizer or in the sweep that extended it."""
+    """Find the config.json of the model that the tokenizer `base` belongs to.
+
+    The file is beside the tokenizer or, if a sweep extended the tokenizer, in that sweep's folder.
+    """
     of_sweep = Layout(base.files[TOKENIZER].parent.parent).corpus.base_folder / MODEL_CONFIG
     return base.files.get(MODEL_CONFIG) or (of_sweep if of_sweep.is_file() else None)
 
