@@ -71,7 +71,8 @@ def extend(
 
     `base` is a path, a hub name or a tokenizer object, and is not changed. The result has `add` new
     entries. If the text is too small for that many, it has fewer, and a warning says so. `units` is
-    as for `train`. `widen` says whether the pre-tokenizer may get a new pattern (`extend.widen`).
+    as for `train`. `widen` says whether to change the regex that splits text into words, so that it
+    keeps the words of your text whole.
     """
     from tokenizers import Tokenizer
 
@@ -91,9 +92,10 @@ def prune(
 ) -> tokenizers.Tokenizer:
     """Remove the entries of a pretrained tokenizer that the text does not need.
 
-    `base` is a path, a hub name or a tokenizer object, and is left as it is. The text keeps exactly
-    its tokens, and any other text still encodes. With `size`, the result has that many entries,
-    the most useful ones. The ids change, so pass the result to `adapt` to get a model for it.
+    `base` is a path, a hub name or a tokenizer object, and is left as it is. The pruned tokenizer
+    splits the given text into the same tokens as before, and can still encode any other text. If
+    `size` is given, only that many of the most useful entries are kept. Token ids change, so pass
+    the result to `adapt` to get a matching model.
     """
     from tokenizers import Tokenizer
 
@@ -238,8 +240,9 @@ def measure(
     of the config's `units` section. `preprocess` lists steps, as in the config, that are applied to
     the text before the tokenizer gets it.
 
-    `train` is training text, which decides which units are known and fits the models that give the
-    bits. Without `train`, `lines` are used for that too, so the bits are not held-out.
+    `train` is training text. It decides which units count as known, and it trains the n-gram models
+    whose loss is reported in bits. Without `train`, those models are trained on `lines` and scored
+    on the same lines, so the loss is too low.
     """
     comparison = _compared("measure", [tokenizer], lines, train, units, preprocess)
     return dict(comparison.compared[0].figures)
