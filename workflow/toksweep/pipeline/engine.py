@@ -7,7 +7,7 @@ import signal
 import subprocess
 import sys
 import tempfile
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -123,11 +123,12 @@ def _environment(request: Request) -> dict[str, str]:
     return environment
 
 
-def _listen(stream: Iterable[str], log: list[str], verbose: bool) -> None:
-    for line in stream:
-        log.append(line)
-        if verbose:
-            print(printable(line.rstrip("\n").expandtabs()), file=sys.stderr)
+def _listen(stream: IO[str], log: list[str], verbose: bool) -> None:
+    with stream:
+        for line in stream:
+            log.append(line)
+            if verbose:
+                print(printable(line.rstrip("\n").expandtabs()), file=sys.stderr)
 
 
 def _stop(process: "subprocess.Popen[str]", *, may_be_remote: bool) -> None:
