@@ -175,7 +175,7 @@ def test_a_header_that_training_has_is_not_measured(tmp_path, header_words, body
         # A cut can leave a piece with too few words of the header to tell that they are copied.
         assert " ".join(found[split]).count("clause") <= 0.1 * header_words * len(files)
         assert all(len(its) >= body_words - 6 for its in files.values())
-    assert "out of the held-out text" in " ".join(corpus.summary.describe())
+    assert "also occurs in another split was removed" in " ".join(corpus.summary.describe())
 
 
 def test_a_footer_in_a_script_without_spaces_is_not_measured(tmp_path):

@@ -1,4 +1,20 @@
-# Input functions for the files that are known only after a checkpoint has run.
+# The functions that list a job's input files. Most depend on the output of a checkpoint.
+
+MOST_INPUTS = 100
+
+
+def as_inputs(files):
+    """The corpus files to declare as a job's inputs. They never cause a rerun; params do that.
+
+    Snakemake spends a millisecond on each input, so only the first MOST_INPUTS are declared. Names
+    with `{` or `<` are left out, because Snakemake would read them as placeholders.
+    """
+    shown = [file for file in files if file and not {"{", "<"} & set(file)]
+    return [ancient(file) for file in shown[:MOST_INPUTS]]
+
+
+def files_of_part(wildcards):
+    return as_inputs(span.file for span in sweep.listing.parts[int(wildcards.part)])
 
 
 def outcome(checkpoint, kind):

@@ -1,4 +1,4 @@
-"""Read a corpus's files as records, each by its format and with its labels."""
+"""Read a corpus's files, and yield each record with its text, its place and its group."""
 
 import hashlib
 import re

@@ -12,7 +12,7 @@ MEANINGS = {
     "bigram_bits_per_unit": _BITS.format("a bigram model", "unit"),
     "lm_bits_per_unit": _BITS.format("a small transformer", "unit"),
     "predicted_loss": "the loss that your model should reach, estimated from bits and compute. "
-    "Only its ratio between variants has a meaning",
+    "It is on an arbitrary scale, so use it only to compare variants",
     "relative_compute": "what a text costs your model (parameters times tokens), as a multiple of "
     "the cheapest variant's cost",
     "bytes_per_token": "bytes in an average token; more means shorter sequences",
@@ -41,8 +41,7 @@ MEANINGS = {
     "boundary_recall": "the share of the boundaries in corpus.gold that are token boundaries",
     "boundary_f1": "how well the token boundaries match the true ones in corpus.gold, from 0 to 1",
     "added": "entries added to the base tokenizer",
-    "rare_entries": "added entries that your model would see too seldom to learn. Many are only "
-    "steps towards longer entries, and so cost nothing",
+    "rare_entries": "added entries that your model would see too seldom to learn",
     "unreachable": "added entries that no text encodes to",
     "effective_fertility": "tokens for each unit, not counting the tokens that rare entries save",
     "retention": "the share of the lines in extend.keep that get the same ids as with the base",
@@ -70,10 +69,11 @@ _LABELS = {
 _STRATEGIES = {
     "atomic": "a strategy that builds tokens from whole units",
     "whitespace": "a strategy that keeps tokens within words",
-    "delimiter": "a strategy that lets tokens cross spaces",
+    "delimiter": "a strategy that treats a space like any other character, so a token can end "
+    "anywhere",
     "presplit": "a strategy that keeps tokens within units",
     "bytelevel": "a strategy that merges bytes within words, as GPT-2 does",
-    "superword": "a strategy that merges bytes, also across words",
+    "superword": "a strategy that works like bytelevel, and then joins common words into phrases",
     "kmer": "a strategy that puts a fixed number of units in each token",
     "extend": "the base tokenizer with up to this many new entries",
     "baseline": "an existing tokenizer, shown only for comparison",

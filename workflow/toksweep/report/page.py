@@ -34,6 +34,12 @@ _COLUMNS = (
     *(PREDICTED_LOSS, COMPUTE, "split_rate", "known_split_rate", "coverage", "roundtrip"),
     *("parity", "worst_coverage", "overflow_rate", "embedding_share", "boundary_f1"),
 )
+# The winner's tiles show these figures as percentages.
+_SHARES = (
+    *("split_rate", "known_split_rate", "coverage", "roundtrip", "worst_coverage"),
+    *("retention", "overflow_rate", "embedding_share"),
+)
+_LEAST_CHARTED_SHARE = 0.001  # A chart of cuts that are rarer than this would show only noise.
 
 
 def render(results: Results) -> str:
@@ -64,6 +70,7 @@ def render(results: Results) -> str:
         rows=rows,
         by_name={row.variant: row for row in rows},
         terms=terms,
+        shares=_SHARES,
         columns=[c for c in columns if any(c in row.figures for row in rows)],
         about_variants=about_variants(row.strategy for row in rows),
         is_text=results.config.units.kind == "text",
@@ -78,7 +85,7 @@ def render(results: Results) -> str:
         size_charts=[
             charts.against_size(measured, metric, ranking)
             for metric in charted
-            if any(row.figures.get(metric) for row in measured)
+            if any(row.figures.get(metric, 0) >= _LEAST_CHARTED_SHARE for row in measured)
         ],
         by_group=by_group(results, choice.variant),
         examples=examples.held_out_examples(results) if measured else [],

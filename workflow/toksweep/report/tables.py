@@ -32,7 +32,7 @@ _COMPARED = {
 }
 _LEAST_NEEDED = ("bytes_per_token", "vocab_size", "fertility", "coverage", "split_rate")
 _MARKS = {
-    "*": "the winner",
+    "*": "the winner; of variants that nearly tie, the one with the least compute wins",
     "x": "ruled out by a constraint in select.require. By default, a winner must lose no text "
     "and cut no known unit",
     "=": "gives each unit one token, which the atomic strategy does more safely",
@@ -79,10 +79,12 @@ def ranking_table(rows: Sequence[Row], ranking: Ranking, config: Config) -> Titl
 
     against = "the winner's" if winner else "the first row's"
     meanings = MEANINGS | {
-        PREDICTED_LOSS: "your model's loss as predicted from bits and compute, in percent above "
-        f"or below {against}"
+        PREDICTED_LOSS: f"your model's predicted loss, in percent above or below {against}. It "
+        "follows the bits, and for a large model also the compute"
     }
     legend = {mark: said for mark, said in _MARKS.items() if mark in "".join(marks.values())}
+    if winner == scored[0]:
+        legend["*"] = "the winner"
     legend |= about_variants(row.strategy for row in shown.values())
     legend |= {heading: meanings[c] for c, heading in headings.items() if c in meanings}
     order = label(PREDICTED_LOSS if PREDICTED_LOSS in headings else objective)

@@ -92,7 +92,7 @@ def _unlikely_sizes(plan: Plan, config: Config, layout: Layout) -> dict[str, str
     sizes = sorted({variant.size for variant in variants})
     if _is_much_text(config, layout):
         first = next((size for size in sizes if size >= _FIRST_SIZE_FOR_MUCH_TEXT), None)
-        reason = f"its result with {first} entries gave no reason to try this size"
+        reason = f"not tried, to save time, since sizes near {first} usually win on this much text"
         return {variant.name: reason for variant in variants if first and variant.size != first}
     if "atomic" in config.sweep.strategies:
         return {v.name: "the largest size seldom wins" for v in variants if v.size == sizes[-1]}

@@ -122,8 +122,8 @@ class Summary:
             )
         if self.lines_unmeasured:
             sentences.append(
-                f"Left {counted(self.lines_unmeasured, 'line')} out of the held-out text, in whole "
-                "or in part, since another split has the same text."
+                f"To keep the figures fair, text that also occurs in another split was removed "
+                f"from {counted(self.lines_unmeasured, 'held-out line')}."
             )
         if self.weights:
             shares = [f"{name} {percent(share)}" for name, share in self.weights.items()]

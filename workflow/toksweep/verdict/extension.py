@@ -38,16 +38,17 @@ def why_it_won(ranking: Ranking, config: Config, summary: Summary | None) -> str
     if ranking.select.objective != EFFECTIVE_FERTILITY:
         return None
     tokens = further_tokens(config.model, summary.training_units if summary else 0)
-    training = "its further training"
-    if tokens:
-        guessed = "" if config.model.train_tokens else "a guessed "
-        training = f"{guessed}{tokens:,} tokens of further training"
+    training = f"{tokens:,} tokens of further training" if tokens else "further training"
+    guess = " That amount is a guess from the size of your corpus."
+    tolerance = f"{figure(100 * ranking.select.tolerance)}%"
+    if ranking.winner == ranking.qualified[0]:
+        reason = "It needs the fewest tokens."
+    else:
+        reason = f"It is the smallest extension that is within {tolerance} of the fewest tokens."
     return (
-        "A model cannot learn an entry that it seldom sees, so the tokens that rare entries save "
-        "are not counted as a gain. Counted that way, no extension needs over "
-        f"{figure(100 * ranking.select.tolerance)}% fewer tokens than this one, and every smaller "
-        f"one does worse. An entry is rare if your model would see it fewer than "
-        f"{SIGHTINGS_TO_LEARN} times in {training}."
+        f"{reason} Tokens saved by rare entries do not count, because your model could not learn "
+        f"those entries. An entry is rare if it would occur fewer than {SIGHTINGS_TO_LEARN} times "
+        f"in {training}.{guess if tokens and not config.model.train_tokens else ''}"
     )
 
 
@@ -77,6 +78,9 @@ def findings(
         yield f"The winner also has {counted(int(special), 'token')} from special_tokens."
     count = f"{winner['rare_entries']:,}" if winner["rare_entries"] else "None"
     rare = f"{count} of the {winner['added']:,} new entries are rare"
+    effective = winner[EFFECTIVE_FERTILITY] - winner["lost_bytes_per_unit"]
+    if winner["rare_entries"] and effective < _SLIGHT * winner["fertility"]:
+        rare += ". That does no harm, because this text is almost never encoded with them"
     if larger := [row for row in ranking.qualified if row["added"] > winner["added"]]:
         following = min(larger, key=lambda row: row["added"])
         tokens = more_or_fewer(following["fertility"], winner["fertility"], "tokens")
@@ -161,12 +165,12 @@ def _about_pre_tokenizer(winner: Row, layout: Layout) -> Iterator[str]:
             tokens = more_or_fewer(winner["unwidened_fertility"], fertility, "tokens")
             cost = f" Without that change, held-out text takes {tokens}."
         yield (
-            "The base's regular expression for finding words cuts this text into small pieces, so "
-            f"toksweep changed it to keep this text's words whole.{cost}"
+            "The base's word pattern (its regular expression for finding words) cuts this text "
+            f"into small pieces, so toksweep changed the pattern to keep words whole.{cost}"
         )
         yield (
-            "llama.cpp has the base's regular expression built in, and would give other ids. To "
-            "leave the expression unchanged, run again with --set extend.widen=false"
+            "To keep the base's word pattern, which programs such as llama.cpp need, run again "
+            "with --set extend.widen=false"
         )
     if winner.has("unlimited_fertility"):
         unlimited = winner["unlimited_fertility"]

@@ -107,7 +107,7 @@ class Vocabulary(ABC):
     def entries_for(cls, atoms: Atoms) -> list[str]:
         """The multi-character entries needed to encode each known unit as a single token.
 
-        If a marker such as `‸` ends each unit, they include each character plus that marker (`g‸`).
+        If a marker such as `‸` ends each unit, every character also gets an entry like `g‸`.
         """
         raise NotImplementedError
 

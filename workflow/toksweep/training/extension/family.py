@@ -92,7 +92,8 @@ class ExtensionTrainer:
         extender = self._extender
         entries = extender.entries(size)
         if any(len(entries) <= smaller < size for smaller in self._sizes):
-            raise DoesNotFitError(f"too large: the text offers {len(entries):,} entries", 1)
+            reason = f"a smaller variant already has all {len(entries):,} entries that were found"
+            raise DoesNotFitError(reason, 1)
         saved = extender.saved_with(entries)
         seconds, cpu_seconds = elapsed()
         others = {}
