@@ -38,7 +38,10 @@ def in_llama_cpp(guide, words):
     require_llama_cpp()
     words = [*words, "--threads", "1", "--cache-type-k", "f32", "--cache-type-v", "f32"]
     options = {"stdin": subprocess.DEVNULL, "capture_output": True, "encoding": "utf-8"}
-    return subprocess.run(words, cwd=guide.folder, check=True, **options)
+    # llama.cpp prints from a thread that it does not wait for, so on a busy machine its output may
+    # be cut short. The timings come last, and show that the output is whole.
+    runs = (subprocess.run(words, cwd=guide.folder, check=True, **options) for _ in range(100))
+    return next(run for run in runs if "total time" in run.stderr)
 
 
 def test_it_shows_the_config_and_what_the_sweep_prints(guide):

@@ -97,7 +97,7 @@ def test_repeats_under_different_labels_are_not_measured(tmp_path):
     assert all(len(of) == 1 for of in splits_of(corpus, lambda line: line.text).values())
     assert all(len(of) == 1 for of in splits_of(corpus, lambda line: line.together).values())
     left_out = len(rows) - sum(corpus.summary.split_lines.values())
-    assert f"removed from {left_out} held-out lines" in " ".join(corpus.summary.describe())
+    assert f"removed from {left_out} lines of held-out text" in " ".join(corpus.summary.describe())
 
 
 def test_held_out_rows_that_only_repeat_training_are_refused(tmp_path):

@@ -203,9 +203,9 @@ def _as_a_tokenizer_sees(sample: list[str], config: Config) -> list[str]:
 def _notice(found: Recognised) -> str:
     if found.kind == "text":
         return (
-            f"This corpus is treated as ordinary text, because {found.reason}. Below, a unit is "
-            "one character as a reader sees it. If instead each word is a symbol that must stay "
-            "whole, use --set units.kind=delimited"
+            f"This corpus is treated as ordinary text, because {found.reason}. A token may be "
+            "part of a word, and each character counts as one unit. If words must stay whole, use "
+            "--set units.kind=delimited"
         )
     between = f"the items between {repr(found.delimiter) if found.delimiter else 'spaces'}"
     return (

@@ -164,8 +164,8 @@ def _exceptions(file: dict[str, Any], *, has_model: bool) -> list[str]:
     steps = [*steps_of(file["normalizer"]), *steps_of(file["pre_tokenizer"])]
     patterns = [step.get("pattern", {}).get("Regex", "") for step in steps]
     exceptions = [
-        "Versions of tokenizers have different Unicode tables, so rare or recent characters may "
-        "be normalized or grouped differently.",
+        "Another version of Hugging Face's tokenizers library may give other ids for characters "
+        "that are new in Unicode. If your text has any, use the same version everywhere.",
         *algorithm_of(file["model"]).exceptions(file["model"]),
     ]
     if any(pattern.startswith(ONLY_IN_ONIGURUMA) for pattern in patterns):

@@ -11,8 +11,8 @@ MEANINGS = {
     "bits_per_unit": _BITS.format("a unigram model", "unit"),
     "bigram_bits_per_unit": _BITS.format("a bigram model", "unit"),
     "lm_bits_per_unit": _BITS.format("a small transformer", "unit"),
-    "predicted_loss": "the loss that your model should reach, estimated from bits and compute. "
-    "It is on an arbitrary scale, so use it only to compare variants",
+    "predicted_loss": "the loss that your model should reach, estimated from bits and compute, "
+    "and compared with the winner's",
     "relative_compute": "what a text costs your model (parameters times tokens), as a multiple of "
     "the cheapest variant's cost",
     "bytes_per_token": "bytes in an average token; more means shorter sequences",
@@ -43,7 +43,8 @@ MEANINGS = {
     "added": "entries added to the base tokenizer",
     "rare_entries": "added entries that your model would see too seldom to learn",
     "unreachable": "added entries that no text encodes to",
-    "effective_fertility": "tokens for each unit, not counting the tokens that rare entries save",
+    "effective_fertility": "tokens for each unit, after splitting each rare entry in the output "
+    "back into the base's tokens",
     "retention": "the share of the lines in extend.keep that get the same ids as with the base",
 }
 # In a table by group, this column compares one group with the best-served group.
@@ -68,11 +69,13 @@ _LABELS = {
 
 _STRATEGIES = {
     "atomic": "a strategy that builds tokens from whole units",
-    "whitespace": "a strategy that keeps tokens within words",
+    "whitespace": "a strategy that splits only at spaces, so a token can hold a word with its "
+    "punctuation",
     "delimiter": "a strategy that treats a space like any other character, so a token can end "
     "anywhere",
     "presplit": "a strategy that keeps tokens within units",
-    "bytelevel": "a strategy that merges bytes within words, as GPT-2 does",
+    "bytelevel": "a strategy that splits text into words, digits and punctuation, and merges "
+    "their bytes, as GPT-2 does",
     "superword": "a strategy that works like bytelevel, and then joins common words into phrases",
     "kmer": "a strategy that puts a fixed number of units in each token",
     "extend": "the base tokenizer with up to this many new entries",

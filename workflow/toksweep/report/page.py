@@ -34,7 +34,7 @@ _COLUMNS = (
     *(PREDICTED_LOSS, COMPUTE, "split_rate", "known_split_rate", "coverage", "roundtrip"),
     *("parity", "worst_coverage", "overflow_rate", "embedding_share", "boundary_f1"),
 )
-# The winner's tiles show these figures as percentages.
+# The page shows these figures as percentages.
 _SHARES = (
     *("split_rate", "known_split_rate", "coverage", "roundtrip", "worst_coverage"),
     *("retention", "overflow_rate", "embedding_share"),
@@ -58,6 +58,7 @@ def render(results: Results) -> str:
     winner, model_charts = ranking.winner, []
     if winner and winner.has(PREDICTED_LOSS) and select.objective in MODEL_OBJECTIVES:
         model_charts = charts.for_model(measured, ranking, winner)
+    is_text = results.config.units.kind == "text"
     scale = scale_of(results.config, layout.corpus.summary)
     return template("report.html").render(
         name=results.config.name,
@@ -71,9 +72,13 @@ def render(results: Results) -> str:
         by_name={row.variant: row for row in rows},
         terms=terms,
         shares=_SHARES,
+        winners_loss=next(
+            (r[PREDICTED_LOSS] for r in (winner, *measured) if r and r.has(PREDICTED_LOSS)), 0
+        )
+        or 1,
         columns=[c for c in columns if any(c in row.figures for row in rows)],
         about_variants=about_variants(row.strategy for row in rows),
-        is_text=results.config.units.kind == "text",
+        is_text=is_text,
         modelled=[row for row in ranked(rows, LM_BITS) if row.has(LM_BITS)],
         looks=charts.LOOKS,
         trade_off=terms.bits in charted
@@ -92,7 +97,10 @@ def render(results: Results) -> str:
         most_cut={
             variant: found.most_cut
             for variant, files in shown.items()
-            if (found := read_result(files.metrics).measured) and found.most_cut
+            if (found := read_result(files.metrics).measured)
+            and found.most_cut
+            # In ordinary text, a rare character that is cut into bytes is no fault.
+            and not (is_text and found.figures["split_rate"] < _LEAST_CHARTED_SHARE)
         },
         tokens=examples.notable_tokens(results, choice.variant) if choice.variant else {},
     )

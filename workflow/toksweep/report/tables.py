@@ -34,7 +34,7 @@ _LEAST_NEEDED = ("bytes_per_token", "vocab_size", "fertility", "coverage", "spli
 _MARKS = {
     "*": "the winner; of variants that nearly tie, the one with the least compute wins",
     "x": "ruled out by a constraint in select.require. By default, a winner must lose no text "
-    "and cut no known unit",
+    "and, unless the corpus is ordinary text, cut no known unit",
     "=": "gives each unit one token, which the atomic strategy does more safely",
     "!": "lossy: some lines do not decode back to the same text",
 }
@@ -79,8 +79,8 @@ def ranking_table(rows: Sequence[Row], ranking: Ranking, config: Config) -> Titl
 
     against = "the winner's" if winner else "the first row's"
     meanings = MEANINGS | {
-        PREDICTED_LOSS: f"your model's predicted loss, in percent above or below {against}. It "
-        "follows the bits, and for a large model also the compute"
+        PREDICTED_LOSS: "the loss that toksweep predicts for your model from the bits and the "
+        f"compute, in percent above or below {against}"
     }
     legend = {mark: said for mark, said in _MARKS.items() if mark in "".join(marks.values())}
     if winner == scored[0]:

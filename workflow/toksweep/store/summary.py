@@ -6,6 +6,7 @@ from toksweep.errors import excerpt
 from toksweep.units.sensitive import without_sensitive_strings
 from toksweep.wording import counted, in_bytes, listed, percent, rough
 
+_MANY_REPEATS = 0.1  # A smaller share of duplicates is not worth a sentence.
 _GROUPS_SHOWN = 8
 
 
@@ -95,21 +96,19 @@ class Summary:
     def describe(self, *, quoting: bool = True) -> list[str]:
         are_lines = not self.lines_cut and "\n" not in self.reading.first_sequence
         read = f"Read {self.source}: {counted(self.lines, 'line' if are_lines else 'record')}"
-        remarks = [counted(self.repeats, "duplicate")] if self.repeats else []
-        if self.lines_cut:
-            remarks.append(f"{self.lines_cut:,} cut into shorter lines")
-        kinds = f" ({', '.join(remarks)})" if remarks else ""
         if self.sample:
             opening = [
                 f"{read}, {in_bytes(self.sample.corpus_bytes)} of text, about "
                 f"{rough(self.units)} units.",
                 f"Drew a seeded sample of {in_bytes(self.sample.bytes)} from "
-                f"{self.sample.records:,} of them{kinds}.",
+                f"{self.sample.records:,} of them.",
             ]
         else:
-            opening = [
-                f"{read}{kinds} with {self.units:,} units ({self.distinct_units:,} distinct)."
-            ]
+            opening = [f"{read} with {self.units:,} units ({self.distinct_units:,} distinct)."]
+        if self.repeats >= _MANY_REPEATS * (self.sample.records if self.sample else self.lines):
+            opening.append(f"Kept {counted(self.repeats, 'duplicate')}.")
+        if self.lines_cut:
+            opening.append(f"Divided the longest {counted(self.lines_cut, 'record')} into lines.")
         sentences = [
             *opening,
             *self.reading.describe(quoting=quoting),
@@ -123,7 +122,7 @@ class Summary:
         if self.lines_unmeasured:
             sentences.append(
                 f"To keep the figures fair, text that also occurs in another split was removed "
-                f"from {counted(self.lines_unmeasured, 'held-out line')}."
+                f"from {counted(self.lines_unmeasured, 'line of held-out text')}."
             )
         if self.weights:
             shares = [f"{name} {percent(share)}" for name, share in self.weights.items()]

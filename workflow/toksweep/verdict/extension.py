@@ -17,7 +17,7 @@ from toksweep.store.layout import Layout
 from toksweep.store.leaderboard import Row
 from toksweep.store.summary import Summary
 from toksweep.training.extension.pre_tokenizer import patterns_in
-from toksweep.wording import counted, figure, more_or_fewer, percent
+from toksweep.wording import counted, figure, more_or_fewer, percent, rough
 
 _LEAST_RETENTION = 0.98
 _MUCH = 1.5  # Warn if the text needs this many times the tokens when rare entries get no credit.
@@ -38,25 +38,27 @@ def why_it_won(ranking: Ranking, config: Config, summary: Summary | None) -> str
     if ranking.select.objective != EFFECTIVE_FERTILITY:
         return None
     tokens = further_tokens(config.model, summary.training_units if summary else 0)
-    training = f"{tokens:,} tokens of further training" if tokens else "further training"
-    guess = " That amount is a guess from the size of your corpus."
     tolerance = f"{figure(100 * ranking.select.tolerance)}%"
     if ranking.winner == ranking.qualified[0]:
-        reason = "It needs the fewest tokens."
+        reason = "This extension needs the fewest tokens."
     else:
-        reason = f"It is the smallest extension that is within {tolerance} of the fewest tokens."
+        reason = f"This is the smallest extension that is within {tolerance} of the fewest tokens."
+    training = ""
+    if tokens and config.model.train_tokens:
+        training = f" You will train the model on {tokens:,} more tokens."
+    elif tokens:
+        training = f" toksweep assumes that the model will train on {rough(tokens)} more tokens."
     return (
-        f"{reason} Tokens saved by rare entries do not count, because your model could not learn "
-        f"those entries. An entry is rare if it would occur fewer than {SIGHTINGS_TO_LEARN} times "
-        f"in {training}.{guess if tokens and not config.model.train_tokens else ''}"
+        f"{reason} Only entries that your model can learn count as a saving.{training} An entry "
+        f"that occurs fewer than {SIGHTINGS_TO_LEARN} times in that training is called rare."
     )
 
 
 def next_steps(ranking: Ranking, winner: Row, config: Config) -> Iterator[str]:
     if ranking.select.objective == EFFECTIVE_FERTILITY and not config.model.train_tokens:
         yield (
-            "The amount of further training is a guess, and more training can teach more entries. "
-            "Give the number of tokens that you will train on, such as --set model.train_tokens=1e9"
+            "A model that trains for longer can learn more entries. Give the number of tokens of "
+            "this text that you will train on, such as --set model.train_tokens=1e9"
         )
     if not winner.has("retention"):
         yield (
@@ -80,7 +82,10 @@ def findings(
     rare = f"{count} of the {winner['added']:,} new entries are rare"
     effective = winner[EFFECTIVE_FERTILITY] - winner["lost_bytes_per_unit"]
     if winner["rare_entries"] and effective < _SLIGHT * winner["fertility"]:
-        rare += ". That does no harm, because this text is almost never encoded with them"
+        rare += (
+            ", but your model need not learn them. They are intermediate merges, which the "
+            "tokenizer passes through on its way to longer entries"
+        )
     if larger := [row for row in ranking.qualified if row["added"] > winner["added"]]:
         following = min(larger, key=lambda row: row["added"])
         tokens = more_or_fewer(following["fertility"], winner["fertility"], "tokens")
