@@ -73,7 +73,7 @@ def test_an_entry_that_is_seen_too_seldom_saves_nothing(run):
 
 def test_a_longer_training_is_told_to_add_more(run):
     assert re.fullmatch(r"Add \d+ entries to the base tokenizer\.", run.choice["advice"])
-    assert "fewer than 100 times in 20,000 tokens" in run.choice["why"]
+    assert "on 20,000 more tokens. An entry that occurs fewer than 100 times" in run.choice["why"]
     short, long = best_for(run, 2000), best_for(run, 10**9)
     assert (short["variant"], long["variant"]) == ("extend-40", "extend-120")
     assert ["too seldom" in str(each["warnings"]) for each in (short, long)] == [True, False]
