@@ -82,6 +82,10 @@ def ranking_table(rows: Sequence[Row], ranking: Ranking, config: Config) -> Titl
         PREDICTED_LOSS: "the loss that toksweep predicts for your model from the bits and the "
         f"compute, in percent above or below {against}"
     }
+    if config.units.kind == "text":
+        meanings[PREDICTED_LOSS] += (
+            ". For a large model, the bits decide between strategies and the compute between sizes"
+        )
     legend = {mark: said for mark, said in _MARKS.items() if mark in "".join(marks.values())}
     if winner == scored[0]:
         legend["*"] = "the winner"
