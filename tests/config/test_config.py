@@ -46,8 +46,16 @@ def test_scalars_stay_text_where_text_is_wanted(tmp_path):
     assert (config.name, config.units.inventory) == ("007", ["NO", "1:30", "1e3", "010"])
 
 
-def test_a_budget_may_have_an_exponent(tmp_path):
-    assert from_text(tmp_path, "model: {train_tokens: 2.5e9}").model.train_tokens == 2_500_000_000
+@pytest.mark.parametrize("written", ["2.5e9", "2.5B", "2500m", "2,500,000,000", "2500000000"])
+def test_a_model_size_or_budget_may_be_abbreviated(tmp_path, written):
+    model = from_text(tmp_path, f"model:\n  train_tokens: {written}\n  parameters: {written}").model
+    assert model.train_tokens == model.parameters == 2_500_000_000
+
+
+@pytest.mark.parametrize("written", ["2.5", "2,5B", "2,50", "B", "inf", "-1B", "1e999"])
+def test_a_budget_that_is_not_a_count_is_refused(tmp_path, written):
+    with pytest.raises(InputError, match=r"model\.train_tokens"):
+        from_text(tmp_path, f"model:\n  train_tokens: {written}")
 
 
 @pytest.mark.parametrize("value", ["|", ",", "#", "[a-z]+", "&"])

@@ -13,6 +13,7 @@ from pathlib import Path
 
 from toksweep.errors import SweepError, explained_os_errors, printable
 from toksweep.version import __version__
+from toksweep.wording import read_count
 
 _DESCRIPTION = """\
 Train many tokenizers on your corpus, measure them, and pick the best.
@@ -267,11 +268,7 @@ def _add_parameters(parser: argparse.ArgumentParser) -> None:
 
 def _parameters_setting(text: str) -> str:
     """`--parameters 7B` is short for `--set model.parameters=7000000000`."""
-    exponent = {"K": "e3", "M": "e6", "B": "e9", "T": "e12"}.get(text[-1:].upper())
-    try:
-        count = round(float(text[:-1] + exponent if exponent else text))
-    except (ValueError, OverflowError):
-        count = 0
+    count = read_count(text) or 0
     if count < 1000:  # A number as small as 7 is surely a mistake for 7B.
         raise argparse.ArgumentTypeError("give a number of 1,000 or more, such as 124M, 7B or 3e8")
     return f"model.parameters={count}"

@@ -1,4 +1,8 @@
-"""Format counts, lists and figures for messages."""
+"""Format counts, lists and figures for messages, and read counts that are written that way."""
+
+import re
+
+_EXPONENTS = {"K": "e3", "M": "e6", "B": "e9", "T": "e12"}
 
 
 def counted(number: int, what: str) -> str:
@@ -38,6 +42,17 @@ def rough(count: float) -> str:
         if rounded >= size:
             return f"{rounded / size:g}{letter}"
     return f"{rounded:,.0f}"
+
+
+def read_count(text: str) -> int | None:
+    """Read a count such as `7B`, `3e8` or `22,000`. Returns None if `text` is not a number."""
+    if re.fullmatch(r"[1-9]\d{0,2}(,\d{3})+", text):
+        return int(text.replace(",", ""))
+    exponent = _EXPONENTS.get(text[-1:].upper())
+    try:
+        return round(float(text[:-1] + exponent if exponent else text))
+    except (ValueError, OverflowError):
+        return None
 
 
 def in_bytes(count: float) -> str:

@@ -23,6 +23,7 @@ from pydantic import (
 from pydantic_core import ErrorDetails, PydanticCustomError
 
 from toksweep.errors import InputError, excerpt, nearest
+from toksweep.wording import read_count
 
 T = TypeVar("T")
 
@@ -57,9 +58,10 @@ def word_or_other(words: Collection[str] | None = None) -> Discriminator:
     return Discriminator(tag)
 
 
-def float_if_exponent(value: Any) -> Any:
-    """Read a value such as `1e9` as a float, so that an integer field can accept it."""
-    return float(value) if re.fullmatch(r"[\d.]+[eE]\+?\d+", str(value)) else value
+def count_if_abbreviated(value: Any) -> Any:
+    """Read a value such as `1e9`, `7B` or `22,000` as an integer. Leave other values unchanged."""
+    count = read_count(str(value)) if re.search("[a-zA-Z,]", str(value)) else None
+    return value if count is None else count
 
 
 def one_of(choices: Collection[str]) -> AfterValidator:

@@ -17,7 +17,7 @@ from toksweep.config.convert import (
     Other,
     Section,
     Word,
-    float_if_exponent,
+    count_if_abbreviated,
     one_of,
     plain,
     word_or_other,
@@ -31,8 +31,8 @@ from toksweep.units.preprocess import COLLAPSE, NAMED_STEPS, replace_step
 from toksweep.units.roles import with_required
 
 Count = Annotated[int, Field(ge=1)]
-# Budgets are usually written like 1e9, which pydantic does not accept as an integer.
-LargeCount = Annotated[Count, BeforeValidator(float_if_exponent)]
+# Budgets are usually written like 1e9 or 7B, which pydantic does not accept as an integer.
+LargeCount = Annotated[Count, BeforeValidator(count_if_abbreviated)]
 Objective = Annotated[str, one_of(OBJECTIVES)]
 
 
