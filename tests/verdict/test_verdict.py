@@ -81,6 +81,22 @@ def test_a_stated_model_is_told_why_a_much_cheaper_variant_lost(verdict_of):
     )
 
 
+def test_a_variant_with_less_compute_and_fewer_bits_than_the_winner_is_explained(verdict_of):
+    # Byte-level BPE wins as a family by its bits at 8,000 entries, and compute picks its size.
+    rows = [
+        text_row("small", 2.0, 4, 1.25, "bytelevel", 8000),
+        text_row("large", 2.2, 4.5, 1.125, "bytelevel", 32_000),
+        text_row("words", 2.09, 5, 1, "superword", 16_000),
+    ]
+    losses = [1.005, 1, 1.03]
+    for one, loss in zip(rows, losses, strict=True):
+        one.figures["predicted_loss"] = loss
+    verdict = verdict_of(*rows, **{"units.kind": "text", "model.parameters": 1e9})
+    assert verdict.variant == "large"
+    assert "save 11% of the winner's compute, and it needs 5.0% fewer bits." in verdict.findings[-1]
+    assert verdict.findings[-1].endswith("Judged that way, byte-level BPE is ahead.")
+
+
 def test_with_no_model_stated_it_names_the_sizes_for_larger_ones(tmp_path):
     corpus = ROOT / "configs" / "samples" / "medicines.txt"
     grid = {"strategies": "bytelevel", "vocab_sizes": [265, 300]}

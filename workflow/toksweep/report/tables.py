@@ -179,6 +179,8 @@ def _without_repeats(rows: Sequence[Row], winner: Row | None) -> list[Row]:
 
 
 def _shown(count: int, total: int) -> str:
+    if count == total == 1:
+        return "The only variant"
     return f"{'All' if count == total else f'{count} of'} {counted(total, 'variant')}"
 
 

@@ -58,11 +58,20 @@ def about_cheapest(ranking: Ranking, winner: Row) -> Iterator[str]:
         return
     cheapest = min(ranking.qualified, key=lambda row: row[COMPUTE])
     saving = 1 - cheapest[COMPUTE] / winner[COMPUTE]
-    if saving > _NOTABLE_SAVING and cheapest[NGRAM_BITS] > winner[NGRAM_BITS]:
+    if saving <= _NOTABLE_SAVING:
+        return
+    saves = (
+        f"The cheapest variant, {described(cheapest)}, would save {percent(saving)} of the "
+        "winner's compute"
+    )
+    bits = more_or_fewer(cheapest[NGRAM_BITS], winner[NGRAM_BITS], "bits")
+    if cheapest[NGRAM_BITS] > winner[NGRAM_BITS]:
+        yield f"{saves}, but it needs {bits}."
+    elif ranking.select.objective != LM_BITS and not ranking.preferred:
         yield (
-            f"The cheapest variant, {described(cheapest)}, would save {percent(saving)} of the "
-            f"winner's compute, but it needs "
-            f"{more_or_fewer(cheapest[NGRAM_BITS], winner[NGRAM_BITS], 'bits')}."
+            f"{saves}, and it needs {bits}. But the n-gram model underrates large vocabularies, so "
+            "each kind of tokenizer is judged at the size where its bits and compute are best. "
+            f"Judged that way, {method(winner)} is ahead."
         )
 
 
