@@ -27,6 +27,7 @@ def shown(rows):
 def test_the_title_counts_the_rows_that_are_shown():
     rows = [row(size, size) for size in range(1, 12)]
     assert shown(rows[:3])[0].startswith("All 3 variants, ranked by")
+    assert shown(rows[:1])[0].startswith("The only variant, ranked by")
     title, names = shown([*rows, row(1, 99, strategy="delimiter")])
     assert title.startswith("9 of 12 variants")
     assert names == [*(f"atomic-{size}" for size in range(1, 9)), "delimiter-1"]
